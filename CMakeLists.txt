@@ -1,0 +1,92 @@
+cmake_minimum_required(VERSION 3.18)
+project(provision VERSION 0.1.0 LANGUAGES CXX)
+
+option(PROVISION_TESTS "Build the unit tests" OFF)
+option(PROVISION_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With a base directory, clones in other folders share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp) # The name that 0.8 introduced.
+  add_library(yaml-cpp::yaml-cpp INTERFACE IMPORTED)
+  target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
+endif()
+
+add_library(provision_options INTERFACE)
+target_include_directories(provision_options INTERFACE src)
+target_include_directories(provision_options SYSTEM INTERFACE ${DTL_INCLUDE_DIR})
+target_link_libraries(provision_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
+# Designated initialisers leave fields at their defaults on purpose, and GCC 12's -Wrestrict
+# misfires inside std::string (GCC bug 105329).
+target_compile_options(provision_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  $<$<BOOL:${PROVISION_WERROR}>:-Werror>)
+
+# One library for each folder of src/, linked only to folders above it.
+function(add_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
+  if(sources)
+    add_library(provision_${name} STATIC ${sources})
+    target_link_libraries(provision_${name} PUBLIC provision_options ${ARGN})
+  else()
+    add_library(provision_${name} INTERFACE)
+    target_link_libraries(provision_${name} INTERFACE provision_options ${ARGN})
+  endif()
+endfunction()
+
+add_layer(base OpenSSL::Crypto)
+add_layer(model provision_base)
+add_layer(host provision_model Threads::Threads ${CMAKE_DL_LIBS})
+add_layer(fetch provision_host CURL::libcurl LibArchive::LibArchive)
+add_layer(recipe provision_model yaml-cpp::yaml-cpp)
+add_layer(resources provision_fetch provision_recipe)
+add_layer(stack provision_resources)
+add_layer(plan provision_resources)
+add_layer(apply provision_plan)
+add_layer(verify provision_host)
+add_layer(cli provision_stack provision_apply provision_verify CLI11::CLI11 spdlog::spdlog)
+
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     recipes/*.yaml catalog/*.yaml src/verify/*.ptx)
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
+add_custom_command(
+  OUTPUT embedded_files.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}"
+          -DOUTPUT=embedded_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded_paths} cmake/embed.cmake
+  VERBATIM)
+target_sources(provision_base PRIVATE ${PROJECT_BINARY_DIR}/embedded_files.cpp)
+
+add_executable(provision src/cli/main.cpp)
+target_link_libraries(provision PRIVATE provision_cli)
+target_compile_definitions(provision PRIVATE PROVISION_VERSION="${PROJECT_VERSION}")
+
+if(PROVISION_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

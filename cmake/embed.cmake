@@ -1,0 +1,12 @@
+# Writes FILES, relative to ROOT, as the table behind base/embedded.hpp.
+set(text "#include \"base/embedded.hpp\"\n\nnamespace provision {\n\n")
+string(APPEND text "const std::vector<EmbeddedFile>& embedded_files() {\n")
+string(APPEND text "  static const std::vector<EmbeddedFile> files{\n")
+foreach(name IN LISTS FILES)
+  file(READ ${ROOT}/${name} hex HEX)
+  file(SIZE ${ROOT}/${name} size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
+  string(APPEND text "      {\"${name}\", {\"${bytes}\", ${size}}},\n")
+endforeach()
+string(APPEND text "  };\n  return files;\n}\n\n}  // namespace provision\n")
+file(WRITE ${OUTPUT} "${text}")

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace provision {
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+// A place in a recipe. Lines and columns count from 1; without a file there is no place.
+struct Position {
+  std::shared_ptr<const SourceFile> file;
+  int line = 0;
+  int column = 0;
+
+  [[nodiscard]] std::string line_text() const;
+  [[nodiscard]] std::string str() const;  // "recipe.yaml:3:7"
+};
+
+// Something that went wrong, as data. The command line renders it.
+struct Problem {
+  std::string message;
+  std::string hint;  // What to do about it.
+  Position position;
+  std::vector<std::string> details;  // Evidence, a line each: two hashes, a program's last words.
+};
+
+class Error : public std::exception {
+ public:
+  explicit Error(std::string message, std::string hint = {}, Position position = {});
+  explicit Error(Problem problem);
+  explicit Error(std::vector<Problem> problems);
+
+  [[nodiscard]] const char* what() const noexcept override;
+  [[nodiscard]] const std::vector<Problem>& problems() const { return m_problems; }
+
+  // Gives a place to each problem that has none.
+  void locate(const Position& position);
+
+ private:
+  std::vector<Problem> m_problems;
+};
+
+// Gathers problems so that they are reported together.
+class Problems {
+ public:
+  void add(std::string message, std::string hint, Position position);
+  void add(Error error, const Position& fallback = {});
+
+  // Runs `work`, and keeps what it throws.
+  template <typename Work>
+  void attempt(const Position& position, Work&& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      add(error, position);
+    }
+  }
+
+  [[nodiscard]] size_t size() const { return m_problems.size(); }
+  void throw_if_any() const;
+
+ private:
+  std::vector<Problem> m_problems;
+};
+
+}  // namespace provision

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace provision {
+
+using Strings = std::vector<std::string>;
+
+std::string_view trim(std::string_view text);
+std::string to_lower(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+bool contains(std::string_view text, std::string_view part);
+
+// Keeps empty parts: "a::b" has three.
+Strings split(std::string_view text, char separator);
+// Splits at runs of blanks.
+Strings split_words(std::string_view text);
+// Lines without their LF or CRLF. A last line end starts no new line.
+Strings split_lines(std::string_view text);
+std::string join(const Strings& parts, std::string_view separator);
+
+// True if `text` is not empty and holds only ASCII letters, digits and characters of `others`.
+bool is_word(std::string_view text, std::string_view others);
+// Digits only, with no sign or blanks.
+std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
+// `*` matches any run of characters, `/` included, and `?` any one.
+bool matches_glob(std::string_view pattern, std::string_view text);
+
+// "did you mean 'x'?" for a likely slip, else the list of valid names.
+std::string suggest(std::string_view wrong, const Strings& valid);
+// Shows control characters and broken UTF-8 as escapes, so that text cannot repaint a terminal.
+std::string printable(std::string_view text);
+std::string format_size(uint64_t bytes);                    // "1.5 GB"
+std::string count_of(size_t count, std::string_view noun);  // "1 step", "2 steps"
+
+template <typename Items, typename Item>
+bool includes(const Items& items, const Item& item) {
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
+
+template <typename Items>
+void append(Items& items, const Items& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
+}  // namespace provision

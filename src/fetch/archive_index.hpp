@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/archive.hpp"
+
+namespace provision::fetch {
+
+// Reads a whole tar (plain, gzip, bzip2, xz, zstd) or zip file of this machine. Throws an Error
+// that names the entry if one could land outside the destination: an absolute name, "..", a name
+// below one of the archive's links, or a hard link to such a place. Devices and pipes are refused
+// too. Of entries with one name, the last counts.
+ArchiveIndex index_archive(const Path& file);
+
+// The stored form, which lets a later run check the unpacked files without the archive.
+std::string serialize_index(const ArchiveIndex& index);
+// Empty for damaged text, or a format that is not known.
+std::optional<ArchiveIndex> parse_index(std::string_view text);
+
+}  // namespace provision::fetch

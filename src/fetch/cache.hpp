@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "base/path.hpp"
+#include "base/sha256.hpp"
+
+namespace provision::fetch {
+
+// Verified downloads, in a private folder, each under its SHA-256. Looking writes nothing.
+class Cache {
+ public:
+  explicit Cache(Path folder) : m_folder(std::move(folder)) {}
+
+  [[nodiscard]] Path place_of(const Sha256& hash) const { return m_folder / hash.hex(); }
+  // Hashes the file again: a damaged one counts as missing.
+  [[nodiscard]] std::optional<Path> find(const Sha256& hash) const;
+
+ private:
+  Path m_folder;
+};
+
+}  // namespace provision::fetch

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "fetch/cache.hpp"
+#include "model/download.hpp"
+#include "model/event.hpp"
+#include "model/network.hpp"
+
+namespace provision::fetch {
+
+// Fetches http, https and file addresses in this process. Making one costs nothing: TLS starts
+// with the first transfer. Passing faults are retried with back-off. Offline, only file addresses
+// and the cache serve.
+class Downloader {
+ public:
+  Downloader(Cache cache, Network network, EventSink events);
+
+  [[nodiscard]] const Cache& cache() const { return m_cache; }
+
+  // Brings into the cache, side by side, all that it lacks, and resumes what was cut off. Throws
+  // one Error with a problem for each failure; a wrong hash shows both values and keeps nothing.
+  void fetch(const std::vector<Download>& downloads) const;
+  // Asks without fetching. Empty if the server does not say; an Error if it has no such file.
+  [[nodiscard]] std::optional<uint64_t> size_of(const std::string& url) const;
+  // For something small that the caller verifies itself, such as a signing key. Not cached.
+  [[nodiscard]] std::string read(const std::string& url, size_t limit) const;
+
+ private:
+  Cache m_cache;
+  Network m_network;
+  EventSink m_events;
+};
+
+}  // namespace provision::fetch

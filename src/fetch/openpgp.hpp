@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace provision::fetch {
+
+class Fingerprint {
+ public:
+  // 40 or 64 hexadecimal digits; blanks, case and a leading 0x are ignored. Throws an Error for
+  // anything else, a short key id included.
+  static Fingerprint parse(std::string_view text);
+
+  [[nodiscard]] const std::string& hex() const { return m_hex; }  // In upper case.
+  bool operator==(const Fingerprint&) const = default;
+
+ private:
+  explicit Fingerprint(std::string hex) : m_hex(std::move(hex)) {}
+  std::string m_hex;
+};
+
+struct PublicKey {
+  Fingerprint fingerprint;  // Of the primary key.
+  std::string packets;      // This key alone, with its subkeys: a binary keyring for any apt.
+};
+
+// The keys of an armoured or binary OpenPGP file. Throws an Error if it is neither.
+std::vector<PublicKey> read_public_keys(std::string_view data);
+
+}  // namespace provision::fetch

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "host/files.hpp"
+#include "model/archive.hpp"
+
+namespace provision::fetch {
+
+struct PlacedEntry {
+  Path path;
+  ArchiveEntry entry;
+};
+
+// The entries that `layout` selects, parents first, with folders that the archive only implies.
+// Throws an Error if it selects nothing, or an `include` matches nothing.
+std::vector<PlacedEntry> place(const ArchiveIndex& index, const ArchiveLayout& layout);
+
+struct Difference {
+  PlacedEntry placed;
+  enum class Kind { missing, content, permissions } kind;
+};
+
+// How the disk differs from `entries`. `owner` holds a uid and gid, if the recipe names them.
+// Folders that exist keep their mode and owner. A link on the disk may stand for a folder only
+// while it leads to somewhere inside the destination; one that leads out is an Error, and so is a
+// folder where a file belongs, or the reverse.
+std::vector<Difference> compare(const std::vector<PlacedEntry>& entries,
+                                const ArchiveLayout& layout, const Permissions& owner,
+                                const host::FileView& files);
+
+// Mends what compare() finds, and writes missing `ceded` paths. Each file appears whole or not at
+// all. `before_change` hears of each path first, so that it can keep a backup.
+void unpack(const Path& archive, const ArchiveIndex& index, const ArchiveLayout& layout,
+            const Permissions& owner, const host::Files& files,
+            const std::function<void(const Path&)>& before_change);
+
+}  // namespace provision::fetch

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/path.hpp"
+#include "base/sha256.hpp"
+#include "model/file_state.hpp"
+
+namespace provision::host {
+
+// The files below one root, with no way to write. Links resolve inside that root, absolute ones
+// too. A path that is not there is an answer; any other failure, such as no permission or a loop
+// of links, is an Error that names the path and the cause.
+class FileView {
+ public:
+  virtual ~FileView() = default;
+
+  // Follows links on the way, but not one in the last place.
+  [[nodiscard]] virtual FileState inspect(const Path& path) const = 0;
+  // The path with every link followed, a dangling one too. Missing parts are kept as they are.
+  [[nodiscard]] virtual Path resolve(const Path& path) const = 0;
+
+  // These follow a link in the last place, and refuse what is not a regular file.
+  [[nodiscard]] virtual std::optional<std::string> read_start(const Path& path,
+                                                              size_t limit) const = 0;
+  [[nodiscard]] virtual Sha256 hash(const Path& path) const = 0;
+
+  // Sorted names. Empty if there is no such folder.
+  [[nodiscard]] virtual Strings list(const Path& folder) const = 0;
+  // These ask about the folder, or its nearest ancestor that exists.
+  [[nodiscard]] virtual bool may_write_in(const Path& folder) const = 0;
+  [[nodiscard]] virtual uint64_t free_space(const Path& folder) const = 0;
+
+  [[nodiscard]] std::optional<std::string> read(const Path& path) const {
+    return read_start(path, SIZE_MAX);
+  }
+  [[nodiscard]] FileState follow(const Path& path) const { return inspect(resolve(path)); }
+};
+
+}  // namespace provision::host

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "model/command.hpp"
+#include "model/user.hpp"
+
+namespace provision::host {
+
+// Where shares appear inside a tree. It lies on a private /run, so the tree is not touched.
+inline const Path k_share_folder{"/run/provision"};
+// Inside a tree, a program that exits 101: the answer of a policy-rc.d that starts no service.
+inline const Path k_no_services_program{"/run/provision/policy-rc.d"};
+
+// A file or folder of this machine, shown inside a tree.
+struct Share {
+  Path source;
+  Path target;  // Below k_share_folder, or something that the tree already has.
+};
+
+// Runs a program inside a tree, with /proc, /sys, /dev, /run and name resolution that work. The
+// mounts are private to the program, and no mount point is made in the tree.
+struct Confinement {
+  Path root;
+  bool read_only = false;  // The tree, not the shares.
+  std::vector<Share> shares;
+};
+
+struct Launch {
+  Command command;
+  // Unset for this process's user. HOME, USER and LOGNAME always follow a user that is set.
+  std::optional<User> user;
+  std::optional<Confinement> confinement;
+  // Gets each line of both streams as it comes. Then only their last 64 kB are kept.
+  std::function<void(std::string_view)> on_line;
+  // False for dpkg, which neither Ctrl-C nor a time limit may stop half-way.
+  bool may_be_stopped = true;
+};
+
+// Waits for the program, which has no standard input and no terminal. It is searched for on the
+// PATH that it will get. Throws an Error if it cannot be started.
+CommandResult run(const Launch& launch);
+
+// From here on, Ctrl-C, SIGTERM and SIGHUP only set a flag, and stop programs that allow it.
+void catch_interrupts();
+bool interrupted();
+// Returns early when interrupted.
+void pause_for(std::chrono::milliseconds time);
+
+}  // namespace provision::host

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+
+namespace provision {
+
+struct Gpu {
+  std::string address;    // On the PCI bus: "0000:01:00.0".
+  std::string device_id;  // "0x1b06"
+  std::string name;       // Known only while a driver is loaded.
+};
+
+// What is true of the machine or tree being provisioned. Empty text means unknown.
+struct Facts {
+  std::string family;  // "linux" or "windows"
+  std::string os;      // ID of os-release: "debian"
+  Strings os_like;     // ID_LIKE
+  std::string release;
+  std::string codename;
+  std::string description;  // PRETTY_NAME
+  std::string arch;         // As uname spells it: "x86_64", "aarch64"
+  std::string kernel;
+  std::string package_manager;  // "apt", "dnf" or "yum"
+  bool wsl = false;
+  bool container = false;
+  bool image = false;  // A tree under --root, not a running machine.
+  std::vector<Gpu> gpus;
+  bool has_driver = false;  // NVIDIA's. Under WSL it is Windows's, and its version is unknown.
+  std::string driver;
+};
+
+}  // namespace provision

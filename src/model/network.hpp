@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/path.hpp"
+
+namespace provision {
+
+struct Mirror {
+  std::string from;  // An address prefix.
+  std::string to;
+};
+
+// How this run reaches the world. It serves downloads, apt, conda and pip alike.
+struct Network {
+  std::vector<Mirror> mirrors;
+  std::string http_proxy;
+  std::string https_proxy;
+  std::string no_proxy;
+  std::optional<Path> ca_file;  // Trusted besides the system's authorities.
+  std::optional<Path> netrc;
+  bool offline = false;
+
+  // The address to use for `url`. The longest prefix wins.
+  [[nodiscard]] std::string mirrored(std::string_view url) const;
+};
+
+}  // namespace provision
