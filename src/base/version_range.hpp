@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/version.hpp"
+
+namespace provision {
+
+// The `version` of a recipe: "1.2-3", "1.2*", ">= 1.2", ">= 1.2, < 2", "latest" or "*".
+// For deb and rpm a bare version is exact; under `dotted` it means that series ("10.1" takes
+// 10.1.243, and not 10.10).
+class VersionRange {
+ public:
+  // Throws an Error for anything else.
+  static VersionRange parse(Scheme scheme, std::string_view text);
+
+  [[nodiscard]] bool contains(const Version& version) const;
+  [[nodiscard]] bool is_any() const { return m_bounds.empty(); }
+  // True for a bare version or a wildcard: the recipe names what it wants, whatever is preferred.
+  [[nodiscard]] bool is_named() const;
+  [[nodiscard]] const std::string& str() const { return m_text; }
+
+ private:
+  enum class Relation { equal, series, glob, less, at_most, greater, at_least, unequal };
+  struct Bound {
+    Relation relation;
+    std::string text;
+    std::optional<Version> version;
+  };
+
+  std::string m_text;
+  std::vector<Bound> m_bounds;
+};
+
+}  // namespace provision
