@@ -23,7 +23,8 @@ struct Network {
   std::optional<Path> netrc;
   bool offline = false;
 
-  // The address to use for `url`. The longest prefix wins.
+  // The address to use for `url`. The longest prefix wins. A prefix matches whole parts of the
+  // path only, and a slash at its end, or at the end of its replacement, makes no difference.
   [[nodiscard]] std::string mirrored(std::string_view url) const;
 };
 
