@@ -1,0 +1,1 @@
+"""What the functional tests run provision in, and against."""
