@@ -18,7 +18,7 @@ enum class Scheme {
 // A version that is valid under its scheme. Only versions of one scheme can be compared.
 class Version {
  public:
-  // Throws an Error for text that the scheme's own tool rejects.
+  // Throws an Error for text that the scheme's own tool rejects. Blanks around it are dropped.
   static Version parse(Scheme scheme, std::string_view text);
 
   [[nodiscard]] Scheme scheme() const { return m_scheme; }

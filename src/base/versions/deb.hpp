@@ -1,0 +1,12 @@
+#pragma once
+
+#include <compare>
+#include <string_view>
+
+// Debian's versions, as deb-version(7) defines them.
+namespace provision::versions::deb {
+
+bool is_valid(std::string_view text);
+std::weak_ordering compare(std::string_view a, std::string_view b);
+
+}  // namespace provision::versions::deb

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace provision::versions {
+
+// [epoch:]version[-release], the layout that dpkg and RPM share. It points into the text.
+struct Evr {
+  std::optional<std::string_view> epoch;
+  std::string_view version;
+  std::optional<std::string_view> release;
+
+  explicit Evr(std::string_view text) : version(text) {
+    if (const size_t colon = version.find(':'); colon != std::string_view::npos) {
+      epoch = version.substr(0, colon);
+      version.remove_prefix(colon + 1);
+    }
+    if (const size_t hyphen = version.rfind('-'); hyphen != std::string_view::npos) {
+      release = version.substr(hyphen + 1);
+      version = version.substr(0, hyphen);
+    }
+  }
+};
+
+}  // namespace provision::versions
