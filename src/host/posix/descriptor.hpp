@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "base/path.hpp"
+#include "host/files.hpp"
+
+namespace provision::host {
+
+using FileStatus = struct stat;
+
+// Owns a file descriptor, or holds the -1 of a call that failed.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : m_number(number) {}
+  Descriptor(Descriptor&& other) noexcept : m_number(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor() { close(); }
+
+  [[nodiscard]] int get() const { return m_number; }
+  [[nodiscard]] bool is_open() const { return m_number >= 0; }
+  int release() { return std::exchange(m_number, -1); }
+  void close();  // Leaves errno as it was.
+
+ private:
+  int m_number = -1;
+};
+
+// What is being tried, for errors that read "cannot write /etc/x: Permission denied".
+class Attempt {
+ public:
+  explicit Attempt(std::string what) : m_what(std::move(what)) {}
+  Attempt(const std::string& verb, const Path& path) : m_what(verb + " " + path.str()) {}
+
+  [[noreturn]] void fail(int code) const;
+  [[noreturn]] void fail(const std::string& cause, std::string hint = {}) const;
+  // Fails with errno if a call's `result` is negative.
+  void check(int64_t result) const;
+
+ private:
+  std::string m_what;
+};
+
+// Follows no link, waits for no FIFO, and is not inherited. Leaves the cause of a failure in errno.
+Descriptor open_in(const Descriptor& folder, const std::string& name, int flags, mode_t mode = 0);
+FileStatus status_of(const Descriptor& file, const Attempt& attempt);
+// Reads until the end, not to the stated size: files of /proc and /sys misstate theirs.
+void read_up_to(int file, size_t limit, const ByteSink& sink, const Attempt& attempt);
+void write_all(const Descriptor& file, std::string_view data, const Attempt& attempt);
+// Sorted, and without "." and "..".
+Strings names_in(const Descriptor& folder, const Attempt& attempt);
+// Makes the folder's entries durable, where it can be read and its file system is able to.
+void sync_folder(const Descriptor& folder, const Attempt& attempt);
+
+}  // namespace provision::host

@@ -1,0 +1,120 @@
+// The calls of Files that keep a file open: for appending, or for its lock.
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/error.hpp"
+#include "host/files.hpp"
+#include "host/posix/identity.hpp"
+#include "host/posix/walk.hpp"
+
+namespace provision::host {
+namespace {
+
+using Lock = struct flock;
+
+constexpr size_t k_longest_command_line = 256;
+
+// A file that it makes is private, and its name is durable.
+Descriptor open_or_make(const Descriptor& root, const User* user, const Path& path, int flags,
+                        const Attempt& attempt) {
+  const ActingAs acting(user);
+  const Place place = walk(root, path, Last::keep);
+  place.require(attempt);
+  while (true) {
+    if (auto file = place.open_regular(flags, attempt)) {
+      return std::move(*file);
+    }
+    Descriptor file =
+        open_in(place.folder, place.name, flags | O_CREAT | O_EXCL, k_private_file_mode.bits);
+    if (file.is_open()) {
+      attempt.check(fchmod(file.get(), k_private_file_mode.bits));
+      sync_folder(place.folder, attempt);
+      return file;
+    }
+    if (errno != EEXIST) {
+      attempt.fail(errno);
+    }
+  }
+}
+
+class OpenAppendFile final : public AppendFile {
+ public:
+  OpenAppendFile(Descriptor file, Attempt attempt)
+      : m_file(std::move(file)), m_attempt(std::move(attempt)) {}
+
+  void write(std::string_view data) override { write_all(m_file, data, m_attempt); }
+  void truncate() override { m_attempt.check(ftruncate(m_file.get(), 0)); }
+  void sync() override { m_attempt.check(fdatasync(m_file.get())); }
+
+ private:
+  Descriptor m_file;
+  Attempt m_attempt;
+};
+
+class HeldLock final : public FileLock {
+ public:
+  explicit HeldLock(Descriptor file) : m_file(std::move(file)) {}
+
+ private:
+  Descriptor m_file;
+};
+
+Lock whole_file_lock() {
+  Lock lock{};
+  lock.l_type = F_WRLCK;
+  lock.l_whence = SEEK_SET;
+  return lock;
+}
+
+std::string command_line_of(pid_t pid) {
+  try {
+    const Path path = Path("/proc") / std::to_string(pid) / "cmdline";
+    std::string text = Files().read_start(path, k_longest_command_line).value_or("");
+    std::replace(text.begin(), text.end(), '\0', ' ');
+    return std::string(trim(text));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<AppendFile> Files::open_for_append(const Path& path) const {
+  const Attempt attempt("write", path);
+  return std::make_unique<OpenAppendFile>(
+      open_or_make(m_root->folder, m_user.get(), path, O_WRONLY | O_APPEND, attempt), attempt);
+}
+
+std::unique_ptr<FileLock> Files::try_lock(const Path& path) const {
+  const Attempt attempt("lock", path);
+  Descriptor file = open_or_make(m_root->folder, m_user.get(), path, O_RDWR, attempt);
+  Lock lock = whole_file_lock();
+  const int result = fcntl(file.get(), F_SETLK, &lock);
+  if (result < 0 && (errno == EAGAIN || errno == EACCES)) {
+    return nullptr;
+  }
+  attempt.check(result);
+  return std::make_unique<HeldLock>(std::move(file));
+}
+
+std::optional<LockHolder> Files::lock_holder(const Path& path) const {
+  const Attempt attempt("look at the lock", path);
+  Lock lock = whole_file_lock();
+  {
+    const ActingAs acting(m_user.get());
+    const auto file = walk(m_root->folder, path, Last::follow).open_regular(O_RDONLY, attempt);
+    if (!file) {
+      return std::nullopt;
+    }
+    attempt.check(fcntl(file->get(), F_GETLK, &lock));
+  }
+  if (lock.l_type == F_UNLCK) {
+    return std::nullopt;
+  }
+  return lock.l_pid > 0 ? LockHolder{lock.l_pid, command_line_of(lock.l_pid)} : LockHolder{};
+}
+
+}  // namespace provision::host

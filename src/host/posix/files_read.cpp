@@ -1,0 +1,147 @@
+// The calls of Files that only look.
+
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "host/files.hpp"
+#include "host/posix/identity.hpp"
+#include "host/posix/walk.hpp"
+
+namespace provision::host {
+namespace {
+
+FileType type_of(mode_t mode) {
+  switch (mode & S_IFMT) {
+    case S_IFREG:
+      return FileType::regular;
+    case S_IFDIR:
+      return FileType::directory;
+    case S_IFLNK:
+      return FileType::link;
+    default:
+      return FileType::other;
+  }
+}
+
+std::optional<Descriptor> open_to_read(const Descriptor& root, const User* user, const Path& path,
+                                       const Attempt& attempt) {
+  const ActingAs acting(user);
+  return walk(root, path, Last::follow).open_regular(O_RDONLY, attempt);
+}
+
+Place nearest_folder(const Descriptor& root, const User* user, const Path& path) {
+  const ActingAs acting(user);
+  return walk(root, path, Last::enter);
+}
+
+}  // namespace
+
+Files::Files(const Path& root) {
+  const Attempt attempt("open the folder", root);
+  Descriptor folder(open(root.str().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  attempt.check(folder.get());
+  m_root = std::make_shared<const Root>(Root{std::move(folder)});
+}
+
+Files Files::as(const User& user) const {
+  const uid_t own = geteuid();
+  if (user.uid != own && own != 0) {
+    Attempt("act as the user " + user.name)
+        .fail("only root can", "run this as that user or as root");
+  }
+  Files files = *this;
+  files.m_user = user.uid == own ? nullptr : std::make_shared<const User>(user);
+  return files;
+}
+
+FileState Files::inspect(const Path& path) const {
+  const Attempt attempt("inspect", path);
+  const ActingAs acting(m_user.get());
+  const Place place = walk(m_root->folder, path, Last::keep);
+  const auto status = place.status(attempt);
+  if (!status) {
+    return {};
+  }
+  FileState state{.type = type_of(status->st_mode),
+                  .mode = {status->st_mode & ALLPERMS},
+                  .uid = status->st_uid,
+                  .gid = status->st_gid,
+                  .size = static_cast<uint64_t>(status->st_size),
+                  .modified = status->st_mtime};
+  if (state.type == FileType::link) {
+    auto target = read_link(place.folder, place.name);
+    if (!target) {
+      attempt.fail(errno);
+    }
+    state.link_target = std::move(*target);
+  }
+  return state;
+}
+
+Path Files::resolve(const Path& path) const {
+  const ActingAs acting(m_user.get());
+  const Place place = walk(m_root->folder, path, Last::follow);
+  static_cast<void>(place.was_reached(Attempt("resolve", path)));
+  return place.resolved;
+}
+
+std::optional<std::string> Files::read_start(const Path& path, size_t limit) const {
+  const Attempt attempt("read", path);
+  const auto file = open_to_read(m_root->folder, m_user.get(), path, attempt);
+  if (!file) {
+    return std::nullopt;
+  }
+  std::string content;
+  const auto keep = [&](std::string_view data) { content.append(data); };
+  read_up_to(file->get(), limit, keep, attempt);
+  return content;
+}
+
+void Files::stream(const Path& path, const ByteSink& sink) const {
+  const Attempt attempt("read", path);
+  const auto file = open_to_read(m_root->folder, m_user.get(), path, attempt);
+  if (!file) {
+    attempt.fail(ENOENT);
+  }
+  read_up_to(file->get(), SIZE_MAX, sink, attempt);
+}
+
+Sha256 Files::hash(const Path& path) const {
+  Sha256Stream digest;
+  stream(path, [&](std::string_view data) { digest.update(data); });
+  return digest.finish();
+}
+
+Strings Files::list(const Path& folder) const {
+  const Attempt attempt("list", folder);
+  const ActingAs acting(m_user.get());
+  const Place place = walk(m_root->folder, folder, Last::enter);
+  return place.was_reached(attempt) ? names_in(place.folder, attempt) : Strings{};
+}
+
+bool Files::may_write_in(const Path& folder) const {
+  const Place place = nearest_folder(m_root->folder, m_user.get(), folder);
+  if (place.obstacle == EACCES || place.obstacle == ENOTDIR) {
+    return false;
+  }
+  static_cast<void>(place.was_reached(Attempt("inspect", folder)));
+  return may_make_files_in(place.folder, m_user.get());
+}
+
+uint64_t Files::free_space(const Path& folder) const {
+  const Attempt attempt("measure the free space in", folder);
+  const Place place = nearest_folder(m_root->folder, m_user.get(), folder);
+  if (place.obstacle != EACCES) {
+    static_cast<void>(place.was_reached(attempt));
+  }
+  // Before Linux 3.12, an O_PATH handle does not serve.
+  const Descriptor readable = open_in(place.folder, ".", O_RDONLY | O_DIRECTORY);
+  struct statvfs space {};
+  attempt.check(fstatvfs((readable.is_open() ? readable : place.folder).get(), &space));
+  return uint64_t{space.f_bavail} * space.f_frsize;
+}
+
+}  // namespace provision::host

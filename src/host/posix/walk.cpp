@@ -1,0 +1,191 @@
+#include "host/posix/walk.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+
+namespace provision::host {
+namespace {
+
+constexpr int k_link_limit = 40;  // As in Linux.
+
+bool means_missing(int code) {
+  return code == ENOENT || code == ENOTDIR;
+}
+
+void require_regular(const FileStatus& status, const Attempt& attempt) {
+  if (S_ISDIR(status.st_mode)) {
+    attempt.fail("it is a folder");
+  }
+  if (S_ISLNK(status.st_mode)) {
+    attempt.fail("it is a link");
+  }
+  if (!S_ISREG(status.st_mode)) {
+    attempt.fail("it is not a regular file");
+  }
+}
+
+class Walker {
+ public:
+  Walker(const Descriptor& root, Last last) : m_root(root), m_last(last) {}
+
+  Place walk(const Path& path) {
+    put_ahead(path.str());
+    while (!m_ahead.empty() && (m_obstacle == 0 || means_missing(m_obstacle))) {
+      const std::string name = std::move(m_ahead.back());
+      m_ahead.pop_back();
+      step(name);
+    }
+    return finish();
+  }
+
+ private:
+  [[nodiscard]] const Descriptor& here() const {
+    return m_folders.empty() ? m_root : m_folders.back();
+  }
+
+  void put_ahead(std::string_view text) {
+    const Strings names = split(text, '/');
+    std::copy_if(names.rbegin(), names.rend(), std::back_inserter(m_ahead),
+                 [](const std::string& name) { return !name.empty() && name != "."; });
+  }
+
+  void step(const std::string& name) {
+    const bool is_last = m_ahead.empty();
+    if (name == "..") {
+      go_up();
+    } else if (m_obstacle != 0 || (is_last && m_last == Last::keep)) {
+      m_not_entered.push_back(name);
+    } else if (!is_last || m_last == Last::enter) {
+      enter(name);
+    } else if (!follow(name)) {
+      stop_at(name, errno == EINVAL || errno == ENOENT ? 0 : errno);
+    }
+  }
+
+  // Like `realpath -m`, ".." also takes back a missing name, so what comes after it is resolved.
+  void go_up() {
+    if (!m_not_entered.empty()) {
+      m_not_entered.pop_back();
+      m_obstacle = m_not_entered.empty() ? 0 : m_obstacle;
+    } else if (!m_folders.empty()) {
+      m_folders.pop_back();
+      m_reached = m_reached.parent();
+    }
+  }
+
+  void enter(const std::string& name) {
+    Descriptor folder = open_in(here(), name, O_PATH | O_DIRECTORY);
+    const int code = errno;
+    if (folder.is_open()) {
+      m_folders.push_back(std::move(folder));
+      m_reached = m_reached / name;
+    } else if (code != ENOTDIR || !follow(name)) {
+      stop_at(name, code);
+    }
+  }
+
+  bool follow(const std::string& name) {
+    const auto target = read_link(here(), name);
+    if (!target) {
+      return false;
+    }
+    if (++m_links > k_link_limit) {
+      stop_at(name, ELOOP);
+      return true;
+    }
+    if (target->starts_with('/')) {
+      m_folders.clear();
+      m_reached = Path();
+    }
+    put_ahead(*target);
+    return true;
+  }
+
+  void stop_at(const std::string& name, int obstacle) {
+    m_not_entered.push_back(name);
+    m_obstacle = obstacle;
+  }
+
+  Place finish() {
+    Place place;
+    place.folder = m_folders.empty() ? Descriptor(fcntl(m_root.get(), F_DUPFD_CLOEXEC, 0))
+                                     : std::move(m_folders.back());
+    place.obstacle = place.folder.is_open() ? m_obstacle : errno;
+    place.reached = m_reached;
+    place.name = m_not_entered.empty() ? "." : m_not_entered.front();
+    place.resolved = m_reached / join(m_not_entered, "/");
+    return place;
+  }
+
+  const Descriptor& m_root;
+  Last m_last;
+  Strings m_ahead;  // The next name is at the back.
+  std::vector<Descriptor> m_folders;
+  Path m_reached;
+  Strings m_not_entered;
+  int m_obstacle = 0;
+  int m_links = 0;
+};
+
+}  // namespace
+
+bool Place::was_reached(const Attempt& attempt) const {
+  if (obstacle != 0 && !means_missing(obstacle)) {
+    attempt.fail(obstacle);
+  }
+  return obstacle == 0;
+}
+
+void Place::require(const Attempt& attempt) const {
+  if (!was_reached(attempt)) {
+    const std::string where = (reached / name).str();
+    attempt.fail(obstacle == ENOENT ? "there is no folder " + where : where + " is not a folder");
+  }
+}
+
+std::optional<FileStatus> Place::status(const Attempt& attempt) const {
+  if (!was_reached(attempt)) {
+    return std::nullopt;
+  }
+  FileStatus found{};
+  const int result = fstatat(folder.get(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW);
+  if (result < 0 && errno == ENOENT) {
+    return std::nullopt;
+  }
+  attempt.check(result);
+  return found;
+}
+
+std::optional<Descriptor> Place::open_regular(int flags, const Attempt& attempt) const {
+  const auto found = status(attempt);
+  if (!found) {
+    return std::nullopt;
+  }
+  require_regular(*found, attempt);  // Merely opening a device can set it off.
+  Descriptor file = open_in(folder, name, flags);
+  if (!file.is_open() && errno == ENOENT) {
+    return std::nullopt;
+  }
+  attempt.check(file.get());
+  require_regular(status_of(file, attempt), attempt);
+  return file;
+}
+
+Place walk(const Descriptor& root, const Path& path, Last last) {
+  return Walker(root, last).walk(path);
+}
+
+std::optional<std::string> read_link(const Descriptor& folder, const std::string& name) {
+  std::array<char, PATH_MAX> target{};
+  const ssize_t size = readlinkat(folder.get(), name.c_str(), target.data(), target.size());
+  if (size < 0) {
+    return std::nullopt;
+  }
+  return std::string(target.data(), static_cast<size_t>(size));
+}
+
+}  // namespace provision::host
