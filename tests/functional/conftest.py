@@ -12,8 +12,10 @@ import pytest
 
 pytest.register_assert_rewrite("rigs")
 
+from rigs import apt, conda, debian, pip  # noqa: E402
 from rigs.machine import Machine  # noqa: E402
 from rigs.site import REPOSITORY, need_root  # noqa: E402
+from rigs.web import WebServer  # noqa: E402
 
 
 @contextmanager
@@ -72,3 +74,111 @@ def ordinary(binary, scratch, ordinary_uid):
 @pytest.fixture
 def as_root():
     need_root("to act for other users")
+
+
+@pytest.fixture(scope="session")
+def base_root():
+    need_root("to chroot into a Debian root")
+    debian.keep_mounts_private()
+    return debian.base_root()
+
+
+@pytest.fixture
+def debian_root(base_root, scratch):
+    with debian.overlay(base_root, scratch) as root:
+        yield root
+
+
+@pytest.fixture
+def image(binary, scratch, debian_root):
+    """provision with --root, on a Debian 12 that has no apt sources."""
+    return debian.Image(binary, scratch / "image", debian_root)
+
+
+@pytest.fixture
+def guest(binary, scratch, debian_root):
+    """provision running inside that Debian."""
+    with debian.mounted("proc", debian_root / "proc", "nosuid"):
+        yield debian.Guest(binary, scratch / "guest", debian_root)
+
+
+@pytest.fixture(scope="session")
+def keyring(session_scratch):
+    keys = apt.Keyring(session_scratch / "gnupg")
+    yield keys
+    keys.close()
+
+
+@pytest.fixture(scope="session")
+def apt_repository(session_scratch, keyring):
+    repository = apt.Repository(session_scratch / "apt", keyring, "stand-ins")
+    apt.publish_stand_ins(repository)
+    return repository
+
+
+@pytest.fixture
+def apt_server(apt_repository):
+    with WebServer(apt_repository.folder) as server:
+        yield server
+
+
+@pytest.fixture
+def apt_image(image, apt_repository, apt_server):
+    """An image whose sources already list the stand-in packages."""
+    apt_repository.add_by_hand(image.root, apt_server.url)
+    return image
+
+
+@pytest.fixture(scope="session")
+def conda_site(session_scratch):
+    conda.publish_stand_ins(session_scratch / "conda")
+    return session_scratch / "conda"
+
+
+@pytest.fixture
+def conda_server(conda_site):
+    with WebServer(conda_site) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def micromamba(session_scratch):
+    return Path(shutil.copy(conda.micromamba(), session_scratch))
+
+
+@pytest.fixture
+def conda_user(machine, micromamba, conda_server):
+    """A machine whose user has micromamba, with the stand-in for conda-forge as a mirror."""
+    machine.env |= {"MAMBA_EXE": micromamba, "MAMBA_ROOT_PREFIX": machine.home / "micromamba"}
+    machine.flags += ["--mirror", f"{conda.ANACONDA}={conda_server.url}"]
+    return machine
+
+
+@pytest.fixture(scope="session")
+def pypi_site(session_scratch):
+    pip.publish_stand_ins(session_scratch / "pypi/simple")
+    return session_scratch / "pypi"
+
+
+@pytest.fixture
+def pypi_server(pypi_site):
+    with WebServer(pypi_site) as server:
+        yield server
+
+
+@pytest.fixture
+def pip_user(machine, pypi_server):
+    """A machine with the stand-in for PyPI as a mirror."""
+    machine.flags += ["--mirror", f"{pip.PYPI}={pypi_server.url}/simple"]
+    return machine
+
+
+@pytest.fixture(scope="session")
+def venv_template(session_scratch):
+    return pip.Venv.make(session_scratch / "venv", conda.real_python() / conda.SITE_PACKAGES)
+
+
+@pytest.fixture
+def venv(machine, venv_template):
+    """~/venv, with a real pip."""
+    return venv_template.copy(machine.home / "venv")

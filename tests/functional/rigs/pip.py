@@ -1,0 +1,90 @@
+"""An index of tiny wheels, and interpreters with a real pip."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from base64 import urlsafe_b64encode
+from pathlib import Path
+
+from rigs.archives import windows_zip
+from rigs.site import call
+from rigs.tree import sha256
+
+PYPI = "https://pypi.org/simple"
+
+# In place of a kernel, it tells what a kernel would have started with.
+IPYKERNEL = {
+    "ipykernel/__init__.py": "",
+    "ipykernel_launcher.py": "import json, os, sys\n"
+    "print(json.dumps({'prefix': sys.prefix, 'argv': sys.argv[1:], 'env': dict(os.environ)}))\n",
+}
+
+
+def distribution(name: str, version: str, *requires: str) -> dict[str, str]:
+    """The files of an installed project, by their paths in site-packages."""
+    info = f"{name}-{version}.dist-info"
+    files = {
+        **(IPYKERNEL if name == "ipykernel" else {f"{name}.py": f"version = {version!r}\n"}),
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        + "".join(f"Requires-Dist: {each}\n" for each in requires),
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    }
+    record = ""
+    for path, text in files.items():
+        digest = urlsafe_b64encode(bytes.fromhex(sha256(text.encode()))).decode().rstrip("=")
+        record += f"{path},sha256={digest},{len(text)}\n"
+    return {**files, f"{info}/RECORD": f"{record}{info}/RECORD,,\n"}
+
+
+def publish(index: Path, name: str, version: str, *requires: str) -> None:
+    project = index / name.replace("_", "-")
+    project.mkdir(parents=True, exist_ok=True)
+    wheel = windows_zip(distribution(name, version, *requires))
+    (project / f"{name}-{version}-py3-none-any.whl").write_bytes(wheel)
+    wheels = sorted(project.glob("*.whl"))
+    links = "".join(f'<a href="{w.name}#sha256={sha256(w)}">{w.name}</a>\n' for w in wheels)
+    (project / "index.html").write_text(f"<!DOCTYPE html><html><body>\n{links}</body></html>\n")
+
+
+def publish_stand_ins(index: Path) -> None:
+    for version in ("1.0", "2.0"):
+        publish(index, "tinylib", version)
+    publish(index, "tinyapp", "1.0", "tinylib")
+    publish(index, "tinyapp", "2.0", "tinylib>=2")
+    publish(index, "tiny_other", "1.0")
+    publish(index, "ipykernel", "6.0")
+
+
+class Venv:
+    """A virtual environment of the system's Python."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.python = folder, folder / "bin/python"
+        (self.site,) = folder.glob("lib/python3*/site-packages")
+
+    @staticmethod
+    def make(folder: Path, pip_from: Path) -> Venv:
+        call("/usr/bin/python3", "-m", "venv", "--without-pip", folder)
+        venv = Venv(folder)
+        for part in pip_from.glob("pip*"):
+            shutil.copytree(part, venv.site / part.name)
+        call(venv.python, "-m", "compileall", "-q", venv.site)
+        return venv
+
+    def copy(self, to: Path) -> Venv:
+        return Venv(shutil.copytree(self.folder, to, symlinks=True))
+
+    def add(self, name: str, version: str) -> None:
+        for path, text in distribution(name, version).items():
+            (self.site / path).parent.mkdir(exist_ok=True)
+            (self.site / path).write_text(text)
+
+
+def installed(python: Path) -> dict[str, str]:
+    """Name to version, as the interpreter itself sees them."""
+    script = (
+        "import importlib.metadata as m, json\n"
+        "print(json.dumps({d.name: d.version for d in m.distributions()}))"
+    )
+    return json.loads(call(python, "-IBc", script))
