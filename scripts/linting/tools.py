@@ -44,11 +44,12 @@ def _from_pypi(program: str) -> Path:
 
 def _clang_format(files: list[Path], _scratch: Path) -> Iterator[Job]:
     if chosen := _cpp(files):
-        yield Job("clang-format", ["clang-format", "--dry-run", "--Werror", *chosen])
+        yield Job("clang-format", ["clang-format-14", "--dry-run", "--Werror", *chosen])
 
 
 def _layers(files: list[Path], _scratch: Path) -> Iterator[Job]:
-    if chosen := [file for file in _cpp(files) if file.is_relative_to("src")]:
+    host_code = [file for file in _cpp(files) if file.suffix != ".cu"]
+    if chosen := [file for file in host_code if file.is_relative_to("src")]:
         yield Job("layers", [sys.executable, _HERE / "layers.py", *chosen])
 
 
