@@ -101,6 +101,9 @@ CondaConstraint CondaConstraint::parse_comparison(std::string_view text) {
 }
 
 CondaConstraint CondaConstraint::parse_pattern(std::string_view text) {
+  if (text.ends_with("**")) {
+    throw Error("its '*' is doubled");
+  }
   CondaConstraint term;
   term.m_text = text;
   const size_t star = text.find('*');

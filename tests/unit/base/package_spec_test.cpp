@@ -114,6 +114,7 @@ TEST(CondaSpec, RefusesBadSyntax) {
                              "foo[version='1)']",
                              "a b::foo"});
   expect_refused<CondaSpec>({"foo[version='" + std::string(100000, '(') + "']"}, "too deeply");
+  expect_refused<CondaSpec>({"foo 1.**"}, "doubled");
 }
 
 void expect_pip(std::string_view text, std::string_view taken, std::string_view left) {
