@@ -13,3 +13,5 @@ foreach(layer IN LISTS folders)
     add_test(NAME ${layer} COMMAND test_${layer} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endforeach()
+
+add_subdirectory(standin)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace provision::verify {
+
+// A call to the driver that failed. Its hint is the likely cause.
+class CudaError : public Error {
+ public:
+  // `name` is the driver's own for `code`, and empty if it has none.
+  CudaError(std::string_view call, int code, std::string_view name);
+
+  // There is no card, or no real driver to reach it through.
+  [[nodiscard]] bool means_no_gpu() const;
+  // The driver's compiler refused the PTX, and might take it under another header.
+  [[nodiscard]] bool is_refused_ptx() const;
+
+ private:
+  int m_code;
+};
+
+}  // namespace provision::verify
