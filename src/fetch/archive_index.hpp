@@ -7,7 +7,8 @@ namespace provision::fetch {
 // Reads a whole tar (plain, gzip, bzip2, xz, zstd) or zip file of this machine. Throws an Error
 // that names the entry if one could land outside the destination: an absolute name, "..", a name
 // below one of the archive's links, or a hard link to such a place. Devices and pipes are refused
-// too. Of entries with one name, the last counts.
+// too. Of entries with one name, the last counts. Modes lose their set-id bits, and write
+// access for all but the owner, who can always read a file and change a folder.
 ArchiveIndex index_archive(const Path& file);
 
 // The stored form, which lets a later run check the unpacked files without the archive.

@@ -12,6 +12,7 @@ class Cache {
  public:
   explicit Cache(Path folder) : m_folder(std::move(folder)) {}
 
+  [[nodiscard]] const Path& folder() const { return m_folder; }
   [[nodiscard]] Path place_of(const Sha256& hash) const { return m_folder / hash.hex(); }
   // Hashes the file again: a damaged one counts as missing.
   [[nodiscard]] std::optional<Path> find(const Sha256& hash) const;

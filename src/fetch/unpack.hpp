@@ -13,7 +13,8 @@ struct PlacedEntry {
 };
 
 // The entries that `layout` selects, parents first, with folders that the archive only implies.
-// Throws an Error if it selects nothing, or an `include` matches nothing.
+// The destination is not among them. Throws an Error if it selects nothing, or an `include` matches
+// nothing.
 std::vector<PlacedEntry> place(const ArchiveIndex& index, const ArchiveLayout& layout);
 
 struct Difference {
@@ -30,7 +31,8 @@ std::vector<Difference> compare(const std::vector<PlacedEntry>& entries,
                                 const host::FileView& files);
 
 // Mends what compare() finds, and writes missing `ceded` paths. Each file appears whole or not at
-// all. `before_change` hears of each path first, so that it can keep a backup.
+// all. `before_change` hears of each path first, so that it can keep a backup; that is the
+// path with the links on its way followed. Makes the destination, too.
 void unpack(const Path& archive, const ArchiveIndex& index, const ArchiveLayout& layout,
             const Permissions& owner, const host::Files& files,
             const std::function<void(const Path&)>& before_change);

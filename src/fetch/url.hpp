@@ -15,5 +15,11 @@ std::optional<Path> local_path_of(const std::string& url);
 std::string file_url(const Path& path);
 // The last part of the path, or the host if there is none.
 std::string display_name(const std::string& url);
+// `target`, with the user and password of `origin` if scheme, host and port are the same.
+std::string carry_login(const std::string& origin, const std::string& target);
+
+// Any bytes as ASCII, and back. Slashes stay.
+std::string percent_encode(std::string_view text);
+std::string percent_decode(std::string_view text);
 
 }  // namespace provision::fetch

@@ -1,0 +1,132 @@
+#include "fetch/archive_reader.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fmt/core.h>
+
+#include <clocale>
+#include <mutex>
+
+#include "base/error.hpp"
+#include "fetch/interrupt.hpp"
+
+namespace provision::fetch {
+namespace {
+
+constexpr size_t k_block_size = size_t{256} * 1024;
+
+// libarchive turns names into the encoding of the locale, and under "C" loses those of a zip that
+// are not ASCII. Paths here are UTF-8, whatever the user's locale is.
+void use_utf8_names() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    for (const char* name : {"C.UTF-8", "en_US.UTF-8", ".UTF-8"}) {
+      if (std::setlocale(LC_CTYPE, name) != nullptr) {
+        return;
+      }
+    }
+  });
+}
+
+FileType type_of(archive_entry* entry) {
+  switch (archive_entry_filetype(entry)) {
+    case AE_IFREG:
+      return FileType::regular;
+    case AE_IFDIR:
+      return FileType::directory;
+    case AE_IFLNK:
+      return FileType::link;
+    default:
+      return FileType::other;
+  }
+}
+
+std::optional<std::string> text_of(const char* text) {
+  return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
+}
+
+void send_zeros(int64_t count, const host::ByteSink& sink) {
+  static const std::string zeros(k_block_size, '\0');
+  for (; count > 0; count -= static_cast<int64_t>(zeros.size())) {
+    stop_if_interrupted();
+    sink(std::string_view(zeros).substr(0, static_cast<size_t>(count)));
+  }
+}
+
+}  // namespace
+
+ArchiveReader::ArchiveReader(const Path& file)
+    : m_file(file), m_archive(archive_read_new(), archive_read_free) {
+  use_utf8_names();
+  if (host::Files().follow(file).type != FileType::regular) {
+    throw Error(fmt::format("there is no archive at {}", file.str()));
+  }
+  archive* reader = m_archive.get();
+  archive_read_support_filter_gzip(reader);
+  archive_read_support_filter_bzip2(reader);
+  archive_read_support_filter_xz(reader);
+  archive_read_support_filter_zstd(reader);
+  archive_read_support_format_tar(reader);
+  // The streaming zip reader would accept a file without its directory, and so without modes.
+  archive_read_support_format_zip_seekable(reader);
+  if (archive_read_open_filename(reader, file.str().c_str(), k_block_size) != ARCHIVE_OK) {
+    fail();
+  }
+}
+
+std::optional<Member> ArchiveReader::next() {
+  stop_if_interrupted();
+  const int status = archive_read_next_header(m_archive.get(), &m_entry);
+  if (status == ARCHIVE_EOF) {
+    return std::nullopt;
+  }
+  // A warning is about a name that is not UTF-8, whose bytes are kept, or an unknown attribute.
+  if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) ||
+      archive_entry_pathname(m_entry) == nullptr) {
+    fail();
+  }
+  return Member{
+      .number = m_count++,
+      .name = archive_entry_pathname(m_entry),
+      .type = type_of(m_entry),
+      .mode = {archive_entry_perm(m_entry)},
+      .modified = archive_entry_mtime(m_entry),
+      .link_target = text_of(archive_entry_symlink(m_entry)).value_or(""),
+      .hard_link_target = text_of(archive_entry_hardlink(m_entry)),
+  };
+}
+
+void ArchiveReader::stream(const host::ByteSink& sink) {
+  int64_t position = 0;
+  while (true) {
+    stop_if_interrupted();
+    const void* data = nullptr;
+    size_t size = 0;
+    la_int64_t offset = 0;
+    const int status = archive_read_data_block(m_archive.get(), &data, &size, &offset);
+    if (status == ARCHIVE_EOF) {
+      break;
+    }
+    if (status != ARCHIVE_OK || (size > 0 && offset < position)) {
+      fail();
+    }
+    if (size > 0) {
+      send_zeros(offset - position, sink);
+      sink({static_cast<const char*>(data), size});
+      position = offset + static_cast<int64_t>(size);
+    }
+  }
+  send_zeros(archive_entry_size(m_entry) - position, sink);
+}
+
+void ArchiveReader::fail() const {
+  const auto reason = text_of(archive_error_string(m_archive.get()));
+  throw Error(Problem{
+      .message = fmt::format("cannot read the archive: {}", reason.value_or("it is damaged")),
+      .hint = "it must be a whole zip or tar file; a tar may be compressed with gzip, bzip2, xz or "
+              "zstd",
+      .details = {"in " + m_file.str()},
+  });
+}
+
+}  // namespace provision::fetch

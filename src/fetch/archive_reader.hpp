@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "host/files.hpp"
+
+struct archive;
+struct archive_entry;
+
+namespace provision::fetch {
+
+// A member as the archive states it. Nothing about it has been checked.
+struct Member {
+  size_t number = 0;
+  std::string name;
+  FileType type = FileType::other;
+  Mode mode;
+  int64_t modified = 0;
+  std::string link_target;
+  std::optional<std::string> hard_link_target;
+};
+
+// Goes once through a tar or zip file of this machine.
+class ArchiveReader {
+ public:
+  explicit ArchiveReader(const Path& file);
+
+  std::optional<Member> next();
+  // The data of the member that next() gave, with the holes of a sparse file as zeros.
+  void stream(const host::ByteSink& sink);
+
+ private:
+  [[noreturn]] void fail() const;
+
+  Path m_file;
+  std::unique_ptr<archive, int (*)(archive*)> m_archive;
+  archive_entry* m_entry = nullptr;
+  size_t m_count = 0;
+};
+
+}  // namespace provision::fetch

@@ -1,0 +1,108 @@
+#include "fetch/cache_transfer.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/redact.hpp"
+#include "fetch/url.hpp"
+
+namespace provision::fetch {
+namespace {
+
+constexpr long k_range_not_satisfiable = 416;
+constexpr std::chrono::milliseconds k_report_interval{100};
+
+}  // namespace
+
+CacheTransfer::CacheTransfer(std::string url, const Download& download, const Cache& cache,
+                             const EventSink& events)
+    : Transfer(std::move(url)),
+      m_expected(download.sha256),
+      m_total(download.size),
+      m_cache(cache),
+      m_events(events) {}
+
+Transfer::State CacheTransfer::prepare() {
+  if (!m_done && !m_file) {
+    claim();
+  }
+  if (m_done) {
+    return State::done;
+  }
+  return m_file ? State::ready : State::waiting;
+}
+
+void CacheTransfer::claim() {
+  m_file = PartialFile::claim(m_cache, m_expected);
+  if (m_file && m_cache.find(m_expected)) {
+    m_file->remove_traces();
+    m_done = true;
+  } else if (!m_file && !std::exchange(m_has_waited, true)) {
+    m_events(Notice{"waiting for another process that downloads " + display_name(url())});
+  }
+}
+
+bool CacheTransfer::begin(bool resumes, std::optional<uint64_t> length) {
+  if (!resumes) {
+    m_file->discard();
+  }
+  m_is_pieced = offset() > 0;
+  if (length) {
+    m_total = offset() + *length;
+  }
+  return true;
+}
+
+void CacheTransfer::receive(std::string_view data) {
+  m_file->append(data);
+  if (const auto now = std::chrono::steady_clock::now(); now >= m_next_report) {
+    m_next_report = now + k_report_interval;
+    report(false);
+  }
+}
+
+void CacheTransfer::end() {
+  const Sha256 received = m_file->finish();
+  if (received == m_expected) {
+    m_file->publish();
+    m_total = offset();
+    report(true);
+    m_done = true;
+  } else if (m_is_pieced && !std::exchange(m_has_started_over, true)) {
+    m_events(Notice{display_name(url()) + ": the resumed file is not right; starting over"});
+    m_file->discard();
+  } else {
+    reject(received);
+  }
+}
+
+// Nothing lies past what it has: so it has the whole file, or a part of some other.
+bool CacheTransfer::recover_from(long status) {
+  if (status != k_range_not_satisfiable || offset() == 0) {
+    return false;
+  }
+  m_is_pieced = true;
+  end();
+  return true;
+}
+
+void CacheTransfer::report(bool finished) {
+  m_events(DownloadProgress{display_name(url()), offset(), m_total, finished});
+}
+
+void CacheTransfer::reject(const Sha256& received) {
+  Problem problem{
+      .message = fmt::format("{} has the wrong SHA-256 hash", redact(url())),
+      .hint = m_file->looks_like_web_page()
+                  ? "it looks like an HTML page, such as a login form or a proxy's notice: open "
+                    "the address in a browser"
+                  : "the file has changed, or the hash is that of another: compare it with the one "
+                    "that the publisher gives",
+      .details = {"expected " + m_expected.hex(), "received " + received.hex()},
+  };
+  m_file->discard();
+  throw Error(std::move(problem));
+}
+
+}  // namespace provision::fetch

@@ -1,0 +1,106 @@
+#include "fetch/downloader.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <set>
+
+#include "fetch/cache_transfer.hpp"
+#include "fetch/transfer.hpp"
+
+namespace provision::fetch {
+namespace {
+
+class SizeTransfer final : public Transfer {
+ public:
+  using Transfer::Transfer;
+
+  [[nodiscard]] std::optional<uint64_t> size() const { return m_size; }
+
+  State prepare() override { return m_done ? State::done : State::ready; }
+  [[nodiscard]] bool wants_body() const override { return m_head_is_refused; }
+  // A plan should say at once that there is no network.
+  [[nodiscard]] bool is_patient() const override { return false; }
+  bool begin(bool /*resumes*/, std::optional<uint64_t> length) override {
+    m_size = length;
+    return false;
+  }
+  void receive(std::string_view /*data*/) override {}
+  void end() override { m_done = true; }
+
+  // Signed links are often valid for GET alone. That request is dropped after its headers.
+  bool recover_from(long status) override {
+    if (m_head_is_refused) {
+      return false;
+    }
+    m_head_is_refused = status == 403 || status == 405 || status == 501;
+    return m_head_is_refused;
+  }
+
+ private:
+  std::optional<uint64_t> m_size;
+  bool m_head_is_refused = false;
+  bool m_done = false;
+};
+
+class TextTransfer final : public Transfer {
+ public:
+  TextTransfer(std::string url, size_t limit) : Transfer(std::move(url)), m_limit(limit) {}
+
+  [[nodiscard]] const std::string& text() const { return m_text; }
+
+  State prepare() override { return m_done ? State::done : State::ready; }
+  bool begin(bool /*resumes*/, std::optional<uint64_t> /*length*/) override {
+    m_text.clear();
+    return true;
+  }
+  void receive(std::string_view data) override {
+    if (data.size() > m_limit - m_text.size()) {
+      throw Error(download_problem(url(), fmt::format("it is larger than {}", format_size(m_limit)),
+                                   "check that the address names the right file"));
+    }
+    m_text.append(data);
+  }
+  void end() override { m_done = true; }
+
+ private:
+  size_t m_limit;
+  std::string m_text;
+  bool m_done = false;
+};
+
+}  // namespace
+
+Downloader::Downloader(Cache cache, Network network, EventSink events)
+    : m_cache(std::move(cache)), m_network(std::move(network)), m_events(std::move(events)) {
+  if (!m_events) {
+    m_events = [](const Event&) {};
+  }
+}
+
+void Downloader::fetch(const std::vector<Download>& downloads) const {
+  std::set<std::string> seen;
+  std::deque<CacheTransfer> lacking;
+  std::vector<Transfer*> transfers;
+  for (const auto& download : downloads) {
+    if (seen.insert(download.sha256.hex()).second && !m_cache.find(download.sha256)) {
+      transfers.push_back(
+          &lacking.emplace_back(m_network.mirrored(download.url), download, m_cache, m_events));
+    }
+  }
+  perform(transfers, m_network, m_events);
+}
+
+std::optional<uint64_t> Downloader::size_of(const std::string& url) const {
+  SizeTransfer transfer(m_network.mirrored(url));
+  perform({&transfer}, m_network, m_events);
+  return transfer.size();
+}
+
+std::string Downloader::read(const std::string& url, size_t limit) const {
+  TextTransfer transfer(m_network.mirrored(url), limit);
+  perform({&transfer}, m_network, m_events);
+  return transfer.text();
+}
+
+}  // namespace provision::fetch

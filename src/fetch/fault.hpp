@@ -1,0 +1,16 @@
+#pragma once
+
+#include "fetch/http.hpp"
+
+namespace provision::fetch {
+
+// What a bad answer means.
+struct Fault {
+  enum class Kind { lasting, passing, unreachable } kind = Kind::lasting;
+  std::string reason;
+  std::string hint;
+};
+
+Fault diagnose(const Answer& answer);
+
+}  // namespace provision::fetch

@@ -1,0 +1,70 @@
+#include "fetch/partial_file.hpp"
+
+namespace provision::fetch {
+namespace {
+
+Path lock_of(const Path& place) {
+  return Path(place.str() + ".lock");
+}
+
+}  // namespace
+
+std::unique_ptr<PartialFile> PartialFile::claim(const Cache& cache, const Sha256& hash) {
+  const host::Files files;
+  files.make_folders(cache.folder(), {.mode = k_private_folder_mode});
+  const Path place = cache.place_of(hash);
+  auto lock = files.try_lock(lock_of(place));
+  return lock ? std::make_unique<PartialFile>(place, std::move(lock)) : nullptr;
+}
+
+PartialFile::PartialFile(Path place, std::unique_ptr<host::FileLock> lock)
+    : m_place(std::move(place)), m_path(m_place.str() + ".part"), m_lock(std::move(lock)) {
+  if (m_files.inspect(m_path).exists()) {
+    m_files.stream(m_path, [this](std::string_view data) {
+      m_hash.update(data);
+      m_size += data.size();
+    });
+  }
+}
+
+bool PartialFile::looks_like_web_page() const {
+  const std::string start = to_lower(m_files.read_start(m_path, 256).value_or(""));
+  return contains(start, "<!doctype html") || contains(start, "<html");
+}
+
+void PartialFile::append(std::string_view data) {
+  if (!m_file) {
+    m_file = m_files.open_for_append(m_path);
+  }
+  m_file->write(data);
+  m_hash.update(data);
+  m_size += data.size();
+}
+
+Sha256 PartialFile::finish() {
+  append({});  // An empty download is a file too.
+  m_file.reset();
+  return m_hash.finish();
+}
+
+// No sync: the cache hashes a file whenever it is asked for it.
+void PartialFile::publish() {
+  m_files.rename(m_path, m_place);
+  remove_traces();
+}
+
+void PartialFile::discard() {
+  m_file.reset();
+  m_files.remove(m_path);
+  m_hash = Sha256Stream();
+  m_size = 0;
+}
+
+// Removing a lock's file can give the lock to two processes at once. That is harmless only now,
+// because each of them looks into the cache before it writes.
+void PartialFile::remove_traces() {
+  m_files.remove(m_path);
+  m_files.remove(lock_of(m_place));
+}
+
+}  // namespace provision::fetch

@@ -1,0 +1,177 @@
+#include "fetch/unpack.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/error.hpp"
+#include "fetch/archive_reader.hpp"
+#include "fetch/survey.hpp"
+
+namespace provision::fetch {
+namespace {
+
+using Kind = Difference::Kind;
+using Findings = std::vector<const Finding*>;
+
+[[noreturn]] void refuse_archive(const Path& archive, const ArchiveEntry& entry) {
+  throw Error(fmt::format("'{}' in the archive {} is not what its index says",
+                          printable(entry.name), archive.str()),
+              "the archive has changed since it was read: run the same command again");
+}
+
+// Where the data of each regular file that must be written comes from.
+struct Sources {
+  std::map<size_t, Findings> from_member;
+  std::vector<std::pair<const Finding*, Path>> from_hard_link;
+};
+
+// A ceded file shares its data with no other, so that its owner's changes stay with it.
+Sources find_sources(const std::vector<Finding>& findings) {
+  std::map<size_t, Path> holders;
+  for (const auto& finding : findings) {
+    if (finding.has_content) {
+      holders.try_emplace(finding.placed->entry.data_member, finding.real_path);
+    }
+  }
+  Sources sources;
+  for (const auto& finding : findings) {
+    const ArchiveEntry& entry = finding.placed->entry;
+    if (entry.type != FileType::regular || !finding.difference || finding.has_content) {
+      continue;
+    }
+    if (finding.is_ceded || holders.try_emplace(entry.data_member, finding.real_path).second) {
+      sources.from_member[entry.data_member].push_back(&finding);
+    } else {
+      sources.from_hard_link.emplace_back(&finding, holders.at(entry.data_member));
+    }
+  }
+  return sources;
+}
+
+class Mender {
+ public:
+  Mender(const Permissions& owner, const host::Files& files,
+         const std::function<void(const Path&)>& before_change)
+      : m_owner(owner), m_files(files), m_before_change(before_change) {}
+
+  [[nodiscard]] bool has_changed() const { return m_has_changed; }
+
+  void make_folder(const Path& path, Mode mode) {
+    if (m_files.inspect(path).exists()) {
+      return;
+    }
+    // One by one, so that each is announced. Those on the way belong to whoever is acting.
+    Path above;
+    for (const auto& part : path.parent().parts()) {
+      above = above / part;
+      if (!m_files.inspect(above).exists()) {
+        announce(above);
+        m_files.make_folders(above);
+      }
+    }
+    announce(path);
+    m_files.make_folders(path, {mode, m_owner.uid, m_owner.gid});
+  }
+
+  // All but the data of regular files.
+  void mend_in_place(const Finding& finding) {
+    const ArchiveEntry& entry = finding.placed->entry;
+    if (entry.type == FileType::directory) {
+      make_folder(finding.real_path, entry.mode);
+    } else if (entry.type == FileType::link) {
+      announce(finding.real_path);
+      m_files.make_link(finding.real_path, entry.link_target, permissions_for(entry, m_owner));
+    } else if (finding.difference == Kind::permissions) {
+      announce(finding.real_path);
+      m_files.set_permissions(finding.real_path, permissions_for(entry, m_owner));
+    }
+  }
+
+  void write_files(const Path& archive, const Sources& sources) {
+    std::optional<ArchiveReader> reader;
+    for (const auto& [number, targets] : sources.from_member) {
+      if (!reader) {
+        reader.emplace(archive);
+      }
+      auto member = reader->next();
+      while (member && member->number < number) {
+        member = reader->next();
+      }
+      if (!member || !copy_member(*reader, targets)) {
+        refuse_archive(archive, targets.front()->placed->entry);
+      }
+    }
+    for (const auto& [finding, holder] : sources.from_hard_link) {
+      announce(finding->real_path);
+      m_files.make_hard_link(finding->real_path, holder);
+    }
+  }
+
+ private:
+  void announce(const Path& path) {
+    m_has_changed = true;
+    if (m_before_change) {
+      m_before_change(path);
+    }
+  }
+
+  // Returns false, with nothing written, if the data is not that of the index.
+  bool copy_member(ArchiveReader& reader, const Findings& targets) {
+    const ArchiveEntry& entry = targets.front()->placed->entry;
+    std::vector<std::unique_ptr<host::AtomicFile>> copies;
+    for (const Finding* target : targets) {
+      announce(target->real_path);
+      copies.push_back(m_files.begin_write(target->real_path, permissions_for(entry, m_owner)));
+    }
+    Sha256Stream hash;
+    reader.stream([&](std::string_view data) {
+      hash.update(data);
+      for (const auto& copy : copies) {
+        copy->write(data);
+      }
+    });
+    if (hash.finish() != entry.sha256) {
+      return false;
+    }
+    for (const auto& copy : copies) {
+      copy->commit(false, entry.modified);
+    }
+    return true;
+  }
+
+  const Permissions& m_owner;
+  const host::Files& m_files;
+  const std::function<void(const Path&)>& m_before_change;
+  bool m_has_changed = false;
+};
+
+}  // namespace
+
+void unpack(const Path& archive, const ArchiveIndex& index, const ArchiveLayout& layout,
+            const Permissions& owner, const host::Files& files,
+            const std::function<void(const Path&)>& before_change) {
+  const std::vector<PlacedEntry> entries = place(index, layout);
+  const std::vector<Finding> findings = survey(entries, layout, owner, files);
+  const Path destination = files.resolve(layout.destination);
+
+  Mender mender(owner, files, before_change);
+  const auto mend_all = [&](FileType type) {
+    for (const auto& finding : findings) {
+      if (finding.difference && finding.placed->entry.type == type) {
+        mender.mend_in_place(finding);
+      }
+    }
+  };
+  mender.make_folder(destination, k_folder_mode);
+  mend_all(FileType::directory);
+  mend_all(FileType::regular);
+  mender.write_files(archive, find_sources(findings));
+  // Links come last: by now every folder on a real path exists, and a link cannot replace one.
+  mend_all(FileType::link);
+  if (mender.has_changed()) {
+    files.sync(destination);
+  }
+}
+
+}  // namespace provision::fetch

@@ -1,0 +1,133 @@
+#include "fetch/url.hpp"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <memory>
+#include <new>
+
+#include "base/error.hpp"
+#include "base/redact.hpp"
+
+namespace provision::fetch {
+namespace {
+
+using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
+
+bool is_file_url(const std::string& url) {
+  return to_lower(url).starts_with("file:");
+}
+
+// libcurl mends a wrong number of slashes, which apt, conda and pip would not.
+bool has_known_start(const std::string& url) {
+  const std::string lower = to_lower(url);
+  const auto host_follows = [&](std::string_view scheme) {
+    return lower.starts_with(scheme) && lower[scheme.size()] != '/';
+  };
+  return host_follows("http://") || host_follows("https://") || lower.starts_with("file:/");
+}
+
+class ParsedUrl {
+ public:
+  explicit ParsedUrl(const std::string& url) : m_handle(curl_url(), curl_url_cleanup) {
+    const auto refuse = [&](const char* hint) {
+      throw Error(fmt::format("'{}' is not a valid address", redact(url)), hint);
+    };
+    if (!has_known_start(url)) {
+      refuse("an address starts with https://, http:// or file:///");
+    }
+    if (std::ranges::any_of(url, [](unsigned char c) { return c <= ' ' || c == 0x7f; })) {
+      refuse("an address holds no blanks or line breaks: write a space as %20");
+    }
+    if (curl_url_set(m_handle.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) {
+      refuse(is_file_url(url) ? "write file:// and then an absolute path, as in file:///srv/a.tar"
+                              : "check its host and port, and percent-encode any password");
+    }
+  }
+
+  // Empty if the address has no such part.
+  [[nodiscard]] std::string get(CURLUPart part, unsigned flags = 0) const {
+    char* text = nullptr;
+    curl_url_get(m_handle.get(), part, &text, flags);
+    const CurlText owner(text, curl_free);
+    return text != nullptr ? text : "";
+  }
+
+  void set(CURLUPart part, const std::string& text) {
+    curl_url_set(m_handle.get(), part, text.c_str(), 0);
+  }
+
+  [[nodiscard]] Strings origin() const {
+    return {get(CURLUPART_SCHEME), to_lower(get(CURLUPART_HOST)),
+            get(CURLUPART_PORT, CURLU_DEFAULT_PORT)};
+  }
+
+ private:
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> m_handle;
+};
+
+}  // namespace
+
+void require_url(const std::string& url) {
+  const ParsedUrl parsed(url);
+}
+
+std::string host_of(const std::string& url) {
+  return ParsedUrl(url).get(CURLUPART_HOST);
+}
+
+std::optional<Path> local_path_of(const std::string& url) {
+  if (!is_file_url(url)) {
+    return std::nullopt;
+  }
+  return Path(percent_decode(ParsedUrl(url).get(CURLUPART_PATH)));
+}
+
+std::string file_url(const Path& path) {
+  return "file://" + percent_encode(path.str());
+}
+
+std::string display_name(const std::string& url) {
+  const ParsedUrl parsed(url);
+  const Path path = Path() / parsed.get(CURLUPART_PATH);
+  return path.is_root() ? parsed.get(CURLUPART_HOST) : percent_decode(path.name());
+}
+
+std::string carry_login(const std::string& origin, const std::string& target) {
+  const ParsedUrl from(origin);
+  ParsedUrl to(target);
+  if (from.origin() != to.origin() || from.get(CURLUPART_USER).empty() ||
+      !to.get(CURLUPART_USER).empty()) {
+    return target;
+  }
+  to.set(CURLUPART_USER, from.get(CURLUPART_USER));
+  to.set(CURLUPART_PASSWORD, from.get(CURLUPART_PASSWORD));
+  return to.get(CURLUPART_URL);
+}
+
+std::string percent_encode(std::string_view text) {
+  if (text.empty()) {  // To libcurl, a length of 0 means "up to the NUL".
+    return {};
+  }
+  const CurlText encoded(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())),
+                         curl_free);
+  if (!encoded) {
+    throw std::bad_alloc();
+  }
+  return replace_all(encoded.get(), "%2F", "/");
+}
+
+std::string percent_decode(std::string_view text) {
+  if (text.empty()) {
+    return {};
+  }
+  int size = 0;
+  const CurlText decoded(
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
+  if (!decoded) {
+    throw std::bad_alloc();
+  }
+  return {decoded.get(), static_cast<size_t>(size)};
+}
+
+}  // namespace provision::fetch
