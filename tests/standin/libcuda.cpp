@@ -85,8 +85,8 @@ int serve(const std::string& call, Stage needed, Work work) {
     std::raise(SIGSEGV);
   } else if (fault == "exit") {
     std::exit(0);
-  } else if (const int code = std::atoi(fault.c_str()); code != 0) {
-    return code;
+  } else if (fault.find_first_of("123456789") == 0) {
+    return std::stoi(fault);
   }
   if (g_stage < needed) {
     return g_stage == Stage::loaded ? k_not_initialized : k_invalid_context;
