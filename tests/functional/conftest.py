@@ -182,3 +182,34 @@ def venv_template(session_scratch):
 def venv(machine, venv_template):
     """~/venv, with a real pip."""
     return venv_template.copy(machine.home / "venv")
+
+
+@pytest.fixture(scope="session")
+def installation(session_scratch):
+    """Gives a real conda or mamba, installed once as ~/miniforge3 would be."""
+
+    def install(name):
+        prefix = session_scratch / f"{name}-base"
+        specs = {"conda": ["conda", "python=3.11"], "mamba": ["mamba"]}[name]
+        return (
+            prefix if prefix.exists() else conda.clone(conda.from_conda_forge(name, *specs), prefix)
+        )
+
+    return install
+
+
+@pytest.fixture
+def conda_tool(request, machine, installation, micromamba):
+    """Gives the user the tool that the parameter names. Yields its folder of environments."""
+    if request.param in ("conda", "mamba"):
+        base = installation(request.param)
+        machine.env[f"{request.param.upper()}_EXE"] = base / "bin" / request.param
+        yield base / "envs"
+        for used in ("envs", "pkgs"):
+            shutil.rmtree(base / used, ignore_errors=True)
+    elif request.param == "micromamba":
+        machine.env |= {"MAMBA_EXE": micromamba, "MAMBA_ROOT_PREFIX": machine.home / "own-root"}
+        yield machine.home / "own-root/envs"
+    else:
+        assert request.param == "none"
+        yield machine.home / "micromamba/envs"

@@ -139,7 +139,10 @@ def publish_stand_ins(site: Path) -> None:
     hook = {"etc/conda/activate.d/hooked.sh": "export FROM_PACKAGE=hooked\n"}
     forge.add("hooked", "1.0", files=hook)
     for name, version in (("tinylib", "1.0"), ("ipykernel", "6.0")):
-        files = {**pip.distribution(name, version), f"{name}-{version}.dist-info/INSTALLER": "conda"}
+        files = {
+            **pip.distribution(name, version),
+            f"{name}-{version}.dist-info/INSTALLER": "conda",
+        }
         files = {f"{SITE_PACKAGES}/{path}": text for path, text in files.items()}
         forge.add(name, version, ["python 3.11.*"], files=files)
     forge.add_packages_of(real_python())

@@ -1,8 +1,8 @@
 """Runs provision as a user would, with nothing of the real home or environment.
 
-    recipe = machine.recipe({"file": {"path": "~/a", "content": "text"}})
-    plan = machine.json("plan", recipe)
-    assert "text" in machine.run("check", recipe, exit=2).output
+recipe = machine.recipe({"file": {"path": "~/a", "content": "text"}})
+plan = machine.json("plan", recipe)
+assert "text" in machine.run("check", recipe, exit=2).output
 """
 
 from __future__ import annotations

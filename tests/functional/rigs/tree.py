@@ -58,7 +58,7 @@ def touched(before: Snapshot, after: Snapshot) -> set[str]:
 
 
 def changed(before: Snapshot, after: Snapshot) -> set[str]:
-    """As `touched`, less the folders of which only the time moved, as it does with their entries."""
+    """As `touched`, less folders whose time alone moved, as it does with their entries."""
 
     def only_time(old: Entry | None, new: Entry | None) -> bool:
         return bool(old and new and old.type == "d" and old._replace(mtime_ns=new.mtime_ns) == new)

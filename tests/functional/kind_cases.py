@@ -1,0 +1,346 @@
+"""For test_every_kind.py: how to set up, look at and damage a resource of each kind."""
+
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from rigs import archives, conda, pip, shells
+from rigs.debian import Image
+from rigs.machine import Machine
+from rigs.tree import mode_of, sha256
+
+# Where other programs keep their own files. Operations do not name these one by one.
+APT = ("var/lib/dpkg", "var/lib/apt", "var/cache/apt", "var/cache/debconf", "var/log")
+CONDA = ("micromamba", ".conda", ".mamba", ".cache")
+
+
+@dataclass
+class Case:
+    machine: Machine
+    resource: dict
+    holds: Callable  # Looks without provision.
+    damage: Callable
+    needs: list = field(default_factory=list)
+    delegated: tuple = ()  # What a program that a step runs may change.
+    delegates_mending: bool = True
+
+
+CASES = {}
+
+
+def case(kind):
+    def register(arrange):
+        CASES[arrange.__name__] = (kind, arrange)
+        return arrange
+
+    return register
+
+
+def top_of(machine):
+    return machine.root if isinstance(machine, Image) else machine.home
+
+
+def absent(resource):
+    return {kind: {**body, "state": "absent"} for kind, body in resource.items()}
+
+
+def text_of(path):
+    return path.read_text() if path.exists() else None
+
+
+@case("package")
+def package(use):
+    image = use("apt_image")
+    return Case(
+        image,
+        {"package": {"name": "tool", "version": "1.2-1", "hold": True}},
+        holds=lambda: image.version("tool") == "1.2-1" and image.marked("hold") == ["tool"],
+        damage=lambda: image.inside("dpkg", "--force-hold", "--purge", "tool"),
+        delegated=(*APT, "usr/bin/tool", "etc/tool.conf"),
+    )
+
+
+@case("package")
+def package_absent(use):
+    image = use("apt_image")
+    image.apt("install", "tool")
+    return Case(
+        image,
+        absent({"package": {"name": "tool"}}),
+        holds=lambda: image.version("tool") is None,
+        damage=lambda: image.apt("install", "tool"),
+        delegated=(*APT, "usr/bin/tool"),
+    )
+
+
+@case("repository")
+def repository(use):
+    image = use("image")
+    key = image.root / "etc/apt/keyrings/site.gpg"
+
+    def apt_offers_tool():
+        image.inside("apt-get", "update", exit=None)
+        offered = image.inside("apt-cache", "policy", "tool").stdout
+        for index in (image.root / "var/lib/apt/lists").glob("*_*"):
+            index.unlink()
+        return "2.0-1" in offered
+
+    resource = use("apt_repository").resource(use("apt_server").url, pin=600)
+    return Case(image, resource, apt_offers_tool, lambda: key.write_bytes(b"not a key"))
+
+
+@case("repository")
+def repository_absent(use):
+    image, resource = use("image"), use("apt_repository").resource(use("apt_server").url, pin=600)
+    image.run("apply", image.recipe(resource))
+    return Case(
+        image,
+        absent(resource),
+        holds=lambda: not list(image.root.glob("etc/apt/*/site.*")),
+        damage=lambda: (image.root / "etc/apt/sources.list.d/site.list").write_text("# back\n"),
+    )
+
+
+@case("file")
+def file(use):
+    path = use("machine").home / "new/parents/file"
+    return Case(
+        use("machine"),
+        {"file": {"path": "~/new/parents/file", "content": "wanted\n", "mode": "0600"}},
+        holds=lambda: text_of(path) == "wanted\n" and mode_of(path) == 0o600,
+        damage=lambda: path.write_text("wonted\n"),
+    )
+
+
+@case("file")
+def file_absent(use):
+    path = use("machine").write("home/file", "old\n")
+    resource = absent({"file": {"path": "~/file"}})
+    return Case(use("machine"), resource, lambda: not path.exists(), path.touch)
+
+
+@case("directory")
+def directory(use):
+    path = use("machine").home / "a/b"
+    return Case(
+        use("machine"),
+        {"directory": {"path": "~/a/b", "mode": "0750"}},
+        holds=lambda: path.is_dir() and mode_of(path) == 0o750,
+        damage=lambda: path.chmod(0o777),
+    )
+
+
+@case("directory")
+def directory_absent(use):
+    path = use("machine").home / "folder"
+    path.mkdir()
+    resource = absent({"directory": {"path": "~/folder"}})
+    return Case(use("machine"), resource, lambda: not path.exists(), path.mkdir)
+
+
+@case("link")
+def link(use):
+    path = use("machine").home / "cuda"
+    return Case(
+        use("machine"),
+        {"link": {"path": "~/cuda", "to": "cuda-11.8"}},
+        holds=lambda: path.is_symlink() and str(path.readlink()) == "cuda-11.8",
+        damage=lambda: (path.unlink(), path.symlink_to("cuda-9.0")),
+    )
+
+
+@case("link")
+def link_absent(use):
+    path, target = use("machine").home / "link", use("machine").write("home/target", "stays\n")
+    path.symlink_to(target)
+    return Case(
+        use("machine"),
+        absent({"link": {"path": "~/link"}}),
+        holds=lambda: not path.is_symlink() and target.exists(),
+        damage=lambda: path.symlink_to("nowhere"),
+    )
+
+
+MARKED = "mine\n# >>> provision: data >>>\nexport DATA=/srv\n# <<< provision: data <<<\n"
+
+
+@case("block")
+def block(use):
+    path = use("machine").write("home/.bashrc", "mine\n")
+    return Case(
+        use("machine"),
+        {"block": {"path": "~/.bashrc", "name": "data", "content": "export DATA=/srv"}},
+        holds=lambda: path.read_text() == MARKED,
+        damage=lambda: path.write_text(MARKED.replace("/srv", "/tmp")),
+    )
+
+
+@case("block")
+def block_absent(use):
+    path = use("machine").write("home/.bashrc", MARKED)
+    resource = absent({"block": {"path": "~/.bashrc", "name": "data"}})
+    holds, damage = (lambda: path.read_text() == "mine\n"), (lambda: path.write_text(MARKED))
+    return Case(use("machine"), resource, holds, damage)
+
+
+@case("archive")
+def archive(use):
+    machine = use("machine")
+    members = {"top/lib/a.so.1": "one", "top/lib/a.so": archives.Symlink("a.so.1"), "top/b": "two"}
+    source = machine.write("kit.tar.gz", archives.tar(members))
+    return Case(
+        machine,
+        {"archive": {"url": source.as_uri(), "sha256": sha256(source), "to": "~/kit", "strip": 1}},
+        holds=lambda: text_of(machine.home / "kit/lib/a.so") == "one",
+        damage=lambda: (machine.home / "kit/lib/a.so.1").write_text("eno"),
+    )
+
+
+@case("conda_env")
+def conda_env(use):
+    machine = use("conda_user")
+    prefix = machine.home / "micromamba/envs/work"
+    remove = ["remove", "--yes", "--offline", "--force", "--prefix", prefix, "gamma"]
+    return Case(
+        machine,
+        {"conda_env": {"name": "work", "packages": ["alpha=1", "beta"]}},
+        holds=lambda: conda.installed(prefix) == {"alpha": "1.1", "beta": "1.0", "gamma": "1.0"},
+        damage=lambda: machine.execute(use("micromamba"), *remove),
+        delegated=CONDA,
+    )
+
+
+@case("conda_env")
+def conda_env_absent(use):
+    machine, present = use("conda_user"), conda_env(use)
+
+    def create():
+        machine.run("apply", machine.recipe(present.resource, file="present.yaml"))
+
+    create()
+    machine.flags.append("--allow-destructive")
+    return Case(
+        machine,
+        absent({"conda_env": {"name": "work"}}),
+        holds=lambda: not (machine.home / "micromamba/envs/work").exists(),
+        damage=create,
+        delegated=CONDA,
+    )
+
+
+@case("pip")
+def pip_packages(use):
+    venv = use("venv")
+    return Case(
+        use("pip_user"),
+        {"pip": {"python": "~/venv/bin/python", "packages": ["tinyapp<2"]}},
+        holds=lambda: pip.installed(venv.python).get("tinyapp") == "1.0",
+        damage=lambda: use("machine").execute(venv.python, "-mpip", "uninstall", "-y", "tinyapp"),
+        delegated=("venv/lib", ".cache"),
+    )
+
+
+@case("pip")
+def pip_absent(use):
+    venv = use("venv")
+    venv.add("tinylib", "1.0")
+    return Case(
+        use("pip_user"),
+        absent({"pip": {"python": "~/venv/bin/python", "packages": ["tinylib"]}}),
+        holds=lambda: "tinylib" not in pip.installed(venv.python),
+        damage=lambda: venv.add("tinylib", "2.0"),
+        delegated=("venv/lib", ".cache"),
+    )
+
+
+@case("environment")
+def environment_shell(use):
+    machine = use("machine")
+    body = {"name": "site", "set": {"SITE": "here"}, "shells": ["bash", "zsh", "fish"]}
+    return Case(
+        machine,
+        {"environment": body},
+        holds=lambda: all(
+            shells.new_shell(machine, shell).get("SITE") == "here" for shell in body["shells"]
+        ),
+        damage=lambda: (machine.home / ".zshrc").write_text(""),
+    )
+
+
+@case("environment")
+def environment_system(use):
+    image = use("image")
+    return Case(
+        image,
+        {"environment": {"name": "site", "scope": "system", "set": {"SITE": "here"}}},
+        holds=lambda: image.inside("bash", "-lc", "echo $SITE").stdout == "here\n",
+        damage=(image.root / "etc/profile.d/provision-site.sh").unlink,
+    )
+
+
+@case("environment")
+def environment_conda(use):
+    machine = use("conda_user")
+    script = machine.home / "micromamba/envs/work/etc/conda/activate.d/provision-site.sh"
+    ask = [use("micromamba"), "run", "--name", "work", "printenv", "SITE"]
+    return Case(
+        machine,
+        {"environment": {"name": "site", "scope": "conda", "env": "work", "set": {"SITE": "here"}}},
+        holds=lambda: machine.execute(*ask, exit=None).stdout == "here\n",
+        damage=script.unlink,
+        needs=[{"conda_env": {"name": "work", "packages": ["alpha"]}}],
+        delegated=CONDA,
+        delegates_mending=False,
+    )
+
+
+@case("jupyter_kernel")
+def jupyter_kernel(use):
+    machine, venv = use("machine"), use("venv")
+    venv.add("ipykernel", "6.0")
+    spec = machine.home / ".local/share/jupyter/kernels/work/kernel.json"
+
+    def starts():
+        argv = json.loads(text_of(spec) or "{}").get("argv")
+        return argv and json.loads(machine.execute(*argv).stdout)["prefix"] == str(venv.folder)
+
+    resource = {"jupyter_kernel": {"name": "work", "python": "~/venv/bin/python"}}
+    return Case(machine, resource, starts, lambda: spec.write_text("{}"))
+
+
+@case("command")
+def command(use):
+    made = use("machine").home / "made"
+    resource = {"command": {"run": ["mkdir", "~/made"], "creates": "~/made"}}
+    return Case(use("machine"), resource, made.exists, made.rmdir, delegated=("made",))
+
+
+def removal_of(arrange, pattern):
+    """The case that takes away what `arrange` sets up. `pattern` finds one of its files."""
+
+    def removal(use):
+        present = arrange(use)
+        machine = present.machine
+        machine.run("apply", machine.recipe(*present.needs, present.resource))
+        assert present.holds()
+        (own,) = top_of(machine).glob(pattern)
+        copy = shutil.copy2(own, machine.folder / "copy")
+
+        def bring_back():
+            own.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(copy, own)
+
+        def holds():
+            return not own.exists() and not present.holds()
+
+        return Case(machine, absent(present.resource), holds, bring_back, present.needs)
+
+    CASES[f"{arrange.__name__}_absent"] = (CASES[arrange.__name__][0], removal)
+
+
+removal_of(archive, "kit/b")
+removal_of(environment_shell, ".config/fish/conf.d/provision-site.fish")
+removal_of(environment_system, "etc/profile.d/provision-site.sh")
+removal_of(environment_conda, "micromamba/envs/work/etc/conda/activate.d/provision-site.sh")
+removal_of(jupyter_kernel, ".local/share/jupyter/kernels/work/kernel.json")

@@ -1,0 +1,101 @@
+"""Files, folders and links."""
+
+import pytest
+
+from rigs.documents import changes
+from rigs.tree import mode_of, snapshot, touched
+
+
+def test_a_source_lies_beside_the_recipe(machine):
+    content = bytes(range(256))
+    machine.write("site/data/blob", content)
+    recipe = machine.recipe({"file": {"path": "~/blob", "source": "data/blob"}}, file="site/r.yaml")
+    machine.converge(recipe, cwd="/")
+    assert (machine.home / "blob").read_bytes() == content
+
+
+def test_a_missing_source_is_refused(machine):
+    recipe = machine.recipe({"file": {"path": "~/a", "source": "nowhere"}})
+    assert "nowhere" in machine.refusal("apply", recipe)
+
+
+def test_modes_do_not_depend_on_the_umask(machine):
+    machine.converge(machine.recipe({"file": {"path": "~/a/b", "content": ""}}), umask=0o077)
+    assert (mode_of(machine.home / "a"), mode_of(machine.home / "a/b")) == (0o755, 0o644)
+
+
+def test_a_mode_is_kept_unless_the_recipe_gives_one(machine):
+    file = machine.write("home/a", "old", 0o751)
+    machine.converge(machine.recipe({"file": {"path": "~/a", "content": "new"}}))
+    assert (file.read_text(), mode_of(file)) == ("new", 0o751)
+    machine.converge(machine.recipe({"file": {"path": "~/a", "content": "new", "mode": 600}}))
+    assert (file.read_text(), mode_of(file)) == ("new", 0o600)
+
+
+def test_a_write_goes_through_a_link_even_if_it_dangles(machine):
+    (machine.home / "a").symlink_to("target")
+    machine.converge(machine.recipe({"file": {"path": "~/a", "content": "text"}}))
+    assert (machine.home / "a").is_symlink()
+    assert (machine.home / "target").read_text() == "text"
+
+
+def test_a_file_and_its_block_are_not_both_claimed(machine):
+    recipe = machine.recipe(
+        {"file": {"path": "~/a", "content": "whole\n"}},
+        {"block": {"path": "~/a", "name": "part", "content": "part"}},
+    )
+    assert "/a" in machine.refusal("apply", recipe)
+
+
+@pytest.mark.parametrize(
+    "resource",
+    [
+        {"file": {"path": "~/folder", "content": ""}},
+        {"file": {"path": "~/file/below", "content": ""}},
+        {"file": {"path": "~/folder", "state": "absent"}},
+        {"directory": {"path": "~/file"}},
+        {"link": {"path": "~/file", "to": "elsewhere"}},
+        {"link": {"path": "~/folder", "to": "elsewhere", "force": True}},
+        {"link": {"path": "~/file", "state": "absent"}},
+        {"block": {"path": "~/folder", "name": "a", "content": ""}},
+        {"file": {"path": "~/loop", "content": ""}},
+    ],
+    ids=str,
+)
+def test_something_else_in_the_way_is_left_alone(machine, resource):
+    machine.write("home/file", "precious")
+    machine.write("home/folder/inner", "precious")
+    (machine.home / "loop").symlink_to("loop")
+    before = snapshot(machine.home)
+    assert str(machine.home) in machine.refusal("apply", machine.recipe(resource))
+    assert touched(before, snapshot(machine.home)) == set()
+
+
+def test_force_replaces_a_file_with_a_link(machine):
+    path = machine.write("home/a", "old")
+    machine.converge(machine.recipe({"link": {"path": "~/a", "to": "~/b", "force": True}}))
+    assert path.readlink() == machine.home / "b"
+
+
+def test_a_file_lands_behind_a_link_that_is_only_planned(machine):
+    machine.converge(
+        machine.recipe(
+            {"file": {"path": "~/cuda/version", "content": "11.8"}},
+            {"link": {"path": "~/cuda", "to": "cuda-11.8"}},
+            {"directory": {"path": "~/cuda-11.8"}},
+        )
+    )
+    assert (machine.home / "cuda").is_symlink()
+    assert (machine.home / "cuda-11.8/version").read_text() == "11.8"
+
+
+def test_removing_a_full_folder_is_destructive_and_follows_no_link(machine):
+    inner, outer = machine.write("home/a/b/c", "data"), machine.write("home/outer/d", "data")
+    (machine.home / "a/link").symlink_to(outer.parent)
+    recipe = machine.recipe({"directory": {"path": "~/a", "state": "absent"}})
+    assert [step["destructive"] for step in changes(machine.json("plan", recipe))] == [True]
+    assert "--allow-destructive" in machine.refusal("apply", recipe, "--yes")
+    assert inner.exists()
+    machine.converge(recipe, "--allow-destructive")
+    assert list(machine.home.iterdir()) == [outer.parent]
+    assert outer.exists()
