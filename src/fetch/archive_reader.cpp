@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <clocale>
-#include <mutex>
 
 #include "base/error.hpp"
 #include "fetch/interrupt.hpp"
@@ -15,18 +14,24 @@ namespace {
 
 constexpr size_t k_block_size = size_t{256} * 1024;
 
-// libarchive turns names into the encoding of the locale, and under "C" loses those of a zip that
-// are not ASCII. Paths here are UTF-8, whatever the user's locale is.
-void use_utf8_names() {
-  static std::once_flag once;
-  std::call_once(once, [] {
+// libarchive turns names into the encoding of the locale, which in this program is "C". A tar's
+// names then keep their bytes, as they should, but a zip's are lost unless they are ASCII.
+class Utf8Locale {
+ public:
+  Utf8Locale() : m_previous(std::setlocale(LC_CTYPE, nullptr)) {
     for (const char* name : {"C.UTF-8", "en_US.UTF-8", ".UTF-8"}) {
       if (std::setlocale(LC_CTYPE, name) != nullptr) {
         return;
       }
     }
-  });
-}
+  }
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+  ~Utf8Locale() { std::setlocale(LC_CTYPE, m_previous.c_str()); }
+
+ private:
+  std::string m_previous;
+};
 
 FileType type_of(archive_entry* entry) {
   switch (archive_entry_filetype(entry)) {
@@ -57,10 +62,11 @@ void send_zeros(int64_t count, const host::ByteSink& sink) {
 
 ArchiveReader::ArchiveReader(const Path& file)
     : m_file(file), m_archive(archive_read_new(), archive_read_free) {
-  use_utf8_names();
-  if (host::Files().follow(file).type != FileType::regular) {
+  const auto start = host::Files().read_start(file, 2);
+  if (!start) {
     throw Error(fmt::format("there is no archive at {}", file.str()));
   }
+  m_is_zip = start == "PK";
   archive* reader = m_archive.get();
   archive_read_support_filter_gzip(reader);
   archive_read_support_filter_bzip2(reader);
@@ -76,11 +82,12 @@ ArchiveReader::ArchiveReader(const Path& file)
 
 std::optional<Member> ArchiveReader::next() {
   stop_if_interrupted();
+  const auto locale = m_is_zip ? std::make_unique<Utf8Locale>() : nullptr;
   const int status = archive_read_next_header(m_archive.get(), &m_entry);
   if (status == ARCHIVE_EOF) {
     return std::nullopt;
   }
-  // A warning is about a name that is not UTF-8, whose bytes are kept, or an unknown attribute.
+  // A warning is about a name that is not ASCII, whose bytes are kept, or an unknown attribute.
   if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) ||
       archive_entry_pathname(m_entry) == nullptr) {
     fail();

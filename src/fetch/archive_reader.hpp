@@ -37,6 +37,7 @@ class ArchiveReader {
   std::unique_ptr<archive, int (*)(archive*)> m_archive;
   archive_entry* m_entry = nullptr;
   size_t m_count = 0;
+  bool m_is_zip = false;
 };
 
 }  // namespace provision::fetch

@@ -6,7 +6,7 @@ namespace provision::fetch {
 
 std::optional<Path> Cache::find(const Sha256& hash) const {
   const host::Files files;
-  const Path place = place_of(hash);
+  Path place = place_of(hash);
   if (files.follow(place).type == FileType::regular && files.hash(place) == hash) {
     return place;
   }

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <clocale>
+
 #include "fetch/archive_index.hpp"
 #include "fetch/problems_of.hpp"
 #include "fetch/sample_archive.hpp"
@@ -144,6 +146,18 @@ TEST_F(Archives, HolesOfASparseFileAreZeros) {
   load(data);
   mend();
   EXPECT_TRUE(files.read(at("a")) == text);
+}
+
+TEST_F(Archives, NamesKeepTheirBytesUnderTheCLocale) {
+  for (const auto& [format, name] : {std::pair{"zip", "é/深"}, std::pair{"pax", "e\u0301/深"}}) {
+    // Only a writer in a UTF-8 locale marks names as UTF-8.
+    ASSERT_NE(std::setlocale(LC_CTYPE, "C.UTF-8"), nullptr);
+    const std::string data = make_archive({{name}, soft_link("l", name)}, format);
+    std::setlocale(LC_CTYPE, "C");
+    load(data);
+    EXPECT_EQ(index.at(0).name, name);
+    EXPECT_EQ(index.at(1).link_target, name);
+  }
 }
 
 TEST_F(Archives, TheStoredIndexKeepsAnyName) {
