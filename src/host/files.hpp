@@ -77,6 +77,7 @@ class Files final : public FileView {
   void make_link(const Path& path, const std::string& target, const Permissions& owner = {}) const;
   void make_hard_link(const Path& path, const Path& existing) const;
   void rename(const Path& from, const Path& to) const;
+  // A link has only an owner. Set-id bits pass to a new owner only if the mode is given.
   void set_permissions(const Path& path, const Permissions& permissions) const;
   // A file, a link or an empty folder. What is already gone is no error.
   void remove(const Path& path) const;

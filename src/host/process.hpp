@@ -37,6 +37,8 @@ struct Launch {
   std::function<void(std::string_view)> on_line;
   // False for dpkg, which neither Ctrl-C nor a time limit may stop half-way.
   bool may_be_stopped = true;
+  // From the request to stop until it is killed, with all that it started.
+  std::chrono::milliseconds grace = std::chrono::seconds(5);
 };
 
 // Waits for the program, which has no standard input and no terminal. It is searched for on the

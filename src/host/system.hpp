@@ -14,7 +14,8 @@ Path working_folder();
 Path temporary_folder();
 Path own_executable();
 int64_t own_pid();
-std::string utc_timestamp();  // "2026-01-31T09:30:00Z"
+std::string machine_architecture();  // As uname spells it.
+std::string utc_timestamp();         // "2026-01-31T09:30:00Z"
 // The distribution's bundle of certificate authorities.
 std::optional<Path> system_ca_file();
 // All of a file, pipe or device that the user names, such as a recipe; "-" is standard input.

@@ -10,8 +10,6 @@
 namespace provision::host {
 namespace {
 
-constexpr int k_link_limit = 40;  // As in Linux.
-
 bool means_missing(int code) {
   return code == ENOENT || code == ENOTDIR;
 }

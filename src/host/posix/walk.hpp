@@ -8,6 +8,8 @@
 
 namespace provision::host {
 
+inline constexpr int k_link_limit = 40;  // As in Linux.
+
 struct Files::Root {
   Descriptor folder;
 };
@@ -37,8 +39,8 @@ struct Place {
   [[nodiscard]] std::optional<Descriptor> open_regular(int flags, const Attempt& attempt) const;
 };
 
-// Goes down from `root` one handle at a time. The kernel is never let to follow a link or "..",
-// so neither can lead outside.
+// Goes down from `root` one handle at a time. Links and ".." are never left to the kernel, so
+// neither can lead outside.
 Place walk(const Descriptor& root, const Path& path, Last last);
 
 // Unset, with the cause in errno, if it is not a link that can be read.

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "host/posix/descriptor.hpp"
+#include "host/process.hpp"
+
+namespace provision::host {
+
+// A started program, which leads a session and a process group of its own.
+class Child {
+ public:
+  // Returns once the program has taken over the process. Throws an Error if it could not.
+  explicit Child(const Launch& launch);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  // Kills a program that still runs and may be stopped, and waits for any other.
+  ~Child();
+
+  // The reading ends of its standard output and standard error.
+  Descriptor take_out() { return std::move(m_out); }
+  Descriptor take_err() { return std::move(m_err); }
+
+  // Does not collect it: until wait(), no other process can get its id, or its group's.
+  [[nodiscard]] bool has_ended() const;
+  void signal_group(int signal) const;
+  int wait();  // The exit code.
+
+ private:
+  pid_t m_pid = -1;
+  bool m_may_be_stopped;
+  Descriptor m_out;
+  Descriptor m_err;
+};
+
+}  // namespace provision::host

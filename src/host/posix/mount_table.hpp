@@ -1,0 +1,17 @@
+#pragma once
+
+#include <map>
+
+#include "base/path.hpp"
+
+namespace provision::host {
+
+// This process's mount points, each with those of MS_NOSUID, MS_NODEV and MS_NOEXEC that it has.
+// A remount drops them unless it repeats them.
+using MountTable = std::map<Path, unsigned long>;
+
+MountTable read_mount_table();
+// Of the mount that holds `path`, which has no links.
+unsigned long restrictions_at(const MountTable& mounts, Path path);
+
+}  // namespace provision::host

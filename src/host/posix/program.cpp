@@ -1,0 +1,137 @@
+#include "host/posix/program.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/error.hpp"
+
+namespace provision::host {
+namespace {
+
+using Environment = std::map<std::string, std::string>;
+
+constexpr const char* k_default_path =
+    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+// Not an errno: the kernel says ENOENT for this too.
+constexpr int k_no_interpreter = -1;
+
+// These name places and people that mean nothing to another user, or inside a tree.
+bool is_personal(const std::string& name) {
+  return name.starts_with("XDG_") || name.starts_with("SUDO_") || name == "TMPDIR";
+}
+
+Environment inherited_environment() {
+  Environment variables;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (const size_t equals = text.find('='); equals != std::string_view::npos && equals > 0) {
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return variables;
+}
+
+Environment environment_for(const Launch& launch) {
+  Environment variables = inherited_environment();
+  if (launch.confinement || changes_user(launch)) {
+    std::erase_if(variables, [](const auto& variable) { return is_personal(variable.first); });
+  }
+  if (launch.confinement) {
+    variables["PATH"] = k_default_path;
+  }
+  variables["PWD"] = launch.command.directory.value_or(Path()).str();
+  for (const auto& name : launch.command.unset) {
+    variables.erase(name);
+  }
+  if (launch.user) {
+    variables["HOME"] = launch.user->home.str();
+    variables["USER"] = launch.user->name;
+    variables["LOGNAME"] = launch.user->name;
+  }
+  for (const auto& [name, value] : launch.command.environment) {
+    variables[name] = value;
+  }
+  return variables;
+}
+
+Attempt attempt_to_start(const Launch& launch) {
+  const Strings& arguments = launch.command.arguments;
+  if (arguments.empty() || arguments[0].empty()) {
+    throw Error("cannot start a command that names no program");
+  }
+  const std::string where = launch.confinement ? " inside " + launch.confinement->root.str() : "";
+  return Attempt("start " + arguments[0] + where);
+}
+
+std::vector<char*> pointers_to(Strings& texts, const Attempt& attempt) {
+  std::vector<char*> pointers;
+  for (auto& text : texts) {
+    if (text.find('\0') != std::string::npos) {
+      attempt.fail("an argument or a variable holds a NUL character");
+    }
+    pointers.push_back(text.data());
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+bool changes_user(const Launch& launch) {
+  return launch.user && launch.user->uid != geteuid();
+}
+
+Program::Program(const Launch& launch)
+    : m_attempt(attempt_to_start(launch)), m_arguments(launch.command.arguments) {
+  Environment variables = environment_for(launch);
+  for (const auto& [name, value] : variables) {
+    if (name.empty() || contains(name, "=")) {
+      m_attempt.fail("'" + name + "' cannot be the name of a variable");
+    }
+    m_environment.push_back(name + "=" + value);
+  }
+  m_argument_pointers = pointers_to(m_arguments, m_attempt);
+  m_environment_pointers = pointers_to(m_environment, m_attempt);
+
+  if (contains(m_arguments[0], "/")) {
+    m_candidates = {m_arguments[0]};
+    return;
+  }
+  m_search_path = variables["PATH"].empty() ? k_default_path : variables["PATH"];
+  for (const auto& folder : split(m_search_path, ':')) {
+    if (!folder.empty()) {  // A stray colon is not taken to mean the working folder.
+      m_candidates.push_back(folder + "/" + m_arguments[0]);
+    }
+  }
+}
+
+int Program::execute() const {
+  int failure = ENOENT;
+  for (const auto& file : m_candidates) {
+    execve(file.c_str(), m_argument_pointers.data(), m_environment_pointers.data());
+    const int code = errno;
+    // A folder of the PATH that this user cannot enter is passed over like an empty one.
+    if (access(file.c_str(), F_OK) == 0) {
+      failure = code == ENOENT ? k_no_interpreter : code;
+      if (code != EACCES) {
+        break;
+      }
+    } else if (m_search_path.empty()) {
+      failure = code;
+    }
+  }
+  return failure;
+}
+
+void Program::fail(int code) const {
+  if (code == k_no_interpreter) {
+    m_attempt.fail("the interpreter or loader that it names is missing");
+  }
+  if (code == ENOENT && !m_search_path.empty()) {
+    m_attempt.fail("there is no such program", "it was looked for in " + m_search_path);
+  }
+  m_attempt.fail(code);
+}
+
+}  // namespace provision::host
