@@ -79,8 +79,10 @@ bool may_make_files_in(const Descriptor& folder, const User* user) {
   if (user == nullptr) {
     return may_write(folder);
   }
-  // Before Linux 5.8, faccessat() can only answer for the real ids.
-  const ActingAs acting(user);
+  // Before Linux 5.8, faccessat() can only answer for the real ids. The file-system ids
+  // stay as they are: setresuid() would reset them without giving root its capabilities back.
+  const User with_groups{user->name, geteuid(), getegid(), user->groups};
+  const ActingAs acting(&with_groups);
   const uid_t uid = getuid();
   const gid_t gid = getgid();
   const bool allowed = set_real_ids(user->uid, user->gid) && may_write(folder);

@@ -294,7 +294,15 @@ TEST_F(FilesTest, AUserOwnsWhatIsMadeAndIsHeldToTheirRights) {
   EXPECT_FALSE(guest.may_write_in(Path("/new")));
   guest.stream(Path("/home/a/f"), [&](std::string_view data) { files.write(file, data); });
   EXPECT_EQ(rights("/file"), "0644 0:0");
+}
+
+TEST_F(FilesTest, RootKeepsItsRightsAfterAskingForAUser) {
+  REQUIRE_ROOT();
+  const Files guest = as_guest();
+  EXPECT_TRUE(guest.may_write_in(Path("/home")));
   EXPECT_EQ(getuid(), 0);
+  files.write(Path("/home/given"), "", {.uid = 7});
+  EXPECT_EQ(rights("/home/given"), "0644 7:0");
 }
 
 TEST_F(FilesTest, RootActingAsAUserKeepsOrSetsAnotherOwner) {
