@@ -117,8 +117,7 @@ class Confiner {
       m_binds.push_back({source, *target, state.type == FileType::directory});
     }
     // A folder must come before what is shown inside it.
-    std::stable_sort(m_binds.begin(), m_binds.end(),
-                     [](const Bind& a, const Bind& b) { return a.target < b.target; });
+    std::ranges::stable_sort(m_binds, {}, &Bind::target);
   }
 
   // Read-only, so that no package's script edits this machine's. They go first, as a share of the

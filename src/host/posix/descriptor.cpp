@@ -109,7 +109,7 @@ Strings names_in(const Descriptor& folder, const Attempt& attempt) {
   if (errno != 0) {
     attempt.fail(errno);
   }
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   return names;
 }
 

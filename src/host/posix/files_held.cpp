@@ -73,7 +73,7 @@ std::string command_line_of(pid_t pid) {
   try {
     const Path path = Path("/proc") / std::to_string(pid) / "cmdline";
     std::string text = Files().read_start(path, k_longest_command_line).value_or("");
-    std::replace(text.begin(), text.end(), '\0', ' ');
+    std::ranges::replace(text, '\0', ' ');
     return std::string(trim(text));
   } catch (const Error&) {
     return {};

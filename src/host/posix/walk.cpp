@@ -46,9 +46,9 @@ class Walker {
   }
 
   void put_ahead(std::string_view text) {
-    const Strings names = split(text, '/');
-    std::copy_if(names.rbegin(), names.rend(), std::back_inserter(m_ahead),
-                 [](const std::string& name) { return !name.empty() && name != "."; });
+    Strings names = split(text, '/');
+    std::erase_if(names, [](const std::string& name) { return name.empty() || name == "."; });
+    m_ahead.insert(m_ahead.end(), names.rbegin(), names.rend());
   }
 
   void step(const std::string& name) {
