@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace provision {
+
+// A marked part of someone else's file.
+struct Block {
+  enum class Place { end, start, before, after };
+
+  std::string name;
+  std::optional<std::string> content;  // Without it, the block is taken out.
+  std::string comment = "#";
+  Place place = Place::end;  // Of a new block. One that is there stays where it is.
+  std::string anchor;
+};
+
+// True if a line of `text` would be read as the marker of some block.
+bool holds_marker(std::string_view text);
+bool has_block(std::string_view text, const Block& block);
+// `text` with the block as wanted, and all else as it was. Throws an Error for a lone, doubled or
+// misplaced marker.
+std::string with_block(std::string_view text, const Block& block);
+
+}  // namespace provision

@@ -1,0 +1,95 @@
+#include "base/diff.hpp"
+
+#include <fmt/core.h>
+
+#include <dtl/dtl.hpp>
+
+namespace provision {
+namespace {
+
+constexpr size_t k_context = 3;
+
+struct Row {
+  char mark;
+  std::string line;
+};
+
+// The last line carries patch's notice if it has no line end, so that adding one is a change.
+Strings lines_of(const std::string& text) {
+  Strings lines = split(text, '\n');
+  if (lines.back().empty()) {
+    lines.pop_back();
+  } else {
+    lines.back() += "\n\\ No newline at end of file";
+  }
+  return lines;
+}
+
+std::vector<Row> compare(const std::string& before, const std::string& after) {
+  dtl::Diff<std::string> diff(lines_of(before), lines_of(after));
+  diff.onHuge();
+  diff.compose();
+  std::vector<Row> rows;
+  for (const auto& [line, edit] : diff.getSes().getSequence()) {
+    const char change = edit.type == dtl::SES_ADD ? '+' : '-';
+    rows.push_back({edit.type == dtl::SES_COMMON ? ' ' : change, line});
+  }
+  // Within a run of changes, removals read best first.
+  const auto is_common = [](const Row& row) { return row.mark == ' '; };
+  for (auto run = rows.begin(); run != rows.end();) {
+    const auto end = std::find_if(run, rows.end(), is_common);
+    std::stable_partition(run, end, [](const Row& row) { return row.mark == '-'; });
+    run = std::find_if_not(end, rows.end(), is_common);
+  }
+  return rows;
+}
+
+bool is_near_change(const std::vector<Row>& rows, size_t at) {
+  for (size_t i = at - std::min(at, k_context); i <= at + k_context && i < rows.size(); ++i) {
+    if (rows[i].mark != ' ') {
+      return true;
+    }
+  }
+  return false;
+}
+
+// dtl's own hunks misnumber empty ranges, which `patch` rejects.
+std::string hunks(const std::vector<Row>& rows) {
+  std::string text;
+  size_t old_line = 0;
+  size_t new_line = 0;
+  const auto range = [](size_t start, size_t end) {
+    return fmt::format("{},{}", end > start ? start + 1 : start, end - start);
+  };
+  for (size_t i = 0; i < rows.size(); ++i, ++old_line, ++new_line) {
+    const size_t old_start = old_line;
+    const size_t new_start = new_line;
+    std::string body;
+    for (; i < rows.size() && is_near_change(rows, i); ++i) {
+      body += rows[i].mark + rows[i].line + "\n";
+      old_line += rows[i].mark == '+' ? 0 : 1;
+      new_line += rows[i].mark == '-' ? 0 : 1;
+    }
+    if (!body.empty()) {
+      text += fmt::format("@@ -{} +{} @@\n{}", range(old_start, old_line),
+                          range(new_start, new_line), body);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string unified_diff(const Path& path, const std::optional<std::string>& before,
+                         const std::optional<std::string>& after) {
+  const std::string old_text = before.value_or("");
+  const std::string new_text = after.value_or("");
+  const std::string name = printable(path.str());
+  if (old_text.find('\0') != std::string::npos || new_text.find('\0') != std::string::npos) {
+    return fmt::format("Binary file {} differs\n", name);
+  }
+  return fmt::format("--- {}\n+++ {}\n{}", before ? name : "/dev/null", after ? name : "/dev/null",
+                     hunks(compare(old_text, new_text)));
+}
+
+}  // namespace provision

@@ -1,0 +1,48 @@
+#include "base/encoding.hpp"
+
+#include <codecvt>
+#include <locale>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+// Deprecated with nothing in its place, and the only converter that both platforms have.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+namespace provision {
+namespace {
+
+using Converter = std::wstring_convert<std::codecvt_utf8_utf16<char16_t>, char16_t>;
+
+std::string from_utf16(std::string_view bytes, bool little_endian) {
+  std::u16string units;
+  for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
+    const auto low = static_cast<unsigned char>(bytes[little_endian ? i : i + 1]);
+    const auto high = static_cast<unsigned char>(bytes[little_endian ? i + 1 : i]);
+    units += static_cast<char16_t>(high * 256 + low);
+  }
+  return Converter("\xff").to_bytes(units);
+}
+
+}  // namespace
+
+std::string decode_text(const std::string& file_name, std::string_view bytes) {
+  std::string text(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    text = from_utf16(bytes.substr(2), bytes[0] == '\xff');
+  }
+  text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+
+  Converter converter("", u"?");
+  converter.from_bytes(text);
+  const size_t valid = std::min(converter.converted(), text.find('\0'));
+  if (valid < text.size()) {
+    const Strings lines = split(std::string_view(text).substr(0, valid), '\n');
+    throw Error("this is not UTF-8 text", "save the file as UTF-8",
+                {std::make_shared<const SourceFile>(SourceFile{file_name, text}),
+                 static_cast<int>(lines.size()), static_cast<int>(lines.back().size()) + 1});
+  }
+  return text;
+}
+
+}  // namespace provision

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <variant>
+
+#include "base/blocks.hpp"
+#include "model/archive.hpp"
+#include "model/command.hpp"
+#include "model/transaction.hpp"
+
+namespace provision {
+
+// Owners go by name, since an earlier step may be what creates them.
+struct Attributes {
+  std::optional<Mode> mode;
+  std::optional<std::string> owner;
+  std::optional<std::string> group;
+};
+
+struct BlockEdits {
+  std::vector<Block> blocks;
+  bool create = true;
+};
+
+struct WriteFile {
+  Path path;
+  std::variant<std::string, Download, BlockEdits> content;
+  Attributes attributes;
+  Strings validate;  // A program that must accept the new content, with "%s" for a copy of it.
+};
+
+struct MakeFolder {
+  Path path;
+  Attributes attributes;
+};
+
+struct MakeLink {
+  Path path;
+  std::string target;
+  bool replace_file = false;
+};
+
+struct SetAttributes {
+  Path path;
+  Attributes attributes;
+};
+
+struct RemovePath {
+  enum class Extent { file, link, empty_folder, tree };
+
+  Path path;
+  Extent extent = Extent::file;
+};
+
+struct Unpack {
+  Download archive;
+  ArchiveLayout layout;
+  Attributes attributes;
+};
+
+// What says that a command has nothing to do.
+struct Guard {
+  std::optional<Path> creates;
+  Strings unless;
+};
+
+struct RunCommand {
+  Command command;
+  Guard guard;
+  bool is_apt = false;  // Then it waits for apt's locks, and is given the way to the network.
+};
+
+// An exact step installs `shown` and nothing else. An open one solves again, and stops at a
+// removal or downgrade that is not in it.
+struct ChangePackages {
+  std::variant<AptTransaction, CondaTransaction, PipTransaction> transaction;
+  Solution shown;
+};
+
+// All that a step can do. Only the executor performs these.
+using Operation = std::variant<WriteFile, MakeFolder, MakeLink, SetAttributes, RemovePath, Unpack,
+                               RunCommand, ChangePackages>;
+
+std::string_view type_of(const Operation& operation);
+std::optional<Path> path_of(const Operation& operation);
+
+// The file's text after `edits`; unset where there was no file and none is needed.
+std::optional<std::string> edited(const Path& path, const std::optional<std::string>& text,
+                                  const BlockEdits& edits);
+
+}  // namespace provision

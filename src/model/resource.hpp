@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "base/path.hpp"
+#include "model/value.hpp"
+
+namespace provision {
+
+// One thing that a recipe, or its stack, asks for.
+struct Resource {
+  std::string kind;
+  Value keys;
+  Position position;
+  Path folder;         // Where its relative paths start.
+  std::string reason;  // Why the stack wants it. Empty for what the recipe states itself.
+
+  [[nodiscard]] bool is_absent() const { return keys["state"].text == "absent"; }
+};
+
+}  // namespace provision

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "model/operation.hpp"
+#include "model/user.hpp"
+
+namespace provision {
+
+enum class Action { none, create, change, remove, run };
+
+std::string_view name_of(Action action);
+
+struct FileDiff {
+  Path path;
+  std::string text;
+};
+
+// A file as the plan saw it. An exact step stops if it is otherwise by then.
+struct Reliance {
+  Path path;
+  std::string digest;
+};
+
+// A part of a plan, as plain data.
+struct Step {
+  std::string id;
+  std::string kind;
+  std::string title;
+  Strings resources;  // Ids of those that it serves.
+  Position position;
+  Strings waits_for;
+  User user;
+
+  Action action = Action::none;
+  Strings findings;    // How the machine differs from the recipe.
+  std::string reason;  // Why the stack wants it.
+  std::vector<Operation> operations;
+  std::vector<Reliance> relies_on;
+  std::string open_because;  // Empty for an exact step.
+  bool needs_root = false;
+  bool needs_reboot = false;
+  bool destructive = false;
+  bool reversible = true;
+
+  // For the reader.
+  Strings notes;
+  std::vector<FileDiff> diffs;
+  std::vector<Strings> commands;
+  std::string activation;  // What activates the environment that this step keeps.
+
+  std::vector<Download> downloads;  // That provision makes itself.
+  uint64_t download_bytes = 0;      // Still to come, a package manager's included.
+  uint64_t disk_bytes = 0;
+  bool sizes_known = true;
+
+  [[nodiscard]] bool changes() const { return action != Action::none; }
+  [[nodiscard]] bool is_exact() const { return open_because.empty(); }
+  [[nodiscard]] std::string why() const;
+  [[nodiscard]] std::vector<PackageChange> packages() const;
+
+  // Records a difference. Differences of several sorts make the action a change.
+  void found(Action needed, std::string finding);
+};
+
+}  // namespace provision

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/path.hpp"
+#include "model/download.hpp"
+
+namespace provision {
+
+struct PackageChange {
+  std::string name;
+  std::string from;   // Empty if it is added.
+  std::string to;     // Empty if it is removed.
+  std::string build;  // conda's, of `to`.
+  bool lowers = false;
+
+  [[nodiscard]] bool removes() const { return to.empty(); }
+  bool operator==(const PackageChange&) const = default;
+};
+
+// What a solver answered.
+struct Solution {
+  std::vector<PackageChange> changes;  // Sorted by name.
+  uint64_t download_bytes = 0;
+  std::optional<uint64_t> disk_bytes;  // If the solver knows.
+};
+
+struct AptRequest {
+  std::string name;
+  std::string version;  // A range; empty for any.
+  std::optional<Download> deb;
+  std::optional<bool> hold;
+  bool absent = false;
+  Strings spared;  // What a glob leaves, because the recipe asks for it by name.
+  bool allow_downgrade = false;
+  bool only_upgrade = false;
+  Position position;
+};
+
+// Requests share a transaction only where these agree.
+struct AptOptions {
+  std::string release;
+  std::optional<bool> recommends;
+  bool start_services = true;
+  bool purge = false;
+  bool autoremove = false;
+};
+
+struct AptTransaction {
+  std::vector<AptRequest> requests;
+  AptOptions options;
+};
+
+struct CondaTool {
+  Path program;
+  Path root;                          // Its base environment, or root prefix.
+  bool is_mamba = false;              // micromamba or mamba 2, as against conda.
+  std::optional<Download> bootstrap;  // Set for the micromamba that provision installs.
+};
+
+struct CondaTransaction {
+  CondaTool tool;
+  Path prefix;
+  Strings channels;
+  Strings specs;
+  std::string cuda;
+};
+
+struct PipTransaction {
+  Path python;
+  Strings requirements;
+  std::string index;
+  bool user_site = false;
+  bool absent = false;
+};
+
+}  // namespace provision
