@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/facts.hpp"
+#include "recipe/shape.hpp"
+
+namespace provision::recipe {
+
+Shape target_shape();
+Shape when_shape();
+
+// The first key of a `when` or `target` that the facts do not meet; null if they meet all.
+const Value* first_mismatch(const Value& conditions, const Facts& facts);
+
+// Throws an Error that names both what the recipe is for and what the machine is.
+void require_target(const Value& target, const Facts& facts);
+
+// A new install of the first system that `targets` allow.
+Facts fresh_facts(const std::vector<Value>& targets);
+
+}  // namespace provision::recipe

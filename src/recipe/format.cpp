@@ -1,0 +1,40 @@
+#include "recipe/conditions.hpp"
+#include "recipe/recipe.hpp"
+
+namespace provision::recipe {
+
+using namespace shapes;
+
+Shape recipe_shape(const Shape& resource, const Shape& stack) {
+  const Shape check = record({
+      required("id", word("a check's id", "._-"), "Its name in the report."),
+      required("run", arguments(), "A program and its arguments. Exit 0 passes."),
+  });
+  const std::vector<Shape> part{
+      key("stack", stack, "The GPU stack that is wanted; the catalog works out how."),
+      key("resources", list(resource), "Anything else, stated directly."),
+      key("verify", list(check), "More checks for the end of apply, run as the target user."),
+  };
+  Shape extra = record({
+      key("description", any_text(), "What it adds."),
+      key("when", when_shape(), "Facts that turn it on without --with."),
+  });
+  append(extra.parts, part);
+
+  Shape recipe = record({
+      required("version", choice({"1"}), "The version of the recipe format, which is 1."),
+      required("name", word("a recipe's name", "._+-"), "What the recipe is called."),
+      key("description", any_text(), "One line about it."),
+      key("target", target_shape(), "The systems that it is for. Any other is refused."),
+      key("vars", map(any_text(), word("a variable's name", "_-").check),
+          "Variables for ${{ name }}, and their defaults. --set overrides them."),
+      key("include", one_or_list(text()), "Other recipes, as files or shipped names."),
+  });
+  append(recipe.parts, part);
+  recipe.parts.push_back(key("extras", map(extra, word("an extra's name", "._-").check),
+                             "Optional parts, turned on by --with NAME."));
+  recipe.description = "What a machine should have.";
+  return recipe;
+}
+
+}  // namespace provision::recipe

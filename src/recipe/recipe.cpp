@@ -1,0 +1,247 @@
+#include "recipe/recipe.hpp"
+
+#include <fmt/core.h>
+
+#include "base/embedded.hpp"
+#include "host/files.hpp"
+#include "host/system.hpp"
+#include "recipe/conditions.hpp"
+#include "recipe/variables.hpp"
+#include "recipe/yaml.hpp"
+
+namespace provision::recipe {
+namespace {
+
+constexpr size_t k_largest_recipe = size_t{16} << 20U;
+
+struct Document {
+  Value value;
+  Path folder;
+};
+
+class Loader {
+ public:
+  Loader(const Choices& choices, const Shape& shape) : m_choices(choices), m_shape(shape) {}
+
+  Recipe load(const std::string& source) {
+    read(source, source, host::working_folder());
+    m_variables.override_with(m_choices.variables);
+    for (auto& document : m_documents) {
+      resolve_variables(document.value);
+      check_shape(document.value, m_shape, "the recipe", m_problems);
+    }
+    m_problems.throw_if_any();
+
+    const Value& top = m_documents.back().value;
+    Recipe recipe{
+        top["name"].text, top["description"].text, m_documents.back().folder, {top["target"]}};
+    for (const auto& document : m_documents) {
+      if (&document != &m_documents.back()) {
+        recipe.targets.push_back(document.value["target"]);
+      }
+      recipe.body.add(part_of(document.value, document.folder));
+      for (const auto& extra : document.value["extras"].items) {
+        recipe.extras.push_back({extra.key, extra["when"], includes(m_choices.extras, extra.key),
+                                 part_of(extra, document.folder)});
+      }
+    }
+    require_known_extras(recipe);
+    return recipe;
+  }
+
+ private:
+  // Included recipes land before the one that names them, each once.
+  void read(const std::string& source, const std::string& shown_name, const Path& folder) {
+    const host::Files files;
+    const Path path = folder / source;
+    const FileType type = source == "-" ? FileType::other : type_at(path);
+    const auto shipped = type == FileType::missing || type == FileType::directory
+                             ? find_embedded("recipes/" + source + ".yaml")
+                             : std::nullopt;
+    if (!shipped && type == FileType::missing) {
+      throw_no_such_recipe(source);
+    }
+    const std::string identity =
+        shipped || type != FileType::regular ? source : files.resolve(path).str();
+    if (includes(m_reading, identity)) {
+      throw Error(fmt::format("{} includes itself", shown_name),
+                  "break the circle: " + join(m_reading, " -> ") + " -> " + identity);
+    }
+    if (includes(m_seen, identity)) {
+      return;
+    }
+    m_seen.push_back(identity);
+
+    const std::string name = source == "-" ? "<stdin>" : shown_name;
+    const std::string text =
+        shipped ? std::string(*shipped)
+                : host::read_input(source == "-" ? source : path.str(), k_largest_recipe);
+    Document document{parse_yaml(name, text, m_problems),
+                      shipped || type != FileType::regular ? folder : path.parent()};
+    if (!document.value.is_set()) {
+      throw Error("the recipe is empty", "start it with `version: 1` and `name: ...`",
+                  document.value.position);
+    }
+    m_variables.declare(document.value["vars"]);
+    m_reading.push_back(identity);
+    read_includes(document, name);
+    m_reading.pop_back();
+    m_documents.push_back(std::move(document));
+  }
+
+  // A shipped name must work from a folder that cannot be read, as after `su`.
+  static FileType type_at(const Path& path) {
+    try {
+      const host::Files files;
+      const bool is_link = files.inspect(path).type == FileType::link;
+      const FileType type = files.follow(path).type;
+      return is_link && type == FileType::missing ? FileType::other : type;  // <(...) is such.
+    } catch (const Error&) {
+      return find_embedded("recipes/" + path.name() + ".yaml") ? FileType::missing
+                                                               : FileType::other;
+    }
+  }
+
+  void read_includes(const Document& document, const std::string& name) {
+    const std::string beside = name.substr(0, name.rfind('/') + 1);
+    for (const auto& include : document.value["include"].each()) {
+      if (!include.text.empty()) {
+        m_problems.attempt(include.position, [&] {
+          read(include.text, (include.text.starts_with('/') ? "" : beside) + include.text,
+               document.folder);
+        });
+      }
+    }
+  }
+
+  [[noreturn]] static void throw_no_such_recipe(const std::string& source) {
+    Strings names;
+    for (const auto& recipe : shipped_recipes()) {
+      names.push_back(recipe.name);
+    }
+    const std::string hint = suggest(source, names);
+    throw Error(fmt::format("there is no file or shipped recipe '{}'", source),
+                hint.starts_with("did") ? hint : "`provision list` shows the shipped recipes");
+  }
+
+  void resolve_variables(Value& document) {
+    for (auto& item : document.items) {
+      if (item.key == "vars") {
+        for (auto& variable : item.items) {
+          variable.unresolved = !variable.is_set();
+        }
+      } else if (item.key == "extras") {
+        for (auto& extra : item.items) {
+          m_variables.substitute(extra, extra.has("when") || includes(m_choices.extras, extra.key));
+        }
+      } else {
+        m_variables.substitute(item, true);
+      }
+    }
+  }
+
+  static Part part_of(const Value& value, const Path& folder) {
+    Part part{value["stack"]};
+    for (const auto& item : value["resources"].items) {
+      const Value& keys = item.items.front();
+      part.resources.push_back({keys.key, keys, keys.key_position, folder});
+    }
+    for (const auto& check : value["verify"].items) {
+      part.checks.push_back({"check", check, check.position, folder});
+    }
+    return part;
+  }
+
+  void require_known_extras(const Recipe& recipe) const {
+    Strings names;
+    for (const auto& extra : recipe.extras) {
+      names.push_back(extra.name);
+    }
+    for (const auto& wanted : m_choices.extras) {
+      if (!includes(names, wanted)) {
+        throw Error(fmt::format("{} has no extra '{}'", recipe.name, wanted),
+                    names.empty() ? "it has no extras" : suggest(wanted, names));
+      }
+    }
+  }
+
+  const Choices& m_choices;
+  const Shape& m_shape;
+  Problems m_problems;
+  Variables m_variables{m_problems};
+  std::vector<Document> m_documents;
+  Strings m_reading;
+  Strings m_seen;
+};
+
+}  // namespace
+
+void Part::add(const Part& later) {
+  if (!stack.is_set()) {
+    stack = later.stack;
+  } else {
+    for (Value item : later.stack.items) {
+      if (item.key == "packages") {
+        const auto& earlier = stack["packages"].items;
+        item.items.insert(item.items.begin(), earlier.begin(), earlier.end());
+        item.type = Value::Type::list;
+      }
+      stack.set(item.key, item);
+    }
+  }
+  append(resources, later.resources);
+  append(checks, later.checks);
+}
+
+Part Recipe::select(const Facts& facts) const {
+  Part selected = body;
+  for (const auto& extra : extras) {
+    if (extra.requested || (extra.when.is_set() && first_mismatch(extra.when, facts) == nullptr)) {
+      selected.add(extra.part);
+    }
+  }
+  // What waits for a resource that is left out has nothing to wait for.
+  Strings left_out;
+  std::erase_if(selected.resources, [&](const Resource& resource) {
+    const bool drop = first_mismatch(resource.keys["when"], facts) != nullptr;
+    if (drop) {
+      left_out.push_back(resource.keys["id"].text);
+    }
+    return drop;
+  });
+  for (const auto& extra : extras) {
+    for (const auto& resource : extra.part.resources) {
+      left_out.push_back(resource.keys["id"].text);
+    }
+  }
+  for (const auto& resource : selected.resources) {
+    std::erase(left_out, resource.keys["id"].text);
+  }
+  for (auto& resource : selected.resources) {
+    Value after{.type = Value::Type::list, .items = resource.keys["after"].each()};
+    if (std::erase_if(after.items, [&](const Value& id) { return includes(left_out, id.text); }) >
+        0) {
+      resource.keys.set("after", after.items.empty() ? Value{} : after);
+    }
+    resource.keys.erase("when");
+  }
+  return selected;
+}
+
+Recipe load(const std::string& source, const Choices& choices, const Shape& shape) {
+  return Loader(choices, shape).load(source);
+}
+
+std::vector<ShippedRecipe> shipped_recipes() {
+  std::vector<ShippedRecipe> recipes;
+  for (const auto& file : embedded_files()) {
+    if (file.name.starts_with("recipes/")) {
+      Problems problems;
+      const Value value = parse_yaml(std::string(file.name), file.content, problems);
+      recipes.push_back({value["name"].text, value["description"].text});
+    }
+  }
+  return recipes;
+}
+
+}  // namespace provision::recipe

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+
+#include "model/value.hpp"
+
+namespace provision::recipe {
+
+// What a value may look like. One description serves the parser and the JSON Schema.
+struct Shape {
+  enum class Type { text, flag, number, choice, list, map, record, either };
+  using Check = std::function<void(const std::string&)>;  // Throws an Error.
+
+  Type type = Type::text;
+  // A list's or a map's item, a record's keys, or the alternatives.
+  std::vector<Shape> parts;
+  Strings choices;
+  Check check;           // Of text, or of a map's keys.
+  std::string pattern;   // As much of `check` as a regular expression can tell an editor.
+  Strings needs_one_of;  // Keys of a record, at least one of which must be given.
+  bool single_key = false;
+  bool may_be_empty = false;
+  std::string definition;  // Its name in the schema, if it is used in several places.
+
+  // As a key of a record.
+  std::string name;
+  std::string description;
+  bool required = false;
+};
+
+namespace shapes {
+
+// Text that is not empty.
+Shape text(Shape::Check check = {}, std::string pattern = {});
+Shape any_text();
+// Letters, digits and `others`; `what` names it in messages.
+Shape word(const std::string& what, const std::string& others);
+Shape flag();
+Shape number();
+Shape choice(Strings choices);
+Shape list(Shape item);
+Shape one_or_list(const Shape& item);
+// A program and its arguments.
+Shape arguments();
+Shape map(Shape item, Shape::Check check_key = {});
+Shape record(std::vector<Shape> keys, Strings needs_one_of = {});
+// At most one alternative for each of text, list and map.
+Shape either(std::vector<Shape> alternatives);
+
+Shape key(std::string name, Shape shape, std::string description);
+Shape required(std::string name, Shape shape, std::string description);
+
+}  // namespace shapes
+
+// `what` names the value in messages.
+void check_shape(const Value& value, const Shape& shape, const std::string& what,
+                 Problems& problems);
+
+std::string to_json_schema(const Shape& shape);
+
+}  // namespace provision::recipe
