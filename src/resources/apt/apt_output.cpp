@@ -1,0 +1,90 @@
+#include "resources/apt/apt_output.hpp"
+
+#include "base/version.hpp"
+
+namespace provision::resources {
+namespace {
+
+// "1,234 kB" or "12.5 MB"
+uint64_t parse_size(const std::string& number, const std::string& unit) {
+  const Strings parts = split(replace_all(number, ",", ""), '.');
+  uint64_t scale = 1;
+  for (size_t i = std::string_view("BkMGT").find(unit.front()); i > 0 && i < 5; --i) {
+    scale *= 1000;
+  }
+  const std::string tenths = parts.size() > 1 ? parts[1].substr(0, 1) : "0";
+  return parse_number(parts[0]).value_or(0) * scale + parse_number(tenths).value_or(0) * scale / 10;
+}
+
+}  // namespace
+
+std::map<std::string, AptPolicy> parse_policies(std::string_view output) {
+  std::map<std::string, AptPolicy> policies;
+  AptPolicy* policy = nullptr;
+  for (const auto& line : split_lines(output)) {
+    const Strings words = split_words(line.starts_with(" ***") ? line.substr(4) : line);
+    if (!line.starts_with(' ') && line.ends_with(':')) {
+      policy = &policies[line.substr(0, line.size() - 1)];
+    } else if (policy == nullptr || words.size() < 2) {
+      continue;
+    } else if (words[0] == "Candidate:") {
+      policy->candidate = words[1];
+    } else if (line.find_first_not_of(" *") == 5) {  // Deeper lines give a version's sources.
+      const auto priority = parse_number(words[1]);
+      policy->versions.push_back({words[0], priority ? static_cast<int64_t>(*priority) : -1});
+    }
+  }
+  return policies;
+}
+
+// "Inst name [old] (new origin [arch])", "Remv name [old]" and "Purg name [old]".
+std::vector<PackageChange> parse_simulation(std::string_view output) {
+  std::map<std::string, PackageChange> changes;
+  for (const auto& line : split_lines(output)) {
+    const Strings words = split_words(line);
+    if (words.size() < 2 || (words[0] != "Inst" && words[0] != "Remv" && words[0] != "Purg")) {
+      continue;
+    }
+    PackageChange& change = changes[words[1]];
+    change.name = words[1];
+    size_t next = 2;
+    if (next < words.size() && words[next].starts_with('[')) {
+      change.from = words[next].substr(1, words[next].size() - 2);
+      ++next;
+    }
+    if (words[0] == "Inst" && next < words.size()) {
+      change.to = words[next].substr(1);
+    }
+    change.lowers =
+        !change.from.empty() && !change.to.empty() &&
+        Version::parse(Scheme::deb, change.to) < Version::parse(Scheme::deb, change.from);
+  }
+  std::vector<PackageChange> sorted;
+  sorted.reserve(changes.size());
+  for (auto& entry : changes) {
+    sorted.push_back(std::move(entry.second));
+  }
+  return sorted;
+}
+
+Solution parse_sizes(std::string_view output) {
+  Solution sizes{.disk_bytes = 0};
+  for (const auto& line : split_lines(output)) {
+    const Strings words = split_words(line);
+    if (line.starts_with("'http") && words.size() >= 3) {
+      sizes.download_bytes += parse_number(words[2]).value_or(0);
+    } else if (line.starts_with("After this operation") && contains(line, "additional")) {
+      sizes.disk_bytes = parse_size(words.at(3), words.at(4));
+    }
+  }
+  return sizes;
+}
+
+CommandResult without_progress(CommandResult result) {
+  Strings lines = split_lines(result.out);
+  std::erase_if(lines, [](const std::string& line) { return line.ends_with("..."); });
+  result.out = join(lines, "\n");
+  return result;
+}
+
+}  // namespace provision::resources

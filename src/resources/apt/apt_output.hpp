@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+
+#include "model/command.hpp"
+#include "model/transaction.hpp"
+
+// Readers of what apt prints in the C locale.
+namespace provision::resources {
+
+struct AptPolicy {
+  struct Offer {
+    std::string version;
+    int64_t priority = 0;
+  };
+
+  std::string candidate;
+  std::vector<Offer> versions;  // Highest first. None for a virtual package.
+};
+
+// Of `apt-cache policy`, by name.
+std::map<std::string, AptPolicy> parse_policies(std::string_view output);
+// Of `apt-get --simulate`.
+std::vector<PackageChange> parse_simulation(std::string_view output);
+// Of `apt-get --print-uris`.
+Solution parse_sizes(std::string_view output);
+CommandResult without_progress(CommandResult result);
+
+}  // namespace provision::resources

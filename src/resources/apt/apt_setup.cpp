@@ -1,0 +1,255 @@
+#include "resources/apt/apt_setup.hpp"
+
+#include <fmt/core.h>
+
+#include "fetch/url.hpp"
+#include "resources/files/file_goal.hpp"
+
+namespace provision::resources {
+namespace {
+
+constexpr std::string_view k_configuration = "apt/apt.conf";
+
+bool is_address(std::string_view word) {
+  return word.starts_with("http://") || word.starts_with("https://") || word.starts_with("file:/");
+}
+
+class Setup {
+ public:
+  Setup(const host::FileView& files, const Services& services)
+      : m_files(files),
+        m_services(services),
+        m_bench(services.bench),
+        m_user(services.machine.self) {}
+
+  Strings run() {
+    // Each call starts a new copy, so that a source that is gone does not linger.
+    for (int copy = 1; !m_bench.is_first(m_folder = fmt::format("apt/{}", copy)); ++copy) {
+    }
+    for (const char* name : {"sources.list.d", "preferences.d", "trusted.gpg.d", "local.d"}) {
+      m_bench.scratch(m_user, m_folder + "/" + name);
+    }
+    copy_sources("sources.list");
+    copy_pins("preferences");
+    for (const auto& name : m_files.list(Path("/etc/apt/sources.list.d"))) {
+      copy_sources("sources.list.d/" + name);
+    }
+    for (const auto& name : m_files.list(Path("/etc/apt/preferences.d"))) {
+      copy_pins("preferences.d/" + name);
+    }
+    for (const auto& name : m_files.list(Path("/etc/apt/trusted.gpg.d"))) {
+      copy_key(Path("/etc/apt/trusted.gpg.d") / name, "trusted.gpg.d/" + name);
+    }
+    m_bench.put(m_user, k_configuration, configuration());
+    return m_bench.is_first("apt update " + m_seen.finish().hex()) ? update() : Strings{};
+  }
+
+ private:
+  std::optional<std::string> read(const Path& path) {
+    auto text = m_files.follow(path).type == FileType::regular ? m_files.read(path) : std::nullopt;
+    m_seen.update(text.value_or(""));
+    return text;
+  }
+
+  std::string copy_key(const Path& path, const std::string& name) {
+    const auto key = read(path);
+    return (key ? m_bench.put(m_user, m_folder + "/" + name, *key, k_file_mode) : path).str();
+  }
+
+  // Both formats keep addresses and keyrings as words of their own.
+  std::string rewrite_word(const std::string& word, bool ours) {
+    if (is_address(word)) {
+      std::string address = m_bench.reach(word);
+      m_is_remote = m_is_remote || !address.starts_with("file:");
+      if (ours) {
+        m_our_addresses.push_back(address.substr(0, address.find_last_not_of('/') + 1));
+      }
+      return address;
+    }
+    const size_t start = word.find('/');
+    const size_t end = std::min(word.find_first_of(",]", start), word.size());
+    const std::string key = start == std::string::npos ? "" : word.substr(start, end - start);
+    if (!key.ends_with(".gpg") && !key.ends_with(".asc") && !key.ends_with(".pgp")) {
+      return word;
+    }
+    const std::string name =
+        "keys/" + Sha256::of(key).hex().substr(0, 12) + key.substr(key.size() - 4);
+    return word.substr(0, start) + copy_key(Path(key), name) + rewrite_word(word.substr(end), ours);
+  }
+
+  void copy_sources(const std::string& name) {
+    const auto text = name.ends_with(".list") || name.ends_with(".sources")
+                          ? read(Path("/etc/apt") / name)
+                          : std::nullopt;
+    if (!text) {
+      return;
+    }
+    std::string copy;
+    m_is_remote = false;
+    for (const auto& line : split_lines(*text)) {
+      Strings words = split(replace_all(line, "\t", " "), ' ');
+      for (auto& word : words) {
+        word = trim(line).starts_with('#') ? word
+                                           : rewrite_word(word, text->starts_with(k_written_by));
+      }
+      copy += join(words, " ") + "\n";
+    }
+    m_bench.put(m_user, m_folder + "/" + name, copy);
+    if (!m_is_remote) {
+      m_bench.put(m_user, m_folder + "/local.d/" + (Path() / name).name(), copy);
+    }
+  }
+
+  void copy_pins(const std::string& name) {
+    auto text = read(Path("/etc/apt") / name);
+    if (!text) {
+      return;
+    }
+    for (const auto& mirror : m_bench.network().mirrors) {
+      text = replace_all(*text, "origin \"" + fetch::host_of(mirror.from) + "\"",
+                         "origin \"" + fetch::host_of(mirror.to) + "\"");
+    }
+    m_bench.put(m_user, m_folder + "/" + name, *text);
+  }
+
+  std::string configuration() {
+    const std::string cache = "apt/" + m_services.state.path().name();
+    const Path etc = m_bench.scratch(m_user, m_folder);
+    std::map<std::string, std::string> settings{
+        {"Dir::Etc::SourceList", (etc / "sources.list").str()},
+        {"Dir::Etc::SourceParts", (etc / "sources.list.d").str()},
+        {"Dir::Etc::Preferences", (etc / "preferences").str()},
+        {"Dir::Etc::PreferencesParts", (etc / "preferences.d").str()},
+        {"Dir::Etc::TrustedParts", (etc / "trusted.gpg.d").str()},
+        {"Dir::State::Lists", m_bench.cache(m_user, cache + "/lists/partial").parent().str()},
+        {"Dir::Cache", m_bench.cache(m_user, cache).str()},
+        {"Dir::Cache::Archives", m_bench.cache(m_user, cache + "/archives/partial").parent().str()},
+        {"Dir::Cache::pkgcache", "pkgcache.bin"},
+        {"Dir::Cache::srcpkgcache", "srcpkgcache.bin"},
+        {"Dir::Log::Planner", "/dev/null"},
+        {"APT::Get::List-Cleanup", "false"},
+        {"APT::Keep-Downloaded-Packages", "false"},
+        {"APT::Cmd::Pattern-Only", "true"},
+        {"Acquire::Languages", "none"},
+        {"Acquire::Retries", "3"},
+        {"Dpkg::Use-Pty", "false"},
+        {"Dpkg::Options::", "--force-confold"},
+    };
+    if (const auto bundle = m_bench.ca_file(m_user)) {
+      settings["Acquire::https::CaInfo"] = bundle->str();
+    }
+    if (const auto netrc = m_bench.netrc(m_user);
+        netrc && !m_files.inspect(Path("/etc/apt/auth.conf")).exists()) {
+      settings["Dir::Etc::netrc"] = netrc->str();
+    }
+    // These hooks keep the system's own caches, which have not changed.
+    std::string text = "Dpkg::Options:: \"--force-confdef\";\n";
+    for (const char* hook :
+         {"Pre-Invoke", "Post-Invoke", "Post-Invoke-Success", "Post-Invoke-Stats"}) {
+      text += fmt::format("#clear APT::Update::{};\n", hook);
+    }
+    for (const auto& [name, value] : settings) {
+      if (value.find_first_of("\"\n") != std::string::npos) {
+        throw Error("apt cannot work in " + value,
+                    "choose a --cache-dir with no quote in its name");
+      }
+      text += fmt::format("{} \"{}\";\n", name, value);
+    }
+    return text;
+  }
+
+  Strings update() {
+    m_services.events(Notice{"reading apt's indexes"});
+    Strings arguments = apt_program("apt-get");
+    if (m_bench.network().offline) {
+      append(arguments,
+             {"-o", "Dir::Etc::SourceList=/dev/null", "-o",
+              "Dir::Etc::SourceParts=" + m_bench.scratch(m_user, m_folder + "/local.d").str()});
+    }
+    arguments.emplace_back("update");
+    CommandResult result;
+    // Another plan may be updating the same cache, and apt does not wait for that lock.
+    for (int tries = 0; tries < 120; ++tries) {
+      result = m_bench.probe(apt_command(arguments, m_bench), m_user);
+      if (!contains(result.err, "Could not get lock")) {
+        break;
+      }
+      host::pause_for(std::chrono::seconds(1));
+    }
+    m_services.events(Trace{result.out + result.err});
+    return judge(result);
+  }
+
+  // apt-get update can exit 0 after a failed download, and 100 for a source that nothing needs.
+  [[nodiscard]] Strings judge(const CommandResult& result) const {
+    Strings warnings;
+    bool fatal = result.timed_out;
+    for (const auto& line : split_lines(result.err)) {
+      const bool about_a_source =
+          contains(line, "Failed to fetch") || contains(line, "GPG error") ||
+          contains(line, "signature verification") || contains(line, "The repository");
+      if (about_a_source) {
+        warnings.push_back("apt: " + line.substr(3));
+      }
+      fatal = fatal ||
+              (about_a_source ? is_ours(line)
+                              : line.starts_with("E: ") && !contains(line, "Some index files"));
+    }
+    if (fatal || (!result.ok() && warnings.empty())) {
+      throw failure_of(
+          "apt-get update",
+          {result.exit_code == 0 ? 100 : result.exit_code, result.timed_out, "", result.err},
+          "check the repository's address, suite and key");
+    }
+    return warnings;
+  }
+
+  [[nodiscard]] bool is_ours(const std::string& line) const {
+    // apt leaves credentials out of its messages, and writes file:/// as file:/.
+    return std::ranges::any_of(m_our_addresses, [&](const std::string& address) {
+      const size_t at = address.rfind('@');
+      return contains(line, address.substr(at == std::string::npos
+                                               ? address.find_first_not_of('/', address.find('/'))
+                                               : at + 1));
+    });
+  }
+
+  const host::FileView& m_files;
+  const Services& m_services;
+  Workbench& m_bench;
+  const User& m_user;
+  std::string m_folder;
+  Sha256Stream m_seen;
+  Strings m_our_addresses;
+  bool m_is_remote = false;
+};
+
+}  // namespace
+
+Strings apt_program(const std::string& program) {
+  return {program, "-c", fmt::format("{}/{}", k_scratch, k_configuration)};
+}
+
+Command apt_command(Strings arguments, Workbench& bench) {
+  return bench.as_tool({std::move(arguments),
+                        {{"DEBIAN_FRONTEND", "noninteractive"},
+                         {"APT_LISTCHANGES_FRONTEND", "none"},
+                         {"NEEDRESTART_MODE", "l"},
+                         {"LC_ALL", "C"},
+                         {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}},
+                        {"LD_LIBRARY_PATH"}},
+                       bench.machine().self);
+}
+
+Strings set_up_apt(const host::FileView& files, const Services& services) {
+  return Setup(files, services).run();
+}
+
+bool is_copied_for_apt(const Path& path) {
+  const Strings parts = path.parts();
+  return path.is_within(Path("/etc/apt")) && parts.size() > 2 &&
+         (parts[2].starts_with("sources.list") || parts[2].starts_with("preferences") ||
+          parts[2] == "trusted.gpg.d" || parts[2] == "keyrings");
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/step.hpp"
+#include "resources/apt/dpkg_database.hpp"
+
+namespace provision::resources {
+
+// What a transaction's requests still ask for, given what is installed.
+struct AptWork {
+  std::vector<AptRequest> install;
+  Strings remove;
+  Strings hold;
+  Strings unhold;
+  Strings mark_manual;
+  std::vector<std::pair<Action, std::string>> findings;
+
+  [[nodiscard]] bool needs_solver() const { return !install.empty() || !remove.empty(); }
+  // The apt-mark commands that follow the transaction.
+  [[nodiscard]] std::vector<Strings> mark_commands() const;
+};
+
+AptWork assess(const AptTransaction& transaction, const DpkgDatabase& installed);
+
+// The request that names a package, by its name or a glob; null if none does.
+const AptRequest* request_for(const std::string& name, const AptTransaction& transaction,
+                              const DpkgDatabase& installed);
+
+}  // namespace provision::resources

@@ -1,0 +1,98 @@
+#include "resources/apt/dpkg_database.hpp"
+
+namespace provision::resources {
+namespace {
+
+std::vector<std::string_view> paragraphs_of(std::string_view text) {
+  std::vector<std::string_view> paragraphs;
+  while (!(text = trim(text)).empty()) {
+    paragraphs.push_back(text.substr(0, text.find("\n\n")));
+    text.remove_prefix(paragraphs.back().size());
+  }
+  return paragraphs;
+}
+
+std::string full_name(std::string_view paragraph) {
+  return std::string(control_field(paragraph, "Package")) + ":" +
+         std::string(control_field(paragraph, "Architecture"));
+}
+
+}  // namespace
+
+std::string_view control_field(std::string_view paragraph, std::string_view name) {
+  while (!paragraph.empty()) {
+    const std::string_view line = paragraph.substr(0, paragraph.find('\n'));
+    if (line.starts_with(name) && line.substr(name.size()).starts_with(':')) {
+      return trim(line.substr(name.size() + 1));
+    }
+    paragraph.remove_prefix(std::min(line.size() + 1, paragraph.size()));
+  }
+  return {};
+}
+
+DpkgDatabase::DpkgDatabase(const host::FileView& files) {
+  const std::string status = files.read(Path("/var/lib/dpkg/status")).value_or("");
+  const auto paragraphs = paragraphs_of(status);
+  for (const auto paragraph : paragraphs) {
+    if (control_field(paragraph, "Package") == "dpkg") {
+      m_architecture = control_field(paragraph, "Architecture");
+    }
+  }
+  for (const auto paragraph : paragraphs) {
+    const Strings words = split_words(control_field(paragraph, "Status"));
+    if (words.size() != 3 || (words[2] == "not-installed" && words[0] != "hold")) {
+      continue;
+    }
+    const std::string name = canonical(full_name(paragraph));
+    m_packages[name] = {
+        .name = name,
+        .version = std::string(control_field(paragraph, "Version")),
+        .installed =
+            words[1] == "ok" && (words[2] == "installed" || words[2].starts_with("triggers")),
+        .unpacked = words[2] != "config-files" && words[2] != "not-installed",
+        .held = words[0] == "hold",
+        .provides = std::string(control_field(paragraph, "Provides")),
+    };
+  }
+  const std::string states = files.read(Path("/var/lib/apt/extended_states")).value_or("");
+  for (const auto paragraph : paragraphs_of(states)) {
+    const auto found = m_packages.find(canonical(full_name(paragraph)));
+    if (found != m_packages.end()) {
+      found->second.automatic = control_field(paragraph, "Auto-Installed") == "1";
+    }
+  }
+}
+
+std::string DpkgDatabase::canonical(const std::string& name) const {
+  const size_t colon = name.find(':');
+  const std::string architecture = colon == std::string::npos ? "" : name.substr(colon + 1);
+  const bool native =
+      architecture.empty() || architecture == "all" || architecture == m_architecture;
+  return native ? name.substr(0, colon) : name;
+}
+
+const DpkgPackage* DpkgDatabase::find(const std::string& name) const {
+  const auto found = m_packages.find(canonical(name));
+  return found == m_packages.end() ? nullptr : &found->second;
+}
+
+bool DpkgDatabase::is_provided(const std::string& name) const {
+  return std::ranges::any_of(m_packages, [&](const auto& entry) {
+    const DpkgPackage& package = entry.second;
+    return package.installed && contains(package.provides, name) &&
+           includes(split_words(replace_all(package.provides, ",", " ")), name);
+  });
+}
+
+std::vector<const DpkgPackage*> DpkgDatabase::matching(const std::string& glob) const {
+  const std::string pattern = canonical(glob);
+  std::vector<const DpkgPackage*> found;
+  for (const auto& [name, package] : m_packages) {
+    if (matches_glob(pattern, name)) {
+      found.push_back(&package);
+    }
+  }
+  return found;
+}
+
+}  // namespace provision::resources

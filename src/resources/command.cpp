@@ -1,0 +1,165 @@
+#include "resources/command.hpp"
+
+#include <fmt/core.h>
+
+#include "base/quote.hpp"
+#include "resources/keys.hpp"
+
+namespace provision::resources {
+namespace {
+
+using namespace recipe::shapes;
+
+class CommandGoal final : public Goal {
+ public:
+  explicit CommandGoal(RunCommand run) : m_run(std::move(run)) {}
+
+  void plan(Step& step, Context& context) const override {
+    const ProjectedView files = context.files(step.user);
+    RunCommand run = m_run;
+    const Guard& guard = m_run.guard;
+    if (context.depth == Depth::preview) {
+      run.guard.unless.clear();
+    } else if (guard.creates && context.state.is_unfinished(step.id)) {
+      run.guard.creates.reset();
+      step.found(Action::run, "an earlier run began it and did not finish");
+    }
+    if (!guard.unless.empty()) {
+      step.notes.push_back("planning runs its guard: " + command_line(guard.unless));
+    }
+    if (is_guarded(run, step.user, files, context.bench)) {
+      step.action = Action::none;
+      step.findings.clear();
+      return;
+    }
+    if (run.guard.creates) {
+      step.found(Action::run, context.machine.shown(*run.guard.creates) + " is missing");
+      step.open_because = context.projection.doubt_at(files.locate(*run.guard.creates));
+    }
+    if (!guard.unless.empty()) {
+      step.found(Action::run,
+                 context.depth == Depth::preview ? "a preview runs no guard" : "its guard fails");
+      if (!context.projection.files.empty() || !context.projection.unknown.empty() ||
+          !context.projection.command.empty()) {
+        step.open_because = "earlier steps may meet its guard, which is run again first";
+      }
+    }
+    step.needs_root = step.needs_root || (step.user.is_root() && !is_for_target(context.machine));
+    step.reversible = false;
+    step.commands.push_back(run.command.arguments);
+    step.operations.emplace_back(run);
+    context.projection.command = cause_of(step);
+    if (guard.creates) {
+      context.projection.unknown.push_back({files.locate(*guard.creates), cause_of(step)});
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_for_target(const Machine& machine) const {
+    return m_run.guard.creates && machine.is_in_home(*m_run.guard.creates) &&
+           machine.target_user().is_root();
+  }
+
+  RunCommand m_run;
+};
+
+Strings arguments_of(const Value& list, const Resource& resource, const Machine& machine) {
+  Strings arguments;
+  for (const auto& item : list.items) {
+    const bool beside_recipe = arguments.empty() && item.text.starts_with('.') &&
+                               contains(item.text, "/") && !resource.keys.has("directory");
+    arguments.push_back(beside_recipe ? path_of(item, resource, machine).str()
+                                      : with_home(item.text, machine));
+  }
+  if (list.is_set() && arguments.front().empty()) {
+    throw Error("the program's name is empty", "start the list with the program", list.position);
+  }
+  return arguments;
+}
+
+Goals command_goals(const Resource& resource, Setting& setting) {
+  const Machine& machine = setting.machine;
+  const Value& keys = resource.keys;
+  RunCommand run{{arguments_of(keys["run"], resource, machine)},
+                 {std::nullopt, arguments_of(keys["unless"], resource, machine)}};
+  if (keys.has("creates")) {
+    run.guard.creates = path_of(keys["creates"], resource, machine);
+  }
+  if (keys.has("directory")) {
+    run.command.directory = path_of(keys["directory"], resource, machine);
+  }
+  if (const auto seconds = parse_number(keys["timeout"].text)) {
+    run.command.time_limit = std::chrono::seconds(*seconds);
+  }
+  for (const auto& variable : keys["environment"].items) {
+    run.command.environment[variable.key] = variable.text;
+  }
+
+  auto goal = std::make_unique<CommandGoal>(run);
+  Step& step = goal->outline;
+  step.title = "command " + keys["id"].text_or(keys["run"].items.front().text);
+  step.user = run.guard.creates ? machine.actor_for(*run.guard.creates) : machine.self;
+  if (keys.has("as")) {
+    step.user = keys["as"].text == "user" ? machine.target_user() : machine.self;
+    step.needs_root = keys["as"].text == "root";
+  }
+  if (run.guard.creates) {
+    goal->places = {*run.guard.creates};
+    goal->folder = run.guard.creates;
+    goal->fills_folder = true;
+  }
+  if (run.command.directory) {
+    goal->places.push_back(*run.command.directory);
+  }
+  return only(std::move(goal));
+}
+
+}  // namespace
+
+bool is_guarded(const RunCommand& run, const User& user, const host::FileView& files,
+                Workbench& bench) {
+  if (run.guard.creates && files.inspect(*run.guard.creates).exists()) {
+    return true;
+  }
+  if (run.guard.unless.empty()) {
+    return false;
+  }
+  Command guard = run.command;
+  guard.arguments = run.guard.unless;
+  CommandResult result;
+  try {
+    result = bench.probe(guard, user);
+  } catch (const Error&) {
+    // The guard is often the very program that the command installs.
+    if (host::interrupted() || (bench.machine().facts.image && !bench.machine().self.is_root())) {
+      throw;
+    }
+    return false;
+  }
+  if (result.timed_out) {
+    throw failure_of("the guard `" + command_line(guard.arguments) + "`", result);
+  }
+  return result.ok();
+}
+
+Kind command_kind() {
+  return {
+      "command",
+      "A program to run, with a guard that says when there is nothing to do.",
+      record(
+          {
+              required("run", arguments(), "The program and its arguments. No shell is involved."),
+              key("creates", text(), "A path that it makes."),
+              key("unless", arguments(), "A command that exits 0 when there is nothing to do."),
+              key("directory", text(), "Where it runs. Default: /."),
+              key("environment", map(any_text(), variable_name_shape().check), "Variables for it."),
+              key("timeout", number(), "Its time limit in seconds. Default: 3600."),
+              key("as", choice({"user", "root"}), "Who runs it: the target user, or root."),
+          },
+          {"creates", "unless"}),
+      {"creates", "run"},
+      command_goals,
+      false};
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,237 @@
+#include <fmt/core.h>
+
+#include "base/conda_spec.hpp"
+#include "base/quote.hpp"
+#include "resources/conda/conda_records.hpp"
+#include "resources/conda/conda_solver.hpp"
+#include "resources/conda/conda_tool.hpp"
+#include "resources/files/archive.hpp"
+#include "resources/files/file_goal.hpp"
+#include "resources/files/file_planner.hpp"
+#include "resources/keys.hpp"
+#include "resources/pip/site_packages.hpp"
+
+namespace provision::resources {
+namespace {
+
+using namespace recipe::shapes;
+
+std::string series_of(const std::string& version) {
+  return version.substr(0, version.find('.', version.find('.') + 1));
+}
+
+class CondaGoal final : public Goal {
+ public:
+  explicit CondaGoal(CondaTransaction transaction) : m_transaction(std::move(transaction)) {}
+
+  void plan(Step& step, Context& context) const override {
+    const ProjectedView files = context.files(step.user);
+    const Path& prefix = m_transaction.prefix;
+    const bool exists = is_conda_environment(files, prefix);
+    const FileType type = files.follow(prefix).type;
+    if (!exists && type != FileType::missing &&
+        (type != FileType::directory || !files.list(prefix).empty())) {
+      throw Error(context.machine.shown(prefix) + " is in the way, and is not a conda environment",
+                  "move it away, or name another environment");
+    }
+    FilePlanner planner(step, context);
+    if (absent) {
+      if (exists) {
+        planner.want(RemovePath{files.resolve(prefix), RemovePath::Extent::tree});
+      }
+      return;
+    }
+    CondaTransaction transaction = m_transaction;
+    if (exists) {
+      compare(step, files, transaction);
+    } else {
+      step.found(Action::create, context.machine.shown(prefix) + " does not exist");
+    }
+    if (!step.changes()) {
+      return;
+    }
+
+    planner.make_folders(files.resolve(prefix).parent());
+    context.require_access(step, prefix);
+    step.open_because =
+        context.depth == Depth::solve ? context.projection.doubt_at(prefix) : "conda was not asked";
+    const Solution solution = context.depth == Depth::solve
+                                  ? solve_conda(transaction, exists, step.user, context)
+                                  : Solution{};
+    step.commands.push_back(conda_arguments(transaction, exists, context.bench));
+    step.notes.push_back("asks for " + join(transaction.specs, ", "));
+    for (const auto& change : solution.changes) {
+      step.destructive = step.destructive || change.removes();
+      if (change.name == "python" && !change.from.empty() &&
+          series_of(change.from) != series_of(change.to)) {
+        planner.project(prefix / ("lib/python" + series_of(change.from)),
+                        {});  // pip's packages stay behind.
+      }
+    }
+    add_packages(step, {transaction, solution});
+    if (type == FileType::missing) {
+      planner.project(files.resolve(prefix),
+                      {{FileType::directory, k_folder_mode, step.user.uid, step.user.gid}});
+    }
+    context.projection.unknown.push_back({files.resolve(prefix), cause_of(step)});
+  }
+
+ private:
+  // Missing dependencies join the request: a solver does not look at what it is not asked about.
+  static void compare(Step& step, const host::FileView& files, CondaTransaction& transaction) {
+    const CondaRecords records = read_conda_records(files, transaction.prefix);
+    Strings names;
+    for (const auto& text : transaction.specs) {
+      const CondaSpec spec = CondaSpec::parse(text);
+      names.push_back(spec.name());
+      const auto found = records.find(spec.name());
+      if (found == records.end()) {
+        step.found(Action::change, spec.name() + " is not installed");
+      } else if (!spec.matches(Version::parse(Scheme::conda, found->second.version),
+                               found->second.build)) {
+        step.found(Action::change, fmt::format("{} is {} {}, which is not {}", spec.name(),
+                                               found->second.version, found->second.build, text));
+      }
+    }
+    for (const auto& name : missing_conda_dependencies(files, records, names)) {
+      step.found(Action::change, fmt::format("the dependency {} is not installed", name));
+      transaction.specs.push_back(name);
+    }
+  }
+
+  CondaTransaction m_transaction;
+};
+
+std::string activation_of(const CondaTransaction& transaction, const Machine& machine) {
+  const std::string login = machine.user ? (Path() / machine.user->shell).name() : "";
+  const CondaTool& tool = transaction.tool;
+  const Path& prefix = transaction.prefix;
+  const std::string name = prefix.parent() == tool.root / "envs" ? prefix.name() : prefix.str();
+  return fmt::format("{} && {} activate {}", shell_hook(tool, login == "fish" ? "fish" : "posix"),
+                     tool.program.name(), login == "fish" ? quote_fish(name) : quote_sh(name));
+}
+
+// Several environments want the same micromamba and the same start-up blocks; the first has them.
+void add_once(Goals& goals, std::unique_ptr<Goal> goal, const std::string& id,
+              const Setting& setting) {
+  if (!setting.claimed.contains(goal->claims.front())) {
+    goal->outline.id = id;
+    goals.push_back(std::move(goal));
+  }
+}
+
+void add_bootstrap(Goals& goals, const CondaTool& tool, const User& user, const Setting& setting) {
+  if (!tool.bootstrap) {
+    return;
+  }
+  auto goal =
+      archive_goal({*tool.bootstrap,
+                    {.destination = tool.program.parent().parent(), .include = {"bin/micromamba"}}},
+                   user, setting.machine);
+  goal->outline.title = "micromamba as " + setting.machine.shown(tool.program);
+  goal->outline.notes = {"no conda, mamba or micromamba was found"};
+  goal->claims = goal->provides = {file_claim(tool.program)};
+  goal->places = {tool.program};
+  goal->folder.reset();
+  add_once(goals, std::move(goal), "micromamba", setting);
+}
+
+void add_shell_init(Goals& goals, const CondaTool& tool, const std::string& shell,
+                    const Setting& setting) {
+  const Machine& machine = setting.machine;
+  const User& user = machine.target_user();
+  const Path file = user.home / (shell == "fish" ? ".config/fish/config.fish" : "." + shell + "rc");
+  if (has_own_conda_block(machine.files(user).read(file).value_or(""))) {
+    return;
+  }
+  // A start-up file may be shared with machines that lack the tool.
+  if (shell == "fish") {
+    auto goal = std::make_unique<FileGoal>("conda's start-up for fish", user);
+    goal->add_file(file.parent() / k_fish_init,
+                   fmt::format("{}if test -x {}\n    {}\nend\n", k_written_by,
+                               quote_fish(tool.program.str()), shell_hook(tool, shell)),
+                   false);
+    add_once(goals, std::move(goal), shell, setting);
+  } else {
+    const Block block{"conda-" + shell,
+                      fmt::format("if [ -x {} ]; then\n  {}\nfi\n", quote_sh(tool.program.str()),
+                                  shell_hook(tool, shell))};
+    add_once(goals, block_goal(file, {{block}}, {}, machine), shell, setting);
+  }
+}
+
+Goals conda_goals(const Resource& resource, Setting& setting) {
+  const Machine& machine = setting.machine;
+  const Value& keys = resource.keys;
+  forbid_together(keys, {"name", "prefix"});
+  const Path prefix = conda_prefix(keys[keys.has("name") ? "name" : "prefix"], resource, setting);
+  const User user =
+      keys.has("name") ? machine.user.value_or(machine.self) : machine.actor_for(prefix);
+  CondaTransaction transaction{
+      conda_tool_for(user, setting), prefix,
+      keys.has("channels") ? keys["channels"].texts() : Strings{"conda-forge"},
+      keys["packages"].texts(), keys["cuda"].text};
+  Strings claims{conda_claim(prefix)};
+  for (const auto& text : transaction.specs) {
+    const CondaSpec spec = CondaSpec::parse(text);
+    claims.push_back(python_package_claim(spec.name(), prefix));
+    if (!spec.channel().empty() && !includes(transaction.channels, spec.channel())) {
+      transaction.channels.push_back(spec.channel());
+    }
+  }
+
+  Goals goals;
+  auto goal = std::make_unique<CondaGoal>(transaction);
+  goal->outline.title = "conda environment " + keys["name"].text_or(machine.shown(prefix));
+  goal->outline.user = user;
+  goal->claims = claims;
+  goal->provides = {conda_claim(prefix)};
+  goal->needs = {file_claim(transaction.tool.program)};
+  goal->places = {prefix};
+  goal->folder = prefix;
+  goal->fills_folder = true;
+  if (resource.is_absent()) {
+    return only(std::move(goal));
+  }
+  goal->outline.activation = activation_of(transaction, machine);
+  add_bootstrap(goals, transaction.tool, user, setting);
+  goals.push_back(std::move(goal));
+  for (const auto& shell : keys["shell_init"].texts()) {
+    add_shell_init(goals, transaction.tool, shell, setting);
+  }
+  return goals;
+}
+
+void check_channel(const std::string& channel) {
+  if (contains(channel, "://")) {
+    url_shape().check(channel);
+  } else {
+    word("a channel", "./_-").check(channel);
+  }
+}
+
+}  // namespace
+
+Kind conda_env_kind() {
+  return {
+      "conda_env",
+      "A conda environment.",
+      record(
+          {
+              key("name", word("an environment's name", "._+-"), "Its name."),
+              key("prefix", text(), "Its folder, in place of a name."),
+              key("channels", one_or_list(text(check_channel)),
+                  "Default: conda-forge. No other is consulted."),
+              key("packages", list(text([](const std::string& spec) { CondaSpec::parse(spec); })),
+                  "conda specifications, such as python=3.11."),
+              key("cuda",
+                  text([](const std::string& version) { Version::parse(Scheme::dotted, version); }),
+                  "The driver's CUDA version to solve for, whether or not a driver is visible."),
+              key("shell_init", shells_shape(), "Shells that get conda's start-up block."),
+          },
+          {"name", "prefix"}),
+      {"name", "prefix"},
+      conda_goals};
+}
+
+}  // namespace provision::resources

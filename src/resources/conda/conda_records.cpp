@@ -1,0 +1,70 @@
+#include "resources/conda/conda_records.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+
+#include "base/error.hpp"
+
+namespace provision::resources {
+namespace {
+
+std::optional<Strings> find_depends(const std::string& record) {
+  constexpr std::string_view k_key = "\"depends\":";
+  const size_t at = record.find(k_key);
+  if (at == std::string::npos) {
+    return std::nullopt;
+  }
+  try {
+    nlohmann::json list;
+    std::istringstream(record.substr(at + k_key.size())) >> list;
+    return list.get<Strings>();
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
+
+// A record lists each of its files, in megabytes, but its keys are sorted and this one comes early.
+Strings read_depends(const host::FileView& files, const Path& file) {
+  auto depends = find_depends(files.read_start(file, 8192).value_or(""));
+  return (depends ? depends : find_depends(files.read(file).value_or(""))).value_or(Strings{});
+}
+
+}  // namespace
+
+CondaRecords read_conda_records(const host::FileView& files, const Path& prefix) {
+  constexpr std::string_view k_ending = ".json";
+  CondaRecords records;
+  for (const auto& file : files.list(prefix / "conda-meta")) {
+    Strings parts = split(file.substr(0, file.size() - k_ending.size()), '-');
+    if (!file.ends_with(k_ending) || file.starts_with("._") || parts.size() < 3) {
+      continue;
+    }
+    const CondaRecord record{parts[parts.size() - 2], parts.back(), prefix / "conda-meta" / file};
+    parts.resize(parts.size() - 2);
+    records[join(parts, "-")] = record;
+  }
+  return records;
+}
+
+Strings missing_conda_dependencies(const host::FileView& files, const CondaRecords& records,
+                                   Strings names) {
+  std::set<std::string> seen(names.begin(), names.end());
+  Strings missing;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto record = records.find(names[i]);
+    for (const auto& spec :
+         record == records.end() ? Strings{} : read_depends(files, record->second.file)) {
+      const std::string name = spec.substr(0, spec.find_first_of(" =<>!~["));
+      // "__cuda" and its like describe the machine. Some tools make python need pip, and some not.
+      const bool optional = name.starts_with("__") || contains(spec, "when=") ||
+                            (name == "pip" && names[i] == "python");
+      if (!optional && seen.insert(name).second) {
+        (records.contains(name) ? names : missing).push_back(name);
+      }
+    }
+  }
+  return missing;
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,205 @@
+#include "resources/conda/conda_solver.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/conda_spec.hpp"
+#include "fetch/archive_index.hpp"
+#include "fetch/unpack.hpp"
+
+namespace provision::resources {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::string_view k_package_list = "conda-packages.txt";
+
+// Anaconda's plug-in accepts a channel's terms by itself when it sees one of these
+// (anaconda/conda-anaconda-tos, api.py). That decision is the user's.
+constexpr std::string_view k_signs_of_ci =
+    "CI APPVEYOR BITRISE_IO BUDDY BUILDKITE CIRCLECI CIRRUS_CI CONCOURSE_CI DRONE GITHUB_ACTIONS "
+    "GITLAB_CI SAIL_CI SEMAPHORE TF_BUILD TRAVIS WERCKER WOODPECKER_CI BAMBOO_BUILDKEY "
+    "CODEBUILD_BUILD_ID HEROKU_TEST_RUN_ID JENKINS_URL TEAMCITY_VERSION AZURE_HTTP_USER_AGENT "
+    "BUILD_ID BUILD_NUMBER BUILD_URL BUILDKITE_BUILD_ID CIRCLE_BUILD_NUM CIRCLE_PROJECT_REPONAME "
+    "GITHUB_JOB GITHUB_REPOSITORY GITHUB_WORKFLOW GITLAB_PROJECT_ID GITLAB_USER_ID JOB_NAME "
+    "RUNNER_ARCH RUNNER_OS WORKSPACE";
+
+// A name stays a name unless a mirror covers it, so that the user's channel_alias still counts.
+std::string reach_channel(const std::string& channel, Workbench& bench) {
+  if (contains(channel, "://")) {
+    return bench.reach(channel);
+  }
+  const std::string url = channel == "defaults" ? "https://repo.anaconda.com/pkgs/main"
+                                                : "https://conda.anaconda.org/" + channel;
+  const std::string address = bench.reach(url);
+  return address == url ? channel : address;
+}
+
+Command command_for(const CondaTransaction& transaction, Strings arguments, const Strings& specs,
+                    const User& user, Workbench& bench) {
+  bench.put(user, k_package_list, join(specs, "\n") + "\n");
+  Command command{std::move(arguments),
+                  {{"CONDA_PKGS_DIRS", bench.cache(user, "conda/pkgs").str()},
+                   {"XDG_CACHE_HOME", bench.cache(user, "conda").str()},
+                   {"CONDA_NOTIFY_OUTDATED_CONDA", "false"},
+                   {"CONDA_AUTO_UPDATE_CONDA", "false"},
+                   {"CONDA_NUMBER_CHANNEL_NOTICES", "0"},
+                   {"CONDA_REPORT_ERRORS", "false"}},
+                  split_words(k_signs_of_ci),
+                  std::nullopt,
+                  std::chrono::hours(4)};
+  append(command.unset, {"CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL"});
+  if (transaction.tool.is_mamba) {
+    command.environment["MAMBA_ROOT_PREFIX"] = transaction.tool.root.str();
+  }
+  if (!transaction.cuda.empty()) {
+    command.environment["CONDA_OVERRIDE_CUDA"] = transaction.cuda;
+  }
+  return bench.as_tool(command, user);
+}
+
+Strings pins_of(const Solution& solution) {
+  Strings pins;
+  for (const auto& change : solution.changes) {
+    if (!change.removes()) {
+      pins.push_back(fmt::format("{}=={}={}", change.name, change.to, change.build));
+    }
+  }
+  return pins;
+}
+
+Strings requested_specs(const CondaTransaction& transaction, Workbench& bench) {
+  Strings specs;
+  for (const auto& text : transaction.specs) {
+    const std::string channel = CondaSpec::parse(text).channel();
+    const bool prefixed = !channel.empty() && text.starts_with(channel);
+    specs.push_back(prefixed ? reach_channel(channel, bench) + text.substr(channel.size()) : text);
+  }
+  return specs;
+}
+
+// The plan needs a solver before the step that installs it has run.
+Path program_for_solving(const CondaTool& tool, const User& user, const Services& services) {
+  if (!tool.bootstrap) {
+    return tool.program;
+  }
+  const Download& download = *tool.bootstrap;
+  const Path folder = services.bench.cache(user, "micromamba/" + download.sha256.hex());
+  const host::Files files = host::Files(services.bench.on_this_machine(folder)).as(user);
+  if (!files.inspect(Path("/bin/micromamba")).exists()) {
+    services.downloader.fetch({download});
+    const Path archive = services.downloader.cache().place_of(download.sha256);
+    fetch::unpack(archive, fetch::index_archive(archive), {.include = {"bin/micromamba"}}, {},
+                  files, [](const Path&) {});
+  }
+  return folder / "bin/micromamba";
+}
+
+Error explain_failure(const std::string& tool, const CommandResult& result, const Json& answer) {
+  std::string words = answer.is_object() ? answer.value("message", "") : "";
+  for (const auto& entry :
+       answer.is_object() ? answer.value("log_history", Json::array()) : Json::array()) {
+    words += entry.value("level", "") == "warning" ? "" : entry.value("message", "") + "\n";
+  }
+  const bool terms = contains(result.out + result.err, "CondaToS");
+  return failure_of(
+      tool + " found no way to make this environment: it",
+      {result.exit_code, result.timed_out, answer.is_object() ? words : result.out,
+       words.empty() ? result.err : ""},
+      terms ? "a channel asks you to accept its terms, which provision never does for you: "
+              "accept them yourself, or use conda-forge"
+            : "check the packages' names and versions, and that the channels can be reached");
+}
+
+Solution read_solution(const Json& answer) {
+  const Json actions = answer.value("actions", Json::object());
+  const auto listed = [&](const char* name) { return actions.value(name, Json::array()); };
+  std::map<std::string, PackageChange> changes;
+  for (const auto& record : listed("UNLINK")) {
+    changes[record.at("name")].from = record.at("version");
+  }
+  for (const auto& record : listed("LINK")) {
+    PackageChange& change = changes[record.at("name")];
+    change.to = record.at("version");
+    change.build = record.value("build_string", record.value("build", ""));
+    change.lowers = !change.from.empty() && Version::parse(Scheme::conda, change.to) <
+                                                Version::parse(Scheme::conda, change.from);
+  }
+  Solution solution;
+  for (auto& [name, change] : changes) {
+    change.name = name;
+    solution.changes.push_back(change);
+  }
+  for (const auto& record : listed("FETCH")) {
+    solution.download_bytes += record.value("size", uint64_t{0});
+  }
+  return solution;
+}
+
+}  // namespace
+
+Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbench& bench) {
+  Strings arguments{
+      transaction.tool.program.str(), exists ? "install" : "create", "--yes", "--prefix",
+      transaction.prefix.str(),       "--override-channels"};
+  for (const auto& channel : transaction.channels) {
+    append(arguments, {"--channel", reach_channel(channel, bench)});
+  }
+  if (!exists && !transaction.tool.is_mamba) {
+    arguments.emplace_back("--no-default-packages");
+  }
+  if (bench.network().offline) {
+    arguments.emplace_back("--offline");
+  }
+  append(arguments, {"--file", fmt::format("{}/{}", k_scratch, k_package_list)});
+  return arguments;
+}
+
+Command conda_command(const CondaTransaction& transaction, const Solution& solution, bool exists,
+                      const User& user, Workbench& bench) {
+  return command_for(transaction, conda_arguments(transaction, exists, bench), pins_of(solution),
+                     user, bench);
+}
+
+Solution solve_conda(const CondaTransaction& transaction, bool exists, const User& user,
+                     const Services& services, const Solution* pinned) {
+  Workbench& bench = services.bench;
+  if (!exists && transaction.specs.empty()) {
+    return {};
+  }
+  // Even a dry run makes the folders that it is pointed at.
+  CondaTransaction trial = transaction;
+  trial.tool.program = program_for_solving(transaction.tool, user, services);
+  if (!exists) {
+    trial.prefix = bench.scratch(user) / "environment";
+  }
+  if (!services.machine.files(user).inspect(trial.tool.root).exists()) {
+    trial.tool.root = bench.cache(user, "conda");
+  }
+  Strings arguments = conda_arguments(trial, exists, bench);
+  append(arguments, {"--dry-run", "--json"});
+  Command command = command_for(
+      trial, arguments, pinned != nullptr ? pins_of(*pinned) : requested_specs(trial, bench), user,
+      bench);
+  command.environment["CONDA_REGISTER_ENVS"] = "false";
+
+  const std::string tool = transaction.tool.program.name();
+  services.events(
+      Notice{fmt::format("solving {} with {}", services.machine.shown(transaction.prefix), tool)});
+  const CommandResult result = bench.probe(command, user);
+  services.events(Trace{result.err});
+  const Json answer = Json::parse(
+      result.out.substr(std::min(result.out.find('{'), result.out.size())), nullptr, false);
+  try {
+    if (!result.ok() || !answer.is_object()) {
+      throw explain_failure(tool, result, answer);
+    }
+    return read_solution(answer);
+  } catch (const Json::exception& error) {
+    throw Error(fmt::format("cannot read the answer of {}: {}", tool, error.what()),
+                "update it to a current release");
+  }
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "resources/context.hpp"
+
+namespace provision::resources {
+
+// The arguments that install the packages listed in a scratch file, with a mirror's channels.
+Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbench& bench);
+
+// The same as a command that is ready to run, for exactly the packages of `solution`.
+Command conda_command(const CondaTransaction& transaction, const Solution& solution, bool exists,
+                      const User& user, Workbench& bench);
+
+// Asks the tool what `transaction.specs` come to. With `pinned`, what that solution comes to now.
+Solution solve_conda(const CondaTransaction& transaction, bool exists, const User& user,
+                     const Services& services, const Solution* pinned = nullptr);
+
+}  // namespace provision::resources

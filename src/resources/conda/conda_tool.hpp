@@ -1,0 +1,26 @@
+#pragma once
+
+#include "resources/kind.hpp"
+
+namespace provision::resources {
+
+// Below ~/.config/fish.
+inline constexpr std::string_view k_fish_init = "conf.d/provision-conda.fish";
+
+// The conda, mamba or micromamba that `user` has, else the micromamba that provision installs.
+// Reads files only, and gives the same answer inside an activated shell and outside one.
+const CondaTool& conda_tool_for(const User& user, Setting& setting);
+
+// Where an environment is, or will be. `env` is a name, or a path.
+Path conda_prefix(const Value& env, const Resource& resource, Setting& setting);
+bool is_conda_environment(const host::FileView& files, const Path& prefix);
+std::string conda_claim(const Path& prefix);
+// Throws an Error unless the environment exists or the recipe makes it.
+void require_conda_environment(const Path& prefix, const Value& env, const Setting& setting);
+
+// What makes `conda activate` or `micromamba activate` work in bash, zsh or fish.
+std::string shell_hook(const CondaTool& tool, const std::string& shell);
+// Whether a start-up file has the block that `conda init` or `micromamba shell init` writes.
+bool has_own_conda_block(std::string_view text);
+
+}  // namespace provision::resources

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "fetch/downloader.hpp"
+#include "model/step.hpp"
+#include "resources/projected_view.hpp"
+#include "resources/state_folder.hpp"
+#include "resources/workbench.hpp"
+
+namespace provision::resources {
+
+class DpkgDatabase;
+
+// How far planning goes.
+enum class Depth {
+  preview,  // An imagined machine: no network, no programs.
+  look,     // What differs: no network, no writes.
+  solve,    // What to do about it: solvers run, and write to the cache and scratch.
+};
+
+// What lasts for a whole run.
+struct Services {
+  const Machine& machine;
+  const StateFolder& state;
+  const fetch::Downloader& downloader;
+  Workbench& bench;
+  EventSink events;
+};
+
+// What a goal is given to plan with.
+struct Context : Services {
+  Depth depth = Depth::look;
+  Projection projection;
+  Strings warnings;
+  std::shared_ptr<const DpkgDatabase> dpkg;  // Read by the first goal that needs it.
+
+  [[nodiscard]] ProjectedView files(const User& actor) const {
+    return {machine.files(actor), projection};
+  }
+
+  // Notes that the step writes in `folder`, and whether that takes root.
+  void require_access(Step& step, const Path& folder) const;
+  // Notes that the step needs a download, and how large that is.
+  void require_download(Step& step, Download download) const;
+  // Where a download can be read now, without the network.
+  [[nodiscard]] std::optional<Path> at_hand(const Download& download) const;
+  // The same, fetched into the cache if need be.
+  [[nodiscard]] Path obtain(const Download& download) const;
+};
+
+// Shows a solver's answer in a step.
+void add_packages(Step& step, ChangePackages packages);
+// The words for a step that later ones must reckon with.
+std::string cause_of(const Step& step);
+
+}  // namespace provision::resources

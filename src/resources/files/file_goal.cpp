@@ -1,0 +1,90 @@
+#include "resources/files/file_goal.hpp"
+
+#include "resources/files/file_planner.hpp"
+
+namespace provision::resources {
+namespace {
+
+void note_place(Goal& goal, const Path& path) {
+  goal.places.push_back(path);
+  if (path.is_within(Path("/etc/apt"))) {
+    goal.provides = {k_package_sources};
+  }
+}
+
+class BlockGoal final : public Goal {
+ public:
+  BlockGoal(Path path, BlockEdits edits, Strings validate)
+      : m_path(std::move(path)), m_edits(std::move(edits)), m_validate(std::move(validate)) {}
+
+  void absorb(const Goal& other) override {
+    const auto& more = dynamic_cast<const BlockGoal&>(other);
+    if (!m_validate.empty() && !more.m_validate.empty() && m_validate != more.m_validate) {
+      throw Error("blocks of one file have different `validate` commands",
+                  "they make one write; give one command", other.outline.position);
+    }
+    m_validate = m_validate.empty() ? more.m_validate : m_validate;
+    append(m_edits.blocks, more.m_edits.blocks);
+    m_edits.create = m_edits.create && more.m_edits.create;
+    outline.kind = outline.kind == other.outline.kind ? outline.kind : "block";
+  }
+
+  void plan(Step& step, Context& context) const override {
+    FilePlanner(step, context).want(WriteFile{m_path, m_edits, {}, m_validate});
+  }
+
+ private:
+  Path m_path;
+  BlockEdits m_edits;
+  Strings m_validate;
+};
+
+}  // namespace
+
+FileGoal::FileGoal(std::string title, const User& user) {
+  outline.title = std::move(title);
+  outline.user = user;
+}
+
+void FileGoal::add(FileWish wish) {
+  const Path path = std::visit([](const auto& each) { return each.path; }, wish);
+  note_place(*this, path);
+  claims.push_back(file_claim(path));
+  m_wishes.push_back(std::move(wish));
+}
+
+void FileGoal::add_file(const Path& path, std::string content, bool remove, Attributes attributes) {
+  if (remove) {
+    add(RemovePath{path});
+  } else {
+    add(WriteFile{path, std::move(content), std::move(attributes)});
+  }
+}
+
+void FileGoal::plan(Step& step, Context& context) const {
+  FilePlanner planner(step, context);
+  for (const auto& wish : m_wishes) {
+    std::visit([&](const auto& each) { planner.want(each); }, wish);
+  }
+}
+
+std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, const Strings& validate,
+                                 const Machine& machine) {
+  auto goal = std::make_unique<BlockGoal>(path, edits, validate);
+  goal->outline.title = "blocks in " + machine.shown(path);
+  goal->outline.user = machine.actor_for(path);
+  note_place(*goal, path);
+  for (const auto& block : edits.blocks) {
+    goal->claims.push_back("the block '" + block.name + "' of " + path.str());
+  }
+  goal->shared_claims = {file_claim(path)};
+  goal->batch = "blocks " + path.str();
+  goal->batch_keeps_order = true;
+  return goal;
+}
+
+std::string file_claim(const Path& path) {
+  return "the path " + path.str();
+}
+
+}  // namespace provision::resources

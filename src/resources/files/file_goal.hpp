@@ -1,0 +1,35 @@
+#pragma once
+
+#include "resources/goal.hpp"
+
+namespace provision::resources {
+
+using FileWish = std::variant<WriteFile, MakeFolder, MakeLink, RemovePath>;
+
+// Files, folders and links that one step keeps as wished.
+class FileGoal : public Goal {
+ public:
+  FileGoal(std::string title, const User& user);
+
+  void add(FileWish wish);
+  // The whole file, or its removal.
+  void add_file(const Path& path, std::string content, bool remove, Attributes attributes = {});
+  void plan(Step& step, Context& context) const override;
+
+ private:
+  std::vector<FileWish> m_wishes;
+};
+
+// Blocks of one file share a step, and so a write.
+std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, const Strings& validate,
+                                 const Machine& machine);
+
+std::string file_claim(const Path& path);
+
+inline constexpr std::string_view k_written_by =
+    "# Written by provision. Change the recipe, not this file.\n";
+
+// What packages wait for: anything that tells apt where to look.
+inline constexpr const char* k_package_sources = "package sources";
+
+}  // namespace provision::resources

@@ -1,0 +1,306 @@
+#include "resources/files/file_planner.hpp"
+
+#include <fmt/core.h>
+
+#include "base/diff.hpp"
+
+namespace provision::resources {
+namespace {
+
+constexpr uint64_t k_largest_diff = uint64_t{1} << 20U;
+
+std::string_view describe(FileType type) {
+  switch (type) {
+    case FileType::regular:
+      return "a file";
+    case FileType::directory:
+      return "a folder";
+    case FileType::link:
+      return "a symbolic link";
+    default:
+      return "a device, pipe or socket";
+  }
+}
+
+std::string block_findings(const std::string& text, const BlockEdits& edits) {
+  Strings findings;
+  for (const auto& block : edits.blocks) {
+    if (with_block(text, block) != text) {
+      const char* how = has_block(text, block) ? "differs" : "is missing";
+      findings.push_back(
+          fmt::format("block '{}' {}", block.name, block.content ? how : "is there"));
+    }
+  }
+  return join(findings, ", ");
+}
+
+Action block_action(const std::string& text, const BlockEdits& edits) {
+  Step actions;
+  for (const auto& block : edits.blocks) {
+    if (with_block(text, block) != text) {
+      const Action action = has_block(text, block) ? Action::change : Action::create;
+      actions.found(block.content ? action : Action::remove, "");
+    }
+  }
+  return actions.action;
+}
+
+}  // namespace
+
+void FilePlanner::want(const WriteFile& wish) {
+  const Path path = m_files.resolve(wish.path);
+  const FileState state = m_files.inspect(path);
+  if (state.exists() && state.type != FileType::regular) {
+    throw in_the_way(wish.path, state, "a file");
+  }
+  auto wanted = content_of(wish, path);
+  if (!wanted) {
+    return;
+  }
+  if (state.exists() && wanted->hash == m_files.hash(path)) {
+    want_attributes(path, state, wish.attributes);
+    return;
+  }
+
+  if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
+    const std::string text = m_files.read(path).value_or("");
+    m_step.found(block_action(text, *edits), block_findings(text, *edits));
+  } else {
+    m_step.found(state.exists() ? Action::change : Action::create,
+                 shown(wish.path) + (state.exists() ? " has other content" : " is missing"));
+  }
+  if (m_files.inspect(wish.path).type == FileType::link) {
+    m_step.notes.push_back(fmt::format("{} stays a link to {}", shown(wish.path), shown(path)));
+  }
+  if (const auto* download = std::get_if<Download>(&wish.content)) {
+    m_context.require_download(m_step, *download);
+    wanted->state.size = m_step.downloads.back().size.value_or(0);
+  }
+  if (!wish.validate.empty()) {
+    m_step.commands.push_back(wish.validate);
+  }
+  make_folders(path.parent());
+  touch(wish.path);
+  touch(path);
+  show_change(path, state, *wanted);
+  m_step.disk_bytes += wanted->state.size - std::min(state.size, wanted->state.size);
+  m_step.needs_root = m_step.needs_root || (state.exists() && state.uid != m_step.user.uid);
+  m_step.operations.emplace_back(WriteFile{path, wish.content, wish.attributes, wish.validate});
+  const uint64_t size = wanted->state.size;
+  wanted->state = new_state(FileType::regular, state.exists() ? state.mode : k_file_mode,
+                            permissions_of(wish.attributes));
+  wanted->state.size = size;
+  project(path, *wanted);
+}
+
+std::optional<ProjectedFile> FilePlanner::content_of(const WriteFile& wish, const Path& path) {
+  if (const auto* download = std::get_if<Download>(&wish.content)) {
+    return ProjectedFile{.hash = download->sha256};
+  }
+  std::optional<std::string> text;
+  if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
+    const auto current = m_files.read(path);
+    text = edited(wish.path, current, *edits);
+    if (text && !current && !edits->create && !m_context.machine.imagined &&
+        m_context.projection.doubt_at(path).empty()) {
+      throw Error(shown(wish.path) + " does not exist, and `create` is false",
+                  "install what provides the file first, or remove `create: false`");
+    }
+  } else {
+    text = std::get<std::string>(wish.content);
+  }
+  if (!text) {
+    return std::nullopt;
+  }
+  return ProjectedFile{{.size = text->size()}, text, Sha256::of(*text)};
+}
+
+void FilePlanner::show_change(const Path& path, const FileState& state,
+                              const ProjectedFile& wanted) {
+  const bool removal = !wanted.hash;
+  if ((wanted.content || removal) && std::max(state.size, wanted.state.size) <= k_largest_diff) {
+    m_step.diffs.push_back({path, unified_diff(path, m_files.read(path), wanted.content)});
+  } else if (state.exists()) {
+    m_step.notes.push_back(fmt::format("{} {} ({}, {})", removal ? "deletes" : "replaces",
+                                       shown(path), format_size(state.size),
+                                       digest_of(m_files, path)));
+  }
+}
+
+void FilePlanner::want(const MakeFolder& wish) {
+  const Path path = m_files.resolve(wish.path);
+  const FileState state = m_files.inspect(path);
+  if (state.type == FileType::directory) {
+    want_attributes(path, state, wish.attributes);
+    return;
+  }
+  if (state.exists()) {
+    throw in_the_way(wish.path, state, "a folder");
+  }
+  m_step.found(Action::create, shown(wish.path) + " is missing");
+  make_folders(path.parent());
+  touch(wish.path);
+  touch(path);
+  m_step.operations.emplace_back(MakeFolder{path, wish.attributes});
+  project(path, {new_state(FileType::directory, k_folder_mode, permissions_of(wish.attributes))});
+}
+
+void FilePlanner::want(const MakeLink& wish) {
+  const FileState state = m_files.inspect(wish.path);
+  if (state.type == FileType::link && state.link_target == wish.target) {
+    return;
+  }
+  if (state.type == FileType::link) {
+    m_step.found(Action::change,
+                 fmt::format("{} leads to {}", shown(wish.path), state.link_target));
+  } else if (state.type == FileType::regular && wish.replace_file) {
+    m_step.found(Action::change, shown(wish.path) + " is a file");
+  } else if (state.exists()) {
+    throw in_the_way(wish.path, state, "a link",
+                     state.type == FileType::regular ? "add `force: true` to replace it" : "");
+  } else {
+    m_step.found(Action::create, shown(wish.path) + " is missing");
+  }
+  make_folders(m_files.resolve(wish.path.parent()));
+  touch(wish.path);
+  m_step.operations.emplace_back(wish);
+  project(wish.path, {{.type = FileType::link, .link_target = wish.target}});
+}
+
+void FilePlanner::want(const RemovePath& wish) {
+  using Extent = RemovePath::Extent;
+  const FileState state = m_files.inspect(wish.path);
+  const bool is_folder = state.type == FileType::directory;
+  const bool wants_folder = wish.extent == Extent::tree || wish.extent == Extent::empty_folder;
+  RemovePath removal = wish;
+  if (!state.exists()) {
+    if (!m_context.projection.unknown_at(m_files.locate(wish.path))) {
+      return;
+    }
+    m_step.found(Action::remove, "an earlier step may create " + shown(wish.path));
+  } else if (wish.extent == Extent::link ? state.type != FileType::link
+                                         : is_folder != wants_folder) {
+    throw in_the_way(
+        wish.path, state,
+        wants_folder ? "a folder" : (wish.extent == Extent::link ? "a link" : "a file"),
+        "remove it with the kind of resource that fits it");
+  } else if (is_folder && m_files.list(wish.path).empty()) {
+    removal.extent = Extent::empty_folder;
+  } else if (wish.extent == Extent::empty_folder) {
+    return;
+  }
+  if (state.exists()) {
+    m_step.found(Action::remove, shown(wish.path) + " is there");
+  }
+  if (removal.extent == Extent::tree) {
+    m_step.destructive = true;
+    m_step.reversible = false;
+    m_step.notes.push_back(
+        fmt::format("deletes {} and all in it, with no backup", shown(wish.path)));
+  } else if (state.type == FileType::regular) {
+    show_change(wish.path, state, {});
+  }
+  touch(wish.path);
+  m_step.operations.emplace_back(removal);
+  project(wish.path, {});
+}
+
+void FilePlanner::want_attributes(const Path& path, const FileState& state,
+                                  const Attributes& attributes) {
+  const bool was_exact = m_step.is_exact();
+  const Permissions wanted = permissions_of(attributes);
+  if (wanted.met_by(state) && m_step.is_exact() == was_exact) {
+    return;
+  }
+  const host::Accounts& accounts = m_context.machine.accounts;
+  m_step.found(Action::change,
+               fmt::format("{} has mode {} and belongs to {}:{}", shown(path), state.mode.str(),
+                           accounts.user_name(state.uid), accounts.group_name(state.gid)));
+  const bool own = m_context.machine.is_in_home(path) && state.uid == m_step.user.uid;
+  m_step.needs_root =
+      m_step.needs_root || (m_step.user.is_root() ? !own : state.uid != m_step.user.uid);
+  m_step.operations.emplace_back(SetAttributes{path, attributes});
+}
+
+void FilePlanner::make_folders(const Path& folder) {
+  const FileState state = m_files.follow(folder);
+  if (state.type == FileType::directory) {
+    return;
+  }
+  if (state.exists()) {
+    throw in_the_way(folder, state, "a folder");
+  }
+  make_folders(folder.parent());
+  m_context.require_access(m_step, folder.parent());
+  // Folders in the home are the user's, also when root puts something of its own in them.
+  const User& owner = m_context.machine.actor_for(folder);
+  Attributes attributes;
+  if (owner.uid != m_step.user.uid) {
+    attributes = {std::nullopt, std::to_string(owner.uid), std::to_string(owner.gid)};
+  }
+  m_step.operations.emplace_back(MakeFolder{folder, attributes});
+  project(folder, {{FileType::directory, k_folder_mode, owner.uid, owner.gid}});
+}
+
+Permissions FilePlanner::permissions_of(const Attributes& attributes) {
+  try {
+    Permissions permissions = m_context.machine.permissions(attributes);
+    const User& user = m_step.user;
+    const uint32_t gid = permissions.gid.value_or(user.gid);
+    if (!m_context.machine.self.is_root() && (permissions.uid.value_or(user.uid) != user.uid ||
+                                              (gid != user.gid && !includes(user.groups, gid)))) {
+      m_step.needs_root = true;
+    }
+    return permissions;
+  } catch (const Error& error) {
+    if (m_context.projection.doubt_at(Path("/etc/passwd")).empty()) {
+      throw;
+    }
+    m_step.open_because = std::string(error.what()) + " yet";
+    return {attributes.mode};
+  }
+}
+
+void FilePlanner::touch(const Path& path) {
+  const Machine& machine = m_context.machine;
+  const Path located = m_files.locate(path);
+  if (machine.is_in_home(path) && machine.target_user().uid != m_step.user.uid &&
+      !m_files.resolve(path).is_within(m_files.resolve(machine.target_user().home))) {
+    throw Error(
+        fmt::format("{} leads out of the home, to {}", shown(path), m_files.resolve(path).str()),
+        "root does not follow a user's link; name the real path if it is meant");
+  }
+  if (std::ranges::find(m_step.relies_on, located, &Reliance::path) != m_step.relies_on.end()) {
+    return;
+  }
+  m_context.require_access(m_step, located.parent());
+  m_step.relies_on.push_back({located, digest_of(m_files, located)});
+  if (m_step.is_exact()) {
+    m_step.open_because = m_context.projection.doubt_at(located);
+  }
+}
+
+void FilePlanner::project(const Path& path, ProjectedFile file) {
+  const Path located = m_files.locate(path);
+  auto& files = m_context.projection.files;
+  if (!file.state.exists()) {
+    for (auto each = files.upper_bound(located);
+         each != files.end() && each->first.str().starts_with(located.str());) {
+      each = each->first.is_within(located) ? files.erase(each) : std::next(each);
+    }
+  }
+  files[located] = std::move(file);
+}
+
+FileState FilePlanner::new_state(FileType type, Mode mode, const Permissions& permissions) const {
+  return {type, permissions.mode.value_or(mode), permissions.uid.value_or(m_step.user.uid),
+          permissions.gid.value_or(m_step.user.gid)};
+}
+
+Error FilePlanner::in_the_way(const Path& path, const FileState& state, std::string_view wanted,
+                              std::string hint) const {
+  return Error(fmt::format("{} is {}, not {}", shown(path), describe(state.type), wanted),
+               hint.empty() ? "move it out of the way, or name another path" : std::move(hint));
+}
+
+}  // namespace provision::resources

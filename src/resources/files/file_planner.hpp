@@ -1,0 +1,41 @@
+#pragma once
+
+#include "resources/context.hpp"
+
+namespace provision::resources {
+
+// Compares wished-for files with the projected machine. For each difference it adds to a step the
+// finding, the operation and the diff, and projects the outcome.
+class FilePlanner {
+ public:
+  FilePlanner(Step& step, Context& context)
+      : m_step(step), m_context(context), m_files(context.files(step.user)) {}
+
+  void want(const WriteFile& wish);
+  void want(const MakeFolder& wish);
+  void want(const MakeLink& wish);
+  void want(const RemovePath& wish);
+
+  // Plans the missing folders down to and including `folder`.
+  void make_folders(const Path& folder);
+  // An owner that an earlier step may yet create is left out, and the step is open.
+  Permissions permissions_of(const Attributes& attributes);
+  // Declares that the step changes `path`.
+  void touch(const Path& path);
+  void project(const Path& path, ProjectedFile file);
+
+ private:
+  std::optional<ProjectedFile> content_of(const WriteFile& wish, const Path& path);
+  void show_change(const Path& path, const FileState& state, const ProjectedFile& wanted);
+  void want_attributes(const Path& path, const FileState& state, const Attributes& attributes);
+  FileState new_state(FileType type, Mode mode, const Permissions& permissions) const;
+  [[nodiscard]] Error in_the_way(const Path& path, const FileState& state, std::string_view wanted,
+                                 std::string hint = {}) const;
+  [[nodiscard]] std::string shown(const Path& path) const { return m_context.machine.shown(path); }
+
+  Step& m_step;
+  Context& m_context;
+  ProjectedView m_files;
+};
+
+}  // namespace provision::resources

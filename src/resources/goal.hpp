@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "model/value.hpp"
+#include "resources/context.hpp"
+
+namespace provision::resources {
+
+// A part of a resource that one step can meet. It only looks, and says what to do.
+class Goal {
+ public:
+  virtual ~Goal() = default;
+
+  // Adds findings and operations to `step`, and what they will leave behind to the projection.
+  virtual void plan(Step& step, Context& context) const = 0;
+  // Takes on the work of a goal with the same `batch`.
+  virtual void absorb(const Goal& /*other*/) {}
+  // Hears of a path inside `folder` that another goal owns.
+  virtual void cede(const Path& /*path*/) {}
+
+  // Its id, kind, title, resources, position, user and reason: how its step starts out.
+  Step outline;
+  std::vector<Value> after;
+
+  Strings claims;         // No other goal may claim these, or share them.
+  Strings shared_claims;  // Several may share these.
+  // It comes after the goals that provide what it needs, unless `after` says otherwise.
+  Strings needs;
+  Strings provides;
+  // It comes after the goals whose `folder` holds one of its `places`.
+  std::vector<Path> places;
+  std::optional<Path> folder;
+  bool fills_folder = false;  // As against making it: then it comes after one that makes it.
+  bool absent = false;
+  std::string batch;               // Goals with one batch share a step where their order allows.
+  bool batch_keeps_order = false;  // So `after` among them need not split the step.
+};
+
+using Goals = std::vector<std::unique_ptr<Goal>>;
+
+}  // namespace provision::resources

@@ -1,0 +1,116 @@
+#include "resources/kind.hpp"
+
+#include <fmt/core.h>
+
+#include "recipe/conditions.hpp"
+
+namespace provision::resources {
+namespace {
+
+using namespace recipe::shapes;
+
+const std::vector<Kind>& kinds() {
+  static const std::vector<Kind> k_kinds{
+      package_kind(), repository_kind(),  file_kind(),           directory_kind(),
+      link_kind(),    block_kind(),       archive_kind(),        conda_env_kind(),
+      pip_kind(),     environment_kind(), jupyter_kernel_kind(), command_kind(),
+  };
+  return k_kinds;
+}
+
+const Kind& kind_of(const Resource& resource) {
+  return *std::ranges::find(kinds(), resource.kind, &Kind::name);
+}
+
+std::string default_id(const Resource& resource) {
+  for (const auto& name : kind_of(resource).subject) {
+    if (const Value* subject = resource.keys.find(name)) {
+      return resource.kind + ":" + join(subject->texts(), " ");
+    }
+  }
+  return resource.kind;
+}
+
+Strings ids_of(const std::vector<Resource>& resources, Problems& problems) {
+  std::map<std::string, Position> taken;
+  for (const auto& resource : resources) {
+    const Value* id = resource.keys.find("id");
+    if (id != nullptr && !taken.emplace(id->text, id->position).second) {
+      problems.add(fmt::format("the id '{}' is used twice", id->text),
+                   "it is first used at " + taken[id->text].str(), id->position);
+    }
+  }
+  Strings ids;
+  std::map<std::string, int> uses;
+  for (const auto& resource : resources) {
+    std::string id = resource.keys["id"].text;
+    if (id.empty()) {
+      id = default_id(resource);
+      const int use = ++uses[id] + (taken.contains(id) ? 1 : 0);
+      id += use > 1 ? fmt::format("#{}", use) : "";
+    }
+    ids.push_back(id);
+  }
+  return ids;
+}
+
+Goals goals_of(const Resource& resource, const std::string& id, Setting& setting) {
+  Goals goals = kind_of(resource).goals(resource, setting);
+  for (auto& goal : goals) {
+    Step& step = goal->outline;
+    step.id = step.id.empty() ? id : id + ":" + step.id;
+    step.kind = resource.kind;
+    step.resources = {id};
+    step.position = resource.position;
+    step.reason = resource.reason;
+    goal->after = resource.keys["after"].each();
+    goal->absent = resource.is_absent();
+    if (!goal->absent) {
+      setting.claimed.insert(goal->claims.begin(), goal->claims.end());
+      setting.claimed.insert(goal->shared_claims.begin(), goal->shared_claims.end());
+    }
+  }
+  return goals;
+}
+
+}  // namespace
+
+recipe::Shape resource_shape() {
+  recipe::Shape shape = record({});
+  for (const auto& kind : kinds()) {
+    recipe::Shape keys = kind.keys;
+    append(keys.parts,
+           {key("id", text(), "Its name in plans, and in other resources' `after`."),
+            key("after", one_or_list(text()), "Ids of resources that must come first."),
+            key("when", recipe::when_shape(), "Facts that must hold, or it is left out.")});
+    if (kind.may_be_absent) {
+      keys.parts.push_back(key("state", choice({"present", "absent"}), "`absent` removes it."));
+    }
+    shape.parts.push_back(key(kind.name, keys, kind.description));
+  }
+  shape.single_key = true;
+  shape.definition = "resource";
+  return shape;
+}
+
+Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
+  Problems problems;
+  const Strings ids = ids_of(resources, problems);
+  std::vector<Goals> each(resources.size());
+  for (const bool last : {false, true}) {
+    for (size_t i = 0; i < resources.size(); ++i) {
+      if ((kind_of(resources[i]).comes_last || resources[i].is_absent()) == last) {
+        problems.attempt(resources[i].position,
+                         [&] { each[i] = goals_of(resources[i], ids[i], setting); });
+      }
+    }
+  }
+  problems.throw_if_any();
+  Goals all;
+  for (auto& goals : each) {
+    std::ranges::move(goals, std::back_inserter(all));
+  }
+  return all;
+}
+
+}  // namespace provision::resources

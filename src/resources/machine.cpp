@@ -1,0 +1,148 @@
+#include "resources/machine.hpp"
+
+#include <fmt/core.h>
+
+#include "host/facts.hpp"
+#include "host/system.hpp"
+
+namespace provision::resources {
+namespace {
+
+class EmptyHome final : public host::FileView {
+ public:
+  explicit EmptyHome(Path home) : m_home(std::move(home)) {}
+
+  [[nodiscard]] FileState inspect(const Path& path) const override {
+    const bool usual = includes(Strings{"/etc", "/opt", "/usr", "/usr/local", "/var"}, path.str());
+    return usual || m_home.is_within(path) ? FileState{FileType::directory, k_folder_mode}
+                                           : FileState{};
+  }
+  [[nodiscard]] Path resolve(const Path& path) const override { return path; }
+  [[nodiscard]] std::optional<std::string> read_start(const Path& /*path*/,
+                                                      size_t /*limit*/) const override {
+    return std::nullopt;
+  }
+  [[nodiscard]] Sha256 hash(const Path& path) const override {
+    throw Error(path.str() + " does not exist");
+  }
+  [[nodiscard]] Strings list(const Path& /*folder*/) const override { return {}; }
+  [[nodiscard]] bool may_write_in(const Path& /*folder*/) const override { return true; }
+  [[nodiscard]] uint64_t free_space(const Path& /*folder*/) const override { return UINT64_MAX; }
+
+ private:
+  Path m_home;
+};
+
+User root_user() {
+  return {.name = "root", .home = Path("/root")};
+}
+
+std::optional<User> choose_user(const Machine& machine, std::optional<std::string> name) {
+  const bool image = machine.facts.image;
+  const auto behind_sudo = host::environment_variable("SUDO_USER");
+  if (!name && !image && machine.self.is_root() && behind_sudo != "root") {
+    name = behind_sudo;
+  }
+  if (!name) {
+    return image ? std::nullopt : std::optional(machine.self);
+  }
+  auto user = machine.accounts.find_user(*name);
+  if (!user) {
+    throw Error(fmt::format("this {} has no user '{}'", image ? "tree" : "machine", *name),
+                "give --user a name that its /etc/passwd has");
+  }
+  if (!machine.self.is_root() && user->uid != machine.self.uid) {
+    throw Error(fmt::format("only root can provision for '{}'", *name), "run it with sudo");
+  }
+  return user;
+}
+
+}  // namespace
+
+Machine Machine::open(const std::optional<Path>& root,
+                      const std::optional<std::string>& user_name) {
+  Machine machine;
+  machine.root = host::Files().resolve(root.value_or(Path()));
+  const bool image = !machine.root.is_root();
+  if (host::Files().inspect(machine.root).type != FileType::directory) {
+    throw Error(fmt::format("--root {} is not a folder", root.value_or(Path()).str()),
+                "make the tree first, for example with mmdebstrap");
+  }
+  const host::Files files(machine.root);
+  machine.facts = host::gather_facts(files, image);
+  machine.accounts = image ? host::Accounts(files) : host::Accounts();
+  machine.self = host::current_user();
+  if (image && machine.self.is_root()) {
+    machine.self = root_user();
+  }
+  machine.user = choose_user(machine, user_name);
+  machine.m_own_files = std::make_shared<host::Files>(files);
+  machine.m_user_files =
+      std::make_shared<host::Files>(files.as(machine.user.value_or(machine.self)));
+  return machine;
+}
+
+Machine Machine::imagine(Facts facts, const std::optional<std::string>& user_name) {
+  constexpr uint32_t k_first_user = 1000;
+  const std::string name = user_name.value_or("user");
+  const Path home = Path("/home") / name;
+  Machine machine;
+  machine.facts = std::move(facts);
+  machine.self = root_user();
+  machine.user = User{name, k_first_user, k_first_user, {}, home, "/bin/bash"};
+  machine.imagined = true;
+  machine.m_own_files = machine.m_user_files = std::make_shared<EmptyHome>(home);
+  return machine;
+}
+
+const User& Machine::target_user() const {
+  if (!user) {
+    throw Error("this needs a home, and under --root there is none without --user",
+                "add --user NAME, with a user of that tree");
+  }
+  return *user;
+}
+
+bool Machine::is_in_home(const Path& path) const {
+  return user && !user->home.is_root() && path.is_within(user->home);
+}
+
+const User& Machine::actor_for(const Path& path) const {
+  return is_in_home(path) ? target_user() : self;
+}
+
+const host::FileView& Machine::files(const User& actor) const {
+  return actor.uid == self.uid ? *m_own_files : *m_user_files;
+}
+
+bool Machine::runs_as(const User& actor) const {
+  return !imagined && !facts.image && actor.uid == self.uid;
+}
+
+std::string Machine::shown(const Path& path) const {
+  return is_in_home(path) ? "~" + path.str().substr(target_user().home.str().size()) : path.str();
+}
+
+Permissions Machine::permissions(const Attributes& attributes) const {
+  Permissions result{attributes.mode};
+  if (imagined) {
+    return result;
+  }
+  if (attributes.owner) {
+    result.uid = accounts.find_uid(*attributes.owner);
+    if (!result.uid) {
+      throw Error(fmt::format("there is no user '{}'", *attributes.owner),
+                  "create the user first, or give a number");
+    }
+  }
+  if (attributes.group) {
+    result.gid = accounts.find_gid(*attributes.group);
+    if (!result.gid) {
+      throw Error(fmt::format("there is no group '{}'", *attributes.group),
+                  "create the group first, or give a number");
+    }
+  }
+  return result;
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "host/accounts.hpp"
+#include "model/facts.hpp"
+#include "model/operation.hpp"
+
+namespace provision::resources {
+
+// The machine or tree being provisioned, and for whom. It offers no way to write.
+class Machine {
+ public:
+  // This machine, or the tree at `root`. `user_name` is --user.
+  static Machine open(const std::optional<Path>& root, const std::optional<std::string>& user_name);
+  // One that exists only as a description: nothing but an empty home is on it.
+  static Machine imagine(Facts facts, const std::optional<std::string>& user_name);
+
+  Facts facts;
+  Path root;
+  User self;                 // Who runs provision.
+  std::optional<User> user;  // Whose home ~ is.
+  host::Accounts accounts;
+  bool imagined = false;
+
+  // Throws an Error if there is none.
+  [[nodiscard]] const User& target_user() const;
+  [[nodiscard]] bool is_in_home(const Path& path) const;
+  // The target user in their home, so that a link planted there leads nowhere that they could not
+  // go themselves. Elsewhere, whoever runs provision.
+  [[nodiscard]] const User& actor_for(const Path& path) const;
+  [[nodiscard]] const host::FileView& files(const User& actor) const;
+  // Whether this process's environment is that user's own, on this machine.
+  [[nodiscard]] bool runs_as(const User& actor) const;
+  [[nodiscard]] std::string shown(const Path& path) const;  // With ~ for the home.
+  // Throws an Error for an owner or group that does not exist.
+  [[nodiscard]] Permissions permissions(const Attributes& attributes) const;
+
+ private:
+  std::shared_ptr<const host::FileView> m_own_files;
+  std::shared_ptr<const host::FileView> m_user_files;
+};
+
+}  // namespace provision::resources

@@ -1,0 +1,160 @@
+#include "resources/pip/pip_solver.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace provision::resources {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::string_view k_constraints = "pip-constraints.txt";
+
+std::optional<Version> python_version(const std::string& text) {
+  try {
+    return Version::parse(Scheme::pep440, text);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void require_no_clash_with_conda(const PipTransaction& transaction, const SitePackages& site) {
+  const auto held = site.installed_by_conda();
+  for (const auto& text : transaction.requirements) {
+    const PipRequirement requirement = PipRequirement::parse(text);
+    const auto found = held.find(requirement.name());
+    if (found != held.end() && (transaction.absent || !site.meets(requirement))) {
+      throw Error(fmt::format("conda installed {} {}, and pip is asked {} {}", found->first,
+                              found->second, transaction.absent ? "to remove" : "for", text),
+                  "pip is held to what conda installed; ask conda_env for the change");
+    }
+  }
+}
+
+Solution removals_of(const PipTransaction& transaction, const SitePackages& site) {
+  Solution solution;
+  for (const auto& text : transaction.requirements) {
+    const PipRequirement requirement = PipRequirement::parse(text);
+    if (site.meets(requirement)) {
+      solution.changes.push_back({requirement.name(), site.version_of(requirement.name())});
+    }
+  }
+  return solution;
+}
+
+Solution read_report(const Json& report, const SitePackages& site, const Services& services) {
+  Solution solution;
+  for (const auto& item : report.at("install")) {
+    const std::string name =
+        normalize_python_name(item.at("metadata").at("name").get<std::string>());
+    PackageChange change{name, site.version_of(name), item.at("metadata").at("version")};
+    const auto from = python_version(change.from);
+    const auto to = python_version(change.to);
+    change.lowers = from && to && *to < *from;
+    solution.changes.push_back(change);
+    // The report gives no sizes. A server that only pip's own settings reach leaves them unknown.
+    const std::string url = item.at("download_info").at("url");
+    Problems unknown;
+    unknown.attempt({}, [&] {
+      solution.download_bytes +=
+          url.starts_with("http") ? services.downloader.size_of(url).value_or(0) : 0;
+    });
+  }
+  return solution;
+}
+
+}  // namespace
+
+Strings pip_arguments(const PipTransaction& transaction, const Solution* solution,
+                      Workbench& bench) {
+  Strings arguments{transaction.python.str(), "-m", "pip"};
+  if (transaction.absent) {
+    append(arguments, {"uninstall", "--yes"});
+  } else {
+    const std::string usual = "https://pypi.org/simple";
+    const std::string index = bench.reach(transaction.index.empty() ? usual : transaction.index);
+    arguments.emplace_back("install");
+    if (bench.network().offline && !index.starts_with("file:")) {
+      arguments.emplace_back("--no-index");
+    } else if (index != usual || !transaction.index.empty()) {
+      append(arguments, {"--index-url", index});
+    }
+    if (transaction.user_site) {
+      arguments.emplace_back("--user");
+    }
+    append(arguments, solution != nullptr ? Strings{"--no-deps"}
+                                          : Strings{"--constraint", fmt::format("{}/{}", k_scratch,
+                                                                                k_constraints)});
+  }
+  if (solution == nullptr) {
+    append(arguments, transaction.requirements);
+    return arguments;
+  }
+  for (const auto& change : solution->changes) {
+    arguments.push_back(change.removes() ? change.name : change.name + "==" + change.to);
+  }
+  return arguments;
+}
+
+Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
+                    const User& user, Workbench& bench) {
+  std::string constraints;
+  for (const auto& [name, version] : site.installed_by_conda()) {
+    constraints += python_version(version) ? fmt::format("{}=={}\n", name, version) : "";
+  }
+  bench.put(user, k_constraints, constraints);
+  Command command{std::move(arguments),
+                  {{"PIP_CACHE_DIR", bench.cache(user, "pip").str()},
+                   {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
+                   {"PIP_NO_INPUT", "1"},
+                   {"PIP_NO_WARN_SCRIPT_LOCATION", "0"},
+                   {"PIP_ROOT_USER_ACTION", "ignore"},
+                   {"PIP_REQUIRE_VIRTUALENV", "0"},
+                   {"PYTHONUNBUFFERED", "1"}},
+                  {"PIP_TARGET", "PIP_PREFIX", "PYTHONUSERBASE", "PYTHONNOUSERSITE"},
+                  std::nullopt,
+                  std::chrono::hours(4)};
+  if (!transaction.user_site) {
+    // Otherwise what is in ~/.local would pass for installed.
+    command.environment["PYTHONNOUSERSITE"] = "1";
+    command.environment["PIP_USER"] = "0";
+  }
+  return bench.as_tool(command, user);
+}
+
+std::optional<Solution> solve_pip(const PipTransaction& transaction, const SitePackages& site,
+                                  const User& user, const Services& services) {
+  require_no_clash_with_conda(transaction, site);
+  std::optional<Solution> solution;
+  if (transaction.absent) {
+    solution = removals_of(transaction, site);
+  } else {
+    Strings arguments = pip_arguments(transaction, nullptr, services.bench);
+    append(arguments, {"--dry-run", "--report", fmt::format("{}/pip-report.json", k_scratch)});
+    services.events(Notice{"solving with pip"});
+    const CommandResult result =
+        services.bench.probe(pip_command(arguments, transaction, site, user, services.bench), user);
+    services.events(Trace{result.out + result.err});
+    if (contains(result.err, "no such option: --dry-run")) {
+      return std::nullopt;
+    }
+    if (!result.ok()) {
+      throw failure_of("pip found no way to do this: it", result,
+                       "check the names and versions; pip is held to what conda installed");
+    }
+    const host::Files scratch =
+        host::Files(services.bench.on_this_machine(services.bench.scratch(user))).as(user);
+    try {
+      solution = read_report(Json::parse(scratch.read(Path("/pip-report.json")).value_or("")), site,
+                             services);
+    } catch (const Json::exception& error) {
+      throw Error(std::string("cannot read pip's report: ") + error.what(),
+                  "update pip to a current release");
+    }
+  }
+  std::ranges::sort(solution->changes, {}, &PackageChange::name);
+  return solution;
+}
+
+}  // namespace provision::resources

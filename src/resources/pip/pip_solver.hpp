@@ -1,0 +1,20 @@
+#pragma once
+
+#include "resources/context.hpp"
+#include "resources/pip/site_packages.hpp"
+
+namespace provision::resources {
+
+// With a solution, the arguments that install exactly that; without, those that let pip solve.
+Strings pip_arguments(const PipTransaction& transaction, const Solution* solution,
+                      Workbench& bench);
+
+// Makes arguments ready to run, with pip held to the versions that conda installed.
+Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
+                    const User& user, Workbench& bench);
+
+// Unset if this pip is too old to say what it would do.
+std::optional<Solution> solve_pip(const PipTransaction& transaction, const SitePackages& site,
+                                  const User& user, const Services& services);
+
+}  // namespace provision::resources

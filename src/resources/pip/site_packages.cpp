@@ -1,0 +1,157 @@
+#include "resources/pip/site_packages.hpp"
+
+#include <set>
+
+namespace provision::resources {
+namespace {
+
+constexpr size_t k_largest_header = size_t{128} << 10U;
+
+// Whether a dependency with this marker holds for `extras`, as far as that needs no interpreter.
+bool applies(const std::string& marker, const Strings& extras) {
+  const std::string plain = join(split_words(replace_all(marker, "'", "\"")), "");
+  constexpr std::string_view k_start = "extra==\"";
+  return marker.empty() ||
+         (plain.starts_with(k_start) &&
+          includes(extras, normalize_python_name(
+                               plain.substr(k_start.size(), plain.size() - k_start.size() - 1))));
+}
+
+Strings header_values(const std::string& metadata, std::string_view field) {
+  Strings values;
+  for (const auto& line : split_lines(metadata)) {
+    if (line.empty()) {
+      break;
+    }
+    if (line.starts_with(field)) {
+      values.emplace_back(trim(line.substr(field.size())));
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+SitePackages::SitePackages(const host::FileView& files, const PipTransaction& transaction,
+                           const User& user)
+    : m_files(files) {
+  const Path real = files.resolve(transaction.python);
+  const Path beside = transaction.python.parent().parent();
+  const auto venv = files.read(beside / "pyvenv.cfg");
+  const Path base = real.parent().parent();
+  const Path prefix = venv ? beside : base;
+
+  // "python3.11", from the program's name or else from the one such folder.
+  std::string python = real.name().substr(0, real.name().find_last_of("0123456789") + 1);
+  for (const auto& name : contains(python, ".") ? Strings{} : files.list(prefix / "lib")) {
+    python = matches_glob("python?.*", name) &&
+                     files.inspect(prefix / "lib" / name).type == FileType::directory
+                 ? name
+                 : python;
+  }
+  const auto read_prefix = [&](const Path& top) {
+    for (const char* lib : {"local/lib", "local/lib64", "lib", "lib64"}) {
+      read_folder(top / lib / python / "site-packages");
+      read_folder(top / lib / python / "dist-packages");
+    }
+    read_folder(top / "lib" / python.substr(0, python.find('.')) / "dist-packages");
+  };
+  // The first to have a name is the one that Python imports.
+  if (transaction.user_site) {
+    read_prefix(user.home / ".local");
+  }
+  read_prefix(prefix);
+  if (venv && contains(*venv, "include-system-site-packages = true")) {
+    read_prefix(base);
+  }
+  m_destination = (transaction.user_site ? user.home / ".local" : prefix) / "lib";
+  m_externally_managed =
+      !venv && files.inspect(base / "lib" / python / "EXTERNALLY-MANAGED").exists();
+}
+
+void SitePackages::read_folder(const Path& folder) {
+  for (const auto& entry : m_files.list(folder)) {
+    if (!entry.ends_with(".dist-info") && !entry.ends_with(".egg-info")) {
+      continue;
+    }
+    // name-version[-pyX.Y], where only old tools leave a '-' in the name, and some no version.
+    const Strings parts = split(entry.substr(0, entry.rfind('.')), '-');
+    auto version = std::find_if(parts.begin() + 1, parts.end(), [](const std::string& part) {
+      return parse_number(part.substr(0, 1)).has_value();
+    });
+    Distribution distribution{version == parts.end() ? "" : *version, folder / entry};
+    if (version == parts.end() && m_files.follow(folder / entry).type == FileType::directory) {
+      distribution.version =
+          join(header_values(
+                   m_files.read_start(folder / entry / "PKG-INFO", k_largest_header).value_or(""),
+                   "Version:"),
+               "");
+    }
+    m_distributions.emplace(normalize_python_name(join({parts.begin(), version}, "-")),
+                            distribution);
+  }
+}
+
+std::string SitePackages::version_of(const std::string& name) const {
+  const auto found = m_distributions.find(name);
+  return found == m_distributions.end() ? "" : found->second.version;
+}
+
+bool SitePackages::meets(const PipRequirement& requirement) const {
+  const std::string version = version_of(requirement.name());
+  try {
+    return !version.empty() && (requirement.specifiers().empty() ||
+                                requirement.matches(Version::parse(Scheme::pep440, version)));
+  } catch (const Error&) {
+    return false;  // A version from before PEP 440 meets no bound.
+  }
+}
+
+Strings SitePackages::missing_dependencies(std::vector<PipRequirement> requirements) const {
+  Strings missing;
+  std::set<std::string> seen;
+  Problems unreadable;
+  for (size_t i = 0; i < requirements.size(); ++i) {
+    const PipRequirement parent = requirements[i];
+    const auto found = m_distributions.find(parent.name());
+    if (found == m_distributions.end() ||
+        !seen.insert(parent.name() + join(parent.extras(), ",")).second) {
+      continue;
+    }
+    const std::string metadata =
+        m_files.read_start(found->second.folder / "METADATA", k_largest_header).value_or("");
+    for (const auto& text : header_values(metadata, "Requires-Dist:")) {
+      unreadable.attempt({}, [&] {
+        const PipRequirement needed = PipRequirement::parse(text);
+        if (!applies(needed.marker(), parent.extras())) {
+          return;
+        }
+        if (m_distributions.contains(needed.name())) {
+          requirements.push_back(needed);
+        } else if (!includes(missing, needed.name())) {
+          missing.push_back(needed.name());
+        }
+      });
+    }
+  }
+  return missing;
+}
+
+std::map<std::string, std::string> SitePackages::installed_by_conda() const {
+  std::map<std::string, std::string> versions;
+  for (const auto& [name, distribution] : m_distributions) {
+    // pip always signs its work; conda's builds sign theirs, or in old formats do not sign at all.
+    const auto installer = m_files.read(distribution.folder / "INSTALLER");
+    const bool in_conda = m_files.inspect(m_destination.parent() / "conda-meta").exists();
+    if (installer ? trim(*installer) == "conda" : in_conda) {
+      versions[name] = distribution.version;
+    }
+  }
+  return versions;
+}
+
+std::string python_package_claim(const std::string& name, const Path& prefix) {
+  return name + " in " + prefix.str();
+}
+
+}  // namespace provision::resources

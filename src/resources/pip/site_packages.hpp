@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "base/pip_requirement.hpp"
+#include "host/file_view.hpp"
+#include "model/transaction.hpp"
+#include "model/user.hpp"
+
+namespace provision::resources {
+
+// What one Python has installed, read from its .dist-info and .egg-info folders.
+class SitePackages {
+ public:
+  SitePackages(const host::FileView& files, const PipTransaction& transaction, const User& user);
+
+  // Empty if it is not installed.
+  [[nodiscard]] std::string version_of(const std::string& name) const;
+  [[nodiscard]] bool meets(const PipRequirement& requirement) const;
+  // What `requirements` need, directly or not, that is not installed. Dependencies that hang on
+  // the platform are not followed.
+  [[nodiscard]] Strings missing_dependencies(std::vector<PipRequirement> requirements) const;
+  // Name to version.
+  [[nodiscard]] std::map<std::string, std::string> installed_by_conda() const;
+  [[nodiscard]] bool is_externally_managed() const { return m_externally_managed; }
+  // Where pip writes.
+  [[nodiscard]] const Path& destination() const { return m_destination; }
+
+ private:
+  struct Distribution {
+    std::string version;
+    Path folder;
+  };
+
+  void read_folder(const Path& folder);
+
+  const host::FileView& m_files;
+  std::map<std::string, Distribution> m_distributions;
+  Path m_destination;
+  bool m_externally_managed = false;
+};
+
+// conda and pip claim packages alike, so that no package is asked of both.
+std::string python_package_claim(const std::string& name, const Path& prefix);
+
+}  // namespace provision::resources

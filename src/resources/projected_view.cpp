@@ -1,0 +1,129 @@
+#include "resources/projected_view.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+
+namespace provision::resources {
+
+const ProjectedFile* ProjectedView::find(const Path& located) const {
+  static const ProjectedFile k_missing;
+  for (Path path = located; !m_files.empty() && !path.is_root(); path = path.parent()) {
+    if (const auto found = m_files.find(path); found != m_files.end()) {
+      return path == located ? &found->second : &k_missing;
+    }
+  }
+  return nullptr;
+}
+
+FileState ProjectedView::state_of(const Path& located) const {
+  const ProjectedFile* file = find(located);
+  return file != nullptr ? file->state : m_disk.inspect(located);
+}
+
+Path ProjectedView::locate(const Path& path) const {
+  return resolve(path.parent()) / path.name();
+}
+
+FileState ProjectedView::inspect(const Path& path) const {
+  return m_files.empty() ? m_disk.inspect(path) : state_of(locate(path));
+}
+
+Path ProjectedView::resolve(const Path& path) const {
+  constexpr int k_most_links = 40;
+  if (m_files.empty()) {
+    return m_disk.resolve(path);
+  }
+  Path done;
+  Strings left = path.parts();
+  for (int links = 0; !left.empty();) {
+    const Path next = done / left.front();
+    left.erase(left.begin());
+    const FileState state = state_of(next);
+    if (state.type != FileType::link) {
+      done = next;
+      continue;
+    }
+    if (++links > k_most_links) {
+      throw Error(path.str() + " leads through a loop of links");
+    }
+    const Strings parts = split(state.link_target, '/');
+    left.insert(left.begin(), parts.begin(), parts.end());
+    done = state.link_target.starts_with('/') ? Path() : done;
+  }
+  return done;
+}
+
+std::optional<std::string> ProjectedView::read_start(const Path& path, size_t limit) const {
+  const Path real = m_files.empty() ? path : resolve(path);
+  const ProjectedFile* file = find(real);
+  if (file == nullptr) {
+    return m_disk.read_start(real, limit);
+  }
+  if (file->state.type != FileType::regular) {
+    return std::nullopt;
+  }
+  return file->content.value_or("").substr(0, limit);
+}
+
+Sha256 ProjectedView::hash(const Path& path) const {
+  const Path real = m_files.empty() ? path : resolve(path);
+  const ProjectedFile* file = find(real);
+  if (file == nullptr) {
+    return m_disk.hash(real);
+  }
+  return file->hash ? *file->hash : Sha256::of(file->content.value_or(""));
+}
+
+Strings ProjectedView::list(const Path& folder) const {
+  if (m_files.empty()) {
+    return m_disk.list(folder);
+  }
+  const Path real = resolve(folder);
+  const Strings on_disk = find(real) == nullptr ? m_disk.list(real) : Strings{};
+  std::set<std::string> names(on_disk.begin(), on_disk.end());
+  for (auto each = m_files.upper_bound(real);
+       each != m_files.end() && each->first.str().starts_with(real.str()); ++each) {
+    if (each->first.parent() != real) {
+      continue;
+    }
+    if (each->second.state.exists()) {
+      names.insert(each->first.name());
+    } else {
+      names.erase(each->first.name());
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+bool ProjectedView::may_write_in(const Path& folder) const {
+  // Whoever can make a folder was asked about when that was planned.
+  const Path real = resolve(folder);
+  for (Path path = real; !path.is_root(); path = path.parent()) {
+    const auto found = m_files.find(path);
+    if (found != m_files.end() && found->second.state.exists()) {
+      return true;
+    }
+  }
+  return m_disk.may_write_in(real);
+}
+
+uint64_t ProjectedView::free_space(const Path& folder) const {
+  return m_disk.free_space(resolve(folder));
+}
+
+std::string digest_of(const host::FileView& files, const Path& path) {
+  const FileState state = files.inspect(path);
+  switch (state.type) {
+    case FileType::missing:
+      return "missing";
+    case FileType::regular:
+      return "sha256:" + files.hash(path).hex();
+    case FileType::link:
+      return "link:" + state.link_target;
+    default:
+      return state.type == FileType::directory ? "directory" : "other";
+  }
+}
+
+}  // namespace provision::resources

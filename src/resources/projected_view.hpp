@@ -1,0 +1,38 @@
+#pragma once
+
+#include "host/file_view.hpp"
+#include "model/projection.hpp"
+
+namespace provision::resources {
+
+// The files as earlier steps will leave them.
+class ProjectedView final : public host::FileView {
+ public:
+  ProjectedView(const host::FileView& disk, const Projection& projection)
+      : m_disk(disk), m_files(projection.files) {}
+
+  [[nodiscard]] FileState inspect(const Path& path) const override;
+  [[nodiscard]] Path resolve(const Path& path) const override;
+  // Empty text stands for content that has not been downloaded.
+  [[nodiscard]] std::optional<std::string> read_start(const Path& path,
+                                                      size_t limit) const override;
+  [[nodiscard]] Sha256 hash(const Path& path) const override;
+  [[nodiscard]] Strings list(const Path& folder) const override;
+  [[nodiscard]] bool may_write_in(const Path& folder) const override;
+  [[nodiscard]] uint64_t free_space(const Path& folder) const override;
+
+  // The name under which a projection keeps `path`: links followed, but not in the last place.
+  [[nodiscard]] Path locate(const Path& path) const;
+
+ private:
+  [[nodiscard]] const ProjectedFile* find(const Path& located) const;
+  [[nodiscard]] FileState state_of(const Path& located) const;
+
+  const host::FileView& m_disk;
+  const std::map<Path, ProjectedFile>& m_files;
+};
+
+// What a step relies on: a file's type, and its content or target.
+std::string digest_of(const host::FileView& files, const Path& path);
+
+}  // namespace provision::resources

@@ -1,0 +1,216 @@
+#include <fmt/core.h>
+
+#include "resources/apt/package.hpp"
+#include "resources/conda/conda_tool.hpp"
+#include "resources/files/file_goal.hpp"
+#include "resources/keys.hpp"
+#include "resources/shell/scripts.hpp"
+
+namespace provision::resources {
+namespace {
+
+using namespace recipe::shapes;
+
+constexpr std::string_view k_prefix = "$CONDA_PREFIX";
+
+class EnvironmentReader {
+ public:
+  EnvironmentReader(const Resource& resource, Setting& setting)
+      : m_resource(resource),
+        m_keys(resource.keys),
+        m_setting(setting),
+        m_machine(setting.machine),
+        m_name(resource.keys["name"].text),
+        m_scope(resource.keys["scope"].text_or("shell")) {}
+
+  Goals goals() {
+    if ((m_scope == "conda") != m_keys.has("env")) {
+      throw Error("`env` and `scope: conda` go together", "give both, or neither");
+    }
+    if (m_scope == "conda") {
+      m_prefix = conda_prefix(m_keys["env"], m_resource, m_setting);
+    }
+    read_changes();
+    if (m_prefix) {
+      add_conda_scripts(*m_prefix);
+    } else if (m_scope == "system") {
+      add_system_scripts();
+    } else {
+      add_user_scripts();
+    }
+    return std::move(m_goals);
+  }
+
+ private:
+  [[nodiscard]] std::string folder_of(const Value& value) const {
+    if (m_prefix && value.text.starts_with(k_prefix)) {
+      return Path(m_prefix->str() + value.text.substr(k_prefix.size())).str();
+    }
+    if (value.text.starts_with('$')) {
+      throw Error("no shell reads a folder's name, so this variable would stay as it is",
+                  "write the path, or ~ for the home; $CONDA_PREFIX works with `scope: conda`",
+                  value.position);
+    }
+    return path_of(value, m_resource, m_machine).str();
+  }
+
+  void read_changes() {
+    for (const auto& item : m_keys["set"].items) {
+      m_changes.push_back({VariableChange::Kind::set,
+                           item.key,
+                           {item.has("path") ? replace_all(item["format"].text_or("%s"), "%s",
+                                                           folder_of(item["path"]))
+                                             : item.text}});
+    }
+    for (const auto kind : {VariableChange::Kind::prepend, VariableChange::Kind::append}) {
+      for (const auto& item :
+           m_keys[kind == VariableChange::Kind::append ? "append" : "prepend"].items) {
+        m_changes.push_back({kind, item.key});
+        for (const auto& entry : item.each()) {
+          m_changes.back().values.push_back(folder_of(entry));
+          if (contains(m_changes.back().values.back(), ":")) {
+            throw Error("a folder in a search path cannot hold ':'",
+                        "give each folder as an item of a list", entry.position);
+          }
+        }
+      }
+    }
+    if (m_changes.empty() && !m_resource.is_absent()) {
+      throw Error("'environment' changes nothing", "add `set`, `prepend` or `append`");
+    }
+  }
+
+  // `in_use` is what decides where the recipe does not list the shells.
+  [[nodiscard]] bool wants(const std::string& shell, bool in_use) const {
+    return m_keys.has("shells") ? includes(m_keys["shells"].texts(), shell)
+                                : in_use || m_resource.is_absent();
+  }
+
+  [[nodiscard]] bool will_exist(const Path& path) const {
+    return m_setting.claimed.contains(file_claim(path)) ||
+           m_machine.files(m_machine.actor_for(path)).inspect(path).exists();
+  }
+
+  void add_file(const std::string& shell, const Path& path, Syntax syntax) {
+    auto goal = std::make_unique<FileGoal>(fmt::format("environment {} for {}", m_name, shell),
+                                           m_machine.actor_for(path));
+    goal->add_file(path, header() + startup_script(m_changes, syntax), m_resource.is_absent());
+    goal->outline.id = shell;
+    m_goals.push_back(std::move(goal));
+  }
+
+  void add_block(const std::string& shell, const Path& path) {
+    Block block{"env-" + m_name};
+    if (!m_resource.is_absent()) {
+      block.content = startup_script(m_changes, Syntax::sh);
+    }
+    if (holds_marker(block.content.value_or(""))) {
+      throw Error("a value looks like a block's marker",
+                  "put it in a file, and set that file's path");
+    }
+    m_goals.push_back(block_goal(path, {{block}}, {}, m_machine));
+    m_goals.back()->outline.id = shell;
+  }
+
+  void add_user_scripts() {
+    const User& user = m_machine.target_user();
+    const Path fish = user.home / ".config/fish";
+    if (wants("bash", true)) {
+      add_block("bash", user.home / ".bashrc");
+    }
+    if (wants("zsh", user.shell.ends_with("/zsh") || will_exist(user.home / ".zshrc"))) {
+      add_block("zsh", user.home / ".zshrc");
+    }
+    if (wants("fish", user.shell.ends_with("/fish") || will_exist(fish) ||
+                          will_exist(fish / "config.fish") || will_exist(fish / k_fish_init))) {
+      add_file("fish", fish / "conf.d" / file_name("fish"), Syntax::fish);
+    }
+  }
+
+  void add_system_scripts() {
+    const auto installed = [&](const std::string& shell) {
+      return will_exist(Path("/bin") / shell) || will_exist(Path("/usr/bin") / shell) ||
+             m_setting.claimed.contains(package_claim(shell));
+    };
+    if (wants("bash", true)) {
+      add_file("bash", Path("/etc/profile.d") / file_name("sh"), Syntax::sh);
+    }
+    if (wants("zsh", installed("zsh"))) {
+      const bool own_folder =
+          m_machine.facts.package_manager == "apt" || will_exist(Path("/etc/zsh"));
+      add_block("zsh", Path(own_folder ? "/etc/zsh/zshenv" : "/etc/zshenv"));
+      m_goals.back()->needs = {package_claim("zsh")};
+    }
+    if (wants("fish", installed("fish"))) {
+      add_file("fish", Path("/etc/fish/conf.d") / file_name("fish"), Syntax::fish);
+    }
+  }
+
+  void add_conda_scripts(const Path& prefix) {
+    auto goal = std::make_unique<FileGoal>(
+        fmt::format("activation scripts {} of {}", m_name, m_machine.shown(prefix)),
+        m_machine.actor_for(prefix));
+    for (const Syntax syntax : {Syntax::sh, Syntax::fish}) {
+      const std::string name = file_name(syntax == Syntax::sh ? "sh" : "fish");
+      if (syntax == Syntax::sh || wants("fish", true)) {
+        goal->add_file(prefix / "etc/conda/activate.d" / name,
+                       header() + activation_script(m_changes, m_name, syntax),
+                       m_resource.is_absent());
+        goal->add_file(prefix / "etc/conda/deactivate.d" / name,
+                       header() + deactivation_script(m_changes, m_name, syntax),
+                       m_resource.is_absent());
+      }
+    }
+    if (!m_resource.is_absent()) {
+      require_conda_environment(prefix, m_keys["env"], m_setting);
+    }
+    m_goals.push_back(std::move(goal));
+  }
+
+  [[nodiscard]] std::string file_name(std::string_view extension) const {
+    return fmt::format("provision-{}.{}", m_name, extension);
+  }
+
+  static std::string header() { return std::string(k_written_by); }
+
+  const Resource& m_resource;
+  const Value& m_keys;
+  Setting& m_setting;
+  const Machine& m_machine;
+  std::string m_name;
+  std::string m_scope;
+  std::optional<Path> m_prefix;
+  VariableChanges m_changes;
+  Goals m_goals;
+};
+
+}  // namespace
+
+Kind environment_kind() {
+  const auto check_name = variable_name_shape().check;
+  const recipe::Shape path = record({
+      required("path", text(), "A path, which may start with ~ or $CONDA_PREFIX."),
+      key("format", text(), "Text around it, with %s for the path."),
+  });
+  return {
+      "environment",
+      "Environment variables for shells, for everyone, or for a conda environment.",
+      record({
+          required("name", word("an environment's name", "._-"), "Names its blocks and files."),
+          key("scope", choice({"shell", "system", "conda"}), "Where they hold. Default: shell."),
+          key("env", text(), "The conda environment, for scope conda."),
+          key("set", map(either({any_text(), path}), check_name),
+              "Name to literal text, or to a path."),
+          key("prepend", map(one_or_list(text()), check_name), "Name to folders that go first."),
+          key("append", map(one_or_list(text()), check_name), "Name to folders that go last."),
+          key("shells", shells_shape(), "The shells to write for. Default: those in use."),
+      }),
+      {"name"},
+      [](const Resource& resource, Setting& setting) {
+        return EnvironmentReader(resource, setting).goals();
+      },
+      true,
+      true};
+}
+
+}  // namespace provision::resources

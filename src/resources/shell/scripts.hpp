@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+
+namespace provision::resources {
+
+enum class Syntax { sh, fish };
+
+// One change to one environment variable.
+struct VariableChange {
+  enum class Kind { set, prepend, append };
+
+  Kind kind = Kind::set;
+  std::string name;
+  Strings values;  // The text to set, or folders in the order that they should end up in.
+};
+
+using VariableChanges = std::vector<VariableChange>;
+
+// Each script may be sourced again and again, also under `set -u`. Values stay text.
+std::string startup_script(const VariableChanges& changes, Syntax syntax);
+// These keep old values in variables that `owner` tells apart from other scripts'.
+std::string activation_script(const VariableChanges& changes, const std::string& owner,
+                              Syntax syntax);
+std::string deactivation_script(const VariableChanges& changes, const std::string& owner,
+                                Syntax syntax);
+
+}  // namespace provision::resources

@@ -1,0 +1,31 @@
+#include "resources/state_folder.hpp"
+
+#include "fetch/archive_index.hpp"
+
+namespace provision::resources {
+
+StateFolder::StateFolder(const Path& state_directory, const Machine& machine) {
+  const std::string root = machine.facts.image
+                               ? "tree-" + Sha256::of(machine.root.str()).hex().substr(0, 16)
+                               : "machine";
+  m_path = state_directory / (root + "-" + std::to_string(machine.user.value_or(machine.self).uid));
+}
+
+Path StateFolder::index_file(const Sha256& archive) const {
+  return m_path / "archives" / (archive.hex() + ".json");
+}
+
+Path StateFolder::unfinished_file(const std::string& step_id) const {
+  return m_path / "unfinished" / Sha256::of(step_id).hex();
+}
+
+std::optional<ArchiveIndex> StateFolder::archive_index(const Sha256& archive) const {
+  const auto text = host::Files().read(index_file(archive));
+  return text ? fetch::parse_index(*text) : std::nullopt;
+}
+
+bool StateFolder::is_unfinished(const std::string& step_id) const {
+  return host::Files().inspect(unfinished_file(step_id)).exists();
+}
+
+}  // namespace provision::resources

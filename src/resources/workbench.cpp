@@ -1,0 +1,193 @@
+#include "resources/workbench.hpp"
+
+#include <fmt/core.h>
+
+#include "fetch/url.hpp"
+#include "host/system.hpp"
+
+namespace provision::resources {
+namespace {
+
+// Others may pass through but not list: apt reads keys and writes indexes as the user _apt.
+constexpr Mode k_passable{0711};
+
+Path share_root() {
+  return host::k_share_folder / "host";
+}
+
+}  // namespace
+
+Workbench::Workbench(const Machine& machine, Path cache_directory, Network network)
+    : m_machine(machine), m_cache(std::move(cache_directory)), m_network(std::move(network)) {}
+
+Workbench::~Workbench() {
+  try {
+    if (m_scratch) {
+      m_files.remove_tree(*m_scratch);
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): litter must not hide a run's outcome.
+  }
+}
+
+Path Workbench::own_folder(const Path& parent, const User& user, std::string_view folder) {
+  const Path top = parent / std::to_string(user.uid);
+  m_files.make_folders(parent, {k_passable});
+  m_files.make_folders(top, user.is_root()
+                                ? Permissions{k_passable}
+                                : Permissions{k_private_folder_mode, user.uid, user.gid});
+  host::Files(top).as(user).make_folders(Path() / folder);
+  return share(top) / folder;
+}
+
+Path Workbench::scratch(const User& user, std::string_view folder) {
+  if (!m_scratch) {
+    // Another user may be unable to enter this one's own TMPDIR.
+    const bool alone = m_machine.facts.image || !m_machine.self.is_root();
+    m_scratch =
+        m_files.make_unique_folder(alone ? host::temporary_folder() : Path("/tmp"), "provision-");
+    m_files.set_permissions(*m_scratch, {k_passable});
+  }
+  return own_folder(*m_scratch, user, folder);
+}
+
+Path Workbench::cache(const User& user, std::string_view folder) {
+  const Path seen = own_folder(m_cache / "tools", user, folder);
+  try {
+    if (m_machine.facts.image || m_files.as(user).may_write_in(seen)) {
+      return seen;
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the cache lies where they cannot go.
+  }
+  return scratch(user, fmt::format("cache/{}", folder));
+}
+
+Path Workbench::put(const User& user, std::string_view name, std::string_view content, Mode mode) {
+  const Path top = scratch(user);
+  const host::Files files = host::Files(on_this_machine(top)).as(user);
+  files.make_folders((Path() / name).parent());
+  const auto file = files.begin_write(Path() / name, {mode});
+  file->write(content);
+  file->commit(false, std::nullopt);
+  return top / name;
+}
+
+Path Workbench::put_copy(const User& user, std::string_view name, const Path& source) {
+  const Path top = scratch(user);
+  const auto file = host::Files(on_this_machine(top)).as(user).begin_write(Path() / name, {});
+  m_files.stream(source, [&](std::string_view data) { file->write(data); });
+  file->commit(false, std::nullopt);
+  return top / name;
+}
+
+Path Workbench::share(const Path& source) {
+  if (!m_machine.facts.image) {
+    return source;
+  }
+  Path target = share_root() / source.str().substr(1);
+  if (std::ranges::none_of(m_shares,
+                           [&](const auto& old) { return source.is_within(old.source); })) {
+    m_shares.push_back({source, target});
+  }
+  return target;
+}
+
+Path Workbench::on_this_machine(const Path& seen) const {
+  return m_machine.facts.image ? Path(seen.str().substr(share_root().str().size())) : seen;
+}
+
+std::string Workbench::reach(const std::string& url) {
+  std::string address = m_network.mirrored(url);
+  const auto path = address.starts_with("file:") ? fetch::local_path_of(address) : std::nullopt;
+  if (m_machine.facts.image && path && m_files.inspect(*path).exists()) {
+    return fetch::file_url(share(*path)) + (address.ends_with('/') ? "/" : "");
+  }
+  return address;
+}
+
+std::optional<Path> Workbench::ca_file(const User& user) {
+  // A new tree often has no authorities of its own.
+  if (!m_network.ca_file && !m_machine.facts.image) {
+    return std::nullopt;
+  }
+  std::string bundle;
+  for (const auto& file : {host::system_ca_file(), m_network.ca_file}) {
+    bundle += file ? m_files.read(*file).value_or("") + "\n" : "";
+  }
+  return bundle.empty() ? std::nullopt : std::optional(put(user, "ca.pem", bundle, k_file_mode));
+}
+
+std::optional<Path> Workbench::netrc(const User& user) {
+  if (!m_network.netrc) {
+    return std::nullopt;
+  }
+  // Root's credentials are not for the user whom it provisions.
+  if (!m_machine.facts.image && user.uid != m_machine.self.uid &&
+      m_files.follow(*m_network.netrc).uid != user.uid) {
+    return std::nullopt;
+  }
+  return put(user, "netrc", m_files.read(*m_network.netrc).value_or(""));
+}
+
+Command Workbench::as_tool(Command command, const User& user) {
+  for (auto& argument : command.arguments) {
+    if (argument.starts_with(k_scratch)) {
+      argument = scratch(user).str() + argument.substr(k_scratch.size());
+    }
+  }
+  const auto set = [&](const Strings& names, const std::string& value) {
+    for (const auto& name : names) {
+      if (value.empty()) {
+        command.unset.push_back(name);
+      } else {
+        command.environment[name] = value;
+      }
+    }
+  };
+  set({"http_proxy", "HTTP_PROXY"}, m_network.http_proxy);
+  set({"https_proxy", "HTTPS_PROXY"}, m_network.https_proxy);
+  set({"no_proxy", "NO_PROXY"}, m_network.no_proxy);
+  set({"all_proxy", "ALL_PROXY", "PYTHONPATH", "PYTHONHOME"}, "");
+  if (const auto bundle = ca_file(user)) {
+    set({"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CONDA_SSL_VERIFY",
+         "MAMBA_SSL_VERIFY"},
+        bundle->str());
+  }
+  const auto credentials = netrc(user);
+  set({"NETRC"}, credentials ? credentials->str() : "");
+  return command;
+}
+
+host::Launch Workbench::launch(const Command& command, const User& user) const {
+  host::Launch launch{command, user};
+  if (m_machine.facts.image) {
+    launch.confinement = {m_machine.root, false, m_shares};
+  }
+  return launch;
+}
+
+CommandResult Workbench::probe(const Command& command, const User& user) {
+  host::Launch looking = launch(command, user);
+  looking.command.environment["PYTHONDONTWRITEBYTECODE"] = "1";
+  if (looking.confinement) {
+    looking.confinement->read_only = true;
+  }
+  CommandResult result = host::run(looking);
+  if (host::interrupted()) {
+    throw Error("interrupted");
+  }
+  return result;
+}
+
+Error failure_of(const std::string& what, const CommandResult& result, std::string hint) {
+  constexpr size_t k_last_lines = 15;
+  Strings lines = split_lines(result.out + "\n" + result.err);
+  std::erase_if(lines, [](const std::string& line) { return trim(line).empty(); });
+  lines.erase(lines.begin(),
+              lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), k_last_lines)));
+  std::string how = result.timed_out ? "ran past its time limit"
+                                     : fmt::format("failed with exit code {}", result.exit_code);
+  return Error(Problem{
+      what + " " + (host::interrupted() ? "was interrupted" : how), std::move(hint), {}, lines});
+}
+
+}  // namespace provision::resources

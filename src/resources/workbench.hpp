@@ -1,0 +1,67 @@
+#pragma once
+
+#include <set>
+
+#include "host/process.hpp"
+#include "model/network.hpp"
+#include "resources/machine.hpp"
+
+namespace provision::resources {
+
+// In a tool's arguments, stands for its user's scratch folder, so that plans do not differ by it.
+inline constexpr std::string_view k_scratch = "$SCRATCH";
+
+// Where apt, conda and pip work: a scratch folder and a cache for each user, outside the tree,
+// and the way to the network. Paths that it returns are as those programs see them. It makes
+// nothing until it is used, and removes its scratch.
+class Workbench {
+ public:
+  Workbench(const Machine& machine, Path cache_directory, Network network);
+  ~Workbench();
+  Workbench(const Workbench&) = delete;
+  Workbench& operator=(const Workbench&) = delete;
+
+  [[nodiscard]] const Machine& machine() const { return m_machine; }
+  [[nodiscard]] const Network& network() const { return m_network; }
+
+  Path scratch(const User& user, std::string_view folder = "");
+  Path cache(const User& user, std::string_view folder);
+  Path put(const User& user, std::string_view name, std::string_view content,
+           Mode mode = k_private_file_mode);
+  // `source` is a file of this machine.
+  Path put_copy(const User& user, std::string_view name, const Path& source);
+  // Shows a file or folder of this machine to programs inside a tree.
+  Path share(const Path& source);
+  [[nodiscard]] Path on_this_machine(const Path& seen) const;
+
+  // The address that a tool should use.
+  std::string reach(const std::string& url);
+  std::optional<Path> ca_file(const User& user);
+  std::optional<Path> netrc(const User& user);
+  // Adds proxies, authorities and credentials, and puts in k_scratch.
+  Command as_tool(Command command, const User& user);
+
+  // Runs a program that only looks. A tree is read-only to it.
+  CommandResult probe(const Command& command, const User& user);
+  // For the executor, which alone runs programs that write.
+  [[nodiscard]] host::Launch launch(const Command& command, const User& user) const;
+
+  // True the first time that it is asked about `task`.
+  bool is_first(const std::string& task) { return m_done.insert(task).second; }
+
+ private:
+  Path own_folder(const Path& parent, const User& user, std::string_view folder);
+
+  const Machine& m_machine;
+  Path m_cache;
+  Network m_network;
+  host::Files m_files;
+  std::optional<Path> m_scratch;
+  std::vector<host::Share> m_shares;
+  std::set<std::string> m_done;
+};
+
+// An Error for a program that failed, with its last words.
+Error failure_of(const std::string& what, const CommandResult& result, std::string hint = {});
+
+}  // namespace provision::resources
