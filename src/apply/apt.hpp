@@ -1,0 +1,15 @@
+#pragma once
+
+#include "apply/job.hpp"
+
+namespace provision::apply {
+
+// Says who holds dpkg's lock while it waits. Throws an Error after `timeout`.
+void wait_for_dpkg(const resources::Services& services, std::chrono::seconds timeout);
+
+// Runs apt-get or apt-mark when their locks are free. Throws an Error if it fails.
+void run_apt(const Strings& arguments, const Job& job);
+
+void perform(const AptTransaction& transaction, const Solution& shown, const Job& job);
+
+}  // namespace provision::apply

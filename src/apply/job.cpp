@@ -1,0 +1,61 @@
+#include "apply/job.hpp"
+
+#include <fmt/core.h>
+
+#include "base/quote.hpp"
+
+namespace provision::apply {
+namespace {
+
+std::string describe(const PackageChange& change) {
+  if (change.removes()) {
+    return fmt::format("remove {} {}", change.name, change.from);
+  }
+  return change.from.empty()
+             ? fmt::format("add {} {}", change.name, change.to)
+             : fmt::format("change {} from {} to {}", change.name, change.from, change.to);
+}
+
+}  // namespace
+
+void Job::will_change(const Path& path) const {
+  journal.keep(files, path);
+  changed = true;
+}
+
+CommandResult Job::run(const Command& command, bool may_be_stopped) const {
+  host::Launch launch = bench.launch(command, step.user);
+  launch.on_line = [this](std::string_view line) { events(Output{std::string(line)}); };
+  launch.may_be_stopped = may_be_stopped;
+  events(Trace{"$ " + command_line(command.arguments)});
+  changed = true;
+  return host::run(launch);
+}
+
+void Job::require_shown(const std::vector<PackageChange>& changes, const Solution& shown,
+                        const std::function<bool(const PackageChange&)>& is_asked_for) const {
+  Strings surprises;
+  for (const auto& change : changes) {
+    const bool guarded =
+        step.is_exact() || ((change.removes() || change.lowers) && !is_asked_for(change));
+    if (guarded && !includes(shown.changes, change)) {
+      surprises.push_back("it would now " + describe(change));
+    }
+    if (!step.is_exact()) {
+      events(Notice{describe(change)});
+    }
+  }
+  for (const auto& change : shown.changes) {
+    if (step.is_exact() && !includes(changes, change)) {
+      surprises.push_back("it would no longer " + describe(change));
+    }
+  }
+  if (!surprises.empty()) {
+    throw Error(Problem{"the step would do something that the plan did not show",
+                        "run apply again, and read the new plan",
+                        {},
+                        surprises});
+  }
+}
+
+}  // namespace provision::apply

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "apply/journal.hpp"
+#include "resources/context.hpp"
+
+namespace provision::apply {
+
+// One step being performed, and the means to write.
+struct Job : resources::Services {
+  const Step& step;
+  host::Files files;  // As the step's user.
+  Journal& journal;
+  std::chrono::seconds lock_timeout;
+  bool& changed;  // Set once anything may have changed.
+
+  // Comes before each change to a path.
+  void will_change(const Path& path) const;
+  // Runs a program as the step's user, and passes on its output as it comes.
+  [[nodiscard]] CommandResult run(const Command& command, bool may_be_stopped = true) const;
+  // Throws an Error unless the step may make `changes`: for an exact step, just those that were
+  // `shown`; for an open one, no other removal or downgrade, unless `is_asked_for` it.
+  void require_shown(const std::vector<PackageChange>& changes, const Solution& shown,
+                     const std::function<bool(const PackageChange&)>& is_asked_for) const;
+};
+
+}  // namespace provision::apply

@@ -1,0 +1,91 @@
+#include "apply/preflight.hpp"
+
+#include <fmt/core.h>
+
+#include "apply/apt.hpp"
+#include "fetch/archive_index.hpp"
+#include "fetch/unpack.hpp"
+
+namespace provision::apply {
+namespace {
+
+void fetch_all(const plan::Plan& plan, const fetch::Downloader& downloader) {
+  std::vector<Download> downloads;
+  for (const auto& step : plan.steps) {
+    append(downloads, step.downloads);
+  }
+  try {
+    downloader.fetch(downloads);
+  } catch (const Error& error) {
+    // Each problem names its address or its hash; the recipe's line is of more use.
+    std::vector<Problem> problems = error.problems();
+    for (auto& problem : problems) {
+      const std::string words = problem.message + " " + join(problem.details, " ");
+      for (const auto& step : plan.steps) {
+        for (const auto& download : step.downloads) {
+          if (contains(words, download.url) ||
+              contains(words, "expected " + download.sha256.hex())) {
+            problem.position = step.position;
+          }
+        }
+      }
+    }
+    throw Error(problems);
+  }
+}
+
+void record_index(const Unpack& unpack, const resources::Services& services) {
+  const Sha256& hash = unpack.archive.sha256;
+  const auto recorded = services.state.archive_index(hash);
+  const ArchiveIndex index =
+      recorded ? *recorded : fetch::index_archive(services.downloader.cache().place_of(hash));
+  fetch::place(index, unpack.layout);
+  if (!recorded) {
+    const host::Files files;
+    files.make_folders(services.state.index_file(hash).parent(), {k_private_folder_mode});
+    files.write(services.state.index_file(hash), fetch::serialize_index(index),
+                {k_private_file_mode});
+  }
+}
+
+}  // namespace
+
+void require_permission(const plan::Plan& plan, const resources::Machine& machine,
+                        bool allow_destructive) {
+  Problems problems;
+  size_t number = 0;
+  for (const auto& step : plan.steps) {
+    number += step.changes() ? 1 : 0;
+    if (step.needs_root && !machine.self.is_root()) {
+      problems.add(fmt::format("step {} ({}) needs root", number, step.title),
+                   "run the same command with sudo; ~ will still be your home", step.position);
+    }
+    if (step.destructive && !allow_destructive) {
+      problems.add(fmt::format("step {} ({}) is destructive", number, step.title),
+                   "read what it removes, then add --allow-destructive", step.position);
+    }
+  }
+  problems.throw_if_any();
+}
+
+void prepare(const plan::Plan& plan, const resources::Services& services,
+             std::chrono::seconds lock_timeout) {
+  fetch_all(plan, services.downloader);
+  Problems problems;
+  bool uses_apt = false;
+  for (const auto& step : plan.steps) {
+    for (const auto& operation : step.operations) {
+      if (const auto* unpack = std::get_if<Unpack>(&operation)) {
+        problems.attempt(step.position, [&] { record_index(*unpack, services); });
+      } else if (const auto* packages = std::get_if<ChangePackages>(&operation)) {
+        uses_apt = uses_apt || std::holds_alternative<AptTransaction>(packages->transaction);
+      }
+    }
+  }
+  problems.throw_if_any();
+  if (uses_apt) {
+    wait_for_dpkg(services, lock_timeout);
+  }
+}
+
+}  // namespace provision::apply

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace provision::apply {
+
+// Throws an Error unless this user may take each step.
+void require_permission(const plan::Plan& plan, const resources::Machine& machine,
+                        bool allow_destructive);
+
+// All that can fail without changing anything: downloads and their hashes, archives' entries,
+// and dpkg's lock.
+void prepare(const plan::Plan& plan, const resources::Services& services,
+             std::chrono::seconds lock_timeout);
+
+}  // namespace provision::apply

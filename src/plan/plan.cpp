@@ -1,0 +1,64 @@
+#include "plan/plan.hpp"
+
+#include <set>
+
+namespace provision::plan {
+namespace {
+
+Step plan_goal(const resources::Goal& goal, resources::Context& context) {
+  Step step = goal.outline;
+  goal.plan(step, context);
+  if (step.changes()) {
+    return step;
+  }
+  Step idle = goal.outline;
+  idle.title = step.title;
+  idle.notes.clear();
+  return idle;
+}
+
+}  // namespace
+
+Totals Plan::totals() const {
+  Totals totals;
+  for (const auto& step : steps) {
+    totals.changes += step.changes() ? 1 : 0;
+    totals.download_bytes += step.download_bytes;
+    totals.disk_bytes += step.disk_bytes;
+    totals.sizes_known = totals.sizes_known && step.sizes_known;
+  }
+  return totals;
+}
+
+Plan make_plan(const resources::Goals& goals, const resources::Services& services,
+               resources::Depth depth) {
+  resources::Context context{services, depth};
+  Problems problems;
+  std::set<std::string> unplanned;
+  Plan plan;
+  for (const auto& goal : goals) {
+    const Step& outline = goal->outline;
+    const size_t planned = plan.steps.size();
+    // What waits for a step that could not be planned would only repeat its problem.
+    if (std::ranges::none_of(outline.waits_for,
+                             [&](const auto& id) { return unplanned.contains(id); })) {
+      problems.attempt(outline.position, [&] { plan.steps.push_back(plan_goal(*goal, context)); });
+    }
+    if (plan.steps.size() == planned) {
+      unplanned.insert(outline.id);
+    }
+    if (host::interrupted()) {
+      throw Error("interrupted; nothing was changed");
+    }
+  }
+  problems.throw_if_any();
+  plan.warnings = context.warnings;
+  return plan;
+}
+
+Step look_at(const resources::Goal& goal, const resources::Services& services) {
+  resources::Context context{services, resources::Depth::look};
+  return plan_goal(goal, context);
+}
+
+}  // namespace provision::plan

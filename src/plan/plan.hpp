@@ -1,0 +1,29 @@
+#pragma once
+
+#include "resources/goal.hpp"
+
+namespace provision::plan {
+
+struct Totals {
+  size_t changes = 0;
+  uint64_t download_bytes = 0;
+  uint64_t disk_bytes = 0;
+  bool sizes_known = true;
+};
+
+struct Plan {
+  std::vector<Step> steps;  // One for each goal, also those with nothing to do.
+  Strings warnings;
+
+  [[nodiscard]] Totals totals() const;
+};
+
+// Plans each of the ordered goals against the machine as the earlier ones will leave it. The dry
+// run, the run and the check all come from here. Reports all problems in one Error.
+Plan make_plan(const resources::Goals& goals, const resources::Services& services,
+               resources::Depth depth);
+
+// What one goal finds on the machine as it is now.
+Step look_at(const resources::Goal& goal, const resources::Services& services);
+
+}  // namespace provision::plan
