@@ -1,3 +1,54 @@
-int main() {
-  return 3;
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/documents.hpp"
+#include "verify/verify.hpp"
+
+namespace provision::cli {
+namespace {
+
+Exit run(const Strings& arguments, Console& console) {
+  if (!arguments.empty() && arguments.front() == verify::k_probe_command) {
+    verify::run_probe({arguments.begin() + 1, arguments.end()},
+                      [&](const std::string& line) { console.document(line + "\n"); });
+    return Exit::done;
+  }
+  const Options options = parse_options(arguments, PROVISION_VERSION);
+  if (!options.reply.empty()) {
+    console.document(options.reply);
+    return Exit::done;
+  }
+  const std::map<std::string, Exit (*)(const Options&, Console&)> commands{
+      {"validate", run_validate}, {"plan", run_plan},     {"apply", run_apply},
+      {"check", run_check},       {"show", run_show},     {"facts", run_facts},
+      {"list", run_list},         {"schema", run_schema},
+  };
+  return commands.at(options.command)(options, console);
+}
+
+Exit run_and_report(const Strings& arguments) {
+  // Known before the rest is parsed, so that wrong usage is a document too.
+  const bool json = includes(arguments, "--json");
+  Console console(json);
+  std::vector<Problem> problems;
+  try {
+    return run(arguments, console);
+  } catch (const Error& error) {
+    problems = error.problems();
+  } catch (const std::exception& error) {
+    problems = {
+        {std::string("internal error: ") + error.what(), "please report this, with the recipe"}};
+  }
+  console.problems(problems);
+  if (json) {
+    console.document(errors_document(problems));
+  }
+  return Exit::refused;
+}
+
+}  // namespace
+}  // namespace provision::cli
+
+int main(int argc, char** argv) {
+  return static_cast<int>(provision::cli::run_and_report({argv + 1, argv + argc}));
 }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/console.hpp"
+#include "cli/options.hpp"
+
+namespace provision::cli {
+
+enum class Exit { done = 0, step_failed = 1, drift = 2, refused = 3, not_verified = 5 };
+
+// Each throws an Error for a failure before the first change.
+Exit run_validate(const Options& options, Console& console);
+Exit run_plan(const Options& options, Console& console);
+Exit run_apply(const Options& options, Console& console);
+Exit run_check(const Options& options, Console& console);
+Exit run_show(const Options& options, Console& console);
+Exit run_facts(const Options& options, Console& console);
+Exit run_list(const Options& options, Console& console);
+Exit run_schema(const Options& options, Console& console);
+
+}  // namespace provision::cli

@@ -1,0 +1,192 @@
+#include "cli/console.hpp"
+
+#include <fmt/core.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/basic_file_sink.h>
+
+#include <array>
+#include <cstdio>
+#include <utility>
+
+#include "base/redact.hpp"
+#include "host/system.hpp"
+
+namespace provision::cli {
+namespace {
+
+bool is_capable(host::Stream stream) {
+  return host::is_terminal(stream) && host::environment_variable("TERM") != "dumb";
+}
+
+void put(std::FILE* file, std::string_view text) {
+  // A reader that has gone, as `head` does, is no reason to stop a run half-way.
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), file));
+  static_cast<void>(std::fflush(file));
+}
+
+std::string coloured(const std::string& text, Tone tone) {
+  constexpr std::array<std::string_view, 6> k_codes{"", "1", "2", "32", "31", "33"};
+  return tone == Tone::plain
+             ? text
+             : fmt::format("\x1b[{}m{}\x1b[0m", k_codes.at(static_cast<size_t>(tone)), text);
+}
+
+std::string bar_of(const DownloadProgress& progress, size_t columns) {
+  constexpr size_t k_width = 24;
+  std::string line = format_size(progress.received);
+  if (progress.total.value_or(0) > 0) {
+    const uint64_t total = std::max(progress.total.value_or(1), progress.received);
+    const size_t filled = progress.received * k_width / total;
+    line = fmt::format("[{}{}] {:3}% of {}", std::string(filled, '#'),
+                       std::string(k_width - filled, '.'), progress.received * 100 / total,
+                       format_size(total));
+  }
+  // A line that wraps could not be drawn over.
+  return ("  " + line + "  " + printable(redact(progress.name)))
+      .substr(0, std::max<size_t>(columns, 2) - 1);
+}
+
+Lines excerpt_of(const Position& position) {
+  const std::string line = position.line_text();
+  const std::string number = std::to_string(position.line);
+  const std::string before = printable(redact(line.substr(0, std::max(position.column, 1) - 1)));
+  std::string indent;
+  for (const char c : before) {
+    if ((static_cast<unsigned char>(c) & 0xc0U) != 0x80) {
+      indent += c == '\t' ? '\t' : ' ';
+    }
+  }
+  return {{fmt::format("  {} | {}", number, line)},
+          {fmt::format("  {} | {}^", std::string(number.size(), ' '), indent), Tone::bad}};
+}
+
+}  // namespace
+
+Console::Console(bool json) : m_json(json), m_live(is_capable(host::Stream::err)) {}
+
+void Console::result(const Lines& lines) {
+  write(m_json, lines);
+}
+
+void Console::status(const Lines& lines) {
+  write(true, lines);
+}
+
+void Console::document(std::string_view text) {
+  clear_bars();
+  put(stdout, text);
+}
+
+void Console::write(bool to_error, const Lines& lines) {
+  const bool colour = (to_error ? m_live : is_capable(host::Stream::out)) &&
+                      !host::environment_variable("NO_COLOR");
+  std::string text;
+  for (const auto& line : lines) {
+    const std::string safe = printable(redact(line.text));
+    text += (colour ? coloured(safe, line.tone) : safe) + "\n";
+    log(safe);
+  }
+  clear_bars();
+  put(to_error ? stderr : stdout, text);
+  draw_bars();
+}
+
+void Console::problems(const std::vector<Problem>& problems) {
+  m_downloads.clear();
+  for (const auto& problem : problems) {
+    const Position& position = problem.position;
+    Lines lines{
+        {(position.file ? position.str() + ": " : "") + "error: " + problem.message, Tone::bad}};
+    if (position.file) {
+      append(lines, excerpt_of(position));
+    }
+    for (const auto& detail : problem.details) {
+      lines.push_back({"    " + detail});
+    }
+    if (!problem.hint.empty()) {
+      lines.push_back({"  hint: " + problem.hint});
+    }
+    status(lines);
+  }
+}
+
+void Console::on(const Event& event) {
+  if (const auto* step = std::get_if<StepStarted>(&event)) {
+    status({{fmt::format("[{}/{}] {}", step->number, step->total, step->title), Tone::strong}});
+  } else if (const auto* notice = std::get_if<Notice>(&event)) {
+    status({{"  " + notice->text, Tone::faint}});
+  } else if (const auto* output = std::get_if<Output>(&event);
+             output != nullptr && !trim(output->line).empty()) {
+    status({{"    | " + output->line, Tone::faint}});
+  } else if (const auto* trace = std::get_if<Trace>(&event)) {
+    for (const auto& line : split_lines(trace->text)) {
+      log(printable(redact(line)));
+    }
+  } else if (const auto* progress = std::get_if<DownloadProgress>(&event)) {
+    show_progress(*progress);
+  }
+}
+
+void Console::show_progress(const DownloadProgress& progress) {
+  const bool is_new = m_downloads.insert_or_assign(progress.name, progress).second;
+  if (progress.finished) {
+    m_downloads.erase(progress.name);
+    status({{fmt::format("  downloaded {} ({})", progress.name, format_size(progress.received)),
+             Tone::faint}});
+  } else if (m_live) {
+    clear_bars();
+    draw_bars();
+  } else if (is_new) {
+    status({{"  downloading " + progress.name}});
+  }
+}
+
+void Console::clear_bars() {
+  if (m_bars > 0) {
+    put(stderr, fmt::format("\x1b[{}A\r\x1b[J", std::exchange(m_bars, 0)));
+  }
+}
+
+void Console::draw_bars() {
+  if (!m_live) {
+    return;
+  }
+  for (const auto& entry : m_downloads) {
+    put(stderr, bar_of(entry.second, host::terminal_columns()) + "\n");
+  }
+  m_bars = m_downloads.size();
+}
+
+bool Console::confirm(const std::string& question) {
+  if (!host::is_terminal(host::Stream::err)) {
+    return true;
+  }
+  clear_bars();
+  put(stderr, question + " [y/N] ");
+  const std::string answer = to_lower(trim(host::read_terminal_line().value_or("")));
+  return answer == "y" || answer == "yes";
+}
+
+void Console::start_log(const Path& file) {
+  try {
+    m_log = std::make_shared<spdlog::logger>(
+        "run", std::make_shared<spdlog::sinks::basic_file_sink_st>(file.str()));
+  } catch (const spdlog::spdlog_ex& error) {
+    throw Error(std::string("cannot write the log: ") + error.what(), "choose another --state-dir");
+  }
+  m_log->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %v", spdlog::pattern_time_type::utc);
+  m_log->flush_on(spdlog::level::info);
+  for (const auto& text : std::exchange(m_unlogged, {})) {
+    log(text);
+  }
+}
+
+void Console::log(const std::string& text) {
+  if (m_log) {
+    m_log->log(spdlog::level::info, spdlog::string_view_t(text));
+  } else {
+    m_unlogged.push_back(text);
+  }
+}
+
+}  // namespace provision::cli

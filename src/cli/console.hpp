@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/path.hpp"
+#include "model/event.hpp"
+
+namespace spdlog {
+class logger;
+}
+
+namespace provision::cli {
+
+enum class Tone { plain, strong, faint, good, bad, caution };
+
+struct Line {
+  std::string text;
+  Tone tone = Tone::plain;
+};
+
+using Lines = std::vector<Line>;
+
+// All that is printed goes through here, with secrets hidden and control characters shown as
+// escapes, and also into the run's log once there is one.
+class Console {
+ public:
+  // With `json`, standard output is kept for the one document.
+  explicit Console(bool json);
+
+  void result(const Lines& lines);       // To standard output.
+  void status(const Lines& lines);       // To standard error.
+  void document(std::string_view text);  // To standard output, as it is.
+  void problems(const std::vector<Problem>& problems);
+  void on(const Event& event);
+  // True without asking if nobody is there to answer.
+  bool confirm(const std::string& question);
+
+  // What has been said so far goes in first.
+  void start_log(const Path& file);
+
+ private:
+  void write(bool to_error, const Lines& lines);
+  void log(const std::string& text);
+  void show_progress(const DownloadProgress& progress);
+  void clear_bars();
+  void draw_bars();
+
+  bool m_json;
+  bool m_live;  // Standard error is a terminal that can be redrawn.
+  std::map<std::string, DownloadProgress> m_downloads;
+  size_t m_bars = 0;
+  Strings m_unlogged;
+  std::shared_ptr<spdlog::logger> m_log;
+};
+
+}  // namespace provision::cli

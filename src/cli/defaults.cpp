@@ -1,0 +1,92 @@
+#include "cli/defaults.hpp"
+
+#include "host/system.hpp"
+
+namespace provision::cli {
+namespace {
+
+std::string first_variable(const Strings& names) {
+  for (const auto& name : names) {
+    if (const auto value = host::environment_variable(name)) {
+      return *value;
+    }
+  }
+  return "";
+}
+
+Path absolute(const std::string& text) {
+  return text.starts_with('/') ? Path(text) : host::working_folder() / text;
+}
+
+Path directory_of(const User& self, const std::string& own_variable, const char* for_root,
+                  const std::string& xdg_variable, const char* in_home) {
+  if (const auto given = host::environment_variable(own_variable)) {
+    return absolute(*given);
+  }
+  if (self.is_root()) {
+    return Path(for_root);
+  }
+  const std::string xdg = first_variable({xdg_variable});
+  return (xdg.starts_with('/') ? Path(xdg) : self.home / in_home) / "provision";
+}
+
+bool is_readable(const Path& path) {
+  try {
+    return host::Files().read_start(path, 1).has_value();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::optional<Path> first_readable(const Strings& paths) {
+  for (const auto& path : paths) {
+    if (!path.empty() && is_readable(absolute(path))) {
+      return absolute(path);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Path state_directory(const Options& options, const resources::Machine& machine) {
+  return options.state_directory
+             ? *options.state_directory
+             : directory_of(machine.self, "PROVISION_STATE_DIR", "/var/lib/provision",
+                            "XDG_STATE_HOME", ".local/state");
+}
+
+Path cache_directory(const Options& options, const resources::Machine& machine) {
+  return options.cache_directory ? *options.cache_directory
+                                 : directory_of(machine.self, "PROVISION_CACHE_DIR",
+                                                "/var/cache/provision", "XDG_CACHE_HOME", ".cache");
+}
+
+Network network_of(const Options& options, const resources::Machine& machine) {
+  Network network = options.network;
+  if (machine.imagined) {
+    return network;
+  }
+  if (network.http_proxy.empty()) {
+    network.http_proxy = first_variable({"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"});
+    network.https_proxy = first_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"});
+  }
+  network.no_proxy = first_variable({"no_proxy", "NO_PROXY"});
+  if (network.ca_file && !is_readable(*network.ca_file)) {
+    throw Error("cannot read --ca-file " + network.ca_file->str(), "give a PEM file");
+  }
+  if (!network.ca_file) {
+    network.ca_file =
+        first_readable({first_variable({"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"})});
+  }
+  // Behind sudo, the user's own credentials serve if root has none. A link there is not followed.
+  const Path theirs = machine.user.value_or(machine.self).home / ".netrc";
+  const bool usable = !machine.facts.image && is_readable(theirs) &&
+                      host::Files().inspect(theirs).type == FileType::regular;
+  network.netrc =
+      first_readable({first_variable({"NETRC"}), (host::current_user().home / ".netrc").str(),
+                      usable ? theirs.str() : ""});
+  return network;
+}
+
+}  // namespace provision::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "resources/machine.hpp"
+
+// What the flags leave open, filled in from the environment.
+namespace provision::cli {
+
+Path state_directory(const Options& options, const resources::Machine& machine);
+Path cache_directory(const Options& options, const resources::Machine& machine);
+Network network_of(const Options& options, const resources::Machine& machine);
+
+}  // namespace provision::cli

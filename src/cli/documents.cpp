@@ -1,0 +1,245 @@
+#include "cli/documents.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/redact.hpp"
+#include "cli/plan_text.hpp"
+
+namespace provision::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int k_format_version = 1;
+
+void hide_secrets(Json& json) {
+  if (json.is_string()) {
+    json = redact(json.get<std::string>());
+  } else if (json.is_structured()) {
+    for (auto& item : json) {
+      hide_secrets(item);
+    }
+  }
+}
+
+std::string finish(const Json& fields) {
+  Json document{{"format_version", k_format_version}};
+  document.update(fields);
+  hide_secrets(document);
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+template <typename Items, typename Convert>
+Json array_of(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) {
+    array.push_back(convert(item));
+  }
+  return array;
+}
+
+Json or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json choices_of(const stack::Resolution& stack) {
+  return array_of(stack.choices, [](const stack::Choice& choice) -> Json {
+    return {{"component", choice.component},
+            {"version", or_null(choice.version)},
+            {"from", choice.from},
+            {"why", choice.why}};
+  });
+}
+
+Json errors_of(const std::vector<Problem>& problems) {
+  return array_of(problems, [](const Problem& problem) -> Json {
+    const Position& place = problem.position;
+    return {{"message", problem.message},
+            {"hint", or_null(problem.hint)},
+            {"details", problem.details},
+            {"file", place.file ? Json(place.file->name) : Json()},
+            {"line", place.file ? Json(place.line) : Json()},
+            {"column", place.file ? Json(place.column) : Json()}};
+  });
+}
+
+Json json_of(const Operation& operation) {
+  Json json{{"type", type_of(operation)}};
+  if (const auto path = path_of(operation)) {
+    json["path"] = path->str();
+  }
+  return json;
+}
+
+Json json_of(const PackageChange& change) {
+  Json json{{"name", change.name}, {"from", or_null(change.from)}, {"to", or_null(change.to)}};
+  if (!change.build.empty()) {
+    json["build"] = change.build;
+  }
+  return json;
+}
+
+Json json_of(const Download& download) {
+  return {{"url", download.url},
+          {"sha256", download.sha256.hex()},
+          {"size", download.size ? Json(*download.size) : Json()}};
+}
+
+Json json_of(const FileDiff& diff) {
+  return {{"path", diff.path.str()}, {"diff", diff.text}};
+}
+
+Json json_of(const Step& step) {
+  const auto each = [](const auto& item) { return json_of(item); };
+  return {{"id", step.id},
+          {"kind", step.kind},
+          {"action", name_of(step.action)},
+          {"title", step.title},
+          {"why", step.why()},
+          {"reason", or_null(step.reason)},
+          {"resources", step.resources},
+          {"waits_for", step.waits_for},
+          {"user", step.user.name},
+          {"needs_root", step.needs_root},
+          {"needs_reboot", step.needs_reboot},
+          {"destructive", step.destructive},
+          {"reversible", step.reversible},
+          {"exact", step.is_exact()},
+          {"open_because", or_null(step.open_because)},
+          {"notes", step.notes},
+          {"diffs", array_of(step.diffs, each)},
+          {"commands", step.commands},
+          {"packages", array_of(step.packages(), each)},
+          {"downloads", array_of(step.downloads, each)},
+          {"download_bytes", step.download_bytes},
+          {"disk_bytes", step.disk_bytes},
+          {"operations", array_of(step.operations, each)}};
+}
+
+Json json_of(const Value& value) {
+  if (value.type == Value::Type::text) {
+    return value.text;
+  }
+  Json json = value.type == Value::Type::list ? Json::array() : Json::object();
+  for (const auto& item : value.items) {
+    if (value.type == Value::Type::list) {
+      json.push_back(json_of(item));
+    } else if (item.is_set()) {
+      json[item.key] = json_of(item);
+    }
+  }
+  return json;
+}
+
+void add_outcome(Json& document, const Outcome& outcome) {
+  for (size_t i = 0; i < outcome.report.statuses.size(); ++i) {
+    document["steps"][i]["status"] = name_of(outcome.report.statuses[i]);
+  }
+  document["outcome"] = outcome.name;
+  document["verified"] = outcome.verified;
+  document["checks"] = array_of(outcome.checks, [](const Check& check) -> Json {
+    return {{"id", check.id}, {"status", name_of(check.status)}, {"detail", check.detail}};
+  });
+  document["activate"] = outcome.activate;
+  document["log"] = outcome.log ? Json(outcome.log->str()) : Json();
+  if (!outcome.report.failure.empty()) {
+    document["errors"] = errors_of(outcome.report.failure);
+  }
+}
+
+// One list of fields serves both writing and reading.
+template <typename SomeFacts, typename Visit>
+void each_fact(SomeFacts& facts, Visit visit) {
+  visit("family", facts.family);
+  visit("os", facts.os);
+  visit("os_like", facts.os_like);
+  visit("release", facts.release);
+  visit("codename", facts.codename);
+  visit("description", facts.description);
+  visit("arch", facts.arch);
+  visit("kernel", facts.kernel);
+  visit("package_manager", facts.package_manager);
+  visit("wsl", facts.wsl);
+  visit("container", facts.container);
+  visit("image", facts.image);
+  visit("has_driver", facts.has_driver);
+  visit("driver", facts.driver);
+}
+
+}  // namespace
+
+std::string plan_document(const std::string& recipe, const stack::Resolution& stack,
+                          const plan::Plan& plan, const Outcome* outcome) {
+  const plan::Totals totals = plan.totals();
+  Json document{{"recipe", recipe},
+                {"stack", choices_of(stack)},
+                {"steps", array_of(plan.steps, [](const Step& step) { return json_of(step); })},
+                {"summary",
+                 {{"changes", totals.changes},
+                  {"download_bytes", totals.download_bytes},
+                  {"disk_bytes", totals.disk_bytes},
+                  {"sizes_known", totals.sizes_known},
+                  {"needs_root", std::ranges::any_of(plan.steps, &Step::needs_root)},
+                  {"needs_reboot", std::ranges::any_of(plan.steps, &Step::needs_reboot)},
+                  {"destructive", std::ranges::any_of(plan.steps, &Step::destructive)}}},
+                {"warnings", plan.warnings}};
+  if (outcome != nullptr) {
+    add_outcome(document, *outcome);
+  }
+  return finish(document);
+}
+
+std::string validation_document(const std::string& recipe, const stack::Resolution& stack) {
+  return finish({{"valid", true},
+                 {"recipe", recipe},
+                 {"stack", choices_of(stack)},
+                 {"warnings", stack.warnings}});
+}
+
+std::string show_document(const Value& recipe, const stack::Resolution& stack) {
+  return finish({{"recipe", json_of(recipe)}, {"stack", choices_of(stack)}});
+}
+
+std::string list_document(const std::vector<recipe::ShippedRecipe>& recipes) {
+  return finish({{"recipes", array_of(recipes, [](const recipe::ShippedRecipe& each) -> Json {
+                    return {{"name", each.name}, {"description", each.description}};
+                  })}});
+}
+
+std::string errors_document(const std::vector<Problem>& problems) {
+  return finish({{"errors", errors_of(problems)}});
+}
+
+std::string facts_document(const Facts& facts) {
+  Json json;
+  each_fact(facts, [&](const char* name, const auto& value) { json[name] = value; });
+  json["gpus"] = array_of(facts.gpus, [](const Gpu& gpu) -> Json {
+    return {{"address", gpu.address}, {"device_id", gpu.device_id}, {"name", gpu.name}};
+  });
+  return finish({{"facts", json}});
+}
+
+Facts read_facts_document(const std::string& file_name, const std::string& text) {
+  try {
+    const Json document = Json::parse(text);
+    if (document.at("format_version") != k_format_version) {
+      throw Error(file_name + " has format version " + document.at("format_version").dump(),
+                  "use the provision that wrote it");
+    }
+    const Json& json = document.at("facts");
+    Facts facts;
+    each_fact(facts, [&](const char* name, auto& value) { value = json.value(name, value); });
+    for (const auto& gpu : json.value("gpus", Json::array())) {
+      facts.gpus.push_back(
+          {gpu.value("address", ""), gpu.value("device_id", ""), gpu.value("name", "")});
+    }
+    return facts;
+  } catch (const Json::exception& error) {
+    throw Error(Problem{file_name + " does not describe a machine",
+                        "write it with `provision facts --json`",
+                        {},
+                        {error.what()}});
+  }
+}
+
+}  // namespace provision::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "apply/executor.hpp"
+#include "model/check.hpp"
+#include "recipe/recipe.hpp"
+#include "stack/stack.hpp"
+
+// What --json prints. Each has a schema in schemas/.
+namespace provision::cli {
+
+// What apply adds to its plan.
+struct Outcome {
+  std::string name;
+  apply::Report report;
+  std::vector<Check> checks;
+  bool verified = false;
+  Strings activate;
+  std::optional<Path> log;
+};
+
+std::string plan_document(const std::string& recipe, const stack::Resolution& stack,
+                          const plan::Plan& plan, const Outcome* outcome = nullptr);
+std::string validation_document(const std::string& recipe, const stack::Resolution& stack);
+std::string show_document(const Value& recipe, const stack::Resolution& stack);
+std::string list_document(const std::vector<recipe::ShippedRecipe>& recipes);
+std::string errors_document(const std::vector<Problem>& problems);
+std::string facts_document(const Facts& facts);
+// Throws an Error unless `text` is what facts_document() wrote.
+Facts read_facts_document(const std::string& file_name, const std::string& text);
+
+}  // namespace provision::cli

@@ -1,0 +1,223 @@
+#include "cli/options.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "fetch/url.hpp"
+#include "host/system.hpp"
+
+namespace provision::cli {
+namespace {
+
+struct CommandHelp {
+  const char* name;
+  const char* description;
+  bool takes_recipe;
+};
+
+constexpr std::array<CommandHelp, 8> k_commands{{
+    {"validate", "Check a recipe's syntax and versions", true},
+    {"plan", "Show what apply would do, and change nothing", true},
+    {"apply", "Plan, show, run and verify", true},
+    {"check", "Report drift, with no network and no writes", true},
+    {"show", "Print a recipe with its stack resolved", true},
+    {"facts", "Describe this machine", false},
+    {"list", "List the shipped recipes", false},
+    {"schema", "Print the JSON Schema of recipes", false},
+}};
+
+std::pair<std::string, std::string> split_pair(const std::string& flag, const std::string& text,
+                                               const char* form) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    throw Error(fmt::format("{} takes {}, not '{}'", flag, form, text), "join the two with '='");
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+class Parser {
+ public:
+  explicit Parser(const std::string& version) {
+    m_app.set_version_flag("--version", "provision " + version);
+    m_app.fallthrough()->allow_extras();
+    for (const auto& command : k_commands) {
+      CLI::App* sub = m_app.add_subcommand(command.name, command.description);
+      if (command.takes_recipe) {
+        sub->add_option("RECIPE", m_options.recipe,
+                        "A file, - for standard input, or a shipped recipe's name");
+      }
+    }
+    m_app.require_subcommand(0, 1);
+    m_app.footer(
+        "Flags go before or after the command. For example:\n"
+        "  provision list\n"
+        "  provision plan recipe.yaml\n"
+        "  provision apply recipe.yaml --set env=other");
+    add_target_flags();
+    add_network_flags();
+    add_run_flags();
+  }
+
+  Options parse(Strings arguments) {
+    std::ranges::reverse(arguments);
+    try {
+      m_app.parse(arguments);
+    } catch (const CLI::CallForHelp&) {
+      m_app.clear();  // Each command takes the same flags, so there is one page.
+      m_options.reply = m_app.help();
+      return m_options;
+    } catch (const CLI::CallForVersion& version) {
+      m_options.reply = std::string(version.what()) + "\n";
+      return m_options;
+    } catch (const CLI::ParseError& error) {
+      throw Error(error.what(), "see `provision --help`");
+    }
+    reject_leftovers();
+    m_options.command = m_app.get_subcommands().front()->get_name();
+    m_options.command = m_options.command == "apply" && m_dry_run ? "plan" : m_options.command;
+    require_consistency();
+    return m_options;
+  }
+
+ private:
+  using Reader = std::function<void(const std::string&)>;
+
+  void add_value(const std::string& flag, const char* form, const char* help, const Reader& read) {
+    m_app
+        .add_option_function<Strings>(
+            flag,
+            [flag, read](const Strings& texts) {
+              for (const auto& text : texts) {
+                // An unset shell variable must not turn --root "$TREE" into this machine.
+                if (text.empty()) {
+                  throw Error(flag + " is given an empty value",
+                              "give it one, or leave the flag out");
+                }
+                read(text);
+              }
+            },
+            help)
+        ->type_name(form)
+        ->allow_extra_args(false);
+  }
+
+  void add_path(const std::string& flag, const char* form, const char* help,
+                std::optional<Path>& path) {
+    add_value(flag, form, help, [&path](const std::string& text) {
+      path = text.starts_with('/') ? Path(text) : host::working_folder() / text;
+    });
+  }
+
+  void add_seconds(const std::string& flag, const char* help, std::chrono::seconds& time) {
+    add_value(flag, "SECONDS", help, [flag, &time](const std::string& text) {
+      const auto seconds = parse_number(text);
+      if (!seconds || *seconds > INT32_MAX) {
+        throw Error(fmt::format("{} takes whole seconds, not '{}'", flag, text),
+                    "write digits only");
+      }
+      time = std::chrono::seconds(*seconds);
+    });
+  }
+
+  void add_target_flags() {
+    add_path("--root", "DIR", "Provision an image's tree instead of this machine", m_options.root);
+    add_value("--user", "NAME", "The user whose home ~ is",
+              [this](const auto& name) { m_options.user = name; });
+    add_value("--set", "NAME=VALUE", "Set a variable of the recipe", [this](const auto& text) {
+      const auto [name, value] = split_pair("--set", text, "NAME=VALUE");
+      m_options.choices.variables[name] = value;
+    });
+    add_value("--with", "EXTRA", "Turn on an extra",
+              [this](const auto& name) { m_options.choices.extras.push_back(name); });
+    add_path("--catalog", "DIR", "A site's own catalog rows", m_options.catalog);
+    add_path("--state-dir", "DIR", "Where journals, logs and backups go",
+             m_options.state_directory);
+    add_path("--cache-dir", "DIR", "Where downloads and indexes go", m_options.cache_directory);
+  }
+
+  void add_network_flags() {
+    Network& network = m_options.network;
+    add_value("--mirror", "FROM=TO", "Replace an address prefix", [&network](const auto& text) {
+      const auto [from, to] = split_pair("--mirror", text, "FROM=TO");
+      fetch::require_url(from);
+      fetch::require_url(to);
+      network.mirrors.push_back({from, to});
+    });
+    add_value("--proxy", "URL", "The proxy for everything",
+              [&network](const auto& url) { network.http_proxy = network.https_proxy = url; });
+    add_path("--ca-file", "FILE", "A site's certificate authority", network.ca_file);
+    m_app.add_flag("--offline", network.offline, "Use only the cache and file: addresses");
+  }
+
+  void add_run_flags() {
+    m_app.add_flag("--dry-run", m_dry_run, "Make apply the same as plan");
+    m_app.add_flag("--fresh", m_options.fresh, "Plan for a new install of the recipe's target");
+    add_value("--facts", "FILE", "Plan for the machine that `facts --json` described",
+              [this](const auto& file) { m_options.facts_file = file; });
+    m_app.add_flag("--json", m_options.json, "Print one JSON document");
+    m_app.add_flag("-y,--yes", m_options.yes, "Do not ask before applying");
+    m_app.add_flag("--allow-destructive", m_options.allow_destructive,
+                   "Allow steps that delete with no backup");
+    m_app.add_flag("--skip-verify", m_options.skip_verify, "Do not verify after applying");
+    add_seconds("--verify-timeout", "The time limit of each GPU probe (60)",
+                m_options.verify_timeout);
+    add_seconds("--lock-timeout", "How long to wait for dpkg's lock (600)", m_options.lock_timeout);
+  }
+
+  void reject_leftovers() const {
+    const Strings left = m_app.remaining(true);
+    Strings names;
+    if (!left.empty() && left.front().starts_with('-')) {
+      for (const CLI::Option* option : m_app.get_options()) {
+        names.push_back(option->get_name());
+      }
+      const std::string flag = split(left.front(), '=').front();
+      const std::string hint = suggest(flag, names);
+      throw Error("unknown flag " + flag,
+                  hint.starts_with("did") ? hint : "see `provision --help`");
+    }
+    for (const auto& command : k_commands) {
+      names.emplace_back(command.name);
+    }
+    if (m_app.get_subcommands().empty()) {
+      throw Error(
+          left.empty() ? "no command is given" : fmt::format("unknown command '{}'", left.front()),
+          left.empty() ? "see `provision --help`, or start with `provision list`"
+                       : suggest(left.front(), names));
+    }
+    if (!left.empty()) {
+      throw Error(fmt::format("'{}' is one argument too many", left.front()),
+                  "see `provision --help`");
+    }
+  }
+
+  void require_consistency() const {
+    const Options& options = m_options;
+    const auto* command = std::ranges::find(k_commands, options.command, &CommandHelp::name);
+    if (command->takes_recipe && options.recipe.empty()) {
+      throw Error(fmt::format("`{}` needs a recipe", options.command),
+                  "give a file, - for standard input, or a name from `provision list`");
+    }
+    const int previews = (options.fresh ? 1 : 0) + (options.facts_file ? 1 : 0);
+    if (previews > 0 && options.command != "plan" && options.command != "show") {
+      throw Error("--fresh and --facts make previews, which cannot be applied or checked",
+                  "use them with `plan`");
+    }
+    if (previews + (options.root ? 1 : 0) > 1) {
+      throw Error("--fresh, --facts and --root each name another machine", "give one of them");
+    }
+  }
+
+  CLI::App m_app{"Sets up GPU machine-learning stacks from recipes.", "provision"};
+  Options m_options;
+  bool m_dry_run = false;
+};
+
+}  // namespace
+
+Options parse_options(const Strings& arguments, const std::string& version) {
+  return Parser(version).parse(arguments);
+}
+
+}  // namespace provision::cli

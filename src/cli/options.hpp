@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "model/network.hpp"
+#include "model/user.hpp"
+#include "recipe/recipe.hpp"
+
+namespace provision::cli {
+
+struct Options {
+  std::string command;
+  std::string recipe;
+  recipe::Choices choices;
+  std::optional<Path> root;
+  std::optional<std::string> user;
+  std::optional<Path> state_directory;
+  std::optional<Path> cache_directory;
+  std::optional<Path> catalog;
+  std::optional<std::string> facts_file;
+  Network network;  // Only what the flags say.
+  std::chrono::seconds lock_timeout{600};
+  std::chrono::seconds verify_timeout{60};
+  bool json = false;
+  bool yes = false;
+  bool fresh = false;
+  bool skip_verify = false;
+  bool allow_destructive = false;
+  std::string reply;  // For --help and --version: all that there is to do is to print it.
+};
+
+// Throws an Error for wrong usage.
+Options parse_options(const Strings& arguments, const std::string& version);
+
+}  // namespace provision::cli

@@ -1,0 +1,268 @@
+#include "cli/plan_text.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/quote.hpp"
+
+namespace provision::cli {
+namespace {
+
+constexpr std::string_view k_indent = "   ";
+
+std::string describe(const Attributes& attributes) {
+  Strings parts;
+  if (attributes.mode) {
+    parts.push_back("mode " + attributes.mode->str());
+  }
+  if (attributes.owner) {
+    parts.push_back("owner " + *attributes.owner);
+  }
+  if (attributes.group) {
+    parts.push_back("group " + *attributes.group);
+  }
+  return parts.empty() ? "" : " (" + join(parts, ", ") + ")";
+}
+
+// Empty for operations that show as commands.
+struct OperationText {
+  const resources::Machine& machine;
+
+  std::string operator()(const WriteFile& write) const {
+    return "write " + machine.shown(write.path) + describe(write.attributes);
+  }
+  std::string operator()(const MakeFolder& folder) const {
+    return "make the folder " + machine.shown(folder.path) + describe(folder.attributes);
+  }
+  std::string operator()(const MakeLink& link) const {
+    return "link " + machine.shown(link.path) + " -> " + link.target;
+  }
+  std::string operator()(const SetAttributes& change) const {
+    return "set " + machine.shown(change.path) + describe(change.attributes);
+  }
+  std::string operator()(const RemovePath& removal) const {
+    return "remove " + machine.shown(removal.path);
+  }
+  std::string operator()(const Unpack& unpack) const {
+    const ArchiveLayout& layout = unpack.layout;
+    return fmt::format("unpack {}{} into {}{}",
+                       layout.include.empty() ? "all" : join(layout.include, ", "),
+                       layout.exclude.empty() ? "" : " but " + join(layout.exclude, ", "),
+                       machine.shown(layout.destination),
+                       describe({layout.mode, unpack.attributes.owner, unpack.attributes.group}));
+  }
+  std::string operator()(const RunCommand& run) const {
+    Strings parts;
+    if (run.command.directory) {
+      parts.push_back("in " + machine.shown(*run.command.directory));
+    }
+    for (const auto& [name, value] : run.command.environment) {
+      parts.push_back("with " + name + "=" + quote_sh(value));
+    }
+    return parts.empty() ? "" : "run " + join(parts, ", ");
+  }
+  std::string operator()(const ChangePackages& /*packages*/) const { return ""; }
+};
+
+std::string heading_of(const Step& step, size_t number) {
+  Strings marks;
+  for (const auto& [applies, mark] :
+       {std::pair{step.needs_root, "root"}, std::pair{step.needs_reboot, "reboot"},
+        std::pair{!step.is_exact(), "open"}, std::pair{step.destructive, "destructive"},
+        std::pair{!step.reversible, "no undo"}}) {
+    if (applies) {
+      marks.emplace_back(mark);
+    }
+  }
+  return fmt::format("{}. {} {}{}", number, name_of(step.action), step.title,
+                     marks.empty() ? "" : "  [" + join(marks, ", ") + "]");
+}
+
+Lines packages_text(const std::vector<PackageChange>& changes) {
+  std::vector<Strings> rows;
+  for (const auto& change : changes) {
+    if (change.removes()) {
+      rows.push_back({"- " + change.name, change.from});
+    } else if (change.from.empty()) {
+      rows.push_back({"+ " + change.name, change.to, change.build});
+    } else {
+      rows.push_back({"~ " + change.name, change.from + " -> " + change.to,
+                      std::string(trim(change.build + (change.lowers ? " (downgrade)" : "")))});
+    }
+  }
+  Lines lines = table(rows, "  ");
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const bool added = changes[i].from.empty() && !changes[i].removes();
+    lines[i].tone = added ? Tone::good : Tone::caution;
+    lines[i].tone = changes[i].removes() ? Tone::bad : lines[i].tone;
+  }
+  return lines;
+}
+
+Lines diff_text(const std::string& diff) {
+  Lines lines;
+  for (const auto& line : split_lines(diff)) {
+    Tone tone = line.starts_with('+') ? Tone::good : Tone::plain;
+    tone = line.starts_with('-') ? Tone::bad : tone;
+    lines.push_back({"  " + line, lines.size() < 2 || line.starts_with("@@") ? Tone::faint : tone});
+  }
+  return lines;
+}
+
+Lines step_text(const Step& step, const resources::Machine& machine) {
+  Lines lines{{"why: " + step.why() + (step.reason.empty() ? "" : " (" + step.reason + ")")}};
+  if (!step.is_exact()) {
+    lines.push_back({"open: " + step.open_because, Tone::faint});
+  }
+  if (step.user.uid != machine.self.uid && !machine.imagined) {
+    lines.push_back({"as: " + step.user.name, Tone::faint});
+  }
+  for (const auto& note : step.notes) {
+    lines.push_back({"note: " + note, step.destructive ? Tone::bad : Tone::plain});
+  }
+  for (const auto& download : step.downloads) {
+    lines.push_back({fmt::format("fetch {}{}", download.url,
+                                 download.size ? " (" + format_size(*download.size) + ")" : "")});
+    lines.push_back({"  sha256 " + download.sha256.hex(), Tone::faint});
+  }
+  for (const auto& operation : step.operations) {
+    if (std::string text = std::visit(OperationText{machine}, operation); !text.empty()) {
+      lines.push_back({std::move(text)});
+    }
+  }
+  for (const auto& command : step.commands) {
+    lines.push_back({"$ " + command_line(command)});
+  }
+  append(lines, packages_text(step.packages()));
+  for (const auto& diff : step.diffs) {
+    append(lines, diff_text(diff.text));
+  }
+  if (!step.packages().empty()) {
+    lines.push_back({fmt::format("{}: {} to download, about {} of disk",
+                                 count_of(step.packages().size(), "package"),
+                                 format_size(step.download_bytes), format_size(step.disk_bytes))});
+  }
+  for (auto& line : lines) {
+    line.text.insert(0, k_indent);
+  }
+  return lines;
+}
+
+std::string steps_that(const plan::Plan& plan, bool Step::*mark) {
+  Strings numbers;
+  size_t number = 0;
+  for (const auto& step : plan.steps) {
+    number += step.changes() ? 1 : 0;
+    if (step.*mark) {
+      numbers.push_back(std::to_string(number));
+    }
+  }
+  if (numbers.empty()) {
+    return "not needed";
+  }
+  return (numbers.size() == 1 ? "needed for step " : "needed for steps ") + join(numbers, ", ");
+}
+
+}  // namespace
+
+Lines table(const std::vector<Strings>& rows, std::string_view indent) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], row[i].size());
+    }
+  }
+  Lines lines;
+  for (const auto& row : rows) {
+    std::string text;
+    for (size_t i = 0; i < row.size(); ++i) {
+      text += row[i] + std::string(widths[i] - row[i].size() + 2, ' ');
+    }
+    lines.push_back({std::string(indent) + text.substr(0, text.find_last_not_of(' ') + 1)});
+  }
+  return lines;
+}
+
+Lines stack_text(const std::vector<stack::Choice>& choices) {
+  if (choices.empty()) {
+    return {};
+  }
+  std::vector<Strings> rows;
+  rows.reserve(choices.size());
+  for (const auto& choice : choices) {
+    rows.push_back({choice.component, choice.version, "from " + choice.from, choice.why});
+  }
+  Lines lines{{"Stack", Tone::strong}};
+  append(lines, table(rows, k_indent));
+  lines.emplace_back();
+  return lines;
+}
+
+Lines warnings_text(const Strings& warnings) {
+  Lines lines;
+  for (const auto& warning : warnings) {
+    lines.push_back({"warning: " + warning, Tone::caution});
+  }
+  return lines;
+}
+
+Lines plan_text(const plan::Plan& plan, const resources::Machine& machine) {
+  const plan::Totals totals = plan.totals();
+  if (totals.changes == 0) {
+    return {{"No changes: everything is as the recipe says.", Tone::good}};
+  }
+  Lines lines;
+  size_t number = 0;
+  for (const auto& step : plan.steps) {
+    if (step.changes()) {
+      lines.push_back({heading_of(step, ++number), Tone::strong});
+      append(lines, step_text(step, machine));
+      lines.emplace_back();
+    }
+  }
+  const size_t idle = plan.steps.size() - totals.changes;
+  const char* more = totals.sizes_known ? "" : ", and more that is not known yet";
+  lines.push_back({count_of(totals.changes, "change") +
+                       (idle > 0 ? fmt::format("; {} already as wanted", idle) : ""),
+                   Tone::strong});
+  append(lines, table({{"download", format_size(totals.download_bytes) + more},
+                       {"disk", "about " + format_size(totals.disk_bytes) + more},
+                       {"root", steps_that(plan, &Step::needs_root)},
+                       {"reboot", steps_that(plan, &Step::needs_reboot)}},
+                      k_indent));
+  return lines;
+}
+
+Lines drift_text(const plan::Plan& plan) {
+  Lines lines;
+  for (const auto& step : plan.steps) {
+    if (step.changes()) {
+      lines.push_back({step.title + ": " + step.why(), Tone::caution});
+    }
+  }
+  return lines;
+}
+
+std::string_view name_of(CheckStatus status) {
+  constexpr std::array<std::string_view, 4> k_names{"pass", "fail", "skipped", "deferred"};
+  return k_names.at(static_cast<size_t>(status));
+}
+
+Lines checks_text(const std::vector<Check>& checks) {
+  std::vector<Strings> rows;
+  rows.reserve(checks.size());
+  for (const auto& check : checks) {
+    rows.push_back({std::string(name_of(check.status)), check.id, check.detail});
+  }
+  Lines lines = table(rows, k_indent);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    lines[i].tone = checks[i].status == CheckStatus::pass ? Tone::good : Tone::faint;
+    lines[i].tone = checks[i].status == CheckStatus::fail ? Tone::bad : lines[i].tone;
+  }
+  lines.insert(lines.begin(), {"Verification", Tone::strong});
+  return lines;
+}
+
+}  // namespace provision::cli

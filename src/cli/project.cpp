@@ -1,0 +1,96 @@
+#include "cli/project.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/defaults.hpp"
+#include "cli/documents.hpp"
+#include "cli/plan_text.hpp"
+#include "host/system.hpp"
+#include "plan/order.hpp"
+#include "recipe/conditions.hpp"
+#include "resources/kind.hpp"
+
+namespace provision::cli {
+namespace {
+
+EventSink sink_for(Console& console) {
+  return [&console](const Event& event) { console.on(event); };
+}
+
+}  // namespace
+
+recipe::Shape whole_recipe_shape() {
+  return recipe::recipe_shape(resources::resource_shape(), stack::stack_shape());
+}
+
+recipe::Recipe load_recipe(const Options& options) {
+  return recipe::load(options.recipe, options.choices, whole_recipe_shape());
+}
+
+resources::Machine machine_for(const Options& options, const recipe::Recipe& recipe) {
+  constexpr size_t k_largest_facts = size_t{1} << 20U;
+  if (options.fresh) {
+    return resources::Machine::imagine(recipe::fresh_facts(recipe.targets), options.user);
+  }
+  resources::Machine machine =
+      options.facts_file
+          ? resources::Machine::imagine(
+                read_facts_document(*options.facts_file,
+                                    host::read_input(*options.facts_file, k_largest_facts)),
+                options.user)
+          : resources::Machine::open(options.root, options.user);
+  for (const auto& target : recipe.targets) {
+    recipe::require_target(target, machine.facts);
+  }
+  return machine;
+}
+
+Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
+                 const stack::Catalog& catalog)
+    : name(recipe.name),
+      machine(std::move(for_machine)),
+      part(recipe.select(machine.facts)),
+      stack(stack::resolve(part.stack, name, recipe.folder, machine.facts, catalog)) {
+  part.resources.insert(part.resources.begin(), stack.resources.begin(), stack.resources.end());
+  goals = plan::order(resources::goals_of(
+      part.resources, {machine, [&] { return catalog.micromamba(machine.facts.arch); }}));
+}
+
+Workspace::Workspace(const Options& options, Console& console)
+    : Workspace(options, console, load_recipe(options)) {}
+
+Workspace::Workspace(const Options& options, Console& console, const recipe::Recipe& recipe)
+    : m_project(recipe, machine_for(options, recipe), stack::Catalog(options.catalog)),
+      m_state(state_directory(options, m_project.machine), m_project.machine),
+      m_bench(m_project.machine, cache_directory(options, m_project.machine),
+              network_of(options, m_project.machine)),
+      m_downloader(fetch::Cache(cache_directory(options, m_project.machine) / "downloads"),
+                   m_bench.network(), sink_for(console)),
+      m_services{m_project.machine, m_state, m_downloader, m_bench, sink_for(console)} {
+  host::catch_interrupts();
+}
+
+plan::Plan Workspace::plan(resources::Depth depth) const {
+  plan::Plan plan = plan::make_plan(m_project.goals, m_services, depth);
+  plan.warnings.insert(plan.warnings.begin(), m_project.stack.warnings.begin(),
+                       m_project.stack.warnings.end());
+  return plan;
+}
+
+Lines Workspace::text_of(const plan::Plan& plan) const {
+  const resources::Machine& machine = m_project.machine;
+  std::string where = machine.facts.image ? "the tree " + machine.root.str() : "this machine";
+  where = machine.imagined ? "a new install" : where;
+  const std::string& system = machine.facts.description;
+  Lines lines{{fmt::format("{} {} on {}{}{}", machine.imagined ? "Preview of" : "Plan for",
+                           m_project.name, where, system.empty() ? "" : " (" + system + ")",
+                           machine.user && !machine.imagined ? ", for " + machine.user->name : ""),
+               Tone::strong},
+              {}};
+  append(lines, stack_text(m_project.stack.choices));
+  append(lines, plan_text(plan, machine));
+  append(lines, warnings_text(plan.warnings));
+  return lines;
+}
+
+}  // namespace provision::cli

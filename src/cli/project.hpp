@@ -1,0 +1,49 @@
+#pragma once
+
+#include "cli/console.hpp"
+#include "cli/options.hpp"
+#include "plan/plan.hpp"
+#include "stack/stack.hpp"
+
+namespace provision::cli {
+
+recipe::Shape whole_recipe_shape();
+recipe::Recipe load_recipe(const Options& options);
+// The machine that the flags name: this one, a tree, or an imagined one.
+resources::Machine machine_for(const Options& options, const recipe::Recipe& recipe);
+
+// A recipe taken through the stages before planning, for one machine.
+struct Project {
+  Project(const recipe::Recipe& recipe, resources::Machine for_machine,
+          const stack::Catalog& catalog);
+
+  std::string name;
+  resources::Machine machine;
+  recipe::Part part;  // The stack's resources come first.
+  stack::Resolution stack;
+  resources::Goals goals;
+};
+
+// A project with the means to plan and apply it.
+class Workspace {
+ public:
+  Workspace(const Options& options, Console& console);
+
+  [[nodiscard]] const Project& project() const { return m_project; }
+  [[nodiscard]] const resources::Services& services() const { return m_services; }
+  // With the stack's warnings.
+  [[nodiscard]] plan::Plan plan(resources::Depth depth) const;
+  // The heading, the stack, the steps and the warnings.
+  [[nodiscard]] Lines text_of(const plan::Plan& plan) const;
+
+ private:
+  Workspace(const Options& options, Console& console, const recipe::Recipe& recipe);
+
+  Project m_project;
+  resources::StateFolder m_state;
+  resources::Workbench m_bench;
+  fetch::Downloader m_downloader;
+  resources::Services m_services;
+};
+
+}  // namespace provision::cli

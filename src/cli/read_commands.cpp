@@ -1,0 +1,208 @@
+// The commands that change nothing.
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/documents.hpp"
+#include "cli/plan_text.hpp"
+#include "cli/project.hpp"
+#include "recipe/conditions.hpp"
+#include "recipe/variables.hpp"
+#include "recipe/yaml.hpp"
+#include "resources/kind.hpp"
+
+namespace provision::cli {
+namespace {
+
+using resources::Depth;
+using resources::Machine;
+
+// What `when` leaves out on the imagined machine must make sense too, each by itself.
+void validate_conditional(const recipe::Part& part, const Machine& machine,
+                          const stack::Catalog& catalog, Problems& problems) {
+  for (const auto& resource : part.resources) {
+    const bool resolved = !contains(recipe::to_yaml(resource.keys), "${{");
+    if (resolved) {
+      problems.attempt(resource.position, [&] {
+        resources::goals_of({resource},
+                            {machine, [&] { return catalog.micromamba(machine.facts.arch); }});
+      });
+    }
+  }
+}
+
+void escape(Value& value) {
+  value.text = recipe::escape_variables(value.text);
+  for (auto& item : value.items) {
+    escape(item);
+  }
+}
+
+Value resolved_recipe(const recipe::Recipe& recipe, const Project& project) {
+  Value resources{.type = Value::Type::list};
+  for (const auto& resource : project.part.resources) {
+    resources.items.push_back(Value::map_of({{resource.kind, resource.keys}}));
+  }
+  Value checks;
+  for (const auto& check : project.part.checks) {
+    checks.type = Value::Type::list;
+    checks.items.push_back(check.keys);
+  }
+  // The stack has become resources; this much of it keeps the GPU checks.
+  const Value checked_stack =
+      Value::map_of({{"driver", Value::map_of({{"from", Value::of("host")}})}});
+  Value whole = Value::map_of(
+      {{"version", Value::of("1")},
+       {"name", Value::of(recipe.name)},
+       {"description", recipe.description.empty() ? Value{} : Value::of(recipe.description)},
+       {"target", recipe.targets.front()},
+       {"stack", project.stack.needs_gpu ? checked_stack : Value{}},
+       {"resources", resources},
+       {"verify", checks}});
+  escape(whole);
+  return whole;
+}
+
+std::string yes_or_no(bool fact) {
+  return fact ? "yes" : "no";
+}
+
+}  // namespace
+
+Exit run_validate(const Options& options, Console& console) {
+  const recipe::Recipe recipe = load_recipe(options);
+  const stack::Catalog catalog(options.catalog);
+  const Machine machine = Machine::imagine(recipe::fresh_facts(recipe.targets), std::nullopt);
+  Problems problems;
+  std::optional<Project> project;
+  problems.attempt({}, [&] { project.emplace(recipe, machine, catalog); });
+  validate_conditional(recipe.body, machine, catalog, problems);
+  for (const auto& extra : recipe.extras) {
+    validate_conditional(extra.part, machine, catalog, problems);
+  }
+  problems.throw_if_any();
+  const stack::Resolution stack = project ? project->stack : stack::Resolution{};
+  if (options.json) {
+    console.document(validation_document(recipe.name, stack));
+    return Exit::done;
+  }
+  console.result(stack_text(stack.choices));
+  console.result(warnings_text(stack.warnings));
+  console.result({{recipe.name + " is valid.", Tone::good}});
+  return Exit::done;
+}
+
+Exit run_plan(const Options& options, Console& console) {
+  const Workspace workspace(options, console);
+  const Project& project = workspace.project();
+  const plan::Plan plan = workspace.plan(project.machine.imagined ? Depth::preview : Depth::solve);
+  if (options.json) {
+    console.document(plan_document(project.name, project.stack, plan));
+    return Exit::done;
+  }
+  console.result(workspace.text_of(plan));
+  if (plan.totals().changes > 0) {
+    console.result(
+        {{},
+         {project.machine.imagined
+              ? "This is a preview. On the machine itself, `provision plan` asks the real solvers."
+              : "Nothing was changed. `provision apply` takes these steps."}});
+  }
+  return Exit::done;
+}
+
+Exit run_check(const Options& options, Console& console) {
+  const Workspace workspace(options, console);
+  const Project& project = workspace.project();
+  const plan::Plan plan = workspace.plan(Depth::look);
+  const size_t changes = plan.totals().changes;
+  if (options.json) {
+    console.document(plan_document(project.name, project.stack, plan));
+  } else if (changes == 0) {
+    console.result(
+        {{fmt::format("No drift: everything is as {} says.", project.name), Tone::good}});
+  } else {
+    console.result(drift_text(plan));
+    console.result({{fmt::format("Drift in {} of {}. `provision plan` shows what would mend it.",
+                                 changes, count_of(plan.steps.size(), "step")),
+                     Tone::strong}});
+  }
+  return changes == 0 ? Exit::done : Exit::drift;
+}
+
+Exit run_show(const Options& options, Console& console) {
+  const recipe::Recipe recipe = load_recipe(options);
+  // A recipe for another system is shown as it would be there.
+  Options where = options;
+  if (!options.root && !options.facts_file && !options.fresh) {
+    const Facts here = Machine::open(std::nullopt, std::nullopt).facts;
+    where.fresh = std::ranges::any_of(recipe.targets, [&](const Value& target) {
+      return recipe::first_mismatch(target, here) != nullptr;
+    });
+  }
+  const Project project(recipe, Machine::imagine(machine_for(where, recipe).facts, options.user),
+                        stack::Catalog(options.catalog));
+  const Value resolved = resolved_recipe(recipe, project);
+  if (options.json) {
+    console.document(show_document(resolved, project.stack));
+    return Exit::done;
+  }
+  Lines lines;
+  for (const auto& line : stack_text(project.stack.choices)) {
+    lines.push_back({line.text.empty() ? "" : "# " + line.text, Tone::faint});
+  }
+  for (const auto& line : split_lines(recipe::to_yaml(resolved))) {
+    lines.push_back({line});
+  }
+  console.result(lines);
+  return Exit::done;
+}
+
+Exit run_facts(const Options& options, Console& console) {
+  const Facts facts = Machine::open(options.root, options.user).facts;
+  if (options.json) {
+    console.document(facts_document(facts));
+    return Exit::done;
+  }
+  const std::string driver = facts.driver.empty() ? "present" : facts.driver;
+  std::vector<Strings> rows{{"system", facts.description},
+                            {"os", facts.os},
+                            {"release", facts.release},
+                            {"codename", facts.codename},
+                            {"arch", facts.arch},
+                            {"kernel", facts.kernel},
+                            {"packages", facts.package_manager},
+                            {"wsl", yes_or_no(facts.wsl)},
+                            {"container", yes_or_no(facts.container)},
+                            {"driver", facts.has_driver ? driver : "none"}};
+  for (const auto& gpu : facts.gpus) {
+    rows.push_back({"gpu", fmt::format("{} {} {}", gpu.address, gpu.device_id, gpu.name)});
+  }
+  if (facts.gpus.empty()) {
+    rows.push_back({"gpu", facts.wsl ? "not visible under WSL" : "none"});
+  }
+  std::erase_if(rows, [](const Strings& row) { return row[1].empty(); });
+  console.result(table(rows, ""));
+  return Exit::done;
+}
+
+Exit run_list(const Options& options, Console& console) {
+  const auto recipes = recipe::shipped_recipes();
+  if (options.json) {
+    console.document(list_document(recipes));
+    return Exit::done;
+  }
+  std::vector<Strings> rows;
+  rows.reserve(recipes.size());
+  for (const auto& recipe : recipes) {
+    rows.push_back({recipe.name, recipe.description});
+  }
+  console.result(table(rows, ""));
+  return Exit::done;
+}
+
+Exit run_schema(const Options& /*options*/, Console& console) {
+  console.document(recipe::to_json_schema(whole_recipe_shape()));
+  return Exit::done;
+}
+
+}  // namespace provision::cli
