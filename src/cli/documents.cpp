@@ -164,6 +164,15 @@ void each_fact(SomeFacts& facts, Visit visit) {
   visit("image", facts.image);
   visit("has_driver", facts.has_driver);
   visit("driver", facts.driver);
+  visit("driver_on_disk", facts.driver_on_disk);
+  visit("driver_origin", facts.driver_origin);
+  visit("open_module", facts.open_module);
+  visit("boot_kernel", facts.boot_kernel);
+  visit("boot_id", facts.boot_id);
+  visit("secure_boot", facts.secure_boot);
+  visit("nouveau", facts.nouveau);
+  visit("laptop", facts.laptop);
+  visit("toolkits", facts.toolkits);
 }
 
 }  // namespace

@@ -29,8 +29,17 @@ struct Facts {
   bool container = false;
   bool image = false;  // A tree under --root, not a running machine.
   std::vector<Gpu> gpus;
-  bool has_driver = false;  // NVIDIA's. Under WSL it is Windows's, and its version is unknown.
-  std::string driver;
+  bool has_driver = false;     // NVIDIA's. Under WSL it is Windows's, and its version is unknown.
+  std::string driver;          // The version that is loaded.
+  std::string driver_on_disk;  // The version that is installed, which a reboot would load.
+  std::string driver_origin;   // "package" or "runfile"
+  bool open_module = false;    // Of the installed driver.
+  std::string boot_kernel;     // The kernel that will boot next.
+  std::string boot_id;
+  bool secure_boot = false;
+  bool nouveau = false;  // Loaded.
+  bool laptop = false;   // Runs on a battery, with another vendor's card for its display.
+  Strings toolkits;      // Versions of the CUDA toolkits that are installed side by side.
 };
 
 }  // namespace provision

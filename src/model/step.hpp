@@ -38,6 +38,7 @@ struct Step {
   std::string open_because;  // Empty for an exact step.
   bool needs_root = false;
   bool needs_reboot = false;
+  bool disturbs_gpus = false;  // It changes the driver or reboots, so the cards must be idle.
   bool destructive = false;
   bool reversible = true;
 

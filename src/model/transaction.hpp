@@ -35,6 +35,9 @@ struct AptRequest {
   std::optional<bool> hold;
   bool absent = false;
   Strings spared;  // What a glob leaves, because the recipe asks for it by name.
+  Strings set;     // Globs on the packages that belong with it: held, and replaced, as one.
+  Strings never;   // Globs on what must not be installed with it, not even as a dependency.
+  bool is_driver = false;
   bool allow_downgrade = false;
   bool only_upgrade = false;
   Position position;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "recipe/shape.hpp"
+#include "stack/selection.hpp"
+
+namespace provision::stack {
+
+// What the target's repositories and vendors' archives offer of "driver", "cuda", "cudnn" or
+// "tensorrt" `from` "system" or "tarball", newest first. `cuda` is the toolkit that cudnn and
+// tensorrt must be built for.
+Strings offered_versions(const std::string& component, const std::string& from,
+                         const std::string& cuda, const Site& site);
+
+// The keys that a component takes, besides version, from and hold, for what this file builds.
+std::vector<recipe::Shape> system_keys(const std::string& component);
+
+// The resources for all components that come from the system or from tarballs, with their
+// repositories, kernel modules, services, paths and reboot. It may add warnings.
+std::vector<Resource> system_resources(Selection& selection, const Site& site);
+
+}  // namespace provision::stack
