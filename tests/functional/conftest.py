@@ -12,7 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("rigs")
 
-from rigs import apt, conda, debian, pip  # noqa: E402
+from rigs import apt, conda, debian, pip, rpm  # noqa: E402
 from rigs.machine import Machine  # noqa: E402
 from rigs.site import REPOSITORY, need_root  # noqa: E402
 from rigs.web import WebServer  # noqa: E402
@@ -100,6 +100,31 @@ def guest(binary, scratch, debian_root):
     """provision running inside that Debian."""
     with debian.mounted("proc", debian_root / "proc", "nosuid"):
         yield debian.Guest(binary, scratch / "guest", debian_root)
+
+
+@pytest.fixture(scope="session")
+def dnf_base_root(base_root):
+    return rpm.base_root()
+
+
+@pytest.fixture
+def dnf_root(dnf_base_root, scratch):
+    with debian.overlay(dnf_base_root, scratch) as root:
+        yield root
+
+
+@pytest.fixture
+def rocky(binary, scratch, dnf_root):
+    """provision with --root, on a stand-in for Rocky 9 that has no repositories."""
+    rpm.pose_as(dnf_root, "rocky")
+    return rpm.Image(binary, scratch / "image", dnf_root)
+
+
+@pytest.fixture
+def centos(binary, scratch, dnf_root):
+    """The same for CentOS 7, but with dnf in place of yum."""
+    rpm.pose_as(dnf_root, "centos")
+    return rpm.Image(binary, scratch / "image", dnf_root)
 
 
 @pytest.fixture(scope="session")

@@ -61,22 +61,22 @@ class Keyring:
 
     def __init__(self, home: Path) -> None:
         home.mkdir(mode=0o700)
-        self._home = home
+        self.home = home
 
     def gpg(self, *args: object) -> str:
-        return call("gpg", "--homedir", self._home, "--batch", "--yes", "--passphrase", "", *args)
+        return call("gpg", "--homedir", self.home, "--batch", "--yes", "--passphrase", "", *args)
 
-    def new_key(self, name: str) -> str:
+    def new_key(self, name: str, algorithm: str = "ed25519") -> str:
         """Returns its fingerprint."""
         address = f"<{name}@example.invalid>"
-        self.gpg("--quick-generate-key", f"{name} {address}", "ed25519", "sign", "never")
+        self.gpg("--quick-generate-key", f"{name} {address}", algorithm, "sign", "never")
         return _fingerprints(self.gpg("--with-colons", "--list-keys", address))[0]
 
     def fingerprints_in(self, file: Path) -> list[str]:
         return _fingerprints(self.gpg("--with-colons", "--show-keys", file))
 
     def close(self) -> None:
-        call("gpgconf", "--homedir", self._home, "--kill", "all")
+        call("gpgconf", "--homedir", self.home, "--kill", "all")
 
 
 def _fingerprints(listing: str) -> list[str]:

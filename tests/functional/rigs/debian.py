@@ -31,16 +31,16 @@ def _mirror() -> str:
     return known[0] if known else "http://deb.debian.org/debian"
 
 
-def _bootstrap(root: Path) -> None:
+def bootstrap(root: Path, *packages: str) -> None:
     sources = f"deb {_mirror()} bookworm main"
-    call("mmdebstrap", "--variant=apt", "--include=zsh,fish", "bookworm", root, sources)
+    call("mmdebstrap", "--variant=apt", f"--include={','.join(packages)}", "bookworm", root, sources)
     (root / "etc/apt/sources.list").write_text("")  # Tests stay on loopback.
     add_user = ["useradd", "--create-home", "--shell", "/bin/bash", "--uid", USER_IDS[0], USER]
     call(CHROOT, root, *add_user, env={"PATH": SYSTEM_PATH})
 
 
 def base_root() -> Path:
-    return cached("bookworm-1", _bootstrap)
+    return cached("bookworm-1", lambda root: bootstrap(root, "zsh", "fish"))
 
 
 def keep_mounts_private() -> None:
