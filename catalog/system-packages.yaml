@@ -1,0 +1,261 @@
+# How each system's package manager installs a component; systems.yaml explains conditions and <words>.
+#   version   those that the resolver may choose. NVIDIA publishes no list of what each repository
+#             holds, so the package manager has the last word, while planning
+#   also      a range of other versions whose packages are named in the same way
+#   cuda      the toolkits that it is built for
+#   install   keys of `package` resources, and `why`. `set` is held with them; `then` comes after them
+#   home, libraries   where a toolkit lands, and its folders that the loader does not know
+system_packages:
+  # What a module for the kernel that will boot needs.
+  - component: kernel
+    if: [signed, open]
+    also: "*"
+    install: [{name: linux-modules-nvidia-<major>-open-<kernel>, if: known_kernel}]
+    source: &signed the output of `ubuntu-drivers list`, in public reports
+  - component: kernel
+    if: signed
+    also: "*"
+    install: [{name: linux-modules-nvidia-<major>-<kernel>, if: known_kernel}]
+    source: *signed
+  - component: kernel
+    systems: [ubuntu*, debian*]
+    also: "*"
+    install:
+      - {name: linux-headers-<kernel>, if: known_kernel, why: &headers DKMS needs the headers of the kernel that will boot}
+      - {name: linux-headers-<flavour>, why: later kernels must get their headers too}
+    source: github.com/NVIDIA/ansible-role-nvidia-driver/issues/20
+  - component: kernel
+    systems: rhel*
+    also: "*"
+    repositories: [distribution]
+    install:
+      - {name: kernel-devel, version: <kernel>, if: known_kernel, why: *headers}
+      - {name: kernel-devel, unless: known_kernel, why: *headers}
+    source: NVIDIA/ansible-role-nvidia-driver tasks/install-redhat.yml
+
+  # Drivers. Ubuntu turns an old branch's package into a pointer to a newer one, so each asks for
+  # its version too. Before 560 the open module was not NVIDIA's default, and is not chosen.
+  - component: driver
+    systems: &modern_ubuntu [ubuntu2204, ubuntu2404]
+    if: [secure_boot, open]
+    version: [580, 570]
+    signed: true
+    warning: &held_signed Ubuntu's signed modules are built for one kernel; while the driver is held, a newer kernel may get none
+    install:
+      - {name: [nvidia-driver-<major>-open], version: <version>*}
+      - {name: linux-modules-nvidia-<major>-open-<flavour>, why: &secure Secure Boot accepts Ubuntu's signed modules}
+      - &prime {name: nvidia-prime, if: laptop, why: the display stays on the laptop's other card}
+    source: *signed
+  - component: driver
+    systems: *modern_ubuntu
+    if: secure_boot
+    version: [580, 570, 550, 535]
+    signed: true
+    warning: *held_signed
+    install: &signed_proprietary
+      - {name: nvidia-driver-<major>, version: <version>*}
+      - {name: linux-modules-nvidia-<major>-<flavour>, why: *secure}
+      - *prime
+    source: *signed
+  - component: driver
+    systems: ubuntu2004
+    if: secure_boot
+    version: [570, 550, 535, 470]
+    signed: true
+    warning: *held_signed
+    install: *signed_proprietary
+    source: *signed
+  - component: driver
+    systems: ubuntu1804
+    if: secure_boot
+    version: [525, 470]
+    signed: true
+    warning: *held_signed
+    install: *signed_proprietary
+    source: *signed
+  - component: driver
+    systems: *modern_ubuntu
+    if: open
+    version: [580, 575, 570]
+    repositories: [cuda]
+    install: &ubuntu_open [{name: nvidia-driver-<major>-open, version: <version>*}, *prime]
+    source: &guide NVIDIA's driver installation guide; branches as the CUDA release notes pair them with the repository's toolkits
+  - {component: driver, systems: ubuntu2004, if: open, version: [575, 570], repositories: [cuda], install: *ubuntu_open, source: *guide}
+  - component: driver
+    systems: *modern_ubuntu
+    version: [580, 575, 570, 550, 535]
+    also: ">= 470, <= 580"
+    repositories: [cuda]
+    install: &ubuntu_proprietary [{name: nvidia-driver-<major>, version: <version>*}, *prime]
+    source: *guide
+  - {component: driver, systems: ubuntu2004, version: [575, 570, 550, 535, 470], also: ">= 450, <= 575", repositories: [cuda], install: *ubuntu_proprietary, source: *guide}
+  - {component: driver, systems: ubuntu1804, version: [525, 470, 450], also: ">= 410, <= 530", repositories: [cuda], install: *ubuntu_proprietary, source: *guide}
+  - component: driver
+    systems: *modern_ubuntu
+    also: ">= 590"
+    repositories: [cuda]
+    install: [{name: nvidia-open, version: <version>*}, *prime]
+    source: NVIDIA's driver installation guide, "Ubuntu 590 and later packages"
+  - component: driver
+    systems: ubuntu1604
+    version: [418, 410, 384]
+    repositories: [cuda]
+    install: [{name: [nvidia-<major>, libcuda1-<major>], version: <version>*}, {name: nvidia-modprobe}, *prime]
+    source: github.com/tensorflow/docs/pull/494; canonical/nvidia-graphics-drivers
+  - component: driver
+    systems: debian12
+    version: 535
+    repositories: [distribution]
+    install: &debian_driver [{name: [nvidia-driver, nvidia-kernel-dkms, nvidia-smi, libcuda1], version: <version>*}]
+    source: &debian Debian's archive
+  - {component: driver, systems: debian13, version: 550, repositories: [distribution], install: *debian_driver, source: *debian}
+  - {component: driver, systems: debian11, version: 470, repositories: [distribution], install: *debian_driver, source: *debian}
+  # On a laptop the display's half of the driver is not asked for.
+  - component: driver
+    systems: [rhel8, rhel9]
+    if: open
+    version: [580, 575, 570]
+    also: ">= 590"
+    repositories: [dkms, cuda]
+    install:
+      - {name: [kmod-nvidia-open-dkms, nvidia-driver-cuda], version: <version>*, module: "nvidia-driver:<major>-open"}
+      - {name: nvidia-driver, version: <version>*, module: "nvidia-driver:<major>-open", unless: laptop}
+    source: &streams NVIDIA/yum-packaging-nvidia-driver README.md; NVIDIA's driver installation guide for the streams
+  - component: driver
+    systems: [rhel8, rhel9]
+    version: [580, 575, 570, 550, 535]
+    also: ">= 515"
+    repositories: [dkms, cuda]
+    install:
+      - {name: [kmod-nvidia-latest-dkms, nvidia-driver-cuda], version: <version>*, module: "nvidia-driver:<major>-dkms"}
+      - {name: nvidia-driver, version: <version>*, module: "nvidia-driver:<major>-dkms", unless: laptop}
+    source: *streams
+  # The branch-N packages have modules for RHEL's kernels only. yum takes the newest of whatever is
+  # not named, so all are.
+  - component: driver
+    systems: rhel7
+    version: [550, 535, 470]
+    also: ">= 418, <= 550"
+    repositories: [distribution, dkms, cuda]
+    install:
+      - name: [kmod-nvidia-latest-dkms, nvidia-driver-latest-dkms, nvidia-driver-latest-dkms-cuda,
+               nvidia-driver-latest-dkms-cuda-libs, nvidia-driver-latest-dkms-devel, nvidia-driver-latest-dkms-libs,
+               nvidia-driver-latest-dkms-NvFBCOpenGL, nvidia-driver-latest-dkms-NVML,
+               nvidia-modprobe-latest-dkms, nvidia-persistenced-latest-dkms, nvidia-xconfig-latest-dkms]
+        version: <version>*
+    source: NVIDIA/yum-packaging-nvidia-driver README.md and docs/guide-rhel7.md
+
+  # Toolkits. cuda-toolkit-X-Y, unlike cuda-X-Y, brings no driver, and each has a folder of its own.
+  - component: cuda
+    systems: [ubuntu1604, ubuntu1804]
+    version: "10.1"
+    repositories: &nvidia [distribution, cuda]
+    install:
+      - &toolkit {name: cuda-toolkit-<cuda-dashed>}
+      - {name: [libcublas10, libcublas-dev], version: 10.2.1.243-1, why: &cublas "this cuBLAS is CUDA 10.1's, and later ones are 10.2's"}
+    set: &toolkit_set [cuda-*-<cuda-dashed>, libcu*-<cuda-dashed>, libnpp*-<cuda-dashed>, libnv*-<cuda-dashed>,
+                       gds-tools-<cuda-dashed>, cuda-toolkit*-config-common]
+    home: &home /usr/local/cuda-<cuda>
+    libraries: &libraries [/usr/local/cuda-<cuda>/lib64, /usr/local/cuda-<cuda>/extras/CUPTI/lib64]
+    source: &dockerfiles TensorFlow's and NVIDIA's Dockerfiles
+  - component: cuda
+    systems: rhel7
+    version: "10.1"
+    repositories: *nvidia
+    install: [*toolkit, {name: [libcublas10, libcublas-devel], version: 10.2.1.243-1, why: *cublas}]
+    set: *toolkit_set
+    home: *home
+    libraries: *libraries
+    source: *dockerfiles
+  - component: cuda
+    systems: [ubuntu1604, rhel7]
+    version: ["10.2", "10.0", "9.2", "9.1", "9.0", "8.0"]
+    repositories: *nvidia
+    install: [*toolkit]
+    set: *toolkit_set
+    home: *home
+    libraries: *libraries
+    source: &seen CUDA installation guide for Linux; the toolkits that public Dockerfiles install from each repository
+  - {component: cuda, systems: ubuntu1804, version: ["10.2", "10.0"], repositories: *nvidia, install: [*toolkit], set: *toolkit_set, home: *home, libraries: *libraries, source: *seen}
+  - component: cuda
+    systems: debian12
+    version: "11.8"
+    repositories: [distribution]
+    install: &debian_toolkit [{name: nvidia-cuda-toolkit, version: <cuda>*}]
+    set: &debian_set [nvidia-cuda-*, nvidia-profiler, nvidia-opencl-dev, libnvidia-ml-dev, libaccinj64-*, libcuinj64-*,
+                      libcublas*, libcudart*, libcufft*, libcupti*, libcurand*, libcusolver*, libcusparse*,
+                      libnpp*, libnvblas*, libnvjitlink*, libnvjpeg*, libnvrtc*, libnvtoolsext*, libnvvm*]
+    source: *debian
+  - {component: cuda, systems: debian13, version: "12.4", repositories: [distribution], install: *debian_toolkit, set: *debian_set, source: *debian}
+  - {component: cuda, systems: debian11, version: "11.2", repositories: [distribution], install: *debian_toolkit, set: *debian_set, source: *debian}
+  # These register their libraries with the loader. On LD_LIBRARY_PATH they would hide a wheel's own.
+  - {component: cuda, systems: [ubuntu1604, ubuntu1804, ubuntu2004, rhel7, rhel8], version: ["11.2", "11.1", "11.0"], repositories: *nvidia, install: [*toolkit], set: *toolkit_set, home: *home, source: *seen}
+  - {component: cuda, systems: [ubuntu1804, ubuntu2004, rhel7, rhel8], version: ["11.6", "11.5", "11.4", "11.3"], repositories: *nvidia, install: [*toolkit], set: *toolkit_set, home: *home, source: *seen}
+  - {component: cuda, systems: [ubuntu1804, ubuntu2004, ubuntu2204, rhel*], version: ["12.1", "12.0", "11.8", "11.7"], repositories: *nvidia, install: [*toolkit], set: *toolkit_set, home: *home, source: *seen}
+  - {component: cuda, systems: [ubuntu2004, ubuntu2204, rhel*], version: ["12.4", "12.3", "12.2"], repositories: *nvidia, install: [*toolkit], set: *toolkit_set, home: *home, source: *seen}
+  - {component: cuda, systems: [ubuntu2*, debian12, rhel8, rhel9], version: ["12.9", "12.8", "12.6", "12.5"], repositories: *nvidia, install: [*toolkit], set: *toolkit_set, home: *home, source: *seen}
+  - {component: cuda, systems: [ubuntu2204, ubuntu2404, debian12, rhel8, rhel9], version: ["13.1", "13.0"], also: ">= 13", repositories: *nvidia, install: [*toolkit], set: *toolkit_set, home: *home, source: *seen}
+
+  # The toolkit is part of these packages' versions, so an upgrade would move them to another.
+  - component: cudnn
+    systems: &old_ubuntu [ubuntu1604, ubuntu1804]
+    version: [7.6.5.32, 7.6.4.38]
+    cuda: "10.1"
+    repositories: &learning [cuda, machine-learning]
+    install: &cudnn [{name: [libcudnn<major>, libcudnn<major>-dev], version: <version>-1+cuda<cuda>}]
+    source: &tf_10_1 tensorflow/docs site/en/install/gpu.md, commit 1778ce3
+  - {component: cudnn, systems: *old_ubuntu, version: 7.4.1.5, cuda: "10.0", repositories: *learning, install: *cudnn, source: &tf_10_0 "tensorflow/docs site/en/install/gpu.md, commit 2d96221"}
+  - {component: cudnn, systems: ubuntu1604, version: 7.2.1.38, cuda: "9.0", repositories: *learning, install: *cudnn, source: &tf_9_0 "tensorflow/docs site/en/install/gpu.md, commit e1727fd"}
+  - {component: cudnn, systems: *old_ubuntu, version: 8.0.4.30, cuda: "11.0", repositories: *learning, install: *cudnn, source: &tf_11_0 "tensorflow/docs site/en/install/gpu.md, commit 70c897d"}
+  - {component: cudnn, systems: [ubuntu1804, ubuntu2004], version: 8.1.0.77, cuda: "11.2", repositories: [cuda], install: *cudnn, source: "tensorflow/docs site/en/install/gpu.md, commit 9b3d081"}
+  - {component: cudnn, systems: [ubuntu2004, ubuntu2204], version: 8.6.0.163, cuda: "11.8", repositories: [cuda], install: *cudnn, source: *dockerfiles}
+  - component: cudnn
+    systems: [ubuntu2*, debian12]
+    version: 9.8.0.87
+    cuda: "12"
+    repositories: [cuda]
+    install: [{name: [libcudnn9-cuda-12, libcudnn9-dev-cuda-12], version: <version>-1}]
+    source: *dockerfiles
+
+  - component: tensorrt
+    systems: *old_ubuntu
+    version: 6.0.1
+    cuda: "10.1"
+    repositories: *learning
+    install: [{name: [libnvinfer6, libnvinfer-dev, libnvinfer-plugin6], version: <version>-1+cuda<cuda>}]
+    source: *tf_10_1
+  - {component: tensorrt, systems: *old_ubuntu, version: 5.0.2, cuda: "10.0", repositories: *learning, source: *tf_10_0,
+     install: &tensorrt [{name: [libnvinfer<major>, libnvinfer-dev], version: <version>-1+cuda<cuda>}]}
+  - {component: tensorrt, systems: ubuntu1604, version: 4.1.2, cuda: "9.0", repositories: *learning, install: *tensorrt, source: *tf_9_0}
+  - {component: tensorrt, systems: ubuntu1804, version: 7.1.3, cuda: "11.0", repositories: *learning, install: *tensorrt, source: *tf_11_0}
+  - component: tensorrt
+    systems: [ubuntu2004, ubuntu2204]
+    version: 8.6.1.6
+    cuda: "11.8"
+    repositories: [cuda]
+    install: [{name: [libnvinfer8, libnvinfer-plugin8], version: <version>-1+cuda<cuda>}]
+    source: *dockerfiles
+
+  # Fabric Manager's version is the driver's.
+  - component: fabric_manager
+    systems: ubuntu*
+    also: "<= 575"
+    repositories: [cuda]
+    install: [{name: nvidia-fabricmanager-<major>, version: <version>*, driver: true}]
+    set: &fabric_set [nvidia-fabricmanager*, nvidia-fabric-manager*]
+    then: &fabric_service [{service: {name: nvidia-fabricmanager, enabled: true, running: true}}]
+    source: &fabric NVIDIA's packaging of Fabric Manager; its repositories' listings, as public scripts quote them
+  - {component: fabric_manager, systems: rhel*, also: "<= 575", repositories: [cuda], set: *fabric_set, then: *fabric_service, source: *fabric,
+     install: [{name: nvidia-fabric-manager, version: <version>*, driver: true}]}
+  - {component: fabric_manager, systems: [ubuntu*, rhel*], also: ">= 580", repositories: [cuda], set: *fabric_set, then: *fabric_service, source: *fabric,
+     install: [{name: nvidia-fabricmanager, version: <version>*, driver: true}]}
+
+  - component: container_toolkit
+    systems: [ubuntu18*, ubuntu2*, debian*]
+    also: "*"
+    repositories: [container-toolkit]
+    install: &container
+      - name: [nvidia-container-toolkit, nvidia-container-toolkit-base, libnvidia-container-tools, libnvidia-container1]
+        version: <version>*
+    source: &container_guide NVIDIA's container toolkit install guide
+  - {component: container_toolkit, systems: rhel*, also: "*", repositories: *nvidia, install: *container, source: *container_guide}

@@ -1,0 +1,48 @@
+# The systems that repositories.yaml and system-packages.yaml have rows for, under NVIDIA's names.
+#
+# In those files a row, or an entry of its `install`, applies where all of these hold:
+#   systems   globs on the names below
+#   if        traits that must hold, and `unless`, traits that must not:
+#             open (the open kernel module suits the cards), secure_boot, signed (the driver's row
+#             has signed modules), laptop, known_kernel, own_driver (the stack manages the driver)
+# Of rows that apply and offer one version, the first counts. These words are replaced:
+#   <system>  <kernel> (the one that will boot)  <flavour> (of that kernel, else the default below)
+#   <version> <major> (of the row's component)   <cuda> <cuda-dashed> <cuda-major> (12.8, 12-8, 12)
+systems:
+  - {name: debian12, when: {os: debian, release: 12, arch: x86_64}, flavour: amd64, source: &names "CUDA installation guide for Linux, 13.0 edition"}
+  - {name: debian13, when: {os: debian, release: 13, arch: x86_64}, flavour: amd64, source: *names}
+  - {name: debian11, when: {os: debian, release: 11, arch: x86_64}, flavour: amd64, source: *names}
+  - {name: ubuntu2404, when: {os: ubuntu, release: "24.04", arch: x86_64}, flavour: generic, source: *names}
+  - {name: ubuntu2204, when: {os: ubuntu, release: "22.04", arch: x86_64}, flavour: generic, source: *names}
+  - {name: ubuntu2004, when: {os: ubuntu, release: "20.04", arch: x86_64}, flavour: generic, source: *names}
+  - {name: ubuntu1804, when: {os: ubuntu, release: "18.04", arch: x86_64}, flavour: generic, source: *names}
+  - {name: ubuntu1604, when: {os: ubuntu, release: "16.04", arch: x86_64}, flavour: generic, source: *names}
+  - {name: rhel9, when: {os: [rocky, almalinux, rhel, centos], release: 9, arch: x86_64}, source: *names}
+  - {name: rhel8, when: {os: [rocky, almalinux, rhel], release: 8, arch: x86_64}, source: *names}
+  - {name: rhel7, when: {os: centos, release: 7, arch: x86_64}, source: *names}
+
+# What belongs to a Linux driver: held and replaced as one, and kept out of WSL and containers.
+# `of_branch` is what goes when the branch <major> is replaced.
+driver_packages:
+  - systems: ubuntu*
+    names: [cuda-drivers*, nvidia-open*, nvidia-driver*, nvidia-headless-*, nvidia-dkms*, nvidia-kernel-*,
+            nvidia-firmware*, nvidia-utils-*, nvidia-compute-utils-*, nvidia-modprobe, nvidia-persistenced,
+            libnvidia-cfg1*, libnvidia-common*, libnvidia-compute*, libnvidia-decode*, libnvidia-encode*,
+            libnvidia-extra*, libnvidia-fbc1*, libnvidia-gl*, libnvidia-gpucomp*, libnvidia-ifr1*,
+            xserver-xorg-video-nvidia*, linux-modules-nvidia-*, linux-objects-nvidia-*,
+            "nvidia-3??", "nvidia-4??", libcuda1-*, nvidia-opencl-icd-*]
+    of_branch: [nvidia-<major>, nvidia-*-<major>*, libnvidia-*-<major>*, libcuda1-<major>]
+    source: NVIDIA's driver installation guide, "Ubuntu 590 package renames"; canonical/nvidia-graphics-drivers
+  - systems: debian*
+    names: [nvidia-driver*, nvidia-kernel-*, nvidia-open-kernel-*, nvidia-alternative, nvidia-smi,
+            nvidia-egl-icd, nvidia-vdpau-driver, nvidia-legacy-check, nvidia-tesla-*, firmware-nvidia-gsp,
+            libcuda1, libnvcuvid1, libnvidia-ml1, libnvidia-cfg1, libnvidia-eglcore, libnvidia-glcore,
+            libnvidia-glvkspirv, libnvidia-encode1, libnvidia-allocator1, libnvidia-nvvm4, libnvidia-pkcs11*,
+            libnvidia-ptxjitcompiler1, libnvidia-rtcore, libnvidia-gpucomp, libegl-nvidia0, libglx-nvidia0,
+            libgl1-nvidia-*, libgles-nvidia*, xserver-xorg-video-nvidia*, cuda-drivers*]
+    source: Debian's source package nvidia-graphics-drivers
+  - systems: rhel*
+    names: [cuda-drivers*, nvidia-open*, nvidia-driver*, kmod-nvidia-*, nvidia-kmod*, nvidia-modprobe*,
+            nvidia-persistenced*, nvidia-settings, nvidia-xconfig*, nvidia-libXNVCtrl*, libnvidia-cfg,
+            libnvidia-fbc, libnvidia-gpucomp, libnvidia-ml, xorg-x11-nvidia, xorg-x11-drv-nvidia*]
+    source: NVIDIA/yum-packaging-nvidia-driver README.md

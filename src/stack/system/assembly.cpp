@@ -1,0 +1,135 @@
+#include "stack/system/assembly.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/system.hpp"
+
+namespace provision::stack {
+
+Assembly::Assembly(Selection& for_selection, const Site& at_site)
+    : selection(for_selection), site(at_site), target(at_site) {
+  target.define("cuda", cuda());
+  target.define("cuda-dashed", replace_all(cuda(), ".", "-"));
+  target.define("cuda-major", leading_parts(cuda(), 1));
+  target.set_trait("open", selection.open_module);
+  target.set_trait("own_driver", from("system", "driver") != nullptr);
+}
+
+const Component* Assembly::from(const std::string& source, const std::string& name) const {
+  const Component* component = selection.find(name);
+  return component != nullptr && component->from == source ? component : nullptr;
+}
+
+std::string Assembly::cuda() const {
+  const Component* toolkit = selection.find("cuda");
+  return toolkit == nullptr ? "" : leading_parts(toolkit->version, 2);
+}
+
+Value Assembly::driver_packages() const {
+  const auto rows = target.rows("driver_packages");
+  return rows.empty() ? Value{} : target.fill((*rows.front())["names"]);
+}
+
+// A packaged driver may lack a library that a toolkit needs. Beside any other, that one would
+// clash.
+bool Assembly::forbids_driver() const {
+  const Facts& facts = site.facts;
+  return facts.wsl || facts.container || facts.driver_origin == "runfile" ||
+         (from("system", "driver") == nullptr && facts.driver_origin != "package");
+}
+
+std::string Assembly::add(const std::string& kind, const std::string& name, Value keys,
+                          const std::string& component, const std::string& reason) {
+  const int use = ++m_uses[name];
+  std::string id = use == 1 ? "stack:" + name : fmt::format("stack:{}-{}", name, use);
+  const Position& place =
+      site.stack.has(component) ? site.stack[component].key_position : site.stack.position;
+  keys.set("id", Value::of(id));
+  keys.locate(place);
+  resources.push_back({kind, std::move(keys), place, site.folder, reason});
+  return id;
+}
+
+Strings Assembly::add_packages(const std::string& name, const Offer& offer, const Value& common,
+                               const std::string& component) {
+  target.define("version", offer.version);
+  target.define("major", leading_parts(offer.version, 1));
+  Strings ids;
+  for (const auto& entry : offer.row["install"].items) {
+    if (!target.suits(entry)) {
+      continue;
+    }
+    Value keys = common;
+    for (const auto& key : target.fill(entry).items) {
+      keys.set(key.key, key);
+    }
+    if (site.facts.package_manager == "apt") {
+      keys.set("recommends", Value::of("false"));
+    }
+    if (forbids_driver() && driver_packages().is_set()) {
+      keys.set("never", driver_packages());
+    }
+    const std::string reason = keys["why"].text;
+    keys.erase("why");
+    ids.push_back(add("package", name, keys, component, reason));
+  }
+  return ids;
+}
+
+void Assembly::add_repository(const Value& row, const std::string& component) {
+  Value keys = target.fill(row["repository"]);
+  const std::string name = "repository-" + keys["name"].text;
+  if (m_uses.contains(name)) {
+    return;
+  }
+  if (row.has("first")) {
+    if (!m_uses.contains("transport")) {
+      add("package", "transport", Value::map_of({{"name", target.fill(row["first"])}}), component,
+          "the package manager needs it to reach the repository");
+    }
+    keys.set("after", Value::of("stack:transport"));
+  }
+  add("repository", name, keys, component, row["why"].text);
+}
+
+void Assembly::add_repositories(const Offer& offer, const std::string& component) {
+  for (const auto& group : offer.row["repositories"].texts()) {
+    for (const Value* row : target.rows("repositories")) {
+      if ((*row)["group"].text == group) {
+        add_repository(*row, component);
+      }
+    }
+  }
+}
+
+Strings Assembly::install(const std::string& name, const Offer& offer) {
+  add_repositories(offer, name);
+  const bool hold = selection.components.at(name).hold;
+  Strings ids = add_packages(name, offer,
+                             Value::map_of({{"hold", Value::of(hold ? "true" : "false")},
+                                            {"allow_downgrade", Value::of("true")},
+                                            {"set", target.fill(offer.row["set"])}}),
+                             name);
+  for (const auto& item : offer.row["then"].items) {
+    for (Value keys : target.fill(item).items) {
+      const std::string kind = keys.key;
+      keys.set("after", Value::list_of(ids));
+      add(kind, fmt::format("{}-{}", name, kind), keys, name);
+    }
+  }
+  return ids;
+}
+
+std::vector<Resource> system_resources(Selection& selection, const Site& site) {
+  Assembly assembly(selection, site);
+  add_driver(assembly);
+  add_fabric_manager(assembly);
+  add_toolkit(assembly);
+  const std::string name = "container_toolkit";
+  if (const Component* toolkit = selection.find(name)) {
+    assembly.install(name, require_offer(name, *toolkit, "", assembly.target, site));
+  }
+  return assembly.resources;
+}
+
+}  // namespace provision::stack

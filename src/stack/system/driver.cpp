@@ -1,0 +1,167 @@
+#include <fmt/core.h>
+
+#include "stack/system/assembly.hpp"
+
+namespace provision::stack {
+namespace {
+
+const char* const k_driver = "driver";
+
+Value word(bool flag) {
+  return Value::of(flag ? "true" : "false");
+}
+
+std::string add_module(Assembly& assembly, const std::string& name, const std::string& key,
+                       const Strings& after, const std::string& reason) {
+  return assembly.add("kernel_module", name + "-" + key,
+                      Value::map_of({{"name", Value::of(name)},
+                                     {key, word(true)},
+                                     {"after", after.empty() ? Value{} : Value::list_of(after)}}),
+                      k_driver, reason);
+}
+
+void add_reboot(Assembly& assembly, const Strings& after) {
+  assembly.add("reboot", "reboot",
+               Value::map_of({{"module", Value::of("nvidia")},
+                              {"conflicts", Value::list_of({"nouveau"})},
+                              {"after", after.empty() ? Value{} : Value::list_of(after)}}),
+               k_driver);
+}
+
+Strings add_kernel_packages(Assembly& assembly, const Component& driver) {
+  const auto offer = find_offer("kernel", driver, "", assembly.target, assembly.site);
+  if (!offer) {
+    return {};
+  }
+  assembly.add_repositories(*offer, k_driver);
+  return assembly.add_packages("kernel", *offer, {}, k_driver);
+}
+
+// A package step can succeed although DKMS built nothing.
+void add_proof_and_reboot(Assembly& assembly, const Strings& packages, bool needs_key) {
+  Strings steps{add_module(assembly, "nvidia", "built", packages,
+                           "the kernel that will boot needs the driver's module")};
+  if (needs_key) {
+    steps.push_back(add_module(assembly, "nvidia", "enroll_key", steps,
+                               "Secure Boot loads only modules signed by a key that it knows"));
+  }
+  add_reboot(assembly, steps);
+}
+
+// What the old branch leaves that clashes with nothing, such as its firmware, would stay for ever.
+void retire_old_branch(Assembly& assembly, const Offer& offer) {
+  const std::string old = leading_parts(assembly.site.facts.driver_on_disk, 1);
+  const auto rows = assembly.target.rows("driver_packages");
+  if (old.empty() || old == leading_parts(offer.version, 1) || rows.empty() ||
+      !rows.front()->has("of_branch")) {
+    return;
+  }
+  const Value entry =
+      Value::map_of({{"name", (*rows.front())["of_branch"]}, {"state", Value::of("absent")}});
+  const Value install{.type = Value::Type::list, .items = {entry}};
+  assembly.add_packages("old-driver", {old, Value::map_of({{"install", install}})}, {}, k_driver);
+}
+
+Value driver_keys(const Assembly& assembly, const Component& driver) {
+  return Value::map_of(
+      {{"hold", word(driver.hold)}, {"set", assembly.driver_packages()}, {"driver", word(true)}});
+}
+
+void install_driver(Assembly& assembly, const Component& driver) {
+  const Facts& facts = assembly.site.facts;
+  if (facts.driver_origin == "runfile") {
+    throw Error(fmt::format("driver {} was installed from NVIDIA's runfile, and packages would "
+                            "clash with it",
+                            facts.driver_on_disk.empty() ? facts.driver : facts.driver_on_disk),
+                "remove it with `sudo nvidia-uninstall`, or use it with `driver: {from: host}`",
+                driver.wanted.is_set() ? driver.wanted.position : assembly.site.stack.position);
+  }
+  const Offer offer = require_offer(k_driver, driver, "", assembly.target, assembly.site);
+  const bool is_signed = offer.row["signed"].flag() == true;
+  assembly.selection.open_module = includes(offer.row["if"].texts(), "open");
+  assembly.target.set_trait("signed", is_signed);
+  if (offer.row.has("warning")) {
+    assembly.selection.warnings.push_back(offer.row["warning"].text);
+  }
+  // This comes first: once the driver is there, a run that was cut short would keep it as it is.
+  add_module(assembly, "nouveau", "blacklist", {}, "nouveau would take the card first");
+  assembly.add_repositories(offer, k_driver);
+  Value keys = driver_keys(assembly, driver);
+  keys.set("allow_downgrade", word(true));
+  Strings packages = assembly.add_packages(k_driver, offer, keys, k_driver);
+  append(packages, add_kernel_packages(assembly, driver));
+  retire_old_branch(assembly, offer);
+  add_proof_and_reboot(assembly, packages, facts.secure_boot && !is_signed);
+}
+
+// No package of the driver is installed, changed or removed. Where the recipe asks for a driver,
+// it stays held, and must have its module.
+void keep_driver(Assembly& assembly, const Component& driver) {
+  const Facts& facts = assembly.site.facts;
+  if (!driver.wanted.is_set() || facts.driver_origin != "package") {
+    if (!facts.driver_on_disk.empty() && facts.driver != facts.driver_on_disk && !facts.image) {
+      add_reboot(assembly, {});
+    }
+    return;
+  }
+  assembly.target.set_trait("open", facts.open_module);
+  const Component branch{leading_parts(driver.version, 1), driver.from};
+  Strings packages;
+  bool is_signed = false;
+  if (const auto offer = find_offer(k_driver, branch, "", assembly.target, assembly.site)) {
+    Value keys = driver_keys(assembly, driver);
+    keys.set("only_upgrade", word(true));
+    const size_t first = assembly.resources.size();
+    packages = assembly.add_packages(k_driver, *offer, keys, k_driver);
+    for (size_t index = first; index < assembly.resources.size(); ++index) {
+      assembly.resources[index].keys.erase("version");
+      assembly.resources[index].keys.erase("module");
+    }
+    is_signed = offer->row["signed"].flag() == true;
+  }
+  assembly.target.set_trait("signed", is_signed);
+  if (facts.driver.empty()) {
+    append(packages, add_kernel_packages(assembly, branch));
+  }
+  add_proof_and_reboot(assembly, packages, facts.secure_boot && !is_signed && facts.driver.empty());
+}
+
+}  // namespace
+
+void add_driver(Assembly& assembly) {
+  const Component* driver = assembly.from("system", k_driver);
+  const Facts& facts = assembly.site.facts;
+  if (driver == nullptr || facts.wsl || facts.container) {
+    return;
+  }
+  if (driver->kept) {
+    keep_driver(assembly, *driver);
+  } else {
+    install_driver(assembly, *driver);
+  }
+}
+
+void add_fabric_manager(Assembly& assembly) {
+  const std::string name = "fabric_manager";
+  const Component* manager = assembly.selection.find(name);
+  const Facts& facts = assembly.site.facts;
+  if (manager == nullptr) {
+    return;
+  }
+  if (facts.wsl || facts.container) {
+    assembly.selection.warnings.emplace_back("Fabric Manager belongs to the host, and is left out");
+    return;
+  }
+  // It refuses to start beside any driver but that of its own version.
+  const Component* driver = assembly.from("system", k_driver);
+  const std::string& installed = facts.driver_on_disk.empty() ? facts.driver : facts.driver_on_disk;
+  const std::string& version = driver != nullptr && !driver->kept ? driver->version : installed;
+  if (version.empty()) {
+    throw Error("Fabric Manager must have the driver's version, and there is no driver",
+                "add `driver` to the stack", manager->wanted.position);
+  }
+  const Component wanted{.version = version, .from = "system", .wanted = manager->wanted};
+  assembly.install(name, require_offer(name, wanted, "", assembly.target, assembly.site));
+}
+
+}  // namespace provision::stack

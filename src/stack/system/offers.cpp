@@ -1,0 +1,98 @@
+#include "stack/system/offers.hpp"
+
+#include <fmt/core.h>
+
+#include "base/version_range.hpp"
+#include "stack/system.hpp"
+#include "stack/system/manifest.hpp"
+
+namespace provision::stack {
+namespace {
+
+Version dotted(const std::string& text) {
+  return Version::parse(Scheme::dotted, text);
+}
+
+bool is_within(const std::string& version, const Value& range) {
+  return VersionRange::parse(Scheme::dotted, range.text).contains(dotted(version));
+}
+
+// What the recipe itself knows of comes before the catalog.
+std::vector<Value> rows_of(const std::string& name, const std::string& from,
+                           const std::string& cuda, const Target& target, const Site& site) {
+  const bool is_tarball = from == "tarball";
+  std::vector<Value> rows = is_tarball ? own_tarballs(name, target, site) : std::vector<Value>{};
+  for (const Value* row : target.rows(is_tarball ? "tarballs" : "system_packages")) {
+    if ((*row)["component"].text == name) {
+      rows.push_back(*row);
+    }
+  }
+  std::erase_if(rows, [&](const Value& row) {
+    return !target.suits(row) ||
+           (!cuda.empty() && row.has("cuda") && !is_within(cuda, row["cuda"]));
+  });
+  return rows;
+}
+
+std::vector<Offer> newest_first(const std::vector<Value>& rows) {
+  std::vector<Offer> offers;
+  for (const auto& row : rows) {
+    for (const auto& version : row["version"].texts()) {
+      if (std::ranges::find(offers, version, &Offer::version) == offers.end()) {
+        offers.push_back({version, row});
+      }
+    }
+  }
+  std::ranges::sort(offers, [](const Offer& first, const Offer& second) {
+    return dotted(first.version) > dotted(second.version);
+  });
+  return offers;
+}
+
+}  // namespace
+
+std::optional<Offer> find_offer(const std::string& name, const Component& component,
+                                const std::string& cuda, const Target& target, const Site& site) {
+  const std::string& wanted = component.version;
+  const std::vector<Value> rows = rows_of(name, component.from, cuda, target, site);
+  for (const auto& offer : newest_first(rows)) {
+    if (wanted.empty() || (offer.version + ".").starts_with(wanted + ".")) {
+      return offer;
+    }
+    if (wanted.starts_with(offer.version + ".")) {
+      return Offer{wanted, offer.row};
+    }
+  }
+  for (const auto& row : rows) {
+    if (row.has("also") && (wanted.empty() || is_within(wanted, row["also"]))) {
+      return Offer{wanted, row};
+    }
+  }
+  return std::nullopt;
+}
+
+Offer require_offer(const std::string& name, const Component& component, const std::string& cuda,
+                    const Target& target, const Site& site) {
+  if (auto offer = find_offer(name, component, cuda, target, site)) {
+    return *offer;
+  }
+  const Strings offered = offered_versions(name, component.from, cuda, site);
+  throw Error(
+      fmt::format("the catalog has no {} of {}{} for {}",
+                  component.from == "tarball" ? "tarball" : "package",
+                  trim(name + " " + component.version), cuda.empty() ? "" : " with cuda " + cuda,
+                  trim(site.facts.os + " " + site.facts.release)),
+      offered.empty() ? "add a row with --catalog" : "it has " + join(offered, ", "),
+      component.wanted.is_set() ? component.wanted.position : site.stack.position);
+}
+
+Strings offered_versions(const std::string& component, const std::string& from,
+                         const std::string& cuda, const Site& site) {
+  Strings versions;
+  for (const auto& offer : newest_first(rows_of(component, from, cuda, Target(site), site))) {
+    versions.push_back(offer.version);
+  }
+  return versions;
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "stack/system/target.hpp"
+
+namespace provision::stack {
+
+// One version of a component, and the row that says how to install it.
+struct Offer {
+  std::string version;
+  Value row;
+};
+
+// The target's offer of `version`, or its newest within that series. `cuda` is the toolkit that it
+// must be built for, or empty.
+std::optional<Offer> find_offer(const std::string& name, const Component& component,
+                                const std::string& cuda, const Target& target, const Site& site);
+// The same, but throws an Error that names what is offered.
+Offer require_offer(const std::string& name, const Component& component, const std::string& cuda,
+                    const Target& target, const Site& site);
+
+}  // namespace provision::stack

@@ -1,0 +1,97 @@
+#include "stack/system/target.hpp"
+
+#include "recipe/conditions.hpp"
+
+namespace provision::stack {
+namespace {
+
+const Value* system_row(const Site& site) {
+  // A preview of a recipe that names no release gets the first one listed.
+  const bool any_release = site.facts.release.empty() && site.facts.codename.empty();
+  for (const auto& row : site.catalog.rows("systems")) {
+    Value when = row["when"];
+    if (any_release) {
+      when.erase("release");
+    }
+    if (recipe::first_mismatch(when, site.facts) == nullptr) {
+      return &row;
+    }
+  }
+  return nullptr;
+}
+
+// "cloud-amd64" of "6.1.0-18-cloud-amd64".
+std::string flavour_of(const std::string& kernel) {
+  Strings parts = split(kernel, '-');
+  std::erase_if(parts, [](const std::string& part) { return parse_number(part.substr(0, 1)); });
+  return join(parts, "-");
+}
+
+}  // namespace
+
+Target::Target(const Site& site) : m_catalog(&site.catalog) {
+  const Facts& facts = site.facts;
+  const std::string& kernel = facts.boot_kernel.empty() ? facts.kernel : facts.boot_kernel;
+  const std::string flavour = flavour_of(kernel);
+  if (const Value* system = system_row(site)) {
+    define("system", (*system)["name"].text);
+    define("flavour", flavour.empty() ? (*system)["flavour"].text : flavour);
+  }
+  define("kernel", replace_all(kernel, "." + facts.arch, ""));
+  define("platform", facts.family + "-" + facts.arch);
+  set_trait("known_kernel", !kernel.empty());
+  set_trait("secure_boot", facts.secure_boot);
+  set_trait("laptop", facts.laptop);
+}
+
+void Target::set_trait(const std::string& trait, bool holds) {
+  if (holds) {
+    m_traits.insert(trait);
+  } else {
+    m_traits.erase(trait);
+  }
+}
+
+bool Target::suits(const Value& row) const {
+  const auto is_among = [&](const std::string& word, const Value& globs) {
+    const auto found = m_words.find(word);
+    return !globs.is_set() || std::ranges::any_of(globs.texts(), [&](const std::string& glob) {
+      return found != m_words.end() && matches_glob(glob, found->second);
+    });
+  };
+  const auto holds = [&](const std::string& trait) { return m_traits.contains(trait); };
+  return is_among("system", row["systems"]) && is_among("platform", row["platform"]) &&
+         std::ranges::all_of(row["if"].texts(), holds) &&
+         std::ranges::none_of(row["unless"].texts(), holds);
+}
+
+std::vector<const Value*> Target::rows(std::string_view table) const {
+  std::vector<const Value*> found;
+  for (const auto& row : m_catalog->rows(table)) {
+    if (suits(row)) {
+      found.push_back(&row);
+    }
+  }
+  return found;
+}
+
+Value Target::fill(const Value& value) const {
+  Value filled{.type = value.type, .text = value.text, .key = value.key};
+  for (const auto& [word, text] : m_words) {
+    filled.text = replace_all(filled.text, "<" + word + ">", text);
+  }
+  for (const auto& item : value.items) {
+    if (!includes(Strings{"systems", "if", "unless"}, item.key)) {
+      filled.items.push_back(fill(item));
+    }
+  }
+  return filled;
+}
+
+std::string leading_parts(const std::string& version, size_t count) {
+  Strings parts = split(version, '.');
+  parts.resize(std::min(count, parts.size()));
+  return join(parts, ".");
+}
+
+}  // namespace provision::stack

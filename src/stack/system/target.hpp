@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+
+#include "stack/selection.hpp"
+
+namespace provision::stack {
+
+// The machine as the catalog's system tables see it: which rows apply, and what their <words>
+// stand for. catalog/systems.yaml describes both.
+class Target {
+ public:
+  explicit Target(const Site& site);
+
+  void define(const std::string& word, std::string text) { m_words[word] = std::move(text); }
+  void set_trait(const std::string& trait, bool holds);
+
+  [[nodiscard]] bool suits(const Value& row) const;
+  // Those that suit, a site's own first.
+  [[nodiscard]] std::vector<const Value*> rows(std::string_view table) const;
+  // A copy with its <words> replaced, and without its conditions or places in the catalog.
+  [[nodiscard]] Value fill(const Value& value) const;
+
+ private:
+  const Catalog* m_catalog;
+  std::map<std::string, std::string> m_words;
+  std::set<std::string> m_traits;
+};
+
+// "570" of "570.124.06" for one part; "10.1" of "10.1.243" for two.
+std::string leading_parts(const std::string& version, size_t count);
+
+}  // namespace provision::stack
