@@ -104,7 +104,7 @@ void run_apt(const Strings& arguments, const Job& job) {
 void perform(const AptTransaction& transaction, const Solution& shown, const Job& job) {
   wait_for_dpkg(job, job.lock_timeout);
   const DpkgDatabase installed(job.files);
-  const AptWork work = assess(transaction, installed);
+  AptWork work = assess(transaction, installed);
   if (work.needs_solver()) {
     for (const auto& warning : set_up_apt(job.files, job)) {
       job.events(Notice{warning});
@@ -112,11 +112,13 @@ void perform(const AptTransaction& transaction, const Solution& shown, const Job
     const AptAnswer answer = solve_apt(transaction, work, installed, job);
     job.require_shown(answer.solution.changes, shown, [&](const PackageChange& change) {
       const AptRequest* request = request_for(change.name, transaction, installed);
-      return request != nullptr && request->absent == change.removes();
+      return set_of(change.name, transaction) != nullptr ||
+             (request != nullptr && request->absent == change.removes());
     });
     const ServicePolicy policy(job.files,
                                job.machine.facts.image || !transaction.options.start_services);
     run_apt(answer.command, job);
+    work = answer.work;
   }
   for (const auto& command : work.mark_commands()) {
     run_apt(command, job);

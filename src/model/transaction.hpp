@@ -34,9 +34,11 @@ struct AptRequest {
   std::optional<Download> deb;
   std::optional<bool> hold;
   bool absent = false;
-  Strings spared;  // What a glob leaves, because the recipe asks for it by name.
-  Strings set;     // Globs on the packages that belong with it: held, and replaced, as one.
-  Strings never;   // Globs on what must not be installed with it, not even as a dependency.
+  Strings spared;      // Globs on what a glob leaves, with all that it depends on.
+  Strings set;         // Globs on the packages that belong with it: held, and replaced, as one.
+  Strings never;       // Globs on what must not be installed with it, not even as a dependency.
+  std::string module;  // dnf's NAME:STREAM.
+  Strings held_sets;   // Other resources' held sets, which what it brings may join.
   bool is_driver = false;
   bool allow_downgrade = false;
   bool only_upgrade = false;

@@ -67,6 +67,18 @@ std::vector<PackageChange> parse_simulation(std::string_view output) {
   return sorted;
 }
 
+// " app : Depends: lib (= 1.0) but 2.0 is to be installed"
+std::map<std::string, std::string> parse_unmet_versions(std::string_view output) {
+  std::map<std::string, std::string> versions;
+  const Strings words = split_words(replace_all(output, "\n", " "));
+  for (size_t i = 0; i + 3 < words.size(); ++i) {
+    if (words[i].ends_with("Depends:") && words[i + 2] == "(=") {
+      versions[words[i + 1]] = words[i + 3].substr(0, words[i + 3].size() - 1);
+    }
+  }
+  return versions;
+}
+
 Solution parse_sizes(std::string_view output) {
   Solution sizes{.disk_bytes = 0};
   for (const auto& line : split_lines(output)) {

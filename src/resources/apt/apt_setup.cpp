@@ -41,6 +41,10 @@ class Setup {
       copy_key(Path("/etc/apt/trusted.gpg.d") / name, "trusted.gpg.d/" + name);
     }
     m_bench.put(m_user, k_configuration, configuration());
+    // A source that failed is worth another try once apt-transport-https or ca-certificates is in.
+    for (const char* means : {"/usr/lib/apt/methods/https", "/etc/ssl/certs/ca-certificates.crt"}) {
+      m_seen.update(m_files.follow(Path(means)).exists() ? means : "");
+    }
     return m_bench.is_first("apt update " + m_seen.finish().hex()) ? update() : Strings{};
   }
 

@@ -131,9 +131,10 @@ Strings leave_for(const std::vector<PackageChange>& changes, const AptTransactio
     const AptRequest* request = request_for(change.name, transaction, installed);
     const Position position = request != nullptr ? request->position : Position{};
     const DpkgPackage* package = installed.find(change.name);
+    const bool in_set = set_of(change.name, transaction) != nullptr;
     if (package != nullptr && package->held) {
       flags.insert("--allow-change-held-packages");
-      if (request == nullptr || !request->hold) {
+      if (!in_set && (request == nullptr || !request->hold)) {
         problems.add(fmt::format("{} is held, and would be {}", change.name,
                                  change.removes() ? "removed" : "changed to " + change.to),
                      "give that package `hold: true` or `hold: false` to let this recipe change it",
@@ -142,7 +143,7 @@ Strings leave_for(const std::vector<PackageChange>& changes, const AptTransactio
     }
     if (change.lowers) {
       flags.insert("--allow-downgrades");
-      if (request != nullptr ? !request->allow_downgrade : !some_may_lower) {
+      if (!in_set && (request != nullptr ? !request->allow_downgrade : !some_may_lower)) {
         problems.add(fmt::format("{} would be downgraded from {} to {}", change.name, change.from,
                                  change.to),
                      "add `allow_downgrade: true` if that is meant", position);
@@ -152,6 +153,160 @@ Strings leave_for(const std::vector<PackageChange>& changes, const AptTransactio
   problems.throw_if_any();
   return {flags.begin(), flags.end()};
 }
+
+// The flags that free held sets for apt's solver, and keep it from sweeping up what is spared.
+Strings flags_of(const AptTransaction& transaction, const DpkgDatabase& installed) {
+  Strings flags;
+  for (const DpkgPackage* package : installed.matching("*")) {
+    const std::string& name = package->name;
+    if (package->held && set_of(name, transaction) != nullptr &&
+        !includes(flags, "--ignore-hold")) {
+      flags.emplace_back("--ignore-hold");
+    }
+    const auto spares = [&](const AptRequest& request) { return is_among(request.spared, name); };
+    if (transaction.options.autoremove && package->automatic &&
+        std::ranges::any_of(transaction.requests, spares)) {
+      const std::string pattern = replace_all(name.substr(0, name.find(':')), "+", "[+]");
+      append(flags, {"-o", "APT::NeverAutoRemove::=^" + pattern + "$"});
+    }
+  }
+  return flags;
+}
+
+// apt has no words for sets or for `never`, so each answer adds targets to the next question.
+class Dialogue {
+ public:
+  Dialogue(const AptTransaction& transaction, const AptWork& work, const DpkgDatabase& installed,
+           const Services& services)
+      : m_transaction(transaction),
+        m_installed(installed),
+        m_services(services),
+        m_work(work),
+        m_flags(flags_of(transaction, installed)),
+        m_targets(work.install.empty() ? Strings{} : choose_targets(transaction, work, services)) {}
+
+  AptAnswer run() {
+    auto changes = simulate();
+    while (keep_out_forbidden(changes) || remove_leftovers(changes)) {
+      changes = simulate();
+    }
+    Strings flags = m_flags;
+    append(flags, leave_for(changes, m_transaction, m_installed));
+    m_work.follow(changes, m_transaction);
+    AptAnswer answer{parse_sizes(output_of(ask({"--print-uris"}))),
+                     install_command(m_transaction.options, flags, m_targets, m_work), m_work};
+    answer.solution.changes = changes;
+    return answer;
+  }
+
+ private:
+  [[nodiscard]] CommandResult ask(Strings flags) const {
+    append(flags,
+           {"-o", "Debug::NoLocking=true", "--allow-downgrades", "--allow-change-held-packages"});
+    append(flags, m_flags);
+    const Strings command = install_command(m_transaction.options, flags, m_targets, m_work);
+    CommandResult result =
+        m_services.bench.probe(apt_command(command, m_services.bench), m_services.machine.self);
+    m_services.events(Trace{result.out + result.err});
+    return result;
+  }
+
+  [[nodiscard]] std::string output_of(const CommandResult& result) const {
+    if (result.ok()) {
+      return result.out;
+    }
+    if (m_forbidden.empty()) {
+      throw failure_of("apt found no way to do this: apt-get", without_progress(result),
+                       "change the versions that the recipe asks for, or add what is missing");
+    }
+    throw failure_of(fmt::format("apt found no way without {}, which `never` forbids: apt-get",
+                                 join(m_forbidden, ", ")),
+                     without_progress(result), "ask for a package that does not depend on that");
+  }
+
+  bool add_target(const std::string& target) {
+    const bool is_new = !includes(m_targets, target);
+    if (is_new) {
+      m_targets.push_back(target);
+    }
+    return is_new;
+  }
+
+  std::vector<PackageChange> simulate() {
+    CommandResult result = ask({"--simulate"});
+    while (!result.ok() && match_versions(result.out)) {
+      result = ask({"--simulate"});
+    }
+    return parse_simulation(output_of(result));
+  }
+
+  // Left alone, apt takes only the newest version of a dependency.
+  bool match_versions(const std::string& output) {
+    bool added = false;
+    for (const auto& [name, version] : parse_unmet_versions(output)) {
+      if (set_of(name, m_transaction) == nullptr ||
+          request_for(name, m_transaction, m_installed) != nullptr || includes(m_matched, name)) {
+        continue;
+      }
+      m_matched.push_back(name);
+      added = add_target(fmt::format("{}={}", name, version)) || added;
+      const DpkgPackage* package = m_installed.find(name);
+      if (package == nullptr || !package->unpacked || package->automatic) {
+        m_work.mark_automatic.push_back(name);
+      }
+    }
+    return added;
+  }
+
+  bool keep_out_forbidden(const std::vector<PackageChange>& changes) {
+    const size_t before = m_forbidden.size();
+    for (const auto& change : changes) {
+      const auto forbids = [&](const AptRequest& each) {
+        return is_among(each.never, change.name);
+      };
+      if (change.removes() || std::ranges::none_of(m_transaction.requests, forbids)) {
+        continue;
+      }
+      const AptRequest* named = request_for(change.name, m_transaction, m_installed);
+      if ((named != nullptr && !named->absent) ||
+          (!add_target(change.name + (change.from.empty() ? "-" : "=" + change.from)))) {
+        throw Error(change.name + " would be installed, and `never` forbids it",
+                    "leave that package out", named != nullptr ? named->position : Position{});
+      }
+      m_forbidden.push_back(change.name);
+    }
+    return m_forbidden.size() > before;
+  }
+
+  // The members of a replaced set that do not conflict with the new one, and that nothing needs.
+  bool remove_leftovers(const std::vector<PackageChange>& changes) {
+    const auto is_replaced = [&](const std::string& name) {
+      return std::ranges::any_of(changes, [&](const PackageChange& change) {
+        const AptRequest* set = set_of(change.name, m_transaction);
+        return !change.from.empty() && set != nullptr && (name.empty() || is_among(set->set, name));
+      });
+    };
+    if (!is_replaced("")) {
+      return false;
+    }
+    bool added = false;
+    for (const auto& change : parse_simulation(ask({"--simulate", "--auto-remove"}).out)) {
+      if (change.removes() && is_replaced(change.name) && !includes(changes, change)) {
+        added = add_target(change.name + "-") || added;
+      }
+    }
+    return added;
+  }
+
+  const AptTransaction& m_transaction;
+  const DpkgDatabase& m_installed;
+  const Services& m_services;
+  AptWork m_work;
+  Strings m_flags;
+  Strings m_targets;
+  Strings m_matched;
+  Strings m_forbidden;
+};
 
 }  // namespace
 
@@ -167,27 +322,7 @@ Strings open_apt_command(const AptTransaction& transaction, const AptWork& work)
 
 AptAnswer solve_apt(const AptTransaction& transaction, const AptWork& work,
                     const DpkgDatabase& installed, const Services& services) {
-  const Strings targets =
-      work.install.empty() ? Strings{} : choose_targets(transaction, work, services);
-  const auto ask = [&](const char* how) {
-    const Strings flags{how, "-o", "Debug::NoLocking=true", "--allow-downgrades",
-                        "--allow-change-held-packages"};
-    const CommandResult result = services.bench.probe(
-        apt_command(install_command(transaction.options, flags, targets, work), services.bench),
-        services.machine.self);
-    services.events(Trace{result.out + result.err});
-    if (!result.ok()) {
-      throw failure_of("apt found no way to do this: apt-get", without_progress(result),
-                       "change the versions that the recipe asks for, or add what is missing");
-    }
-    return result.out;
-  };
-
-  const auto changes = parse_simulation(ask("--simulate"));
-  const Strings flags = leave_for(changes, transaction, installed);
-  AptAnswer answer{parse_sizes(ask("--print-uris")),
-                   install_command(transaction.options, flags, targets, work)};
-  answer.solution.changes = changes;
+  AptAnswer answer = Dialogue(transaction, work, installed, services).run();
   if (services.bench.network().offline && answer.solution.download_bytes > 0) {
     throw Error(fmt::format("apt needs to download {}, and --offline forbids it",
                             format_size(answer.solution.download_bytes)),

@@ -14,10 +14,11 @@ bool fits(const AptRequest& request, const DpkgPackage& package) {
 
 void assess_removal(AptWork& work, const AptRequest& request, const AptTransaction& transaction,
                     const DpkgDatabase& installed) {
+  const auto spared = installed.with_dependencies(request.spared);
   for (const DpkgPackage* package : installed.matching(request.name)) {
     const bool there =
         package->unpacked || (transaction.options.purge && !package->version.empty());
-    if (there && fits(request, *package) && !includes(request.spared, package->name) &&
+    if (there && fits(request, *package) && !spared.contains(package->name) &&
         !includes(work.remove, package->name)) {
       work.remove.push_back(package->name);
       work.findings.emplace_back(
@@ -60,12 +61,58 @@ void assess_install(AptWork& work, AptRequest request, const DpkgDatabase& insta
   }
 }
 
+// A package's own `hold` counts before its set's.
+bool is_in_held_set(const std::string& name, const AptTransaction& transaction) {
+  const auto& requests = transaction.requests;
+  const auto holds = [&](const AptRequest& each) {
+    return each.hold == true && !each.absent && is_among(each.set, name);
+  };
+  const auto releases = [&](const AptRequest& each) {
+    return each.hold == false && each.name == name;
+  };
+  return std::ranges::any_of(requests, holds) && std::ranges::none_of(requests, releases);
+}
+
+void assess_sets(AptWork& work, const AptTransaction& transaction, const DpkgDatabase& installed) {
+  for (const DpkgPackage* package : installed.matching("*")) {
+    const std::string& name = package->name;
+    const AptRequest* request = set_of(name, transaction);
+    if (request == nullptr || request->absent || !package->installed || includes(work.hold, name) ||
+        includes(work.unhold, name) || includes(work.remove, name)) {
+      continue;
+    }
+    const bool hold = is_in_held_set(name, transaction);
+    const AptRequest* own = request_for(name, transaction, installed);
+    const bool release = request->hold == false && !hold && (own == nullptr || own->hold != true);
+    if (package->held ? release : hold) {
+      (hold ? work.hold : work.unhold).push_back(name);
+      work.findings.emplace_back(Action::change, name + (hold ? " is not held" : " is held"));
+    }
+  }
+}
+
 }  // namespace
+
+void AptWork::follow(const std::vector<PackageChange>& changes, const AptTransaction& transaction) {
+  for (const auto& change : changes) {
+    const bool joins = std::ranges::any_of(transaction.requests, [&](const AptRequest& request) {
+      return is_among(request.held_sets, change.name);
+    });
+    if (change.removes()) {
+      std::erase(hold, change.name);
+      std::erase(unhold, change.name);
+    } else if ((joins || is_in_held_set(change.name, transaction)) &&
+               !includes(hold, change.name)) {
+      hold.push_back(change.name);
+    }
+  }
+}
 
 std::vector<Strings> AptWork::mark_commands() const {
   std::vector<Strings> commands;
   for (const auto& [verb, names] :
-       {std::pair{"manual", mark_manual}, std::pair{"unhold", unhold}, std::pair{"hold", hold}}) {
+       {std::pair{"manual", mark_manual}, std::pair{"auto", mark_automatic},
+        std::pair{"unhold", unhold}, std::pair{"hold", hold}}) {
     if (!names.empty()) {
       commands.push_back({"apt-mark", verb});
       append(commands.back(), names);
@@ -83,7 +130,21 @@ AptWork assess(const AptTransaction& transaction, const DpkgDatabase& installed)
       assess_removal(work, request, transaction, installed);
     }
   }
+  assess_sets(work, transaction, installed);
   return work;
+}
+
+bool is_among(const Strings& globs, const std::string& name) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) {
+    return matches_glob(glob, name) || matches_glob(glob, name.substr(0, name.find(':')));
+  });
+}
+
+const AptRequest* set_of(const std::string& name, const AptTransaction& transaction) {
+  const auto found = std::ranges::find_if(transaction.requests, [&](const AptRequest& request) {
+    return !request.set.empty() && (request.name == name || is_among(request.set, name));
+  });
+  return found == transaction.requests.end() ? nullptr : &*found;
 }
 
 const AptRequest* request_for(const std::string& name, const AptTransaction& transaction,

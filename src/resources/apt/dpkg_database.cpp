@@ -17,6 +17,18 @@ std::string full_name(std::string_view paragraph) {
          std::string(control_field(paragraph, "Architecture"));
 }
 
+// Of "a (>= 1) | b:any, c": a, b and c.
+Strings names_in(std::string_view relations) {
+  Strings names;
+  for (const auto& relation : split(replace_all(relations, "|", ","), ',')) {
+    const std::string_view text = trim(relation);
+    if (!text.empty()) {
+      names.emplace_back(text.substr(0, text.find_first_of(" (:")));
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string_view control_field(std::string_view paragraph, std::string_view name) {
@@ -52,6 +64,9 @@ DpkgDatabase::DpkgDatabase(const host::FileView& files) {
         .unpacked = words[2] != "config-files" && words[2] != "not-installed",
         .held = words[0] == "hold",
         .provides = std::string(control_field(paragraph, "Provides")),
+        .needs = std::string(control_field(paragraph, "Pre-Depends")) + "," +
+                 std::string(control_field(paragraph, "Depends")) + "," +
+                 std::string(control_field(paragraph, "Recommends")),
     };
   }
   const std::string states = files.read(Path("/var/lib/apt/extended_states")).value_or("");
@@ -80,7 +95,7 @@ bool DpkgDatabase::is_provided(const std::string& name) const {
   return std::ranges::any_of(m_packages, [&](const auto& entry) {
     const DpkgPackage& package = entry.second;
     return package.installed && contains(package.provides, name) &&
-           includes(split_words(replace_all(package.provides, ",", " ")), name);
+           includes(names_in(package.provides), name);
   });
 }
 
@@ -90,6 +105,34 @@ std::vector<const DpkgPackage*> DpkgDatabase::matching(const std::string& glob) 
   for (const auto& [name, package] : m_packages) {
     if (matches_glob(pattern, name)) {
       found.push_back(&package);
+    }
+  }
+  return found;
+}
+
+std::set<std::string> DpkgDatabase::with_dependencies(const Strings& globs) const {
+  std::multimap<std::string, const DpkgPackage*> providers;
+  for (const auto& [name, package] : m_packages) {
+    for (const auto& provided : names_in(package.unpacked ? name + "," + package.provides : "")) {
+      providers.emplace(provided, &package);
+    }
+  }
+  std::vector<const DpkgPackage*> left;
+  const auto want = [&](const std::string& name) {
+    for (auto [each, end] = providers.equal_range(name); each != end; ++each) {
+      left.push_back(each->second);
+    }
+  };
+  for (const auto& glob : globs) {
+    append(left, matching(glob));
+    want(glob);
+  }
+  std::set<std::string> found;
+  while (!left.empty()) {
+    const DpkgPackage& package = *left.back();
+    left.pop_back();
+    if (found.insert(package.name).second && package.unpacked) {
+      std::ranges::for_each(names_in(package.needs), want);
     }
   }
   return found;

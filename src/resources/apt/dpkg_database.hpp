@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "host/file_view.hpp"
 
@@ -14,6 +15,7 @@ struct DpkgPackage {
   bool held = false;
   bool automatic = false;
   std::string provides;
+  std::string needs;  // Its Pre-Depends, Depends and Recommends.
 };
 
 // dpkg's status file, and apt's record of what was installed automatically.
@@ -26,6 +28,8 @@ class DpkgDatabase {
   [[nodiscard]] const DpkgPackage* find(const std::string& name) const;
   [[nodiscard]] bool is_provided(const std::string& name) const;
   [[nodiscard]] std::vector<const DpkgPackage*> matching(const std::string& glob) const;
+  // The packages that match, and the installed ones that they need, however indirectly.
+  [[nodiscard]] std::set<std::string> with_dependencies(const Strings& globs) const;
 
  private:
   std::string m_architecture;

@@ -6,6 +6,7 @@
 #include "fetch/url.hpp"
 #include "resources/apt/apt_setup.hpp"
 #include "resources/apt/apt_solver.hpp"
+#include "resources/apt/apt_sources.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/keys.hpp"
 
@@ -55,6 +56,55 @@ std::string doubt_about_apt(const Context& context) {
   return context.projection.doubt_at(Path("/var/lib/dpkg/status"));
 }
 
+bool changes_driver(const AptTransaction& transaction, const AptWork& work,
+                    const Solution& solution, const DpkgDatabase& installed) {
+  Strings names = work.remove;
+  for (const auto& request : work.install) {
+    names.push_back(request.name);
+  }
+  for (const auto& change : solution.changes) {
+    names.push_back(change.name);
+  }
+  return std::ranges::any_of(transaction.requests, [&](const AptRequest& request) {
+    return request.is_driver && std::ranges::any_of(names, [&](const std::string& name) {
+             return matches_glob(installed.canonical(request.name), name) ||
+                    is_among(request.set, name);
+           });
+  });
+}
+
+// Says what the commands of an open step cannot.
+void note_sets(Step& step, const AptTransaction& transaction, const AptWork& work) {
+  const auto note = [&](const char* words, const Strings& globs) {
+    const std::string text = words + join(globs, ", ");
+    if (!globs.empty() && !includes(step.notes, text)) {
+      step.notes.push_back(text);
+    }
+  };
+  if (step.is_exact() || work.install.empty()) {
+    return;
+  }
+  for (const auto& request : transaction.requests) {
+    note("holds all that match ", request.hold == true ? request.set : Strings{});
+    note("never installs ", request.never);
+  }
+}
+
+std::string held_set_claim(const std::string& glob) {
+  return "the held set " + glob;
+}
+
+// What follows `prefix` in the claims so far.
+Strings claimed_with(const std::string& prefix, const Setting& setting) {
+  Strings found;
+  for (const auto& claim : setting.claimed) {
+    if (claim.starts_with(prefix)) {
+      found.push_back(claim.substr(prefix.size()));
+    }
+  }
+  return found;
+}
+
 class PackageGoal final : public Goal {
  public:
   explicit PackageGoal(AptTransaction transaction) : m_transaction(std::move(transaction)) {}
@@ -80,7 +130,7 @@ class PackageGoal final : public Goal {
         names.size() > 3
             ? fmt::format("packages {}, {} and {} more", names[0], names[1], names.size() - 2)
             : (names.size() > 1 ? "packages " : "package ") + join(names, ", ");
-    const AptWork work = assess(transaction, *context.dpkg);
+    AptWork work = assess(transaction, *context.dpkg);
     for (const auto& [action, finding] : work.findings) {
       step.found(action, finding);
     }
@@ -93,6 +143,8 @@ class PackageGoal final : public Goal {
         work.needs_solver() ? solve(step, context, transaction, work) : Solution{};
     append(step.commands, work.mark_commands());
     judge_removals(step, solution, transaction, *context.dpkg);
+    step.disturbs_gpus = changes_driver(transaction, work, solution, *context.dpkg);
+    note_sets(step, transaction, work);
     add_packages(step, {transaction, solution});
     if (work.needs_solver()) {
       const auto& user = context.machine.user;
@@ -104,7 +156,7 @@ class PackageGoal final : public Goal {
 
  private:
   static Solution solve(Step& step, Context& context, const AptTransaction& transaction,
-                        const AptWork& work) {
+                        AptWork& work) {
     step.open_because = doubt_about_apt(context);
     for (const auto& request : work.install) {
       if (request.deb) {
@@ -115,11 +167,13 @@ class PackageGoal final : public Goal {
         !context.machine.self.is_root()) {
       step.open_because = "only root can run a tree's apt";
     } else if (context.depth == Depth::solve) {
+      require_no_clash(read_sources(context.files(step.user)));
       try {
         append(context.warnings, set_up_apt(context.files(step.user), context));
         context.events(Notice{"solving with apt"});
         AptAnswer answer = solve_apt(transaction, work, *context.dpkg, context);
         step.commands.push_back(std::move(answer.command));
+        work = answer.work;
         return answer.solution;
       } catch (const Error& error) {
         if (step.is_exact() || host::interrupted()) {
@@ -137,7 +191,8 @@ class PackageGoal final : public Goal {
     Strings unnamed;
     for (const auto& change : solution.changes) {
       const AptRequest* request = request_for(change.name, transaction, installed);
-      if (change.removes() && (request == nullptr || !request->absent)) {
+      if (change.removes() && (request == nullptr || !request->absent) &&
+          set_of(change.name, transaction) == nullptr) {
         unnamed.push_back(change.name);
       }
     }
@@ -159,6 +214,11 @@ std::vector<AptRequest> requests_of(const Resource& resource, const Setting& set
   AptRequest request{.version = keys["version"].text,
                      .hold = keys["hold"].flag(),
                      .absent = resource.is_absent(),
+                     .set = keys["set"].texts(),
+                     .never = keys["never"].texts(),
+                     .module = keys["module"].text,
+                     .held_sets = claimed_with(held_set_claim(""), setting),
+                     .is_driver = keys["driver"].flag() == true,
                      .allow_downgrade = keys["allow_downgrade"].flag() == true,
                      .only_upgrade = keys["only_upgrade"].flag() == true,
                      .position = resource.position};
@@ -181,22 +241,23 @@ std::vector<AptRequest> requests_of(const Resource& resource, const Setting& set
     if (!resource.is_absent()) {
       throw Error("a glob can only remove packages", "name each package to install", name.position);
     }
-    for (const auto& claim : setting.claimed) {
-      if (matches_glob(package_claim(name.text), claim)) {
-        requests.back().spared.push_back(claim.substr(package_claim("").size()));
-      }
-    }
+    requests.back().spared = claimed_with(package_claim(""), setting);
+    append(requests.back().spared, keys["keep"].texts());
   }
   return requests;
 }
 
 Goals package_goals(const Resource& resource, Setting& setting) {
   const Value& keys = resource.keys;
-  for (const char* name : {"purge", "autoremove"}) {
-    if (keys[name].flag() == true && !resource.is_absent()) {
+  for (const char* name : {"purge", "autoremove", "keep"}) {
+    if (keys.has(name) && keys[name].flag() != false && !resource.is_absent()) {
       throw Error(fmt::format("`{}` goes with `state: absent`", name),
                   "add that, or remove this key", keys[name].key_position);
     }
+  }
+  if (keys.has("module") && setting.machine.facts.package_manager == "apt") {
+    throw Error("only dnf has module streams", "remove `module`, or limit the resource with `when`",
+                keys["module"].key_position);
   }
   const AptOptions options{keys["release"].text, keys["recommends"].flag(),
                            keys["start_services"].flag() != false, keys["purge"].flag() == true,
@@ -207,6 +268,9 @@ Goals package_goals(const Resource& resource, Setting& setting) {
   for (const auto& request : requests) {
     goal->claims.push_back(
         package_claim(request.name.empty() && request.deb ? request.deb->url : request.name));
+  }
+  for (const auto& glob : keys["hold"].flag() == true ? keys["set"].texts() : Strings{}) {
+    goal->shared_claims.push_back(held_set_claim(glob));
   }
   goal->provides = goal->claims;
   goal->needs = {k_package_sources};
@@ -222,6 +286,15 @@ void check_name(const std::string& name) {
     throw Error(fmt::format("'{}' cannot be a package's name", name),
                 contains(name, "=") ? "give the version under `version`"
                                     : "give several names as a list: [first, second]");
+  }
+}
+
+void check_module(const std::string& text) {
+  const Strings parts = split(text, ':');
+  if (parts.size() != 2 || !is_word(parts[0], "+._-") || !is_word(parts[1], "+._-") ||
+      text.starts_with('-')) {
+    throw Error(fmt::format("'{}' is not a module's stream", text),
+                "give NAME:STREAM, such as nvidia-driver:570-dkms");
   }
 }
 
@@ -241,6 +314,7 @@ void require_apt(const Machine& machine) {
 }
 
 Kind package_kind() {
+  const recipe::Shape globs = one_or_list(word("a glob on packages", "+.-_:*?"));
   return {
       "package",
       "System packages.",
@@ -252,6 +326,11 @@ Kind package_kind() {
                   text([](const std::string& range) { VersionRange::parse(Scheme::deb, range); }),
                   "Exact, 1.2*, or a range such as \">= 1.2\"."),
               key("hold", flag(), "True holds it and false releases it."),
+              key("set", globs, "Globs on the packages that are held and replaced with it."),
+              key("never", globs, "Globs on what must not be installed with it."),
+              key("keep", globs, "With state absent, globs on what a glob must leave."),
+              key("driver", flag(), "True if changing it needs idle GPUs."),
+              key("module", text(check_module), "dnf's NAME:STREAM, to enable first."),
               key("file", text(), "A .deb beside the recipe."),
               key("url", url_shape(), "The address of a .deb; needs sha256."),
               key("sha256", sha256_shape(), "The hash of the .deb."),

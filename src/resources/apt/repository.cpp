@@ -2,9 +2,11 @@
 
 #include "fetch/openpgp.hpp"
 #include "fetch/url.hpp"
+#include "resources/apt/apt_sources.hpp"
 #include "resources/apt/package.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/files/file_planner.hpp"
+#include "resources/files/replaced.hpp"
 #include "resources/keys.hpp"
 
 namespace provision::resources {
@@ -49,6 +51,9 @@ class RepositoryGoal final : public FileGoal {
   using FileGoal::FileGoal;
 
   std::optional<SigningKey> key;
+  Path list;
+  Strings replaces;
+  Strings added_components;
   bool refresh = false;
 
   void plan(Step& step, Context& context) const override {
@@ -56,7 +61,14 @@ class RepositoryGoal final : public FileGoal {
     if (key) {
       plan_key(*key, step, context);
     }
+    plan_replaced(replaces, places, step, context);
     FileGoal::plan(step, context);
+    if (!added_components.empty()) {
+      plan_components(step, context);
+    }
+    if (key && context.depth == Depth::solve) {
+      require_no_clash(read_sources(context.files(step.user)), list);
+    }
     if (refresh && step.changes()) {
       const Strings update{"apt-get", "update"};
       step.commands.push_back(update);
@@ -65,6 +77,26 @@ class RepositoryGoal final : public FileGoal {
   }
 
  private:
+  void plan_components(Step& step, Context& context) const {
+    if (context.machine.imagined) {
+      step.found(Action::create, "the distribution's sources lack " + join(added_components, ", "));
+      step.open_because = "its lines repeat the machine's own sources";
+      FilePlanner(step, context).want(WriteFile{list, std::string(k_written_by)});
+      step.diffs.clear();
+      return;
+    }
+    const ProjectedView files = context.files(step.user);
+    auto sources = read_sources(files);
+    std::erase_if(sources, [&](const AptSource& source) { return source.file == list; });
+    const std::string lines = lines_adding(added_components, sources, context.machine.facts);
+    if (!lines.empty()) {
+      const auto mode = contains(lines, "@") ? std::optional(k_private_file_mode) : std::nullopt;
+      FilePlanner(step, context).want(WriteFile{list, std::string(k_written_by) + lines, {mode}});
+    } else if (files.read_start(list, k_written_by.size()) == k_written_by) {
+      FilePlanner(step, context).want(RemovePath{list});
+    }
+  }
+
   static void plan_key(const SigningKey& wanted, Step& step, Context& context) {
     std::string keyring = context.files(step.user).read(wanted.keyring).value_or("");
     if (!holds_only(keyring, wanted.fingerprint)) {
@@ -126,6 +158,19 @@ Goals repository_goals(const Resource& resource, Setting& setting) {
     return only(std::move(goal));
   }
 
+  goal->list = list;
+  goal->replaces = keys["replaces"].texts();
+  if (keys.has("components_of")) {
+    for (const char* other :
+         {"url", "key", "suite", "components", "architectures", "pin", "mode"}) {
+      forbid_together(keys, {"components_of", other});
+    }
+    goal->added_components = keys["components_of"].texts();
+    goal->places = {list};
+    goal->claims = {file_claim(list)};
+    goal->provides = {k_package_sources};
+    return only(std::move(goal));
+  }
   require_one_of(resource, {"url"});
   require_one_of(resource, {"key"});
   const Value& key = keys["key"];
@@ -133,6 +178,7 @@ Goals repository_goals(const Resource& resource, Setting& setting) {
   goal->key = {key.has("url") ? key["url"].text : fetch::file_url(source_of(key["file"], resource)),
                Fingerprint::parse(key["fingerprint"].text), keyring, key["fingerprint"].position};
   goal->claims.push_back(file_claim(keyring));
+  goal->places.push_back(keyring);
   goal->add(WriteFile{list, source_line(keys, keyring), attributes_of(keys)});
   if (keys.has("pin")) {
     goal->add(WriteFile{pin, pin_of(keys)});
@@ -199,6 +245,10 @@ Kind repository_kind() {
               key("architectures", one_or_list(word("an architecture", "-")), "Those to read."),
               key("key", signing_key, "The key that signs it."),
               key("pin", either({priority, pin}), "Its priority for apt."),
+              key("components_of", one_or_list(word("a component", "./_-")),
+                  "Components to add to the distribution's own sources, in place of url and key."),
+              key("replaces", one_or_list(text(check_replaced)),
+                  "Paths or globs of the source files that it supersedes and removes."),
               key("mode", mode_shape(), "The mode of the source list."),
               key("refresh", flag(), "Runs apt-get update when it changes."),
           }),

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+
+#include "host/file_view.hpp"
+#include "model/facts.hpp"
+
+namespace provision::resources {
+
+// One address and suite that apt reads, from a file in either format.
+struct AptSource {
+  Path file;
+  size_t line = 0;
+  bool binary = true;  // "deb", as against "deb-src".
+  std::string url;
+  std::string suite;
+  Strings components;
+  std::map<std::string, std::string> options;  // As a one-line source spells them.
+};
+
+std::vector<AptSource> read_sources(const host::FileView& files);
+
+// Throws an Error if one source is listed with two keys, which stops every apt command. With
+// `ours`, only a clash with that file counts.
+void require_no_clash(const std::vector<AptSource>& sources,
+                      const std::optional<Path>& ours = std::nullopt);
+
+// The lines that add the `components` that the distribution's own `sources` lack. Throws an Error
+// if none of them is the distribution's.
+std::string lines_adding(const Strings& components, const std::vector<AptSource>& sources,
+                         const Facts& facts);
+
+}  // namespace provision::resources
