@@ -6,8 +6,10 @@
 
 #include "apply/apt.hpp"
 #include "apply/files.hpp"
+#include "apply/installer.hpp"
 #include "apply/python.hpp"
 #include "resources/command.hpp"
+#include "resources/system/reboot.hpp"
 
 namespace provision::apply {
 
@@ -17,6 +19,8 @@ void perform(const RunCommand& run, const Job& job) {
   } else if (!job.step.is_exact() &&
              resources::is_guarded(run, job.step.user, job.files, job.bench)) {
     job.events(Notice{"its guard is met by now, so it does not run"});
+  } else if (run.installer) {
+    run_installer(*run.installer, run.command, job);
   } else if (const CommandResult result = job.run(run.command); !result.ok()) {
     throw resources::failure_of(run.command.arguments.front(), result);
   }
@@ -25,6 +29,10 @@ void perform(const RunCommand& run, const Job& job) {
 void perform(const ChangePackages& packages, const Job& job) {
   std::visit([&](const auto& transaction) { perform(transaction, packages.shown, job); },
              packages.transaction);
+}
+
+void perform(const Reboot& /*reboot*/, const Job& /*job*/) {
+  throw Error("internal error: a reboot ends the run, and is no part of another step");
 }
 
 namespace {
@@ -49,6 +57,9 @@ void take(const resources::Goal& goal, const Job& job) {
     }
   }
   job.journal.begin(job.step);
+  if (job.step.needs_reboot) {  // First, so that a run that is killed cannot forget it.
+    job.journal.owe_reboot(job.machine.facts.boot_id, resources::owed_for(job.step));
+  }
   for (const auto& operation : job.step.operations) {
     std::visit([&](const auto& each) { perform(each, job); }, operation);
   }
@@ -72,6 +83,24 @@ void require_all_met(const resources::Goals& goals, const resources::Services& s
   problems.throw_if_any();
 }
 
+// Whether a reboot is needed is decided when it is reached, whatever the plan foresaw.
+StepStatus reach_reboot(const resources::Goal& goal, const Step& planned,
+                        const resources::Services& services, Report& report) {
+  report.reboot_because = plan::look_at(goal, services).findings;
+  report.reboot_shown = planned.changes();
+  return report.reboot_because.empty() ? StepStatus::unchanged : StepStatus::not_run;
+}
+
+StepStatus take_if_needed(const resources::Goal& goal, const Job& job) {
+  if (goal.looks_again && !job.step.is_exact() && !plan::look_at(goal, job).changes()) {
+    job.events(Notice{"it is as the recipe says by now"});
+    return StepStatus::unchanged;
+  }
+  take(goal, job);
+  job.journal.end(job.step, "done");
+  return StepStatus::done;
+}
+
 }  // namespace
 
 std::string_view name_of(StepStatus status) {
@@ -85,30 +114,37 @@ Report execute(const plan::Plan& plan, const resources::Goals& goals,
   Report report;
   const host::Files files(services.machine.root);
   const size_t total = plan.totals().changes;
+  const auto goes_on = [&] { return report.failure.empty() && report.reboot_because.empty(); };
   size_t number = 0;
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
-    if (!step.changes() || !report.failure.empty()) {
+    const bool is_reboot = goals[i]->batch == resources::k_reboot;
+    if (!goes_on() || (!step.changes() && !is_reboot)) {
       report.statuses.push_back(step.changes() ? StepStatus::not_run : StepStatus::unchanged);
       continue;
     }
-    services.events(StepStarted{++number, total, step.title});
+    if (step.changes()) {
+      services.events(StepStarted{++number, total, step.title});
+    }
     try {
-      take(*goals[i], {services, step, files.as(step.user), journal, lock_timeout, report.changed});
-      journal.end(step, "done");
+      report.statuses.push_back(
+          is_reboot ? reach_reboot(*goals[i], step, services, report)
+                    : take_if_needed(*goals[i], {services, step, files.as(step.user), journal,
+                                                 lock_timeout, report.changed}));
     } catch (Error& error) {
       error.locate(step.position);
       report.failure = error.problems();
+      report.statuses.push_back(StepStatus::failed);
       Problems already_failing;
       already_failing.attempt({}, [&] { journal.end(step, "failed"); });
     }
-    report.statuses.push_back(report.failure.empty() ? StepStatus::done : StepStatus::failed);
   }
   try {
-    if (report.failure.empty() && plan.steps.size() > 1) {
+    if (goes_on() && plan.steps.size() > 1) {
       require_all_met(goals, services);
     }
-    journal.finish(report.failure.empty() ? "changed" : "failed");
+    const char* ending = report.failure.empty() ? "reboot_needed" : "failed";
+    journal.finish(goes_on() ? "changed" : ending);
   } catch (const Error& error) {
     append(report.failure, error.problems());
   }

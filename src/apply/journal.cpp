@@ -97,6 +97,15 @@ void Journal::performed(const Step& step) {
   }
 }
 
+void Journal::owe_reboot(const std::string& boot_id, const std::string& reason) {
+  Strings reasons = m_state.reboot_owed(boot_id);
+  if (!includes(reasons, reason)) {
+    reasons.push_back(reason);
+    m_files.write(m_state.reboot_owed_file(), boot_id + "\n" + join(reasons, "\n") + "\n",
+                  {k_private_file_mode});
+  }
+}
+
 void Journal::end(const Step& step, std::string_view status) {
   record(*m_file, {{"event", "end"}, {"step", step.id}, {"status", status}}, false);
 }

@@ -20,6 +20,8 @@ class Journal {
   void keep(const host::Files& files, const Path& path);
   // The step's operations have all been performed.
   void performed(const Step& step);
+  // It stays owed until the boot id changes.
+  void owe_reboot(const std::string& boot_id, const std::string& reason);
   void end(const Step& step, std::string_view status);
   void finish(std::string_view outcome);
 

@@ -6,6 +6,7 @@
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
+#include "cli/rebooting.hpp"
 #include "resources/keys.hpp"
 #include "verify/verify.hpp"
 
@@ -35,7 +36,8 @@ Check run_own_check(const Resource& check, const resources::Services& services) 
   }
 }
 
-std::vector<Check> verify_project(const Workspace& workspace, const Options& options) {
+std::vector<Check> verify_project(const Workspace& workspace, const Options& options,
+                                  bool before_reboot) {
   const Project& project = workspace.project();
   std::optional<Check> instead;
   if (options.skip_verify) {
@@ -43,6 +45,8 @@ std::vector<Check> verify_project(const Workspace& workspace, const Options& opt
   } else if (project.machine.facts.image) {
     instead = {"gpu", CheckStatus::deferred,
                "a tree does not run; apply the recipe again once it has booted"};
+  } else if (before_reboot) {
+    instead = {"gpu", CheckStatus::deferred, "until after the reboot"};
   }
   std::vector<Check> checks;
   if (project.stack.needs_gpu) {
@@ -103,6 +107,7 @@ void change_machine(const Workspace& workspace, const plan::Plan& plan, const Op
   const Project& project = workspace.project();
   const resources::Services& services = workspace.services();
   apply::require_permission(plan, project.machine, options.allow_destructive);
+  refuse_early(workspace, plan, options);
   if (!options.yes &&
       !console.confirm(fmt::format("\nApply {}?", count_of(plan.totals().changes, "change")))) {
     throw Error("not confirmed; nothing was changed", "answer y, or pass --yes");
@@ -110,6 +115,7 @@ void change_machine(const Workspace& workspace, const plan::Plan& plan, const Op
   console.status({{}});
   lock.require();
   apply::prepare(plan, services, options.lock_timeout);
+  wait_for_idle_gpus(workspace, plan, options);
   apply::Journal journal(services.state, project.name, project.machine.root);
   outcome.log = journal.folder() / "log";
   console.start_log(*outcome.log);
@@ -124,12 +130,20 @@ Exit conclude(const Workspace& workspace, const plan::Plan& plan, const Options&
     console.status(failure_text(plan, outcome.report));
     return outcome.report.changed ? Exit::step_failed : Exit::refused;
   }
-  outcome.checks = verify_project(workspace, options);
+  const bool before_reboot = !outcome.report.reboot_because.empty();
+  outcome.checks = verify_project(workspace, options, before_reboot);
   const auto count = [&](CheckStatus status) {
     return std::ranges::count(outcome.checks, status, &Check::status);
   };
   const bool failed = count(CheckStatus::fail) > 0;
-  const size_t changes = plan.totals().changes;
+  const auto changes =
+      static_cast<size_t>(std::ranges::count(outcome.report.statuses, StepStatus::done));
+  if (before_reboot) {
+    outcome.name = "reboot_needed";
+    console.result(closing_text(outcome, changes));
+    console.result(reboot_text(outcome, options));
+    return Exit::reboot_needed;
+  }
   outcome.verified =
       !outcome.checks.empty() && count(CheckStatus::pass) == std::ssize(outcome.checks);
   outcome.name = changes > 0 ? "changed" : "unchanged";
@@ -153,9 +167,11 @@ Exit run_apply(const Options& options, Console& console) {
   console.result(workspace.text_of(plan));
 
   Outcome outcome{.report = {std::vector(plan.steps.size(), StepStatus::unchanged)}};
-  if (plan.totals().changes > 0) {
+  // Nobody watches a resumed run, so it leaves a log even if it only verifies.
+  if (plan.totals().changes > 0 || options.resumed) {
     change_machine(workspace, plan, options, lock, console, outcome);
   }
+  settle_reboot(workspace, options, console, outcome);
   const Exit exit = conclude(workspace, plan, options, console, outcome);
   if (outcome.log) {
     console.result({{"Log: " + outcome.log->str(), Tone::faint}});

@@ -5,12 +5,21 @@
 
 namespace provision::cli {
 
-enum class Exit { done = 0, step_failed = 1, drift = 2, refused = 3, not_verified = 5 };
+enum class Exit {
+  done = 0,
+  step_failed = 1,
+  drift = 2,
+  refused = 3,
+  reboot_needed = 4,
+  not_verified = 5
+};
 
 // Each throws an Error for a failure before the first change.
 Exit run_validate(const Options& options, Console& console);
 Exit run_plan(const Options& options, Console& console);
 Exit run_apply(const Options& options, Console& console);
+// The apply that `--reboot` left for this boot.
+Exit run_resume(const std::string& version, Console& console);
 Exit run_check(const Options& options, Console& console);
 Exit run_show(const Options& options, Console& console);
 Exit run_facts(const Options& options, Console& console);

@@ -102,6 +102,7 @@ Json json_of(const Step& step) {
           {"user", step.user.name},
           {"needs_root", step.needs_root},
           {"needs_reboot", step.needs_reboot},
+          {"disturbs_gpus", step.disturbs_gpus},
           {"destructive", step.destructive},
           {"reversible", step.reversible},
           {"exact", step.is_exact()},
@@ -140,6 +141,9 @@ void add_outcome(Json& document, const Outcome& outcome) {
   document["checks"] = array_of(outcome.checks, [](const Check& check) -> Json {
     return {{"id", check.id}, {"status", name_of(check.status)}, {"detail", check.detail}};
   });
+  if (outcome.name == "reboot_needed") {
+    document["reboot"] = {{"why", outcome.report.reboot_because}, {"started", outcome.rebooting}};
+  }
   document["activate"] = outcome.activate;
   document["log"] = outcome.log ? Json(outcome.log->str()) : Json();
   if (!outcome.report.failure.empty()) {
@@ -192,6 +196,12 @@ std::string plan_document(const std::string& recipe, const stack::Resolution& st
                   {"needs_reboot", std::ranges::any_of(plan.steps, &Step::needs_reboot)},
                   {"destructive", std::ranges::any_of(plan.steps, &Step::destructive)}}},
                 {"warnings", plan.warnings}};
+  if (plan.gpu_processes) {
+    document["gpu_processes"] =
+        array_of(*plan.gpu_processes, [](const host::GpuProcess& each) -> Json {
+          return {{"pid", each.pid}, {"user", each.user}, {"program", each.program}};
+        });
+  }
   if (outcome != nullptr) {
     add_outcome(document, *outcome);
   }

@@ -14,6 +14,7 @@ struct Outcome {
   apply::Report report;
   std::vector<Check> checks;
   bool verified = false;
+  bool rebooting = false;
   Strings activate;
   std::optional<Path> log;
 };

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "apply/resume.hpp"
 #include "cli/commands.hpp"
 #include "cli/documents.hpp"
 #include "verify/verify.hpp"
@@ -12,6 +13,9 @@ Exit run(const Strings& arguments, Console& console) {
     verify::run_probe({arguments.begin() + 1, arguments.end()},
                       [&](const std::string& line) { console.document(line + "\n"); });
     return Exit::done;
+  }
+  if (arguments.size() == 1 && arguments.front() == apply::k_resume_command) {
+    return run_resume(PROVISION_VERSION, console);
   }
   const Options options = parse_options(arguments, PROVISION_VERSION);
   if (!options.reply.empty()) {

@@ -60,6 +60,7 @@ class Parser {
   }
 
   Options parse(Strings arguments) {
+    m_options.arguments = arguments;
     std::ranges::reverse(arguments);
     try {
       m_app.parse(arguments);
@@ -159,6 +160,11 @@ class Parser {
     m_app.add_flag("-y,--yes", m_options.yes, "Do not ask before applying");
     m_app.add_flag("--allow-destructive", m_options.allow_destructive,
                    "Allow steps that delete with no backup");
+    m_app.add_flag("--reboot", m_options.reboot, "Reboot if that is needed, and go on afterwards");
+    add_seconds("--wait-idle", "How long to wait for work on the GPUs to end (0)",
+                m_options.wait_idle);
+    m_app.add_flag("--allow-busy", m_options.allow_busy,
+                   "Change the driver or reboot although the GPUs are in use");
     m_app.add_flag("--skip-verify", m_options.skip_verify, "Do not verify after applying");
     add_seconds("--verify-timeout", "The time limit of each GPU probe (60)",
                 m_options.verify_timeout);

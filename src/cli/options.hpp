@@ -10,6 +10,7 @@
 namespace provision::cli {
 
 struct Options {
+  Strings arguments;  // As they were given.
   std::string command;
   std::string recipe;
   recipe::Choices choices;
@@ -22,12 +23,16 @@ struct Options {
   Network network;  // Only what the flags say.
   std::chrono::seconds lock_timeout{600};
   std::chrono::seconds verify_timeout{60};
+  std::chrono::seconds wait_idle{0};
   bool json = false;
   bool yes = false;
   bool fresh = false;
   bool skip_verify = false;
   bool allow_destructive = false;
-  std::string reply;  // For --help and --version: all that there is to do is to print it.
+  bool allow_busy = false;
+  bool reboot = false;
+  bool resumed = false;  // This run is the one after --reboot's reboot.
+  std::string reply;     // For --help and --version: all that there is to do is to print it.
 };
 
 // Throws an Error for wrong usage.

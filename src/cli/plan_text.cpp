@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "apply/idle.hpp"
 #include "base/quote.hpp"
 
 namespace provision::cli {
@@ -63,6 +64,7 @@ struct OperationText {
     return parts.empty() ? "" : "run " + join(parts, ", ");
   }
   std::string operator()(const ChangePackages& /*packages*/) const { return ""; }
+  std::string operator()(const Reboot& /*reboot*/) const { return ""; }
 };
 
 std::string heading_of(const Step& step, size_t number) {
@@ -75,7 +77,8 @@ std::string heading_of(const Step& step, size_t number) {
       marks.emplace_back(mark);
     }
   }
-  return fmt::format("{}. {} {}{}", number, name_of(step.action), step.title,
+  const std::string verb = step.kind == "reboot" ? "" : fmt::format("{} ", name_of(step.action));
+  return fmt::format("{}. {}{}{}", number, verb, step.title,
                      marks.empty() ? "" : "  [" + join(marks, ", ") + "]");
 }
 
@@ -232,6 +235,13 @@ Lines plan_text(const plan::Plan& plan, const resources::Machine& machine) {
                        {"root", steps_that(plan, &Step::needs_root)},
                        {"reboot", steps_that(plan, &Step::needs_reboot)}},
                       k_indent));
+  if (plan.gpu_processes && !plan.gpu_processes->empty()) {
+    lines.push_back(
+        {"The GPUs are in use, so apply needs --wait-idle or --allow-busy:", Tone::caution});
+    for (const auto& process : *plan.gpu_processes) {
+      lines.push_back({std::string(k_indent) + apply::describe(process)});
+    }
+  }
   return lines;
 }
 

@@ -48,6 +48,7 @@ resources::Machine machine_for(const Options& options, const recipe::Recipe& rec
 Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
                  const stack::Catalog& catalog)
     : name(recipe.name),
+      texts(recipe.texts),
       machine(std::move(for_machine)),
       part(recipe.select(machine.facts)),
       stack(stack::resolve(part.stack, name, recipe.folder, machine.facts, catalog)) {

@@ -18,6 +18,7 @@ struct Project {
           const stack::Catalog& catalog);
 
   std::string name;
+  recipe::Texts texts;
   resources::Machine machine;
   recipe::Part part;  // The stack's resources come first.
   stack::Resolution stack;

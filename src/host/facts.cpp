@@ -187,6 +187,7 @@ std::string driver_version(const Probe& probe) {
 
 void read_machine(const Probe& probe, Facts& facts) {
   facts.kernel = probe.text("/proc/sys/kernel/osrelease");
+  facts.boot_id = probe.text("/proc/sys/kernel/random/boot_id");
   facts.container = is_container(probe);
   // A container on WSL has its kernel, and can be lent its driver, but is not WSL.
   const bool wsl_kernel = contains(to_lower(facts.kernel), "microsoft");

@@ -10,6 +10,7 @@ namespace provision::host {
 
 // Unset and empty are alike.
 std::optional<std::string> environment_variable(const std::string& name);
+void set_environment_variable(const std::string& name, const std::string& value);
 Path working_folder();
 Path temporary_folder();
 Path own_executable();

@@ -63,11 +63,23 @@ struct Guard {
   Strings unless;
 };
 
+// A vendor's program, which is fetched, checked, and run from scratch space.
+struct Installer {
+  Download file;
+  std::string name;
+  std::vector<int> success_codes;
+  std::vector<int> reboot_codes;  // Success too, but for a reboot.
+};
+
 struct RunCommand {
   Command command;
   Guard guard;
   bool is_apt = false;  // Then it waits for apt's locks, and is given the way to the network.
+  std::optional<Installer> installer;  // What the command's first argument stands for.
 };
+
+// The run ends here, and another goes on after the next boot.
+struct Reboot {};
 
 // An exact step installs `shown` and nothing else. An open one solves again, and stops at a
 // removal or downgrade that is not in it.
@@ -78,7 +90,7 @@ struct ChangePackages {
 
 // All that a step can do. Only the executor performs these.
 using Operation = std::variant<WriteFile, MakeFolder, MakeLink, SetAttributes, RemovePath, Unpack,
-                               RunCommand, ChangePackages>;
+                               RunCommand, ChangePackages, Reboot>;
 
 std::string_view type_of(const Operation& operation);
 std::optional<Path> path_of(const Operation& operation);

@@ -37,7 +37,7 @@ struct Step {
   std::vector<Reliance> relies_on;
   std::string open_because;  // Empty for an exact step.
   bool needs_root = false;
-  bool needs_reboot = false;
+  bool needs_reboot = false;   // Once it has run, a reboot is owed until the next boot.
   bool disturbs_gpus = false;  // It changes the driver or reboots, so the cards must be idle.
   bool destructive = false;
   bool reversible = true;

@@ -5,8 +5,10 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "plan/claims.hpp"
+#include "resources/system/reboot.hpp"
 
 namespace provision::plan {
 namespace {
@@ -27,6 +29,7 @@ class Graph {
     add_after_edges();
     m_problems.throw_if_any();
     add_need_edges();
+    put_reboot_last();
     merge_batches();
     Goals result;
     const Nodes nodes = sorted();
@@ -88,18 +91,62 @@ class Graph {
       by_id[m_goals[node]->outline.resources.front()].push_back(node);
     }
     for (size_t node = 0; node < m_goals.size(); ++node) {
-      for (const auto& id : m_goals[node]->after) {
-        if (const auto found = by_id.find(id.text); found != by_id.end()) {
-          m_waits[node].insert(found->second.begin(), found->second.end());
-          continue;
-        }
-        Strings ids;
-        for (const auto& entry : by_id) {
-          ids.push_back(entry.first);
-        }
-        m_problems.add(fmt::format("no resource has the id '{}'", id.text), suggest(id.text, ids),
-                       id.position);
+      for (const size_t earlier : nodes_of(m_goals[node]->after, by_id)) {
+        m_waits[node].insert(earlier);
       }
+      for (const size_t watched : nodes_of(m_goals[node]->watches, by_id)) {
+        m_waits[node].insert(watched);
+        // In a step with others, their changes would pass for its own.
+        Goal& goal = *m_goals[watched];
+        if (!std::exchange(goal.is_watched, true) && !goal.batch.empty() && !is_reboot(watched)) {
+          goal.batch += " (watched)";
+        }
+      }
+    }
+  }
+
+  Nodes nodes_of(const std::vector<Value>& ids, const std::map<std::string, Nodes>& by_id) {
+    Nodes nodes;
+    for (const auto& id : ids) {
+      if (const auto found = by_id.find(id.text); found != by_id.end()) {
+        append(nodes, found->second);
+        continue;
+      }
+      Strings known;
+      for (const auto& entry : by_id) {
+        known.push_back(entry.first);
+      }
+      m_problems.add(fmt::format("no resource has the id '{}'", id.text), suggest(id.text, known),
+                     id.position);
+    }
+    return nodes;
+  }
+
+  [[nodiscard]] bool is_reboot(size_t node) const {
+    return m_goals[node]->batch == resources::k_reboot;
+  }
+
+  // Each reboot waits for all that need not wait for one, so that they can be one step.
+  void put_reboot_last() {
+    std::vector<bool> is_later(m_goals.size());
+    Nodes before;
+    Nodes reboots;
+    for (const size_t node : sorted()) {
+      for (const size_t earlier : m_waits[node]) {
+        if (is_reboot(node) && is_later[earlier]) {
+          throw Error(m_goals[earlier]->outline.id + " would come between two reboots",
+                      "a recipe has one at most; take the first out of its `after`",
+                      m_goals[earlier]->outline.position);
+        }
+        is_later[node] =
+            is_later[node] || (!is_reboot(node) && (is_later[earlier] || is_reboot(earlier)));
+      }
+      if (!is_later[node]) {
+        (is_reboot(node) ? reboots : before).push_back(node);
+      }
+    }
+    for (const size_t reboot : reboots) {
+      m_waits[reboot].insert(before.begin(), before.end());
     }
   }
 

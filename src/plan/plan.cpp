@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "resources/system/reboot.hpp"
+
 namespace provision::plan {
 namespace {
 
@@ -9,6 +11,8 @@ Step plan_goal(const resources::Goal& goal, resources::Context& context) {
   Step step = goal.outline;
   goal.plan(step, context);
   if (step.changes()) {
+    step.needs_reboot =
+        (step.needs_reboot || goal.is_watched) && resources::can_reboot(context.machine.facts);
     return step;
   }
   Step idle = goal.outline;
@@ -39,6 +43,7 @@ Plan make_plan(const resources::Goals& goals, const resources::Services& service
   for (const auto& goal : goals) {
     const Step& outline = goal->outline;
     const size_t planned = plan.steps.size();
+    context.earlier = plan.steps;
     // What waits for a step that could not be planned would only repeat its problem.
     if (std::ranges::none_of(outline.waits_for,
                              [&](const auto& id) { return unplanned.contains(id); })) {
@@ -53,6 +58,15 @@ Plan make_plan(const resources::Goals& goals, const resources::Services& service
   }
   problems.throw_if_any();
   plan.warnings = context.warnings;
+  const resources::Machine& machine = services.machine;
+  if (depth == resources::Depth::solve && !machine.facts.image &&
+      std::ranges::any_of(plan.steps, &Step::disturbs_gpus)) {
+    plan.gpu_processes = host::gpu_processes(machine.files(machine.self), machine.accounts);
+    if (!machine.self.is_root()) {
+      plan.warnings.emplace_back(
+          "only root can see whether other users' processes are on the GPUs");
+    }
+  }
   return plan;
 }
 

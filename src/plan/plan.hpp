@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/gpu_users.hpp"
 #include "resources/goal.hpp"
 
 namespace provision::plan {
@@ -14,6 +15,8 @@ struct Totals {
 struct Plan {
   std::vector<Step> steps;  // One for each goal, also those with nothing to do.
   Strings warnings;
+  // Set if a step disturbs the GPUs of a running machine.
+  std::optional<std::vector<host::GpuProcess>> gpu_processes;
 
   [[nodiscard]] Totals totals() const;
 };

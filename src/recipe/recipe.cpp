@@ -24,7 +24,7 @@ class Loader {
   Loader(const Choices& choices, const Shape& shape) : m_choices(choices), m_shape(shape) {}
 
   Recipe load(const std::string& source) {
-    read(source, source, host::working_folder());
+    read(source, source, m_choices.folder ? *m_choices.folder : host::working_folder());
     m_variables.override_with(m_choices.variables);
     for (auto& document : m_documents) {
       resolve_variables(document.value);
@@ -45,6 +45,7 @@ class Loader {
                                  part_of(extra, document.folder)});
       }
     }
+    recipe.texts = m_texts;
     require_known_extras(recipe);
     return recipe;
   }
@@ -54,7 +55,9 @@ class Loader {
   void read(const std::string& source, const std::string& shown_name, const Path& folder) {
     const host::Files files;
     const Path path = folder / source;
-    const FileType type = source == "-" ? FileType::other : type_at(path);
+    const auto kept = m_choices.texts.find(path.str());
+    const bool is_kept = kept != m_choices.texts.end();
+    const FileType type = is_kept ? kept->second.type : type_of(source, path);
     const auto shipped = type == FileType::missing || type == FileType::directory
                              ? find_embedded("recipes/" + source + ".yaml")
                              : std::nullopt;
@@ -73,9 +76,11 @@ class Loader {
     m_seen.push_back(identity);
 
     const std::string name = source == "-" ? "<stdin>" : shown_name;
-    const std::string text =
-        shipped ? std::string(*shipped)
-                : host::read_input(source == "-" ? source : path.str(), k_largest_recipe);
+    std::string text(is_kept ? kept->second.text : shipped.value_or(""));
+    if (!is_kept && !shipped) {
+      text = host::read_input(source == "-" ? source : path.str(), k_largest_recipe);
+    }
+    m_texts[path.str()] = {type, text};
     Document document{parse_yaml(name, text, m_problems),
                       shipped || type != FileType::regular ? folder : path.parent()};
     if (!document.value.is_set()) {
@@ -90,7 +95,10 @@ class Loader {
   }
 
   // A shipped name must work from a folder that cannot be read, as after `su`.
-  static FileType type_at(const Path& path) {
+  static FileType type_of(const std::string& source, const Path& path) {
+    if (source == "-") {
+      return FileType::other;
+    }
     try {
       const host::Files files;
       const bool is_link = files.inspect(path).type == FileType::link;
@@ -172,6 +180,7 @@ class Loader {
   std::vector<Document> m_documents;
   Strings m_reading;
   Strings m_seen;
+  Texts m_texts;
 };
 
 }  // namespace
@@ -218,10 +227,12 @@ Part Recipe::select(const Facts& facts) const {
     std::erase(left_out, resource.keys["id"].text);
   }
   for (auto& resource : selected.resources) {
-    Value after{.type = Value::Type::list, .items = resource.keys["after"].each()};
-    if (std::erase_if(after.items, [&](const Value& id) { return includes(left_out, id.text); }) >
-        0) {
-      resource.keys.set("after", after.items.empty() ? Value{} : after);
+    for (const std::string key : {"after", "after_changes"}) {
+      Value ids{.type = Value::Type::list, .items = resource.keys[key].each()};
+      if (std::erase_if(ids.items, [&](const Value& id) { return includes(left_out, id.text); }) >
+          0) {
+        resource.keys.set(key, ids.items.empty() && key == "after" ? Value{} : ids);
+      }
     }
     resource.keys.erase("when");
   }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "model/facts.hpp"
+#include "model/file_state.hpp"
 #include "model/resource.hpp"
 #include "recipe/shape.hpp"
 
@@ -25,6 +26,15 @@ struct Extra {
   Part part;
 };
 
+// A recipe file as it was read, and what lay at its path: a pipe, say, or nothing for a shipped
+// one.
+struct Text {
+  FileType type = FileType::missing;
+  std::string text;
+};
+
+using Texts = std::map<std::string, Text>;  // By path.
+
 // A recipe with what it includes, its variables put in and its shape checked.
 struct Recipe {
   std::string name;
@@ -33,6 +43,7 @@ struct Recipe {
   std::vector<Value> targets;  // Its own first, then those of included recipes.
   Part body;
   std::vector<Extra> extras;
+  Texts texts;
 
   // The body and the extras that are on, less resources whose `when` fails.
   [[nodiscard]] Part select(const Facts& facts) const;
@@ -41,6 +52,9 @@ struct Recipe {
 struct Choices {
   std::map<std::string, std::string> variables;
   Strings extras;
+  // For a run that goes on after a reboot: where the first was started, and what it read.
+  std::optional<Path> folder;
+  Texts texts;
 };
 
 // The whole format, given the parts that later stages own.

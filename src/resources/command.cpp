@@ -45,6 +45,10 @@ class CommandGoal final : public Goal {
       }
     }
     step.needs_root = step.needs_root || (step.user.is_root() && !is_for_target(context.machine));
+    if (run.installer) {
+      context.require_download(step, run.installer->file);
+      step.sizes_known = false;
+    }
     step.reversible = false;
     step.commands.push_back(run.command.arguments);
     step.operations.emplace_back(run);
@@ -80,8 +84,17 @@ Strings arguments_of(const Value& list, const Resource& resource, const Machine&
 Goals command_goals(const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
   const Value& keys = resource.keys;
-  RunCommand run{{arguments_of(keys["run"], resource, machine)},
-                 {std::nullopt, arguments_of(keys["unless"], resource, machine)}};
+  const RunCommand run{{arguments_of(keys["run"], resource, machine)},
+                       {std::nullopt, arguments_of(keys["unless"], resource, machine)}};
+  return only(command_goal(run, "command " + keys["id"].text_or(keys["run"].items.front().text),
+                           resource, machine));
+}
+
+}  // namespace
+
+std::unique_ptr<Goal> command_goal(RunCommand run, std::string title, const Resource& resource,
+                                   const Machine& machine) {
+  const Value& keys = resource.keys;
   if (keys.has("creates")) {
     run.guard.creates = path_of(keys["creates"], resource, machine);
   }
@@ -97,7 +110,7 @@ Goals command_goals(const Resource& resource, Setting& setting) {
 
   auto goal = std::make_unique<CommandGoal>(run);
   Step& step = goal->outline;
-  step.title = "command " + keys["id"].text_or(keys["run"].items.front().text);
+  step.title = std::move(title);
   step.user = run.guard.creates ? machine.actor_for(*run.guard.creates) : machine.self;
   if (keys.has("as")) {
     step.user = keys["as"].text == "user" ? machine.target_user() : machine.self;
@@ -111,10 +124,8 @@ Goals command_goals(const Resource& resource, Setting& setting) {
   if (run.command.directory) {
     goal->places.push_back(*run.command.directory);
   }
-  return only(std::move(goal));
+  return goal;
 }
-
-}  // namespace
 
 bool is_guarded(const RunCommand& run, const User& user, const host::FileView& files,
                 Workbench& bench) {

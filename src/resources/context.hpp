@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "fetch/downloader.hpp"
 #include "model/step.hpp"
 #include "resources/projected_view.hpp"
@@ -31,6 +33,7 @@ struct Context : Services {
   Depth depth = Depth::look;
   Projection projection;
   Strings warnings;
+  std::span<const Step> earlier;             // The steps planned so far.
   std::shared_ptr<const DpkgDatabase> dpkg;  // Read by the first goal that needs it.
 
   [[nodiscard]] ProjectedView files(const User& actor) const {

@@ -35,6 +35,11 @@ class Goal {
   bool absent = false;
   std::string batch;               // Goals with one batch share a step where their order allows.
   bool batch_keeps_order = false;  // So `after` among them need not split the step.
+
+  std::vector<Value> watches;  // Ids of resources whose changes call for a reboot.
+  bool is_watched = false;
+  bool may_ask_for_reboot = false;  // Then the plan gets a reboot goal, if it has none.
+  bool looks_again = false;         // Its open step is left out if the goal is met by then.
 };
 
 using Goals = std::vector<std::unique_ptr<Goal>>;

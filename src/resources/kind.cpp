@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "recipe/conditions.hpp"
+#include "resources/system/reboot.hpp"
 
 namespace provision::resources {
 namespace {
@@ -11,9 +12,10 @@ using namespace recipe::shapes;
 
 const std::vector<Kind>& kinds() {
   static const std::vector<Kind> k_kinds{
-      package_kind(), repository_kind(),  file_kind(),           directory_kind(),
-      link_kind(),    block_kind(),       archive_kind(),        conda_env_kind(),
-      pip_kind(),     environment_kind(), jupyter_kernel_kind(), command_kind(),
+      package_kind(),   repository_kind(),  file_kind(),           directory_kind(),
+      link_kind(),      block_kind(),       archive_kind(),        conda_env_kind(),
+      pip_kind(),       environment_kind(), jupyter_kernel_kind(), command_kind(),
+      installer_kind(), modulefile_kind(),  service_kind(),        reboot_kind(),
   };
   return k_kinds;
 }
@@ -68,6 +70,7 @@ Goals goals_of(const Resource& resource, const std::string& id, Setting& setting
     if (!goal->absent) {
       setting.claimed.insert(goal->claims.begin(), goal->claims.end());
       setting.claimed.insert(goal->shared_claims.begin(), goal->shared_claims.end());
+      append(setting.places, goal->places);
     }
   }
   return goals;
@@ -109,6 +112,10 @@ Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
   Goals all;
   for (auto& goals : each) {
     std::ranges::move(goals, std::back_inserter(all));
+  }
+  const auto asker = std::ranges::find(all, true, &Goal::may_ask_for_reboot);
+  if (asker != all.end() && std::ranges::find(all, k_reboot, &Goal::batch) == all.end()) {
+    all.push_back(implied_reboot((*asker)->outline, setting.machine.self));
   }
   return all;
 }

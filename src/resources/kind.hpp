@@ -16,6 +16,7 @@ struct Setting {
   std::function<Download()> micromamba;
   std::set<std::string> claimed;                 // By the goals so far.
   std::map<std::string, CondaTool> conda_tools;  // By user.
+  std::vector<Path> places;                      // Where the goals so far put something.
 };
 
 struct Kind {
@@ -35,11 +36,15 @@ Kind conda_env_kind();
 Kind directory_kind();
 Kind environment_kind();
 Kind file_kind();
+Kind installer_kind();
 Kind jupyter_kernel_kind();
 Kind link_kind();
+Kind modulefile_kind();
 Kind package_kind();
 Kind pip_kind();
+Kind reboot_kind();
 Kind repository_kind();
+Kind service_kind();
 
 // An item of a recipe's `resources`.
 recipe::Shape resource_shape();

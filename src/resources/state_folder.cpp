@@ -28,4 +28,10 @@ bool StateFolder::is_unfinished(const std::string& step_id) const {
   return host::Files().inspect(unfinished_file(step_id)).exists();
 }
 
+Strings StateFolder::reboot_owed(const std::string& boot_id) const {
+  const Strings lines = split_lines(host::Files().read(reboot_owed_file()).value_or(""));
+  return lines.empty() || lines.front() != boot_id ? Strings{}
+                                                   : Strings(lines.begin() + 1, lines.end());
+}
+
 }  // namespace provision::resources

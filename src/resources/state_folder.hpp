@@ -13,9 +13,13 @@ class StateFolder {
   [[nodiscard]] const Path& path() const { return m_path; }
   [[nodiscard]] Path index_file(const Sha256& archive) const;
   [[nodiscard]] Path unfinished_file(const std::string& step_id) const;
+  // A boot's id, then a line for each change in that boot that calls for a reboot.
+  [[nodiscard]] Path reboot_owed_file() const { return m_path / "reboot-owed"; }
 
   [[nodiscard]] std::optional<ArchiveIndex> archive_index(const Sha256& archive) const;
   [[nodiscard]] bool is_unfinished(const std::string& step_id) const;
+  // Why a reboot is owed. What earlier boots left counts for nothing.
+  [[nodiscard]] Strings reboot_owed(const std::string& boot_id) const;
 
  private:
   Path m_path;

@@ -38,6 +38,10 @@ std::optional<std::string> environment_variable(const std::string& name) {
   return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
 }
 
+void set_environment_variable(const std::string& name, const std::string& value) {
+  Attempt("set the variable " + name).check(setenv(name.c_str(), value.c_str(), 1));
+}
+
 Path working_folder() {
   const Attempt attempt("find the working folder");
   const std::unique_ptr<char, void (*)(void*)> path(getcwd(nullptr, 0), std::free);

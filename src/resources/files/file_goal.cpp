@@ -9,6 +9,8 @@ void note_place(Goal& goal, const Path& path) {
   goal.places.push_back(path);
   if (path.is_within(Path("/etc/apt"))) {
     goal.provides = {k_package_sources};
+  } else if (path.parent().str().ends_with("/systemd/system")) {
+    goal.provides.push_back("unit " + path.name());
   }
 }
 

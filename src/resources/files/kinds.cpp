@@ -3,6 +3,7 @@
 
 #include "resources/conda/conda_tool.hpp"
 #include "resources/files/file_goal.hpp"
+#include "resources/files/sweep.hpp"
 #include "resources/keys.hpp"
 
 namespace provision::resources {
@@ -49,6 +50,9 @@ Goals file_goals(const Resource& resource, Setting& setting) {
 Goals directory_goals(const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
   const Path path = path_of(resource.keys["path"], resource, machine);
+  if (is_sweep(resource)) {
+    return sweep_goals(path, FileType::directory, resource, setting);
+  }
   const Attributes attributes = attributes_of(resource.keys);
   if (resource.is_absent() &&
       (path.is_root() || (machine.user && machine.user->home.is_within(path)))) {
@@ -70,6 +74,9 @@ Goals link_goals(const Resource& resource, Setting& setting) {
   const Path path = keys.has("env")
                         ? conda_prefix(keys["env"], resource, setting) / keys["path"].text
                         : path_of(keys["path"], resource, machine);
+  if (is_sweep(resource)) {
+    return sweep_goals(path, FileType::link, resource, setting);
+  }
   auto goal = std::make_unique<FileGoal>("link " + machine.shown(path), machine.actor_for(path));
   if (resource.is_absent()) {
     goal->add(RemovePath{path, RemovePath::Extent::link});
@@ -130,7 +137,7 @@ Kind file_kind() {
 }
 
 Kind directory_kind() {
-  recipe::Shape keys = record({path_key()});
+  recipe::Shape keys = record({path_key(), keep_key()});
   append(keys.parts, attribute_keys());
   return {"directory", "A folder.", keys, {"path"}, directory_goals};
 }
@@ -143,6 +150,7 @@ Kind link_kind() {
               key("to", text(), "Its target, kept as written apart from ~."),
               key("env", text(), "A conda environment, at which a relative `path` starts."),
               key("force", flag(), "Replaces a file that is in the way."),
+              keep_key(),
           }),
           {"path"},
           link_goals};

@@ -4,14 +4,12 @@
 #include "resources/conda/conda_tool.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/keys.hpp"
-#include "resources/shell/scripts.hpp"
+#include "resources/shell/variables.hpp"
 
 namespace provision::resources {
 namespace {
 
 using namespace recipe::shapes;
-
-constexpr std::string_view k_prefix = "$CONDA_PREFIX";
 
 class EnvironmentReader {
  public:
@@ -30,7 +28,7 @@ class EnvironmentReader {
     if (m_scope == "conda") {
       m_prefix = conda_prefix(m_keys["env"], m_resource, m_setting);
     }
-    read_changes();
+    m_changes = variable_changes_of(m_resource, m_machine, m_prefix);
     if (m_prefix) {
       add_conda_scripts(*m_prefix);
     } else if (m_scope == "system") {
@@ -42,44 +40,6 @@ class EnvironmentReader {
   }
 
  private:
-  [[nodiscard]] std::string folder_of(const Value& value) const {
-    if (m_prefix && value.text.starts_with(k_prefix)) {
-      return Path(m_prefix->str() + value.text.substr(k_prefix.size())).str();
-    }
-    if (value.text.starts_with('$')) {
-      throw Error("no shell reads a folder's name, so this variable would stay as it is",
-                  "write the path, or ~ for the home; $CONDA_PREFIX works with `scope: conda`",
-                  value.position);
-    }
-    return path_of(value, m_resource, m_machine).str();
-  }
-
-  void read_changes() {
-    for (const auto& item : m_keys["set"].items) {
-      m_changes.push_back({VariableChange::Kind::set,
-                           item.key,
-                           {item.has("path") ? replace_all(item["format"].text_or("%s"), "%s",
-                                                           folder_of(item["path"]))
-                                             : item.text}});
-    }
-    for (const auto kind : {VariableChange::Kind::prepend, VariableChange::Kind::append}) {
-      for (const auto& item :
-           m_keys[kind == VariableChange::Kind::append ? "append" : "prepend"].items) {
-        m_changes.push_back({kind, item.key});
-        for (const auto& entry : item.each()) {
-          m_changes.back().values.push_back(folder_of(entry));
-          if (contains(m_changes.back().values.back(), ":")) {
-            throw Error("a folder in a search path cannot hold ':'",
-                        "give each folder as an item of a list", entry.position);
-          }
-        }
-      }
-    }
-    if (m_changes.empty() && !m_resource.is_absent()) {
-      throw Error("'environment' changes nothing", "add `set`, `prepend` or `append`");
-    }
-  }
-
   // `in_use` is what decides where the recipe does not list the shells.
   [[nodiscard]] bool wants(const std::string& shell, bool in_use) const {
     return m_keys.has("shells") ? includes(m_keys["shells"].texts(), shell)
@@ -187,30 +147,23 @@ class EnvironmentReader {
 }  // namespace
 
 Kind environment_kind() {
-  const auto check_name = variable_name_shape().check;
-  const recipe::Shape path = record({
-      required("path", text(), "A path, which may start with ~ or $CONDA_PREFIX."),
-      key("format", text(), "Text around it, with %s for the path."),
+  recipe::Shape keys = record({
+      required("name", word("an environment's name", "._-"), "Names its blocks and files."),
+      key("scope", choice({"shell", "system", "conda"}), "Where they hold. Default: shell."),
+      key("env", text(), "The conda environment, for scope conda."),
   });
-  return {
-      "environment",
-      "Environment variables for shells, for everyone, or for a conda environment.",
-      record({
-          required("name", word("an environment's name", "._-"), "Names its blocks and files."),
-          key("scope", choice({"shell", "system", "conda"}), "Where they hold. Default: shell."),
-          key("env", text(), "The conda environment, for scope conda."),
-          key("set", map(either({any_text(), path}), check_name),
-              "Name to literal text, or to a path."),
-          key("prepend", map(one_or_list(text()), check_name), "Name to folders that go first."),
-          key("append", map(one_or_list(text()), check_name), "Name to folders that go last."),
-          key("shells", shells_shape(), "The shells to write for. Default: those in use."),
-      }),
-      {"name"},
-      [](const Resource& resource, Setting& setting) {
-        return EnvironmentReader(resource, setting).goals();
-      },
-      true,
-      true};
+  append(keys.parts, variable_keys());
+  keys.parts.push_back(
+      key("shells", shells_shape(), "The shells to write for. Default: those in use."));
+  return {"environment",
+          "Environment variables for shells, for everyone, or for a conda environment.",
+          keys,
+          {"name"},
+          [](const Resource& resource, Setting& setting) {
+            return EnvironmentReader(resource, setting).goals();
+          },
+          true,
+          true};
 }
 
 }  // namespace provision::resources

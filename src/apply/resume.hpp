@@ -1,0 +1,49 @@
+#pragma once
+
+#include "model/network.hpp"
+#include "recipe/recipe.hpp"
+#include "resources/context.hpp"
+
+// Rebooting, and going on afterwards.
+namespace provision::apply {
+
+// The hidden command that the unit runs.
+inline constexpr std::string_view k_resume_command = "resume-after-reboot";
+
+// All that a run was started with, so that the next boot can start it again.
+struct Resumption {
+  Strings arguments;
+  Path folder;
+  recipe::Texts texts;
+  std::map<std::string, std::string> environment;
+  std::map<std::string, Path> paths;  // By flag, since the working folder may be gone.
+  std::string user;
+};
+
+// Throws an Error unless this user can reboot this machine, and be started again.
+void require_means_to_reboot(const resources::Machine& machine);
+// Keeps `run`, the way to the network and this program for the next boot, and asks systemd to
+// reboot. If that fails, it keeps nothing and throws an Error.
+void reboot_and_resume(Resumption run, const resources::Services& services);
+// Gives what was kept, once: no later boot finds it. Throws an Error if there is nothing.
+Resumption take_resumption();
+// Removes the unit and all that was kept for it.
+void clear_resumption();
+
+// A recipe's record of the reboot that it last asked for, so that it never asks twice in vain.
+class RebootRequest {
+ public:
+  // `recipe` tells one recipe and its choices from another.
+  RebootRequest(const resources::Services& services, const Sha256& recipe);
+
+  // Whether an earlier boot asked for a reboot for one of these reasons.
+  [[nodiscard]] bool was_in_vain(const Strings& reasons) const;
+  void record(const Strings& reasons) const;
+  void forget() const;
+
+ private:
+  Path m_file;
+  std::string m_boot_id;
+};
+
+}  // namespace provision::apply

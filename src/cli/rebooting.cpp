@@ -1,0 +1,160 @@
+#include "cli/rebooting.hpp"
+
+#include "apply/idle.hpp"
+#include "apply/resume.hpp"
+#include "cli/commands.hpp"
+#include "cli/defaults.hpp"
+#include "host/system.hpp"
+#include "resources/system/reboot.hpp"
+
+namespace provision::cli {
+namespace {
+
+// Those that decide the way to the network, and which conda is used and where.
+std::map<std::string, std::string> lasting_variables() {
+  std::map<std::string, std::string> variables;
+  for (const auto& name : split_words(
+           "http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY "
+           "SSL_CERT_DIR PATH HOME LANG CONDA_EXE CONDA_ENVS_PATH CONDA_ENVS_DIRS CONDA_PKGS_DIRS "
+           "CONDARC MAMBA_EXE MAMBA_ROOT_PREFIX PIP_CONFIG_FILE PIP_INDEX_URL")) {
+    if (const auto value = host::environment_variable(name)) {
+      variables[name] = *value;
+    }
+  }
+  return variables;
+}
+
+apply::Resumption resumption_of(const Project& project, const Options& options) {
+  apply::Resumption run{options.arguments,
+                        host::working_folder(),
+                        project.texts,
+                        lasting_variables(),
+                        {{"--state-dir", state_directory(options, project.machine)},
+                         {"--cache-dir", cache_directory(options, project.machine)}},
+                        project.machine.target_user().name};
+  if (options.catalog) {
+    run.paths["--catalog"] = *options.catalog;
+  }
+  return run;
+}
+
+Options options_of(const apply::Resumption& run, const std::string& version) {
+  Strings arguments = run.arguments;
+  // Of a flag that is given twice, the last counts. What follows "--" is no flag.
+  auto end = std::ranges::find(arguments, "--");
+  for (const auto& [flag, path] : run.paths) {
+    end = arguments.insert(end, flag + "=" + path.str()) + 1;
+  }
+  Options options = parse_options(arguments, version);
+  options.choices.folder = run.folder;
+  options.choices.texts = run.texts;
+  options.user = run.user;
+  options.yes = options.resumed = true;
+  options.reboot = options.json = false;
+  return options;
+}
+
+Sha256 identity_of(const Project& project, const Options& options) {
+  Strings parts = options.choices.extras;
+  for (const auto& [name, value] : options.choices.variables) {
+    append(parts, {name, value});
+  }
+  for (const auto& entry : project.texts) {
+    parts.push_back(entry.second.text);
+  }
+  return Sha256::of(join(parts, "\n"));
+}
+
+// Work may have started on the GPUs since the run began.
+bool may_reboot_now(const resources::Services& services, const Options& options, Console& console) {
+  try {
+    if (!options.allow_busy) {
+      apply::require_idle_gpus(services, options.wait_idle);
+    }
+    return true;
+  } catch (const Error& error) {
+    console.problems(error.problems());
+    return false;
+  }
+}
+
+}  // namespace
+
+void refuse_early(const Workspace& workspace, const plan::Plan& plan, const Options& options) {
+  if (options.reboot && std::ranges::any_of(plan.steps, resources::reboots)) {
+    apply::require_means_to_reboot(workspace.project().machine);
+  }
+  if (options.wait_idle.count() == 0) {
+    wait_for_idle_gpus(workspace, plan, options);
+  }
+}
+
+void wait_for_idle_gpus(const Workspace& workspace, const plan::Plan& plan,
+                        const Options& options) {
+  if (plan.gpu_processes && !options.allow_busy) {
+    apply::require_idle_gpus(workspace.services(), options.wait_idle);
+  }
+}
+
+void settle_reboot(const Workspace& workspace, const Options& options, Console& console,
+                   Outcome& outcome) {
+  apply::Report& report = outcome.report;
+  const resources::Services& services = workspace.services();
+  const apply::RebootRequest request(services, identity_of(workspace.project(), options));
+  if (!report.failure.empty()) {
+    return;
+  }
+  try {
+    if (report.reboot_because.empty()) {
+      request.forget();
+      return;
+    }
+    if (options.resumed || request.was_in_vain(report.reboot_because)) {
+      throw Error(Problem{"the machine has rebooted, and a reboot is still needed",
+                          "another would not help: mend the cause, reboot, and run this again",
+                          {},
+                          report.reboot_because});
+    }
+    request.record(report.reboot_because);
+    if (options.reboot && report.reboot_shown && may_reboot_now(services, options, console)) {
+      console.status({{"Rebooting.", Tone::strong}});
+      apply::reboot_and_resume(resumption_of(workspace.project(), options), services);
+      outcome.rebooting = true;
+    }
+  } catch (const Error& error) {
+    report.failure = error.problems();
+    report.changed = true;  // By this run, or by the one that it goes on from.
+  }
+}
+
+Lines reboot_text(const Outcome& outcome, const Options& options) {
+  Lines lines{{},
+              {"A reboot is needed: " + join(outcome.report.reboot_because, "; "), Tone::caution}};
+  if (outcome.rebooting) {
+    lines.push_back(
+        {"The run goes on after it; see `journalctl -u provision-resume`.", Tone::strong});
+    return lines;
+  }
+  if (options.reboot && !outcome.report.reboot_shown) {
+    lines.push_back({"The plan did not show it, so --reboot does not take it in this run."});
+  }
+  lines.push_back({"Reboot, and run the same command again; it goes on from here.", Tone::strong});
+  return lines;
+}
+
+Exit run_resume(const std::string& version, Console& console) {
+  const apply::Resumption run = apply::take_resumption();
+  Exit exit = Exit::refused;
+  Problems problems;
+  problems.attempt({}, [&] {
+    for (const auto& [name, value] : run.environment) {
+      host::set_environment_variable(name, value);
+    }
+    exit = run_apply(options_of(run, version), console);
+  });
+  problems.attempt({}, apply::clear_resumption);
+  problems.throw_if_any();
+  return exit;
+}
+
+}  // namespace provision::cli

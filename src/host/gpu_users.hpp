@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "host/accounts.hpp"
+
+namespace provision::host {
+
+struct GpuProcess {
+  uint64_t pid = 0;
+  std::string user;
+  std::string program;  // Its name alone: arguments may hold secrets.
+};
+
+// The processes that have /dev/nvidia* open, apart from NVIDIA's own daemons, by rising id. Only
+// root sees those of other users.
+std::vector<GpuProcess> gpu_processes(const FileView& files, const Accounts& accounts);
+
+}  // namespace provision::host

@@ -1,0 +1,97 @@
+#include <fmt/core.h>
+
+#include "resources/apt/package.hpp"
+#include "resources/files/file_goal.hpp"
+#include "resources/keys.hpp"
+#include "resources/shell/variables.hpp"
+
+namespace provision::resources {
+namespace {
+
+using namespace recipe::shapes;
+
+void require_module_name(const std::string& name) {
+  for (const auto& part : split(name, '/')) {
+    if (!is_word(part, "._-+") || part.starts_with('.') || part.starts_with('-') ||
+        part.ends_with(".lua")) {
+      throw Error(fmt::format("'{}' cannot be a module's name", name),
+                  "write it like python/tensorflow14: letters, digits and ._-+, with / between");
+    }
+  }
+}
+
+// One word that Tcl reads back as exactly `text`.
+std::string quote_tcl(const std::string& text) {
+  if (printable(text) != text) {
+    throw Error(fmt::format("a modulefile cannot carry '{}'", printable(text)),
+                "keep to one line, with no control characters");
+  }
+  std::string word = "\"";
+  for (const char c : text) {
+    word += contains("\\\"$[]{}", {&c, 1}) ? std::string{'\\', c} : std::string{c};
+  }
+  return word + "\"";
+}
+
+std::string modulefile_text(const Value& keys, const VariableChanges& changes) {
+  std::string text = "#%Module1.0\n" + std::string(k_written_by);
+  if (keys.has("description")) {
+    text += "module-whatis " + quote_tcl(keys["description"].text) + "\n";
+  }
+  for (const auto& other : keys["conflicts"].texts()) {
+    text += "conflict " + other + "\n";
+  }
+  for (const auto& change : changes) {
+    const char* command = change.kind == VariableChange::Kind::set ? "setenv" : "append-path";
+    command = change.kind == VariableChange::Kind::prepend ? "prepend-path" : command;
+    if (!change.values.empty()) {
+      text += fmt::format("{} {} {}\n", command, change.name, quote_tcl(join(change.values, ":")));
+    }
+  }
+  return text;
+}
+
+// On Red Hat's family the two tools share a folder. On Debian's they exclude each other.
+Path usual_folder(const Setting& setting) {
+  const Machine& machine = setting.machine;
+  if (machine.facts.package_manager != "apt") {
+    return Path("/etc/modulefiles");
+  }
+  const bool lmod = setting.claimed.contains(package_claim("lmod")) ||
+                    machine.files(machine.self).inspect(Path("/usr/share/lmod/lmod/init")).exists();
+  return Path(lmod ? "/etc/lmod/modules" : "/usr/share/modules/modulefiles");
+}
+
+Goals modulefile_goals(const Resource& resource, Setting& setting) {
+  const Machine& machine = setting.machine;
+  const Value& keys = resource.keys;
+  const Path folder =
+      keys.has("folder") ? path_of(keys["folder"], resource, machine) : usual_folder(setting);
+  const Path path = folder / keys["name"].text;
+  auto goal =
+      std::make_unique<FileGoal>("modulefile " + keys["name"].text, machine.actor_for(path));
+  goal->add_file(path, modulefile_text(keys, variable_changes_of(resource, machine, std::nullopt)),
+                 resource.is_absent());
+  return only(std::move(goal));
+}
+
+}  // namespace
+
+Kind modulefile_kind() {
+  recipe::Shape keys = record({
+      required("name", text(require_module_name), "What `module load` takes."),
+      key("folder", text(), "A folder of MODULEPATH. Default: the distribution's."),
+      key("description", text(), "One line, for `module whatis`."),
+      key("conflicts", one_or_list(text(require_module_name)), "Modules that exclude this one."),
+  });
+  append(keys.parts, variable_keys());
+  return {"modulefile",
+          "A module for Environment Modules and Lmod.",
+          keys,
+          {"name"},
+          modulefile_goals,
+          true,
+          true};
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,72 @@
+#include "resources/shell/variables.hpp"
+
+#include "resources/keys.hpp"
+
+namespace provision::resources {
+namespace {
+
+using namespace recipe::shapes;
+
+constexpr std::string_view k_prefix = "$CONDA_PREFIX";
+
+std::string folder_of(const Value& value, const Resource& resource, const Machine& machine,
+                      const std::optional<Path>& prefix) {
+  if (prefix && value.text.starts_with(k_prefix)) {
+    return Path(prefix->str() + value.text.substr(k_prefix.size())).str();
+  }
+  if (value.text.starts_with('$')) {
+    throw Error("no shell reads a folder's name, so this variable would stay as it is",
+                "write the path, or ~ for the home; $CONDA_PREFIX works with `scope: conda`",
+                value.position);
+  }
+  return path_of(value, resource, machine).str();
+}
+
+}  // namespace
+
+std::vector<recipe::Shape> variable_keys() {
+  const auto check_name = variable_name_shape().check;
+  const recipe::Shape path = record({
+      required("path", text(), "A path, which may start with ~ or $CONDA_PREFIX."),
+      key("format", text(), "Text around it, with %s for the path."),
+  });
+  return {key("set", map(either({any_text(), path}), check_name),
+              "Name to literal text, or to a path."),
+          key("prepend", map(one_or_list(text()), check_name), "Name to folders that go first."),
+          key("append", map(one_or_list(text()), check_name), "Name to folders that go last.")};
+}
+
+VariableChanges variable_changes_of(const Resource& resource, const Machine& machine,
+                                    const std::optional<Path>& prefix) {
+  const Value& keys = resource.keys;
+  const auto folder = [&](const Value& value) {
+    return folder_of(value, resource, machine, prefix);
+  };
+  VariableChanges changes;
+  for (const auto& item : keys["set"].items) {
+    changes.push_back(
+        {VariableChange::Kind::set,
+         item.key,
+         {item.has("path") ? replace_all(item["format"].text_or("%s"), "%s", folder(item["path"]))
+                           : item.text}});
+  }
+  for (const auto kind : {VariableChange::Kind::prepend, VariableChange::Kind::append}) {
+    for (const auto& item :
+         keys[kind == VariableChange::Kind::append ? "append" : "prepend"].items) {
+      changes.push_back({kind, item.key});
+      for (const auto& entry : item.each()) {
+        changes.back().values.push_back(folder(entry));
+        if (contains(changes.back().values.back(), ":")) {
+          throw Error("a folder in a search path cannot hold ':'",
+                      "give each folder as an item of a list", entry.position);
+        }
+      }
+    }
+  }
+  if (changes.empty() && !resource.is_absent()) {
+    throw Error("'" + resource.kind + "' changes nothing", "add `set`, `prepend` or `append`");
+  }
+  return changes;
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,75 @@
+#include "resources/system/unit_files.hpp"
+
+namespace provision::resources {
+namespace {
+
+constexpr const char* k_local_units = "/etc/systemd/system";
+
+// "getty@.service" for "getty@tty1.service"; other names stay.
+std::string template_of(const std::string& name) {
+  const size_t at = name.find('@');
+  return at == std::string::npos ? name : name.substr(0, at + 1) + name.substr(name.rfind('.'));
+}
+
+// In the order of systemd.unit(5).
+std::optional<Path> unit_file(const host::FileView& files, const std::string& name) {
+  for (const auto& wanted : {name, template_of(name)}) {
+    for (const char* folder :
+         {k_local_units, "/run/systemd/system", "/usr/local/lib/systemd/system",
+          "/usr/lib/systemd/system", "/lib/systemd/system"}) {
+      const Path file = files.resolve(Path(folder) / wanted);
+      if (file == Path("/dev/null") || files.inspect(file).type == FileType::regular) {
+        return file;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Strings values_of(const std::string& text, const Strings& keys) {
+  Strings values;
+  for (const auto& line : split_lines(text)) {
+    const size_t equals = line.find('=');
+    if (equals != std::string::npos && includes(keys, trim(line.substr(0, equals)))) {
+      append(values, split_words(line.substr(equals + 1)));
+    }
+  }
+  return values;
+}
+
+bool is_linked(const host::FileView& files, const std::string& name, const Strings& aliases) {
+  const Path local(k_local_units);
+  return std::ranges::any_of(files.list(local), [&](const std::string& entry) {
+    if (entry.ends_with(".wants") || entry.ends_with(".requires")) {
+      return files.inspect(local / entry / name).type == FileType::link;
+    }
+    return includes(aliases, entry) && files.resolve(local / entry).name() == template_of(name);
+  });
+}
+
+}  // namespace
+
+Unit find_unit(const host::FileView& files, const std::string& name) {
+  const auto file = unit_file(files, name);
+  if (!file) {
+    return {name, Unit::State::missing};
+  }
+  if (*file == Path("/dev/null")) {
+    return {name, Unit::State::masked};
+  }
+  const std::string own = contains(name, "@") ? name : file->name();
+  const std::string text = files.read(*file).value_or("");
+  const Strings wanted_by = values_of(text, {"WantedBy", "RequiredBy"});
+  // An alias alone starts nothing, so it counts only where it is all that enabling makes.
+  const Strings aliases = wanted_by.empty() ? values_of(text, {"Alias"}) : Strings{};
+  if (is_linked(files, own, aliases)) {
+    return {own, Unit::State::enabled};
+  }
+  return {own, wanted_by.empty() && aliases.empty() ? Unit::State::fixed : Unit::State::disabled};
+}
+
+bool runs_systemd(const host::FileView& files) {
+  return files.inspect(Path("/run/systemd/system")).type == FileType::directory;
+}
+
+}  // namespace provision::resources
