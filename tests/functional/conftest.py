@@ -12,7 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("rigs")
 
-from rigs import apt, conda, debian, pip, rpm  # noqa: E402
+from rigs import apt, conda, debian, pip, rpm, systemd  # noqa: E402
 from rigs.machine import Machine  # noqa: E402
 from rigs.site import REPOSITORY, need_root  # noqa: E402
 from rigs.web import WebServer  # noqa: E402
@@ -125,6 +125,22 @@ def centos(binary, scratch, dnf_root):
     """The same for CentOS 7, but with dnf in place of yum."""
     rpm.pose_as(dnf_root, "centos")
     return rpm.Image(binary, scratch / "image", dnf_root)
+
+
+@pytest.fixture
+def live(binary, scratch, debian_root):
+    """provision inside that Debian, which it takes for a machine that can reboot."""
+    machine = systemd.Live(binary, scratch / "live", debian_root)
+    machine.boot()
+    yield machine
+    machine.shut_down()
+
+
+@pytest.fixture
+def systemd_image(binary, scratch, base_root):
+    """provision with --root, on a Debian 12 with systemd and Lmod."""
+    with debian.overlay(systemd.root_with("systemd", "lmod"), scratch) as root:
+        yield debian.Image(binary, scratch / "image", root)
 
 
 @pytest.fixture(scope="session")

@@ -316,6 +316,40 @@ def command(use):
     return Case(use("machine"), resource, made.exists, made.rmdir, delegated=("made",))
 
 
+@case("installer")
+def installer(use):
+    made = use("machine").home / "made"
+    source = use("machine").write("setup.run", '#!/bin/sh\nmkdir "$1"\n')
+    resource = {"installer": {"source": source, "args": ["~/made"], "creates": "~/made"}}
+    return Case(use("machine"), resource, made.exists, made.rmdir, delegated=("made",))
+
+
+@case("modulefile")
+def modulefile(use):
+    image = use("systemd_image")
+    ask = ["bash", "-lc", "module load site/tool; echo $SITE"]
+    return Case(
+        image,
+        {"modulefile": {"name": "site/tool", "set": {"SITE": "here"}}},
+        holds=lambda: image.inside(*ask).stdout == "here\n",
+        damage=(image.root / "etc/lmod/modules/site/tool").unlink,
+    )
+
+
+@case("service")
+def service(use):
+    image = use("systemd_image")
+    ask = ["systemctl", "--root=/", "is-enabled", "systemd-networkd"]
+    link = image.root / "etc/systemd/system/multi-user.target.wants/systemd-networkd.service"
+    return Case(
+        image,
+        {"service": {"name": "systemd-networkd", "enabled": True}},
+        holds=lambda: image.inside(*ask, exit=None).exit == 0 and link.is_symlink(),
+        damage=link.unlink,
+        delegated=("etc/systemd/system",),
+    )
+
+
 def removal_of(arrange, pattern):
     """The case that takes away what `arrange` sets up. `pattern` finds one of its files."""
 
@@ -339,6 +373,7 @@ def removal_of(arrange, pattern):
     CASES[f"{arrange.__name__}_absent"] = (CASES[arrange.__name__][0], removal)
 
 
+removal_of(modulefile, "etc/lmod/modules/site/tool")
 removal_of(archive, "kit/b")
 removal_of(environment_shell, ".config/fish/conf.d/provision-site.fish")
 removal_of(environment_system, "etc/profile.d/provision-site.sh")

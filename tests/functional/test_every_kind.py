@@ -91,6 +91,7 @@ def test_plan_apply_repeat_and_mend(name, request):
 def test_the_cases_cover_every_kind_and_every_absence():
     definitions = documents.schema("recipe")["definitions"]
     kinds = set(definitions["resource"]["properties"])
+    kinds.remove("reboot")  # No apply can meet it; see test_reboots.py.
     assert {kind for name, (kind, _) in CASES.items() if not name.endswith("_absent")} == kinds
     removed = {kind for name, (kind, _) in CASES.items() if name.endswith("_absent")}
-    assert removed == kinds - {"command"}
+    assert removed == kinds - {"command", "installer", "service"}
