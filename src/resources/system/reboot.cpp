@@ -64,7 +64,7 @@ ModuleState state_of(const WantedModule& module, const Context& context) {
   return state;
 }
 
-bool may_ask_for_reboot(const Step& step) {
+bool has_reboot_codes(const Step& step) {
   return std::ranges::any_of(step.operations, [](const Operation& operation) {
     const auto* run = std::get_if<RunCommand>(&operation);
     return run != nullptr && run->installer && !run->installer->reboot_codes.empty();
@@ -93,7 +93,7 @@ class RebootGoal final : public Goal {
     for (const auto& earlier : context.earlier) {
       if (earlier.changes() && earlier.needs_reboot) {
         sure.push_back(owed_for(earlier));
-      } else if (may_ask_for_reboot(earlier)) {
+      } else if (has_reboot_codes(earlier)) {
         likely.push_back(cause_of(earlier) + " may ask for it");
       }
     }
