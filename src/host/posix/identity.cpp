@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <tuple>
 
 namespace provision::host {
 namespace {
@@ -35,8 +36,8 @@ bool set_real_ids(uid_t uid, gid_t gid) {
 
 // These calls report no failure. Each returns the id that it found, so a second call tells.
 bool set_file_ids(uid_t uid, gid_t gid) {
-  setfsgid(gid);
-  setfsuid(uid);
+  std::ignore = setfsgid(gid);
+  std::ignore = setfsuid(uid);
   return static_cast<gid_t>(setfsgid(gid)) == gid && static_cast<uid_t>(setfsuid(uid)) == uid;
 }
 
