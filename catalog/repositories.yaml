@@ -18,7 +18,6 @@ repositories:
     systems: ubuntu*
     if: own_driver
     unless: signed
-    unless: signed
     repository: {name: nvidia-cuda, url: *cuda, key: *cuda_key, pin: *preferred, replaces: *old_lists}
     source: *rotation
   # Elsewhere they must not replace the distribution's.
