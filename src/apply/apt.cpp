@@ -1,12 +1,11 @@
 #include "apply/apt.hpp"
 
-#include <fmt/core.h>
-
 #include <utility>
 
-#include "apply/run_lock.hpp"
+#include "apply/packages.hpp"
 #include "resources/apt/apt_setup.hpp"
 #include "resources/apt/apt_solver.hpp"
+#include "resources/apt/dpkg_database.hpp"
 
 namespace provision::apply {
 namespace {
@@ -52,27 +51,7 @@ class ServicePolicy {
 };
 
 void wait_for_locks(const Strings& locks, const Services& services, std::chrono::seconds timeout) {
-  const host::Files files(services.machine.root);
-  const auto deadline = std::chrono::steady_clock::now() + timeout;
-  std::string announced;
-  while (true) {
-    std::optional<host::LockHolder> holder;
-    for (const auto& lock : locks) {
-      holder = holder ? holder : files.lock_holder(Path(lock));
-    }
-    if (!holder) {
-      return;
-    }
-    const std::string who = describe(*holder);
-    if (host::interrupted() || std::chrono::steady_clock::now() >= deadline) {
-      throw Error("dpkg's lock is still held by " + who,
-                  "let it finish, or raise --lock-timeout; never delete the lock file");
-    }
-    if (std::exchange(announced, who) != who) {
-      services.events(Notice{"waiting for dpkg's lock, which is held by " + who});
-    }
-    host::pause_for(std::chrono::milliseconds(200));
-  }
+  wait_for_lock({"dpkg", locks}, services, timeout);
 }
 
 }  // namespace
@@ -101,26 +80,25 @@ void run_apt(const Strings& arguments, const Job& job) {
   }
 }
 
-void perform(const AptTransaction& transaction, const Solution& shown, const Job& job) {
+void perform_with_apt(const PackageTransaction& transaction, const Solution& shown,
+                      const Job& job) {
   wait_for_dpkg(job, job.lock_timeout);
   const DpkgDatabase installed(job.files);
-  AptWork work = assess(transaction, installed);
+  PackageWork work = assess(transaction, installed);
   if (work.needs_solver()) {
     for (const auto& warning : set_up_apt(job.files, job)) {
       job.events(Notice{warning});
     }
-    const AptAnswer answer = solve_apt(transaction, work, installed, job);
+    const PackageAnswer answer = solve_apt(transaction, work, installed, job);
     job.require_shown(answer.solution.changes, shown, [&](const PackageChange& change) {
-      const AptRequest* request = request_for(change.name, transaction, installed);
-      return set_of(change.name, transaction) != nullptr ||
-             (request != nullptr && request->absent == change.removes());
+      return is_asked_for(change, transaction, installed);
     });
     const ServicePolicy policy(job.files,
                                job.machine.facts.image || !transaction.options.start_services);
     run_apt(answer.command, job);
     work = answer.work;
   }
-  for (const auto& command : work.mark_commands()) {
+  for (const auto& command : mark_commands(work)) {
     run_apt(command, job);
   }
 }

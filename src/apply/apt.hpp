@@ -10,6 +10,6 @@ void wait_for_dpkg(const resources::Services& services, std::chrono::seconds tim
 // Runs apt-get or apt-mark when their locks are free. Throws an Error if it fails.
 void run_apt(const Strings& arguments, const Job& job);
 
-void perform(const AptTransaction& transaction, const Solution& shown, const Job& job);
+void perform_with_apt(const PackageTransaction& transaction, const Solution& shown, const Job& job);
 
 }  // namespace provision::apply

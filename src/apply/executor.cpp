@@ -7,6 +7,7 @@
 #include "apply/apt.hpp"
 #include "apply/files.hpp"
 #include "apply/installer.hpp"
+#include "apply/packages.hpp"
 #include "apply/python.hpp"
 #include "resources/command.hpp"
 #include "resources/system/reboot.hpp"

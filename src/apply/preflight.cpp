@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "apply/apt.hpp"
+#include "apply/packages.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
 
@@ -72,19 +72,20 @@ void prepare(const plan::Plan& plan, const resources::Services& services,
              std::chrono::seconds lock_timeout) {
   fetch_all(plan, services.downloader);
   Problems problems;
-  bool uses_apt = false;
+  bool changes_packages = false;
   for (const auto& step : plan.steps) {
     for (const auto& operation : step.operations) {
       if (const auto* unpack = std::get_if<Unpack>(&operation)) {
         problems.attempt(step.position, [&] { record_index(*unpack, services); });
       } else if (const auto* packages = std::get_if<ChangePackages>(&operation)) {
-        uses_apt = uses_apt || std::holds_alternative<AptTransaction>(packages->transaction);
+        changes_packages =
+            changes_packages || std::holds_alternative<PackageTransaction>(packages->transaction);
       }
     }
   }
   problems.throw_if_any();
-  if (uses_apt) {
-    wait_for_dpkg(services, lock_timeout);
+  if (changes_packages) {
+    wait_for_package_manager(services, lock_timeout);
   }
 }
 

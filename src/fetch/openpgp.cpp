@@ -193,6 +193,25 @@ void read_armour(std::string_view text, std::vector<PublicKey>& keys) {
   }
 }
 
+std::string base64_of(std::string_view data) {
+  const std::vector<unsigned char> bytes(data.begin(), data.end());
+  std::vector<unsigned char> text(bytes.size() / 3 * 4 + 5);
+  const int size = EVP_EncodeBlock(text.data(), bytes.data(), static_cast<int>(bytes.size()));
+  return {text.begin(), text.begin() + size};
+}
+
+// The RFC has made it optional, and older rpm insists on it.
+std::string crc24_of(std::string_view data) {
+  uint32_t crc = 0xb704ce;
+  for (const char byte : data) {
+    crc ^= uint32_t{static_cast<unsigned char>(byte)} << 16U;
+    for (int bit = 0; bit < 8; ++bit) {
+      crc = (crc << 1U) ^ ((crc & 0x800000U) != 0 ? 0x1864cfbU : 0);
+    }
+  }
+  return {static_cast<char>(crc >> 16U), static_cast<char>(crc >> 8U), static_cast<char>(crc)};
+}
+
 bool is_binary(std::string_view data) {
   const size_t header = data.empty() ? 0 : take_number(data, 1);
   return (header & 0x80U) != 0 &&
@@ -229,6 +248,16 @@ std::vector<PublicKey> read_public_keys(std::string_view data) {
     refuse_other(data);
   }
   return keys;
+}
+
+std::string armour(const PublicKey& key) {
+  constexpr size_t k_line_length = 64;
+  const std::string encoded = base64_of(key.packets);
+  std::string lines;
+  for (size_t at = 0; at < encoded.size(); at += k_line_length) {
+    lines += encoded.substr(at, k_line_length) + "\n";
+  }
+  return fmt::format("{}\n\n{}={}\n{}\n", k_begin, lines, base64_of(crc24_of(key.packets)), k_end);
 }
 
 }  // namespace provision::fetch

@@ -27,5 +27,7 @@ struct PublicKey {
 
 // The keys of an armoured or binary OpenPGP file. Throws an Error if it is neither.
 std::vector<PublicKey> read_public_keys(std::string_view data);
+// The key as text, which is the only form that rpm imports.
+std::string armour(const PublicKey& key);
 
 }  // namespace provision::fetch

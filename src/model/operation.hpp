@@ -84,7 +84,7 @@ struct Reboot {};
 // An exact step installs `shown` and nothing else. An open one solves again, and stops at a
 // removal or downgrade that is not in it.
 struct ChangePackages {
-  std::variant<AptTransaction, CondaTransaction, PipTransaction> transaction;
+  std::variant<PackageTransaction, CondaTransaction, PipTransaction> transaction;
   Solution shown;
 };
 

@@ -28,10 +28,10 @@ struct Solution {
   std::optional<uint64_t> disk_bytes;  // If the solver knows.
 };
 
-struct AptRequest {
+struct PackageRequest {
   std::string name;
-  std::string version;  // A range; empty for any.
-  std::optional<Download> deb;
+  std::string version;           // A range; empty for any.
+  std::optional<Download> file;  // A .deb or .rpm.
   std::optional<bool> hold;
   bool absent = false;
   Strings spared;      // Globs on what a glob leaves, with all that it depends on.
@@ -46,7 +46,7 @@ struct AptRequest {
 };
 
 // Requests share a transaction only where these agree.
-struct AptOptions {
+struct PackageOptions {
   std::string release;
   std::optional<bool> recommends;
   bool start_services = true;
@@ -54,9 +54,9 @@ struct AptOptions {
   bool autoremove = false;
 };
 
-struct AptTransaction {
-  std::vector<AptRequest> requests;
-  AptOptions options;
+struct PackageTransaction {
+  std::vector<PackageRequest> requests;
+  PackageOptions options;
 };
 
 struct CondaTool {

@@ -10,7 +10,7 @@
 
 namespace provision::resources {
 
-class DpkgDatabase;
+class PackageDatabase;
 
 // How far planning goes.
 enum class Depth {
@@ -33,8 +33,8 @@ struct Context : Services {
   Depth depth = Depth::look;
   Projection projection;
   Strings warnings;
-  std::span<const Step> earlier;             // The steps planned so far.
-  std::shared_ptr<const DpkgDatabase> dpkg;  // Read by the first goal that needs it.
+  std::span<const Step> earlier;                    // The steps planned so far.
+  std::shared_ptr<const PackageDatabase> packages;  // Read by the first goal that needs it.
 
   [[nodiscard]] ProjectedView files(const User& actor) const {
     return {machine.files(actor), projection};

@@ -9,19 +9,19 @@
 namespace provision::resources {
 namespace {
 
-std::string deb_name(const AptRequest& request) {
+std::string deb_name(const PackageRequest& request) {
   return replace_all(request.name, ":", "_") + ".deb";
 }
 
-std::string target_of(const AptRequest& request, const std::string& version) {
-  if (request.deb) {
+std::string target_of(const PackageRequest& request, const std::string& version) {
+  if (request.file) {
     return fmt::format("{}/{}", k_scratch, deb_name(request));
   }
   return version.empty() ? request.name : request.name + "=" + version;
 }
 
-Strings install_command(const AptOptions& options, const Strings& flags, const Strings& targets,
-                        const AptWork& work) {
+Strings install_command(const PackageOptions& options, const Strings& flags, const Strings& targets,
+                        const PackageWork& work) {
   Strings command = apt_program("apt-get");
   append(command, {"install", "--yes"});
   if (!options.release.empty()) {
@@ -45,7 +45,7 @@ Strings install_command(const AptOptions& options, const Strings& flags, const S
 }
 
 // The version to ask for; empty for a virtual package.
-std::string choose_version(const AptRequest& request, const AptPolicy* policy) {
+std::string choose_version(const PackageRequest& request, const AptPolicy* policy) {
   if (policy == nullptr) {
     throw Error(fmt::format("apt knows no package '{}'", request.name),
                 "check the name, and add the repository that has it");
@@ -86,7 +86,7 @@ std::string choose_version(const AptRequest& request, const AptPolicy* policy) {
       (pinned ? "name an exact version to override them: " : "it offers ") + join(offered, ", "));
 }
 
-Strings choose_targets(const AptTransaction& transaction, const AptWork& work,
+Strings choose_targets(const PackageTransaction& transaction, const PackageWork& work,
                        const Services& services) {
   Strings query = apt_program("apt-cache");
   if (!transaction.options.release.empty()) {
@@ -106,14 +106,14 @@ Strings choose_targets(const AptTransaction& transaction, const AptWork& work,
   Strings targets;
   for (const auto& request : work.install) {
     problems.attempt(request.position, [&] {
-      if (request.deb) {
-        services.downloader.fetch({*request.deb});
+      if (request.file) {
+        services.downloader.fetch({*request.file});
         services.bench.put_copy(user, deb_name(request),
-                                services.downloader.cache().place_of(request.deb->sha256));
+                                services.downloader.cache().place_of(request.file->sha256));
       }
       const auto found = policies.find(request.name);
       const AptPolicy* policy = found == policies.end() ? nullptr : &found->second;
-      targets.push_back(target_of(request, request.deb ? "" : choose_version(request, policy)));
+      targets.push_back(target_of(request, request.file ? "" : choose_version(request, policy)));
     });
   }
   problems.throw_if_any();
@@ -121,49 +121,34 @@ Strings choose_targets(const AptTransaction& transaction, const AptWork& work,
 }
 
 // The flags that let apt make `changes`, where the recipe gives it leave.
-Strings leave_for(const std::vector<PackageChange>& changes, const AptTransaction& transaction,
-                  const DpkgDatabase& installed) {
-  const bool some_may_lower =
-      std::ranges::any_of(transaction.requests, &AptRequest::allow_downgrade);
-  Problems problems;
+Strings leave_for(const std::vector<PackageChange>& changes, const PackageTransaction& transaction,
+                  const PackageDatabase& installed) {
+  require_leave(changes, transaction, installed);
   std::set<std::string> flags;
   for (const auto& change : changes) {
-    const AptRequest* request = request_for(change.name, transaction, installed);
-    const Position position = request != nullptr ? request->position : Position{};
-    const DpkgPackage* package = installed.find(change.name);
-    const bool in_set = set_of(change.name, transaction) != nullptr;
+    const InstalledPackage* package = installed.find(change.name);
     if (package != nullptr && package->held) {
       flags.insert("--allow-change-held-packages");
-      if (!in_set && (request == nullptr || !request->hold)) {
-        problems.add(fmt::format("{} is held, and would be {}", change.name,
-                                 change.removes() ? "removed" : "changed to " + change.to),
-                     "give that package `hold: true` or `hold: false` to let this recipe change it",
-                     position);
-      }
     }
     if (change.lowers) {
       flags.insert("--allow-downgrades");
-      if (!in_set && (request != nullptr ? !request->allow_downgrade : !some_may_lower)) {
-        problems.add(fmt::format("{} would be downgraded from {} to {}", change.name, change.from,
-                                 change.to),
-                     "add `allow_downgrade: true` if that is meant", position);
-      }
     }
   }
-  problems.throw_if_any();
   return {flags.begin(), flags.end()};
 }
 
 // The flags that free held sets for apt's solver, and keep it from sweeping up what is spared.
-Strings flags_of(const AptTransaction& transaction, const DpkgDatabase& installed) {
+Strings flags_of(const PackageTransaction& transaction, const PackageDatabase& installed) {
   Strings flags;
-  for (const DpkgPackage* package : installed.matching("*")) {
+  for (const InstalledPackage* package : installed.matching("*")) {
     const std::string& name = package->name;
     if (package->held && set_of(name, transaction) != nullptr &&
         !includes(flags, "--ignore-hold")) {
       flags.emplace_back("--ignore-hold");
     }
-    const auto spares = [&](const AptRequest& request) { return is_among(request.spared, name); };
+    const auto spares = [&](const PackageRequest& request) {
+      return is_among(request.spared, name);
+    };
     if (transaction.options.autoremove && package->automatic &&
         std::ranges::any_of(transaction.requests, spares)) {
       const std::string pattern = replace_all(name.substr(0, name.find(':')), "+", "[+]");
@@ -176,8 +161,8 @@ Strings flags_of(const AptTransaction& transaction, const DpkgDatabase& installe
 // apt has no words for sets or for `never`, so each answer adds targets to the next question.
 class Dialogue {
  public:
-  Dialogue(const AptTransaction& transaction, const AptWork& work, const DpkgDatabase& installed,
-           const Services& services)
+  Dialogue(const PackageTransaction& transaction, const PackageWork& work,
+           const PackageDatabase& installed, const Services& services)
       : m_transaction(transaction),
         m_installed(installed),
         m_services(services),
@@ -185,7 +170,7 @@ class Dialogue {
         m_flags(flags_of(transaction, installed)),
         m_targets(work.install.empty() ? Strings{} : choose_targets(transaction, work, services)) {}
 
-  AptAnswer run() {
+  PackageAnswer run() {
     auto changes = simulate();
     while (keep_out_forbidden(changes) || remove_leftovers(changes)) {
       changes = simulate();
@@ -193,8 +178,8 @@ class Dialogue {
     Strings flags = m_flags;
     append(flags, leave_for(changes, m_transaction, m_installed));
     m_work.follow(changes, m_transaction);
-    AptAnswer answer{parse_sizes(output_of(ask({"--print-uris"}))),
-                     install_command(m_transaction.options, flags, m_targets, m_work), m_work};
+    PackageAnswer answer{parse_sizes(output_of(ask({"--print-uris"}))),
+                         install_command(m_transaction.options, flags, m_targets, m_work), m_work};
     answer.solution.changes = changes;
     return answer;
   }
@@ -250,7 +235,7 @@ class Dialogue {
       }
       m_matched.push_back(name);
       added = add_target(fmt::format("{}={}", name, version)) || added;
-      const DpkgPackage* package = m_installed.find(name);
+      const InstalledPackage* package = m_installed.find(name);
       if (package == nullptr || !package->unpacked || package->automatic) {
         m_work.mark_automatic.push_back(name);
       }
@@ -261,13 +246,13 @@ class Dialogue {
   bool keep_out_forbidden(const std::vector<PackageChange>& changes) {
     const size_t before = m_forbidden.size();
     for (const auto& change : changes) {
-      const auto forbids = [&](const AptRequest& each) {
+      const auto forbids = [&](const PackageRequest& each) {
         return is_among(each.never, change.name);
       };
       if (change.removes() || std::ranges::none_of(m_transaction.requests, forbids)) {
         continue;
       }
-      const AptRequest* named = request_for(change.name, m_transaction, m_installed);
+      const PackageRequest* named = request_for(change.name, m_transaction, m_installed);
       if ((named != nullptr && !named->absent) ||
           (!add_target(change.name + (change.from.empty() ? "-" : "=" + change.from)))) {
         throw Error(change.name + " would be installed, and `never` forbids it",
@@ -282,7 +267,7 @@ class Dialogue {
   bool remove_leftovers(const std::vector<PackageChange>& changes) {
     const auto is_replaced = [&](const std::string& name) {
       return std::ranges::any_of(changes, [&](const PackageChange& change) {
-        const AptRequest* set = set_of(change.name, m_transaction);
+        const PackageRequest* set = set_of(change.name, m_transaction);
         return !change.from.empty() && set != nullptr && (name.empty() || is_among(set->set, name));
       });
     };
@@ -298,10 +283,10 @@ class Dialogue {
     return added;
   }
 
-  const AptTransaction& m_transaction;
-  const DpkgDatabase& m_installed;
+  const PackageTransaction& m_transaction;
+  const PackageDatabase& m_installed;
   const Services& m_services;
-  AptWork m_work;
+  PackageWork m_work;
   Strings m_flags;
   Strings m_targets;
   Strings m_matched;
@@ -310,7 +295,20 @@ class Dialogue {
 
 }  // namespace
 
-Strings open_apt_command(const AptTransaction& transaction, const AptWork& work) {
+std::vector<Strings> mark_commands(const PackageWork& work) {
+  std::vector<Strings> commands;
+  for (const auto& [verb, names] :
+       {std::pair{"manual", work.mark_manual}, std::pair{"auto", work.mark_automatic},
+        std::pair{"unhold", work.unhold}, std::pair{"hold", work.hold}}) {
+    if (!names.empty()) {
+      commands.push_back({"apt-mark", verb});
+      append(commands.back(), names);
+    }
+  }
+  return commands;
+}
+
+Strings open_apt_command(const PackageTransaction& transaction, const PackageWork& work) {
   Strings targets;
   for (const auto& request : work.install) {
     const bool named =
@@ -320,9 +318,9 @@ Strings open_apt_command(const AptTransaction& transaction, const AptWork& work)
   return install_command(transaction.options, {}, targets, work);
 }
 
-AptAnswer solve_apt(const AptTransaction& transaction, const AptWork& work,
-                    const DpkgDatabase& installed, const Services& services) {
-  AptAnswer answer = Dialogue(transaction, work, installed, services).run();
+PackageAnswer solve_apt(const PackageTransaction& transaction, const PackageWork& work,
+                        const PackageDatabase& installed, const Services& services) {
+  PackageAnswer answer = Dialogue(transaction, work, installed, services).run();
   if (services.bench.network().offline && answer.solution.download_bytes > 0) {
     throw Error(fmt::format("apt needs to download {}, and --offline forbids it",
                             format_size(answer.solution.download_bytes)),

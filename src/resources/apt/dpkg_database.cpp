@@ -17,18 +17,6 @@ std::string full_name(std::string_view paragraph) {
          std::string(control_field(paragraph, "Architecture"));
 }
 
-// Of "a (>= 1) | b:any, c": a, b and c.
-Strings names_in(std::string_view relations) {
-  Strings names;
-  for (const auto& relation : split(replace_all(relations, "|", ","), ',')) {
-    const std::string_view text = trim(relation);
-    if (!text.empty()) {
-      names.emplace_back(text.substr(0, text.find_first_of(" (:")));
-    }
-  }
-  return names;
-}
-
 }  // namespace
 
 std::string_view control_field(std::string_view paragraph, std::string_view name) {
@@ -42,7 +30,7 @@ std::string_view control_field(std::string_view paragraph, std::string_view name
   return {};
 }
 
-DpkgDatabase::DpkgDatabase(const host::FileView& files) {
+DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme::deb) {
   const std::string status = files.read(Path("/var/lib/dpkg/status")).value_or("");
   const auto paragraphs = paragraphs_of(status);
   for (const auto paragraph : paragraphs) {
@@ -78,64 +66,16 @@ DpkgDatabase::DpkgDatabase(const host::FileView& files) {
   }
 }
 
-std::string DpkgDatabase::canonical(const std::string& name) const {
-  const size_t colon = name.find(':');
-  const std::string architecture = colon == std::string::npos ? "" : name.substr(colon + 1);
-  const bool native =
-      architecture.empty() || architecture == "all" || architecture == m_architecture;
-  return native ? name.substr(0, colon) : name;
-}
-
-const DpkgPackage* DpkgDatabase::find(const std::string& name) const {
-  const auto found = m_packages.find(canonical(name));
-  return found == m_packages.end() ? nullptr : &found->second;
-}
-
-bool DpkgDatabase::is_provided(const std::string& name) const {
-  return std::ranges::any_of(m_packages, [&](const auto& entry) {
-    const DpkgPackage& package = entry.second;
-    return package.installed && contains(package.provides, name) &&
-           includes(names_in(package.provides), name);
-  });
-}
-
-std::vector<const DpkgPackage*> DpkgDatabase::matching(const std::string& glob) const {
-  const std::string pattern = canonical(glob);
-  std::vector<const DpkgPackage*> found;
-  for (const auto& [name, package] : m_packages) {
-    if (matches_glob(pattern, name)) {
-      found.push_back(&package);
+// Of "a (>= 1) | b:any, c": a, b and c.
+Strings DpkgDatabase::names_in(std::string_view relations) const {
+  Strings names;
+  for (const auto& relation : split(replace_all(relations, "|", ","), ',')) {
+    const std::string_view text = trim(relation);
+    if (!text.empty()) {
+      names.emplace_back(text.substr(0, text.find_first_of(" (:")));
     }
   }
-  return found;
-}
-
-std::set<std::string> DpkgDatabase::with_dependencies(const Strings& globs) const {
-  std::multimap<std::string, const DpkgPackage*> providers;
-  for (const auto& [name, package] : m_packages) {
-    for (const auto& provided : names_in(package.unpacked ? name + "," + package.provides : "")) {
-      providers.emplace(provided, &package);
-    }
-  }
-  std::vector<const DpkgPackage*> left;
-  const auto want = [&](const std::string& name) {
-    for (auto [each, end] = providers.equal_range(name); each != end; ++each) {
-      left.push_back(each->second);
-    }
-  };
-  for (const auto& glob : globs) {
-    append(left, matching(glob));
-    want(glob);
-  }
-  std::set<std::string> found;
-  while (!left.empty()) {
-    const DpkgPackage& package = *left.back();
-    left.pop_back();
-    if (found.insert(package.name).second && package.unpacked) {
-      std::ranges::for_each(names_in(package.needs), want);
-    }
-  }
-  return found;
+  return names;
 }
 
 }  // namespace provision::resources

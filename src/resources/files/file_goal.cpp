@@ -1,13 +1,14 @@
 #include "resources/files/file_goal.hpp"
 
 #include "resources/files/file_planner.hpp"
+#include "resources/rpm/rpm_tool.hpp"
 
 namespace provision::resources {
 namespace {
 
 void note_place(Goal& goal, const Path& path) {
   goal.places.push_back(path);
-  if (path.is_within(Path("/etc/apt"))) {
+  if (path.is_within(Path("/etc/apt")) || is_read_by_rpm(path)) {
     goal.provides = {k_package_sources};
   } else if (path.parent().str().ends_with("/systemd/system")) {
     goal.provides.push_back("unit " + path.name());

@@ -29,7 +29,7 @@ std::string file_claim(const Path& path);
 inline constexpr std::string_view k_written_by =
     "# Written by provision. Change the recipe, not this file.\n";
 
-// What packages wait for: anything that tells apt where to look.
+// What packages wait for: anything that tells apt, dnf or yum where to look.
 inline constexpr const char* k_package_sources = "package sources";
 
 }  // namespace provision::resources

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "resources/apt/package.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/keys.hpp"
+#include "resources/packages/package.hpp"
 #include "resources/shell/variables.hpp"
 
 namespace provision::resources {

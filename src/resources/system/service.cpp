@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "resources/apt/package.hpp"
 #include "resources/keys.hpp"
+#include "resources/packages/package.hpp"
 #include "resources/system/reboot.hpp"
 #include "resources/system/unit_files.hpp"
 

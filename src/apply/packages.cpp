@@ -1,0 +1,62 @@
+#include "apply/packages.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "apply/apt.hpp"
+#include "apply/rpm.hpp"
+#include "apply/run_lock.hpp"
+#include "resources/rpm/rpm_tool.hpp"
+
+namespace provision::apply {
+namespace {
+
+std::optional<host::LockHolder> holder_of(const PackageLock& lock, const host::Files& files) {
+  for (const auto& file : lock.files) {
+    if (auto holder = files.lock_holder(Path(file))) {
+      return holder;
+    }
+  }
+  // The file outlives a process that was killed.
+  const auto pid = parse_number(trim(lock.pid_file ? files.read(*lock.pid_file).value_or("") : ""));
+  const std::string words =
+      pid ? host::Files().read(Path(fmt::format("/proc/{}/cmdline", *pid))).value_or("") : "";
+  if (!pid || words.empty()) {
+    return std::nullopt;
+  }
+  return host::LockHolder{static_cast<int64_t>(*pid),
+                          std::string(trim(join(split(words, '\0'), " ")))};
+}
+
+}  // namespace
+
+void wait_for_lock(const PackageLock& lock, const resources::Services& services,
+                   std::chrono::seconds timeout) {
+  const host::Files files(services.machine.root);
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  std::string announced;
+  while (const auto holder = holder_of(lock, files)) {
+    const std::string who = describe(*holder);
+    if (host::interrupted() || std::chrono::steady_clock::now() >= deadline) {
+      throw Error(fmt::format("{}'s lock is still held by {}", lock.owner, who),
+                  "let it finish, or raise --lock-timeout; never delete the lock file");
+    }
+    if (std::exchange(announced, who) != who) {
+      services.events(
+          Notice{fmt::format("waiting for {}'s lock, which is held by {}", lock.owner, who)});
+    }
+    host::pause_for(std::chrono::milliseconds(200));
+  }
+}
+
+void wait_for_package_manager(const resources::Services& services, std::chrono::seconds timeout) {
+  (resources::uses_rpm(services.machine.facts) ? wait_for_rpm : wait_for_dpkg)(services, timeout);
+}
+
+void perform(const PackageTransaction& transaction, const Solution& shown, const Job& job) {
+  (resources::uses_rpm(job.machine.facts) ? perform_with_rpm : perform_with_apt)(transaction, shown,
+                                                                                 job);
+}
+
+}  // namespace provision::apply

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "apply/job.hpp"
+
+namespace provision::apply {
+
+// What shows that a package manager is at work.
+struct PackageLock {
+  std::string owner;
+  Strings files;  // Locked with fcntl.
+  std::optional<Path> pid_file;
+};
+
+// These two say who holds the lock while they wait, and throw an Error after `timeout`.
+void wait_for_lock(const PackageLock& lock, const resources::Services& services,
+                   std::chrono::seconds timeout);
+void wait_for_package_manager(const resources::Services& services, std::chrono::seconds timeout);
+
+void perform(const PackageTransaction& transaction, const Solution& shown, const Job& job);
+
+}  // namespace provision::apply

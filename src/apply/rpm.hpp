@@ -1,0 +1,12 @@
+#pragma once
+
+#include "apply/job.hpp"
+
+namespace provision::apply {
+
+// Says who holds the lock of rpm, dnf or yum while it waits. Throws an Error after `timeout`.
+void wait_for_rpm(const resources::Services& services, std::chrono::seconds timeout);
+
+void perform_with_rpm(const PackageTransaction& transaction, const Solution& shown, const Job& job);
+
+}  // namespace provision::apply

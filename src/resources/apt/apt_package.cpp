@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include "resources/apt/apt_setup.hpp"
+#include "resources/apt/apt_solver.hpp"
+#include "resources/apt/apt_sources.hpp"
+#include "resources/apt/dpkg_database.hpp"
+#include "resources/packages/package_goal.hpp"
+
+namespace provision::resources {
+namespace {
+
+class AptGoal final : public PackageGoal {
+ public:
+  using PackageGoal::PackageGoal;
+
+ private:
+  [[nodiscard]] std::shared_ptr<const PackageDatabase> read(Context& context) const override {
+    return std::make_shared<DpkgDatabase>(context.machine.files(outline.user));
+  }
+
+  [[nodiscard]] Identity identify(const Path& file, const std::string& shown_as,
+                                  const Context& context) const override {
+    const CommandResult result =
+        context.bench.probe({{"dpkg-deb", "--field", file.str()}}, outline.user);
+    if (!result.ok()) {
+      throw failure_of("dpkg-deb", result, "is " + shown_as + " a Debian package?");
+    }
+    return {fmt::format("{}:{}", control_field(result.out, "Package"),
+                        control_field(result.out, "Architecture")),
+            std::string(control_field(result.out, "Version"))};
+  }
+
+  [[nodiscard]] PackageWork work_for(PackageTransaction& transaction,
+                                     const Context& context) const override {
+    return assess(transaction, *context.packages);
+  }
+
+  [[nodiscard]] bool cannot_foresee(const Path& path, const ProjectedFile& file,
+                                    const Facts& /*facts*/) const override {
+    return path.is_within(Path("/etc/apt")) &&
+           (!is_copied_for_apt(path) || (file.hash && !file.content));
+  }
+
+  [[nodiscard]] std::string obstacle(const Machine& machine) const override {
+    return machine.facts.image && !machine.self.is_root() ? "only root can run a tree's apt" : "";
+  }
+
+  void require_sound(const Context& context) const override {
+    require_no_clash(read_sources(context.files(outline.user)));
+  }
+
+  [[nodiscard]] PackageAnswer ask(const PackageTransaction& transaction, const PackageWork& work,
+                                  Context& context) const override {
+    append(context.warnings, set_up_apt(context.files(outline.user), context));
+    context.events(Notice{"solving with apt"});
+    return solve_apt(transaction, work, *context.packages, context);
+  }
+
+  [[nodiscard]] PackageAnswer guess(const PackageTransaction& transaction, const PackageWork& work,
+                                    const Context& /*context*/) const override {
+    return {.command = open_apt_command(transaction, work), .work = work};
+  }
+
+  void show_marks(Step& step, const PackageWork& work, Context& /*context*/) const override {
+    append(step.commands, mark_commands(work));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Goal> apt_package_goal(PackageTransaction transaction) {
+  return std::make_unique<AptGoal>(std::move(transaction));
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "base/text.hpp"
+#include "base/version.hpp"
+
+namespace provision::resources {
+
+struct InstalledPackage {
+  std::string name;  // With ":arch" for a foreign architecture.
+  std::string version;
+  Strings older_versions;  // rpm keeps several kernels.
+  bool installed = false;  // And configured.
+  bool unpacked = false;   // Some of its files are there.
+  bool held = false;
+  bool automatic = false;
+  std::string provides;
+  std::string needs;  // What it depends on or recommends.
+};
+
+// What is installed, as dpkg or rpm has it.
+class PackageDatabase {
+ public:
+  virtual ~PackageDatabase() = default;
+
+  [[nodiscard]] Scheme scheme() const { return m_scheme; }
+  // "name:native" and "name" are one package.
+  [[nodiscard]] std::string canonical(const std::string& name) const;
+  [[nodiscard]] const InstalledPackage* find(const std::string& name) const;
+  [[nodiscard]] bool is_provided(const std::string& name) const;
+  [[nodiscard]] std::vector<const InstalledPackage*> matching(const std::string& glob) const;
+  // The packages that match, and the installed ones that they need, however indirectly.
+  [[nodiscard]] std::set<std::string> with_dependencies(const Strings& globs) const;
+
+ protected:
+  explicit PackageDatabase(Scheme scheme) : m_scheme(scheme) {}
+
+  // The names in a package's `provides` or `needs`.
+  [[nodiscard]] virtual Strings names_in(std::string_view relations) const = 0;
+
+  std::string m_architecture;
+  std::map<std::string, InstalledPackage> m_packages;
+
+ private:
+  Scheme m_scheme;
+};
+
+}  // namespace provision::resources

@@ -1,0 +1,183 @@
+#include "resources/packages/package_goal.hpp"
+
+#include <fmt/core.h>
+
+#include "fetch/url.hpp"
+#include "resources/packages/package.hpp"
+
+namespace provision::resources {
+namespace {
+
+std::string title_of(const PackageTransaction& transaction) {
+  Strings names;
+  for (const auto& request : transaction.requests) {
+    names.push_back(request.name);
+  }
+  return names.size() > 3
+             ? fmt::format("packages {}, {} and {} more", names[0], names[1], names.size() - 2)
+             : (names.size() > 1 ? "packages " : "package ") + join(names, ", ");
+}
+
+bool changes_driver(const PackageTransaction& transaction, const PackageWork& work,
+                    const Solution& solution, const PackageDatabase& installed) {
+  Strings names = work.remove;
+  for (const auto& request : work.install) {
+    names.push_back(request.name);
+  }
+  for (const auto& change : solution.changes) {
+    names.push_back(change.name);
+  }
+  return std::ranges::any_of(transaction.requests, [&](const PackageRequest& request) {
+    return request.is_driver && std::ranges::any_of(names, [&](const std::string& name) {
+             return matches_glob(installed.canonical(request.name), name) ||
+                    is_among(request.set, name);
+           });
+  });
+}
+
+// Says what the commands of an open step cannot.
+void note_sets(Step& step, const PackageTransaction& transaction, const PackageWork& work) {
+  const auto note = [&](const char* words, const Strings& globs) {
+    const std::string text = words + join(globs, ", ");
+    if (!globs.empty() && !includes(step.notes, text)) {
+      step.notes.push_back(text);
+    }
+  };
+  if (step.is_exact() || work.install.empty()) {
+    return;
+  }
+  for (const auto& request : transaction.requests) {
+    note("holds all that match ", request.hold == true ? request.set : Strings{});
+    note("never installs ", request.never);
+  }
+}
+
+void judge_removals(Step& step, const Solution& solution, const PackageTransaction& transaction,
+                    const PackageDatabase& installed) {
+  Strings unnamed;
+  for (const auto& change : solution.changes) {
+    if (change.removes() && !is_asked_for(change, transaction, installed)) {
+      unnamed.push_back(change.name);
+    }
+  }
+  if (!unnamed.empty()) {
+    step.destructive = true;
+    step.notes.push_back("removes what the recipe does not name: " + join(unnamed, ", "));
+  }
+  if (transaction.options.purge) {
+    step.destructive = true;
+    step.notes.emplace_back("purging deletes configuration and data, with no backup");
+  }
+}
+
+}  // namespace
+
+void PackageGoal::absorb(const Goal& other) {
+  append(m_transaction.requests, dynamic_cast<const PackageGoal&>(other).m_transaction.requests);
+}
+
+void PackageGoal::plan(Step& step, Context& context) const {
+  require_package_manager(context.machine);
+  if (!context.packages) {
+    context.packages = read(context);
+  }
+  PackageTransaction transaction = m_transaction;
+  for (auto& request : transaction.requests) {
+    if (request.file) {
+      name_file(request, *request.file, context);
+    }
+  }
+  step.title = title_of(transaction);
+  const PackageWork work = work_for(transaction, context);
+  for (const auto& [action, finding] : work.findings) {
+    step.found(action, finding);
+  }
+  if (!step.changes()) {
+    return;
+  }
+
+  step.needs_root = true;
+  PackageAnswer answer{.work = work};
+  if (work.needs_solver()) {
+    answer = solve(step, context, transaction, work);
+    step.commands.push_back(answer.command);
+    const auto& user = context.machine.user;
+    context.projection.unknown.push_back(
+        {Path(), cause_of(step),
+         user && !user->home.is_root() ? std::optional(user->home) : std::nullopt});
+  }
+  if (!answer.script.empty()) {
+    step.notes.push_back("its script is: " + join(answer.script, "; "));
+  }
+  show_marks(step, answer.work, context);
+  judge_removals(step, answer.solution, transaction, *context.packages);
+  step.disturbs_gpus = changes_driver(transaction, answer.work, answer.solution, *context.packages);
+  note_sets(step, transaction, answer.work);
+  add_packages(step, {transaction, answer.solution});
+}
+
+// Reads the name and version of a package's file into its request.
+void PackageGoal::name_file(PackageRequest& request, const Download& download,
+                            const Context& context) const {
+  const std::string shown_as = fetch::display_name(download.url);
+  auto file = context.at_hand(download);
+  if (!file && context.depth == Depth::solve) {
+    file = context.obtain(download);
+  }
+  if (!file) {
+    request.name = request.name.empty() ? shown_as : request.name;
+    return;
+  }
+  const Identity identity = identify(context.bench.share(*file), shown_as, context);
+  const std::string name = context.packages->canonical(identity.name);
+  if (!request.name.empty() && context.packages->canonical(request.name) != name) {
+    throw Error(fmt::format("{} holds the package {}, not {}", shown_as, name, request.name),
+                "correct `name`, or leave it out", request.position);
+  }
+  request.name = name;
+  request.version = identity.version;
+}
+
+// Why the solver's answer now may not be its answer when the step's turn comes.
+std::string PackageGoal::doubt(const Context& context) const {
+  const Facts& facts = context.machine.facts;
+  if (context.depth != Depth::solve) {
+    return facts.package_manager + " was not asked";
+  }
+  for (const auto& [path, file] : context.projection.files) {
+    if (file.state.type != FileType::directory && cannot_foresee(path, file, facts)) {
+      return fmt::format("{} changes first, and {} reads it", path.str(), facts.package_manager);
+    }
+  }
+  return context.projection.doubt_at(Path("/var/lib"));
+}
+
+PackageAnswer PackageGoal::solve(Step& step, Context& context,
+                                 const PackageTransaction& transaction,
+                                 const PackageWork& work) const {
+  step.open_because = doubt(context);
+  for (const auto& request : work.install) {
+    if (request.file) {
+      context.require_download(step, *request.file);
+    }
+  }
+  if (context.depth != Depth::solve) {
+    return guess(transaction, work, context);
+  }
+  if (const std::string why = obstacle(context.machine); !why.empty()) {
+    step.open_because = why;
+    return guess(transaction, work, context);
+  }
+  require_sound(context);
+  try {
+    return ask(transaction, work, context);
+  } catch (const Error& error) {
+    if (step.is_exact() || host::interrupted()) {
+      throw;
+    }
+    step.notes.push_back(std::string("as things stand, ") + error.what());
+  }
+  return guess(transaction, work, context);
+}
+
+}  // namespace provision::resources

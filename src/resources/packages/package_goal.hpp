@@ -1,0 +1,55 @@
+#pragma once
+
+#include "resources/goal.hpp"
+#include "resources/packages/work.hpp"
+
+namespace provision::resources {
+
+// One transaction of the system's package manager. Each family of managers fills in the rest.
+class PackageGoal : public Goal {
+ public:
+  explicit PackageGoal(PackageTransaction transaction) : m_transaction(std::move(transaction)) {}
+
+  void absorb(const Goal& other) final;
+  void plan(Step& step, Context& context) const final;
+
+ protected:
+  struct Identity {
+    std::string name;  // With ":arch".
+    std::string version;
+  };
+
+ private:
+  [[nodiscard]] virtual std::shared_ptr<const PackageDatabase> read(Context& context) const = 0;
+  // `file` is as programs on the bench see it.
+  [[nodiscard]] virtual Identity identify(const Path& file, const std::string& shown_as,
+                                          const Context& context) const = 0;
+  // May add requests for what the work itself needs.
+  [[nodiscard]] virtual PackageWork work_for(PackageTransaction& transaction,
+                                             const Context& context) const = 0;
+  // Whether the manager reads a file, and yet cannot be shown it as planned.
+  [[nodiscard]] virtual bool cannot_foresee(const Path& path, const ProjectedFile& file,
+                                            const Facts& facts) const = 0;
+  // Why this user cannot run the solver; empty if they can.
+  [[nodiscard]] virtual std::string obstacle(const Machine& machine) const = 0;
+  // Throws an Error for what no earlier step is likely to mend.
+  virtual void require_sound(const Context& /*context*/) const {}
+  [[nodiscard]] virtual PackageAnswer ask(const PackageTransaction& transaction,
+                                          const PackageWork& work, Context& context) const = 0;
+  [[nodiscard]] virtual PackageAnswer guess(const PackageTransaction& transaction,
+                                            const PackageWork& work,
+                                            const Context& context) const = 0;
+  virtual void show_marks(Step& step, const PackageWork& work, Context& context) const = 0;
+
+  void name_file(PackageRequest& request, const Download& download, const Context& context) const;
+  [[nodiscard]] std::string doubt(const Context& context) const;
+  PackageAnswer solve(Step& step, Context& context, const PackageTransaction& transaction,
+                      const PackageWork& work) const;
+
+  PackageTransaction m_transaction;
+};
+
+std::unique_ptr<Goal> apt_package_goal(PackageTransaction transaction);
+std::unique_ptr<Goal> rpm_package_goal(PackageTransaction transaction);
+
+}  // namespace provision::resources

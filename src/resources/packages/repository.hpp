@@ -1,0 +1,28 @@
+#pragma once
+
+#include "fetch/openpgp.hpp"
+#include "resources/kind.hpp"
+
+namespace provision::resources {
+
+enum class KeyForm {
+  binary,    // Any apt reads it, and trusts it for one source.
+  armoured,  // rpm reads no other, and trusts it for every package.
+};
+
+struct SigningKey {
+  std::string url;
+  fetch::Fingerprint fingerprint;
+  Path keyring;
+  KeyForm form = KeyForm::binary;
+  Position position;
+};
+
+SigningKey signing_key_of(const Resource& resource, const Path& keyring, KeyForm form);
+// Plans a keyring that holds this key alone. Throws an Error if the address has no such key.
+void plan_key(const SigningKey& key, Step& step, Context& context);
+
+Goals apt_repository_goals(const Resource& resource, Setting& setting);
+Goals rpm_repository_goals(const Resource& resource, Setting& setting);
+
+}  // namespace provision::resources

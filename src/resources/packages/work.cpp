@@ -1,0 +1,183 @@
+#include "resources/packages/work.hpp"
+
+#include <fmt/core.h>
+
+#include "base/version_range.hpp"
+
+namespace provision::resources {
+namespace {
+
+bool fits(const PackageRequest& request, const InstalledPackage& package, Scheme scheme) {
+  const auto is_in_range = [&](const std::string& version) {
+    return VersionRange::parse(scheme, request.version).contains(Version::parse(scheme, version));
+  };
+  return request.version.empty() || is_in_range(package.version) ||
+         std::ranges::any_of(package.older_versions, is_in_range);
+}
+
+void assess_removal(PackageWork& work, const PackageRequest& request,
+                    const PackageTransaction& transaction, const PackageDatabase& installed) {
+  const auto spared = installed.with_dependencies(request.spared);
+  for (const InstalledPackage* package : installed.matching(request.name)) {
+    const bool there =
+        package->unpacked || (transaction.options.purge && !package->version.empty());
+    if (there && fits(request, *package, installed.scheme()) && !spared.contains(package->name) &&
+        !includes(work.remove, package->name)) {
+      work.remove.push_back(package->name);
+      work.findings.emplace_back(
+          Action::remove,
+          package->name + (package->unpacked ? " is installed" : " has left its configuration"));
+    }
+  }
+}
+
+void assess_install(PackageWork& work, PackageRequest request, const PackageDatabase& installed) {
+  const std::string name = request.name = installed.canonical(request.name);
+  const InstalledPackage* package = installed.find(name);
+  const bool present = package != nullptr && package->installed;
+  const bool held = package != nullptr && package->held;
+  const bool any_provider_serves = request.version.empty() && !request.hold && !request.file;
+  if (!present && (request.only_upgrade || (any_provider_serves && installed.is_provided(name)))) {
+    return;
+  }
+  const bool changes = !present || !fits(request, *package, installed.scheme());
+  if (!present) {
+    work.findings.emplace_back(Action::create, name + " is not installed");
+  } else if (changes) {
+    work.findings.emplace_back(
+        Action::change, fmt::format("{} is {}, not {}", name, package->version, request.version));
+  } else if (request.hold.value_or(held) != held) {
+    work.findings.emplace_back(Action::change, name + (held ? " is held" : " is not held"));
+  }
+  // Changing a held package releases it.
+  if (request.hold == true && (!held || changes)) {
+    work.hold.push_back(name);
+  } else if (request.hold == false && held) {
+    work.unhold.push_back(name);
+  }
+  if (present && package->automatic) {
+    work.mark_manual.push_back(name);
+    work.findings.emplace_back(Action::change, name + " is marked as installed automatically");
+  }
+  if (changes) {
+    work.install.push_back(std::move(request));
+  }
+}
+
+// A package's own `hold` counts before its set's.
+bool is_in_held_set(const std::string& name, const PackageTransaction& transaction) {
+  const auto& requests = transaction.requests;
+  const auto holds = [&](const PackageRequest& each) {
+    return each.hold == true && !each.absent && is_among(each.set, name);
+  };
+  const auto releases = [&](const PackageRequest& each) {
+    return each.hold == false && each.name == name;
+  };
+  return std::ranges::any_of(requests, holds) && std::ranges::none_of(requests, releases);
+}
+
+void assess_sets(PackageWork& work, const PackageTransaction& transaction,
+                 const PackageDatabase& installed) {
+  for (const InstalledPackage* package : installed.matching("*")) {
+    const std::string& name = package->name;
+    const PackageRequest* request = set_of(name, transaction);
+    if (request == nullptr || request->absent || !package->installed || includes(work.hold, name) ||
+        includes(work.unhold, name) || includes(work.remove, name)) {
+      continue;
+    }
+    const bool hold = is_in_held_set(name, transaction);
+    const PackageRequest* own = request_for(name, transaction, installed);
+    const bool release = request->hold == false && !hold && (own == nullptr || own->hold != true);
+    if (package->held ? release : hold) {
+      (hold ? work.hold : work.unhold).push_back(name);
+      work.findings.emplace_back(Action::change, name + (hold ? " is not held" : " is held"));
+    }
+  }
+}
+
+}  // namespace
+
+void PackageWork::follow(const std::vector<PackageChange>& changes,
+                         const PackageTransaction& transaction) {
+  for (const auto& change : changes) {
+    const bool joins = std::ranges::any_of(
+        transaction.requests,
+        [&](const PackageRequest& request) { return is_among(request.held_sets, change.name); });
+    if (change.removes()) {
+      std::erase(hold, change.name);
+      std::erase(unhold, change.name);
+    } else if ((joins || is_in_held_set(change.name, transaction)) &&
+               !includes(hold, change.name)) {
+      hold.push_back(change.name);
+    }
+  }
+}
+
+PackageWork assess(const PackageTransaction& transaction, const PackageDatabase& installed) {
+  PackageWork work;
+  for (const auto& request : transaction.requests) {
+    if (!request.absent) {
+      assess_install(work, request, installed);
+    } else {
+      assess_removal(work, request, transaction, installed);
+    }
+  }
+  assess_sets(work, transaction, installed);
+  return work;
+}
+
+bool is_among(const Strings& globs, const std::string& name) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) {
+    return matches_glob(glob, name) || matches_glob(glob, name.substr(0, name.find(':')));
+  });
+}
+
+const PackageRequest* set_of(const std::string& name, const PackageTransaction& transaction) {
+  const auto found = std::ranges::find_if(transaction.requests, [&](const PackageRequest& request) {
+    return !request.set.empty() && (request.name == name || is_among(request.set, name));
+  });
+  return found == transaction.requests.end() ? nullptr : &*found;
+}
+
+const PackageRequest* request_for(const std::string& name, const PackageTransaction& transaction,
+                                  const PackageDatabase& installed) {
+  const auto found = std::ranges::find_if(transaction.requests, [&](const PackageRequest& request) {
+    return matches_glob(installed.canonical(request.name), name);
+  });
+  return found == transaction.requests.end() ? nullptr : &*found;
+}
+
+bool is_asked_for(const PackageChange& change, const PackageTransaction& transaction,
+                  const PackageDatabase& installed) {
+  const PackageRequest* request = request_for(change.name, transaction, installed);
+  return set_of(change.name, transaction) != nullptr ||
+         (request != nullptr && request->absent == change.removes());
+}
+
+void require_leave(const std::vector<PackageChange>& changes, const PackageTransaction& transaction,
+                   const PackageDatabase& installed) {
+  const bool some_may_lower =
+      std::ranges::any_of(transaction.requests, &PackageRequest::allow_downgrade);
+  Problems problems;
+  for (const auto& change : changes) {
+    const PackageRequest* request = request_for(change.name, transaction, installed);
+    const Position position = request != nullptr ? request->position : Position{};
+    const InstalledPackage* package = installed.find(change.name);
+    const bool in_set = set_of(change.name, transaction) != nullptr;
+    if (package != nullptr && package->held && !in_set && (request == nullptr || !request->hold)) {
+      problems.add(fmt::format("{} is held, and would be {}", change.name,
+                               change.removes() ? "removed" : "changed to " + change.to),
+                   "give that package `hold: true` or `hold: false` to let this recipe change it",
+                   position);
+    }
+    if (change.lowers && !in_set &&
+        (request != nullptr ? !request->allow_downgrade : !some_may_lower)) {
+      problems.add(
+          fmt::format("{} would be downgraded from {} to {}", change.name, change.from, change.to),
+          "add `allow_downgrade: true` if that is meant", position);
+    }
+  }
+  problems.throw_if_any();
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,117 @@
+#include "resources/rpm/rpm_database.hpp"
+
+#include <fmt/core.h>
+
+#include "base/version.hpp"
+
+namespace provision::resources {
+namespace {
+
+constexpr std::string_view k_build_format =
+    R"(%{NAME}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\t%{ARCH})";
+
+RpmBuild build_of(const Strings& fields) {
+  return {fields[0], fields[1].substr(fields[1].starts_with("0:") ? 2 : 0), fields[2]};
+}
+
+CommandResult query(const std::string& format, const Strings& what, Workbench& bench) {
+  const Machine& machine = bench.machine();
+  if (machine.facts.image && !machine.self.is_root()) {
+    throw Error("only root can ask a tree's rpm what is installed", "run this as root");
+  }
+  Strings arguments{"rpm", "--query", "--nosignature", "--queryformat", format};
+  append(arguments, what);
+  // Not rpm_command(), whose scratch folder would make `check` write.
+  return bench.probe({arguments, {{"LC_ALL", "C"}, {"PATH", "/usr/bin:/bin"}}, {"LD_LIBRARY_PATH"}},
+                     machine.self);
+}
+
+}  // namespace
+
+RpmDatabase::RpmDatabase(const host::FileView& files, Workbench& bench)
+    : PackageDatabase(Scheme::rpm), m_locks(rpm_tool(bench.machine().facts), files) {
+  const Machine& machine = bench.machine();
+  m_architecture = machine.facts.arch;
+  if (machine.imagined) {
+    return;
+  }
+  // The rpm that goes with yum knows no weak dependencies.
+  const std::string format =
+      fmt::format(R"({}\t{}\t{}{}\n)", k_build_format, "[%{PROVIDENAME} ]", "[%{REQUIRENAME} ]",
+                  rpm_tool(machine.facts).is_dnf() ? "[%{RECOMMENDNAME} ]" : "");
+  const CommandResult result = query(format, {"--all", "--nodigest"}, bench);
+  // rpm exits 0 when it cannot open its database.
+  if (!result.ok() || contains(result.err, "cannot open Packages")) {
+    throw failure_of("rpm --query",
+                     {std::max(result.exit_code, 1), result.timed_out, "", result.err},
+                     "if its database is damaged, `rpm --rebuilddb` may mend it");
+  }
+  for (const auto& line : split_lines(result.out)) {
+    if (const Strings fields = split(line, '\t'); fields.size() == 5 && fields[0] != "gpg-pubkey") {
+      add(fields);
+    }
+  }
+}
+
+void RpmDatabase::add(const Strings& fields) {
+  const RpmBuild build = build_of(fields);
+  const std::string name = name_of(build);
+  m_builds.emplace(name, build);
+  InstalledPackage& package = m_packages[name];
+  package.held = (package.held || !package.installed) && m_locks.holds(build.name, build.version);
+  std::string version = build.version;
+  if (package.installed &&
+      Version::parse(Scheme::rpm, package.version) > Version::parse(Scheme::rpm, version)) {
+    std::swap(version, package.version);
+  }
+  if (package.installed) {
+    package.older_versions.push_back(package.version);
+  }
+  package.name = name;
+  package.version = version;
+  package.installed = package.unpacked = true;
+  package.provides += fields[3];
+  package.needs += fields[4];
+}
+
+// "(a or perl(B))" is a rich dependency, whose outer brackets are no part of a name.
+Strings RpmDatabase::names_in(std::string_view relations) const {
+  Strings names = split_words(relations);
+  for (auto& name : names) {
+    name.erase(0, name.find_first_not_of('('));
+    while (name.ends_with(')') && std::ranges::count(name, ')') > std::ranges::count(name, '(')) {
+      name.pop_back();
+    }
+  }
+  return names;
+}
+
+std::string RpmDatabase::name_of(const RpmBuild& build) const {
+  return canonical(build.name + ":" + build.architecture);
+}
+
+std::vector<RpmBuild> RpmDatabase::builds_of(const std::string& name) const {
+  std::vector<RpmBuild> builds;
+  for (auto [each, end] = m_builds.equal_range(name); each != end; ++each) {
+    builds.push_back(each->second);
+  }
+  return builds;
+}
+
+bool RpmDatabase::installs_side_by_side(const std::string& name) const {
+  const InstalledPackage* package = find(name);
+  return name == "kernel" || name == "kernel-devel" ||
+         (package != nullptr && contains(package->provides, "installonlypkg("));
+}
+
+RpmBuild identify_rpm(const Path& file, const std::string& shown_as, Workbench& bench) {
+  const CommandResult result =
+      query(std::string(k_build_format), {"--nomanifest", "--package", file.str()}, bench);
+  const Strings fields = split(result.out, '\t');
+  if (!result.ok() || fields.size() != 3) {
+    throw failure_of("rpm --query", result, "is " + shown_as + " an RPM package?");
+  }
+  return build_of(fields);
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "resources/packages/database.hpp"
+#include "resources/rpm/rpm_output.hpp"
+#include "resources/rpm/version_locks.hpp"
+
+namespace provision::resources {
+
+// What rpm says is installed, and the version locks. The format of rpm's own files is not stable.
+class RpmDatabase final : public PackageDatabase {
+ public:
+  // Runs rpm, unless the machine is imagined.
+  RpmDatabase(const host::FileView& files, Workbench& bench);
+
+  [[nodiscard]] const VersionLocks& locks() const { return m_locks; }
+  [[nodiscard]] std::string name_of(const RpmBuild& build) const;
+  // Kernels have several.
+  [[nodiscard]] std::vector<RpmBuild> builds_of(const std::string& name) const;
+  [[nodiscard]] bool installs_side_by_side(const std::string& name) const;
+
+ private:
+  [[nodiscard]] Strings names_in(std::string_view relations) const override;
+  void add(const Strings& fields);
+
+  VersionLocks m_locks;
+  std::multimap<std::string, RpmBuild> m_builds;
+};
+
+// Of an .rpm file, as programs on the bench see it. Throws an Error if it is none.
+RpmBuild identify_rpm(const Path& file, const std::string& shown_as, Workbench& bench);
+
+}  // namespace provision::resources

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "resources/rpm/rpm_setup.hpp"
+
+namespace provision::resources {
+
+// What dnf or yum is told to do in one transaction. More than one verb takes its shell.
+struct RpmOrder {
+  Strings streams;
+  Strings list;
+  Strings install;
+  Strings downgrade;  // yum's; dnf installs whatever version it is given.
+  Strings remove;
+  Strings excluded;
+
+  [[nodiscard]] Strings command(const RpmTool& tool, RpmRun run) const;
+  // The lines for the shell; empty if the command says all.
+  [[nodiscard]] Strings script(const RpmTool& tool) const;
+  // Writes the script, for a real run too, and runs the command as a trial.
+  CommandResult try_out(const Services& services) const;
+};
+
+}  // namespace provision::resources

@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+
+#include "resources/packages/package_goal.hpp"
+#include "resources/rpm/rpm_setup.hpp"
+#include "resources/rpm/rpm_solver.hpp"
+
+namespace provision::resources {
+namespace {
+
+const RpmDatabase& installed_in(const Context& context) {
+  return dynamic_cast<const RpmDatabase&>(*context.packages);
+}
+
+bool needs_locks(const PackageRequest& request) {
+  return request.hold == true && !request.absent;
+}
+
+bool is_requested(const std::string& name, std::span<const Step> steps) {
+  for (const auto& step : steps) {
+    for (const auto& operation : step.operations) {
+      const auto* change = std::get_if<ChangePackages>(&operation);
+      const auto* earlier =
+          change != nullptr ? std::get_if<PackageTransaction>(&change->transaction) : nullptr;
+      if (earlier != nullptr &&
+          std::ranges::count(earlier->requests, name, &PackageRequest::name) > 0) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+class RpmGoal final : public PackageGoal {
+ public:
+  using PackageGoal::PackageGoal;
+
+ private:
+  [[nodiscard]] std::shared_ptr<const PackageDatabase> read(Context& context) const override {
+    return std::make_shared<RpmDatabase>(context.machine.files(outline.user), context.bench);
+  }
+
+  [[nodiscard]] Identity identify(const Path& file, const std::string& shown_as,
+                                  const Context& context) const override {
+    const RpmBuild build = identify_rpm(file, shown_as, context.bench);
+    return {build.name + ":" + build.architecture, build.version};
+  }
+
+  [[nodiscard]] PackageWork work_for(PackageTransaction& transaction,
+                                     const Context& context) const override {
+    const RpmTool tool = rpm_tool(context.machine.facts);
+    const ProjectedView files = context.files(outline.user);
+    if (std::ranges::any_of(transaction.requests, needs_locks)) {
+      const VersionLocks locks(tool, files);
+      locks.require_in_force();
+      if (!locks.has_plugin() && !is_requested(tool.lock_plugin, context.earlier) &&
+          request_for(tool.lock_plugin, transaction, *context.packages) == nullptr) {
+        transaction.requests.push_back({.name = tool.lock_plugin, .position = outline.position});
+      }
+    }
+    return assess_rpm(transaction, installed_in(context), files);
+  }
+
+  [[nodiscard]] bool cannot_foresee(const Path& path, const ProjectedFile& file,
+                                    const Facts& facts) const override {
+    return is_read_by_rpm(path) &&
+           (!is_copied_for_rpm(path, rpm_tool(facts)) || (file.hash && !file.content));
+  }
+
+  [[nodiscard]] std::string obstacle(const Machine& machine) const override {
+    return machine.self.is_root() ? "" : "only root can ask " + machine.facts.package_manager;
+  }
+
+  [[nodiscard]] PackageAnswer ask(const PackageTransaction& transaction, const PackageWork& work,
+                                  Context& context) const override {
+    const RpmDatabase& installed = installed_in(context);
+    append(context.warnings, set_up_rpm(transaction.options, locks_for(transaction, installed),
+                                        context.files(outline.user), context));
+    context.events(Notice{"solving with " + context.machine.facts.package_manager});
+    return solve_rpm(transaction, work, installed, context);
+  }
+
+  [[nodiscard]] PackageAnswer guess(const PackageTransaction& transaction, const PackageWork& work,
+                                    const Context& context) const override {
+    return open_rpm_answer(transaction, work, installed_in(context),
+                           rpm_tool(context.machine.facts));
+  }
+
+  void show_marks(Step& step, const PackageWork& work, Context& context) const override {
+    for (const auto& [verb, names] :
+         {std::pair{"unlocks", work.unhold}, std::pair{"locks", work.hold}}) {
+      if (!names.empty()) {
+        step.notes.push_back(fmt::format("{} {} in {}", verb, join(names, ", "),
+                                         installed_in(context).locks().path().str()));
+      }
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Goal> rpm_package_goal(PackageTransaction transaction) {
+  return std::make_unique<RpmGoal>(std::move(transaction));
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+
+#include "resources/files/file_goal.hpp"
+#include "resources/files/replaced.hpp"
+#include "resources/keys.hpp"
+#include "resources/packages/package.hpp"
+#include "resources/packages/repository.hpp"
+
+namespace provision::resources {
+namespace {
+
+class RpmRepositoryGoal final : public FileGoal {
+ public:
+  using FileGoal::FileGoal;
+
+  std::optional<SigningKey> key;
+  Strings replaces;
+
+  void plan(Step& step, Context& context) const override {
+    if (key) {
+      plan_key(*key, step, context);
+    }
+    plan_replaced(replaces, places, step, context);
+    FileGoal::plan(step, context);
+  }
+};
+
+}  // namespace
+
+Goals rpm_repository_goals(const Resource& resource, Setting& setting) {
+  const Value& keys = resource.keys;
+  refuse_apt_keys(keys, {"suite", "components", "components_of", "architectures", "pin", "refresh"},
+                  setting.machine);
+  const std::string& name = keys["name"].text;
+  if (name == "main") {
+    throw Error("dnf and yum keep the name 'main' for themselves", "choose another name",
+                keys["name"].position);
+  }
+  const Path definition = Path("/etc/yum.repos.d") / (name + ".repo");
+  const Path keyring = Path("/etc/pki/rpm-gpg") / ("provision-" + name + ".asc");
+  auto goal = std::make_unique<RpmRepositoryGoal>("repository " + name, setting.machine.self);
+  if (resource.is_absent()) {
+    goal->add(RemovePath{definition});
+    goal->add(RemovePath{keyring});
+    return only(std::move(goal));
+  }
+
+  require_one_of(resource, {"url"});
+  goal->key = signing_key_of(resource, keyring, KeyForm::armoured);
+  goal->replaces = keys["replaces"].texts();
+  goal->claims.push_back(file_claim(keyring));
+  goal->places.push_back(keyring);
+  // A comma would start a second address.
+  const std::string text =
+      fmt::format("{0}[{1}]\nname={1}\nbaseurl={2}\nenabled=1\ngpgcheck=1\ngpgkey=file://{3}\n",
+                  k_written_by, name, replace_all(keys["url"].text, ",", "%2C"), keyring.str());
+  goal->add(WriteFile{definition, text, attributes_of(keys)});
+  return only(std::move(goal));
+}
+
+}  // namespace provision::resources

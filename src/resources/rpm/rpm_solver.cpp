@@ -1,0 +1,387 @@
+#include "resources/rpm/rpm_solver.hpp"
+
+#include <fmt/core.h>
+
+#include "base/version_range.hpp"
+#include "resources/rpm/ini.hpp"
+#include "resources/rpm/rpm_order.hpp"
+
+namespace provision::resources {
+namespace {
+
+Version rpm_version(const std::string& text) {
+  return Version::parse(Scheme::rpm, text);
+}
+
+VersionRange range_of(const PackageRequest& request) {
+  return VersionRange::parse(Scheme::rpm, request.version.empty() ? "*" : request.version);
+}
+
+// "535.1" of "3:535.1-2.el9".
+std::string upstream_of(const std::string& version) {
+  const size_t start = version.find(':') + 1;
+  return version.substr(start, version.find('-') - start);
+}
+
+// rpm's spelling of name:arch.
+std::string spec_of(const std::string& name) {
+  return replace_all(name, ":", ".");
+}
+
+std::string file_name(const PackageRequest& request) {
+  return request.name.ends_with(".rpm") ? request.name : spec_of(request.name) + ".rpm";
+}
+
+std::string file_target(const PackageRequest& request) {
+  return fmt::format("{}/{}", k_scratch, file_name(request));
+}
+
+// All but what is to be installed.
+RpmOrder start_order(const PackageTransaction& transaction, const PackageWork& work,
+                     const RpmDatabase& installed) {
+  RpmOrder order{.streams = work.streams};
+  for (const auto& request : transaction.requests) {
+    for (const auto& glob : request.never) {
+      if (!includes(order.excluded, spec_of(glob)) && !work.install.empty()) {
+        order.excluded.push_back(spec_of(glob));
+      }
+    }
+  }
+  for (const auto& name : work.remove) {
+    const PackageRequest* request = request_for(name, transaction, installed);
+    for (const auto& build : installed.builds_of(name)) {
+      if (request == nullptr || range_of(*request).contains(rpm_version(build.version))) {
+        order.remove.push_back(build.spec());
+      }
+    }
+  }
+  return order;
+}
+
+std::vector<PackageChange> changes_in(const RpmTable& table, const RpmDatabase& installed) {
+  std::vector<PackageChange> changes;
+  const auto add = [&](const PackageChange& change) {
+    if (!includes(changes, change)) {
+      changes.push_back(change);
+    }
+  };
+  for (const auto& build : table.added) {
+    add({.name = installed.name_of(build), .to = build.version});
+  }
+  Strings replaced;
+  for (const auto& build : table.replacing) {
+    const std::string& name = replaced.emplace_back(installed.name_of(build));
+    const InstalledPackage* old = installed.find(name);
+    add({.name = name,
+         .from = old != nullptr ? old->version : "",
+         .to = build.version,
+         .lowers = old != nullptr && rpm_version(build.version) < rpm_version(old->version)});
+  }
+  for (const auto& build : table.removed) {
+    if (!includes(replaced, installed.name_of(build))) {
+      add({.name = installed.name_of(build), .from = build.version});
+    }
+  }
+  std::ranges::stable_sort(changes, {}, &PackageChange::name);
+  return changes;
+}
+
+// dnf has no words for ranges, sets or what is spared, so each answer shapes the next question.
+class Dialogue {
+ public:
+  Dialogue(const PackageTransaction& transaction, const PackageWork& work,
+           const RpmDatabase& installed, const Services& services)
+      : m_transaction(transaction),
+        m_installed(installed),
+        m_services(services),
+        m_tool(rpm_tool(services.machine.facts)),
+        m_work(work),
+        m_order(start_order(transaction, work, installed)) {}
+
+  PackageAnswer run() {
+    read_offers();
+    Problems problems;
+    for (const auto& request : m_work.install) {
+      problems.attempt(request.position, [&] { choose(request); });
+    }
+    problems.throw_if_any();
+    // yum cannot lower a dependency by itself, so a set moves before the first question too.
+    move_sets(m_chosen);
+    Solution solution = ask();
+    while (move_sets(solution.changes) || keep_spared(solution.changes)) {
+      solution = ask();
+    }
+    require_chosen(solution.changes);
+    require_leave(solution.changes, m_transaction, m_installed);
+    m_work.follow(solution.changes, m_transaction);
+    return {solution, m_order.command(m_tool, RpmRun::real), m_work, m_order.script(m_tool)};
+  }
+
+ private:
+  static bool needs_version(const PackageRequest& request) {
+    return !request.version.empty() || request.hold || !request.set.empty() ||
+           !request.module.empty();
+  }
+
+  void read_offers() {
+    if (std::ranges::none_of(m_work.install, needs_version)) {
+      return;
+    }
+    RpmOrder query{.streams = m_work.streams};
+    for (const auto& request : m_work.install) {
+      query.list.push_back(spec_of(request.name));
+    }
+    for (const InstalledPackage* package : m_installed.matching("*")) {
+      if (set_of(package->name, m_transaction) != nullptr) {
+        query.list.push_back(spec_of(package->name));
+      }
+    }
+    const CommandResult result = query.try_out(m_services);
+    const std::string words = result.out + result.err;
+    if (contains(words, "groups or modules:")) {
+      throw failure_of(fmt::format("dnf cannot enable {}: dnf", join(query.streams, ", ")),
+                       as_failure(result), "`dnf module list` shows the streams that there are");
+    }
+    if (!is_solved(result) && !contains(words, "No matching Packages")) {
+      throw failure_of(m_tool.name + " list", as_failure(result), hint());
+    }
+    m_offers = parse_offers(result.out);
+    std::ranges::stable_sort(m_offers, [](const RpmBuild& a, const RpmBuild& b) {
+      return rpm_version(a.version) > rpm_version(b.version);
+    });
+  }
+
+  void choose(const PackageRequest& request) {
+    if (std::ranges::any_of(m_transaction.requests, [&](const PackageRequest& each) {
+          return is_among(each.never, request.name);
+        })) {
+      throw Error(request.name + " would be installed, and `never` forbids it",
+                  "leave that package out");
+    }
+    if (request.file) {
+      m_services.downloader.fetch({*request.file});
+      m_services.bench.put_copy(m_services.machine.self, file_name(request),
+                                m_services.downloader.cache().place_of(request.file->sha256));
+      install(request.name, request.version, file_target(request));
+    } else if (needs_version(request)) {
+      const RpmBuild build = newest_for(request);
+      install(request.name, build.version, build.spec());
+    } else {
+      m_order.install.push_back(spec_of(request.name));
+    }
+  }
+
+  [[nodiscard]] RpmBuild newest_for(const PackageRequest& request) const {
+    Strings offered;
+    for (const auto& offer : m_offers) {
+      if (m_installed.name_of(offer) != request.name) {
+        continue;
+      }
+      if (range_of(request).contains(rpm_version(offer.version))) {
+        return offer;
+      }
+      offered.push_back(offer.version);
+    }
+    if (offered.empty()) {
+      throw Error(fmt::format("{} knows no package '{}'", m_tool.name, request.name),
+                  "check the name, and add the repository that has it" + aside());
+    }
+    throw Error(
+        fmt::format("{} has no version {} of {}", m_tool.name, request.version, request.name),
+        "it offers " + join(offered, ", ") + aside());
+  }
+
+  void install(const std::string& name, const std::string& version, const std::string& target) {
+    const InstalledPackage* old =
+        m_installed.installs_side_by_side(name) ? nullptr : m_installed.find(name);
+    const bool lowers = old != nullptr && rpm_version(version) < rpm_version(old->version);
+    (lowers && !m_tool.is_dnf() ? m_order.downgrade : m_order.install).push_back(target);
+    m_settled.push_back(name);
+    if (old == nullptr || old->version != version) {
+      m_chosen.push_back({.name = name, .from = old != nullptr ? old->version : "", .to = version});
+    }
+  }
+
+  // No member of a set is left at a version that another gives up: it follows, or it goes.
+  bool move_sets(const std::vector<PackageChange> changes) {
+    const size_t before = m_settled.size();
+    for (const auto& change : changes) {
+      const PackageRequest* set = set_of(change.name, m_transaction);
+      if (set == nullptr || set->absent || change.from.empty() ||
+          includes(m_work.remove, change.name) ||
+          upstream_of(change.from) == upstream_of(change.to)) {
+        continue;
+      }
+      const auto leader = std::ranges::find(m_chosen, set->name, &PackageChange::name);
+      const std::string wanted = leader != m_chosen.end() ? leader->to : change.to;
+      for (const InstalledPackage* member : m_installed.matching("*")) {
+        if (is_among(set->set, member->name) && !includes(m_settled, member->name) &&
+            upstream_of(member->version) == upstream_of(change.from) &&
+            request_for(member->name, m_transaction, m_installed) == nullptr &&
+            std::ranges::count(changes, member->name, &PackageChange::name) == 0) {
+          move_member(member->name, upstream_of(wanted));
+        }
+      }
+    }
+    return m_settled.size() > before;
+  }
+
+  void move_member(const std::string& name, const std::string& upstream) {
+    for (const auto& offer : m_offers) {
+      if (m_installed.name_of(offer) == name && upstream_of(offer.version) == upstream) {
+        install(name, offer.version, offer.spec());
+        return;
+      }
+    }
+    m_settled.push_back(name);
+    for (const auto& build : m_installed.builds_of(name)) {
+      m_order.remove.push_back(build.spec());
+    }
+  }
+
+  // To ask for what is installed keeps dnf from sweeping it up, or makes it say why it cannot stay.
+  bool keep_spared(const std::vector<PackageChange>& changes) {
+    const size_t before = m_settled.size();
+    for (const auto& change : changes) {
+      const auto spares = [&](const PackageRequest& each) {
+        return is_among(each.spared, change.name);
+      };
+      if (!change.removes() || std::ranges::none_of(m_transaction.requests, spares) ||
+          set_of(change.name, m_transaction) != nullptr) {
+        continue;
+      }
+      if (includes(m_settled, change.name)) {
+        throw Error(change.name + " is to be kept, and would be removed",
+                    "add what it needs to `keep`");
+      }
+      m_settled.push_back(change.name);
+      for (const auto& build : m_installed.builds_of(change.name)) {
+        m_order.install.push_back(build.spec());
+      }
+    }
+    return m_settled.size() > before;
+  }
+
+  [[nodiscard]] Solution ask() const {
+    const CommandResult result = m_order.try_out(m_services);
+    if (!is_solved(result)) {
+      const bool forbidden = !m_order.excluded.empty();
+      throw failure_of(fmt::format("{0} found no way to do this{1}: {0}", m_tool.name,
+                                   forbidden ? " without what `never` forbids" : ""),
+                       as_failure(result), hint());
+    }
+    const RpmTable table = parse_table(result.out);
+    Solution solution = table.sizes;
+    solution.changes = changes_in(table, m_installed);
+    return solution;
+  }
+
+  // Both put a package's successor in its place, and yum passes over what it cannot do.
+  void require_chosen(const std::vector<PackageChange>& changes) const {
+    for (const auto& chosen : m_chosen) {
+      if (std::ranges::none_of(changes, [&](const PackageChange& change) {
+            return change.name == chosen.name && change.to == chosen.to;
+          })) {
+        throw Error(fmt::format("{} would not install {} {}", m_tool.name, chosen.name, chosen.to),
+                    "another package may have made it obsolete; name that one");
+      }
+    }
+  }
+
+  static CommandResult as_failure(CommandResult result) {
+    result.exit_code = std::max(result.exit_code, 1);
+    return result;
+  }
+
+  [[nodiscard]] std::string hint() const {
+    return "change the versions that the recipe asks for, or add what is missing" + aside();
+  }
+
+  // What hides packages, so that they look as if they were missing.
+  [[nodiscard]] std::string aside() const {
+    if (m_services.bench.network().offline) {
+      return "; under --offline only file: repositories count";
+    }
+    const VersionLocks locks = locks_for(m_transaction, m_installed);
+    const bool any = std::ranges::any_of(
+        m_installed.matching("*"), [&](const auto* package) { return locks.has(package->name); });
+    return any ? "; the locks in " + locks.path().str() + " hide other versions" : "";
+  }
+
+  const PackageTransaction& m_transaction;
+  const RpmDatabase& m_installed;
+  const Services& m_services;
+  RpmTool m_tool;
+  PackageWork m_work;
+  RpmOrder m_order;
+  std::vector<RpmBuild> m_offers;  // Newest first.
+  std::vector<PackageChange> m_chosen;
+  Strings m_settled;  // Names that the order has a target for.
+};
+
+bool is_enabled(const std::string& stream, const host::FileView& files) {
+  const Strings parts = split(stream, ':');
+  Ini file(files.read(Path("/etc/dnf/modules.d") / (parts[0] + ".module")).value_or(""));
+  const IniSection& module = file.section(parts[0]);
+  return module.get("state") == "enabled" && module.get("stream") == parts[1];
+}
+
+}  // namespace
+
+PackageWork assess_rpm(const PackageTransaction& transaction, const RpmDatabase& installed,
+                       const host::FileView& files) {
+  PackageWork work = assess(transaction, installed);
+  for (PackageRequest request : transaction.requests) {
+    const std::string name = request.name = installed.canonical(request.name);
+    if (request.hold == false && installed.locks().has(name) && !includes(work.unhold, name)) {
+      work.unhold.push_back(name);
+      work.findings.emplace_back(Action::change, name + " is held");
+    }
+    if (request.absent || request.module.empty() || is_enabled(request.module, files)) {
+      continue;
+    }
+    if (!includes(work.streams, request.module)) {
+      work.streams.push_back(request.module);
+      work.findings.emplace_back(installed.find(name) != nullptr ? Action::change : Action::create,
+                                 "the stream " + request.module + " is not enabled");
+    }
+    // What another stream installed must come from this one now.
+    if (installed.find(name) != nullptr &&
+        std::ranges::count(work.install, name, &PackageRequest::name) == 0) {
+      work.install.push_back(request);
+      if (request.hold == true && !includes(work.hold, name)) {
+        work.hold.push_back(name);
+      }
+    }
+  }
+  return work;
+}
+
+VersionLocks locks_for(const PackageTransaction& transaction, const RpmDatabase& installed) {
+  VersionLocks locks = installed.locks();
+  locks.release([&](const std::string& name) {
+    const PackageRequest* request = request_for(name, transaction, installed);
+    const InstalledPackage* package = installed.find(name);
+    // If a named package is held, require_leave() has better words than a missing version.
+    return set_of(name, transaction) != nullptr ||
+           (request != nullptr && (request->hold || (package != nullptr && package->held)));
+  });
+  return locks;
+}
+
+PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const PackageWork& work,
+                              const RpmDatabase& installed, const RpmTool& tool) {
+  RpmOrder order = start_order(transaction, work, installed);
+  for (const auto& request : work.install) {
+    const std::string version = range_of(request).is_named() ? "-" + request.version : "";
+    order.install.push_back(request.file ? file_target(request) : spec_of(request.name) + version);
+  }
+  return {{}, order.command(tool, RpmRun::real), work, order.script(tool)};
+}
+
+PackageAnswer solve_rpm(const PackageTransaction& transaction, const PackageWork& work,
+                        const RpmDatabase& installed, const Services& services) {
+  return Dialogue(transaction, work, installed, services).run();
+}
+
+}  // namespace provision::resources

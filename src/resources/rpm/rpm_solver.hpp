@@ -1,0 +1,25 @@
+#pragma once
+
+#include "resources/context.hpp"
+#include "resources/packages/work.hpp"
+#include "resources/rpm/rpm_database.hpp"
+
+namespace provision::resources {
+
+// assess(), and the module streams to enable.
+PackageWork assess_rpm(const PackageTransaction& transaction, const RpmDatabase& installed,
+                       const host::FileView& files);
+
+// The system's locks, less those that the transaction may move.
+VersionLocks locks_for(const PackageTransaction& transaction, const RpmDatabase& installed);
+
+// The command for work that has not been solved.
+PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const PackageWork& work,
+                              const RpmDatabase& installed, const RpmTool& tool);
+
+// Asks dnf or yum, after set_up_rpm(). Throws an Error if it finds no way, or only one that the
+// recipe gives no leave for.
+PackageAnswer solve_rpm(const PackageTransaction& transaction, const PackageWork& work,
+                        const RpmDatabase& installed, const Services& services);
+
+}  // namespace provision::resources
