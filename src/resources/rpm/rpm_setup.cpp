@@ -14,6 +14,26 @@ std::string configuration_name(const RpmTool& tool, RpmRun run) {
   return fmt::format("rpm/{}.conf", run == RpmRun::real ? tool.name : "trial");
 }
 
+// dnf and yum read no netrc, but a repository can have a login of its own.
+void add_login(IniSection& repository, const std::string& host, const std::string& netrc) {
+  const Strings words = split_words(replace_all(netrc, "\n", " "));
+  bool is_meant = false;
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (word == "machine" || word == "default") {
+      if (is_meant) {
+        return;
+      }
+      is_meant = word == "machine" && words[++i] == host;
+    } else if (word == "login" || word == "password") {
+      const std::string& value = words[++i];
+      if (is_meant) {
+        repository.set(word == "login" ? "username" : word, value);
+      }
+    }
+  }
+}
+
 class Setup {
  public:
   Setup(const host::FileView& files, const Services& services)
@@ -95,6 +115,14 @@ class Setup {
       if (!addresses.empty()) {
         repository.set(key, join(addresses, " "));
       }
+    }
+    // The login would go to every address of the repository, so it must have just one.
+    const Strings bases = repository.list("baseurl");
+    const auto& netrc = m_bench.network().netrc;
+    if (netrc && bases.size() == 1 && bases[0].starts_with("http") && !contains(bases[0], "@") &&
+        (repository.get("username") + repository.get("mirrorlist") + repository.get("metalink"))
+            .empty()) {
+      add_login(repository, fetch::host_of(bases[0]), host::Files().read(*netrc).value_or(""));
     }
     if (is_remote && m_bench.network().offline) {
       repository.set("enabled", "0");
