@@ -1,8 +1,90 @@
-# `driver` is the lowest Linux driver that runs the toolkit's programs. `ptxas` is the wheel with
-# the assembler that XLA needs and conda's runtime package lacks.
+# CUDA toolkits, cuDNN and driver branches. src/stack/tables.cpp describes each key.
 cuda:
-  - version: "11.8"
-    driver: 450.80.02
-    conda: cudatoolkit
-    ptxas: nvidia-cuda-nvcc-cu11==11.8.89
-    source: CUDA toolkit release notes, 13.1 edition; conda-forge; NVIDIA's wheel on PyPI
+  - {version: 8.0, driver: 367.48, oldest_gpu: 2.0, newest_gpu: 6.2, loads: libcudart.so.8.0, source: &notes "CUDA toolkit release notes, 13.1 edition; PTX ISA release history; Spack build_systems/cuda.py; conda-forge"}
+  - {version: 9.0, driver: 384.81, oldest_gpu: 3.0, newest_gpu: 7.0, loads: libcudart.so.9.0, source: *notes}
+  - {version: 9.1, driver: 387.26, oldest_gpu: 3.0, newest_gpu: 7.2, loads: libcudart.so.9.1, source: "the driver that 9.1.85 shipped with, though the release notes say 390.46; Spack"}
+  - {version: 9.2, driver: 396.26, oldest_gpu: 3.0, newest_gpu: 7.2, loads: libcudart.so.9.2, conda: cudatoolkit, source: *notes}
+  - {version: 10.0, driver: 410.48, oldest_gpu: 3.0, newest_gpu: 7.5, loads: libcudart.so.10.0, conda: cudatoolkit, source: *notes}
+  - {version: 10.1, driver: 418.39, oldest_gpu: 3.0, newest_gpu: 7.5, loads: libcudart.so.10.1, conda: cudatoolkit, source: *notes}
+  - {version: 10.2, driver: 440.33, oldest_gpu: 3.0, newest_gpu: 7.5, loads: libcudart.so.10.2, conda: cudatoolkit, source: *notes}
+  - {version: 11.0, driver: 450.51.05, oldest_gpu: 3.5, newest_gpu: 8.0, loads: libcusolver.so.10, conda: cudatoolkit, ptxas: "nvidia-cuda-nvcc-cu11==11.8.89", source: *notes}
+  - {version: 11.1, driver: 455.23, floor: 450.80.02, oldest_gpu: 3.5, newest_gpu: 8.6, loads: libcudart.so.11.0 and libcusolver.so.11, serves: ">= 11.1, <= 11", conda: cudatoolkit, ptxas: "nvidia-cuda-nvcc-cu11==11.8.89", source: *notes}
+  - {version: 11.2, driver: 460.27.03, floor: 450.80.02, oldest_gpu: 3.5, newest_gpu: 8.6, loads: libcudart.so.11.0 and libcusolver.so.11, serves: ">= 11.1, <= 11", conda: cudatoolkit, ptxas: "nvidia-cuda-nvcc-cu11==11.8.89", source: *notes}
+  - {version: 11.3, driver: 465.19.01, floor: 450.80.02, oldest_gpu: 3.5, newest_gpu: 8.6, loads: libcudart.so.11.0 and libcusolver.so.11, serves: ">= 11.1, <= 11", conda: cudatoolkit, ptxas: "nvidia-cuda-nvcc-cu11==11.8.89", source: *notes}
+  - {version: 11.4, driver: 470.42.01, floor: 450.80.02, oldest_gpu: 3.5, newest_gpu: 8.7, loads: libcudart.so.11.0 and libcusolver.so.11, serves: ">= 11.1, <= 11", ptxas: "nvidia-cuda-nvcc-cu11==11.8.89", source: *notes}
+  - {version: 11.5, driver: 495.29.05, floor: 450.80.02, oldest_gpu: 3.5, newest_gpu: 8.7, loads: libcudart.so.11.0 and libcusolver.so.11, serves: ">= 11.1, <= 11", conda: cudatoolkit, ptxas: "nvidia-cuda-nvcc-cu11==11.8.89", source: *notes}
+  - {version: 11.6, driver: 510.39.01, floor: 450.80.02, oldest_gpu: 3.5, newest_gpu: 8.7, loads: libcudart.so.11.0 and libcusolver.so.11, serves: ">= 11.1, <= 11", conda: cudatoolkit, ptxas: "nvidia-cuda-nvcc-cu11==11.8.89", source: *notes}
+  - {version: 11.7, driver: 515.43.04, floor: 450.80.02, oldest_gpu: 3.5, newest_gpu: 8.7, loads: libcudart.so.11.0 and libcusolver.so.11, serves: ">= 11.1, <= 11", conda: cudatoolkit, ptxas: "nvidia-cuda-nvcc-cu11==11.8.89", source: *notes}
+  - {version: 11.8, driver: 520.61.05, floor: 450.80.02, oldest_gpu: 3.5, newest_gpu: 9.0, loads: libcudart.so.11.0 and libcusolver.so.11, serves: ">= 11.1, <= 11", conda: cudatoolkit, ptxas: "nvidia-cuda-nvcc-cu11==11.8.89", source: *notes}
+  - {version: 12.0, driver: 525.60.13, floor: 525.60.13, oldest_gpu: 5.0, newest_gpu: 9.0, loads: libcudart.so.12, serves: 12, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 12.1, driver: 530.30.02, floor: 525.60.13, oldest_gpu: 5.0, newest_gpu: 9.0, loads: libcudart.so.12, serves: 12, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 12.2, driver: 535.54.03, floor: 525.60.13, oldest_gpu: 5.0, newest_gpu: 9.0, loads: libcudart.so.12, serves: 12, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 12.3, driver: 545.23.06, floor: 525.60.13, oldest_gpu: 5.0, newest_gpu: 9.0, loads: libcudart.so.12, serves: 12, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 12.4, driver: 550.54.14, floor: 525.60.13, oldest_gpu: 5.0, newest_gpu: 9.0, loads: libcudart.so.12, serves: 12, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 12.5, driver: 555.42.02, floor: 525.60.13, oldest_gpu: 5.0, newest_gpu: 9.0, loads: libcudart.so.12, serves: 12, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 12.6, driver: 560.28.03, floor: 525.60.13, oldest_gpu: 5.0, newest_gpu: 9.0, loads: libcudart.so.12, serves: 12, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 12.8, driver: 570.26, floor: 525.60.13, oldest_gpu: 5.0, newest_gpu: 12.0, loads: libcudart.so.12, serves: 12, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 12.9, driver: 575.51.03, floor: 525.60.13, oldest_gpu: 5.0, newest_gpu: 12.1, loads: libcudart.so.12, serves: 12, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 13.0, driver: 580.65.06, floor: 580, oldest_gpu: 7.5, newest_gpu: 12.1, loads: libcudart.so.13, serves: 13, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 13.1, driver: 590.44.01, floor: 580, oldest_gpu: 7.5, newest_gpu: 12.1, loads: libcudart.so.13, serves: 13, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *notes}
+  - {version: 13.2, driver: 595.45.04, floor: 580, oldest_gpu: 7.5, newest_gpu: 12.1, loads: libcudart.so.13, serves: 13, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: &spack "runfile names in Spack packages/cuda/package.py; public logs"}
+  - {version: 13.3, driver: 610.43.02, floor: 580, oldest_gpu: 7.5, newest_gpu: 12.1, loads: libcudart.so.13, serves: 13, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *spack}
+  - {version: 13.4, driver: 615, floor: 580, oldest_gpu: 7.5, loads: libcudart.so.13, serves: 13, conda: cuda-version, conda_libraries: [cuda-libraries, cuda-cupti, cuda-nvcc-tools], source: *spack}
+  - {version: 13.5, driver: 580, floor: 580, oldest_gpu: 7.5, loads: libcudart.so.13, serves: 13, unconfirmed: true, source: its manifest is listed in NixOS/nixpkgs}
+
+cudnn:
+  - {version: 5.1, cuda: 8.0, source: &archives "NVIDIA's archive names in Spack packages/cudnn/package.py"}
+  - {version: 6.0, cuda: 8.0, source: *archives}
+  - {version: 7.2.1, cuda: 9.0, source: *archives}
+  - {version: 7.3.0, cuda: 9.0, source: *archives}
+  - {version: 7.4.1, cuda: 10.0, source: &guide "tensorflow/docs site/en/install"}
+  - {version: 7.6.4, cuda: 10.1, source: *archives}
+  - {version: 7.6.5, cuda: ">= 9.0, <= 10.2", conda: ">= 9.2, <= 10.2", source: &forge "conda-forge's repodata for linux-64; NVIDIA's archive names in Spack"}
+  - {version: 8.0.5, cuda: 11.0, conda: 11.0, source: *forge}
+  - {version: 8.1.0, cuda: ">= 10.2, <= 11", conda: ">= 10.2, <= 11", source: *forge}
+  - {version: 8.2.1, cuda: 11, conda: 11, source: *forge}
+  - {version: 8.4.1, cuda: 11, conda: 11, source: *forge}
+  - {version: 8.6.0, cuda: 11, source: *archives}
+  - {version: 8.7.0, cuda: 11, source: *archives}
+  - {version: 8.9.7, cuda: ">= 11, <= 12", conda: ">= 11, <= 12", source: *forge}
+  - {version: 9.3, cuda: 12, source: *guide}
+  - {version: 9.8.0, cuda: ">= 11, <= 12", conda: 11, source: *forge}
+  - {version: 9.10.2, cuda: ">= 11, <= 12", conda: 12, source: *forge}
+  - {version: 9.20.0, cuda: 13, conda: 13, gpus: ">= 7.0", advised_gpus: ">= 7.5", source: conda-forge; Spack; github.com/immich-app/immich/pull/23110 for the cards}
+  - {version: 9.21.0, cuda: ">= 12, <= 13", gpus: ">= 7.0", advised_gpus: ">= 7.5", source: conda-forge; Spack; github.com/immich-app/immich/pull/23110 for the cards}
+
+driver_branches:
+  - {version: 367, source: *notes}
+  - {version: 375, source: *notes}
+  - {version: 384, source: *notes}
+  - {version: 387, source: *notes}
+  - {version: 390, source: *notes}
+  - {version: 396, source: *notes}
+  - {version: 410, source: *notes}
+  - {version: 418, source: *notes}
+  - {version: 430, source: Ubuntu 18.04's packages}
+  - {version: 440, source: *notes}
+  - {version: 450, source: *notes}
+  - {version: 455, source: *notes}
+  - {version: 460, source: *notes}
+  - {version: 465, source: *notes}
+  - {version: 470, source: *notes}
+  - {version: 495, source: *notes}
+  - {version: 510, source: *notes}
+  - {version: 515, source: *notes}
+  - {version: 520, source: *notes}
+  - {version: 525, source: *notes}
+  - {version: 530, source: *notes}
+  - {version: 535, source: *notes}
+  - {version: 545, source: *notes}
+  - {version: 550, source: *notes}
+  - {version: 555, source: *notes}
+  - {version: 560, open: true, source: &r560 "CUDA toolkit release notes; NVIDIA's R560 announcement"}
+  - {version: 565, open: true, source: *r560}
+  - {version: 570, open: true, source: *r560}
+  - {version: 575, open: true, source: *r560}
+  - {version: 580, open: true, source: *r560}
+  - {version: 590, open: true, source: *r560}
+  - {version: 595, open: true, source: *r560}
+  - {version: 610, open: true, source: *r560}
+  - {version: 615, open: true, source: *r560}

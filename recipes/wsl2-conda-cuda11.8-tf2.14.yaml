@@ -19,3 +19,23 @@ stack:
   jupyter:
     name: ${{ env }}
     display_name: Python 3 (GPU)
+
+extras:
+  pytorch:
+    description: PyTorch for CUDA 11.8, with torchvision and torchaudio, in the same environment
+    stack:
+      pytorch: {version: 2.3.1, from: pip}   # the last that runs on cuDNN 8
+  geospatial:
+    description: >-
+      gdal beside TensorFlow. geospatial, nco, cdo and awscli do not solve there, so they get an
+      environment and a kernel of their own
+    stack:
+      packages: [gdal]
+    resources:
+      - conda_env:
+          name: ${{ env }}-geospatial
+          packages: [geospatial, gdal, nco, cdo, awscli, ipykernel]
+      - jupyter_kernel:
+          name: ${{ env }}-geospatial
+          display_name: Python 3 (geospatial)
+          env: ${{ env }}-geospatial

@@ -6,6 +6,7 @@
 
 #include "fetch/url.hpp"
 #include "host/system.hpp"
+#include "stack/stack.hpp"
 
 namespace provision::cli {
 namespace {
@@ -131,6 +132,14 @@ class Parser {
     });
     add_value("--with", "EXTRA", "Turn on an extra",
               [this](const auto& name) { m_options.choices.extras.push_back(name); });
+    add_value("--upgrade", "COMPONENT", "Choose it afresh, though what is installed serves",
+              [this](const auto& name) {
+                if (!includes(stack::component_names(), name)) {
+                  throw Error(fmt::format("--upgrade cannot take '{}'", name),
+                              suggest(name, stack::component_names()));
+                }
+                m_options.upgrades.push_back(name);
+              });
     add_path("--catalog", "DIR", "A site's own catalog rows", m_options.catalog);
     add_path("--state-dir", "DIR", "Where journals, logs and backups go",
              m_options.state_directory);

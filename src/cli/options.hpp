@@ -14,6 +14,7 @@ struct Options {
   std::string command;
   std::string recipe;
   recipe::Choices choices;
+  Strings upgrades;
   std::optional<Path> root;
   std::optional<std::string> user;
   std::optional<Path> state_directory;

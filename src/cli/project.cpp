@@ -9,6 +9,7 @@
 #include "plan/order.hpp"
 #include "recipe/conditions.hpp"
 #include "resources/kind.hpp"
+#include "stack/installed.hpp"
 
 namespace provision::cli {
 namespace {
@@ -46,22 +47,25 @@ resources::Machine machine_for(const Options& options, const recipe::Recipe& rec
 }
 
 Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
-                 const stack::Catalog& catalog)
+                 const stack::Catalog& catalog, const Strings& upgrades)
     : name(recipe.name),
       texts(recipe.texts),
       machine(std::move(for_machine)),
-      part(recipe.select(machine.facts)),
-      stack(stack::resolve(part.stack, name, recipe.folder, machine.facts, catalog)) {
-  part.resources.insert(part.resources.begin(), stack.resources.begin(), stack.resources.end());
-  goals = plan::order(resources::goals_of(
-      part.resources, {machine, [&] { return catalog.micromamba(machine.facts.arch); }}));
+      part(recipe.select(machine.facts)) {
+  const resources::Setting setting{machine, [&] { return catalog.micromamba(machine.facts.arch); }};
+  stack::Request request{part.stack, part.resources, name, recipe.folder, upgrades};
+  request.installed = stack::read_installed(request, setting);
+  stack = stack::resolve(request, machine.facts, catalog);
+  part.resources = stack.resources;
+  goals = plan::order(resources::goals_of(part.resources, setting));
 }
 
 Workspace::Workspace(const Options& options, Console& console)
     : Workspace(options, console, load_recipe(options)) {}
 
 Workspace::Workspace(const Options& options, Console& console, const recipe::Recipe& recipe)
-    : m_project(recipe, machine_for(options, recipe), stack::Catalog(options.catalog)),
+    : m_project(recipe, machine_for(options, recipe), stack::Catalog(options.catalog),
+                options.upgrades),
       m_state(state_directory(options, m_project.machine), m_project.machine),
       m_bench(m_project.machine, cache_directory(options, m_project.machine),
               network_of(options, m_project.machine)),

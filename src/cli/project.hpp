@@ -15,7 +15,7 @@ resources::Machine machine_for(const Options& options, const recipe::Recipe& rec
 // A recipe taken through the stages before planning, for one machine.
 struct Project {
   Project(const recipe::Recipe& recipe, resources::Machine for_machine,
-          const stack::Catalog& catalog);
+          const stack::Catalog& catalog, const Strings& upgrades = {});
 
   std::string name;
   recipe::Texts texts;

@@ -30,6 +30,22 @@ void validate_conditional(const recipe::Part& part, const Machine& machine,
   }
 }
 
+// A new install that the recipe allows and its stack suits; with none, the first that it allows.
+Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog) {
+  const auto suits = [&](const Facts& facts) {
+    const recipe::Part part = recipe.select(facts);
+    return stack::has_solution({part.stack, part.resources, recipe.name, recipe.folder}, facts,
+                               catalog);
+  };
+  Facts first = recipe::fresh_facts(recipe.targets);
+  if (suits(first)) {
+    return first;
+  }
+  const auto others = stack::allowed_systems(recipe.targets, catalog);
+  const auto found = std::ranges::find_if(others, suits);
+  return found == others.end() ? first : *found;
+}
+
 void escape(Value& value) {
   value.text = recipe::escape_variables(value.text);
   for (auto& item : value.items) {
@@ -71,7 +87,7 @@ std::string yes_or_no(bool fact) {
 Exit run_validate(const Options& options, Console& console) {
   const recipe::Recipe recipe = load_recipe(options);
   const stack::Catalog catalog(options.catalog);
-  const Machine machine = Machine::imagine(recipe::fresh_facts(recipe.targets), std::nullopt);
+  const Machine machine = Machine::imagine(best_target(recipe, catalog), std::nullopt);
   Problems problems;
   std::optional<Project> project;
   problems.attempt({}, [&] { project.emplace(recipe, machine, catalog); });
@@ -140,7 +156,7 @@ Exit run_show(const Options& options, Console& console) {
     });
   }
   const Project project(recipe, Machine::imagine(machine_for(where, recipe).facts, options.user),
-                        stack::Catalog(options.catalog));
+                        stack::Catalog(options.catalog), options.upgrades);
   const Value resolved = resolved_recipe(recipe, project);
   if (options.json) {
     console.document(show_document(resolved, project.stack));

@@ -21,7 +21,12 @@ const std::vector<Kind>& kinds() {
 }
 
 const Kind& kind_of(const Resource& resource) {
-  return *std::ranges::find(kinds(), resource.kind, &Kind::name);
+  const auto found = std::ranges::find(kinds(), resource.kind, &Kind::name);
+  if (found == kinds().end()) {
+    throw Error("unknown kind of resource '" + resource.kind + "'",
+                "check the catalog's row that asks for it", resource.position);
+  }
+  return *found;
 }
 
 std::string default_id(const Resource& resource) {

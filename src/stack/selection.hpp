@@ -33,6 +33,9 @@ struct Selection {
   std::vector<Card> cards;                      // Empty if none is known.
   bool open_module = false;
   Strings warnings;
+  // Of a system toolkit, once its resources are made. Empty among the system's own files.
+  std::string toolkit_home;
+  Strings library_folders;
 
   [[nodiscard]] const Component* find(const std::string& name) const {
     const auto found = components.find(name);

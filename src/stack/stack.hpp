@@ -7,6 +7,23 @@
 
 namespace provision::stack {
 
+// A component that is there already.
+struct Installed {
+  std::string component;
+  std::string version;
+  std::string from;
+  std::string build;  // The toolkit that it is built for, if that is known.
+};
+
+struct Request {
+  Value stack;
+  std::vector<Resource> resources;  // The recipe's own.
+  std::string recipe_name;
+  Path folder;                       // Where the stack's relative paths start.
+  Strings upgrades;                  // Components that are chosen afresh, whatever is installed.
+  std::vector<Installed> installed;  // In the stack's Python. The facts tell the rest.
+};
+
 struct Choice {
   std::string component;
   std::string version;
@@ -17,16 +34,23 @@ struct Choice {
 // A stack with nothing left open, and the resources that build it.
 struct Resolution {
   std::vector<Choice> choices;
-  std::vector<Resource> resources;
+  std::vector<Resource> resources;  // The stack's, then the recipe's own.
   Strings warnings;
   bool needs_gpu = false;
 };
 
 recipe::Shape stack_shape();
 
-// A pure function of its arguments. Throws an Error for a stack that cannot work. `folder` is
-// where the stack's relative paths start.
-Resolution resolve(const Value& stack, const std::string& recipe_name, const Path& folder,
-                   const Facts& facts, const Catalog& catalog);
+// The components that have versions to choose, in the order in which they are chosen.
+const Strings& component_names();
+
+// A pure function of its arguments. Throws an Error for a stack that cannot work.
+Resolution resolve(const Request& request, const Facts& facts, const Catalog& catalog);
+
+// Whether some versions meet the stack's ranges. It does not say why not.
+bool has_solution(const Request& request, const Facts& facts, const Catalog& catalog);
+
+// A new install of each system of the catalog that `targets` allow.
+std::vector<Facts> allowed_systems(const std::vector<Value>& targets, const Catalog& catalog);
 
 }  // namespace provision::stack

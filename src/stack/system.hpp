@@ -11,6 +11,10 @@ namespace provision::stack {
 Strings offered_versions(const std::string& component, const std::string& from,
                          const std::string& cuda, const Site& site);
 
+// Whether the target can install that version, also if it is not among those offered.
+bool can_install(const std::string& name, const Component& component, const std::string& cuda,
+                 const Site& site);
+
 // The keys that a component takes, besides version, from and hold, for what this file builds.
 std::vector<recipe::Shape> system_keys(const std::string& component);
 

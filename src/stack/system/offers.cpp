@@ -86,6 +86,11 @@ Offer require_offer(const std::string& name, const Component& component, const s
       component.wanted.is_set() ? component.wanted.position : site.stack.position);
 }
 
+bool can_install(const std::string& name, const Component& component, const std::string& cuda,
+                 const Site& site) {
+  return find_offer(name, component, cuda, Target(site), site).has_value();
+}
+
 Strings offered_versions(const std::string& component, const std::string& from,
                          const std::string& cuda, const Site& site) {
   Strings versions;

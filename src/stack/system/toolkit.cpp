@@ -79,6 +79,8 @@ void add_toolkit(Assembly& assembly) {
     }
   }
   add_paths(assembly, places);
+  assembly.selection.toolkit_home = places.home;
+  assembly.selection.library_folders = places.libraries;
 }
 
 }  // namespace provision::stack

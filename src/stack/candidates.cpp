@@ -1,0 +1,313 @@
+#include "stack/candidates.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/needs.hpp"
+#include "stack/releases.hpp"
+#include "stack/series.hpp"
+#include "stack/system.hpp"
+#include "stack/tables.hpp"
+
+namespace provision::stack {
+namespace {
+
+const Value& no_row() {
+  static const Value k_none;
+  return k_none;
+}
+
+// How many numbers a version must share with a row to borrow its rules.
+size_t depth_of(const std::string& component) {
+  if (component == "driver") {
+    return 0;
+  }
+  return component == "cudnn" || component == "python" ? 1 : 2;
+}
+
+std::string system_name(const Facts& facts) {
+  const std::string name(trim(facts.os + " " + facts.release));
+  return name.empty() ? "this system" : name;
+}
+
+Option target_option(const Site& site) {
+  const Value& platform = platform_of(site);
+  Option option{.component = "target", .label = system_name(site.facts), .row = &platform};
+  option.judge_as(is_unconfirmed(platform) ? "" : platform["glibc"].text);
+  return option;
+}
+
+// Lists the options of one component.
+class Lister {
+ public:
+  Lister(std::string component, const Wishes& wishes, const Site& site, const Options& toolkits)
+      : m_component(std::move(component)),
+        m_wish(wishes.parts.at(m_component)),
+        m_wishes(wishes),
+        m_site(site),
+        m_toolkits(toolkits),
+        m_known(releases_in(
+            site.catalog.rows(m_component == "driver" ? "driver_branches" : m_component))) {}
+
+  Options list() {
+    for (const auto& from : m_wish.sources.empty() ? Strings{""} : m_wish.sources) {
+      add_source(from);
+      ++m_tier;
+    }
+    return std::move(m_options);
+  }
+
+ private:
+  void add_source(const std::string& from) {
+    const bool is_library = m_component == "cudnn" || m_component == "tensorrt";
+    if (is_framework(m_component)) {
+      add_framework(from);
+    } else if (from == "host" || (m_component == "python" && from == "system")) {
+      add_fixed(from);
+    } else if (from == "system" || from == "tarball") {
+      is_library ? add_offered_libraries(from) : add_offered(from);
+    } else {
+      add_packaged(from);
+    }
+  }
+
+  [[nodiscard]] Releases admit(const Releases& known, const std::string& from) const {
+    return admitted(known, m_wish, from, depth_of(m_component));
+  }
+
+  Option& add(const Release& release, const std::string& from, const std::string& build = "") {
+    const Installed* installed = release.installed;
+    Option option{.component = m_component,
+                  .version = release.version,
+                  .from = from,
+                  .label = std::string(trim(m_component + " " + release.version)),
+                  .row = release.row,
+                  .build = build,
+                  .tier = m_tier};
+    option.kept =
+        installed != nullptr && (installed->build.empty() || is_within(build, installed->build));
+    option.judge_as(installed != nullptr && is_within(installed->version, release.version)
+                        ? installed->version
+                        : release.version);
+    option.needs = needs_of(option, m_wishes, m_site.catalog);
+    if (release.knowledge != Release::Knowledge::listed) {
+      soften(option.needs);
+      const bool newer = release.knowledge == Release::Knowledge::newer;
+      if (newer || m_component != "driver") {
+        option.caveat =
+            fmt::format("{} is {} the catalog, and is taken to be like {}", option.label,
+                        newer ? "newer than" : "not in", (*release.row)["version"].text);
+      }
+    } else if (is_unconfirmed(*release.row)) {
+      option.caveat = fmt::format("what the catalog says of {} is unconfirmed", option.label);
+    }
+    return m_options.emplace_back(std::move(option));
+  }
+
+  void add_unknown(const std::string& from) { add({"", &no_row()}, from).needs.clear(); }
+
+  void add_framework(const std::string& wanted_from) {
+    for (const auto& release : admit(m_known, wanted_from)) {
+      const Value& row = *release.row;
+      std::string from = wanted_from;
+      if (from.empty()) {
+        from = release.installed != nullptr ? release.installed->from : row["from"].text_or("pip");
+      }
+      Strings builds = row["builds"].texts();
+      if (m_component == "tensorflow") {
+        builds = {row["cuda"].text};
+      } else if (release.knowledge != Release::Knowledge::listed) {
+        add_unlisted_build(builds, release);
+      }
+      for (const auto& build : builds) {
+        if (m_wish.build.empty() || m_wish.build == build) {
+          add(release, from, build);
+        }
+      }
+    }
+  }
+
+  // A release that the catalog lacks may have builds that it lacks too.
+  void add_unlisted_build(Strings& builds, const Release& release) const {
+    Strings more{m_wish.build, release.installed != nullptr ? release.installed->build : ""};
+    if (m_component == "pytorch" && m_wishes.has("cuda")) {
+      append(more, m_wishes.parts.at("cuda").mentioned(true));
+    }
+    for (const auto& version : more) {
+      if (contains(version, ".") && !includes(builds, first_numbers(version, 2))) {
+        builds.push_back(first_numbers(version, 2));
+      }
+    }
+  }
+
+  // What the stack cannot change: it is what is there, or, if that is unknown, what is asked for.
+  void add_fixed(const std::string& from) {
+    const bool is_known = std::ranges::any_of(
+        m_wish.installed, [&](const Installed& each) { return each.from == from; });
+    if (!is_known && m_wish.limits.empty() && m_component != "cuda") {
+      add_unknown(from);
+      return;
+    }
+    for (auto release : admit(m_known, from)) {
+      if (is_known && release.installed != nullptr) {
+        release.version = release.installed->version;
+      }
+      if (!is_known || release.installed != nullptr) {
+        add(release, from);
+      }
+    }
+  }
+
+  void add_packaged(const std::string& from) {
+    if (m_component == "python" && m_wish.limits.empty() && !m_wishes.has_framework()) {
+      add_unknown(from);  // conda's solver knows best what suits the packages.
+      return;
+    }
+    Releases known = m_known;
+    if (from == "pip" && m_component == "cudnn") {
+      for (auto& release : known) {
+        release.version = first_numbers(release.version, 2);
+      }
+    }
+    for (const auto& release : admit(known, from)) {
+      Option& option = add(release, from);
+      if (from == "conda" && m_component != "python" && !m_wish.provided && !option.kept &&
+          !release.row->has("conda") && release.knowledge == Release::Knowledge::listed) {
+        option.needs.push_back(never("target", "is not on conda-forge"));
+      }
+    }
+  }
+
+  [[nodiscard]] Releases with_rows(const Strings& versions) const {
+    Releases releases;
+    for (const auto& version : versions) {
+      const auto same = std::ranges::find_if(m_known, [&](const Release& release) {
+        return is_within(version, release.version) || is_within(release.version, version);
+      });
+      releases.push_back({version, same == m_known.end() ? &no_row() : same->row});
+    }
+    return releases;
+  }
+
+  [[nodiscard]] Need not_offered(const std::string& from, const Strings& offered) const {
+    return never("target",
+                 fmt::format("is not in the catalog's {} for {}{}",
+                             from == "system" ? "packages" : "tarballs", system_name(m_site.facts),
+                             offered.empty() ? "" : ", which are " + join(offered, ", ")));
+  }
+
+  // What is not offered stays in the list, so that a clash of versions is told before that.
+  void add_offered(const std::string& from) {
+    const Strings offered = offered_versions(m_component, from, "", m_site);
+    const auto is_offered = [&](const std::string& version) {
+      return std::ranges::any_of(offered, [&](const std::string& each) {
+        return is_within(each, version) || is_within(version, each);
+      });
+    };
+    Releases known = with_rows(offered);
+    std::erase_if(
+        known, [&](const Release& each) { return m_component == "cuda" && !each.row->is_set(); });
+    for (const auto& release : m_known) {
+      if (!is_offered(release.version)) {
+        known.push_back(release);
+      }
+    }
+    std::ranges::stable_sort(known, [](const Release& a, const Release& b) {
+      return dotted(a.version) > dotted(b.version);
+    });
+    for (const auto& release : admit(known, from)) {
+      Option& option = add(release, from);
+      if (!is_within_named(release.version)) {
+        option.version = first_numbers(option.version, m_component == "driver" ? 1 : 3);
+      }
+      // Only a version that the recipe asks for may be one that no list has.
+      const bool is_asked_for = std::ranges::any_of(
+          m_wish.mentioned(release.knowledge == Release::Knowledge::listed),
+          [&](const std::string& version) { return is_within(version, option.version); });
+      if (!is_offered(release.version) && !option.kept && !m_wish.provided &&
+          !(is_asked_for && can_install(m_component, {option.version, from}, "", m_site))) {
+        option.needs.push_back(not_offered(from, offered));
+      }
+    }
+  }
+
+  // A bound, such as >= 535.104, picks a branch and not a release.
+  [[nodiscard]] bool is_within_named(const std::string& version) const {
+    return includes(m_wish.mentioned(true), version);
+  }
+
+  void add_offered_libraries(const std::string& from) {
+    Strings toolkits;
+    Strings all;
+    for (const auto& toolkit : m_toolkits) {
+      const std::string series = first_numbers(toolkit.version, 2);
+      if (toolkit.from == "pip" || toolkit.from == "conda" || includes(toolkits, series)) {
+        continue;
+      }
+      toolkits.push_back(series);
+      const Releases offered = with_rows(offered_versions(m_component, from, series, m_site));
+      for (const auto& release : offered) {
+        if (!includes(all, release.version)) {
+          all.push_back(release.version);
+        }
+      }
+      for (const auto& release : admit(offered, from)) {
+        if (release.knowledge == Release::Knowledge::listed) {
+          add(release, from, series);
+        }
+      }
+      for (const auto& version : m_wish.mentioned(true)) {
+        if (m_wish.admits(version) && can_install(m_component, {version, from}, series, m_site)) {
+          add(with_rows({version}).front(), from, series);
+        }
+      }
+    }
+    // With no toolkit to offer it for, the clash of versions is still worth telling.
+    for (const auto& release : admit(m_known, from)) {
+      add(release, from).needs.push_back(not_offered(from, all));
+    }
+  }
+
+  std::string m_component;
+  const Wish& m_wish;
+  const Wishes& m_wishes;
+  const Site& m_site;
+  const Options& m_toolkits;
+  Releases m_known;
+  size_t m_tier = 0;
+  Options m_options;
+};
+
+}  // namespace
+
+Options& Candidates::of(const std::string& name) {
+  return parts.at(static_cast<size_t>(std::ranges::find(names, name) - names.begin()));
+}
+
+Candidates candidates_for(const Wishes& wishes, const Site& site) {
+  Candidates candidates;
+  const auto add = [&](const std::string& name, Options options) {
+    candidates.names.push_back(name);
+    candidates.parts.push_back(std::move(options));
+  };
+  for (const auto& card : wishes.cards) {
+    add("gpu", card_options(card, site.catalog));
+  }
+  if (wishes.on_target) {
+    add("target", {target_option(site)});
+  }
+  const Options none;
+  for (const auto& name : component_names()) {
+    if (!wishes.has(name)) {
+      continue;
+    }
+    Options options = Lister(name, wishes, site,
+                             includes(candidates.names, "cuda") ? candidates.of("cuda") : none)
+                          .list();
+    if (!options.empty() || !wishes.parts.at(name).provided) {
+      add(name, std::move(options));
+    }
+  }
+  return candidates;
+}
+
+}  // namespace provision::stack

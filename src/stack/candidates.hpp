@@ -1,0 +1,19 @@
+#pragma once
+
+#include "stack/search.hpp"
+#include "stack/wishes.hpp"
+
+namespace provision::stack {
+
+// The options of each card, of the target and of each component, keyed as in `names`.
+struct Candidates {
+  Parts parts;
+  Strings names;  // "gpu", "target", or the component.
+
+  [[nodiscard]] Options& of(const std::string& name);
+};
+
+// A component that the stack only judges, and the catalog does not know, is left out.
+Candidates candidates_for(const Wishes& wishes, const Site& site);
+
+}  // namespace provision::stack

@@ -1,0 +1,144 @@
+#include "stack/cards.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/needs.hpp"
+#include "stack/series.hpp"
+#include "stack/tables.hpp"
+
+namespace provision::stack {
+namespace {
+
+bool has_words(const Strings& words, const Strings& globs) {
+  return !std::ranges::search(words, globs, [](const std::string& word, const std::string& glob) {
+            return matches_glob(glob, word);
+          }).empty();
+}
+
+// "gtx 1080 ti" for "GTX1080Ti" and "GTX-1080-Ti".
+Strings words_of(const std::string& name) {
+  std::string text = replace_all(replace_all(to_lower(name), "-", " "), "_", " ");
+  for (const std::string word : {"gtx", "rtx"}) {
+    text = replace_all(text, word, word + " ");
+  }
+  return split_words(replace_all(text, "0ti", "0 ti"));
+}
+
+WantedCard card_of(const std::string& name, const Value& row) {
+  return {name, row["capability"].text, !is_unconfirmed(row)};
+}
+
+std::optional<WantedCard> by_name(const std::string& name, const Catalog& catalog) {
+  const Strings words = words_of(name);
+  for (const auto& row : catalog.rows("cards")) {
+    if (std::ranges::any_of(row["names"].texts(), [&](const std::string& globs) {
+          return has_words(words, split_words(to_lower(globs)));
+        })) {
+      return card_of(name, row);
+    }
+  }
+  for (const auto& row : catalog.rows("architectures")) {
+    if (to_lower(row["name"].text) == to_lower(name)) {
+      return WantedCard{name, row["version"].text, false};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<WantedCard> by_id(const Gpu& gpu, const Catalog& catalog) {
+  const std::string id = to_lower(gpu.device_id);
+  const std::string name = gpu.name.empty() ? "the card " + id : gpu.name;
+  for (const auto& row : catalog.rows("cards")) {
+    if (includes(row["ids"].texts(), id)) {
+      return card_of(name, row);
+    }
+  }
+  for (const auto& row : catalog.rows("pci_ids")) {
+    if (row["first"].text <= id && id <= row["last"].text) {
+      return card_of(name, row);
+    }
+  }
+  return by_name(gpu.name, catalog);
+}
+
+// "8.6" for "8.6" and "sm_86"; else empty.
+std::string capability_in(const std::string& text) {
+  if (text.starts_with("sm_") && text.size() > 4 && parse_number(text.substr(3))) {
+    return text.substr(3).insert(text.size() - 4, ".");
+  }
+  return leading_version(text) == text && split(text, '.').size() == 2 ? text : "";
+}
+
+Option card_option(const WantedCard& card, const std::string& capability, const Value& row) {
+  Option option{.component = "gpu", .version = capability, .row = &row};
+  option.label = card.name == capability
+                     ? "compute capability " + capability
+                     : fmt::format("{} (compute capability {})", card.name, capability);
+  option.judge_as(capability);
+  return option;
+}
+
+}  // namespace
+
+std::vector<WantedCard> named_cards(const Value& gpu, const Catalog& catalog) {
+  std::vector<WantedCard> cards;
+  for (const auto& item : gpu.each()) {
+    const std::string capability = capability_in(item.text);
+    const auto card = capability.empty() ? by_name(item.text, catalog)
+                                         : std::optional(WantedCard{item.text, capability});
+    if (!card) {
+      throw Error(fmt::format("the catalog has no card '{}'", item.text),
+                  "give its compute capability, such as 8.6, or add a row with --catalog",
+                  item.position);
+    }
+    cards.push_back(*card);
+    cards.back().position = item.position;
+  }
+  return cards;
+}
+
+std::vector<WantedCard> cards_of(const Facts& facts, const Catalog& catalog, Strings& warnings) {
+  std::vector<WantedCard> cards;
+  Strings seen;
+  for (const auto& gpu : facts.gpus) {
+    if (includes(seen, gpu.device_id)) {
+      continue;
+    }
+    seen.push_back(gpu.device_id);
+    if (const auto card = by_id(gpu, catalog)) {
+      cards.push_back(*card);
+    } else {
+      warnings.push_back(fmt::format(
+          "the catalog has no card {}, so nothing was checked against it; name it in `gpu`",
+          gpu.device_id));
+    }
+  }
+  return cards;
+}
+
+Options card_options(const WantedCard& card, const Catalog& catalog) {
+  const Value& likely = catalog.row("architectures", "version", card.capability);
+  Options options{card_option(card, card.capability, likely)};
+  if (!likely.is_set()) {
+    options[0].caveat = fmt::format(
+        "the catalog has no compute capability {}, so no driver was "
+        "checked against it",
+        card.capability);
+    return options;
+  }
+  for (const auto& row : catalog.rows("architectures")) {
+    if (!card.sure && &row != &likely && row["name"].text == likely["name"].text) {
+      options.push_back(card_option(card, row["version"].text, row));
+      options.back().tier = 1;
+      options.back().caveat =
+          fmt::format("{} seems to have compute capability {}, and this stack takes {}", card.name,
+                      card.capability, row["version"].text);
+    }
+  }
+  for (auto& option : options) {
+    option.needs = card_needs(*option.row, catalog);
+  }
+  return options;
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "stack/option.hpp"
+#include "stack/selection.hpp"
+
+namespace provision::stack {
+
+// A card that the stack must work on.
+struct WantedCard {
+  std::string name;
+  std::string capability;
+  bool sure = true;  // Otherwise only its architecture is.
+  Position position;
+};
+
+// Those of the stack's `gpu`. Throws an Error for a name that the catalog lacks.
+std::vector<WantedCard> named_cards(const Value& gpu, const Catalog& catalog);
+// One of each kind. A card that the catalog lacks gives a warning.
+std::vector<WantedCard> cards_of(const Facts& facts, const Catalog& catalog, Strings& warnings);
+
+// The likely compute capability first, then the others that the card may have.
+Options card_options(const WantedCard& card, const Catalog& catalog);
+
+}  // namespace provision::stack

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "resources/kind.hpp"
+#include "stack/stack.hpp"
+
+namespace provision::stack {
+
+// The components in the stack's Python, from conda's and pip's records. It starts no program.
+std::vector<Installed> read_installed(const Request& request, resources::Setting setting);
+
+}  // namespace provision::stack

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "model/value.hpp"
+
+// What conda's and pip's specifications say about a stack.
+namespace provision::stack {
+
+// One thing that the recipe says about a component's version.
+struct Limit {
+  std::string text;
+  Position position;
+  std::function<bool(const std::string&)> admits;
+  Strings mentioned;   // The versions in its text.
+  bool names = false;  // It names one version or series, as against a range.
+};
+
+Limit range_limit(const std::string& range, const Position& position);
+
+// A package that is a component of the stack.
+struct Mention {
+  std::string component;
+  std::string from;
+  std::optional<Limit> limit;
+  std::string build;  // "11.8" for torch==2.3.1+cu118.
+};
+
+std::optional<Mention> mention_in(const Value& spec, const std::string& from);
+// "11.8" for text that ends in "cu118"; else empty.
+std::string cuda_of_tag(const std::string& text);
+
+// An item of the stack's `packages` may be written for conda or for pip.
+void check_package(const std::string& spec);
+// "conda" or "pip": `usual`, unless only the other can install it.
+std::string manager_of(const std::string& spec, const std::string& usual);
+// "numpy==1.18.*" for "numpy=1.18".
+std::string as_pip_requirement(const std::string& spec);
+// With one requirement for each project.
+Strings merge_requirements(const Strings& requirements);
+
+}  // namespace provision::stack

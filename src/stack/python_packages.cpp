@@ -1,0 +1,193 @@
+#include "stack/python_packages.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/packages.hpp"
+#include "stack/series.hpp"
+#include "stack/tables.hpp"
+
+namespace provision::stack {
+namespace {
+
+// A release is exact, and a series takes its newest.
+std::string pip_version(const std::string& version) {
+  return "==" + version + (split(version, '.').size() < 3 ? ".*" : "");
+}
+
+std::string tag_of(const std::string& cuda) {
+  return "cu" + replace_all(cuda, ".", "");
+}
+
+class Lister {
+ public:
+  Lister(Selection& selection, const Options& chosen, const Place& place, const Site& site)
+      : m_selection(selection), m_chosen(chosen), m_place(place), m_site(site) {}
+
+  PythonPackages list() {
+    const bool by_conda = has_framework_from("conda");
+    const bool by_pip = !m_place.is_conda() || (has_framework_from("pip") && !by_conda);
+    add_python(by_pip);
+    add_toolkit(by_conda);
+    for (const auto& option : m_chosen) {
+      if (is_framework(option.component) && own(option.component) != nullptr) {
+        option.from == "conda" ? add_from_conda(option) : add_from_pip(option);
+      }
+    }
+    // One solver sees the framework and all that lies beside it.
+    for (const auto& spec : m_site.stack["packages"].each()) {
+      add_package(spec, by_pip ? "pip" : "conda");
+    }
+    if (is_on(m_site.stack["jupyter"])) {
+      (by_pip ? m_packages.pip : m_packages.conda).emplace_back("ipykernel");
+    }
+    m_packages.pip = merge_requirements(m_packages.pip);
+    return m_packages;
+  }
+
+ private:
+  // Null unless the stack itself has the component.
+  [[nodiscard]] const Option* own(const std::string& component) const {
+    return m_selection.find(component) == nullptr ? nullptr : find_option(m_chosen, component);
+  }
+
+  [[nodiscard]] bool comes_from(const std::string& component, const std::string& from) const {
+    return own(component) != nullptr && own(component)->from == from;
+  }
+
+  [[nodiscard]] bool has_framework_from(const std::string& from) const {
+    return comes_from("tensorflow", from) || comes_from("pytorch", from) || comes_from("jax", from);
+  }
+
+  void add_python(bool with_pip) {
+    const Option* python = own("python");
+    const bool is_open = python == nullptr || python->version.empty();
+    m_packages.conda = {is_open ? "python" : "python=" + python->version};
+    if (with_pip) {
+      const Value* last = is_open ? nullptr : python->row->find("pip");
+      m_packages.conda.push_back(last == nullptr ? "pip" : "pip=" + last->text);
+    }
+  }
+
+  void add_toolkit(bool for_conda_framework) {
+    const Option* cuda = own("cuda");
+    if (cuda != nullptr && (cuda->from == "conda" || for_conda_framework)) {
+      const Value& row = *cuda->row;
+      const std::string name = row["conda"].text_or("cudatoolkit");
+      const bool is_exact = cuda->from == "conda" && !row.has("conda_libraries");
+      m_packages.conda.push_back(name + "=" + first_numbers(cuda->version, is_exact ? 3 : 2));
+      append(m_packages.conda, row["conda_libraries"].texts());
+      m_packages.has_conda_toolkit = true;
+      if (row.has("ptxas") && own("tensorflow") != nullptr) {
+        m_packages.pip.push_back(row["ptxas"].text);
+        m_packages.has_ptxas_wheel = true;
+      }
+    }
+    if (comes_from("cudnn", "conda")) {
+      m_packages.conda.push_back("cudnn=" + own("cudnn")->version);
+    }
+  }
+
+  // Naming the build keeps conda from settling for one without CUDA.
+  void add_from_conda(const Option& option) {
+    const Value& words = m_site.stack[option.component];
+    const std::string name = option.component == "jax" ? "jaxlib" : option.component;
+    m_packages.conda.push_back(fmt::format("{}={}{}={}", name, option.version,
+                                           words.has("build") ? "" : ".*",
+                                           words["build"].text_or("cuda*")));
+    if (option.component == "jax") {
+      m_packages.conda.push_back("jax=" + option.version);
+    } else if (option.component == "pytorch") {
+      append(m_packages.conda, torch_companions());
+    }
+  }
+
+  void add_from_pip(const Option& option) {
+    const Value& row = *option.row;
+    const bool brings_cuda = comes_from("cuda", "pip");
+    if (option.component == "tensorflow") {
+      m_packages.pip.push_back(row["package"].text_or("tensorflow") +
+                               (brings_cuda ? "[" + row["extra"].text + "]" : "") +
+                               pip_version(option.version));
+    } else if (option.component == "jax") {
+      add_jax(option, brings_cuda);
+    } else {
+      add_torch(option);
+    }
+    for (const auto& pin : m_site.catalog.rows("companions")) {
+      if (pin["framework"].text == option.component &&
+          is_in_range(option.version, pin["versions"].text)) {
+        m_packages.pip.push_back(pin["pin"].text);
+      }
+    }
+  }
+
+  void add_jax(const Option& option, bool brings_cuda) {
+    const std::string major = first_numbers(option.build, 1);
+    m_packages.pip.push_back(fmt::format("jax[cuda{}{}]{}", major, brings_cuda ? "" : "-local",
+                                         pip_version(option.version)));
+    // The newest cuDNN, which pip would take, drops older cards. Another framework's wheels name
+    // their own.
+    if (comes_from("cudnn", "pip") && own("tensorflow") == nullptr && own("pytorch") == nullptr) {
+      m_packages.pip.push_back(
+          fmt::format("nvidia-cudnn-cu{}=={}.*", major, own("cudnn")->version));
+    }
+  }
+
+  [[nodiscard]] Strings torch_companions() const {
+    const Value& words = m_site.stack["pytorch"];
+    return words.has("with") ? words["with"].texts() : Strings{"torchvision", "torchaudio"};
+  }
+
+  void add_torch(const Option& option) {
+    const Value& own_index = m_site.stack["pytorch"]["index"];
+    const Value& index = m_site.catalog.row("pytorch_indexes", "cuda", option.build);
+    m_packages.torch_index = own_index.text_or(
+        index["url"].text_or("https://download.pytorch.org/whl/" + tag_of(option.build)));
+    if (!own_index.is_set() && (!index.is_set() || is_unconfirmed(index))) {
+      m_selection.warnings.push_back("the index " + m_packages.torch_index + " is unconfirmed");
+    }
+    // Without the suffix, pip would keep a build for another CUDA.
+    const bool is_exact = !own_index.is_set() && split(option.version, '.').size() >= 3;
+    const std::string suffix = is_exact ? "+" + tag_of(option.build) : "";
+    m_packages.torch = {"torch" + pip_version(option.version) + suffix};
+    const bool is_listed = (*option.row)["version"].text == option.version;
+    for (const auto& name : torch_companions()) {
+      const std::string pair = is_listed ? (*option.row)[name].text : "";
+      // torchaudio's last release serves later ones of torch, whatever they are built for.
+      const bool outlived = name == "torchaudio" && is_in_range(option.version, ">= 2.12");
+      m_packages.torch.push_back(pair.empty() ? name
+                                              : name + "==" + pair + (outlived ? "" : suffix));
+    }
+  }
+
+  void add_package(const Value& spec, const std::string& usual) {
+    const std::string manager = manager_of(spec.text, usual);
+    if (const auto mention = mention_in(spec, manager);
+        mention && is_framework(mention->component) && own(mention->component) != nullptr) {
+      return;  // Its range went into the choice.
+    }
+    if (manager == "pip") {
+      m_packages.pip.push_back(as_pip_requirement(spec.text));
+    } else if (m_place.is_conda()) {
+      m_packages.conda.push_back(spec.text);
+    } else {
+      throw Error("only conda can install " + spec.text + ", and Python is not conda's",
+                  "write it as pip would, or take Python from conda", spec.position);
+    }
+  }
+
+  Selection& m_selection;
+  const Options& m_chosen;
+  const Place& m_place;
+  const Site& m_site;
+  PythonPackages m_packages;
+};
+
+}  // namespace
+
+PythonPackages python_packages(Selection& selection, const Options& chosen, const Place& place,
+                               const Site& site) {
+  return Lister(selection, chosen, place, site).list();
+}
+
+}  // namespace provision::stack

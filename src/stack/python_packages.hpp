@@ -1,0 +1,23 @@
+#pragma once
+
+#include "stack/option.hpp"
+#include "stack/place.hpp"
+#include "stack/selection.hpp"
+
+namespace provision::stack {
+
+// What the stack asks of conda and of pip.
+struct PythonPackages {
+  Strings conda;
+  Strings pip;
+  Strings torch;  // From `torch_index`.
+  std::string torch_index;
+  bool has_conda_toolkit = false;
+  bool has_ptxas_wheel = false;
+};
+
+// `chosen` tells the rows and builds of the selection's components.
+PythonPackages python_packages(Selection& selection, const Options& chosen, const Place& place,
+                               const Site& site);
+
+}  // namespace provision::stack

@@ -1,0 +1,242 @@
+#include "stack/python_resources.hpp"
+
+#include "stack/series.hpp"
+#include "stack/tables.hpp"
+#include "stack/wishes.hpp"
+
+namespace provision::stack {
+namespace {
+
+const char* const k_pip_package = "python3-pip";
+const char* const k_memory_growth = "TF_FORCE_GPU_ALLOW_GROWTH";
+
+class Builder {
+ public:
+  Builder(Selection& selection, const Options& chosen, const Place& place, const Site& site,
+          std::vector<Resource>& own)
+      : m_selection(selection),
+        m_chosen(chosen),
+        m_place(place),
+        m_site(site),
+        m_stack(site.stack),
+        m_own(own),
+        m_packages(python_packages(selection, chosen, place, site)) {}
+
+  std::vector<Resource> build() {
+    m_place.is_conda() ? add_environment() : add_system_python();
+    add_pip();
+    if (m_packages.has_ptxas_wheel) {
+      add_xla_links();
+    }
+    add_variables();
+    if (is_on(m_stack["jupyter"])) {
+      add_kernel();
+    }
+    return m_resources;
+  }
+
+ private:
+  void add(const std::string& kind, Value keys, const std::string& cause,
+           const std::string& reason = "") {
+    const Position& place = m_stack.has(cause) ? m_stack[cause].key_position : m_stack.position;
+    keys.locate(place);
+    m_resources.push_back({kind, std::move(keys), place, m_site.folder, reason});
+  }
+
+  // Null if the recipe has none that matches.
+  Resource* take_own(const std::function<bool(const Resource&)>& matches) {
+    const auto found = std::ranges::find_if(m_own, matches);
+    if (found == m_own.end()) {
+      return nullptr;
+    }
+    m_resources.push_back(*found);
+    m_own.erase(found);
+    return &m_resources.back();
+  }
+
+  // `entries`, after the key that says which Python is meant.
+  [[nodiscard]] Value in_place(std::vector<std::pair<std::string, Value>> entries) const {
+    entries.insert(entries.begin(),
+                   {m_place.is_conda() ? "env" : "python", Value::of(m_place.text)});
+    return Value::map_of(entries);
+  }
+
+  void add_environment() {
+    const Component* cuda = m_selection.find("cuda");
+    Value keys = Value::map_of(
+        {{m_place.key, Value::of(m_place.text)},
+         {"packages", Value::list_of(m_packages.conda)},
+         {"cuda",
+          m_packages.has_conda_toolkit ? Value::of(first_numbers(cuda->version, 2)) : Value{}},
+         {"shell_init", m_stack["python"]["shell_init"]}});
+    Resource* own = take_own([&](const Resource& resource) {
+      return resource.kind == "conda_env" && place_of(resource) == m_place;
+    });
+    if (own == nullptr) {
+      add("conda_env", keys, "python");
+      return;
+    }
+    Value specs = keys["packages"];
+    append(specs.items, own->keys["packages"].each());
+    for (const auto& key : keys.items) {
+      if (!own->keys.has(key.key) && key.key != m_place.key) {
+        own->keys.set(key.key, key);
+      }
+    }
+    own->keys.set("packages", specs);
+    own->keys.locate(own->position);
+  }
+
+  void add_system_python() {
+    const Value& platform = platform_of(m_site);
+    if (platform["managed"].flag() == true &&
+        !(m_packages.pip.empty() && m_packages.torch.empty())) {
+      const std::string message =
+          m_site.facts.os + " " + m_site.facts.release + " keeps pip out of its own Python";
+      if (!is_unconfirmed(platform)) {
+        throw Error(message, "take Python from conda", m_stack["python"]["from"].position);
+      }
+      m_selection.warnings.push_back(message);
+    }
+    if (take_own([](const Resource& resource) {
+          return resource.kind == "package" && !resource.is_absent() &&
+                 includes(resource.keys["name"].texts(), k_pip_package);
+        }) == nullptr) {
+      add("package", Value::map_of({{"name", Value::of(k_pip_package)}}), "python");
+    }
+    const Value& installer = m_resources.back().keys;
+    m_after = Value::of(installer["id"].text_or("package:" + join(installer["name"].texts(), " ")));
+    const Value* last = find_option(m_chosen, "python")->row->find("pip");
+    add_requirements({last == nullptr ? "pip>=19" : "pip==" + last->text}, "", "python",
+                     last == nullptr ? "an older pip cannot install the frameworks' wheels"
+                                     : "it is the last pip that runs on this Python");
+    m_resources.back().keys.set("id", m_after = Value::of("stack:pip"));
+  }
+
+  void add_requirements(const Strings& requirements, const std::string& index,
+                        const std::string& cause, const std::string& reason = "") {
+    if (!requirements.empty()) {
+      add("pip",
+          in_place({{"packages", Value::list_of(requirements)},
+                    {"index", index.empty() ? Value{} : Value::of(index)},
+                    {"user", m_place.is_conda() ? Value{} : Value::of("true")},
+                    {"after", m_after}}),
+          cause, reason);
+    }
+  }
+
+  // PyTorch goes first, or a package that needs it would fetch another build.
+  void add_pip() {
+    add_requirements(m_packages.torch, m_packages.torch_index, "pytorch");
+    const bool only_ptxas = m_packages.has_ptxas_wheel && m_packages.pip.size() == 1;
+    add_requirements(m_packages.pip, "", "tensorflow",
+                     only_ptxas ? "XLA needs ptxas, which conda's CUDA runtime lacks" : "");
+  }
+
+  void add_xla_links() {
+    const auto link = [&](const std::string& path, const std::string& target,
+                          const std::string& reason) {
+      add("link", in_place({{"path", Value::of(path)}, {"to", Value::of(target)}}), "tensorflow",
+          reason);
+    };
+    const std::string python = first_numbers(m_selection.find("python")->version, 2);
+    link("bin/ptxas", "../lib/python" + python + "/site-packages/nvidia/cuda_nvcc/bin/ptxas",
+         "XLA looks for ptxas there");
+    link("nvvm/libdevice/libdevice.10.bc", "../../lib/libdevice.10.bc",
+         "XLA looks for libdevice there");
+  }
+
+  // A framework that brings its own CUDA must not find another first.
+  [[nodiscard]] Strings library_folders() const {
+    const Component* cudnn = m_selection.find("cudnn");
+    Strings folders;
+    if (m_packages.has_conda_toolkit || (cudnn != nullptr && cudnn->from == "conda")) {
+      folders.emplace_back("$CONDA_PREFIX/lib");
+    }
+    if (m_selection.find("pytorch") == nullptr || uses_xla()) {
+      append(folders, m_selection.library_folders);
+    }
+    return folders;
+  }
+
+  [[nodiscard]] bool uses_xla() const {
+    return m_selection.find("tensorflow") != nullptr || m_selection.find("jax") != nullptr;
+  }
+
+  [[nodiscard]] Value settings() const {
+    Value variables;
+    const std::string home =
+        m_packages.has_conda_toolkit ? "$CONDA_PREFIX" : m_selection.toolkit_home;
+    // TensorFlow stops at a flag that it does not know, and 1.x is built without this one.
+    if (m_place.is_conda() && uses_xla() && !home.empty() &&
+        is_in_range(m_selection.find("cuda")->version, ">= 11")) {
+      variables.set("XLA_FLAGS",
+                    Value::map_of({{"path", Value::of(home)},
+                                   {"format", Value::of("--xla_gpu_cuda_data_dir=\"%s\"")}}));
+    }
+    if (m_stack["tensorflow"]["memory_growth"].flag() == true) {
+      variables.set(k_memory_growth, Value::of("true"));
+    }
+    return variables;
+  }
+
+  // Outside conda, the toolkit's own paths are in the shell already.
+  void add_variables() {
+    Value prepend;
+    if (m_place.is_conda() && !library_folders().empty()) {
+      prepend.set("LD_LIBRARY_PATH", Value::list_of(library_folders()));
+    }
+    if (m_place.is_conda() && !m_selection.toolkit_home.empty()) {
+      prepend.set("PATH", Value::list_of({m_selection.toolkit_home + "/bin"}));
+    }
+    if (!prepend.is_set() && !settings().is_set()) {
+      return;
+    }
+    add("environment",
+        Value::map_of({{"name", Value::of(m_place.is_conda() ? "cuda" : "tensorflow")},
+                       {"scope", Value::of(m_place.is_conda() ? "conda" : "shell")},
+                       {"env", m_place.is_conda() ? Value::of(m_place.text) : Value{}},
+                       {"prepend", prepend},
+                       {"set", settings()}}),
+        "cuda", prepend.is_set() ? "programs must find the environment's CUDA" : "");
+  }
+
+  // In a conda environment the kernel runs the activation scripts. Elsewhere it needs their gist.
+  void add_kernel() {
+    const Value& jupyter = m_stack["jupyter"];
+    Value variables = m_place.is_conda() ? Value{} : settings();
+    if (!m_place.is_conda() && !library_folders().empty()) {
+      variables.set("LD_LIBRARY_PATH", Value::of(join(library_folders(), ":")));
+    }
+    const std::string name = m_place.text.substr(m_place.text.rfind('/') + 1);
+    Value keys = Value::map_of({{"name", Value::of(jupyter["name"].text_or(name))},
+                                {"display_name", jupyter["display_name"]}});
+    append(keys.items, in_place({{"scope", jupyter["scope"]}, {"set", variables}}).items);
+    add("jupyter_kernel", keys, "jupyter");
+  }
+
+  Selection& m_selection;
+  const Options& m_chosen;
+  const Place& m_place;
+  const Site& m_site;
+  const Value& m_stack;
+  std::vector<Resource>& m_own;
+  PythonPackages m_packages;
+  Value m_after;  // What pip waits for.
+  std::vector<Resource> m_resources;
+};
+
+}  // namespace
+
+std::vector<Resource> python_resources(Selection& selection, const Options& chosen,
+                                       const Place& place, const Site& site,
+                                       std::vector<Resource>& own) {
+  const bool from_conda = std::ranges::any_of(
+      selection.components, [](const auto& entry) { return entry.second.from == "conda"; });
+  if (!from_conda && !has_python_side(site.stack)) {
+    return {};
+  }
+  return Builder(selection, chosen, place, site, own).build();
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,106 @@
+#include "stack/releases.hpp"
+
+#include "stack/series.hpp"
+#include "stack/tables.hpp"
+
+namespace provision::stack {
+namespace {
+
+std::optional<std::string> refined(const std::string& series, const Wish& wish) {
+  const auto first_within = [&](const Strings& versions) -> std::optional<std::string> {
+    const auto found = std::ranges::find_if(versions, [&](const std::string& version) {
+      return is_within(version, series) && wish.admits(version);
+    });
+    return found == versions.end() ? std::nullopt : std::optional(*found);
+  };
+  const auto named = first_within(wish.mentioned(true));
+  if (named || wish.admits(series)) {
+    return named.value_or(series);
+  }
+  return first_within(wish.mentioned());
+}
+
+std::optional<Release> borrowed(const std::string& version, const Releases& known, size_t depth) {
+  if (known.empty()) {
+    return std::nullopt;
+  }
+  for (const auto& release : known) {
+    if (is_within(version, release.version)) {
+      return Release{version, release.row};
+    }
+  }
+  if (dotted(version) > dotted(known.front().version)) {
+    return Release{version, known.front().row, nullptr, Release::Knowledge::newer};
+  }
+  std::optional<Release> nearest;
+  for (const auto& release : known) {
+    if (first_numbers(release.version, depth) == first_numbers(version, depth) &&
+        (!nearest || dotted(release.version) > dotted(version))) {
+      nearest = Release{version, release.row, nullptr, Release::Knowledge::between};
+    }
+  }
+  return nearest;
+}
+
+void add_installed(Releases& found, const Installed& installed, const Releases& known,
+                   size_t depth) {
+  const auto same = std::ranges::find_if(found, [&](const Release& release) {
+    return is_within(installed.version, release.version) ||
+           is_within(release.version, installed.version);
+  });
+  if (same != found.end()) {
+    same->installed = &installed;
+  } else if (auto release = borrowed(installed.version, known, depth)) {
+    release->installed = &installed;
+    found.push_back(*release);
+  }
+}
+
+// "10.1" is installed for all that a wish for 10.1.243 can tell.
+bool could_be(const Installed& installed, const Wish& wish) {
+  return refined(installed.version, wish).has_value();
+}
+
+}  // namespace
+
+Releases releases_in(const std::vector<Value>& rows) {
+  std::vector<std::pair<Version, const Value*>> sorted;
+  sorted.reserve(rows.size());
+  for (const auto& row : rows) {
+    sorted.emplace_back(dotted(row["version"].text), &row);
+  }
+  std::ranges::stable_sort(sorted, [](const auto& a, const auto& b) { return a.first > b.first; });
+  Releases releases;
+  for (const auto& entry : sorted) {
+    releases.push_back({entry.first.str(), entry.second});
+  }
+  return releases;
+}
+
+Releases admitted(const Releases& known, const Wish& wish, const std::string& from, size_t depth) {
+  Releases found;
+  for (const auto& release : known) {
+    if (const auto version = refined(release.version, wish)) {
+      found.push_back({*version, release.row});
+    }
+  }
+  // An unconfirmed row refuses nothing, so it would be the way out of every clash.
+  const auto is_in_doubt = [](const Release& release) { return is_unconfirmed(*release.row); };
+  if (!std::ranges::all_of(found, is_in_doubt)) {
+    std::erase_if(found, is_in_doubt);
+  }
+  for (const auto& version : wish.mentioned()) {
+    if (const auto release = found.empty() && wish.admits(version) ? borrowed(version, known, depth)
+                                                                   : std::nullopt) {
+      found.push_back(*release);
+    }
+  }
+  for (const auto& installed : wish.installed) {
+    if ((from.empty() || installed.from == from) && could_be(installed, wish)) {
+      add_installed(found, installed, known, depth);
+    }
+  }
+  return found;
+}
+
+}  // namespace provision::stack

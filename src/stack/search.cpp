@@ -1,0 +1,175 @@
+#include "stack/search.hpp"
+
+#include <numeric>
+
+namespace provision::stack {
+namespace {
+
+// The options of one part that are still possible, and the rules that took the others.
+struct Domain {
+  std::vector<const Option*> options;
+  std::vector<Clash> narrowed_by;
+};
+
+using Domains = std::vector<Domain>;
+
+bool agree(const Option& one, const Option& other) {
+  return clashes(one, other, Strength::required).empty();
+}
+
+// A rule on versions tells more than one on sources, and one that the other side states tells
+// more about a whole domain than one of its own options' rules.
+Clash telling_clash(const std::vector<const Option*>& lost, const Domain& other) {
+  std::optional<Clash> best;
+  const auto rank = [&](const Clash& clash) {
+    return (clash.need->range ? 2 : 0) + (clash.need->from.empty() ? 1 : 0);
+  };
+  for (const Option* option : lost) {
+    for (const auto& clash : clashes(*other.options.front(), *option, Strength::required)) {
+      best = !best || rank(clash) > rank(*best) ? clash : best;
+    }
+  }
+  return *best;
+}
+
+// Drops the options that agree with none of `other`. Returns whether there were any.
+bool narrow(Domain& domain, const Domain& other) {
+  std::vector<const Option*> lost;
+  std::erase_if(domain.options, [&](const Option* option) {
+    const bool alone = std::ranges::none_of(
+        other.options, [&](const Option* partner) { return agree(*option, *partner); });
+    if (alone) {
+      lost.push_back(option);
+    }
+    return alone;
+  });
+  if (!lost.empty()) {
+    domain.narrowed_by.push_back(telling_clash(lost, other));
+  }
+  return !lost.empty();
+}
+
+size_t cost_of(const Option& one, const Option& other) {
+  constexpr size_t k_advice = 100;
+  size_t cost = 0;
+  for (const auto& clash : clashes(one, other, Strength::preferred)) {
+    const Strength strength = clash.need->strength;
+    if (strength == Strength::required) {
+      return SIZE_MAX;
+    }
+    cost += strength == Strength::advised ? k_advice : 1;
+  }
+  return cost;
+}
+
+size_t least_cost(const Option& option, const Domain& other) {
+  size_t least = SIZE_MAX;
+  for (size_t i = 0; i < other.options.size() && least > 0; ++i) {
+    least = std::min(least, cost_of(option, *other.options[i]));
+  }
+  return least;
+}
+
+std::vector<const Option*> best_first(const Domains& domains, size_t part) {
+  std::vector<std::tuple<size_t, size_t, size_t>> ranks;
+  const auto& options = domains[part].options;
+  for (size_t i = 0; i < options.size(); ++i) {
+    size_t cost = 0;
+    for (size_t other = 0; other < domains.size(); ++other) {
+      cost += other == part ? 0 : least_cost(*options[i], domains[other]);
+    }
+    ranks.emplace_back(options[i]->tier, cost, i);
+  }
+  std::ranges::sort(ranks);
+  std::vector<const Option*> sorted;
+  sorted.reserve(ranks.size());
+  for (const auto& rank : ranks) {
+    sorted.push_back(options[std::get<2>(rank)]);
+  }
+  return sorted;
+}
+
+class Search {
+ public:
+  Outcome run(const Parts& parts) {
+    Domains domains(parts.size());
+    for (size_t part = 0; part < parts.size(); ++part) {
+      for (const auto& option : parts[part]) {
+        domains[part].options.push_back(&option);
+      }
+    }
+    std::vector<size_t> all(parts.size());
+    std::iota(all.begin(), all.end(), 0);
+    if (std::ranges::none_of(parts, &Options::empty) && propagate(domains, all) &&
+        choose(domains, 0)) {
+      m_outcome.rules.clear();
+    }
+    return m_outcome;
+  }
+
+ private:
+  // The narrowest part goes first, so that a failure is told from what the recipe named.
+  bool propagate(Domains& domains, std::vector<size_t> changed) {
+    while (!changed.empty()) {
+      const auto next = std::ranges::min_element(
+          changed, {}, [&](size_t part) { return domains[part].options.size(); });
+      const size_t source = *next;
+      changed.erase(next);
+      for (size_t part = 0; part < domains.size(); ++part) {
+        if (part == source || !narrow(domains[part], domains[source])) {
+          continue;
+        }
+        if (domains[part].options.empty()) {
+          note_failure(domains[part], domains[source]);
+          return false;
+        }
+        if (!includes(changed, part)) {
+          changed.push_back(part);
+        }
+      }
+    }
+    return true;
+  }
+
+  void note_failure(const Domain& emptied, const Domain& source) {
+    if (!m_outcome.rules.empty()) {
+      return;
+    }
+    std::vector<Clash> trail = source.narrowed_by;
+    append(trail, emptied.narrowed_by);
+    for (const auto& clash : trail) {
+      const bool only_a_source = !clash.need->from.empty() && &clash != &trail.back();
+      if (!only_a_source && !includes(m_outcome.rules, clash.rule())) {
+        m_outcome.rules.push_back(clash.rule());
+      }
+    }
+  }
+
+  bool choose(const Domains& domains, size_t part) {
+    if (part == domains.size()) {
+      m_outcome.chosen.emplace();
+      for (const auto& domain : domains) {
+        m_outcome.chosen->push_back(*domain.options.front());
+      }
+      return true;
+    }
+    if (domains[part].options.size() == 1) {
+      return choose(domains, part + 1);
+    }
+    return std::ranges::any_of(best_first(domains, part), [&](const Option* option) {
+      Domains trial = domains;
+      trial[part].options = {option};
+      return propagate(trial, {part}) && choose(trial, part + 1);
+    });
+  }
+
+  Outcome m_outcome;
+};
+
+}  // namespace
+
+Outcome search(const Parts& parts) {
+  return Search().run(parts);
+}
+
+}  // namespace provision::stack

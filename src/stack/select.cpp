@@ -1,0 +1,193 @@
+#include "stack/select.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/candidates.hpp"
+#include "stack/refusal.hpp"
+#include "stack/series.hpp"
+
+namespace provision::stack {
+namespace {
+
+// Whether there was anything to keep.
+bool keep_installed(Options& options) {
+  if (std::ranges::none_of(options, &Option::kept)) {
+    return false;
+  }
+  std::erase_if(options, [](const Option& option) { return !option.kept; });
+  return true;
+}
+
+// The driver is the most intrusive to replace, so it is kept first.
+Options keep_what_serves(Candidates candidates, Options chosen) {
+  Strings order = component_names();
+  std::rotate(order.begin(), order.end() - 1, order.end());
+  for (const auto& name : order) {
+    if (!includes(candidates.names, name)) {
+      continue;
+    }
+    const Options all = candidates.of(name);
+    const auto kept =
+        keep_installed(candidates.of(name)) ? search(candidates.parts).chosen : std::nullopt;
+    if (kept) {
+      chosen = *kept;
+    } else {
+      candidates.of(name) = all;
+    }
+  }
+  return chosen;
+}
+
+std::string why_from_host(const Option& option, const Facts& facts) {
+  if (option.component != "driver") {
+    return "the one that is there";
+  }
+  return facts.wsl ? "Windows provides it" : "none is installed by this recipe";
+}
+
+std::string why_of(const Option& option, const Wish& wish, const Options& chosen,
+                   const Facts& facts) {
+  if (option.from == "host" && wish.sources.size() == 1) {
+    return why_from_host(option, facts);
+  }
+  if (option.component == "python" && option.from == "system") {
+    return "the system's own";
+  }
+  if (includes(wish.mentioned(true), option.version)) {
+    return "as the recipe says";
+  }
+  if (option.kept || option.from == "host") {
+    return "it is installed, and serves";
+  }
+  if (option.from == "pip" && !is_framework(option.component)) {
+    return "the framework's wheels bring it";
+  }
+  const Option* tensorflow = find_option(chosen, "tensorflow");
+  if (tensorflow != nullptr && (option.component == "cuda" || option.component == "cudnn") &&
+      is_within(option.version, (*tensorflow->row)[option.component].text)) {
+    return "what TensorFlow was tested with";
+  }
+  if (option.version.empty()) {
+    return "conda chooses";
+  }
+  return wish.limits.empty() ? "the newest that suits"
+                             : "the newest " + wish.text() + " that suits";
+}
+
+bool uses_open_module(const Option& driver, const Options& chosen, const Site& site) {
+  // Also where the recipe names other cards, the machine's own must keep a driver.
+  Strings modules;
+  Strings ignored;
+  for (const auto& card : cards_of(site.facts, site.catalog, ignored)) {
+    modules.push_back(site.catalog.row("architectures", "version", card.capability)["module"].text);
+  }
+  for (const auto& option : chosen) {
+    modules.push_back(option.component == "gpu" ? (*option.row)["module"].text : "");
+  }
+  if (includes(modules, "proprietary") || includes(modules, "open")) {
+    return !includes(modules, "proprietary");
+  }
+  return driver.kept ? site.facts.open_module : (*driver.row)["open"].flag() == true;
+}
+
+void add_add_ons(Selection& selection, const Value& stack) {
+  for (const std::string name : {"container_toolkit", "fabric_manager"}) {
+    const Value& words = stack[name];
+    if (!is_on(words)) {
+      continue;
+    }
+    Component component{.from = "system", .hold = words["hold"].flag() != false, .wanted = words};
+    const std::string range = words["version"].text_or(words.flag() ? "*" : words.text_or("*"));
+    const Limit limit = range_limit(range, words.position);
+    component.version = limit.names ? limit.mentioned.front() : "";
+    component.why = limit.names ? "as the recipe says" : "the one that the repository has";
+    if (name == "fabric_manager") {
+      component.version = selection.components.at("driver").version;
+      component.why = "it must match the driver";
+      if (!component.version.empty() && !limit.admits(component.version)) {
+        throw Error(
+            fmt::format("fabric_manager {} cannot work with driver {}", range, component.version),
+            "it must have the driver's version; write `fabric_manager: true`", words.position);
+      }
+    }
+    selection.components[name] = component;
+  }
+}
+
+// What the stack moves, although the recipe's ranges would let it stay.
+void warn_of_moves(Selection& selection, const Option& option, const Wish& wish) {
+  for (const auto& installed : wish.installed) {
+    const bool side_by_side = option.component == "cuda" && installed.from != "conda";
+    if (!option.kept && !side_by_side && !option.version.empty() &&
+        wish.admits(installed.version) && !is_within(installed.version, option.version)) {
+      selection.warnings.push_back(
+          fmt::format("{} {} does not suit this stack, and gives way to {}", option.component,
+                      installed.version, option.version));
+    }
+  }
+}
+
+}  // namespace
+
+Options choose(const Wishes& wishes, const Site& site) {
+  const Candidates candidates = candidates_for(wishes, site);
+  Parts installed = candidates.parts;
+  bool keeps = false;
+  for (auto& options : installed) {
+    keeps = keep_installed(options) || keeps;
+  }
+  if (const auto all_kept = search(installed).chosen) {
+    return *all_kept;
+  }
+  const auto chosen = keeps ? search(candidates.parts).chosen : std::nullopt;
+  if (!chosen) {
+    throw Error(explain_refusal(wishes, site));
+  }
+  return keep_what_serves(candidates, *chosen);
+}
+
+Strings warnings_of(const Options& chosen) {
+  Strings warnings;
+  for (auto one = chosen.begin(); one != chosen.end(); ++one) {
+    if (!one->caveat.empty()) {
+      warnings.push_back(one->caveat);
+    }
+    for (auto other = one + 1; other != chosen.end(); ++other) {
+      for (const auto& clash : clashes(*one, *other, Strength::advised)) {
+        warnings.push_back(clash.rule() + "; this stack has " + clash.other->label);
+      }
+    }
+  }
+  return warnings;
+}
+
+Selection selection_of(const Options& chosen, const Wishes& wishes, const Site& site) {
+  Selection selection{.warnings = wishes.warnings};
+  append(selection.warnings, warnings_of(chosen));
+  auto card = wishes.cards.begin();
+  for (const auto& option : chosen) {
+    if (option.component == "gpu") {
+      selection.cards.push_back({(card++)->name, (*option.row)["name"].text, option.version});
+    }
+    const auto wish = wishes.parts.find(option.component);
+    if (wish == wishes.parts.end() || wish->second.provided) {
+      continue;
+    }
+    const Value& words = site.stack[option.component];
+    const bool is_guess = option.from == "host" && !option.kept;
+    selection.components[option.component] = {is_guess ? "" : option.version,
+                                              option.from,
+                                              words["hold"].flag() != false,
+                                              option.kept,
+                                              why_of(option, wish->second, chosen, site.facts),
+                                              words};
+    warn_of_moves(selection, option, wish->second);
+    if (option.component == "driver") {
+      selection.open_module = uses_open_module(option, chosen, site);
+    }
+  }
+  add_add_ons(selection, site.stack);
+  return selection;
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,97 @@
+// The keys of a recipe's `stack`.
+#include "resources/keys.hpp"
+#include "stack/packages.hpp"
+#include "stack/stack.hpp"
+#include "stack/system.hpp"
+#include "stack/tables.hpp"
+
+namespace provision::stack {
+namespace {
+
+using namespace recipe::shapes;
+using recipe::Shape;
+
+Shape component_keys(const Strings& sources, const std::vector<Shape>& more) {
+  Shape keys = record({key("version", range_shape(), "A series, a range, or latest."),
+                       key("from", choice(sources), "Where it comes from.")});
+  append(keys.parts, more);
+  return keys;
+}
+
+Shape component(const Strings& sources, const std::vector<Shape>& more) {
+  return either({range_shape(), component_keys(sources, more)});
+}
+
+Shape system_component_keys(const std::string& name, Strings sources) {
+  append(sources, {"system", "apt", "dnf", "yum"});
+  std::vector<Shape> more = system_keys(name);
+  more.push_back(key("hold", flag(), "Whether the system's upgrades leave it alone: true."));
+  return component_keys(sources, more);
+}
+
+Shape system_component(const std::string& name, const Strings& sources) {
+  return either({range_shape(), system_component_keys(name, sources)});
+}
+
+Shape add_on(const std::string& name) {
+  const Shape switch_or_range = text([](const std::string& value) {
+    if (!Value::of(value).flag()) {
+      range_shape().check(value);
+    }
+  });
+  return either({switch_or_range, system_component_keys(name, {})});
+}
+
+Shape framework(std::vector<Shape> more) {
+  more.push_back(key("build", text(), "conda's build string."));
+  return component({"conda", "pip"}, more);
+}
+
+Shape python_shape() {
+  return component(
+      {"conda", "system", "apt", "dnf", "yum"},
+      {key("env", text(), "The conda environment's name. Default: the recipe's."),
+       key("prefix", text(), "The environment's folder, in place of a name."),
+       key("shell_init", resources::shells_shape(), "Shells that get conda's start-up block.")});
+}
+
+Shape pytorch_shape() {
+  return framework(
+      {key("with", list(choice({"torchvision", "torchaudio"})), "Default: both."),
+       key("index", resources::url_shape(), "An index in place of PyTorch's own for that CUDA.")});
+}
+
+Shape jupyter_shape() {
+  return either(
+      {flag(), record({key("name", word("a kernel's name", "._-"), "Default: the environment's."),
+                       key("display_name", text(), "Its name in menus."),
+                       key("scope", choice({"user", "system"}), "Who sees it. Default: user.")})});
+}
+
+}  // namespace
+
+Shape stack_shape() {
+  Shape shape = record({
+      key("gpu", one_or_list(text()),
+          "Cards that must all work, by name or compute capability. Default: the machine's."),
+      key("driver", system_component("driver", {"host"}),
+          "NVIDIA's driver. `from: host` uses the one that is there."),
+      key("cuda", system_component("cuda", {"conda", "pip", "host"}), "CUDA."),
+      key("cudnn", system_component("cudnn", {"conda", "pip", "tarball"}), "cuDNN."),
+      key("tensorrt", system_component("tensorrt", {"tarball"}), "TensorRT."),
+      key("python", python_shape(), "Python, and the environment that holds the stack."),
+      key("tensorflow",
+          framework({key("memory_growth", flag(), "Takes GPU memory on demand, not at once.")}),
+          "TensorFlow."),
+      key("pytorch", pytorch_shape(), "PyTorch."),
+      key("jax", framework({}), "JAX."),
+      key("packages", list(text(check_package)), "More packages for that Python."),
+      key("jupyter", jupyter_shape(), "A Jupyter kernel for that Python."),
+      key("container_toolkit", add_on("container_toolkit"), "NVIDIA's container toolkit."),
+      key("fabric_manager", add_on("fabric_manager"), "Fabric Manager, at the driver's version."),
+  });
+  shape.definition = "stack";
+  return shape;
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,78 @@
+// The columns of the system's tables. catalog/systems.yaml explains conditions and <words>.
+#include "stack/tables.hpp"
+
+#include "recipe/conditions.hpp"
+#include "resources/keys.hpp"
+
+namespace provision::stack {
+namespace {
+
+using namespace recipe::shapes;
+using recipe::Shape;
+
+Shape texts() {
+  return one_or_list(text());
+}
+
+// The keys of a resource, which may hold <words>.
+Shape resource_keys() {
+  return map(either({text(), list(text()), map(texts())}));
+}
+
+Table conditional(Table table) {
+  append(table.columns, {key("systems", texts(), "Globs on the systems that it applies to."),
+                         key("platform", texts(), "Such as linux-x86_64."),
+                         key("if", texts(), "Traits that must hold."),
+                         key("unless", texts(), "Traits that must not hold.")});
+  append(table.key, {"systems", "platform", "if", "unless"});
+  return table;
+}
+
+}  // namespace
+
+std::vector<Table> system_tables() {
+  const Shape component = required("component", text(), "Its key in `stack`.");
+  const Shape cuda = key("cuda", range_shape(), "The toolkits that it is built for.");
+  return {
+      {"systems",
+       {"name"},
+       {required("name", text(), "NVIDIA's name for it."),
+        required("when", recipe::when_shape(), "The facts that tell it."),
+        key("flavour", text(), "Its usual kernel.")}},
+      conditional({"driver_packages",
+                   {},
+                   {required("names", texts(), "Globs on what belongs to a driver."),
+                    key("of_branch", texts(), "Globs on what belongs to one branch.")}}),
+      conditional({"repositories",
+                   {"group"},
+                   {required("group", text(), "Its name in other rows' `repositories`."),
+                    required("repository", resource_keys(), "The keys of a `repository`."),
+                    key("first", texts(), "Packages that it cannot be reached without."),
+                    key("why", text(), "The reason that plans show.")}}),
+      conditional({"system_packages",
+                   {"component", "version", "cuda"},
+                   {component, cuda,
+                    key("version", one_or_list(version_shape()), "Those that may be chosen."),
+                    key("also", range_shape(), "Others whose packages are named alike."),
+                    required("install", list(resource_keys()), "The keys of `package` resources."),
+                    key("set", texts(), "Globs on what is held with them."),
+                    key("then", list(map(resource_keys())), "Resources that come after them."),
+                    key("repositories", texts(), "The groups that it needs."),
+                    key("signed", flag(), "Whether its modules are signed."),
+                    key("warning", text(), "What choosing it warns of."),
+                    key("home", text(), "Where a toolkit lands."),
+                    key("libraries", list(text()), "Its folders that the loader does not know.")}}),
+      conditional({"tarball_layouts",
+                   {"component"},
+                   {component, key("manifests", text(), "Where its manifests' paths start."),
+                    required("unpack", list(resource_keys()), "The keys of `archive` resources."),
+                    required("libraries", text(), "Where its libraries land.")}}),
+      conditional({"tarballs",
+                   {"component", "version", "cuda"},
+                   {component, cuda, required("version", version_shape(), "The release."),
+                    required("url", resources::url_shape(), "The archive."),
+                    required("sha256", resources::sha256_shape(), "Its hash.")}}),
+  };
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,170 @@
+#include "stack/tables.hpp"
+
+#include "base/pip_requirement.hpp"
+#include "base/version_range.hpp"
+#include "resources/keys.hpp"
+
+namespace provision::stack {
+namespace {
+
+using namespace recipe::shapes;
+using recipe::Shape;
+
+Shape version_column(const std::string& description) {
+  return required("version", version_shape(), description);
+}
+
+Shape requirement_shape() {
+  return text([](const std::string& requirement) { PipRequirement::parse(requirement); });
+}
+
+Shape device_id_shape() {
+  return text([](const std::string& id) {
+    if (id.size() != 6 || !id.starts_with("0x") || id != to_lower(id) ||
+        !parse_number(id.substr(2), 16)) {
+      throw Error("'" + id + "' is not a PCI device id", "write it as 0x1b06");
+    }
+  });
+}
+
+std::vector<Table> toolkit_tables() {
+  return {
+      {"cuda",
+       {"version"},
+       {version_column("The series, such as 12.4."),
+        required("driver", version_shape(), "The Linux driver that came with it."),
+        key("floor", version_shape(), "The lowest driver under minor-version compatibility."),
+        required("oldest_gpu", version_shape(), "The lowest compute capability."),
+        key("newest_gpu", version_shape(), "The highest compute capability that it knows."),
+        key("loads", text(), "The libraries that tie a program to it."),
+        key("serves", range_shape(), "Toolkits that have those libraries. Default: itself."),
+        key("conda", text(), "The conda package that sets its version."),
+        key("conda_libraries", list(text()), "More conda packages that make up its runtime."),
+        key("ptxas", requirement_shape(), "The wheel with the ptxas that conda's runtime lacks.")}},
+      {"cudnn",
+       {"version"},
+       {version_column("The release."),
+        required("cuda", range_shape(), "The toolkits that it is built for."),
+        key("conda", range_shape(), "The toolkits that conda-forge has it for."),
+        key("gpus", range_shape(), "The compute capabilities that it runs on."),
+        key("advised_gpus", range_shape(), "Outside these, it is in doubt.")}},
+      {"driver_branches",
+       {"version"},
+       {version_column("The branch, such as 570."),
+        key("open", flag(), "Whether the open kernel module is its default.")}},
+  };
+}
+
+Table framework_table(const std::string& name, const std::vector<Shape>& more) {
+  Table table{name,
+              {"version"},
+              {version_column("The release or series."),
+               required("python", range_shape(), "The Pythons that it is built for."),
+               key("advised_python", range_shape(), "Those to choose first."),
+               required("cudnn", version_shape(), "The lowest cuDNN of the major that it loads."),
+               key("gpus", range_shape(), "The compute capabilities that it runs on."),
+               key("glibc", version_shape(), "The lowest glibc that its wheels take."),
+               key("from", choice({"conda", "pip"}), "Where it comes from by default: pip.")}};
+  append(table.columns, more);
+  return table;
+}
+
+std::vector<Table> framework_tables() {
+  const Shape builds = required("builds", one_or_list(version_shape()),
+                                "The toolkits that it is built for, the best first.");
+  return {
+      framework_table("tensorflow",
+                      {required("cuda", version_shape(), "The toolkit that it was tested with."),
+                       key("tensorrt", text([](const std::string& major) {
+                             Version::parse(Scheme::dotted, major == "none" ? "0" : major);
+                           }),
+                           "The major version that it loads, or none."),
+                       key("package", text(), "Its name on PyPI. Default: tensorflow."),
+                       key("extra", text(), "The extra that brings CUDA as wheels.")}),
+      framework_table("pytorch", {builds, key("torchvision", version_shape(), "Its pair."),
+                                  key("torchaudio", version_shape(), "Its pair.")}),
+      framework_table("jax", {builds}),
+      {"pytorch_indexes",
+       {"cuda"},
+       {required("cuda", version_shape(), "The toolkit that its wheels bring."),
+        required("url", resources::url_shape(), "The index."),
+        key("gpus", range_shape(), "The compute capabilities that its wheels run on.")}},
+      {"companions",
+       {"framework", "versions", "pin"},
+       {required("framework", choice({"tensorflow", "pytorch", "jax"}), "Whose wheel needs it."),
+        required("versions", range_shape(), "Of the framework."),
+        required("pin", requirement_shape(), "What is asked of pip beside it.")}},
+      {"python",
+       {"version"},
+       {version_column("The series."), key("pip", version_shape(), "The last pip that it runs.")}},
+  };
+}
+
+std::vector<Table> machine_tables() {
+  const Shape capability = required("capability", version_shape(), "The compute capability.");
+  return {
+      {"architectures",
+       {"version"},
+       {version_column("The compute capability."), required("name", text(), "Such as Pascal."),
+        required("first_driver", version_shape(), "The first branch that knows it."),
+        key("last_driver", version_shape(), "The last branch that drives it."),
+        required("module", choice({"proprietary", "either", "open"}), "Its kernel module.")}},
+      {"pci_ids",
+       {"first"},
+       {required("first", device_id_shape(), "Where the run starts."),
+        required("last", device_id_shape(), "Where it ends."), capability}},
+      {"cards",
+       {"names"},
+       {required("names", one_or_list(text()), "Globs for words of the card's name."),
+        key("ids", list(device_id_shape()), "Its PCI device ids."), capability}},
+      {"platforms",
+       {"os", "release"},
+       {required("os", text(), "The ID of os-release."),
+        required("release", version_shape(), "The release."),
+        required("python", version_shape(), "The series of /usr/bin/python3."),
+        required("glibc", version_shape(), "Its C library."),
+        key("managed", flag(), "Whether that Python keeps pip out.")}},
+      {"micromamba",
+       {"arch"},
+       {required("arch", text(), "The processor."), key("version", text(), "The release."),
+        required("url", resources::url_shape(), "Its conda package."),
+        required("sha256", resources::sha256_shape(), "The package's hash."),
+        key("size", number(), "In bytes.")}},
+  };
+}
+
+std::vector<Table> tables() {
+  std::vector<Table> all = toolkit_tables();
+  append(all, framework_tables());
+  append(all, machine_tables());
+  append(all, system_tables());
+  return all;
+}
+
+}  // namespace
+
+Shape catalog_shape() {
+  Shape shape = record({});
+  for (auto& table : tables()) {
+    append(table.columns,
+           {required("source", text(), "Where the row's facts come from."),
+            key("unconfirmed", flag(), "Makes the row's rules warn, and not refuse.")});
+    shape.parts.push_back(key(table.name, list(record(table.columns)), "A table."));
+  }
+  return shape;
+}
+
+Strings key_of_table(const std::string& name) {
+  const std::vector<Table> all = tables();
+  return std::ranges::find(all, name, &Table::name)->key;
+}
+
+Shape version_shape() {
+  return text([](const std::string& version) { Version::parse(Scheme::dotted, version); });
+}
+
+Shape range_shape() {
+  return text([](const std::string& range) { VersionRange::parse(Scheme::dotted, range); });
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,291 @@
+#include "stack/wishes.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/series.hpp"
+#include "stack/system.hpp"
+
+namespace provision::stack {
+namespace {
+
+void add_mention(Wishes& wishes, const Value& spec, const std::string& from,
+                 const std::string& index) {
+  const auto mention = mention_in(spec, from);
+  if (!mention) {
+    return;
+  }
+  const Wish provided{.sources = {from}, .position = spec.position, .provided = true};
+  Wish& wish = wishes.parts.emplace(mention->component, provided).first->second;
+  if (mention->limit) {
+    wish.limits.push_back(*mention->limit);
+  }
+  if (mention->component == "pytorch") {
+    wish.build = mention->build.empty() ? cuda_of_tag(index) : mention->build;
+  }
+}
+
+void add_mentions(Wishes& wishes, const Place& place, const Request& request) {
+  for (const auto& resource : request.resources) {
+    if (place_of(resource) == place) {
+      for (const auto& spec : resource.keys["packages"].each()) {
+        add_mention(wishes, spec, resource.kind == "pip" ? "pip" : "conda",
+                    resource.keys["index"].text);
+      }
+    }
+  }
+}
+
+// What the components that are there cannot do without.
+void add_implied(Wishes& wishes, bool installs) {
+  const auto imply = [&](const std::string& component) {
+    Wish& wish = wishes.parts.emplace(component, Wish{.provided = true}).first->second;
+    wish.provided = wish.provided && !installs;
+  };
+  if (wishes.has("tensorflow") || wishes.has("jax")) {
+    imply("cudnn");
+  }
+  if (wishes.has_framework()) {
+    imply("python");
+    imply("cuda");
+  }
+}
+
+class Reader {
+ public:
+  Reader(const Request& request, const Site& site)
+      : m_request(request), m_stack(request.stack), m_site(site), m_place(place_of(request)) {}
+
+  Wishes read() {
+    require_consistent_sources();
+    for (const auto& component : component_names()) {
+      if (const Value* words = m_stack.find(component)) {
+        add_key(component, *words);
+      }
+    }
+    const bool own_framework = m_wishes.has_framework();
+    m_wishes.needs_gpu = m_wishes.parts.size() > (m_wishes.has("python") ? 1U : 0U) ||
+                         is_on(m_stack["container_toolkit"]) || is_on(m_stack["fabric_manager"]);
+    for (const auto& spec : m_stack["packages"].each()) {
+      add_mention(m_wishes, spec, manager_of(spec.text, m_place.is_conda() ? "conda" : "pip"), "");
+    }
+    add_mentions(m_wishes, m_place, m_request);
+    add_implied(m_wishes, own_framework);
+    if (m_stack.has("cudnn") || m_stack.has("tensorrt")) {
+      m_wishes.parts["cuda"].provided = false;
+    }
+    for (auto& entry : m_wishes.parts) {
+      Wish& wish = entry.second;
+      wish.sources = wish.sources.empty() ? usual_sources(entry.first) : wish.sources;
+      wish.installed = installed(entry.first, wish);
+    }
+    m_wishes.cards = named_cards(m_stack["gpu"], m_site.catalog);
+    if (m_wishes.needs_gpu) {
+      add_driver();
+      if (m_wishes.cards.empty()) {
+        m_wishes.cards = cards_of(m_site.facts, m_site.catalog, m_wishes.warnings);
+      }
+    }
+    return m_wishes;
+  }
+
+ private:
+  void require_consistent_sources() const {
+    const bool has_framework = std::ranges::any_of(
+        m_stack.items, [](const Value& item) { return is_framework(item.key); });
+    for (const auto& item : m_stack.items) {
+      const std::string from = source_of(item);
+      if (!m_place.is_conda() && (from == "conda" || item.has("build") || item.has("env") ||
+                                  item.has("prefix") || item.has("shell_init"))) {
+        throw Error(fmt::format("{} asks for conda, and Python is not conda's", item.key),
+                    "take Python from conda, or leave conda's keys out", item.position);
+      }
+      if (from == "pip" && item.has("build")) {
+        throw Error("'build' is conda's, and " + item.key + " comes from pip", "leave one out",
+                    item["build"].position);
+      }
+      if (from == "pip" && !has_framework) {
+        throw Error(item.key + " comes from pip only with a framework's wheels",
+                    "add a framework, or take it from conda", item["from"].position);
+      }
+    }
+    if (m_stack["python"].has("env") && m_stack["python"].has("prefix")) {
+      throw Error("'env' and 'prefix' cannot be given together", "leave one out",
+                  m_stack["python"]["prefix"].key_position);
+    }
+  }
+
+  void add_key(const std::string& component, const Value& words) {
+    Wish& wish = m_wishes.parts[component];
+    wish.position = words.position;
+    const Value& version = words.type == Value::Type::map ? words["version"] : words;
+    if (version.is_set() && !VersionRange::parse(Scheme::dotted, version.text).is_any()) {
+      wish.limits.push_back(range_limit(version.text, version.position));
+    }
+    if (words.has("from") || words.has("build")) {
+      wish.sources = {words.has("from") ? source_of(words) : "conda"};
+    }
+  }
+
+  // The least intrusive first.
+  [[nodiscard]] Strings usual_sources(const std::string& component) const {
+    const std::string cuda = source_of(m_stack["cuda"]);
+    const bool conda_first = m_place.is_conda() && (cuda.empty() || cuda == "conda");
+    Strings sources;
+    if (is_framework(component)) {
+      sources = conda_first ? Strings{} : Strings{"pip"};
+    } else if (component == "python") {
+      sources = {m_place.is_conda() ? "conda" : "host"};
+    } else if (component == "cuda") {
+      sources = needs_only_torch_wheels() ? Strings{"pip"} : Strings{"pip", "conda", "system"};
+    } else if (component == "cudnn") {
+      sources = conda_first ? Strings{"conda", "system", "tarball", "pip"}
+                            : Strings{"system", "tarball", "conda", "pip"};
+    } else if (component == "tensorrt") {
+      sources = {"system", "tarball"};
+    }
+    std::erase_if(sources, [&](const std::string& from) {
+      return (from == "conda" && !m_place.is_conda()) ||
+             (from == "pip" && !m_wishes.has_framework());
+    });
+    return sources;
+  }
+
+  [[nodiscard]] bool needs_only_torch_wheels() const {
+    return m_wishes.has("pytorch") && !includes(m_wishes.parts.at("pytorch").sources, "conda") &&
+           !m_wishes.has("tensorflow") && !m_wishes.has("jax") && !m_wishes.has("tensorrt") &&
+           !m_stack["cudnn"].has("from") && !is_installed("pytorch", "conda");
+  }
+
+  [[nodiscard]] bool is_installed(const std::string& component, const std::string& from) const {
+    return std::ranges::any_of(m_request.installed, [&](const Installed& each) {
+      return each.component == component && each.from == from;
+    });
+  }
+
+  [[nodiscard]] std::vector<Installed> installed(const std::string& component,
+                                                 const Wish& wish) const {
+    const std::string first = wish.sources.empty() ? "" : wish.sources.front();
+    std::vector<Installed> found = m_request.installed;
+    std::erase_if(found, [&](const Installed& each) { return each.component != component; });
+    // A system toolkit is kept only by a stack that asks for one.
+    if (component == "cuda" && (first == "system" || first == "host")) {
+      for (const auto& version : m_site.facts.toolkits) {
+        if (!leading_version(version).empty()) {
+          found.push_back({component, leading_version(version), first});
+        }
+      }
+    }
+    if (component == "python" && first == "system") {
+      const Value& platform = platform_of(m_site);
+      if (found.empty() && platform.is_set()) {
+        found.push_back({component, platform["python"].text, first});
+      }
+    } else if (first != "host" && includes(m_request.upgrades, component)) {
+      found.clear();
+    }
+    return found;
+  }
+
+  void add_driver() {
+    const Facts& facts = m_site.facts;
+    Wish& wish = m_wishes.parts["driver"];
+    const std::string version =
+        leading_version(facts.driver_on_disk.empty() ? facts.driver : facts.driver_on_disk);
+    const bool named = m_stack.has("driver");
+    const bool upgrade = includes(m_request.upgrades, "driver");
+    if (facts.wsl || facts.container) {
+      if (named && source_of(m_stack["driver"]) != "host") {
+        m_wishes.warnings.push_back(
+            fmt::format("no driver is installed {}: the host's is used, whatever `driver` says",
+                        facts.wsl ? "under WSL" : "in a container"));
+        wish.limits.resize(version.empty() ? wish.limits.size() : 0);
+      }
+      wish.sources = {"host"};
+    } else if (named) {
+      wish.sources = wish.sources.empty() ? Strings{"system"} : wish.sources;
+    } else if (offered_versions("driver", "system", "", m_site).empty()) {
+      wish.sources = {"host"};
+      if (!facts.has_driver && version.empty()) {
+        m_wishes.warnings.emplace_back(
+            "the catalog has no driver for this system, so none is installed");
+      }
+    } else {
+      // One that is not loaded yet may be half installed, so the stack still looks after it.
+      const bool runs = facts.has_driver && (facts.driver.empty() || facts.driver == version);
+      const bool is_foreign = facts.driver_origin == "runfile";
+      wish.sources =
+          (runs || is_foreign) && !upgrade ? Strings{"host", "system"} : Strings{"system"};
+    }
+    if (!version.empty() && (wish.sources.front() == "host" || !upgrade)) {
+      wish.installed = {{"driver", version, wish.sources.front()}};
+    }
+  }
+
+  const Request& m_request;
+  const Value& m_stack;
+  const Site& m_site;
+  Place m_place;
+  Wishes m_wishes;
+};
+
+}  // namespace
+
+bool Wish::admits(const std::string& version) const {
+  return std::ranges::all_of(limits, [&](const Limit& limit) { return limit.admits(version); });
+}
+
+Strings Wish::mentioned(bool only_named) const {
+  Strings versions;
+  for (const auto& limit : limits) {
+    append(versions, limit.names || !only_named ? limit.mentioned : Strings{});
+  }
+  return versions;
+}
+
+std::string Wish::text() const {
+  Strings texts;
+  for (const auto& limit : limits) {
+    texts.push_back(limit.names ? limit.mentioned.front() : limit.text);
+  }
+  return join(texts, " and ");
+}
+
+bool Wishes::has_framework() const {
+  return std::ranges::any_of(parts, [](const auto& entry) { return is_framework(entry.first); });
+}
+
+Wishes wishes_of(const Request& request, const Site& site) {
+  return Reader(request, site).read();
+}
+
+Wishes wishes_in(const Place& place, const Request& request, const Wishes& of_stack,
+                 const Options& chosen) {
+  Wishes wishes{.cards = of_stack.cards, .on_target = false};
+  add_mentions(wishes, place, request);
+  add_implied(wishes, false);
+  for (auto& entry : wishes.parts) {
+    Strings& sources = entry.second.sources;
+    if (sources.empty()) {
+      sources = entry.first == "python" ? Strings{"conda"} : Strings{"pip", "conda"};
+    }
+  }
+  if (const Option* driver = find_option(chosen, "driver");
+      driver != nullptr && !driver->readings.empty()) {
+    wishes.parts["driver"] = {.limits = {range_limit(driver->readings.front().str(), {})},
+                              .sources = {"host"},
+                              .position = of_stack.parts.at("driver").position,
+                              .provided = true};
+  }
+  return wishes;
+}
+
+const Value& platform_of(const Site& site) {
+  static const Value k_none;
+  const auto& rows = site.catalog.rows("platforms");
+  const auto found = std::ranges::find_if(rows, [&](const Value& row) {
+    return row["os"].text == site.facts.os && is_within(site.facts.release, row["release"].text);
+  });
+  return found == rows.end() ? k_none : *found;
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "stack/cards.hpp"
+#include "stack/packages.hpp"
+#include "stack/place.hpp"
+
+// What a recipe and a machine ask of a stack, gathered by component.
+namespace provision::stack {
+
+struct Wish {
+  std::vector<Limit> limits;
+  Strings sources;  // The best first. Empty for a framework whose row decides.
+  std::string build;
+  std::vector<Installed> installed;
+  Position position;
+  bool provided = false;  // The stack does not install it, and only judges it.
+
+  [[nodiscard]] bool admits(const std::string& version) const;
+  [[nodiscard]] Strings mentioned(bool only_named = false) const;
+  [[nodiscard]] std::string text() const;  // "2.1", ">= 430"
+};
+
+struct Wishes {
+  std::map<std::string, Wish> parts;
+  std::vector<WantedCard> cards;
+  bool on_target = true;  // Whether what the target offers counts.
+  bool needs_gpu = false;
+  Strings warnings;
+
+  [[nodiscard]] bool has(const std::string& component) const { return parts.contains(component); }
+  [[nodiscard]] bool has_framework() const;
+};
+
+// Of the stack, and of the recipe's own packages in the stack's place.
+Wishes wishes_of(const Request& request, const Site& site);
+// Of the recipe's own packages in another place, beside the stack that was chosen.
+Wishes wishes_in(const Place& place, const Request& request, const Wishes& of_stack,
+                 const Options& chosen);
+
+// The catalog's row for the target, or a null value.
+const Value& platform_of(const Site& site);
+
+}  // namespace provision::stack
