@@ -5,6 +5,7 @@
 #include <array>
 
 #include "apply/apt.hpp"
+#include "apply/dkms.hpp"
 #include "apply/files.hpp"
 #include "apply/installer.hpp"
 #include "apply/packages.hpp"

@@ -64,6 +64,7 @@ struct OperationText {
     return parts.empty() ? "" : "run " + join(parts, ", ");
   }
   std::string operator()(const ChangePackages& /*packages*/) const { return ""; }
+  std::string operator()(const BuildModule& /*build*/) const { return ""; }
   std::string operator()(const Reboot& /*reboot*/) const { return ""; }
 };
 

@@ -180,16 +180,25 @@ Exit run_facts(const Options& options, Console& console) {
     return Exit::done;
   }
   const std::string driver = facts.driver.empty() ? "present" : facts.driver;
-  std::vector<Strings> rows{{"system", facts.description},
-                            {"os", facts.os},
-                            {"release", facts.release},
-                            {"codename", facts.codename},
-                            {"arch", facts.arch},
-                            {"kernel", facts.kernel},
-                            {"packages", facts.package_manager},
-                            {"wsl", yes_or_no(facts.wsl)},
-                            {"container", yes_or_no(facts.container)},
-                            {"driver", facts.has_driver ? driver : "none"}};
+  const std::string installed = fmt::format("{} ({}{})", facts.driver_on_disk, facts.driver_origin,
+                                            facts.open_module ? ", open module" : "");
+  std::vector<Strings> rows{
+      {"system", facts.description},
+      {"os", facts.os},
+      {"release", facts.release},
+      {"codename", facts.codename},
+      {"arch", facts.arch},
+      {"kernel", facts.kernel},
+      {"next kernel", facts.boot_kernel == facts.kernel ? "" : facts.boot_kernel},
+      {"packages", facts.package_manager},
+      {"wsl", yes_or_no(facts.wsl)},
+      {"container", yes_or_no(facts.container)},
+      {"driver", facts.has_driver ? driver : "none"},
+      {"installed driver", facts.driver_origin.empty() ? "" : installed},
+      {"nouveau", facts.nouveau ? "loaded" : ""},
+      {"secure boot", facts.secure_boot ? "on" : ""},
+      {"laptop", facts.laptop ? "yes" : ""},
+      {"toolkits", join(facts.toolkits, ", ")}};
   for (const auto& gpu : facts.gpus) {
     rows.push_back({"gpu", fmt::format("{} {} {}", gpu.address, gpu.device_id, gpu.name)});
   }

@@ -2,45 +2,12 @@
 
 #include <map>
 
-#include "base/error.hpp"
+#include "host/kernels.hpp"
+#include "host/probe.hpp"
 #include "host/system.hpp"
 
 namespace provision::host {
 namespace {
-
-constexpr size_t k_longest_probe = size_t{64} * 1024;
-
-// Containers and hardened kernels hide or forbid much of /proc and /sys. What cannot be seen
-// counts as not there.
-class Probe {
- public:
-  explicit Probe(const FileView& files) : m_files(files) {}
-
-  [[nodiscard]] std::string start(const std::string& path, size_t size) const {
-    return or_default([&] { return m_files.read_start(Path(path), size).value_or(""); });
-  }
-  [[nodiscard]] std::string text(const std::string& path) const {
-    return std::string(trim(start(path, k_longest_probe)));
-  }
-  [[nodiscard]] Strings list(const std::string& path) const {
-    return or_default([&] { return m_files.list(Path(path)); });
-  }
-  [[nodiscard]] bool has(const std::string& path) const {
-    return or_default([&] { return m_files.follow(Path(path)).exists(); });
-  }
-
- private:
-  template <typename Look>
-  static std::invoke_result_t<Look> or_default(const Look& look) {
-    try {
-      return look();
-    } catch (const Error&) {
-      return {};
-    }
-  }
-
-  const FileView& m_files;
-};
 
 // os-release(5) quotes as a shell does, and expands nothing.
 std::string unquote(std::string_view text) {
@@ -174,15 +141,107 @@ std::vector<Gpu> find_gpus(const Probe& probe) {
   return gpus;
 }
 
+bool is_dotted(const std::string& text) {
+  return contains(text, ".") && text.find_first_not_of("0123456789.") == std::string::npos;
+}
+
 // The two kernel modules word the line differently, but in both its first dotted number is it.
 std::string driver_version(const Probe& probe) {
   const std::string text = probe.text("/proc/driver/nvidia/version");
   for (const auto& word : split_words(text.substr(0, text.find('\n')))) {
-    if (contains(word, ".") && word.find_first_not_of("0123456789.") == std::string::npos) {
+    if (is_dotted(word)) {
       return word;
     }
   }
   return probe.text("/sys/module/nvidia/version");
+}
+
+bool is_laptop(const Probe& probe) {
+  const auto is_battery = [&](const std::string& name) {
+    const std::string supply = "/sys/class/power_supply/" + name;
+    // A mouse's battery has the scope Device.
+    return probe.text(supply + "/type") == "Battery" && probe.text(supply + "/scope") != "Device";
+  };
+  const auto is_other_display = [&](const std::string& address) {
+    const std::string device = "/sys/bus/pci/devices/" + address;
+    return probe.text(device + "/class").starts_with("0x03") &&
+           probe.text(device + "/vendor") != "0x10de";
+  };
+  return std::ranges::any_of(probe.list("/sys/class/power_supply"), is_battery) &&
+         std::ranges::any_of(probe.list("/sys/bus/pci/devices"), is_other_display);
+}
+
+// An EFI variable's value follows four bytes of attributes.
+bool has_secure_boot(const Probe& probe) {
+  const std::string value =
+      probe.start("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", 5);
+  return value.size() == 5 && value.back() == 1;
+}
+
+std::string driver_library_version(const Probe& probe, const Facts& facts) {
+  for (const std::string& folder :
+       Strings{"/usr/lib/" + facts.arch + "-linux-gnu", "/usr/lib64", "/usr/lib64/nvidia"}) {
+    for (const std::string& library : Strings{"libnvidia-ml.so.", "libcuda.so."}) {
+      const std::string name = probe.real_name((Path(folder) / (library + "1")).str());
+      if (name.starts_with(library) && is_dotted(name.substr(library.size()))) {
+        return name.substr(library.size());
+      }
+    }
+  }
+  return {};
+}
+
+bool has_open_module(const Probe& probe, const Facts& facts,
+                     const std::optional<ModuleSource>& source) {
+  if (facts.driver == facts.driver_on_disk &&
+      contains(probe.text("/proc/driver/nvidia/version"), "Open Kernel Module")) {
+    return true;
+  }
+  if (source &&
+      (contains(source->name, "open") || probe.has((source->folder / "kernel-open").str()))) {
+    return true;
+  }
+  // Unlike a package's list of files, its sums go when it is removed.
+  return std::ranges::any_of(probe.list("/var/lib/dpkg/info"), [](const std::string& name) {
+    return matches_glob("*nvidia*-open*.md5sums", name);
+  });
+}
+
+// Libraries alone are no driver: toolkits bring them. A module that is not built yet still counts.
+void read_installed_driver(const FileView& files, Facts& facts) {
+  const Probe probe(files);
+  const auto source = module_source(files, "nvidia");
+  const std::string library = driver_library_version(probe, facts);
+  const auto has_module = [&](const std::string& kernel) {
+    const ModuleFiles found = module_files(files, kernel, "nvidia");
+    return found.usable || !found.dangling.empty();
+  };
+  if (!library.empty() && (source || std::ranges::any_of(probe.list("/lib/modules"), has_module))) {
+    facts.driver_on_disk = library;
+  } else if (source && is_dotted(source->version)) {
+    facts.driver_on_disk = source->version;
+  }
+  if (probe.has("/usr/bin/nvidia-uninstall")) {
+    facts.driver_origin = "runfile";
+  } else if (!facts.driver_on_disk.empty()) {
+    facts.driver_origin = "package";
+  }
+  facts.open_module = !facts.driver_on_disk.empty() && has_open_module(probe, facts, source);
+}
+
+Strings find_toolkits(const Probe& probe) {
+  constexpr std::string_view k_prefix = "cuda-";
+  Strings versions;
+  for (const auto& name : probe.list("/usr/local")) {
+    const std::string folder = "/usr/local/" + name;
+    if (name.starts_with(k_prefix) && is_dotted(name.substr(k_prefix.size())) &&
+        (probe.has(folder + "/bin/nvcc") || probe.has(folder + "/version.txt") ||
+         probe.has(folder + "/version.json"))) {
+      versions.push_back(name.substr(k_prefix.size()));
+    }
+  }
+  std::ranges::sort(versions, is_older);
+  return versions;
 }
 
 void read_machine(const Probe& probe, Facts& facts) {
@@ -196,6 +255,10 @@ void read_machine(const Probe& probe, Facts& facts) {
   facts.driver = driver_version(probe);
   facts.has_driver =
       !facts.driver.empty() || (wsl_kernel && probe.has("/usr/lib/wsl/lib/libcuda.so.1"));
+  facts.boot_id = probe.text("/proc/sys/kernel/random/boot_id");
+  facts.secure_boot = has_secure_boot(probe);
+  facts.nouveau = probe.has("/sys/module/nouveau");
+  facts.laptop = is_laptop(probe);
 }
 
 }  // namespace
@@ -212,6 +275,11 @@ Facts gather_facts(const FileView& files, bool image) {
   if (!image) {
     read_machine(probe, facts);
   }
+  if (!facts.wsl && !facts.container) {
+    facts.boot_kernel = boot_kernel(files, facts.kernel);
+    read_installed_driver(files, facts);
+  }
+  facts.toolkits = find_toolkits(probe);
   return facts;
 }
 

@@ -81,6 +81,11 @@ struct RunCommand {
 // The run ends here, and another goes on after the next boot.
 struct Reboot {};
 
+// DKMS builds it for the kernel that will boot, unless that has it by then.
+struct BuildModule {
+  std::string name;
+};
+
 // An exact step installs `shown` and nothing else. An open one solves again, and stops at a
 // removal or downgrade that is not in it.
 struct ChangePackages {
@@ -90,7 +95,7 @@ struct ChangePackages {
 
 // All that a step can do. Only the executor performs these.
 using Operation = std::variant<WriteFile, MakeFolder, MakeLink, SetAttributes, RemovePath, Unpack,
-                               RunCommand, ChangePackages, Reboot>;
+                               RunCommand, ChangePackages, Reboot, BuildModule>;
 
 std::string_view type_of(const Operation& operation);
 std::optional<Path> path_of(const Operation& operation);

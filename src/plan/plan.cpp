@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "plan/space.hpp"
 #include "resources/system/reboot.hpp"
 
 namespace provision::plan {
@@ -58,6 +59,9 @@ Plan make_plan(const resources::Goals& goals, const resources::Services& service
   }
   problems.throw_if_any();
   plan.warnings = context.warnings;
+  if (depth == resources::Depth::solve) {
+    append(plan.warnings, require_space(plan, services));
+  }
   const resources::Machine& machine = services.machine;
   if (depth == resources::Depth::solve && !machine.facts.image &&
       std::ranges::any_of(plan.steps, &Step::disturbs_gpus)) {

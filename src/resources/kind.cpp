@@ -12,10 +12,11 @@ using namespace recipe::shapes;
 
 const std::vector<Kind>& kinds() {
   static const std::vector<Kind> k_kinds{
-      package_kind(),   repository_kind(),  file_kind(),           directory_kind(),
-      link_kind(),      block_kind(),       archive_kind(),        conda_env_kind(),
-      pip_kind(),       environment_kind(), jupyter_kernel_kind(), command_kind(),
-      installer_kind(), modulefile_kind(),  service_kind(),        reboot_kind(),
+      package_kind(),       repository_kind(),  file_kind(),           directory_kind(),
+      link_kind(),          block_kind(),       archive_kind(),        conda_env_kind(),
+      pip_kind(),           environment_kind(), jupyter_kernel_kind(), command_kind(),
+      kernel_module_kind(), installer_kind(),   modulefile_kind(),     service_kind(),
+      reboot_kind(),
   };
   return k_kinds;
 }

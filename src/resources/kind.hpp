@@ -38,6 +38,7 @@ Kind environment_kind();
 Kind file_kind();
 Kind installer_kind();
 Kind jupyter_kernel_kind();
+Kind kernel_module_kind();
 Kind link_kind();
 Kind modulefile_kind();
 Kind package_kind();

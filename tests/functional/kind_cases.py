@@ -350,6 +350,18 @@ def service(use):
     )
 
 
+@case("kernel_module")
+def kernel_module(use):
+    image = use("image")
+    file = image.root / "etc/modprobe.d/provision-demo.conf"
+    return Case(
+        image,
+        {"kernel_module": {"name": "demo", "options": {"size": "2"}}},
+        holds=lambda: "\noptions demo size=2\n" in (text_of(file) or ""),
+        damage=lambda: file.write_text("options demo size=1\n"),
+    )
+
+
 def removal_of(arrange, pattern):
     """The case that takes away what `arrange` sets up. `pattern` finds one of its files."""
 
@@ -374,6 +386,7 @@ def removal_of(arrange, pattern):
 
 
 removal_of(modulefile, "etc/lmod/modules/site/tool")
+removal_of(kernel_module, "etc/modprobe.d/provision-demo.conf")
 removal_of(archive, "kit/b")
 removal_of(environment_shell, ".config/fish/conf.d/provision-site.fish")
 removal_of(environment_system, "etc/profile.d/provision-site.sh")

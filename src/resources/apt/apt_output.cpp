@@ -79,6 +79,19 @@ std::map<std::string, std::string> parse_unmet_versions(std::string_view output)
   return versions;
 }
 
+Strings parse_broken(std::string_view output) {
+  Strings names;
+  const Strings words = split_words(replace_all(output, "\n", " "));
+  for (size_t i = 1; i + 1 < words.size(); ++i) {
+    if (words[i] == ":") {
+      names.push_back(words[i - 1]);
+    } else if (words[i] == "Conflicts:" || words[i] == "Breaks:") {
+      names.push_back(words[i + 1]);
+    }
+  }
+  return names;
+}
+
 Solution parse_sizes(std::string_view output) {
   Solution sizes{.disk_bytes = 0};
   for (const auto& line : split_lines(output)) {

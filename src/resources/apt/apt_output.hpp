@@ -24,6 +24,8 @@ std::map<std::string, AptPolicy> parse_policies(std::string_view output);
 std::vector<PackageChange> parse_simulation(std::string_view output);
 // Of a failed `apt-get`: by name, the exact versions that it needed and would not choose.
 std::map<std::string, std::string> parse_unmet_versions(std::string_view output);
+// Of a failed `apt-get`: the packages whose needs are unmet, and those that they conflict with.
+Strings parse_broken(std::string_view output);
 // Of `apt-get --print-uris`.
 Solution parse_sizes(std::string_view output);
 CommandResult without_progress(CommandResult result);

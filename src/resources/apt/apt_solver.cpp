@@ -222,7 +222,25 @@ class Dialogue {
     while (!result.ok() && match_versions(result.out)) {
       result = ask({"--simulate"});
     }
+    // If removals do not help, the failure before them tells the cause.
+    for (CommandResult retry = result; !retry.ok() && remove_broken(retry.out);) {
+      retry = ask({"--simulate"});
+      result = retry.ok() ? retry : result;
+    }
     return parse_simulation(output_of(result));
+  }
+
+  // apt can give up on a conflict rather than remove the old set's side of it.
+  bool remove_broken(const std::string& output) {
+    bool added = false;
+    for (const auto& name : parse_broken(output)) {
+      const DpkgPackage* package = m_installed.find(name);
+      if (package != nullptr && package->unpacked && set_of(name, m_transaction) != nullptr &&
+          request_for(name, m_transaction, m_installed) == nullptr && !includes(m_matched, name)) {
+        added = add_target(name + "-") || added;
+      }
+    }
+    return added;
   }
 
   // Left alone, apt takes only the newest version of a dependency.

@@ -24,7 +24,7 @@ CHROOT = shutil.which("chroot", path=SYSTEM_PATH)
 _CLONE_NEWNS = 0x20000
 
 
-def _mirror() -> str:
+def mirror() -> str:
     """Debian's archive as this machine reaches it."""
     query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
     known = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
@@ -32,7 +32,7 @@ def _mirror() -> str:
 
 
 def bootstrap(root: Path, *packages: str) -> None:
-    sources = f"deb {_mirror()} bookworm main"
+    sources = f"deb {mirror()} bookworm main"
     call("mmdebstrap", "--variant=apt", f"--include={','.join(packages)}", "bookworm", root, sources)
     (root / "etc/apt/sources.list").write_text("")  # Tests stay on loopback.
     add_user = ["useradd", "--create-home", "--shell", "/bin/bash", "--uid", USER_IDS[0], USER]

@@ -1,0 +1,51 @@
+#include "apply/dkms.hpp"
+
+#include <fmt/core.h>
+
+#include "resources/kernel/module_goals.hpp"
+
+namespace provision::apply {
+namespace {
+
+// A parallel build buries its first errors, which are the ones that tell.
+Strings telling_lines(const std::string& log) {
+  constexpr size_t k_most = 8;
+  const Strings lines = split_lines(log);
+  const size_t tail = lines.size() - std::min(lines.size(), k_most);
+  Strings telling;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (i >= tail || (telling.size() < k_most && contains(lines[i], "error:"))) {
+      telling.push_back(lines[i]);
+    }
+  }
+  return telling;
+}
+
+}  // namespace
+
+void perform(const BuildModule& build, const Job& job) {
+  const std::string kernel = host::boot_kernel(job.files, job.machine.facts.kernel);
+  if (kernel.empty() || host::module_files(job.files, kernel, build.name).usable) {
+    return;
+  }
+  const auto source = resources::require_buildable(job.files, build.name, kernel);
+  const CommandResult result =
+      job.run(resources::system_command(resources::dkms_command(source, kernel)));
+  if (result.ok()) {
+    return;
+  }
+  Problem problem = resources::failure_of(
+                        fmt::format("building {} for kernel {}: dkms", build.name, kernel), result,
+                        "an old module often cannot be built for a new kernel; choose a "
+                        "newer module or an older kernel")
+                        .problems()
+                        .front();
+  const Path log = Path("/var/lib/dkms") / source.name / source.version / "build/make.log";
+  if (const auto text = job.files.read(log)) {
+    problem.details.push_back(log.str() + " says:");
+    append(problem.details, telling_lines(*text));
+  }
+  throw Error(problem);
+}
+
+}  // namespace provision::apply

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "host/file_view.hpp"
+
+// The kernels and modules that are installed, as their files tell.
+namespace provision::host {
+
+// Orders kernel releases and other versions, with runs of digits as numbers.
+bool is_older(const std::string& left, const std::string& right);
+
+// The one that GRUB is told to boot, else the newest, else `running`. Empty if none is installed.
+std::string boot_kernel(const FileView& files, const std::string& running);
+
+struct ModuleFiles {
+  bool usable = false;
+  std::vector<Path> dangling;  // Links to it, or to its parts, in a kernel that is gone.
+};
+
+ModuleFiles module_files(const FileView& files, const std::string& kernel,
+                         const std::string& module);
+
+// What DKMS builds a module from.
+struct ModuleSource {
+  std::string name;
+  std::string version;
+  Path folder;
+};
+
+// The newest, if there are several.
+std::optional<ModuleSource> module_source(const FileView& files, const std::string& module);
+
+}  // namespace provision::host

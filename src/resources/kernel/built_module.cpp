@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include "resources/files/file_planner.hpp"
+#include "resources/kernel/module_goals.hpp"
+
+namespace provision::resources {
+namespace {
+
+bool changes_kernel_or_driver(const Step& step) {
+  return step.changes() &&
+         (step.disturbs_gpus || std::ranges::any_of(step.packages(), [](const PackageChange& each) {
+            return each.name.starts_with("linux-") || each.name.starts_with("kernel") ||
+                   contains(each.name, "dkms");
+          }));
+}
+
+class BuiltModuleGoal final : public Goal {
+ public:
+  explicit BuiltModuleGoal(std::string module) : m_module(std::move(module)) { looks_again = true; }
+
+  void plan(Step& step, Context& context) const override {
+    const Facts& facts = context.machine.facts;
+    if (facts.wsl || facts.container) {
+      return;
+    }
+    const ProjectedView files = context.files(step.user);
+    const std::string kernel =
+        context.machine.imagined ? facts.boot_kernel : host::boot_kernel(files, facts.kernel);
+    step.open_because = context.projection.doubt_at(Path("/lib/modules"));
+    remove_dangling(kernel, step, context);
+    if (facts.kernel != kernel) {
+      remove_dangling(facts.kernel, step, context);
+    }
+
+    const bool unsettled = std::ranges::any_of(context.earlier, changes_kernel_or_driver);
+    if (kernel.empty() && !context.machine.imagined && !unsettled) {
+      context.warnings.push_back("no kernel is installed, so none has the module " + m_module);
+      return;
+    }
+    const bool usable = !kernel.empty() && host::module_files(files, kernel, m_module).usable;
+    if (usable && !unsettled) {
+      return;
+    }
+    const std::string which = kernel.empty() ? "the kernel that will boot" : "kernel " + kernel;
+    step.found(Action::create, usable ? "an earlier step changes the kernel or the module"
+                                      : fmt::format("{} has no module {}", which, m_module));
+    if (context.depth == Depth::solve && step.is_exact() && !usable && !kernel.empty()) {
+      step.commands.push_back(dkms_command(require_buildable(files, m_module, kernel), kernel));
+    } else {
+      step.notes.emplace_back("DKMS builds it, unless the packages have done so");
+    }
+    step.needs_root = true;
+    step.reversible = false;
+    step.operations.emplace_back(BuildModule{m_module});
+    context.projection.unknown.push_back({files.resolve(Path("/lib/modules")), cause_of(step)});
+  }
+
+ private:
+  void remove_dangling(const std::string& kernel, Step& step, Context& context) const {
+    if (kernel.empty()) {
+      return;
+    }
+    const auto links = host::module_files(context.files(step.user), kernel, m_module).dangling;
+    for (const auto& link : links) {
+      step.found(Action::remove, link.str() + " leads nowhere");
+      const Strings findings = step.findings;
+      FilePlanner(step, context).want(RemovePath{link, RemovePath::Extent::link});
+      step.findings = findings;
+    }
+    if (!links.empty()) {
+      add_command(step, {"depmod", kernel});
+    }
+  }
+
+  std::string m_module;
+};
+
+}  // namespace
+
+std::unique_ptr<Goal> built_module_goal(const std::string& module) {
+  return std::make_unique<BuiltModuleGoal>(module);
+}
+
+host::ModuleSource require_buildable(const host::FileView& files, const std::string& module,
+                                     const std::string& kernel) {
+  const auto source = host::module_source(files, module);
+  if (!source) {
+    throw Error(fmt::format("kernel {} has no module {}, and /usr/src has no DKMS source for it",
+                            kernel, module),
+                "install the module's package for this kernel, or its DKMS package");
+  }
+  if (!files.follow(Path("/lib/modules") / kernel / "build").exists()) {
+    throw Error(
+        fmt::format("DKMS cannot build {} without the headers of kernel {}", module, kernel),
+        fmt::format("add the package linux-headers-{0} (apt) or kernel-devel-{0} (dnf, yum); "
+                    "if it is no longer offered, upgrade the kernel",
+                    kernel));
+  }
+  return *source;
+}
+
+// Without --force, DKMS trusts its record of a module whose file has gone.
+Strings dkms_command(const host::ModuleSource& source, const std::string& kernel) {
+  return {"dkms", "install", "--force", "-m", source.name, "-v", source.version, "-k", kernel};
+}
+
+}  // namespace provision::resources

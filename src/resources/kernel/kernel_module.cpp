@@ -1,0 +1,198 @@
+#include <fmt/core.h>
+
+#include "resources/files/file_goal.hpp"
+#include "resources/kernel/module_goals.hpp"
+#include "resources/keys.hpp"
+#include "resources/system/reboot.hpp"
+
+namespace provision::resources {
+namespace {
+
+using namespace recipe::shapes;
+
+// The initramfs has its own copy of modprobe's files, and loads modules before the root is there.
+class SettingsGoal final : public FileGoal {
+ public:
+  SettingsGoal(std::string module, const User& user)
+      : FileGoal("", user), m_module(std::move(module)) {}
+
+  void plan(Step& step, Context& context) const override {
+    FileGoal::plan(step, context);
+    if (context.depth != Depth::preview && context.state.is_unfinished(step.id)) {
+      step.found(Action::change, "an earlier run did not finish rebuilding the initramfs");
+    }
+    const Facts& facts = context.machine.facts;
+    if (!step.changes() || facts.wsl || facts.container) {
+      return;
+    }
+    const Strings rebuild = facts.package_manager == "apt"
+                                ? Strings{"/usr/sbin/update-initramfs", "-u", "-k", "all"}
+                                : Strings{"/usr/bin/dracut", "--force", "--regenerate-all"};
+    const std::string doubt = context.projection.doubt_at(Path(rebuild.front()));
+    if (context.machine.imagined ||
+        context.files(step.user).follow(Path(rebuild.front())).exists()) {
+      add_command(step, rebuild);
+    } else if (!doubt.empty()) {
+      step.open_because = doubt;
+      add_command(step, rebuild, {.unless = {"test", "!", "-e", rebuild.front()}});
+    }
+    step.needs_reboot = is_loaded(m_module, context.machine);
+  }
+
+ private:
+  std::string m_module;
+};
+
+class LoadedGoal final : public Goal {
+ public:
+  explicit LoadedGoal(std::string module) : m_module(std::move(module)) { looks_again = true; }
+
+  void plan(Step& step, Context& context) const override {
+    const Machine& machine = context.machine;
+    if (!can_reboot(machine.facts) || is_loaded(m_module, machine) || waits_for_a_boot(context)) {
+      return;
+    }
+    step.found(Action::run, m_module + " is not loaded");
+    step.open_because = context.projection.doubt_at(Path("/lib/modules"));
+    add_command(step, {"modprobe", m_module});
+  }
+
+ private:
+  [[nodiscard]] bool waits_for_a_boot(const Context& context) const {
+    const Machine& machine = context.machine;
+    if (std::ranges::any_of(context.earlier, &Step::needs_reboot) ||
+        (m_module.starts_with("nvidia") && is_loaded("nouveau", machine))) {
+      return true;
+    }
+    if (machine.imagined) {
+      return false;
+    }
+    const host::FileView& files = machine.files(machine.self);
+    const std::string& running = machine.facts.kernel;
+    return !context.state.reboot_owed(machine.facts.boot_id).empty() ||
+           (host::boot_kernel(files, running) != running &&
+            !host::module_files(files, running, m_module).usable);
+  }
+
+  std::string m_module;
+};
+
+std::string settings_of(const Value& keys) {
+  const std::string& name = keys["name"].text;
+  const bool blacklist = keys["blacklist"].flag() == true;
+  Strings options;
+  for (const auto& option : keys["options"].items) {
+    options.push_back(fmt::format("{0}={2}{1}{2}", option.key, option.text,
+                                  contains(option.text, " ") ? "\"" : ""));
+  }
+  // A blacklist stops only loading by alias, and X loads nouveau by name.
+  if (blacklist && name == "nouveau" && options.empty()) {
+    options.emplace_back("modeset=0");
+  }
+  return std::string(k_written_by) + (blacklist ? "blacklist " + name + "\n" : "") +
+         (options.empty() ? "" : fmt::format("options {} {}\n", name, join(options, " ")));
+}
+
+Goals kernel_module_goals(const Resource& resource, Setting& setting) {
+  const Value& keys = resource.keys;
+  const std::string& name = keys["name"].text;
+  const User& self = setting.machine.self;
+  const bool absent = resource.is_absent();
+  const auto wants = [&](const char* key) { return !absent && keys[key].flag() == true; };
+  if (wants("blacklist") && wants("load")) {
+    forbid_together(keys, {"blacklist", "load"});
+  }
+
+  Goals goals;
+  const auto add = [&](std::unique_ptr<Goal> goal, const char* id, const char* title) {
+    goal->outline.id = id;
+    goal->outline.title = fmt::format("kernel module {}: {}", name, title);
+    goal->outline.user = self;
+    goals.push_back(std::move(goal));
+  };
+  const std::string file = "provision-" + name + ".conf";
+  if (absent || keys.has("blacklist") || keys.has("options")) {
+    auto goal = std::make_unique<SettingsGoal>(name, self);
+    const std::string text = settings_of(keys);
+    goal->add_file(Path("/etc/modprobe.d") / file, text, absent || text == k_written_by);
+    add(std::move(goal), "settings", wants("blacklist") ? "blacklisted" : "settings");
+  }
+  if (wants("built")) {
+    add(built_module_goal(name), "built", "built");
+  }
+  if (wants("enroll_key")) {
+    add(enrolled_key_goal(name), "key", "its key enrolled");
+  }
+  if (absent || keys.has("load")) {
+    auto goal = std::make_unique<FileGoal>("", self);
+    goal->add_file(Path("/etc/modules-load.d") / file, std::string(k_written_by) + name + "\n",
+                   !wants("load"));
+    add(std::move(goal), "boot", wants("load") ? "loaded at boot" : "not loaded at boot");
+  }
+  if (wants("load")) {
+    add(std::make_unique<LoadedGoal>(name), "loaded", "loaded");
+  }
+  if (goals.empty()) {
+    throw Error("this asks nothing of the module " + name,
+                "add `blacklist`, `options`, `built`, `load` or `enroll_key`", resource.position);
+  }
+  for (size_t i = 0; i < goals.size(); ++i) {
+    goals[i]->provides = {fmt::format("part {} of {} at {}", i, name, resource.position.str())};
+    goals[i]->needs = i == 0 ? Strings{} : goals[i - 1]->provides;
+  }
+  return goals;
+}
+
+void check_name(const std::string& name) {
+  if (!is_word(name, "_-") || name.starts_with('-')) {
+    throw Error(fmt::format("'{}' cannot be the name of a module or its option", name),
+                "use letters, digits, _ and -");
+  }
+}
+
+void check_value(const std::string& value) {
+  if (printable(value) != value || value.find_first_of("\"\\") != std::string::npos) {
+    throw Error("modprobe cannot read this value", "remove quotes, backslashes and line breaks");
+  }
+}
+
+}  // namespace
+
+bool is_loaded(const std::string& module, const Machine& machine) {
+  if (machine.imagined) {
+    return module == "nouveau" ? machine.facts.nouveau
+                               : module == "nvidia" && !machine.facts.driver.empty();
+  }
+  const Path folder = Path("/sys/module") / replace_all(module, "-", "_");
+  return !machine.facts.image && machine.files(machine.self).inspect(folder).exists();
+}
+
+Command system_command(Strings arguments) {
+  return {std::move(arguments),
+          {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}},
+          {"LD_LIBRARY_PATH"}};
+}
+
+void add_command(Step& step, Strings arguments, Guard guard) {
+  step.needs_root = true;
+  step.reversible = false;
+  step.commands.push_back(arguments);
+  step.operations.emplace_back(RunCommand{system_command(std::move(arguments)), std::move(guard)});
+}
+
+Kind kernel_module_kind() {
+  return {"kernel_module",
+          "A kernel module: its settings, its build, and its loading.",
+          record({
+              required("name", text(check_name), "As modprobe knows it."),
+              key("blacklist", flag(), "Keeps it from loading."),
+              key("options", map(text(check_value), check_name), "Its parameters."),
+              key("built", flag(), "The kernel that will boot must have it; DKMS builds it."),
+              key("load", flag(), "Loads it at boot, and now if no reboot is needed."),
+              key("enroll_key", flag(), "Under Secure Boot, requests enrolment of DKMS's key."),
+          }),
+          {"name"},
+          kernel_module_goals};
+}
+
+}  // namespace provision::resources
