@@ -27,15 +27,22 @@ extras:
       pytorch: {version: 2.3.1, from: pip}   # the last that runs on cuDNN 8
   geospatial:
     description: >-
-      gdal beside TensorFlow. geospatial, nco, cdo and awscli do not solve there, so they get an
-      environment and a kernel of their own
+      gdal beside TensorFlow. geospatial does not solve there, and the command-line tools solve
+      beside neither, so each gets an environment and a kernel of its own
     stack:
       packages: [gdal]
     resources:
       - conda_env:
           name: ${{ env }}-geospatial
-          packages: [geospatial, gdal, nco, cdo, awscli, ipykernel]
+          packages: [geospatial, gdal, ipykernel]
       - jupyter_kernel:
           name: ${{ env }}-geospatial
           display_name: Python 3 (geospatial)
           env: ${{ env }}-geospatial
+      - conda_env:
+          name: ${{ env }}-geotools
+          packages: [gdal, nco, cdo, awscli, ipykernel]
+      - jupyter_kernel:
+          name: ${{ env }}-geotools
+          display_name: Python 3 (nco, cdo)
+          env: ${{ env }}-geotools

@@ -167,7 +167,7 @@ class Builder {
     Value variables;
     const std::string home =
         m_packages.has_conda_toolkit ? "$CONDA_PREFIX" : m_selection.toolkit_home;
-    // TensorFlow stops at a flag that it does not know, and 1.x is built without this one.
+    // XLA stops at a flag that it does not know, so the oldest stacks do not get this one.
     if (m_place.is_conda() && uses_xla() && !home.empty() &&
         is_in_range(m_selection.find("cuda")->version, ">= 11")) {
       variables.set("XLA_FLAGS",
