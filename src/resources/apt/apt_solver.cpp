@@ -234,7 +234,7 @@ class Dialogue {
   bool remove_broken(const std::string& output) {
     bool added = false;
     for (const auto& name : parse_broken(output)) {
-      const DpkgPackage* package = m_installed.find(name);
+      const InstalledPackage* package = m_installed.find(name);
       if (package != nullptr && package->unpacked && set_of(name, m_transaction) != nullptr &&
           request_for(name, m_transaction, m_installed) == nullptr && !includes(m_matched, name)) {
         added = add_target(name + "-") || added;
