@@ -1,6 +1,5 @@
 """How a repository gets along with the sources that a machine already has."""
 
-
 import pytest
 
 from rigs.apt import Deb, Repository
@@ -40,7 +39,9 @@ def test_a_clash_between_other_files_names_both(apt_image, apt_server):
 
 
 def test_components_are_added_to_the_distributions_sources_alone(image):
-    recipe = image.recipe({"repository": {"name": "more", "components_of": ["contrib", "non-free"]}})
+    recipe = image.recipe(
+        {"repository": {"name": "more", "components_of": ["contrib", "non-free"]}}
+    )
     assert "no source of debian bookworm" in image.refusal("plan", recipe)
 
     image.write(
@@ -76,7 +77,10 @@ def test_an_apt_without_https_gets_it_first(image, apt_repository, keyring, scra
     archive = Repository(scratch / "archive", keyring, "archive")
     archive.publish([Deb("apt-transport-https", "2.6", postinst=f"ln -s http {method}")], "stable")
     authority = Authority(scratch / "authority")
-    with WebServer(archive.folder) as plain, WebServer(apt_repository.folder, tls=authority) as secure:
+    with (
+        WebServer(archive.folder) as plain,
+        WebServer(apt_repository.folder, tls=authority) as secure,
+    ):
         recipe = image.recipe(
             {"package": {"name": "tool"}},
             apt_repository.resource(secure.url, after="https"),

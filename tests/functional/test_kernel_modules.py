@@ -110,7 +110,8 @@ def test_it_is_loaded_now_unless_that_takes_a_reboot(live):
     nouveau = put(live, "sys/module/nouveau/refcnt").parent
     recipe = live.recipe(module(load=True))
     live.converge(recipe)
-    assert (live.root / "etc/modules-load.d/provision-nvidia.conf").read_text().endswith("\nnvidia\n")
+    at_boot = live.root / "etc/modules-load.d/provision-nvidia.conf"
+    assert at_boot.read_text().endswith("\nnvidia\n")
     assert ran(live) == []
     shutil.rmtree(nouveau)
     live.converge(recipe)

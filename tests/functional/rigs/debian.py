@@ -33,7 +33,9 @@ def mirror() -> str:
 
 def bootstrap(root: Path, *packages: str) -> None:
     sources = f"deb {mirror()} bookworm main"
-    call("mmdebstrap", "--variant=apt", f"--include={','.join(packages)}", "bookworm", root, sources)
+    call(
+        "mmdebstrap", "--variant=apt", f"--include={','.join(packages)}", "bookworm", root, sources
+    )
     (root / "etc/apt/sources.list").write_text("")  # Tests stay on loopback.
     add_user = ["useradd", "--create-home", "--shell", "/bin/bash", "--uid", USER_IDS[0], USER]
     call(CHROOT, root, *add_user, env={"PATH": SYSTEM_PATH})
