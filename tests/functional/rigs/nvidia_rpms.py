@@ -1,0 +1,69 @@
+"""Stand-ins for what Rocky's, CentOS's, EPEL's and NVIDIA's rpm repositories hold.
+
+Names, versions and the dependencies that matter are the real ones, with fewer parts to each set.
+"""
+
+from __future__ import annotations
+
+from rigs.nvidia_scripts import DKMS, install_module, install_toolkit
+from rigs.rpm import Rpm
+
+KERNELS = {"rocky": "5.14.0-427.13.1.el9_4", "centos": "3.10.0-1160.119.1.el7"}
+_EL7_PARTS = ("cuda", "cuda-libs", "devel", "libs", "NvFBCOpenGL", "NVML")
+_EL7_TOOLS = ("modprobe", "persistenced", "xconfig")
+
+
+def _rpm(name: str, version: str, *requires: str, post: str = "", **fields: str) -> Rpm:
+    fields["Requires"] = ", ".join(requires)
+    return Rpm(name, version, fields, post, files={})
+
+
+def distribution(system: str) -> list[Rpm]:
+    """With the headers of a kernel that is newer than the machine's."""
+    kernels = [KERNELS[system], *(["5.14.0-503.14.1.el9_5"] if system == "rocky" else [])]
+    headers = [
+        _rpm("kernel-devel", kernel, post=f"mkdir -p /lib/modules/{KERNELS[system]}.x86_64/build")
+        if kernel == KERNELS[system]
+        else _rpm("kernel-devel", kernel)
+        for kernel in kernels
+    ]
+    return [*headers, _rpm("environment-modules", "3.2.10-10.el7")]
+
+
+def epel() -> list[Rpm]:
+    return [Rpm("dkms", "3.0.13-1", {"Requires": "kernel-devel"}, files={"/usr/sbin/dkms": DKMS})]
+
+
+def stream(release: str, *, is_open: bool) -> list[Rpm]:
+    version = f"3:{release}-1.el9"
+    module, rival = "kmod-nvidia-open-dkms", "kmod-nvidia-latest-dkms"
+    if not is_open:
+        module, rival = rival, module
+    build = install_module(release, is_open=is_open)
+    provides = f"nvidia-kmod = 3:{release}"
+    return [
+        _rpm(module, version, "dkms", post=build, Provides=provides, Conflicts=rival),
+        _rpm("nvidia-kmod-common", version, provides),
+        _rpm("nvidia-driver-cuda", version, f"nvidia-kmod-common = 3:{release}"),
+        _rpm("nvidia-driver", version, f"nvidia-kmod-common = 3:{release}"),
+    ]
+
+
+def el7_driver(release: str) -> list[Rpm]:
+    version = f"3:{release}-1.el7"
+    names = [f"nvidia-driver-latest-dkms-{part}" for part in _EL7_PARTS]
+    names += [f"nvidia-{tool}-latest-dkms" for tool in _EL7_TOOLS]
+    return [
+        _rpm("kmod-nvidia-latest-dkms", version, "dkms", post=install_module(release)),
+        _rpm("nvidia-driver-latest-dkms", version, *(f"{name} = {version}" for name in names)),
+        *(_rpm(name, version) for name in names),
+    ]
+
+
+def toolkit(release: str) -> list[Rpm]:
+    series = ".".join(release.split(".")[:2])
+    dashed, version = series.replace(".", "-"), f"{release}-1"
+    return [
+        _rpm(f"cuda-cudart-{dashed}", version, post=install_toolkit(series)),
+        _rpm(f"cuda-toolkit-{dashed}", version, f"cuda-cudart-{dashed} >= {release}"),
+    ]

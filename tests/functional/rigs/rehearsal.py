@@ -1,0 +1,142 @@
+"""Stages for the shipped recipes: a root that poses as the target, and vendors on loopback."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+import yaml
+
+from rigs import apt, archives, debian, nvidia_debs, nvidia_rpms, rpm
+from rigs.documents import Document
+from rigs.site import REPOSITORY
+from rigs.tree import sha256
+
+NVIDIA = "developer.download.nvidia.com/compute"
+_HOSTS = (
+    *("developer.download.nvidia.com", "nvidia.github.io"),
+    *("vault.centos.org", "dl.fedoraproject.org", "archives.fedoraproject.org"),
+)
+_SYSTEMCTL = """#!/bin/sh
+mkdir -p /etc/systemd/system/multi-user.target.wants
+ln -sf "/lib/systemd/system/$2" /etc/systemd/system/multi-user.target.wants/
+"""
+_PYTHON_SIDE = ("python", "tensorflow", "pytorch", "jax", "packages", "jupyter")
+
+
+def _table(name: str) -> list[Document]:
+    return yaml.load((REPOSITORY / f"catalog/{name}.yaml").read_text(), yaml.BaseLoader)[name]
+
+
+class Stage:
+    """`site` is served at `url`, with a folder for each vendor's host."""
+
+    def __init__(self, image: debian.Image, site: Path, url: str, keyring: apt.Keyring) -> None:
+        self.image, self._site, self._url, self._keyring = image, site, url, keyring
+        self._catalog: dict[str, list[Document]] = {"repositories": _table("repositories")}
+        image.flags += ["--catalog", image.folder / "catalog", "--user", debian.USER]
+        for host in _HOSTS:
+            image.flags += ["--mirror", f"https://{host}={url}/{host}"]
+
+    def _publish_key(self, repository: apt.Repository | rpm.Repository, address: str) -> None:
+        """Puts its key where the vendor's is, and its fingerprint in the site's catalog."""
+        (self._site / address).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(repository.folder / "key.asc", self._site / address)
+        for row in self._catalog["repositories"]:
+            key = row["repository"].get("key", {})
+            if key.get("url", "").endswith("/" + Path(address).name):
+                key["fingerprint"] = repository.fingerprint
+        self._write_catalog()
+
+    def _write_catalog(self) -> None:
+        self.image.write("catalog/site.yaml", yaml.safe_dump(self._catalog))
+
+    def _key_name(self, path: str) -> str:
+        return sha256(f"{self._site}/{path}".encode())[:16]
+
+    def apt(self, path: str, key: str, debs: Iterable[apt.Deb]) -> apt.Repository:
+        """A flat repository. `key` starts at its folder."""
+        repository = apt.Repository(self._site / path, self._keyring, self._key_name(path))
+        repository.publish(debs, Origin="NVIDIA", Label="NVIDIA CUDA")
+        self._publish_key(repository, f"{path}/{key}")
+        return repository
+
+    def rpm(self, path: str, key: str) -> rpm.Repository:
+        repository = rpm.Repository(self._site / path, self._keyring, self._key_name(path))
+        self._publish_key(repository, f"{path}/{key}")
+        return repository
+
+    def add_kernel(self, kernel: str) -> None:
+        (self.image.root / "lib/modules" / kernel / "kernel").mkdir(parents=True)
+        self.image.write(self.image.root / f"boot/vmlinuz-{kernel}", "kernel")
+        for program in ("sbin/depmod", "sbin/update-initramfs", "bin/dracut"):
+            self.image.write(self.image.root / "usr" / program, "#!/bin/sh\n", 0o755)
+
+    def pose_as_ubuntu(self, release: str) -> apt.Repository:
+        """Returns NVIDIA's CUDA repository for it."""
+        root = self.image.root
+        (root / "usr/lib/os-release").write_text(f"ID=ubuntu\nVERSION_ID={release}\n")
+        self.add_kernel(nvidia_debs.KERNELS[release])
+        self.image.write(root / "usr/bin/systemctl", _SYSTEMCTL, 0o755)  # It only enables.
+        archive = apt.Repository(self._site / "ubuntu", self._keyring, self._key_name("ubuntu"))
+        archive.publish(nvidia_debs.ubuntu(release))
+        shutil.copy(archive.folder / "key.gpg", root / "etc/apt/trusted.gpg.d/ubuntu.gpg")
+        (root / "etc/apt/sources.list").write_text(f"deb {self._url}/ubuntu /\n")
+        path = f"{NVIDIA}/cuda/repos/ubuntu{release.replace('.', '')}/x86_64"
+        return self.apt(path, "3bf863cc.pub", nvidia_debs.cuda(release))
+
+    def pose_as_rocky(self) -> rpm.Repository:
+        """Returns NVIDIA's CUDA repository for it, still empty."""
+        self.add_kernel(nvidia_rpms.KERNELS["rocky"] + ".x86_64")
+        base = rpm.Repository(self._site / "rocky", self._keyring, self._key_name("rocky"))
+        base.publish(nvidia_rpms.distribution("rocky"))
+        base.add_by_hand(self.image.root, f"{self._url}/rocky")
+        epel = "dl.fedoraproject.org/pub/epel/9/Everything/x86_64"
+        self.rpm(epel, "../../../RPM-GPG-KEY-EPEL-9").publish(nvidia_rpms.epel())
+        return self.rpm(f"{NVIDIA}/cuda/repos/rhel9/x86_64", "D42D0685.pub")
+
+    def pose_as_centos(self) -> rpm.Repository:
+        """With mirrors that are gone. Returns NVIDIA's CUDA repository for it, still empty."""
+        self.add_kernel(nvidia_rpms.KERNELS["centos"] + ".x86_64")
+        dead = f"[base]\nname=base\nmirrorlist={self._url}/gone\n"
+        (self.image.root / "etc/yum.repos.d/CentOS-Base.repo").write_text(dead)
+        vault = self.rpm("vault.centos.org/7.9.2009", "os/x86_64/RPM-GPG-KEY-CentOS-7")
+        vault.publish(nvidia_rpms.distribution("centos"), "os/x86_64")
+        for part in ("updates", "extras"):
+            vault.publish([rpm.Rpm(f"centos-{part}")], f"{part}/x86_64")
+        epel = self.rpm("dl.fedoraproject.org/pub/epel", "RPM-GPG-KEY-EPEL-7")
+        archive = "../../../archives.fedoraproject.org/pub/archive/epel/7/x86_64"
+        epel.publish(nvidia_rpms.epel(), archive)
+        return self.rpm(f"{NVIDIA}/cuda/repos/rhel7/x86_64", "D42D0685.pub")
+
+    def cudnn_tarball(self, version: str) -> Path:
+        """At the catalog's address for it, with the links and the tight modes of NVIDIA's."""
+        row = next(row for row in _table("tarballs") if row["version"] == version)
+        library = f"libcudnn.so.{version}"
+        file = self._site / row["url"].removeprefix("https://")
+        file.parent.mkdir(parents=True)
+        members = {
+            "cuda/include/cudnn.h": archives.File("header", 0o400),
+            f"cuda/lib64/{library}": archives.File("library", 0o700),
+            f"cuda/lib64/libcudnn.so.{version[0]}": archives.Symlink(library),
+        }
+        file.write_bytes(archives.tar(members))
+        self._catalog["tarballs"] = [{**row, "sha256": sha256(file)}]
+        self._write_catalog()
+        return file
+
+    def system_side_of(self, name: str, **changes: object) -> Path:
+        """A shipped recipe less its Python environment, which other tests install for real."""
+        text = (REPOSITORY / f"recipes/{name}.yaml").read_text()
+        recipe = yaml.load(text, yaml.BaseLoader)
+        stack = {key: value for key, value in recipe["stack"].items() if key not in _PYTHON_SIDE}
+        recipe["stack"] = stack | changes
+        for part in (recipe, *recipe.get("extras", {}).values()):
+            part["resources"] = [each for each in part.get("resources", []) if not _in_python(each)]
+        return self.image.write("recipe.yaml", yaml.safe_dump(recipe, sort_keys=False))
+
+
+def _in_python(resource: Document) -> bool:
+    ((kind, keys),) = resource.items()
+    return kind == "pip" or "env" in keys
