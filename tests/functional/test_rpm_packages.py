@@ -36,6 +36,10 @@ def repository(session_scratch, keyring, dnf_base_root):
         *(Rpm(name) for name in ("kit-lib", "kit-b")),
         *(Rpm("kernel", version, files={}) for version in ("1-1", "2-1")),
         Rpm("foreign", architecture="i686"),
+        *(Rpm(name, "12.4.127-1") for name in ("sdk-common", "sdk-runtime-4")),
+        Rpm("sdk-common", "12.6.77-1"),
+        Rpm("sdk-4", "12.4.1-1", {"Requires": "sdk-common, sdk-runtime-4"}),
+        Rpm("sdk-6", "12.6.3-1", {"Requires": "sdk-common >= 12.6"}),
         rpm.lock_plugin(),
     ]
     streams = {
@@ -138,6 +142,7 @@ def test_a_glob_spares_what_is_kept_and_dependents_are_destructive(host, reposit
     assert set(host.packages()) == {"kit-a", "kit-lib"}
 
 
+@pytest.mark.real
 def test_an_rpm_file_needs_leave_to_downgrade(host, repository):
     install(host, repository, "tool-2.0")
     Rpm("tool", "0.9-1", {"Requires": "libdep"}).build(host.folder)
@@ -184,10 +189,11 @@ def test_a_fresh_plan_is_open_and_shows_the_plugin_once(machine, target, words):
         {"package": {"name": "app", "hold": True, "after": "first"}},
         target=target,
     )
-    assert [s["exact"] for s in changes(machine.json("plan", recipe, "--fresh"))] == [False, False]
+    first, second = changes(machine.json("plan", recipe, "--fresh"))
+    assert (first["exact"], second["exact"]) == (False, False)
     text = machine.run("plan", recipe, "--fresh").stdout
     assert all(word in text for word in (*words, "tool-1.2*"))
-    assert "versionlock is" not in text.partition("package app")[2]
+    assert ("versionlock" in first["why"], "versionlock" in second["why"]) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -275,6 +281,14 @@ def test_dependencies_go_only_with_autoremove_and_not_if_named(host):
     )
     assert set(package_changes(host.converge(recipe, "--allow-destructive"))) == {"app", "libdep"}
     assert set(host.packages()) == {"extra"}
+
+
+@pytest.mark.real
+def test_sets_that_share_a_member_lie_side_by_side(host, repository):
+    install(host, repository, "sdk-4", "sdk-runtime-4", "sdk-common-12.4")
+    sets = [{"name": f"sdk-{n}", "set": [f"sdk-*-{n}", "sdk-common"], "hold": True} for n in (4, 6)]
+    done = host.converge(host.recipe(*({"package": keys} for keys in sets)))
+    assert set(package_changes(done)) == {"sdk-6", "sdk-common"}
 
 
 @pytest.mark.real

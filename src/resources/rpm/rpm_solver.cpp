@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/version_range.hpp"
-#include "resources/rpm/ini.hpp"
 #include "resources/rpm/rpm_order.hpp"
 
 namespace provision::resources {
@@ -106,7 +105,7 @@ class Dialogue {
     }
     problems.throw_if_any();
     // yum cannot lower a dependency by itself, so a set moves before the first question too.
-    move_sets(m_chosen);
+    move_sets(std::vector(m_chosen));
     Solution solution = ask();
     while (move_sets(solution.changes) || keep_spared(solution.changes)) {
       solution = ask();
@@ -202,28 +201,41 @@ class Dialogue {
     }
   }
 
-  // No member of a set is left at a version that another gives up: it follows, or it goes.
-  bool move_sets(const std::vector<PackageChange> changes) {
+  // When a set goes to a new version, no member is left at the one that it gives up.
+  bool move_sets(const std::vector<PackageChange>& changes) {
     const size_t before = m_settled.size();
-    for (const auto& change : changes) {
-      const PackageRequest* set = set_of(change.name, m_transaction);
-      if (set == nullptr || set->absent || change.from.empty() ||
-          includes(m_work.remove, change.name) ||
-          upstream_of(change.from) == upstream_of(change.to)) {
+    for (const auto& leader : m_work.install) {
+      const auto chosen = std::ranges::find(m_chosen, leader.name, &PackageChange::name);
+      if (chosen == m_chosen.end()) {
         continue;
       }
-      const auto leader = std::ranges::find(m_chosen, set->name, &PackageChange::name);
-      const std::string wanted = leader != m_chosen.end() ? leader->to : change.to;
+      const std::string wanted = upstream_of(chosen->to);
+      const Strings given_up = versions_given_up(leader, wanted, changes);
       for (const InstalledPackage* member : m_installed.matching("*")) {
-        if (is_among(set->set, member->name) && !includes(m_settled, member->name) &&
-            upstream_of(member->version) == upstream_of(change.from) &&
+        if (is_among(leader.set, member->name) && !includes(m_settled, member->name) &&
+            includes(given_up, upstream_of(member->version)) &&
             request_for(member->name, m_transaction, m_installed) == nullptr &&
             std::ranges::count(changes, member->name, &PackageChange::name) == 0) {
-          move_member(member->name, upstream_of(wanted));
+          move_member(member->name, wanted);
         }
       }
     }
     return m_settled.size() > before;
+  }
+
+  // Members that are numbered in their own way, as a toolkit's libraries are, do not count.
+  [[nodiscard]] Strings versions_given_up(const PackageRequest& leader, const std::string& wanted,
+                                          const std::vector<PackageChange>& changes) const {
+    Strings versions;
+    for (const auto& change : changes) {
+      const bool belongs = change.name == leader.name || is_among(leader.set, change.name);
+      const bool moves = change.removes() ? !includes(m_work.remove, change.name)
+                                          : upstream_of(change.to) == wanted;
+      if (belongs && moves && !change.from.empty() && upstream_of(change.from) != wanted) {
+        versions.push_back(upstream_of(change.from));
+      }
+    }
+    return versions;
   }
 
   void move_member(const std::string& name, const std::string& upstream) {
@@ -319,55 +331,7 @@ class Dialogue {
   Strings m_settled;  // Names that the order has a target for.
 };
 
-bool is_enabled(const std::string& stream, const host::FileView& files) {
-  const Strings parts = split(stream, ':');
-  Ini file(files.read(Path("/etc/dnf/modules.d") / (parts[0] + ".module")).value_or(""));
-  const IniSection& module = file.section(parts[0]);
-  return module.get("state") == "enabled" && module.get("stream") == parts[1];
-}
-
 }  // namespace
-
-PackageWork assess_rpm(const PackageTransaction& transaction, const RpmDatabase& installed,
-                       const host::FileView& files) {
-  PackageWork work = assess(transaction, installed);
-  for (PackageRequest request : transaction.requests) {
-    const std::string name = request.name = installed.canonical(request.name);
-    if (request.hold == false && installed.locks().has(name) && !includes(work.unhold, name)) {
-      work.unhold.push_back(name);
-      work.findings.emplace_back(Action::change, name + " is held");
-    }
-    if (request.absent || request.module.empty() || is_enabled(request.module, files)) {
-      continue;
-    }
-    if (!includes(work.streams, request.module)) {
-      work.streams.push_back(request.module);
-      work.findings.emplace_back(installed.find(name) != nullptr ? Action::change : Action::create,
-                                 "the stream " + request.module + " is not enabled");
-    }
-    // What another stream installed must come from this one now.
-    if (installed.find(name) != nullptr &&
-        std::ranges::count(work.install, name, &PackageRequest::name) == 0) {
-      work.install.push_back(request);
-      if (request.hold == true && !includes(work.hold, name)) {
-        work.hold.push_back(name);
-      }
-    }
-  }
-  return work;
-}
-
-VersionLocks locks_for(const PackageTransaction& transaction, const RpmDatabase& installed) {
-  VersionLocks locks = installed.locks();
-  locks.release([&](const std::string& name) {
-    const PackageRequest* request = request_for(name, transaction, installed);
-    const InstalledPackage* package = installed.find(name);
-    // If a named package is held, require_leave() has better words than a missing version.
-    return set_of(name, transaction) != nullptr ||
-           (request != nullptr && (request->hold || (package != nullptr && package->held)));
-  });
-  return locks;
-}
 
 PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const PackageWork& work,
                               const RpmDatabase& installed, const RpmTool& tool) {

@@ -1,17 +1,9 @@
 #pragma once
 
 #include "resources/context.hpp"
-#include "resources/packages/work.hpp"
-#include "resources/rpm/rpm_database.hpp"
+#include "resources/rpm/rpm_work.hpp"
 
 namespace provision::resources {
-
-// assess(), and the module streams to enable.
-PackageWork assess_rpm(const PackageTransaction& transaction, const RpmDatabase& installed,
-                       const host::FileView& files);
-
-// The system's locks, less those that the transaction may move.
-VersionLocks locks_for(const PackageTransaction& transaction, const RpmDatabase& installed);
 
 // The command for work that has not been solved.
 PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const PackageWork& work,

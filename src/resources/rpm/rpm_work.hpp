@@ -1,0 +1,15 @@
+#pragma once
+
+#include "resources/packages/work.hpp"
+#include "resources/rpm/rpm_database.hpp"
+
+namespace provision::resources {
+
+// assess(), and the module streams to enable.
+PackageWork assess_rpm(const PackageTransaction& transaction, const RpmDatabase& installed,
+                       const host::FileView& files);
+
+// The system's locks, less those that the transaction may move.
+VersionLocks locks_for(const PackageTransaction& transaction, const RpmDatabase& installed);
+
+}  // namespace provision::resources
