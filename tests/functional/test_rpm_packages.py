@@ -205,7 +205,8 @@ def test_a_fresh_plan_is_open_and_shows_the_plugin_once(machine, target, words):
     ],
 )
 def test_keys_of_another_package_manager_are_refused(machine, resource, target, said):
-    recipe = machine.recipe(resource, target=dict(zip(("os", "release"), target.split())))
+    system, release = target.split()
+    recipe = machine.recipe(resource, target={"os": system, "release": release})
     assert said in machine.refusal("plan", recipe, "--fresh")
 
 

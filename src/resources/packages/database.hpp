@@ -37,13 +37,13 @@ class PackageDatabase {
  protected:
   explicit PackageDatabase(Scheme scheme) : m_scheme(scheme) {}
 
-  // The names in a package's `provides` or `needs`.
-  [[nodiscard]] virtual Strings names_in(std::string_view relations) const = 0;
-
   std::string m_architecture;
   std::map<std::string, InstalledPackage> m_packages;
 
  private:
+  // The names in a package's `provides` or `needs`.
+  [[nodiscard]] virtual Strings names_in(std::string_view relations) const = 0;
+
   Scheme m_scheme;
 };
 
