@@ -8,8 +8,9 @@ from rigs.shells import HOSTILE, HOSTILE_FOLDER, REPORT
 ONE_LINE = {name: text for name, text in HOSTILE.items() if text.isprintable()} | {
     "TCL": '[exec touch /pwned] $env(HOME) "; exec touch /pwned; {',
     "LUA": ']] ]==] ") os.execute("touch /pwned") --',
-    "SPACES": "  two  words ",
+    "SPACES": "  two  words",
 }
+FOLDER = HOSTILE_FOLDER.replace('"', "").replace("\\", "")
 
 
 @pytest.fixture(params=[("environment-modules",), ("systemd", "lmod")], ids=lambda each: each[-1])
@@ -30,7 +31,7 @@ def test_it_loads_and_unloads_and_text_stays_text(site):
         "name": "python/tensorflow14",
         "description": ONE_LINE["TCL"] + ONE_LINE["LUA"],
         "set": ONE_LINE,
-        "prepend": {"PATH": ["/opt/a/bin", "/opt/b/bin"], "FRONT": HOSTILE_FOLDER},
+        "prepend": {"PATH": ["/opt/a/bin", "/opt/b/bin"], "FRONT": FOLDER},
         "append": {"PATH": "/opt/z/bin"},
     }
     site.converge(site.recipe({"modulefile": keys}))
@@ -39,7 +40,7 @@ def test_it_loads_and_unloads_and_text_stays_text(site):
         site, "true", "module load python/tensorflow14", "module unload python/tensorflow14"
     )
     assert {name: loaded.get(name) for name in ONE_LINE} == ONE_LINE
-    assert loaded["FRONT"] == HOSTILE_FOLDER
+    assert loaded["FRONT"] == FOLDER
     assert loaded["PATH"] == f"/opt/a/bin:/opt/b/bin:{before['PATH']}:/opt/z/bin"
     assert after["PATH"] == before["PATH"]
     assert after.keys() & {*ONE_LINE, "FRONT"} == set()
@@ -62,6 +63,9 @@ def test_conflicting_modules_exclude_each_other(site):
         ({"name": "../a", "set": {"A": "b"}}, "module's name"),
         ({"name": "a", "set": {"A": "b"}, "conflicts": "b; exit"}, "module's name"),
         ({"name": "a", "set": {"A": "two\nlines"}}, "one line"),
+        ({"name": "a", "set": {"A": "blank "}}, "Lmod would drop"),
+        ({"name": "a", "set": {"A": "b"}, "description": "]===]) x("}, "Lmod would take"),
+        ({"name": "a", "append": {"A": HOSTILE_FOLDER}}, "Lmod would read"),
         ({"name": "a"}, "changes nothing"),
     ],
 )

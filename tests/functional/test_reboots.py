@@ -1,9 +1,11 @@
 """Reboots and busy GPUs, in a tree that passes for a running machine. Nothing really reboots."""
 
+import os
 from contextlib import ExitStack
 
 import pytest
 
+from rigs.apt import Deb
 from rigs.debian import USER, USER_IDS
 from rigs.documents import changes, error_text
 from rigs.machine import recipe_text
@@ -140,6 +142,39 @@ def test_a_module_needs_one_only_if_it_cannot_be_loaded_now(live, loaded, on_dis
     recipe = live.recipe(reboot(module="demo", conflicts="rival"))
     document = live.json("apply", recipe, exit=4 if why else 0)
     assert [step["why"] for step in changes(document)] == ([why] if why else [])
+
+
+def driver_package(live, version, kernel="1.0"):
+    """A stand-in that leaves the library and the module by which a driver is known."""
+    script = f"""
+        mkdir -p /usr/lib64 /lib/modules/{kernel}/updates/dkms /boot
+        cd /usr/lib64
+        touch libnvidia-ml.so.{version} && ln -sf libnvidia-ml.so.{version} libnvidia-ml.so.1
+        echo module > /lib/modules/{kernel}/updates/dkms/nvidia.ko
+    """
+    deb = Deb("gpu-driver", version, postinst=script).build(live.root / "srv")
+    return {"package": {"file": deb.name, "driver": True}}
+
+
+def test_a_new_driver_waits_for_idle_gpus_and_needs_a_reboot_until_it_is_loaded(live):
+    live.put("/sys/module/nvidia/version", "535.1\n")
+    recipe = live.recipe(driver_package(live, "570.1"), reboot(module="nvidia"))
+    with live.on_gpu("train"):
+        assert [step["disturbs_gpus"] for step in live.json("plan", recipe)["steps"]] == [True] * 2
+        assert "(train)" in live.refusal("apply", recipe)
+    why = live.json("apply", recipe, exit=4)["reboot"]["why"]
+    assert why == ["nvidia 535.1 is loaded, and 570.1 is on disk"]
+    live.boot()
+    live.put("/sys/module/nvidia/version", "570.1\n")
+    live.settled(recipe)
+
+
+@pytest.mark.parametrize(("next_kernel", "exit"), [(os.uname().release, 0), ("99.0", 4)])
+def test_a_first_driver_needs_one_only_if_it_is_for_another_kernel(live, next_kernel, exit):
+    live.put(f"/boot/vmlinuz-{next_kernel}", "kernel")
+    live.put(f"/usr/lib/modules/{next_kernel}/modules.dep", "")
+    recipe = live.recipe(driver_package(live, "570.1", next_kernel), reboot(module="nvidia"))
+    assert live.json("apply", recipe, exit=exit)["summary"]["needs_reboot"] == (exit == 4)
 
 
 @pytest.mark.parametrize(("code", "exit"), [(9, 4), (0, 0)])

@@ -33,7 +33,26 @@ std::string quote_tcl(const std::string& text) {
   return word + "\"";
 }
 
+// Lmod turns the file into Lua, escaping neither folders nor the description, and trims values.
+void require_safe_in_lmod(const Value& keys, const VariableChanges& changes) {
+  if (contains(keys["description"].text, "]===")) {
+    throw Error("Lmod would take ']===' for the end of the description", "reword it",
+                keys["description"].position);
+  }
+  for (const auto& change : changes) {
+    const std::string value = join(change.values, ":");
+    if (change.kind == VariableChange::Kind::set && value.ends_with(' ')) {
+      throw Error("Lmod would drop the blank at the end of " + change.name, "remove it");
+    }
+    if (change.kind != VariableChange::Kind::set && value.find_first_of("\"\\") != std::string::npos) {
+      throw Error("Lmod would read a \" or \\ in a folder of " + change.name + " as code",
+                  "rename the folder, or name a link to it");
+    }
+  }
+}
+
 std::string modulefile_text(const Value& keys, const VariableChanges& changes) {
+  require_safe_in_lmod(keys, changes);
   std::string text = "#%Module1.0\n" + std::string(k_written_by);
   if (keys.has("description")) {
     text += "module-whatis " + quote_tcl(keys["description"].text) + "\n";
