@@ -15,7 +15,7 @@ def names(folder):
 
 def test_each_folder_is_listed_and_what_is_kept_or_wanted_stays(machine):
     opt = machine.home / "opt"
-    for name in ("cuda-8.0", "cuda-9.0", "cuda-9.1", "cuda-10.1", "cuda-11.8", "cuda-12.4", "other"):
+    for name in ("cuda-8.0", "cuda-9.0", "cuda-9.1", "cuda-10.1", "cuda-11.8", "cuda-12.4", "etc"):
         machine.write(opt / name / "version", name)
     machine.write(opt / "cuda-notes", "a file")
     (opt / "cuda").symlink_to("cuda-12")
