@@ -14,6 +14,7 @@
 #include "resources/system/reboot.hpp"
 
 namespace provision::apply {
+namespace {
 
 void perform(const RunCommand& run, const Job& job) {
   if (run.is_apt) {
@@ -36,8 +37,6 @@ void perform(const ChangePackages& packages, const Job& job) {
 void perform(const Reboot& /*reboot*/, const Job& /*job*/) {
   throw Error("internal error: a reboot ends the run, and is no part of another step");
 }
-
-namespace {
 
 void require_as_planned(const Job& job) {
   for (const auto& reliance : job.step.is_exact() ? job.step.relies_on : std::vector<Reliance>{}) {

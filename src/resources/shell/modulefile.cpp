@@ -44,7 +44,8 @@ void require_safe_in_lmod(const Value& keys, const VariableChanges& changes) {
     if (change.kind == VariableChange::Kind::set && value.ends_with(' ')) {
       throw Error("Lmod would drop the blank at the end of " + change.name, "remove it");
     }
-    if (change.kind != VariableChange::Kind::set && value.find_first_of("\"\\") != std::string::npos) {
+    if (change.kind != VariableChange::Kind::set &&
+        value.find_first_of("\"\\") != std::string::npos) {
       throw Error("Lmod would read a \" or \\ in a folder of " + change.name + " as code",
                   "rename the folder, or name a link to it");
     }

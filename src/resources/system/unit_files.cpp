@@ -17,7 +17,7 @@ std::optional<Path> unit_file(const host::FileView& files, const std::string& na
     for (const char* folder :
          {k_local_units, "/run/systemd/system", "/usr/local/lib/systemd/system",
           "/usr/lib/systemd/system", "/lib/systemd/system"}) {
-      const Path file = files.resolve(Path(folder) / wanted);
+      Path file = files.resolve(Path(folder) / wanted);
       if (file == Path("/dev/null") || files.inspect(file).type == FileType::regular) {
         return file;
       }
