@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/facts.hpp"
+#include "host/kernels.hpp"
 #include "resources/keys.hpp"
 
 namespace provision::resources {
@@ -64,6 +65,16 @@ ModuleState state_of(const WantedModule& module, const Context& context) {
   return state;
 }
 
+// The kernel that will boot, if that is another and the running one lacks the module.
+std::optional<std::string> awaited_kernel(const std::string& module, const Machine& machine) {
+  const host::FileView& files = machine.files(machine.self);
+  const std::string& running = machine.facts.kernel;
+  const std::string next =
+      machine.imagined ? machine.facts.boot_kernel : host::boot_kernel(files, running);
+  return next == running || host::module_files(files, running, module).usable ? std::nullopt
+                                                                              : unless_empty(next);
+}
+
 bool has_reboot_codes(const Step& step) {
   return std::ranges::any_of(step.operations, [](const Operation& operation) {
     const auto* run = std::get_if<RunCommand>(&operation);
@@ -122,6 +133,9 @@ class RebootGoal final : public Goal {
     const std::string others = join(state.in_the_way, " and ");
     const auto change = std::ranges::find_if(
         context.earlier, [](const Step& step) { return step.changes() && step.disturbs_gpus; });
+    if (!state.loaded) {
+      judge_kernel(module.name, context, sure, likely);
+    }
     if (change != context.earlier.end()) {
       // What a new install has loaded is not known.
       const bool unknown = context.machine.imagined && context.machine.facts.kernel.empty();
@@ -137,6 +151,18 @@ class RebootGoal final : public Goal {
                                  *state.on_disk));
     } else if (state.on_disk && !state.loaded && !others.empty()) {
       sure.push_back(fmt::format("{} is loaded, which keeps {} from loading", others, module.name));
+    }
+  }
+
+  static void judge_kernel(const std::string& module, const Context& context, Strings& sure,
+                           Strings& likely) {
+    const Machine& machine = context.machine;
+    const auto kernel = awaited_kernel(module, machine);
+    if (kernel && host::module_files(machine.files(machine.self), *kernel, module).usable) {
+      sure.push_back(fmt::format("{} is built for kernel {}, and {} is running", module, *kernel,
+                                 machine.facts.kernel));
+    } else if (kernel && std::ranges::any_of(context.earlier, &Step::changes)) {
+      likely.push_back(fmt::format("{} may be built only for kernel {}", module, *kernel));
     }
   }
 
