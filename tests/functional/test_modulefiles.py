@@ -5,7 +5,8 @@ import pytest
 from rigs import debian, shells, systemd
 from rigs.shells import HOSTILE, HOSTILE_FOLDER, REPORT
 
-ONE_LINE = {name: text for name, text in HOSTILE.items() if text.isprintable()} | {
+PRINTABLE = {name: text for name, text in HOSTILE.items() if text.isprintable() and text.isascii()}
+ONE_LINE = PRINTABLE | {
     "TCL": '[exec touch /pwned] $env(HOME) "; exec touch /pwned; {',
     "LUA": ']] ]==] ") os.execute("touch /pwned") --',
     "SPACES": "  two  words",

@@ -28,6 +28,14 @@ repository: {{name: a, url: "{URL}", key: KEY, mode: 600, refresh: true}}
 repository: {{name: a, state: absent}}
 file: {{path: /a, content: "", mode: 0644, owner: root, group: 0, validate: [sh, -n, "%s"]}}
 file: {{path: ~/a, content: 12}}
+directory: {{path: /opt/a-*, state: absent, keep: [/opt/a-1]}}
+link: {{path: /opt/a-*, state: absent, keep: a-1}}
+installer: {{url: "{URL}", sha256: {HASH}, args: [-s], creates: /a, timeout: 60, as: root}}
+installer: {{source: recipe.yaml, creates: /a, success_codes: [0, 2], reboot_codes: 1}}
+modulefile: {{name: a/1, folder: /m, description: b, set: {{A: b}}, conflicts: [a]}}
+modulefile: {{name: a, prepend: {{PATH: /a}}, append: {{PATH: [/b]}}}}
+service: {{name: a, enabled: true, running: false}}
+reboot: {{module: nvidia, conflicts: [nouveau], after_changes: a, when: {{wsl: true}}}}
 file: {{path: a, source: b, mode: "0644"}}
 file: {{path: /a, url: "{URL}", sha256: {HASH}}}
 file: {{path: /a, state: absent}}
