@@ -62,7 +62,7 @@ def test_a_missing_file_and_its_parents_are_made(machine):
 
 
 def test_a_missing_file_is_not_made_without_create_or_for_a_removal(machine):
-    assert str(machine.home / "rc") in machine.refusal("apply", machine.recipe(block(create=False)))
+    assert "/rc" in machine.refusal("apply", machine.recipe(block(create=False)))
     machine.settled(machine.recipe(block(state="absent")))
     assert list(machine.home.iterdir()) == []
 
@@ -118,19 +118,19 @@ def test_validation_sees_the_whole_new_file(machine):
 
 
 @pytest.mark.parametrize(
-    ("validate", "exit", "said"),
+    ("validate", "said"),
     [
-        (["bash", "-n", "%s"], 1, "syntax error"),
-        (["/no/such/validator", "%s"], 1, "/no/such/validator"),
-        (["true"], 3, "%s"),
-        ([], 3, "validate"),
+        (["bash", "-n", "%s"], "syntax error"),
+        (["/no/such/validator", "%s"], "/no/such/validator"),
+        (["true"], "%s"),
+        ([], "validate"),
     ],
     ids=["fails", "missing", "no placeholder", "empty"],
 )
-def test_a_file_that_is_not_validated_stays(machine, validate, exit, said):
+def test_a_file_that_is_not_validated_stays(machine, validate, said):
     file = machine.write("home/rc", "mine\n")
     recipe = machine.recipe(block(content="if then", validate=validate))
-    assert said in machine.run("apply", recipe, exit=exit).stderr
+    assert said in machine.run("apply", recipe, exit=3).stderr
     assert file.read_text() == "mine\n"
     assert list(machine.home.iterdir()) == [file]
 

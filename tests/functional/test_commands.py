@@ -67,7 +67,7 @@ def test_a_guard_is_required(machine):
     [
         (making("true"), "made"),
         (making("echo the-$((6 * 7))nd-reason >&2; exit 7"), "the-42nd-reason"),
-        (making("exec sleep 600", timeout=1), "1 s"),
+        (making("exec sleep 600", timeout=1), "time limit"),
         ({"command": {"run": ["no-such-program"], "creates": "~/made"}}, "no-such-program"),
     ],
     ids=["guard unmet", "exit status", "time limit", "no program"],

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from rigs import conda, shells
-from rigs.debian import USER, USER_IDS
+from rigs.debian import USER, USER_IDS, mounted
 from rigs.documents import changes, package_changes
 from rigs.shells import REPORT
 from rigs.tree import owner_of, sha256, snapshot, touched
@@ -116,7 +116,8 @@ def test_a_micromamba_with_another_hash_is_not_run(machine, conda_site):
 
 def test_in_an_image_conda_runs_inside_as_the_user(image, mirror):
     image.converge(image.recipe(work("alpha", shell_init=["bash"])), "--user", USER, *mirror)
-    shell = image.inside("bash", "-ic", "micromamba activate work && alpha", user=USER)
+    with mounted("proc", image.root / "proc", "nosuid"):
+        shell = image.inside("bash", "-ic", "micromamba activate work && alpha", user=USER)
     assert shell.stdout == "alpha 2.0 0\n"
     assert {entry.owner for entry in snapshot(image.user_home).values()} == {USER_IDS}
     assert str(image.root) not in (image.user_home / ".bashrc").read_text()
@@ -131,7 +132,7 @@ def test_a_prefix(conda_user):
 
 def test_a_folder_that_is_no_environment_is_not_replaced(conda_user, prefix):
     precious = conda_user.write(prefix / "thesis.tex", "years of work")
-    assert str(prefix) in conda_user.refusal("apply", conda_user.recipe(work("alpha")))
+    assert "envs/work" in conda_user.refusal("apply", conda_user.recipe(work("alpha")))
     assert precious.exists()
 
 

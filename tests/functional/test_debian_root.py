@@ -10,7 +10,7 @@ from rigs.web import WebServer
 def test_repository_held_package_tarball_and_shell_file(image, keyring, scratch):
     vendor = Repository(scratch / "vendor", keyring, "vendor")
     vendor.publish(
-        [Deb("libcudnn7", "7.6.4-1"), Deb("libcudnn7", "7.6.5-1"), Deb("free")], "stable"
+        [Deb("libcudnn7", "7.6.4-1"), Deb("libcudnn7", "7.6.5-1"), Deb("unheld")], "stable"
     )
     tarball = vendor.folder / "kit.tgz"
     tarball.write_bytes(
@@ -23,7 +23,7 @@ def test_repository_held_package_tarball_and_shell_file(image, keyring, scratch)
         kit = {"url": f"{server.url}/kit.tgz", "sha256": sha256(tarball), "strip": 1}
         recipe = image.recipe(
             {"package": {"name": "libcudnn7", "version": "7.6.4-1", "hold": True}},
-            {"package": {"name": "free"}},
+            {"package": {"name": "unheld"}},
             vendor.resource(server.url),
             {"archive": {**kit, "to": "/opt/kit"}},
             {"block": {"path": "~/.bashrc", "name": "kit", "content": "PATH=/opt/kit/bin:$PATH"}},
@@ -38,9 +38,9 @@ def test_repository_held_package_tarball_and_shell_file(image, keyring, scratch)
         assert bashrc.read_text().startswith(original)
         assert owner_of(bashrc) == USER_IDS
 
-        vendor.publish([Deb("free", "2.0-1")], "stable")
+        vendor.publish([Deb("unheld", "2.0-1")], "stable")
         image.apt("upgrade")
-        assert image.version("free") == "2.0-1"
+        assert image.version("unheld") == "2.0-1"
         assert image.version("libcudnn7") == "7.6.4-1"
 
         server.requests.clear()
@@ -84,6 +84,13 @@ def test_commands_run_inside_the_tree(image):
     image.converge(image.recipe({"command": {"run": run, "creates": "/srv/made"}}))
     assert (image.root / "srv/made").read_text() == "alice\n"
     assert list((image.root / "proc").iterdir()) == []
+
+
+def test_commands_share_the_trees_tmp(image):
+    copy = {"run": ["cp", "/tmp/fetched", "/tmp/made"], "creates": "/tmp/made"}
+    fetched = {"path": "/tmp/fetched", "content": "text"}
+    image.converge(image.recipe({"file": fetched}, {"command": copy}))
+    assert (image.root / "tmp/made").read_text() == "text"
 
 
 def test_facts_describe_the_tree(image):

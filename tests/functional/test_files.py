@@ -67,7 +67,8 @@ def test_something_else_in_the_way_is_left_alone(machine, resource):
     machine.write("home/folder/inner", "precious")
     (machine.home / "loop").symlink_to("loop")
     before = snapshot(machine.home)
-    assert str(machine.home) in machine.refusal("apply", machine.recipe(resource))
+    (body,) = resource.values()
+    assert f"/{body['path'].split('/')[1]}" in machine.refusal("apply", machine.recipe(resource))
     assert touched(before, snapshot(machine.home)) == set()
 
 

@@ -64,11 +64,11 @@ def test_a_version_with_an_epoch(debian):
     assert debian.version("epoch") == "1:0.9~rc1-1"
 
 
-def test_an_installed_version_that_fits_stays_until_latest_is_asked(debian):
+def test_an_installed_version_that_fits_stays(debian):
     debian.apt("install", "tool=1.2-1")
-    for keys in ({}, {"version": "1.2*"}, {"version": ">= 1"}):
+    for keys in ({}, {"version": "1.2*"}, {"version": ">= 1"}, {"version": "latest"}):
         debian.settled(wanting(debian, "tool", **keys))
-    upgrade = debian.converge(wanting(debian, "tool", version="latest"))
+    upgrade = debian.converge(wanting(debian, "tool", version="> 1.2-1"))
     assert package_changes(upgrade) == {"tool": ("1.2-1", "2.0-1")}
     assert debian.version("tool") == "2.0-1"
 
@@ -287,7 +287,7 @@ def test_waits_for_dpkgs_lock_and_names_its_holder(debian, dpkg_lock):
 
 
 def test_gives_up_on_dpkgs_lock(debian, dpkg_lock):
-    failure = debian.json("apply", wanting(debian, "tool"), "--lock-timeout", 1, exit=1)
+    failure = debian.json("apply", wanting(debian, "tool"), "--lock-timeout", 1, exit=3)
     assert str(os.getpid()) in error_text(failure)
     assert debian.version("tool") is None
 

@@ -14,7 +14,7 @@ HEAD = "version: 1\nname: a\n"
 
 # Between them, these use every key of every kind.
 GOOD_RESOURCES = f"""
-package: {{name: htop, id: a, after: [], when: {{os: [debian], wsl: false}}}}
+package: {{name: htop, id: a, when: {{os: [debian], wsl: false}}}}
 package: {{name: [htop, "libc6:i386"], recommends: false, start_services: false}}
 package: {{name: htop, version: ">= 1.2, < 2", hold: true, allow_downgrade: true}}
 package: {{name: htop, version: 3.10, release: bookworm-backports, only_upgrade: true}}
@@ -34,6 +34,7 @@ file: {{path: /a, state: absent}}
 directory: {{path: /a, mode: 1777, owner: a, group: b, state: present}}
 link: {{path: /a, to: b, force: true}}
 link: {{path: /a, state: absent}}
+link: {{path: lib/a, to: b, env: a}}
 block: {{path: /a, name: a, content: b, comment: //, insert: start, create: false}}
 block: {{path: /a, name: a, content: b, insert: {{before: c}}, validate: [sh, -n, "%s"]}}
 block: {{path: /a, name: a, state: absent}}
@@ -161,6 +162,8 @@ def last_line(text):
 
 
 def verdicts(machine, file):
+    for source in ("a", "b", "htop.deb"):
+        machine.write(source, "")
     by_schema = documents.validator("recipe").is_valid(yaml.safe_load(file.read_text()))
     result = machine.execute(*machine.command("validate", file), exit=None)
     return by_schema, result.exit, result.stderr

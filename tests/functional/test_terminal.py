@@ -44,7 +44,7 @@ def test_a_terminal_gets_a_progress_bar(machine, download):
     server, recipe = download
     go_on = server.stall("/big.bin", after=2 << 20)
     with started(machine, "apply", recipe, "--yes", terminal=True) as run:
-        run.wait_for(r"big\.bin[^\n]*\b(49|50) ?%")
+        run.wait_for(r"\b(49|50)%.*big\.bin")
         go_on.set()
         assert re.search(r"\r[^\n]|\x1b\[\d*[AFK]", run.finish()), "the bar is redrawn in place"
 
@@ -63,7 +63,10 @@ def test_a_plan_is_numbered_with_reasons_diffs_commands_and_sizes(machine, downl
     command = {"run": ["touch", "~/made"], "creates": "~/made"}
     recipe = machine.recipe(FILE, {"file": big}, {"command": command})
     text, steps = machine.run("plan", recipe).stdout, machine.json("plan", recipe)["steps"]
-    places = [re.search(rf"\b{n}\. +{re.escape(s['title'])}", text) for n, s in enumerate(steps, 1)]
+    places = [
+        re.search(rf"\b{n}\. {s['action']} {re.escape(s['title'])}", text)
+        for n, s in enumerate(steps, 1)
+    ]
     assert [place.start() for place in places] == sorted(place.start() for place in places)
     assert all(step["why"] in text for step in steps)
     assert re.search(r"@@ .* @@\n *-old\n *\+new\n", text)

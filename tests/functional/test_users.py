@@ -49,10 +49,12 @@ def test_the_flag_outranks_sudo(guest):
 
 
 def test_as_chooses_who_runs_a_command(image):
-    recipe = image.recipe(whoami("~/who", **{"as": "root"}), whoami("/tmp/who", **{"as": "user"}))
+    recipe = image.recipe(
+        whoami("~/who", **{"as": "root"}), whoami("/var/tmp/who", **{"as": "user"})
+    )
     image.converge(recipe, "--user", USER)
     assert (image.user_home / "who").read_text().startswith("root ")
-    assert (image.root / "tmp/who").read_text().startswith(f"{USER} ")
+    assert (image.root / "var/tmp/who").read_text().startswith(f"{USER} ")
 
 
 def test_an_images_home_needs_one_of_its_users(image):

@@ -20,16 +20,21 @@ RECIPE = "wsl2-conda-cuda11.8-tf2.14"
 HAS_GPU = any(Path(device).exists() for device in ("/dev/nvidia0", "/dev/dxg"))
 
 PROBE = """
-import json, os, shutil
+import ctypes, json, os, shutil
 import tensorflow as tf
 
-tf.config.list_physical_devices("GPU")
+# Without a GPU, TensorFlow never gets as far as these libraries. It exports stubs of their
+# functions, and calling one makes its own loader look for the real library.
+stubs = ctypes.CDLL(os.path.join(tf.sysconfig.get_lib(), "libtensorflow_framework.so.2"))
+cudnn, cublas = stubs.cudnnGetVersion(), ctypes.c_int()
+stubs.cublasGetProperty(0, ctypes.byref(cublas))
 with open("/proc/self/maps") as maps:
     loaded = sorted({line.split()[-1] for line in maps if "/libcu" in line})
 print("probe", json.dumps({
     "version": tf.__version__,
     "cuda_build": tf.test.is_built_with_cuda(),
     "product": tf.matmul([[1.0, 2.0]], [[3.0], [4.0]]).numpy().item(),
+    "libraries": [cudnn, cublas.value],
     "loaded": loaded,
     "ptxas": shutil.which("ptxas"),
     "env": dict(os.environ),
@@ -71,6 +76,7 @@ def prefix(user, first_run):
 def assert_tensorflow_works(user, prefix, output):
     seen = json.loads(re.search(r"^probe (.*)", output, re.MULTILINE)[1])
     assert (seen["version"], seen["cuda_build"], seen["product"]) == ("2.14.0", True, 11)
+    assert seen["libraries"] == [8907, 11]
     for library in ("libcudnn.so.8", "libcublas.so.11"):
         paths = [Path(path) for path in seen["loaded"] if library in path]
         assert [path.parent for path in paths] == [prefix / "lib"], seen["loaded"]

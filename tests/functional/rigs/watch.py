@@ -65,11 +65,12 @@ class Running:
 @contextmanager
 def started(machine: Machine, *args: object, terminal: bool = False) -> Iterator[Running]:
     ours, theirs = pty.openpty() if terminal else os.pipe()
-    streams = {"stdout": theirs, "stderr": theirs}
+    command, streams = machine.command(*args), {"stdout": theirs, "stderr": theirs}
     if terminal:
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
-        streams["stdin"] = theirs
-    with machine.start(*machine.command(*args), env={"TERM": "xterm"}, **streams) as process:
+        streams |= {"stdin": theirs, "start_new_session": False}
+        command = ["setsid", "--ctty", *command]
+    with machine.start(*command, env={"TERM": "xterm"}, **streams) as process:
         os.close(theirs)
         try:
             yield Running(process, ours)
