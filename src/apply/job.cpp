@@ -25,9 +25,15 @@ void Job::will_change(const Path& path) const {
 
 CommandResult Job::run(const Command& command, bool may_be_stopped) const {
   host::Launch launch = bench.launch(command, step.user);
-  launch.on_line = [this](std::string_view line) { events(Output{std::string(line)}); };
   launch.may_be_stopped = may_be_stopped;
-  events(Trace{"$ " + command_line(command.arguments)});
+  return run(std::move(launch));
+}
+
+CommandResult Job::run(host::Launch launch) const {
+  if (!launch.on_line) {
+    launch.on_line = [this](std::string_view line) { events(Output{std::string(line)}); };
+  }
+  events(Trace{"$ " + command_line(launch.command.arguments)});
   changed = true;
   return host::run(launch);
 }

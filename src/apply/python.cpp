@@ -1,5 +1,6 @@
 #include "apply/python.hpp"
 
+#include "apply/conda_watch.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/pip/pip_solver.hpp"
@@ -21,8 +22,13 @@ void perform(const CondaTransaction& transaction, const Solution& shown, const J
       return;
     }
   }
-  const CommandResult result =
-      job.run(conda_command(transaction, solution, exists, user, job.bench));
+  host::Launch launch =
+      job.bench.launch(conda_command(transaction, solution, exists, user, job.bench), user);
+  CondaWatch watch(job, solution.download_bytes);
+  launch.on_line = [&](std::string_view line) { watch.hear(line); };
+  launch.on_wait = [&] { watch.look(); };
+  const CommandResult result = job.run(launch);
+  watch.finish(result.ok());
   if (!result.ok()) {
     throw failure_of(transaction.tool.program.name(), result);
   }

@@ -13,8 +13,14 @@ std::string Position::line_text() const {
   return line >= 1 && static_cast<size_t>(line) <= lines.size() ? lines[line - 1] : "";
 }
 
+int Position::character_column() const {
+  const std::string before = line_text().substr(0, std::max(column, 1) - 1);
+  const auto continues = [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) == 0x80; };
+  return column - static_cast<int>(std::ranges::count_if(before, continues));
+}
+
 std::string Position::str() const {
-  return file ? fmt::format("{}:{}:{}", file->name, line, column) : "the command line";
+  return file ? fmt::format("{}:{}:{}", file->name, line, character_column()) : "the command line";
 }
 
 Error::Error(std::string message, std::string hint, Position position)

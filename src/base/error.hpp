@@ -19,6 +19,8 @@ struct Position {
   int column = 0;
 
   [[nodiscard]] std::string line_text() const;
+  // `column` counts bytes; editors count characters.
+  [[nodiscard]] int character_column() const;
   [[nodiscard]] std::string str() const;  // "recipe.yaml:3:7"
 };
 

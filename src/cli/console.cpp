@@ -46,6 +46,12 @@ std::string bar_of(const DownloadProgress& progress, size_t columns) {
       .substr(0, std::max<size_t>(columns, 2) - 1);
 }
 
+// Off a terminal, a download gets a line for each of these.
+int step_of(const DownloadProgress& progress) {
+  constexpr uint64_t k_step = 250'000'000;
+  return static_cast<int>(progress.received / k_step);
+}
+
 Lines excerpt_of(const Position& position) {
   const std::string line = position.line_text();
   const std::string number = std::to_string(position.line);
@@ -128,7 +134,9 @@ void Console::on(const Event& event) {
 }
 
 void Console::show_progress(const DownloadProgress& progress) {
-  const bool is_new = m_downloads.insert_or_assign(progress.name, progress).second;
+  const auto known = m_downloads.find(progress.name);
+  const int step_before = known == m_downloads.end() ? -1 : step_of(known->second);
+  m_downloads[progress.name] = progress;
   if (progress.finished) {
     m_downloads.erase(progress.name);
     status({{fmt::format("  downloaded {} ({})", progress.name, format_size(progress.received)),
@@ -136,8 +144,9 @@ void Console::show_progress(const DownloadProgress& progress) {
   } else if (m_live) {
     clear_bars();
     draw_bars();
-  } else if (is_new) {
-    status({{"  downloading " + progress.name}});
+  } else if (step_of(progress) > step_before) {
+    status({{fmt::format("  downloading {}: {}{}", progress.name, format_size(progress.received),
+                         progress.total ? " of " + format_size(*progress.total) : "")}});
   }
 }
 

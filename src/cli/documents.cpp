@@ -59,7 +59,7 @@ Json errors_of(const std::vector<Problem>& problems) {
             {"details", problem.details},
             {"file", place.file ? Json(place.file->name) : Json()},
             {"line", place.file ? Json(place.line) : Json()},
-            {"column", place.file ? Json(place.column) : Json()}};
+            {"column", place.file ? Json(place.character_column()) : Json()}};
   });
 }
 

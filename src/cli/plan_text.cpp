@@ -110,8 +110,41 @@ Lines diff_text(const std::string& diff) {
   return lines;
 }
 
+// A write is followed by its diff. A plain folder that leads to the next one needs no line.
+Lines operations_text(const Step& step, const resources::Machine& machine) {
+  Lines lines;
+  for (auto each = step.operations.begin(); each != step.operations.end(); ++each) {
+    const auto* folder = std::get_if<MakeFolder>(&*each);
+    const auto* next =
+        each + 1 == step.operations.end() ? nullptr : std::get_if<MakeFolder>(&*(each + 1));
+    const bool implied =
+        folder != nullptr && next != nullptr && next->path.parent() == folder->path;
+    if (std::string text = std::visit(OperationText{machine}, *each); !text.empty() && !implied) {
+      lines.push_back({std::move(text)});
+    }
+    for (const auto& diff : step.diffs) {
+      if (diff.path == path_of(*each)) {
+        append(lines, diff_text(diff.text));
+      }
+    }
+  }
+  return lines;
+}
+
 Lines step_text(const Step& step, const resources::Machine& machine) {
-  Lines lines{{"why: " + step.why() + (step.reason.empty() ? "" : " (" + step.reason + ")")}};
+  constexpr size_t k_most_findings = 8;
+  Strings reasons = step.findings;
+  if (reasons.size() > k_most_findings) {
+    reasons.resize(k_most_findings);
+    reasons.back() = fmt::format("and {} more", step.findings.size() - k_most_findings + 1);
+  }
+  if (!step.reason.empty()) {
+    reasons.insert(reasons.begin(), step.reason);
+  }
+  Lines lines;
+  for (const auto& reason : reasons) {
+    lines.push_back({(lines.empty() ? "why: " : "     ") + reason});
+  }
   if (!step.is_exact()) {
     lines.push_back({"open: " + step.open_because, Tone::faint});
   }
@@ -126,18 +159,11 @@ Lines step_text(const Step& step, const resources::Machine& machine) {
                                  download.size ? " (" + format_size(*download.size) + ")" : "")});
     lines.push_back({"  sha256 " + download.sha256.hex(), Tone::faint});
   }
-  for (const auto& operation : step.operations) {
-    if (std::string text = std::visit(OperationText{machine}, operation); !text.empty()) {
-      lines.push_back({std::move(text)});
-    }
-  }
+  append(lines, operations_text(step, machine));
   for (const auto& command : step.commands) {
     lines.push_back({"$ " + command_line(command)});
   }
   append(lines, packages_text(step.packages()));
-  for (const auto& diff : step.diffs) {
-    append(lines, diff_text(diff.text));
-  }
   if (!step.packages().empty()) {
     lines.push_back({fmt::format("{}: {} to download, about {} of disk",
                                  count_of(step.packages().size(), "package"),

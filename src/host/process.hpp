@@ -11,8 +11,6 @@ namespace provision::host {
 
 // Where shares appear inside a tree. It lies on a private /run, so the tree is not touched.
 inline const Path k_share_folder{"/run/provision"};
-// Inside a tree, a program that exits 101: the answer of a policy-rc.d that starts no service.
-inline const Path k_no_services_program{"/run/provision/policy-rc.d"};
 
 // A file or folder of this machine, shown inside a tree.
 struct Share {
@@ -35,6 +33,8 @@ struct Launch {
   std::optional<Confinement> confinement;
   // Gets each line of both streams as it comes. Then only their last 64 kB are kept.
   std::function<void(std::string_view)> on_line;
+  // Called many times a second while the program runs.
+  std::function<void()> on_wait;
   // False for dpkg, which neither Ctrl-C nor a time limit may stop half-way.
   bool may_be_stopped = true;
   // From the request to stop until it is killed, with all that it started.
@@ -45,7 +45,8 @@ struct Launch {
 // PATH that it will get. Throws an Error if it cannot be started.
 CommandResult run(const Launch& launch);
 
-// From here on, Ctrl-C, SIGTERM and SIGHUP only set a flag, and stop programs that allow it.
+// From here on, Ctrl-C, SIGTERM and SIGHUP only set a flag, and stop programs that allow it. A
+// reader of the output that goes away, as `head` does, no longer ends the process.
 void catch_interrupts();
 bool interrupted();
 // Returns early when interrupted.

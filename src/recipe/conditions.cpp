@@ -105,7 +105,7 @@ Facts fresh_facts(const std::vector<Value>& targets) {
   if (facts.os == "linux") {
     facts.os = "debian";
   }
-  facts.description = std::string(trim(facts.os + " " + facts.release));
+  facts.description = trim(facts.os + " " + facts.release);
   facts.arch = canonical_arch(first("arch", "x86_64"));
   if (facts.os == "debian" || facts.os == "ubuntu") {
     facts.package_manager = "apt";

@@ -26,12 +26,12 @@ Shape recipe_shape(const Shape& resource, const Shape& stack) {
       required("name", word("a recipe's name", "._+-"), "What the recipe is called."),
       key("description", any_text(), "One line about it."),
       key("target", target_shape(), "The systems that it is for. Any other is refused."),
-      key("vars", map(any_text(), word("a variable's name", "_-").check),
+      key("vars", map(any_text(), word("a variable's name", "_-")),
           "Variables for ${{ name }}, and their defaults. --set overrides them."),
       key("include", one_or_list(text()), "Other recipes, as files or shipped names."),
   });
   append(recipe.parts, part);
-  recipe.parts.push_back(key("extras", map(extra, word("an extra's name", "._-").check),
+  recipe.parts.push_back(key("extras", map(extra, word("an extra's name", "._-")),
                              "Optional parts, turned on by --with NAME."));
   recipe.description = "What a machine should have.";
   return recipe;

@@ -15,6 +15,33 @@ Json or_variable(const Json& schema) {
   return {{"anyOf", Json::array({schema, reference("variable")})}};
 }
 
+Json having(const Strings& keys) {
+  return {{"required", keys}};
+}
+
+Json rule_of(const Rule& rule) {
+  Json schema;
+  if (rule.type == Rule::Type::goes_with) {
+    schema = {{"if", having({rule.keys.front()})}, {"then", having({rule.keys.back()})}};
+    if (!rule.value.empty()) {
+      schema["if"]["properties"][rule.keys.front()]["const"] = rule.value;
+    }
+  }
+  for (auto key = rule.keys.begin(); key != rule.keys.end(); ++key) {
+    if (rule.type == Rule::Type::one_needed) {
+      schema["anyOf"].push_back(having({*key}));
+    }
+    for (auto other = key + 1; rule.type == Rule::Type::apart && other != rule.keys.end();
+         ++other) {
+      schema["not"]["anyOf"].push_back(having({*key, *other}));
+    }
+  }
+  if (!rule.unless_absent) {
+    return schema;
+  }
+  return {{"if", {{"properties", {{"state", {{"const", "present"}}}}}}}, {"then", schema}};
+}
+
 class SchemaWriter {
  public:
   Json write(const Shape& shape) {
@@ -47,7 +74,7 @@ class SchemaWriter {
       case Shape::Type::list:
         return list_of(shape);
       case Shape::Type::map:
-        return {{"type", "object"}, {"additionalProperties", write(shape.parts.front())}};
+        return map_of(shape);
       case Shape::Type::record:
         return record_of(shape);
       case Shape::Type::either: {
@@ -93,6 +120,14 @@ class SchemaWriter {
     return schema;
   }
 
+  Json map_of(const Shape& shape) {
+    Json schema{{"type", "object"}, {"additionalProperties", write(shape.parts.front())}};
+    if (!shape.pattern.empty()) {
+      schema["propertyNames"]["pattern"] = shape.pattern;
+    }
+    return schema;
+  }
+
   Json record_of(const Shape& shape) {
     Json schema{{"type", "object"}, {"additionalProperties", false}};
     for (const auto& part : shape.parts) {
@@ -101,8 +136,8 @@ class SchemaWriter {
         schema["required"].push_back(part.name);
       }
     }
-    for (const auto& name : shape.needs_one_of) {
-      schema["anyOf"].push_back({{"required", Json::array({name})}});
+    for (const auto& rule : shape.rules) {
+      schema["allOf"].push_back(rule_of(rule));
     }
     if (shape.single_key) {
       schema["minProperties"] = 1;

@@ -51,14 +51,15 @@ Shape arguments() {
   return {.type = Shape::Type::list, .parts = {any_text()}};
 }
 
-Shape map(Shape item, Shape::Check check_key) {
-  return {.type = Shape::Type::map, .parts = {std::move(item)}, .check = std::move(check_key)};
+Shape map(Shape item, const Shape& key) {
+  return {.type = Shape::Type::map,
+          .parts = {std::move(item)},
+          .check = key.check,
+          .pattern = key.pattern};
 }
 
-Shape record(std::vector<Shape> keys, Strings needs_one_of) {
-  return {.type = Shape::Type::record,
-          .parts = std::move(keys),
-          .needs_one_of = std::move(needs_one_of)};
+Shape record(std::vector<Shape> keys, std::vector<Rule> rules) {
+  return {.type = Shape::Type::record, .parts = std::move(keys), .rules = std::move(rules)};
 }
 
 Shape either(std::vector<Shape> alternatives) {
@@ -74,6 +75,22 @@ Shape key(std::string name, Shape shape, std::string description) {
 Shape required(std::string name, Shape shape, std::string description) {
   shape.required = true;
   return key(std::move(name), std::move(shape), std::move(description));
+}
+
+Rule one_of(Strings keys) {
+  return {Rule::Type::one_needed, std::move(keys)};
+}
+
+Rule if_present_one_of(Strings keys) {
+  return {Rule::Type::one_needed, std::move(keys), true};
+}
+
+Rule apart(Strings keys) {
+  return {Rule::Type::apart, std::move(keys)};
+}
+
+Rule needs(std::string name, std::string other, std::string value) {
+  return {Rule::Type::goes_with, {std::move(name), std::move(other)}, true, std::move(value)};
 }
 
 }  // namespace shapes
@@ -150,6 +167,37 @@ void check_text(const Value& value, const Shape& shape, const std::string& what)
   }
 }
 
+void check_rule(const Rule& rule, const Value& value, const Shape& shape, const std::string& what,
+                const std::function<bool(const std::string&)>& is_given) {
+  if (rule.unless_absent && value["state"].text_or("present") != "present") {
+    return;
+  }
+  std::vector<const Value*> given;
+  for (const auto& item : value.items) {
+    if (includes(rule.keys, item.key)) {
+      given.push_back(&item);
+    }
+  }
+  const std::string& last = rule.keys.back();
+  const std::string add_last = fmt::format(
+      "add '{}': {}", last, std::ranges::find(shape.parts, last, &Shape::name)->description);
+  if (rule.type == Rule::Type::one_needed && std::ranges::none_of(rule.keys, is_given)) {
+    throw Error(fmt::format("{} needs '{}'", what, join(rule.keys, "' or '")),
+                rule.keys.size() > 1 ? "add one of these keys" : add_last);
+  }
+  if (rule.type == Rule::Type::apart && given.size() > 1) {
+    throw Error(fmt::format("'{}' and '{}' cannot both be given", given[0]->key, given[1]->key),
+                "keep one", given[1]->key_position);
+  }
+  const Value& first = value[rule.keys.front()];
+  if (rule.type == Rule::Type::goes_with && first.is_set() && !is_given(last) &&
+      (rule.value.empty() || first.text == rule.value)) {
+    throw Error(fmt::format("'{}{}' needs '{}'", first.key,
+                            rule.value.empty() ? "" : ": " + rule.value, last),
+                add_last, first.key_position);
+  }
+}
+
 void check_record(const Value& value, const Shape& shape, const std::string& what,
                   Problems& problems) {
   const Strings names = key_names(shape);
@@ -182,9 +230,8 @@ void check_record(const Value& value, const Shape& shape, const std::string& wha
                    fmt::format("add '{}': {}", part.name, part.description), place);
     }
   }
-  if (!shape.needs_one_of.empty() && std::ranges::none_of(shape.needs_one_of, is_given)) {
-    problems.add(fmt::format("{} needs '{}'", what, join(shape.needs_one_of, "' or '")),
-                 "add one of these keys", place);
+  for (const auto& rule : shape.rules) {
+    problems.attempt(place, [&] { check_rule(rule, value, shape, what, is_given); });
   }
   if (shape.single_key && hints.empty() && value.items.size() != 1) {
     problems.add(fmt::format("each item must be one {}", shape.definition),

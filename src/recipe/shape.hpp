@@ -6,6 +6,16 @@
 
 namespace provision::recipe {
 
+// How the keys of a record depend on each other.
+struct Rule {
+  enum class Type { one_needed, apart, goes_with };
+
+  Type type = Type::one_needed;
+  Strings keys;
+  bool unless_absent = false;  // A removal need not say what it would have been.
+  std::string value;           // For goes_with: only this value of the first key needs the second.
+};
+
 // What a value may look like. One description serves the parser and the JSON Schema.
 struct Shape {
   enum class Type { text, flag, number, choice, list, map, record, either };
@@ -15,9 +25,9 @@ struct Shape {
   // A list's or a map's item, a record's keys, or the alternatives.
   std::vector<Shape> parts;
   Strings choices;
-  Check check;           // Of text, or of a map's keys.
-  std::string pattern;   // As much of `check` as a regular expression can tell an editor.
-  Strings needs_one_of;  // Keys of a record, at least one of which must be given.
+  Check check;          // Of text, or of a map's keys.
+  std::string pattern;  // As much of `check` as a regular expression can tell an editor.
+  std::vector<Rule> rules;
   bool single_key = false;
   bool may_be_empty = false;
   std::string definition;  // Its name in the schema, if it is used in several places.
@@ -42,13 +52,21 @@ Shape list(Shape item);
 Shape one_or_list(const Shape& item);
 // A program and its arguments.
 Shape arguments();
-Shape map(Shape item, Shape::Check check_key = {});
-Shape record(std::vector<Shape> keys, Strings needs_one_of = {});
+Shape map(Shape item, const Shape& key);
+Shape record(std::vector<Shape> keys, std::vector<Rule> rules = {});
 // At most one alternative for each of text, list and map.
 Shape either(std::vector<Shape> alternatives);
 
 Shape key(std::string name, Shape shape, std::string description);
 Shape required(std::string name, Shape shape, std::string description);
+
+// At least one of the keys; and the same unless the resource has `state: absent`.
+Rule one_of(Strings keys);
+Rule if_present_one_of(Strings keys);
+// At most one of the keys.
+Rule apart(Strings keys);
+// `name`, or `name: value`, needs the key `other`.
+Rule needs(std::string name, std::string other, std::string value = {});
 
 }  // namespace shapes
 

@@ -16,7 +16,7 @@ namespace provision::recipe {
 namespace {
 
 // Aliases multiply: a few lines can stand for billions of values.
-constexpr size_t k_most_values = 1'000'000;
+constexpr size_t k_most_values = 300'000;
 
 size_t count_values(const Value& value) {
   size_t count = 1;
@@ -134,7 +134,8 @@ class Builder final : public YAML::EventHandler {
 
   void add(Value value, YAML::anchor_t anchor) {
     if (++m_count > k_most_values) {
-      throw Error("the recipe has more than a million values", "use fewer aliases", value.position);
+      throw Error("the recipe has too many values",
+                  "use fewer aliases; the limit is 300,000 values", value.position);
     }
     if (anchor != YAML::NullAnchor) {
       m_anchors[anchor] = value;

@@ -152,11 +152,11 @@ Kind command_kind() {
               key("creates", text(), "A path that it makes."),
               key("unless", arguments(), "A command that exits 0 when there is nothing to do."),
               key("directory", text(), "Where it runs. Default: /."),
-              key("environment", map(any_text(), variable_name_shape().check), "Variables for it."),
+              key("environment", map(any_text(), variable_name_shape()), "Variables for it."),
               key("timeout", number(), "Its time limit in seconds. Default: 3600."),
               key("as", choice({"user", "root"}), "Who runs it: the target user, or root."),
           },
-          {"creates", "unless"}),
+          {one_of({"creates", "unless"})}),
       {"creates", "run"},
       command_goals,
       false};

@@ -57,7 +57,7 @@ Path Context::obtain(const Download& download) const {
 
 void add_packages(Step& step, ChangePackages packages) {
   // conda's and pip's indexes give no unpacked sizes.
-  constexpr uint64_t k_usual_growth = 4;
+  constexpr uint64_t k_usual_growth = 5;
   const Solution& shown = packages.shown;
   step.download_bytes += shown.download_bytes;
   step.disk_bytes += shown.disk_bytes.value_or(shown.download_bytes * k_usual_growth);

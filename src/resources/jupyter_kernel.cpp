@@ -61,7 +61,6 @@ Goals kernel_goals(const Resource& resource, Setting& setting) {
     return only(std::move(goal));
   }
 
-  require_one_of(resource, {"env", "python"});
   std::optional<Path> prefix;
   if (keys.has("env")) {
     prefix = conda_prefix(keys["env"], resource, setting);
@@ -82,21 +81,24 @@ Goals kernel_goals(const Resource& resource, Setting& setting) {
 }  // namespace
 
 Kind jupyter_kernel_kind() {
-  return {"jupyter_kernel",
-          "A Jupyter kernel that sees what an activated shell sees.",
-          record({
+  return {
+      "jupyter_kernel",
+      "A Jupyter kernel that sees what an activated shell sees.",
+      record(
+          {
               required("name", word("a kernel's name", "._-"), "Its name in notebooks' metadata."),
               key("display_name", text(), "Its name in menus."),
               key("env", text(), "A conda environment's name or prefix. It must have ipykernel."),
               key("python", text(), "An interpreter's path, in place of env."),
               key("scope", choice({"user", "system"}), "Who sees it. Default: user."),
-              key("set", map(any_text(), variable_name_shape().check),
+              key("set", map(any_text(), variable_name_shape()),
                   "Variables for this kernel alone."),
-          }),
-          {"name"},
-          kernel_goals,
-          true,
-          true};
+          },
+          {if_present_one_of({"env", "python"}), apart({"env", "python"})}),
+      {"name"},
+      kernel_goals,
+      true,
+      true};
 }
 
 }  // namespace provision::resources

@@ -21,12 +21,14 @@ recipe::Shape mode_shape() {
 }
 
 recipe::Shape variable_name_shape() {
-  return text([](const std::string& name) {
-    if (!is_word(name, "_") || parse_number(name.substr(0, 1))) {
-      throw Error(fmt::format("'{}' cannot be the name of an environment variable", name),
-                  "use letters, digits and _, and do not start with a digit");
-    }
-  });
+  return text(
+      [](const std::string& name) {
+        if (!is_word(name, "_") || parse_number(name.substr(0, 1))) {
+          throw Error(fmt::format("'{}' cannot be the name of an environment variable", name),
+                      "use letters, digits and _, and do not start with a digit");
+        }
+      },
+      "^[A-Za-z_][A-Za-z0-9_]*$");
 }
 
 recipe::Shape shells_shape() {
@@ -89,11 +91,6 @@ Attributes attributes_of(const Value& keys) {
 
 Download download_of(const Resource& resource, std::string_view source_key) {
   const Value& keys = resource.keys;
-  if (keys.has("url") && !keys.has("sha256")) {
-    throw Error("a download needs its `sha256`",
-                "add the hash that its vendor publishes; nothing unverified is installed",
-                keys["url"].key_position);
-  }
   if (keys.has("url")) {
     return {keys["url"].text, Sha256::parse(keys["sha256"].text)};
   }
@@ -116,28 +113,6 @@ const User& actor_of(const Path& path, const Attributes& attributes, const Machi
   const bool given_away = attributes.owner && attributes.owner != actor.name &&
                           attributes.owner != std::to_string(actor.uid);
   return given_away ? machine.self : actor;
-}
-
-void forbid_together(const Value& keys, const Strings& names) {
-  const Value* first = nullptr;
-  for (const auto& item : keys.items) {
-    if (!includes(names, item.key)) {
-      continue;
-    }
-    if (first != nullptr) {
-      throw Error(fmt::format("'{}' and '{}' cannot both be given", first->key, item.key),
-                  "keep one", item.key_position);
-    }
-    first = &item;
-  }
-}
-
-void require_one_of(const Resource& resource, const Strings& names) {
-  forbid_together(resource.keys, names);
-  if (std::ranges::none_of(names, [&](const auto& name) { return resource.keys.has(name); })) {
-    throw Error(fmt::format("'{}' needs '{}'", resource.kind, join(names, "' or '")),
-                names.size() > 1 ? "add one of these keys" : "add that key", resource.position);
-  }
 }
 
 Goals only(std::unique_ptr<Goal> goal) {

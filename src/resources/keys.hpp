@@ -27,10 +27,6 @@ Strings validator_of(const Value& keys);
 // Who works at `path`. Giving a file away takes root, also in the home.
 const User& actor_of(const Path& path, const Attributes& attributes, const Machine& machine);
 
-// These throw an Error that points into the recipe.
-void forbid_together(const Value& keys, const Strings& names);
-void require_one_of(const Resource& resource, const Strings& names);
-
 Goals only(std::unique_ptr<Goal> goal);
 
 }  // namespace provision::resources

@@ -17,9 +17,6 @@
 namespace provision::host {
 namespace {
 
-constexpr std::string_view k_no_services_script = "#!/bin/sh\nexit 101\n";
-constexpr Mode k_program_mode{0755};
-
 struct Bind {
   Path source;  // With no links.
   Path target;
@@ -28,10 +25,9 @@ struct Bind {
   std::shared_ptr<int> handle = std::make_shared<int>(-1);  // The child's, of the source's folder.
 };
 
-bool make_file(const Path& path, mode_t mode, std::string_view content) {
-  const Descriptor file(open(path.str().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, mode));
-  return file.is_open() &&
-         write(file.get(), content.data(), content.size()) == static_cast<ssize_t>(content.size());
+bool make_empty_file(const Path& path) {
+  return Descriptor(open(path.str().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, k_file_mode.bits))
+      .is_open();
 }
 
 class Confiner {
@@ -205,12 +201,6 @@ class Confiner {
       mount_tmpfs(folder, options);
       make_folders(folder, folders.rbegin()->first);
     }
-    if (m_run) {
-      const Path program = *m_run / k_share_folder.name() / k_no_services_program.name();
-      make_folders(*m_run, program.parent());
-      add("write " + program.str(),
-          [program] { return make_file(program, k_program_mode.bits, k_no_services_script); });
-    }
   }
 
   void mount_tmpfs(const Path& folder, const char* options) {
@@ -220,8 +210,7 @@ class Confiner {
     for (const auto& bind : m_binds) {
       make_folders(folder, bind.is_folder ? bind.target : bind.target.parent());
       if (!bind.is_folder && bind.target.is_within(folder)) {
-        add("make " + bind.target.str(),
-            [file = bind.target] { return make_file(file, k_file_mode.bits, ""); });
+        add("make " + bind.target.str(), [file = bind.target] { return make_empty_file(file); });
       }
     }
   }

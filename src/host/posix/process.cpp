@@ -51,6 +51,9 @@ class Supervisor {
     // The pipes close a moment before the exit can be seen, so the waits after that start short.
     for (milliseconds idle{1}; !m_child.has_ended();) {
       stop_if_due();
+      if (m_launch.on_wait) {
+        call_handler(m_launch.on_wait);
+      }
       read_for(pipes_are_open() ? k_longest_wait : idle);
       idle = pipes_are_open() ? idle : std::min(2 * idle, k_longest_wait);
     }
@@ -73,19 +76,21 @@ class Supervisor {
  private:
   // What the handler throws waits until the program has ended: closing the pipes would kill one
   // that must not be stopped.
+  void call_handler(const std::function<void()>& handler) {
+    try {
+      if (!m_handler_failure) {
+        handler();
+      }
+    } catch (...) {
+      m_handler_failure = std::current_exception();
+    }
+  }
+
   std::function<void(std::string_view)> line_handler() {
     if (!m_launch.on_line) {
       return nullptr;
     }
-    return [this](std::string_view line) {
-      try {
-        if (!m_handler_failure) {
-          m_launch.on_line(line);
-        }
-      } catch (...) {
-        m_handler_failure = std::current_exception();
-      }
-    };
+    return [this](std::string_view line) { call_handler([&] { m_launch.on_line(line); }); };
   }
 
   [[nodiscard]] bool pipes_are_open() const { return m_out.pipe.is_open() || m_err.pipe.is_open(); }

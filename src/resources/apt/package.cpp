@@ -162,10 +162,10 @@ std::vector<AptRequest> requests_of(const Resource& resource, const Setting& set
                      .allow_downgrade = keys["allow_downgrade"].flag() == true,
                      .only_upgrade = keys["only_upgrade"].flag() == true,
                      .position = resource.position};
-  forbid_together(keys, {"file", "url", "version"});
-  if (resource.is_absent()) {
-    require_one_of(resource, {"name"});
-  } else if (keys.has("file") || keys.has("url")) {
+  if (resource.is_absent() && !keys.has("name")) {
+    throw Error("a package is removed by its name", "add 'name'");
+  }
+  if (!resource.is_absent() && (keys.has("file") || keys.has("url"))) {
     request.deb = download_of(resource, "file");
     request.name = keys["name"].text;
     return {request};
@@ -263,7 +263,8 @@ Kind package_kind() {
               key("purge", flag(), "With state absent, deletes its configuration too."),
               key("autoremove", flag(), "With state absent, removes what nothing needs any more."),
           },
-          {"name", "file", "url"}),
+          {one_of({"name", "file", "url"}), apart({"file", "url", "version"}),
+           needs("url", "sha256")}),
       {"name", "file", "sha256"},
       package_goals};
 }

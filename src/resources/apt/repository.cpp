@@ -126,10 +126,7 @@ Goals repository_goals(const Resource& resource, Setting& setting) {
     return only(std::move(goal));
   }
 
-  require_one_of(resource, {"url"});
-  require_one_of(resource, {"key"});
   const Value& key = keys["key"];
-  forbid_together(key, {"url", "file"});
   goal->key = {key.has("url") ? key["url"].text : fetch::file_url(source_of(key["file"], resource)),
                Fingerprint::parse(key["fingerprint"].text), keyring, key["fingerprint"].position};
   goal->claims.push_back(file_claim(keyring));
@@ -177,7 +174,7 @@ Kind repository_kind() {
               key("file", text(), "A key beside the recipe."),
               required("fingerprint", text([](const std::string& hex) { Fingerprint::parse(hex); }),
                        "The key's whole fingerprint.")},
-             {"url", "file"});
+             {one_of({"url", "file"}), apart({"url", "file"})});
   const recipe::Shape pin = record({
       required("priority", priority, "apt's priority for what it matches."),
       key("packages", one_or_list(text(check_one_line)), "Names or globs. Default: all."),
@@ -191,17 +188,19 @@ Kind repository_kind() {
   });
   return {"repository",
           "An apt source, and the one key that may sign it.",
-          record({
-              required("name", word("a repository's name", "._-"), "Names its files."),
-              key("url", text(check_source_url, url_shape().pattern), "Its address."),
-              key("suite", suite, "Its suite. Without one, it is flat."),
-              key("components", one_or_list(word("a component", "./_-")), "Its components."),
-              key("architectures", one_or_list(word("an architecture", "-")), "Those to read."),
-              key("key", signing_key, "The key that signs it."),
-              key("pin", either({priority, pin}), "Its priority for apt."),
-              key("mode", mode_shape(), "The mode of the source list."),
-              key("refresh", flag(), "Runs apt-get update when it changes."),
-          }),
+          record(
+              {
+                  required("name", word("a repository's name", "._-"), "Names its files."),
+                  key("url", text(check_source_url, url_shape().pattern), "Its address."),
+                  key("suite", suite, "Its suite. Without one, it is flat."),
+                  key("components", one_or_list(word("a component", "./_-")), "Its components."),
+                  key("architectures", one_or_list(word("an architecture", "-")), "Those to read."),
+                  key("key", signing_key, "The key that signs it."),
+                  key("pin", either({priority, pin}), "Its priority for apt."),
+                  key("mode", mode_shape(), "The mode of the source list."),
+                  key("refresh", flag(), "Runs apt-get update when it changes."),
+              },
+              {if_present_one_of({"url"}), needs("url", "key")}),
           {"name"},
           repository_goals};
 }

@@ -163,7 +163,6 @@ void add_shell_init(Goals& goals, const CondaTool& tool, const std::string& shel
 Goals conda_goals(const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
   const Value& keys = resource.keys;
-  forbid_together(keys, {"name", "prefix"});
   const Path prefix = conda_prefix(keys[keys.has("name") ? "name" : "prefix"], resource, setting);
   const User user =
       keys.has("name") ? machine.user.value_or(machine.self) : machine.actor_for(prefix);
@@ -229,7 +228,7 @@ Kind conda_env_kind() {
                   "The driver's CUDA version to solve for, whether or not a driver is visible."),
               key("shell_init", shells_shape(), "Shells that get conda's start-up block."),
           },
-          {"name", "prefix"}),
+          {one_of({"name", "prefix"}), apart({"name", "prefix"})}),
       {"name", "prefix"},
       conda_goals};
 }

@@ -40,7 +40,7 @@ Command command_for(const CondaTransaction& transaction, Strings arguments, cons
                     const User& user, Workbench& bench) {
   bench.put(user, k_package_list, join(specs, "\n") + "\n");
   Command command{std::move(arguments),
-                  {{"CONDA_PKGS_DIRS", bench.cache(user, "conda/pkgs").str()},
+                  {{"CONDA_PKGS_DIRS", conda_package_cache(user, bench).str()},
                    {"XDG_CACHE_HOME", bench.cache(user, "conda").str()},
                    {"CONDA_NOTIFY_OUTDATED_CONDA", "false"},
                    {"CONDA_AUTO_UPDATE_CONDA", "false"},
@@ -138,6 +138,10 @@ Solution read_solution(const Json& answer) {
 }
 
 }  // namespace
+
+Path conda_package_cache(const User& user, Workbench& bench) {
+  return bench.cache(user, "conda/pkgs");
+}
 
 Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbench& bench) {
   Strings arguments{

@@ -4,6 +4,9 @@
 
 namespace provision::resources {
 
+// Where the tool keeps the packages that it downloads, as it sees that folder.
+Path conda_package_cache(const User& user, Workbench& bench);
+
 // The arguments that install the packages listed in a scratch file, with a mirror's channels.
 Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbench& bench);
 

@@ -34,7 +34,7 @@ class ArchiveGoal final : public Goal {
     if (!index) {
       step.found(is_new ? Action::create : Action::change,
                  context.machine.shown(destination) +
-                     (is_new ? " does not hold it"
+                     (is_new ? " does not hold its files"
                              : " cannot be compared: there is no record of the archive"));
       add_unpack(step, context);
       step.sizes_known = false;
@@ -159,7 +159,6 @@ class ArchiveGoal final : public Goal {
 
 Goals archive_goals(const Resource& resource, Setting& setting) {
   const Value& keys = resource.keys;
-  forbid_together(keys, {"url", "source"});
   Attributes attributes = attributes_of(keys);
   const ArchiveLayout layout{
       .destination = path_of(keys["to"], resource, setting.machine),
@@ -204,7 +203,7 @@ Kind archive_kind() {
           key("exclude", one_or_list(text()), "Globs on the names to leave out, after strip."),
           key("keep_newer", flag(), "Leaves a file that is newer than the archive's."),
       },
-      {"url", "source"});
+      {one_of({"url", "source"}), apart({"url", "source"})});
   append(keys.parts, attribute_keys());
   return {"archive", "The files of a verified archive.", keys, {"to"}, archive_goals};
 }

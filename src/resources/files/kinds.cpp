@@ -18,8 +18,6 @@ recipe::Shape path_key() {
 WriteFile content_of(const Path& path, const Resource& resource) {
   constexpr uint64_t k_largest_text = uint64_t{1} << 20U;
   const Value& keys = resource.keys;
-  require_one_of(resource, {"content", "source", "url"});
-  forbid_together(keys, {"content", "sha256"});
   WriteFile file{path, keys["content"].text, attributes_of(keys), validator_of(keys)};
   if (keys.has("content")) {
     return file;
@@ -74,7 +72,6 @@ Goals link_goals(const Resource& resource, Setting& setting) {
   if (resource.is_absent()) {
     goal->add(RemovePath{path, RemovePath::Extent::link});
   } else {
-    require_one_of(resource, {"to"});
     goal->add(MakeLink{path, with_home(keys["to"].text, machine), keys["force"].flag() == true});
     goal->folder = path;
   }
@@ -85,11 +82,9 @@ Goals block_goals(const Resource& resource, Setting& setting) {
   const Value& keys = resource.keys;
   Block block{keys["name"].text, std::nullopt, keys["comment"].text_or("#")};
   if (!resource.is_absent()) {
-    require_one_of(resource, {"content"});
     block.content = keys["content"].text;
   }
   const Value& insert = keys["insert"];
-  forbid_together(insert, {"before", "after"});
   if (insert.text == "start") {
     block.place = Block::Place::start;
   } else if (!insert.items.empty()) {
@@ -117,14 +112,18 @@ void forbid_markers(const std::string& content) {
 }  // namespace
 
 Kind file_kind() {
-  recipe::Shape keys = record({
-      path_key(),
-      key("content", any_text(), "The text itself."),
-      key("source", text(), "A file beside the recipe."),
-      key("url", url_shape(), "An address to download; needs sha256."),
-      key("sha256", sha256_shape(), "The hash of the download."),
-      validate_key(),
-  });
+  recipe::Shape keys = record(
+      {
+          path_key(),
+          key("content", any_text(), "The text itself."),
+          key("source", text(), "A file beside the recipe."),
+          key("url", url_shape(), "An address to download; needs sha256."),
+          key("sha256", sha256_shape(),
+              "The hash that its vendor publishes. Nothing unverified is installed."),
+          validate_key(),
+      },
+      {if_present_one_of({"content", "source", "url"}), apart({"content", "source", "url"}),
+       apart({"content", "sha256"}), needs("url", "sha256")});
   append(keys.parts, attribute_keys());
   return {"file", "A whole file.", keys, {"path"}, file_goals};
 }
@@ -138,12 +137,14 @@ Kind directory_kind() {
 Kind link_kind() {
   return {"link",
           "A symbolic link.",
-          record({
-              path_key(),
-              key("to", text(), "Its target, kept as written apart from ~."),
-              key("env", text(), "A conda environment, at which a relative `path` starts."),
-              key("force", flag(), "Replaces a file that is in the way."),
-          }),
+          record(
+              {
+                  path_key(),
+                  key("to", text(), "Its target, kept as written apart from ~."),
+                  key("env", text(), "A conda environment, at which a relative `path` starts."),
+                  key("force", flag(), "Replaces a file that is in the way."),
+              },
+              {if_present_one_of({"to"})}),
           {"path"},
           link_goals};
 }
@@ -153,10 +154,12 @@ Kind block_kind() {
   content.check = forbid_markers;
   const recipe::Shape anchor = record({key("before", text(), "Text in the line to go above."),
                                        key("after", text(), "Text in the line to go below.")},
-                                      {"before", "after"});
-  return {"block",
-          "A marked part of someone else's file.",
-          record({
+                                      {one_of({"before", "after"}), apart({"before", "after"})});
+  return {
+      "block",
+      "A marked part of someone else's file.",
+      record(
+          {
               path_key(),
               required("name", text(require_one_line), "The name in its markers."),
               key("content", content, "The lines between the markers."),
@@ -164,9 +167,10 @@ Kind block_kind() {
               key("insert", either({choice({"end", "start"}), anchor}), "Where a new block goes."),
               key("create", flag(), "False makes a missing file an error."),
               validate_key(),
-          }),
-          {"name"},
-          block_goals};
+          },
+          {if_present_one_of({"content"})}),
+      {"name"},
+      block_goals};
 }
 
 }  // namespace provision::resources

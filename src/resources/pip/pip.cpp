@@ -96,7 +96,6 @@ class PipGoal final : public Goal {
 Goals pip_goals(const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
   const Value& keys = resource.keys;
-  forbid_together(keys, {"env", "python"});
   const Path python = keys.has("env") ? conda_prefix(keys["env"], resource, setting) / "bin/python"
                                       : path_of(keys["python"], resource, machine);
   const Path prefix = python.parent().parent();
@@ -145,7 +144,7 @@ Kind pip_kind() {
                   key("index", url_shape(), "An index in place of PyPI."),
                   key("user", flag(), "Installs in the user's site folder."),
               },
-              {"env", "python"}),
+              {one_of({"env", "python"}), apart({"env", "python"})}),
           {"env", "python"},
           pip_goals,
           true,

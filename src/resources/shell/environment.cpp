@@ -75,9 +75,6 @@ class EnvironmentReader {
         }
       }
     }
-    if (m_changes.empty() && !m_resource.is_absent()) {
-      throw Error("'environment' changes nothing", "add `set`, `prepend` or `append`");
-    }
   }
 
   // `in_use` is what decides where the recipe does not list the shells.
@@ -187,7 +184,7 @@ class EnvironmentReader {
 }  // namespace
 
 Kind environment_kind() {
-  const auto check_name = variable_name_shape().check;
+  const auto variable = variable_name_shape();
   const recipe::Shape path = record({
       required("path", text(), "A path, which may start with ~ or $CONDA_PREFIX."),
       key("format", text(), "Text around it, with %s for the path."),
@@ -195,16 +192,20 @@ Kind environment_kind() {
   return {
       "environment",
       "Environment variables for shells, for everyone, or for a conda environment.",
-      record({
-          required("name", word("an environment's name", "._-"), "Names its blocks and files."),
-          key("scope", choice({"shell", "system", "conda"}), "Where they hold. Default: shell."),
-          key("env", text(), "The conda environment, for scope conda."),
-          key("set", map(either({any_text(), path}), check_name),
-              "Name to literal text, or to a path."),
-          key("prepend", map(one_or_list(text()), check_name), "Name to folders that go first."),
-          key("append", map(one_or_list(text()), check_name), "Name to folders that go last."),
-          key("shells", shells_shape(), "The shells to write for. Default: those in use."),
-      }),
+      record(
+          {
+              required("name", word("an environment's name", "._-"), "Names its blocks and files."),
+              key("scope", choice({"shell", "system", "conda"}),
+                  "Where they hold. Default: shell."),
+              key("env", text(), "The conda environment, for scope conda."),
+              key("set", map(either({any_text(), path}), variable),
+                  "Name to literal text, or to a path."),
+              key("prepend", map(one_or_list(text()), variable), "Name to folders that go first."),
+              key("append", map(one_or_list(text()), variable), "Name to folders that go last."),
+              key("shells", shells_shape(), "The shells to write for. Default: those in use."),
+          },
+          {if_present_one_of({"set", "prepend", "append"}), needs("scope", "env", "conda"),
+           needs("env", "scope")}),
       {"name"},
       [](const Resource& resource, Setting& setting) {
         return EnvironmentReader(resource, setting).goals();
