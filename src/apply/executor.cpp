@@ -10,6 +10,9 @@
 #include "resources/command.hpp"
 
 namespace provision::apply {
+namespace {
+
+using apply::perform;
 
 void perform(const RunCommand& run, const Job& job) {
   if (run.is_apt) {
@@ -26,8 +29,6 @@ void perform(const ChangePackages& packages, const Job& job) {
   std::visit([&](const auto& transaction) { perform(transaction, packages.shown, job); },
              packages.transaction);
 }
-
-namespace {
 
 void require_as_planned(const Job& job) {
   for (const auto& reliance : job.step.is_exact() ? job.step.relies_on : std::vector<Reliance>{}) {

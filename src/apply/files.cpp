@@ -77,7 +77,7 @@ void perform(const MakeFolder& folder, const Job& job) {
 void perform(const MakeLink& link, const Job& job) {
   const FileState state = job.files.inspect(link.path);
   if (state.exists() && state.type != FileType::link &&
-      !(state.type == FileType::regular && link.replace_file)) {
+      (state.type != FileType::regular || !link.replace_file)) {
     throw Error(link.path.str() + " is in the way of the link",
                 "move it away, or add `force: true` to replace a file");
   }

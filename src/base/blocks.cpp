@@ -133,20 +133,22 @@ std::string with_block(std::string_view text, const Block& block) {
   const std::string_view body = without_mark(text);
   Strings lines = lines_with_ends(body);
   if (const auto span = find_block(lines, block)) {
-    const std::string_view end = lines[span->first].ends_with("\r\n") ? "\r\n" : "\n";
+    const std::string_view end =
+        !block.for_shell && lines[span->first].ends_with("\r\n") ? "\r\n" : "\n";
     std::string old;
     for (size_t i = span->first; i <= span->last; ++i) {
       old += std::exchange(lines[i], "");
     }
     const std::string wanted = block.content ? render(block, *block.content, end) : "";
-    lines[span->first] = split_lines(old) == split_lines(wanted) ? old : wanted;
+    lines[span->first] = !block.for_shell && split_lines(old) == split_lines(wanted) ? old : wanted;
   } else if (block.content) {
     const std::string_view end = usual_line_end(lines);
     const size_t at = insertion_point(lines, block);
     if (at > 0 && !lines[at - 1].ends_with('\n')) {
       lines[at - 1] += end;
     }
-    lines.insert(lines.begin() + static_cast<ptrdiff_t>(at), render(block, *block.content, end));
+    lines.insert(lines.begin() + static_cast<ptrdiff_t>(at),
+                 render(block, *block.content, block.for_shell ? "\n" : end));
   }
   return std::string(text.substr(0, text.size() - body.size())) + join(lines, "");
 }

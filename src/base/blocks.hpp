@@ -15,6 +15,7 @@ struct Block {
   std::string comment = "#";
   Place place = Place::end;  // Of a new block. One that is there stays where it is.
   std::string anchor;
+  bool for_shell = false;  // A shell takes a CR for text, so this gets LF whatever the file has.
 };
 
 // True if a line of `text` would be read as the marker of some block.

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <memory>
 #include <numeric>
 
 namespace provision {
@@ -14,10 +15,11 @@ constexpr std::string_view k_blanks = " \t\r\n";
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (size_t i = 0; i < a.size(); ++i) {
+  for (const char letter : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 0; j < b.size(); ++j) {
-      const size_t best = std::min({row[j] + 1, row[j + 1] + 1, diagonal + (a[i] == b[j] ? 0 : 1)});
+      const size_t best =
+          std::min({row[j] + 1, row[j + 1] + 1, diagonal + (letter == b[j] ? 0 : 1)});
       diagonal = row[j + 1];
       row[j + 1] = best;
     }
@@ -126,8 +128,8 @@ bool is_word(std::string_view text, std::string_view others) {
 
 std::optional<uint64_t> parse_number(std::string_view text, int base) {
   uint64_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number, base);
+  const char* end = std::to_address(text.end());
+  const auto result = std::from_chars(std::to_address(text.begin()), end, number, base);
   return result.ec == std::errc() && result.ptr == end ? std::optional(number) : std::nullopt;
 }
 

@@ -8,7 +8,7 @@
 #include "model/event.hpp"
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming): spdlog names it.
 }
 
 namespace provision::cli {

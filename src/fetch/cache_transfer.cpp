@@ -56,8 +56,11 @@ bool CacheTransfer::begin(bool resumes, std::optional<uint64_t> length) {
 
 void CacheTransfer::receive(std::string_view data) {
   m_file->append(data);
-  if (const auto now = std::chrono::steady_clock::now(); now >= m_next_report) {
+  // By time alone, a burst before a stall would never be shown.
+  const bool has_advanced = m_total && offset() >= m_reported + *m_total / 100;
+  if (const auto now = std::chrono::steady_clock::now(); has_advanced || now >= m_next_report) {
     m_next_report = now + k_report_interval;
+    m_reported = offset();
     report(false);
   }
 }

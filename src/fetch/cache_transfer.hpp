@@ -33,6 +33,7 @@ class CacheTransfer final : public Transfer {
   const EventSink& m_events;
   std::unique_ptr<PartialFile> m_file;
   std::chrono::steady_clock::time_point m_next_report;
+  uint64_t m_reported = 0;
   bool m_done = false;
   bool m_has_waited = false;
   bool m_is_pieced = false;  // Holds parts of more than one answer.

@@ -11,6 +11,8 @@ namespace provision::host {
 
 // Where shares appear inside a tree. It lies on a private /run, so the tree is not touched.
 inline const Path k_share_folder{"/run/provision"};
+// Inside a tree, a folder that is writable even when the tree is not, and is gone afterwards.
+inline const Path k_private_temporary_folder{"/run/tmp"};
 
 // A file or folder of this machine, shown inside a tree.
 struct Share {

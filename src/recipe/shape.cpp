@@ -239,19 +239,16 @@ void check_record(const Value& value, const Shape& shape, const std::string& wha
   }
 }
 
-const Shape& alternative_for(const Value& value, const Shape& shape) {
-  if (shape.type != Shape::Type::either) {
-    return shape;
-  }
-  const auto found = std::ranges::find(shape.parts, value.type, form_of);
-  return found != shape.parts.end() ? *found : shape.parts.front();
-}
-
 }  // namespace
 
 void check_shape(const Value& value, const Shape& shape, const std::string& what,
                  Problems& problems) {
-  const Shape& chosen = alternative_for(value, shape);
+  const Shape* alternative = &shape;
+  if (shape.type == Shape::Type::either) {
+    const auto found = std::ranges::find(shape.parts, value.type, form_of);
+    alternative = found != shape.parts.end() ? &*found : &shape.parts.front();
+  }
+  const Shape& chosen = *alternative;
   const bool left_empty = !value.is_set() && !value.key.empty() && !shape.required &&
                           chosen.type == Shape::Type::list && chosen.may_be_empty;
   if (value.unresolved || left_empty) {

@@ -6,6 +6,7 @@
 #include "resources/conda/conda_tool.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/keys.hpp"
+#include "resources/pip/site_packages.hpp"
 
 namespace provision::resources {
 namespace {
@@ -46,6 +47,30 @@ std::string specification(const Strings& program, const std::string& display_nam
   return spec.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
+class KernelGoal final : public FileGoal {
+ public:
+  using FileGoal::FileGoal;
+
+  std::optional<Path> python;
+
+  void plan(Step& step, Context& context) const override {
+    FileGoal::plan(step, context);
+    if (!python || !step.changes() || context.depth != Depth::solve ||
+        !context.projection.doubt_at(*python).empty()) {
+      return;
+    }
+    // Only a warning: Python has more ways to find a module than are looked at here.
+    const ProjectedView files = context.files(step.user);
+    if (SitePackages(files, {.python = *python, .user_site = true}, step.user)
+            .version_of("ipykernel")
+            .empty()) {
+      context.warnings.push_back(
+          fmt::format("{} has no ipykernel, so the {} will not start; add it to its packages",
+                      context.machine.shown(*python), step.title));
+    }
+  }
+};
+
 Goals kernel_goals(const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
   const Value& keys = resource.keys;
@@ -53,7 +78,7 @@ Goals kernel_goals(const Resource& resource, Setting& setting) {
   const Path share = keys["scope"].text == "system" ? Path("/usr/local/share")
                                                     : machine.target_user().home / ".local/share";
   const Path folder = share / "jupyter/kernels" / to_lower(name);
-  auto goal = std::make_unique<FileGoal>("Jupyter kernel " + name, machine.actor_for(folder));
+  auto goal = std::make_unique<KernelGoal>("Jupyter kernel " + name, machine.actor_for(folder));
   if (resource.is_absent()) {
     goal->add(RemovePath{folder / "kernel.json"});
     goal->add(RemovePath{folder / "launch.sh"});
@@ -74,7 +99,9 @@ Goals kernel_goals(const Resource& resource, Setting& setting) {
   }
   goal->add(WriteFile{folder / "kernel.json",
                       specification(program, keys["display_name"].text_or(name))});
-  goal->needs = {conda_claim(python.parent().parent())};
+  goal->python = python;
+  goal->needs = {conda_claim(python.parent().parent()),
+                 python_package_claim("ipykernel", prefix.value_or(python))};
   return only(std::move(goal));
 }
 

@@ -51,7 +51,7 @@ Path Workbench::scratch(const User& user, std::string_view folder) {
 }
 
 Path Workbench::cache(const User& user, std::string_view folder) {
-  const Path seen = own_folder(m_cache / "tools", user, folder);
+  Path seen = own_folder(m_cache / "tools", user, folder);
   try {
     if (m_machine.facts.image || m_files.as(user).may_write_in(seen)) {
       return seen;
@@ -165,11 +165,12 @@ host::Launch Workbench::launch(const Command& command, const User& user) const {
   return launch;
 }
 
-CommandResult Workbench::probe(const Command& command, const User& user) {
+CommandResult Workbench::probe(const Command& command, const User& user) const {
   host::Launch looking = launch(command, user);
   looking.command.environment["PYTHONDONTWRITEBYTECODE"] = "1";
   if (looking.confinement) {
     looking.confinement->read_only = true;
+    looking.command.environment["TMPDIR"] = host::k_private_temporary_folder.str();
   }
   CommandResult result = host::run(looking);
   if (host::interrupted()) {

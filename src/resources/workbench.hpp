@@ -42,7 +42,7 @@ class Workbench {
   Command as_tool(Command command, const User& user);
 
   // Runs a program that only looks. A tree is read-only to it.
-  CommandResult probe(const Command& command, const User& user);
+  [[nodiscard]] CommandResult probe(const Command& command, const User& user) const;
   // For the executor, which alone runs programs that write.
   [[nodiscard]] host::Launch launch(const Command& command, const User& user) const;
 

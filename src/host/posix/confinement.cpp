@@ -36,8 +36,7 @@ class Confiner {
       : m_root(m_machine.resolve(confinement.root)),
         m_tree(m_root),
         m_mounts(read_mount_table()),
-        m_run(tree_folder("/run")),
-        m_tmp(tree_folder("/tmp")) {
+        m_run(tree_folder("/run")) {
     choose_system_folders();
     choose_shares(confinement.shares);
     choose_resolver_files();
@@ -67,9 +66,7 @@ class Confiner {
     return usable ? std::optional(path) : std::nullopt;
   }
 
-  [[nodiscard]] bool is_scratch(const Path& path) const {
-    return (m_run && path.is_within(*m_run)) || (m_tmp && path.is_within(*m_tmp));
-  }
+  [[nodiscard]] bool is_scratch(const Path& path) const { return m_run && path.is_within(*m_run); }
 
   // Where `target` leads inside the tree, if something is there or can be made there.
   [[nodiscard]] std::optional<Path> mount_point(Path target) const {
@@ -189,17 +186,11 @@ class Confiner {
   }
 
   void mount_scratch_folders() {
-    // One may be a link into the other. In order of path, the outer one comes first.
-    std::map<Path, const char*> folders;
-    if (m_tmp) {
-      folders.emplace(*m_tmp, "mode=1777");
-    }
     if (m_run) {
-      folders.emplace(*m_run, "mode=0755");
-    }
-    for (const auto& [folder, options] : folders) {
-      mount_tmpfs(folder, options);
-      make_folders(folder, folders.rbegin()->first);
+      const Path temporary = *m_run / k_private_temporary_folder.name();
+      mount_tmpfs(*m_run, "mode=0755");
+      make_folders(*m_run, temporary);
+      mount_tmpfs(temporary, "mode=1777");
     }
   }
 
@@ -230,7 +221,6 @@ class Confiner {
   Files m_tree;
   MountTable m_mounts;
   std::optional<Path> m_run;
-  std::optional<Path> m_tmp;
   std::vector<Bind> m_system_binds;
   std::vector<Bind> m_binds;
   Preparations m_steps;

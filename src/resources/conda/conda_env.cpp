@@ -153,9 +153,10 @@ void add_shell_init(Goals& goals, const CondaTool& tool, const std::string& shel
                    false);
     add_once(goals, std::move(goal), shell, setting);
   } else {
-    const Block block{"conda-" + shell,
-                      fmt::format("if [ -x {} ]; then\n  {}\nfi\n", quote_sh(tool.program.str()),
-                                  shell_hook(tool, shell))};
+    const Block block{.name = "conda-" + shell,
+                      .content = fmt::format("if [ -x {} ]; then\n  {}\nfi\n",
+                                             quote_sh(tool.program.str()), shell_hook(tool, shell)),
+                      .for_shell = true};
     add_once(goals, block_goal(file, {{block}}, {}, machine), shell, setting);
   }
 }

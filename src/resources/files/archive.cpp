@@ -134,20 +134,19 @@ class ArchiveGoal final : public Goal {
     }
   }
 
-  void plan_removal(Step& step, Context& context,
-                    const std::vector<fetch::PlacedEntry>& entries) const {
+  void plan_removal(Step& step, Context& context, std::vector<fetch::PlacedEntry> entries) const {
     const ProjectedView files = context.files(step.user);
     // This refuses links that lead out of the destination.
     fetch::compare(entries, m_unpack.layout, {}, files);
     FilePlanner planner(step, context);
-    for (auto each = entries.rbegin(); each != entries.rend(); ++each) {
-      const FileType type = files.inspect(each->path).type;
-      const bool is_folder = each->entry.type == FileType::directory;
+    std::ranges::reverse(entries);
+    for (const auto& each : entries) {
+      const FileType type = files.inspect(each.path).type;
+      const bool is_folder = each.entry.type == FileType::directory;
       if (type != FileType::missing && is_folder == (type == FileType::directory) &&
-          each->path != m_unpack.layout.destination &&
-          !includes(m_unpack.layout.ceded, each->path)) {
+          each.path != m_unpack.layout.destination && !includes(m_unpack.layout.ceded, each.path)) {
         planner.want(RemovePath{
-            each->path, is_folder ? RemovePath::Extent::empty_folder : RemovePath::Extent::file});
+            each.path, is_folder ? RemovePath::Extent::empty_folder : RemovePath::Extent::file});
       }
     }
     step.diffs.clear();

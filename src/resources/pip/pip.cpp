@@ -117,6 +117,7 @@ Goals pip_goals(const Resource& resource, Setting& setting) {
     goal->claims.push_back(python_package_claim(PipRequirement::parse(text).name(),
                                                 keys.has("env") ? prefix : python));
   }
+  goal->provides = goal->claims;
   goal->places = {python};
   goal->batch = fmt::format("pip {} {} {} {}", python.str(), transaction.index,
                             transaction.user_site, transaction.absent);

@@ -97,7 +97,7 @@ class EnvironmentReader {
   }
 
   void add_block(const std::string& shell, const Path& path) {
-    Block block{"env-" + m_name};
+    Block block{.name = "env-" + m_name, .for_shell = true};
     if (!m_resource.is_absent()) {
       block.content = startup_script(m_changes, Syntax::sh);
     }

@@ -219,7 +219,7 @@ TEST_F(ConfinementTest, GivesWorkingSystemFoldersAndLeavesNoTrace) {
 
   const auto result = inside(
       "set -e; test ! -e /usr/share; test -d /sys/kernel; cat /proc/self/stat > /dev/null;"
-      "test ! -w /sys/kernel; test ! -w /etc/hosts; test -k /tmp; : > /tmp/a; : > /run/a;"
+      "test ! -w /sys/kernel; test ! -w /etc/hosts; test -k /run/tmp; : > /run/tmp/a; : > /run/a;"
       "echo $PATH; cat /etc/hosts /etc/resolv.conf");
 
   EXPECT_EQ(result.exit_code, 0) << result.err;
