@@ -73,6 +73,19 @@ void require_all_met(const resources::Goals& goals, const resources::Services& s
   problems.throw_if_any();
 }
 
+// Nothing may escape once the machine has changed: the report must say how far the run came.
+std::vector<Problem> problems_of(const Position& position, const std::function<void()>& work) {
+  try {
+    work();
+    return {};
+  } catch (Error& error) {
+    error.locate(position);
+    return error.problems();
+  } catch (const std::exception& error) {
+    return {{std::string("internal error: ") + error.what(), "please report this", position}};
+  }
+}
+
 }  // namespace
 
 std::string_view name_of(StepStatus status) {
@@ -94,25 +107,18 @@ Report execute(const plan::Plan& plan, const resources::Goals& goals,
       continue;
     }
     services.events(StepStarted{++number, total, step.title});
-    try {
+    report.failure = problems_of(step.position, [&] {
       take(*goals[i], {services, step, files.as(step.user), journal, lock_timeout, report.changed});
-      journal.end(step, "done");
-    } catch (Error& error) {
-      error.locate(step.position);
-      report.failure = error.problems();
-      Problems already_failing;
-      already_failing.attempt({}, [&] { journal.end(step, "failed"); });
-    }
+    });
+    append(report.failure,
+           problems_of({}, [&] { journal.end(step, report.failure.empty() ? "done" : "failed"); }));
     report.statuses.push_back(report.failure.empty() ? StepStatus::done : StepStatus::failed);
   }
-  try {
-    if (report.failure.empty() && plan.steps.size() > 1) {
-      require_all_met(goals, services);
-    }
-    journal.finish(report.failure.empty() ? "changed" : "failed");
-  } catch (const Error& error) {
-    append(report.failure, error.problems());
+  if (report.failure.empty() && plan.steps.size() > 1) {
+    report.failure = problems_of({}, [&] { require_all_met(goals, services); });
   }
+  append(report.failure,
+         problems_of({}, [&] { journal.finish(report.failure.empty() ? "changed" : "failed"); }));
   return report;
 }
 

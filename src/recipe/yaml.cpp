@@ -193,9 +193,16 @@ class Builder final : public YAML::EventHandler {
   size_t m_count = 0;
 };
 
-std::string syntax_hint(const std::string& message, const std::string& line) {
+std::string syntax_hint(const std::string& message, const Position& position) {
+  const std::string line = position.line_text();
   if (line.find('\t') < line.find_first_not_of(" \t")) {
     return "indent with spaces; YAML allows no tabs there";
+  }
+  if (contains("\n" + position.file->text, "\n```")) {
+    return "remove the ``` lines of Markdown around the recipe";
+  }
+  if (contains(position.file->text, "\xc2\xa0")) {
+    return "the file holds a no-break space, as web pages do; YAML needs plain spaces";
   }
   if (contains(line, "${{") && contains(message, "flow")) {
     return "inside {...} or [...], put a variable in quotes: \"${{ name }}\"";
@@ -262,8 +269,7 @@ Value parse_yaml(const std::string& file_name, std::string_view text, Problems& 
       position.line = lines;
       position.column = static_cast<int>(position.line_text().size()) + 1;
     }
-    throw Error("this is not valid YAML: " + error.msg,
-                syntax_hint(error.msg, position.line_text()), position);
+    throw Error("this is not valid YAML: " + error.msg, syntax_hint(error.msg, position), position);
   }
   builder.document().locate({file, 1, 1});
   return std::move(builder.document());

@@ -260,7 +260,7 @@ TEST_F(ConfinementTest, AnAbsoluteLinkLeadsToTheTreesOwnFolder) {
   confinement.shares = {{twin, Path("/etc")}};
   const std::string before = snapshot();
 
-  EXPECT_EQ(inside("echo /etc/* /run/*").out, "/etc/* /run/provision\n");
+  EXPECT_EQ(inside("echo /etc/* /run/*").out, "/etc/* /run/tmp\n");
   EXPECT_EQ(snapshot(), before);
 }
 

@@ -45,6 +45,18 @@ TEST(Yaml, WhatWouldBeMisreadIsRefused) {
   EXPECT_EQ(refusal_of("a: 1\n---\nb: 2\n"), "r.yaml:3:1 a second YAML document starts here");
 }
 
+TEST(Yaml, TextPastedFromAPageGetsItsCauseNamed) {
+  for (const auto& [text, cause] : {std::pair{"```yaml\na: 1\n```\n", "Markdown"},
+                                    std::pair{"a:\u00a01\nb: 2\n", "no-break space"}}) {
+    try {
+      parse(text);
+      ADD_FAILURE() << text << " was accepted";
+    } catch (const Error& error) {
+      EXPECT_TRUE(contains(error.problems().front().hint, cause)) << text;
+    }
+  }
+}
+
 TEST(Yaml, AliasesCannotMultiplyWithoutEnd) {
   std::string text = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n";
   for (int level = 1; level < 12; ++level) {
