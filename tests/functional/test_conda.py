@@ -62,11 +62,11 @@ def test_each_tool_builds_an_environment_that_activates(request, machine, conda_
     assert conda.records(prefix)["framework"]["build"] == "cuda_1"
 
 
-@pytest.mark.parametrize("conda_tool", ["conda", "mamba", "none"], indirect=True)
+@pytest.mark.parametrize("conda_tool", ["conda", "mamba", "micromamba"], indirect=True)
 def test_shell_init_lets_new_shells_activate_by_name(request, machine, conda_tool, mirror):
-    tool = request.node.callspec.params["conda_tool"].replace("none", "micromamba")
+    tool = request.node.callspec.params["conda_tool"]
     machine.converge(machine.recipe(work("alpha", shell_init=["bash", "zsh", "fish"])), *mirror)
-    unaware = dict.fromkeys(("CONDA_EXE", "MAMBA_EXE"))
+    unaware = dict.fromkeys(("CONDA_EXE", "MAMBA_EXE", "MAMBA_ROOT_PREFIX"))
     for shell in ("bash", "zsh", "fish"):
         (active,) = shells.interactive(
             machine, shell, f"{tool} activate work; {REPORT}", env=unaware

@@ -45,6 +45,7 @@ def test_a_terminal_gets_a_progress_bar(machine, download):
     go_on = server.stall("/big.bin", after=2 << 20)
     with started(machine, "apply", recipe, "--yes", terminal=True) as run:
         run.wait_for(r"\b(49|50)%.*big\.bin")
+        assert len(server.gets("/big.bin")) == 1, "the bar lagged until a retry"
         go_on.set()
         assert re.search(r"\r[^\n]|\x1b\[\d*[AFK]", run.finish()), "the bar is redrawn in place"
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -83,7 +84,8 @@ def assert_tensorflow_works(user, prefix, output):
     assert seen["env"]["LD_LIBRARY_PATH"].split(":")[0] == str(prefix / "lib")
     assert Path(seen["ptxas"]).is_relative_to(user.home)
     assert "release 11." in user.execute(seen["ptxas"], "--version").stdout
-    data = re.search(r"--xla_gpu_cuda_data_dir=(\S+)", seen["env"]["XLA_FLAGS"])[1]
+    flags = dict(flag.split("=", 1) for flag in shlex.split(seen["env"]["XLA_FLAGS"]))
+    data = flags["--xla_gpu_cuda_data_dir"]
     assert Path(data, "nvvm/libdevice/libdevice.10.bc").read_bytes().startswith(b"BC")
 
 
