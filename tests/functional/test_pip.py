@@ -128,7 +128,7 @@ def test_a_kernels_names_and_variables_stay_text(machine, venv):
 
 def test_a_kernel_waits_for_the_pip_that_brings_ipykernel(pip_user, venv):
     kernel = {"jupyter_kernel": {"name": "work", "python": "~/venv/bin/python"}}
-    assert "ipykernel" in pip_user.refusal("apply", pip_user.recipe(kernel))
+    assert "no ipykernel" in pip_user.json("plan", pip_user.recipe(kernel))["warnings"][0]
     pip_user.converge(pip_user.recipe(kernel, in_venv("ipykernel")))
     assert start_kernel(pip_user, pip_user.home / KERNELS / "work")[1]["prefix"] == str(venv.folder)
 
