@@ -31,10 +31,17 @@ void perform(const ChangePackages& packages, const Job& job) {
 }
 
 void require_as_planned(const Job& job) {
-  for (const auto& reliance : job.step.is_exact() ? job.step.relies_on : std::vector<Reliance>{}) {
-    if (resources::digest_of(job.files, reliance.path) != reliance.digest) {
-      throw Error(reliance.path.str() + " has changed since the plan was made",
+  for (const auto& [path, digest] : job.step.relies_on) {
+    if (resources::digest_of(job.files, path) == digest) {
+      continue;
+    }
+    if (job.step.is_exact()) {
+      throw Error(path.str() + " has changed since the plan was made",
                   "run apply again, and read the new plan");
+    }
+    if (job.files.inspect(path).type == FileType::regular) {
+      job.events(Notice{fmt::format("{} has changed since the plan was made; a copy goes to {}",
+                                    path.str(), job.journal.folder().str())});
     }
   }
 }

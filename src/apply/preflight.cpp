@@ -34,6 +34,32 @@ void fetch_all(const plan::Plan& plan, const fetch::Downloader& downloader) {
   }
 }
 
+// Open steps cannot tell an earlier step's work from someone else's when their turn comes, so what
+// they rely on is looked at now, before anything has run.
+void require_as_planned(const plan::Plan& plan, const resources::Machine& machine) {
+  std::set<Path> rewritten;  // With all below them.
+  std::set<Path> made;
+  for (const auto& step : plan.steps) {
+    for (const auto& [path, digest] : step.relies_on) {
+      bool is_projected = made.contains(path);
+      for (Path above = path; !above.is_root(); above = above.parent()) {
+        is_projected = is_projected || rewritten.contains(above);
+      }
+      if (!is_projected && resources::digest_of(machine.files(step.user), path) != digest) {
+        throw Error(path.str() + " has changed since the plan was made",
+                    "run apply again, and read the new plan", step.position);
+      }
+    }
+    for (const auto& operation : step.operations) {
+      if (const auto path = path_of(operation)) {
+        const host::FileView& files = machine.files(step.user);
+        (std::holds_alternative<MakeFolder>(operation) ? made : rewritten)
+            .insert({files.resolve(path->parent()) / path->name(), files.resolve(*path)});
+      }
+    }
+  }
+}
+
 void record_index(const Unpack& unpack, const resources::Services& services) {
   const Sha256& hash = unpack.archive.sha256;
   const auto recorded = services.state.archive_index(hash);
@@ -86,6 +112,7 @@ void prepare(const plan::Plan& plan, const resources::Services& services,
   if (uses_apt) {
     wait_for_dpkg(services, lock_timeout);
   }
+  require_as_planned(plan, services.machine);
 }
 
 }  // namespace provision::apply

@@ -9,7 +9,7 @@ void require_permission(const plan::Plan& plan, const resources::Machine& machin
                         bool allow_destructive);
 
 // All that can fail without changing anything: downloads and their hashes, archives' entries,
-// and dpkg's lock.
+// dpkg's lock, and files that have changed since the plan was made.
 void prepare(const plan::Plan& plan, const resources::Services& services,
              std::chrono::seconds lock_timeout);
 

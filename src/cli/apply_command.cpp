@@ -6,6 +6,7 @@
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
+#include "host/system.hpp"
 #include "resources/keys.hpp"
 #include "verify/verify.hpp"
 
@@ -103,6 +104,11 @@ void change_machine(const Workspace& workspace, const plan::Plan& plan, const Op
   const Project& project = workspace.project();
   const resources::Services& services = workspace.services();
   apply::require_permission(plan, project.machine, options.allow_destructive);
+  // Nobody should sign what went to a file unseen.
+  if (!options.yes && !options.json && host::is_terminal(host::Stream::err) &&
+      !host::is_terminal(host::Stream::out)) {
+    console.status(workspace.text_of(plan));
+  }
   if (!options.yes &&
       !console.confirm(fmt::format("\nApply {}?", count_of(plan.totals().changes, "change")))) {
     throw Error("not confirmed; nothing was changed", "answer y, or pass --yes");

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "fetch/url.hpp"
+#include "host/files.hpp"
 #include "host/system.hpp"
 
 namespace provision::cli {
@@ -198,6 +199,10 @@ class Parser {
     if (command->takes_recipe && options.recipe.empty()) {
       throw Error(fmt::format("`{}` needs a recipe", options.command),
                   "give a file, - for standard input, or a name from `provision list`");
+    }
+    if (options.catalog && host::Files().follow(*options.catalog).type != FileType::directory) {
+      throw Error("--catalog " + options.catalog->str() + " is not a folder",
+                  "give a folder of YAML files");
     }
     const int previews = (options.fresh ? 1 : 0) + (options.facts_file ? 1 : 0);
     if (previews > 0 && options.command != "plan" && options.command != "show") {

@@ -14,6 +14,24 @@ std::string canonical_arch(const std::string& arch) {
   return arch == "arm64" ? "aarch64" : arch;
 }
 
+// Any ID is allowed, but a near miss of a known one would silently match nothing.
+void check_os(const std::string& text) {
+  const Strings known = split_words(
+      "linux windows debian ubuntu centos rocky rhel almalinux fedora linuxmint pop kali amzn ol "
+      "sles arch alpine");
+  const std::string hint = suggest(text, known);
+  if (!includes(known, to_lower(text)) && hint.starts_with("did")) {
+    throw Error(fmt::format("no system is called '{}'", text), hint);
+  }
+}
+
+void check_release(const std::string& text) {
+  if (!is_word(text, "._-") || !parse_number(text.substr(0, 1))) {
+    throw Error(fmt::format("'{}' is not a release's number", text),
+                "give a number such as 22.04, or a list of them; a name goes under `codename`");
+  }
+}
+
 bool matches(const std::string& fact, const Value& wanted, const Facts& facts) {
   const std::string name = to_lower(wanted.text);
   if (fact == "os") {
@@ -41,8 +59,9 @@ bool matches(const std::string& fact, const Value& wanted, const Facts& facts) {
 
 Shape target_shape() {
   return record({
-      key("os", one_or_list(text()), "An ID of os-release, or a family: linux, windows."),
-      key("release", one_or_list(text()), "The system's release. 9 also takes 9.4."),
+      key("os", one_or_list(text(check_os)), "An ID of os-release, or a family: linux, windows."),
+      key("release", one_or_list(text(check_release, "^[0-9][A-Za-z0-9._-]*$")),
+          "The system's release. 9 also takes 9.4."),
       key("arch", one_or_list(text()), "The processor: x86_64 or aarch64."),
   });
 }

@@ -9,7 +9,14 @@ namespace provision::resources {
 void Context::require_access(Step& step, const Path& folder) const {
   const bool own_home = machine.is_in_home(folder) && machine.target_user().uid == step.user.uid;
   step.needs_root = step.needs_root || (step.user.is_root() && !own_home);
-  if (depth != Depth::solve || files(step.user).may_write_in(folder)) {
+  if (depth != Depth::solve) {
+    return;
+  }
+  // The system cannot be asked about a folder that is only planned.
+  const FileState found = files(step.user).follow(folder);
+  const bool read_only = !step.user.is_root() && found.exists() && found.uid == step.user.uid &&
+                         (found.mode.bits & 0200U) == 0;
+  if (!read_only && files(step.user).may_write_in(folder)) {
     return;
   }
   if (machine.self.is_root() ||

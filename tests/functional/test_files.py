@@ -1,5 +1,7 @@
 """Files, folders and links."""
 
+import os
+
 import pytest
 
 from rigs.documents import changes
@@ -100,3 +102,40 @@ def test_removing_a_full_folder_is_destructive_and_follows_no_link(machine):
     machine.converge(recipe, "--allow-destructive")
     assert list(machine.home.iterdir()) == [outer.parent]
     assert outer.exists()
+
+
+@pytest.mark.parametrize("other", [{"file": {}}, {"block": {"name": "b"}}], ids=["file", "block"])
+def test_a_link_does_not_hide_a_second_claim(machine, other):
+    machine.write("home/real", "a")
+    (machine.home / "alias").symlink_to("real")
+    second = {kind: {**keys, "path": "~/alias", "content": "b"} for kind, keys in other.items()}
+    recipe = machine.recipe({"file": {"path": "~/real", "content": "a"}}, second)
+    assert "two resources claim" in machine.refusal("apply", recipe)
+
+
+def test_a_plan_shows_what_a_removal_takes(machine):
+    machine.write("home/file", "precious\n")
+    machine.write("home/folder/thesis.tex", "")
+    recipe = machine.recipe(
+        {"link": {"path": "~/file", "to": "elsewhere", "force": True}},
+        {"directory": {"path": "~/folder", "state": "absent"}},
+    )
+    shown = machine.run("plan", recipe).output
+    assert "-precious" in shown
+    assert "thesis.tex" in shown
+
+
+def test_a_group_that_only_root_can_keep_is_found_while_planning(as_root, ordinary):
+    os.chown(ordinary.write("home/theirs", "old"), -1, 0)
+    files = [{"file": {"path": f"~/{name}", "content": "new"}} for name in ("first", "theirs")]
+    assert "needs root" in ordinary.refusal("apply", ordinary.recipe(*files))
+    assert not (ordinary.home / "first").exists()
+
+
+def test_a_folder_planned_read_only_takes_no_file(ordinary):
+    recipe = ordinary.recipe(
+        {"directory": {"path": "~/sealed", "mode": "555"}},
+        {"file": {"path": "~/sealed/a", "content": ""}},
+    )
+    assert "cannot write" in ordinary.refusal("apply", recipe)
+    assert not (ordinary.home / "sealed").exists()

@@ -81,3 +81,14 @@ def test_a_recipe_cannot_hide_text_from_the_plan_with_escape_codes(machine):
     text = machine.run("plan", recipe).stdout
     assert "evil" in text
     assert not re.search(r"\r[^\n]|\x1b", text)
+
+
+def test_an_edit_made_at_the_question_stops_an_open_step_too(machine):
+    first = {"command": {"run": ["touch", "~/made"], "creates": "~/made"}}
+    with started(machine, "apply", machine.recipe(first, FILE), terminal=True) as run:
+        run.wait_for(QUESTION)
+        mine = machine.write("home/a", "mine")
+        run.type("y\n")
+        assert "changed since the plan" in run.finish(3)
+    assert mine.read_text() == "mine"
+    assert not (machine.home / "made").exists()

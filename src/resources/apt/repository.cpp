@@ -172,7 +172,9 @@ Kind repository_kind() {
   const recipe::Shape signing_key =
       record({key("url", url_shape(), "Where the key is, armoured or binary."),
               key("file", text(), "A key beside the recipe."),
-              required("fingerprint", text([](const std::string& hex) { Fingerprint::parse(hex); }),
+              required("fingerprint",
+                       text([](const std::string& hex) { Fingerprint::parse(hex); },
+                            "^ *(0[xX])?([0-9a-fA-F] *){40,64}$"),
                        "The key's whole fingerprint.")},
              {one_of({"url", "file"}), apart({"url", "file"})});
   const recipe::Shape pin = record({

@@ -77,7 +77,8 @@ std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, cons
   for (const auto& block : edits.blocks) {
     goal->claims.push_back("the block '" + block.name + "' of " + path.str());
   }
-  goal->shared_claims = {file_claim(path)};
+  goal->shared_claims = {file_claim(path),
+                         file_claim(machine.files(goal->outline.user).resolve(path))};
   goal->batch = "blocks " + path.str();
   goal->batch_keeps_order = true;
   return goal;

@@ -22,6 +22,22 @@ std::string_view describe(FileType type) {
   }
 }
 
+// Only root can leave a file with another owner, or with a group that the user is not in.
+void require_right_to_give(const Permissions& owner, Step& step, const Machine& machine) {
+  const User& user = step.user;
+  const uint32_t gid = owner.gid.value_or(user.gid);
+  const bool foreign =
+      owner.uid.value_or(user.uid) != user.uid || (gid != user.gid && !includes(user.groups, gid));
+  step.needs_root = step.needs_root || (foreign && !machine.imagined);
+}
+
+std::string preview_of(Strings names) {
+  constexpr size_t k_most = 10;
+  const size_t count = names.size();
+  names.resize(std::min(count, k_most));
+  return join(names, ", ") + (count > k_most ? fmt::format(" and {} more", count - k_most) : "");
+}
+
 std::string block_findings(const std::string& text, const BlockEdits& edits) {
   Strings findings;
   for (const auto& block : edits.blocks) {
@@ -84,7 +100,9 @@ void FilePlanner::want(const WriteFile& wish) {
   touch(path);
   show_change(path, state, *wanted);
   m_step.disk_bytes += wanted->state.size - std::min(state.size, wanted->state.size);
-  m_step.needs_root = m_step.needs_root || (state.exists() && state.uid != m_step.user.uid);
+  if (state.exists()) {
+    require_right_to_give({std::nullopt, state.uid, state.gid}, m_step, m_context.machine);
+  }
   m_step.operations.emplace_back(WriteFile{path, wish.content, wish.attributes, wish.validate});
   const uint64_t size = wanted->state.size;
   wanted->state = new_state(FileType::regular, state.exists() ? state.mode : k_file_mode,
@@ -155,6 +173,7 @@ void FilePlanner::want(const MakeLink& wish) {
                  fmt::format("{} leads to {}", shown(wish.path), state.link_target));
   } else if (state.type == FileType::regular && wish.replace_file) {
     m_step.found(Action::change, shown(wish.path) + " is a file");
+    show_change(wish.path, state, {});
   } else if (state.exists()) {
     throw in_the_way(wish.path, state, "a link",
                      state.type == FileType::regular ? "add `force: true` to replace it" : "");
@@ -190,13 +209,16 @@ void FilePlanner::want(const RemovePath& wish) {
     return;
   }
   if (state.exists()) {
-    m_step.found(Action::remove, shown(wish.path) + " is there");
+    m_step.found(Action::remove, shown(wish.path) + (state.type == FileType::link
+                                                         ? " is a link to " + state.link_target
+                                                         : " is there"));
   }
   if (removal.extent == Extent::tree) {
     m_step.destructive = true;
     m_step.reversible = false;
-    m_step.notes.push_back(
-        fmt::format("deletes {} and all in it, with no backup", shown(wish.path)));
+    m_step.notes.push_back(fmt::format(
+        "deletes {} and all in it, with no backup: {}", shown(wish.path),
+        state.exists() ? preview_of(m_files.list(wish.path)) : "what earlier steps put there"));
   } else if (state.type == FileType::regular) {
     show_change(wish.path, state, {});
   }
@@ -245,12 +267,7 @@ void FilePlanner::make_folders(const Path& folder) {
 Permissions FilePlanner::permissions_of(const Attributes& attributes) {
   try {
     Permissions permissions = m_context.machine.permissions(attributes);
-    const User& user = m_step.user;
-    const uint32_t gid = permissions.gid.value_or(user.gid);
-    if (!m_context.machine.self.is_root() && (permissions.uid.value_or(user.uid) != user.uid ||
-                                              (gid != user.gid && !includes(user.groups, gid)))) {
-      m_step.needs_root = true;
-    }
+    require_right_to_give(permissions, m_step, m_context.machine);
     return permissions;
   } catch (const Error& error) {
     if (m_context.projection.doubt_at(Path("/etc/passwd")).empty()) {

@@ -41,6 +41,10 @@ Goals file_goals(const Resource& resource, Setting& setting) {
   auto goal = std::make_unique<FileGoal>("file " + machine.shown(path),
                                          actor_of(path, attributes_of(resource.keys), machine));
   goal->add(resource.is_absent() ? FileWish(RemovePath{path}) : content_of(path, resource));
+  if (!resource.is_absent()) {
+    // A write goes through links, so another name may lead to the same file.
+    goal->claims.push_back(file_claim(machine.files(goal->outline.user).resolve(path)));
+  }
   return only(std::move(goal));
 }
 
@@ -72,6 +76,10 @@ Goals link_goals(const Resource& resource, Setting& setting) {
   if (resource.is_absent()) {
     goal->add(RemovePath{path, RemovePath::Extent::link});
   } else {
+    if (path.parent() / with_home(keys["to"].text, machine) == path) {
+      throw Error("the link would lead to itself",
+                  "a relative `to` starts at the link's own folder", keys["to"].position);
+    }
     goal->add(MakeLink{path, with_home(keys["to"].text, machine), keys["force"].flag() == true});
     goal->folder = path;
   }

@@ -56,6 +56,11 @@ class EnvironmentReader {
 
   void read_changes() {
     for (const auto& item : m_keys["set"].items) {
+      if (item.key.ends_with("PATH") &&
+          (contains(item.text, "$" + item.key) || contains(item.text, "${" + item.key))) {
+        throw Error(fmt::format("`set` expands nothing, so {} would lose what it holds", item.key),
+                    "use `prepend` or `append`", item.position);
+      }
       m_changes.push_back({VariableChange::Kind::set,
                            item.key,
                            {item.has("path") ? replace_all(item["format"].text_or("%s"), "%s",
