@@ -16,6 +16,8 @@
 namespace provision::apply {
 namespace {
 
+using apply::perform;
+
 void perform(const RunCommand& run, const Job& job) {
   if (run.is_apt) {
     run_apt(run.command.arguments, job);
@@ -39,10 +41,17 @@ void perform(const Reboot& /*reboot*/, const Job& /*job*/) {
 }
 
 void require_as_planned(const Job& job) {
-  for (const auto& reliance : job.step.is_exact() ? job.step.relies_on : std::vector<Reliance>{}) {
-    if (resources::digest_of(job.files, reliance.path) != reliance.digest) {
-      throw Error(reliance.path.str() + " has changed since the plan was made",
+  for (const auto& [path, digest] : job.step.relies_on) {
+    if (resources::digest_of(job.files, path) == digest) {
+      continue;
+    }
+    if (job.step.is_exact()) {
+      throw Error(path.str() + " has changed since the plan was made",
                   "run apply again, and read the new plan");
+    }
+    if (job.files.inspect(path).type == FileType::regular) {
+      job.events(Notice{fmt::format("{} has changed since the plan was made; a copy goes to {}",
+                                    path.str(), job.journal.folder().str())});
     }
   }
 }
@@ -102,6 +111,19 @@ StepStatus take_if_needed(const resources::Goal& goal, const Job& job) {
   return StepStatus::done;
 }
 
+// Nothing may escape once the machine has changed: the report must say how far the run came.
+std::vector<Problem> problems_of(const Position& position, const std::function<void()>& work) {
+  try {
+    work();
+    return {};
+  } catch (Error& error) {
+    error.locate(position);
+    return error.problems();
+  } catch (const std::exception& error) {
+    return {{std::string("internal error: ") + error.what(), "please report this", position}};
+  }
+}
+
 }  // namespace
 
 std::string_view name_of(StepStatus status) {
@@ -127,28 +149,22 @@ Report execute(const plan::Plan& plan, const resources::Goals& goals,
     if (step.changes()) {
       services.events(StepStarted{++number, total, step.title});
     }
-    try {
-      report.statuses.push_back(
-          is_reboot ? reach_reboot(*goals[i], step, services, report)
-                    : take_if_needed(*goals[i], {services, step, files.as(step.user), journal,
-                                                 lock_timeout, report.changed}));
-    } catch (Error& error) {
-      error.locate(step.position);
-      report.failure = error.problems();
-      report.statuses.push_back(StepStatus::failed);
-      Problems already_failing;
-      already_failing.attempt({}, [&] { journal.end(step, "failed"); });
+    StepStatus status = StepStatus::failed;
+    report.failure = problems_of(step.position, [&] {
+      status = is_reboot ? reach_reboot(*goals[i], step, services, report)
+                         : take_if_needed(*goals[i], {services, step, files.as(step.user), journal,
+                                                      lock_timeout, report.changed});
+    });
+    if (status == StepStatus::failed) {
+      append(report.failure, problems_of({}, [&] { journal.end(step, "failed"); }));
     }
+    report.statuses.push_back(status);
   }
-  try {
-    if (goes_on() && plan.steps.size() > 1) {
-      require_all_met(goals, services);
-    }
-    const char* ending = report.failure.empty() ? "reboot_needed" : "failed";
-    journal.finish(goes_on() ? "changed" : ending);
-  } catch (const Error& error) {
-    append(report.failure, error.problems());
+  if (goes_on() && plan.steps.size() > 1) {
+    report.failure = problems_of({}, [&] { require_all_met(goals, services); });
   }
+  const char* ending = report.failure.empty() ? "reboot_needed" : "failed";
+  append(report.failure, problems_of({}, [&] { journal.finish(goes_on() ? "changed" : ending); }));
   return report;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
 #include "cli/rebooting.hpp"
+#include "host/system.hpp"
 #include "resources/keys.hpp"
 #include "verify/verify.hpp"
 
@@ -108,6 +109,11 @@ void change_machine(const Workspace& workspace, const plan::Plan& plan, const Op
   const resources::Services& services = workspace.services();
   apply::require_permission(plan, project.machine, options.allow_destructive);
   refuse_early(workspace, plan, options);
+  // Nobody should sign what went to a file unseen.
+  if (!options.yes && !options.json && host::is_terminal(host::Stream::err) &&
+      !host::is_terminal(host::Stream::out)) {
+    console.status(workspace.text_of(plan));
+  }
   if (!options.yes &&
       !console.confirm(fmt::format("\nApply {}?", count_of(plan.totals().changes, "change")))) {
     throw Error("not confirmed; nothing was changed", "answer y, or pass --yes");

@@ -16,7 +16,7 @@ namespace provision::recipe {
 namespace {
 
 // Aliases multiply: a few lines can stand for billions of values.
-constexpr size_t k_most_values = 1'000'000;
+constexpr size_t k_most_values = 300'000;
 
 size_t count_values(const Value& value) {
   size_t count = 1;
@@ -134,7 +134,8 @@ class Builder final : public YAML::EventHandler {
 
   void add(Value value, YAML::anchor_t anchor) {
     if (++m_count > k_most_values) {
-      throw Error("the recipe has more than a million values", "use fewer aliases", value.position);
+      throw Error("the recipe has too many values",
+                  "use fewer aliases; the limit is 300,000 values", value.position);
     }
     if (anchor != YAML::NullAnchor) {
       m_anchors[anchor] = value;
@@ -192,9 +193,16 @@ class Builder final : public YAML::EventHandler {
   size_t m_count = 0;
 };
 
-std::string syntax_hint(const std::string& message, const std::string& line) {
+std::string syntax_hint(const std::string& message, const Position& position) {
+  const std::string line = position.line_text();
   if (line.find('\t') < line.find_first_not_of(" \t")) {
     return "indent with spaces; YAML allows no tabs there";
+  }
+  if (contains("\n" + position.file->text, "\n```")) {
+    return "remove the ``` lines of Markdown around the recipe";
+  }
+  if (contains(position.file->text, "\xc2\xa0")) {
+    return "the file holds a no-break space, as web pages do; YAML needs plain spaces";
   }
   if (contains(line, "${{") && contains(message, "flow")) {
     return "inside {...} or [...], put a variable in quotes: \"${{ name }}\"";
@@ -261,8 +269,7 @@ Value parse_yaml(const std::string& file_name, std::string_view text, Problems& 
       position.line = lines;
       position.column = static_cast<int>(position.line_text().size()) + 1;
     }
-    throw Error("this is not valid YAML: " + error.msg,
-                syntax_hint(error.msg, position.line_text()), position);
+    throw Error("this is not valid YAML: " + error.msg, syntax_hint(error.msg, position), position);
   }
   builder.document().locate({file, 1, 1});
   return std::move(builder.document());

@@ -29,7 +29,6 @@ std::string file_name_of(const Download& download) {
 
 Goals installer_goals(const Resource& resource, Setting& setting) {
   const Value& keys = resource.keys;
-  require_one_of(resource, {"url", "source"});
   const Download file = download_of(resource, "source");
   const Installer installer{
       file, file_name_of(file),
@@ -49,23 +48,25 @@ Goals installer_goals(const Resource& resource, Setting& setting) {
 }  // namespace
 
 Kind installer_kind() {
-  return {
-      "installer",
-      "A vendor's installer, checked against its hash and run unattended.",
-      record({
-          key("url", url_shape(), "An address to download; needs sha256."),
-          key("source", text(), "A file beside the recipe."),
-          key("sha256", sha256_shape(), "The installer's hash."),
-          key("args", list(any_text()), "Its arguments. No shell is involved."),
-          required("creates", text(), "A path that it makes. While that exists, it is not run."),
-          key("success_codes", one_or_list(number()), "Exit codes of success. Default: 0."),
-          key("reboot_codes", one_or_list(number()), "Exit codes that ask for a reboot."),
-          key("timeout", number(), "Its time limit in seconds. Default: 3600."),
-          key("as", choice({"user", "root"}), "Who runs it: the target user, or root."),
-      }),
-      {"creates"},
-      installer_goals,
-      false};
+  return {"installer",
+          "A vendor's installer, checked against its hash and run unattended.",
+          record(
+              {
+                  key("url", url_shape(), "An address to download; needs sha256."),
+                  key("source", text(), "A file beside the recipe."),
+                  key("sha256", sha256_shape(), "The installer's hash."),
+                  key("args", list(any_text()), "Its arguments. No shell is involved."),
+                  required("creates", text(),
+                           "A path that it makes. While that exists, it is not run."),
+                  key("success_codes", one_or_list(number()), "Exit codes of success. Default: 0."),
+                  key("reboot_codes", one_or_list(number()), "Exit codes that ask for a reboot."),
+                  key("timeout", number(), "Its time limit in seconds. Default: 3600."),
+                  key("as", choice({"user", "root"}), "Who runs it: the target user, or root."),
+              },
+              {one_of({"url", "source"}), apart({"url", "source"}), needs("url", "sha256")}),
+          {"creates"},
+          installer_goals,
+          false};
 }
 
 }  // namespace provision::resources

@@ -17,9 +17,6 @@
 namespace provision::host {
 namespace {
 
-constexpr std::string_view k_no_services_script = "#!/bin/sh\nexit 101\n";
-constexpr Mode k_program_mode{0755};
-
 struct Bind {
   Path source;  // With no links.
   Path target;
@@ -28,10 +25,9 @@ struct Bind {
   std::shared_ptr<int> handle = std::make_shared<int>(-1);  // The child's, of the source's folder.
 };
 
-bool make_file(const Path& path, mode_t mode, std::string_view content) {
-  const Descriptor file(open(path.str().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, mode));
-  return file.is_open() &&
-         write(file.get(), content.data(), content.size()) == static_cast<ssize_t>(content.size());
+bool make_empty_file(const Path& path) {
+  return Descriptor(open(path.str().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, k_file_mode.bits))
+      .is_open();
 }
 
 class Confiner {
@@ -40,8 +36,7 @@ class Confiner {
       : m_root(m_machine.resolve(confinement.root)),
         m_tree(m_root),
         m_mounts(read_mount_table()),
-        m_run(tree_folder("/run")),
-        m_tmp(tree_folder("/tmp")) {
+        m_run(tree_folder("/run")) {
     choose_system_folders();
     choose_shares(confinement.shares);
     choose_resolver_files();
@@ -71,9 +66,7 @@ class Confiner {
     return usable ? std::optional(path) : std::nullopt;
   }
 
-  [[nodiscard]] bool is_scratch(const Path& path) const {
-    return (m_run && path.is_within(*m_run)) || (m_tmp && path.is_within(*m_tmp));
-  }
+  [[nodiscard]] bool is_scratch(const Path& path) const { return m_run && path.is_within(*m_run); }
 
   // Where `target` leads inside the tree, if something is there or can be made there.
   [[nodiscard]] std::optional<Path> mount_point(Path target) const {
@@ -193,23 +186,11 @@ class Confiner {
   }
 
   void mount_scratch_folders() {
-    // One may be a link into the other. In order of path, the outer one comes first.
-    std::map<Path, const char*> folders;
-    if (m_tmp) {
-      folders.emplace(*m_tmp, "mode=1777");
-    }
     if (m_run) {
-      folders.emplace(*m_run, "mode=0755");
-    }
-    for (const auto& [folder, options] : folders) {
-      mount_tmpfs(folder, options);
-      make_folders(folder, folders.rbegin()->first);
-    }
-    if (m_run) {
-      const Path program = *m_run / k_share_folder.name() / k_no_services_program.name();
-      make_folders(*m_run, program.parent());
-      add("write " + program.str(),
-          [program] { return make_file(program, k_program_mode.bits, k_no_services_script); });
+      const Path temporary = *m_run / k_private_temporary_folder.name();
+      mount_tmpfs(*m_run, "mode=0755");
+      make_folders(*m_run, temporary);
+      mount_tmpfs(temporary, "mode=1777");
     }
   }
 
@@ -220,8 +201,7 @@ class Confiner {
     for (const auto& bind : m_binds) {
       make_folders(folder, bind.is_folder ? bind.target : bind.target.parent());
       if (!bind.is_folder && bind.target.is_within(folder)) {
-        add("make " + bind.target.str(),
-            [file = bind.target] { return make_file(file, k_file_mode.bits, ""); });
+        add("make " + bind.target.str(), [file = bind.target] { return make_empty_file(file); });
       }
     }
   }
@@ -241,7 +221,6 @@ class Confiner {
   Files m_tree;
   MountTable m_mounts;
   std::optional<Path> m_run;
-  std::optional<Path> m_tmp;
   std::vector<Bind> m_system_binds;
   std::vector<Bind> m_binds;
   Preparations m_steps;

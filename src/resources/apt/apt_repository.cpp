@@ -116,17 +116,12 @@ Goals apt_repository_goals(const Resource& resource, Setting& setting) {
   goal->list = list;
   goal->replaces = keys["replaces"].texts();
   if (keys.has("components_of")) {
-    for (const char* other :
-         {"url", "key", "suite", "components", "architectures", "pin", "mode"}) {
-      forbid_together(keys, {"components_of", other});
-    }
     goal->added_components = keys["components_of"].texts();
     goal->places = {list};
     goal->claims = {file_claim(list)};
     goal->provides = {k_package_sources};
     return only(std::move(goal));
   }
-  require_one_of(resource, {"url"});
   goal->key = signing_key_of(resource, keyring, KeyForm::binary);
   goal->claims.push_back(file_claim(keyring));
   goal->places.push_back(keyring);

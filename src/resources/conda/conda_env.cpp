@@ -153,9 +153,10 @@ void add_shell_init(Goals& goals, const CondaTool& tool, const std::string& shel
                    false);
     add_once(goals, std::move(goal), shell, setting);
   } else {
-    const Block block{"conda-" + shell,
-                      fmt::format("if [ -x {} ]; then\n  {}\nfi\n", quote_sh(tool.program.str()),
-                                  shell_hook(tool, shell))};
+    const Block block{.name = "conda-" + shell,
+                      .content = fmt::format("if [ -x {} ]; then\n  {}\nfi\n",
+                                             quote_sh(tool.program.str()), shell_hook(tool, shell)),
+                      .for_shell = true};
     add_once(goals, block_goal(file, {{block}}, {}, machine), shell, setting);
   }
 }
@@ -163,7 +164,6 @@ void add_shell_init(Goals& goals, const CondaTool& tool, const std::string& shel
 Goals conda_goals(const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
   const Value& keys = resource.keys;
-  forbid_together(keys, {"name", "prefix"});
   const Path prefix = conda_prefix(keys[keys.has("name") ? "name" : "prefix"], resource, setting);
   const User user =
       keys.has("name") ? machine.user.value_or(machine.self) : machine.actor_for(prefix);
@@ -229,7 +229,7 @@ Kind conda_env_kind() {
                   "The driver's CUDA version to solve for, whether or not a driver is visible."),
               key("shell_init", shells_shape(), "Shells that get conda's start-up block."),
           },
-          {"name", "prefix"}),
+          {one_of({"name", "prefix"}), apart({"name", "prefix"})}),
       {"name", "prefix"},
       conda_goals};
 }

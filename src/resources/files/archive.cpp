@@ -34,7 +34,7 @@ class ArchiveGoal final : public Goal {
     if (!index) {
       step.found(is_new ? Action::create : Action::change,
                  context.machine.shown(destination) +
-                     (is_new ? " does not hold it"
+                     (is_new ? " does not hold its files"
                              : " cannot be compared: there is no record of the archive"));
       add_unpack(step, context);
       step.sizes_known = false;
@@ -134,20 +134,19 @@ class ArchiveGoal final : public Goal {
     }
   }
 
-  void plan_removal(Step& step, Context& context,
-                    const std::vector<fetch::PlacedEntry>& entries) const {
+  void plan_removal(Step& step, Context& context, std::vector<fetch::PlacedEntry> entries) const {
     const ProjectedView files = context.files(step.user);
     // This refuses links that lead out of the destination.
     fetch::compare(entries, m_unpack.layout, {}, files);
     FilePlanner planner(step, context);
-    for (auto each = entries.rbegin(); each != entries.rend(); ++each) {
-      const FileType type = files.inspect(each->path).type;
-      const bool is_folder = each->entry.type == FileType::directory;
+    std::ranges::reverse(entries);
+    for (const auto& each : entries) {
+      const FileType type = files.inspect(each.path).type;
+      const bool is_folder = each.entry.type == FileType::directory;
       if (type != FileType::missing && is_folder == (type == FileType::directory) &&
-          each->path != m_unpack.layout.destination &&
-          !includes(m_unpack.layout.ceded, each->path)) {
+          each.path != m_unpack.layout.destination && !includes(m_unpack.layout.ceded, each.path)) {
         planner.want(RemovePath{
-            each->path, is_folder ? RemovePath::Extent::empty_folder : RemovePath::Extent::file});
+            each.path, is_folder ? RemovePath::Extent::empty_folder : RemovePath::Extent::file});
       }
     }
     step.diffs.clear();
@@ -159,7 +158,6 @@ class ArchiveGoal final : public Goal {
 
 Goals archive_goals(const Resource& resource, Setting& setting) {
   const Value& keys = resource.keys;
-  forbid_together(keys, {"url", "source"});
   Attributes attributes = attributes_of(keys);
   const ArchiveLayout layout{
       .destination = path_of(keys["to"], resource, setting.machine),
@@ -204,7 +202,7 @@ Kind archive_kind() {
           key("exclude", one_or_list(text()), "Globs on the names to leave out, after strip."),
           key("keep_newer", flag(), "Leaves a file that is newer than the archive's."),
       },
-      {"url", "source"});
+      {one_of({"url", "source"}), apart({"url", "source"})});
   append(keys.parts, attribute_keys());
   return {"archive", "The files of a verified archive.", keys, {"to"}, archive_goals};
 }

@@ -19,8 +19,6 @@ recipe::Shape path_key() {
 WriteFile content_of(const Path& path, const Resource& resource) {
   constexpr uint64_t k_largest_text = uint64_t{1} << 20U;
   const Value& keys = resource.keys;
-  require_one_of(resource, {"content", "source", "url"});
-  forbid_together(keys, {"content", "sha256"});
   WriteFile file{path, keys["content"].text, attributes_of(keys), validator_of(keys)};
   if (keys.has("content")) {
     return file;
@@ -44,6 +42,10 @@ Goals file_goals(const Resource& resource, Setting& setting) {
   auto goal = std::make_unique<FileGoal>("file " + machine.shown(path),
                                          actor_of(path, attributes_of(resource.keys), machine));
   goal->add(resource.is_absent() ? FileWish(RemovePath{path}) : content_of(path, resource));
+  if (!resource.is_absent()) {
+    // A write goes through links, so another name may lead to the same file.
+    goal->claims.push_back(file_claim(machine.files(goal->outline.user).resolve(path)));
+  }
   return only(std::move(goal));
 }
 
@@ -81,7 +83,10 @@ Goals link_goals(const Resource& resource, Setting& setting) {
   if (resource.is_absent()) {
     goal->add(RemovePath{path, RemovePath::Extent::link});
   } else {
-    require_one_of(resource, {"to"});
+    if (path.parent() / with_home(keys["to"].text, machine) == path) {
+      throw Error("the link would lead to itself",
+                  "a relative `to` starts at the link's own folder", keys["to"].position);
+    }
     goal->add(MakeLink{path, with_home(keys["to"].text, machine), keys["force"].flag() == true});
     goal->folder = path;
   }
@@ -92,11 +97,9 @@ Goals block_goals(const Resource& resource, Setting& setting) {
   const Value& keys = resource.keys;
   Block block{keys["name"].text, std::nullopt, keys["comment"].text_or("#")};
   if (!resource.is_absent()) {
-    require_one_of(resource, {"content"});
     block.content = keys["content"].text;
   }
   const Value& insert = keys["insert"];
-  forbid_together(insert, {"before", "after"});
   if (insert.text == "start") {
     block.place = Block::Place::start;
   } else if (!insert.items.empty()) {
@@ -124,14 +127,18 @@ void forbid_markers(const std::string& content) {
 }  // namespace
 
 Kind file_kind() {
-  recipe::Shape keys = record({
-      path_key(),
-      key("content", any_text(), "The text itself."),
-      key("source", text(), "A file beside the recipe."),
-      key("url", url_shape(), "An address to download; needs sha256."),
-      key("sha256", sha256_shape(), "The hash of the download."),
-      validate_key(),
-  });
+  recipe::Shape keys = record(
+      {
+          path_key(),
+          key("content", any_text(), "The text itself."),
+          key("source", text(), "A file beside the recipe."),
+          key("url", url_shape(), "An address to download; needs sha256."),
+          key("sha256", sha256_shape(),
+              "The hash that its vendor publishes. Nothing unverified is installed."),
+          validate_key(),
+      },
+      {if_present_one_of({"content", "source", "url"}), apart({"content", "source", "url"}),
+       apart({"content", "sha256"}), needs("url", "sha256")});
   append(keys.parts, attribute_keys());
   return {"file", "A whole file.", keys, {"path"}, file_goals};
 }
@@ -145,13 +152,15 @@ Kind directory_kind() {
 Kind link_kind() {
   return {"link",
           "A symbolic link.",
-          record({
-              path_key(),
-              key("to", text(), "Its target, kept as written apart from ~."),
-              key("env", text(), "A conda environment, at which a relative `path` starts."),
-              key("force", flag(), "Replaces a file that is in the way."),
-              keep_key(),
-          }),
+          record(
+              {
+                  path_key(),
+                  key("to", text(), "Its target, kept as written apart from ~."),
+                  key("env", text(), "A conda environment, at which a relative `path` starts."),
+                  key("force", flag(), "Replaces a file that is in the way."),
+                  keep_key(),
+              },
+              {if_present_one_of({"to"})}),
           {"path"},
           link_goals};
 }
@@ -161,10 +170,12 @@ Kind block_kind() {
   content.check = forbid_markers;
   const recipe::Shape anchor = record({key("before", text(), "Text in the line to go above."),
                                        key("after", text(), "Text in the line to go below.")},
-                                      {"before", "after"});
-  return {"block",
-          "A marked part of someone else's file.",
-          record({
+                                      {one_of({"before", "after"}), apart({"before", "after"})});
+  return {
+      "block",
+      "A marked part of someone else's file.",
+      record(
+          {
               path_key(),
               required("name", text(require_one_line), "The name in its markers."),
               key("content", content, "The lines between the markers."),
@@ -172,9 +183,10 @@ Kind block_kind() {
               key("insert", either({choice({"end", "start"}), anchor}), "Where a new block goes."),
               key("create", flag(), "False makes a missing file an error."),
               validate_key(),
-          }),
-          {"name"},
-          block_goals};
+          },
+          {if_present_one_of({"content"})}),
+      {"name"},
+      block_goals};
 }
 
 }  // namespace provision::resources

@@ -100,7 +100,8 @@ Goals kernel_module_goals(const Resource& resource, Setting& setting) {
   const bool absent = resource.is_absent();
   const auto wants = [&](const char* key) { return !absent && keys[key].flag() == true; };
   if (wants("blacklist") && wants("load")) {
-    forbid_together(keys, {"blacklist", "load"});
+    throw Error("'blacklist' and 'load' cannot both be given", "keep one",
+                keys["load"].key_position);
   }
 
   Goals goals;
@@ -186,7 +187,7 @@ Kind kernel_module_kind() {
           record({
               required("name", text(check_name), "As modprobe knows it."),
               key("blacklist", flag(), "Keeps it from loading."),
-              key("options", map(text(check_value), check_name), "Its parameters."),
+              key("options", map(text(check_value), text(check_name)), "Its parameters."),
               key("built", flag(), "The kernel that will boot must have it; DKMS builds it."),
               key("load", flag(), "Loads it at boot, and now if no reboot is needed."),
               key("enroll_key", flag(), "Under Secure Boot, requests enrolment of DKMS's key."),

@@ -79,9 +79,7 @@ void check_one_line(const std::string& text) {
 }  // namespace
 
 SigningKey signing_key_of(const Resource& resource, const Path& keyring, KeyForm form) {
-  require_one_of(resource, {"key"});
   const Value& key = resource.keys["key"];
-  forbid_together(key, {"url", "file"});
   return {key.has("url") ? key["url"].text : fetch::file_url(source_of(key["file"], resource)),
           Fingerprint::parse(key["fingerprint"].text), keyring, form, key["fingerprint"].position};
 }
@@ -105,9 +103,11 @@ Kind repository_kind() {
   const recipe::Shape signing_key =
       record({key("url", url_shape(), "Where the key is, armoured or binary."),
               key("file", text(), "A key beside the recipe."),
-              required("fingerprint", text([](const std::string& hex) { Fingerprint::parse(hex); }),
+              required("fingerprint",
+                       text([](const std::string& hex) { Fingerprint::parse(hex); },
+                            "^ *(0[xX])?([0-9a-fA-F] *){40,64}$"),
                        "The key's whole fingerprint.")},
-             {"url", "file"});
+             {one_of({"url", "file"}), apart({"url", "file"})});
   const recipe::Shape pin = record({
       required("priority", priority, "apt's priority for what it matches."),
       key("packages", one_or_list(text(check_one_line)), "Names or globs. Default: all."),
@@ -119,9 +119,15 @@ Kind repository_kind() {
       throw Error(fmt::format("'{}' cannot be a suite", name), "give one word, such as bookworm");
     }
   });
-  return {"repository",
-          "A source of packages, and the one key that may sign it.",
-          record({
+  std::vector<recipe::Rule> rules{if_present_one_of({"url", "components_of"}), needs("url", "key")};
+  for (const char* other : {"url", "key", "suite", "components", "architectures", "pin", "mode"}) {
+    rules.push_back(apart({"components_of", other}));
+  }
+  return {
+      "repository",
+      "A source of packages, and the one key that may sign it.",
+      record(
+          {
               required("name", word("a repository's name", "._-"), "Names its files."),
               key("url", text(check_source_url, url_shape().pattern), "Its address."),
               key("suite", suite, "Its suite. Without one, it is flat."),
@@ -135,9 +141,10 @@ Kind repository_kind() {
                   "Paths or globs of the source files that it supersedes and removes."),
               key("mode", mode_shape(), "The mode of the source list."),
               key("refresh", flag(), "Runs apt-get update when it changes."),
-          }),
-          {"name"},
-          repository_goals};
+          },
+          rules),
+      {"name"},
+      repository_goals};
 }
 
 }  // namespace provision::resources

@@ -45,7 +45,6 @@ Goals rpm_repository_goals(const Resource& resource, Setting& setting) {
     return only(std::move(goal));
   }
 
-  require_one_of(resource, {"url"});
   goal->key = signing_key_of(resource, keyring, KeyForm::armoured);
   goal->replaces = keys["replaces"].texts();
   goal->claims.push_back(file_claim(keyring));

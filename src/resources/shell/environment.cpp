@@ -60,7 +60,7 @@ class EnvironmentReader {
   }
 
   void add_block(const std::string& shell, const Path& path) {
-    Block block{"env-" + m_name};
+    Block block{.name = "env-" + m_name, .for_shell = true};
     if (!m_resource.is_absent()) {
       block.content = startup_script(m_changes, Syntax::sh);
     }
@@ -147,11 +147,14 @@ class EnvironmentReader {
 }  // namespace
 
 Kind environment_kind() {
-  recipe::Shape keys = record({
-      required("name", word("an environment's name", "._-"), "Names its blocks and files."),
-      key("scope", choice({"shell", "system", "conda"}), "Where they hold. Default: shell."),
-      key("env", text(), "The conda environment, for scope conda."),
-  });
+  recipe::Shape keys = record(
+      {
+          required("name", word("an environment's name", "._-"), "Names its blocks and files."),
+          key("scope", choice({"shell", "system", "conda"}), "Where they hold. Default: shell."),
+          key("env", text(), "The conda environment, for scope conda."),
+      },
+      {if_present_one_of({"set", "prepend", "append"}), needs("scope", "env", "conda"),
+       needs("env", "scope")});
   append(keys.parts, variable_keys());
   keys.parts.push_back(
       key("shells", shells_shape(), "The shells to write for. Default: those in use."));

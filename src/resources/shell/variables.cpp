@@ -25,15 +25,15 @@ std::string folder_of(const Value& value, const Resource& resource, const Machin
 }  // namespace
 
 std::vector<recipe::Shape> variable_keys() {
-  const auto check_name = variable_name_shape().check;
+  const auto variable = variable_name_shape();
   const recipe::Shape path = record({
       required("path", text(), "A path, which may start with ~ or $CONDA_PREFIX."),
       key("format", text(), "Text around it, with %s for the path."),
   });
-  return {key("set", map(either({any_text(), path}), check_name),
-              "Name to literal text, or to a path."),
-          key("prepend", map(one_or_list(text()), check_name), "Name to folders that go first."),
-          key("append", map(one_or_list(text()), check_name), "Name to folders that go last.")};
+  return {
+      key("set", map(either({any_text(), path}), variable), "Name to literal text, or to a path."),
+      key("prepend", map(one_or_list(text()), variable), "Name to folders that go first."),
+      key("append", map(one_or_list(text()), variable), "Name to folders that go last.")};
 }
 
 VariableChanges variable_changes_of(const Resource& resource, const Machine& machine,
@@ -44,6 +44,11 @@ VariableChanges variable_changes_of(const Resource& resource, const Machine& mac
   };
   VariableChanges changes;
   for (const auto& item : keys["set"].items) {
+    if (item.key.ends_with("PATH") &&
+        (contains(item.text, "$" + item.key) || contains(item.text, "${" + item.key))) {
+      throw Error("`set` expands nothing, so " + item.key + " would lose what it holds",
+                  "use `prepend` or `append`", item.position);
+    }
     changes.push_back(
         {VariableChange::Kind::set,
          item.key,
