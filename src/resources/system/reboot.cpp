@@ -219,7 +219,7 @@ Kind reboot_kind() {
                   key("after_changes", one_or_list(text()),
                       "Ids of resources. Needed from when one changes until the next boot."),
               },
-              {"module", "after_changes"}),
+              {one_of({"module", "after_changes"})}),
           {"module"},
           reboot_goals,
           false};

@@ -168,7 +168,7 @@ Kind service_kind() {
                   key("enabled", flag(), "Whether it starts at boot."),
                   key("running", flag(), "Whether it runs now. It is left out in a tree."),
               },
-              {"enabled", "running"}),
+              {one_of({"enabled", "running"})}),
           {"name"},
           service_goals,
           false};
