@@ -15,7 +15,7 @@ Version dotted(const std::string& text) {
   return Version::parse(Scheme::dotted, text);
 }
 
-const Value& version_of(const Value& component) {
+Value version_of(const Value& component) {
   return component.type == Value::Type::map ? component["version"] : component;
 }
 
@@ -28,7 +28,7 @@ std::string series_of(const Value& component) {
 
 class Resolver {
  public:
-  Resolver(const Value& stack, std::string name, Path folder, const Facts& facts,
+  Resolver(const Value& stack, const std::string& name, Path folder, const Facts& facts,
            const Catalog& catalog)
       : m_stack(stack),
         m_env(stack["python"]["env"].text_or(name)),
