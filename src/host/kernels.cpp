@@ -92,10 +92,11 @@ std::string boot_kernel(const FileView& files, const std::string& running) {
     return has_running ? running : "";
   }
   std::ranges::sort(kernels, is_older);
+  std::ranges::reverse(kernels);
   const std::string entry = kernels.size() > 1 ? default_entry(probe) : "";
-  const auto chosen = std::find_if(kernels.rbegin(), kernels.rend(),
-                                   [&](const std::string& each) { return contains(entry, each); });
-  return chosen == kernels.rend() ? kernels.back() : *chosen;
+  const auto chosen =
+      std::ranges::find_if(kernels, [&](const std::string& each) { return contains(entry, each); });
+  return chosen == kernels.end() ? kernels.front() : *chosen;
 }
 
 ModuleFiles module_files(const FileView& files, const std::string& kernel,
