@@ -36,6 +36,11 @@ Option target_option(const Site& site) {
   return option;
 }
 
+bool is_on_the_system(const Option& toolkit) {
+  return toolkit.from != "pip" && toolkit.from != "conda" &&
+         std::ranges::find(toolkit.needs, "target", &Need::on) == toolkit.needs.end();
+}
+
 // Lists the options of one component.
 class Lister {
  public:
@@ -240,7 +245,7 @@ class Lister {
     Strings all;
     for (const auto& toolkit : m_toolkits) {
       const std::string series = first_numbers(toolkit.version, 2);
-      if (toolkit.from == "pip" || toolkit.from == "conda" || includes(toolkits, series)) {
+      if (m_wish.provided || !is_on_the_system(toolkit) || includes(toolkits, series)) {
         continue;
       }
       toolkits.push_back(series);
@@ -263,7 +268,10 @@ class Lister {
     }
     // With no toolkit to offer it for, the clash of versions is still worth telling.
     for (const auto& release : admit(m_known, from)) {
-      add(release, from).needs.push_back(not_offered(from, all));
+      Option& option = add(release, from);
+      if (!m_wish.provided) {
+        option.needs.push_back(not_offered(from, all));
+      }
     }
   }
 

@@ -49,17 +49,16 @@ Core core_of(const Wishes& wishes, const Site& site, const Strings& free = {}) {
   for (size_t card = wishes.cards.size(); card-- > 0;) {
     can_drop([&](Wishes& less) { less.cards.erase(less.cards.begin() + std::ptrdiff_t(card)); });
   }
-  const Strings& names = component_names();
-  for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    if (!wishes.has(*name)) {
+  for (const auto& name : Strings(component_names().rbegin(), component_names().rend())) {
+    if (!wishes.has(name)) {
       continue;
     }
     // The toolkit ties the other parts together, so it loses only its range.
     const bool plays_no_part = can_drop([&](Wishes& less) {
-      *name == "cuda" ? set_free(less.parts.at(*name)) : void(less.parts.erase(*name));
+      name == "cuda" ? set_free(less.parts.at(name)) : void(less.parts.erase(name));
     });
-    if (!plays_no_part && is_bound(*name, wishes.parts.at(*name)) && !includes(free, *name)) {
-      core.components.insert(core.components.begin(), *name);
+    if (!plays_no_part && is_bound(name, wishes.parts.at(name)) && !includes(free, name)) {
+      core.components.insert(core.components.begin(), name);
     }
   }
   return core;
@@ -159,9 +158,9 @@ std::string stack_text(const Options& stack) {
 void add_fixes(Problem& problem, const Core& core, const Wishes& wishes, const Site& site) {
   std::vector<Fix> fixes;
   // A framework is what people come for, so it is the last to change.
-  for (auto name = core.components.rbegin(); name != core.components.rend(); ++name) {
-    if (const auto fix = can_change(*name, wishes.parts.at(*name)) ? fix_by(*name, wishes, site)
-                                                                   : std::nullopt) {
+  for (const auto& name : Strings(core.components.rbegin(), core.components.rend())) {
+    if (const auto fix =
+            can_change(name, wishes.parts.at(name)) ? fix_by(name, wishes, site) : std::nullopt) {
       fixes.push_back(*fix);
     }
   }

@@ -17,11 +17,10 @@ bool agree(const Option& one, const Option& other) {
   return clashes(one, other, Strength::required).empty();
 }
 
-// A rule on versions tells more than one on sources, and one that the other side states tells
-// more about a whole domain than one of its own options' rules.
+// A rule on versions tells more than one on sources.
 Clash telling_clash(const std::vector<const Option*>& lost, const Domain& other) {
   std::optional<Clash> best;
-  const auto rank = [&](const Clash& clash) {
+  const auto rank = [](const Clash& clash) {
     return (clash.need->range ? 2 : 0) + (clash.need->from.empty() ? 1 : 0);
   };
   for (const Option* option : lost) {
@@ -57,7 +56,10 @@ size_t cost_of(const Option& one, const Option& other) {
     if (strength == Strength::required) {
       return SIZE_MAX;
     }
-    cost += strength == Strength::advised ? k_advice : 1;
+    // An option's own preferences guide later choices, and do not count against it.
+    if (strength == Strength::advised || clash.owner == &other) {
+      cost += strength == Strength::advised ? k_advice : 1;
+    }
   }
   return cost;
 }

@@ -186,13 +186,29 @@ class Reader {
     return found;
   }
 
+  // For a stack that does not name its driver.
+  Strings driver_sources(const std::string& version) {
+    const Facts& facts = m_site.facts;
+    if (offered_versions("driver", "system", "", m_site).empty()) {
+      if (!facts.has_driver && version.empty()) {
+        m_wishes.warnings.emplace_back(
+            "the catalog has no driver for this system, so none is installed");
+      }
+      return {"host"};
+    }
+    // One that is not loaded yet may be half installed, so the stack still looks after it.
+    const bool runs = facts.has_driver && (facts.driver.empty() || facts.driver == version);
+    const bool may_serve =
+        (runs || facts.driver_origin == "runfile") && !includes(m_request.upgrades, "driver");
+    return may_serve ? Strings{"host", "system"} : Strings{"system"};
+  }
+
   void add_driver() {
     const Facts& facts = m_site.facts;
     Wish& wish = m_wishes.parts["driver"];
     const std::string version =
         leading_version(facts.driver_on_disk.empty() ? facts.driver : facts.driver_on_disk);
     const bool named = m_stack.has("driver");
-    const bool upgrade = includes(m_request.upgrades, "driver");
     if (facts.wsl || facts.container) {
       if (named && source_of(m_stack["driver"]) != "host") {
         m_wishes.warnings.push_back(
@@ -201,22 +217,11 @@ class Reader {
         wish.limits.resize(version.empty() ? wish.limits.size() : 0);
       }
       wish.sources = {"host"};
-    } else if (named) {
-      wish.sources = wish.sources.empty() ? Strings{"system"} : wish.sources;
-    } else if (offered_versions("driver", "system", "", m_site).empty()) {
-      wish.sources = {"host"};
-      if (!facts.has_driver && version.empty()) {
-        m_wishes.warnings.emplace_back(
-            "the catalog has no driver for this system, so none is installed");
-      }
-    } else {
-      // One that is not loaded yet may be half installed, so the stack still looks after it.
-      const bool runs = facts.has_driver && (facts.driver.empty() || facts.driver == version);
-      const bool is_foreign = facts.driver_origin == "runfile";
-      wish.sources =
-          (runs || is_foreign) && !upgrade ? Strings{"host", "system"} : Strings{"system"};
+    } else if (wish.sources.empty()) {
+      wish.sources = named ? Strings{"system"} : driver_sources(version);
     }
-    if (!version.empty() && (wish.sources.front() == "host" || !upgrade)) {
+    if (!version.empty() &&
+        (wish.sources.front() == "host" || !includes(m_request.upgrades, "driver"))) {
       wish.installed = {{"driver", version, wish.sources.front()}};
     }
   }
