@@ -1,0 +1,239 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "base/embedded.hpp"
+#include "recipe/conditions.hpp"
+#include "recipe/yaml.hpp"
+#include "stack/series.hpp"
+#include "stack/stack.hpp"
+#include "stack/tables.hpp"
+
+namespace provision::stack {
+namespace {
+
+const Catalog& catalog() {
+  static const Catalog k_catalog(std::nullopt);
+  return k_catalog;
+}
+
+TEST(Catalog, EveryBuiltInRowFitsItsTable) {
+  size_t files = 0;
+  for (const auto& file : embedded_files()) {
+    if (file.name.starts_with("catalog/")) {
+      Problems problems;
+      const Value tables = recipe::parse_yaml(std::string(file.name), file.content, problems);
+      recipe::check_shape(tables, catalog_shape(), "the catalog", problems);
+      try {
+        problems.throw_if_any();
+      } catch (const Error& error) {
+        for (const auto& problem : error.problems()) {
+          ADD_FAILURE() << problem.position.str() << ": " << problem.message;
+        }
+      }
+      ++files;
+    }
+  }
+  EXPECT_GT(files, 0U);
+}
+
+TEST(Catalog, EveryBuildHasItsToolkitAndIndex) {
+  for (const auto& row : catalog().rows("tensorflow")) {
+    EXPECT_TRUE(catalog().row("cuda", "version", row["cuda"].text).is_set()) << row["cuda"].text;
+  }
+  for (const auto& row : catalog().rows("pytorch")) {
+    for (const auto& build : row["builds"].texts()) {
+      EXPECT_TRUE(catalog().row("cuda", "version", build).is_set()) << build;
+      EXPECT_TRUE(catalog().row("pytorch_indexes", "cuda", build).is_set()) << build;
+    }
+  }
+}
+
+struct Case {
+  Request request;
+  Facts facts;
+
+  [[nodiscard]] std::string text() const {
+    return recipe::to_yaml(request.stack) + facts.description + ", driver " + facts.driver;
+  }
+};
+
+class Generator {
+ public:
+  explicit Generator(unsigned seed) : m_random(seed) {}
+
+  Case next() {
+    const auto systems = allowed_systems({}, catalog());
+    Case made{{.recipe_name = "test"}, systems[pick(systems.size())]};
+    Value& stack = made.request.stack;
+    const Strings frameworks{"tensorflow", "pytorch", "jax"};
+    for (size_t count = pick(5) == 0 ? 2 : 1; count > 0; --count) {
+      const std::string& name = frameworks[pick(frameworks.size())];
+      stack.set(name, range_from(name));
+    }
+    for (const char* name : {"python", "cuda", "cudnn"}) {
+      if (pick(4) == 0) {
+        stack.set(name, range_from(name));
+      }
+    }
+    if (pick(2) == 0) {
+      stack.set("gpu", Value::of(version_from("architectures")));
+    }
+    if (pick(4) == 0) {
+      stack.set("driver", range_from("driver_branches"));
+    } else if (pick(2) == 0) {
+      made.facts.has_driver = true;
+      made.facts.driver = version_from("driver_branches") + ".200";
+    }
+    made.facts.wsl = pick(6) == 0;
+    return made;
+  }
+
+ private:
+  // The standard's distributions differ between libraries; its engines do not.
+  size_t pick(size_t count) { return m_random() % count; }
+
+  std::string version_from(const std::string& table) {
+    const Value* row = nullptr;
+    while (row == nullptr || is_unconfirmed(*row)) {
+      row = &catalog().rows(table)[pick(catalog().rows(table).size())];
+    }
+    return (*row)["version"].text;
+  }
+
+  Value range_from(const std::string& table) {
+    const Strings signs{"", "", "", ">= ", "<= "};
+    const std::string& sign = signs[pick(signs.size())];
+    return Value::of(pick(6) == 0 ? "latest" : sign + version_from(table));
+  }
+
+  std::mt19937 m_random;
+};
+
+std::string version_in(const Resolution& resolution, const std::string& component) {
+  const auto found = std::ranges::find(resolution.choices, component, &Choice::component);
+  return found == resolution.choices.end() ? "" : found->version;
+}
+
+void expect_in(const std::string& version, const std::string& range) {
+  EXPECT_TRUE(version.empty() || is_in_range(version, range)) << version << " is not " << range;
+}
+
+// The rules are stated again here, straight from the rows, so that the resolver is not its own
+// judge.
+void expect_frameworks_fit(const Resolution& resolution) {
+  const std::string cuda = version_in(resolution, "cuda");
+  for (const char* name : {"tensorflow", "pytorch", "jax"}) {
+    const std::string version = version_in(resolution, name);
+    if (version.empty()) {
+      continue;
+    }
+    const Value& row = catalog().row(name, "version", version);
+    ASSERT_TRUE(row.is_set()) << name << " " << version;
+    expect_in(version_in(resolution, "python"), row["python"].text);
+    const Strings builds = row[row.has("builds") ? "builds" : "cuda"].texts();
+    EXPECT_TRUE(std::ranges::any_of(
+        builds,
+        [&](const std::string& build) {
+          const bool needs_its_own = row.has("cuda") && is_in_range(build, "<= 11.0");
+          return is_within(cuda, first_numbers(build, needs_its_own ? 2 : 1));
+        }))
+        << name << " on cuda " << cuda;
+    if (std::string_view(name) != "pytorch") {
+      expect_in(version_in(resolution, "cudnn"),
+                first_numbers(row["cudnn"].text, 1) + ", >= " + row["cudnn"].text);
+    }
+  }
+}
+
+void expect_machine_fits(const Case& given, const Resolution& resolution) {
+  const Value& toolkit =
+      catalog().row("cuda", "version", first_numbers(version_in(resolution, "cuda"), 2));
+  ASSERT_TRUE(toolkit.is_set());
+  const std::string branch = first_numbers(version_in(resolution, "driver"), 1);
+  expect_in(branch, ">= " + first_numbers(toolkit["floor"].text_or(toolkit["driver"].text), 1));
+  if (const Value* gpu = given.request.stack.find("gpu")) {
+    const Value& card = catalog().row("architectures", "version", gpu->text);
+    expect_in(gpu->text, ">= " + toolkit["oldest_gpu"].text);
+    expect_in(gpu->text, "<= " + first_numbers(toolkit["newest_gpu"].text_or("99"), 1));
+    expect_in(branch, ">= " + card["first_driver"].text);
+    expect_in(branch, "<= " + card["last_driver"].text_or("9999"));
+  }
+  for (const auto& choice : resolution.choices) {
+    const bool is_hosts = choice.component == "driver" && choice.from == "host";
+    EXPECT_TRUE(is_hosts || choice.component != "driver" || !given.facts.wsl);
+    expect_in(is_hosts ? "" : choice.version, given.request.stack[choice.component].text_or("*"));
+  }
+}
+
+// Once installed, the stack stays, even if the recipe then leaves every version open.
+void expect_it_stays(Case given, const Resolution& resolution) {
+  for (const auto& choice : resolution.choices) {
+    if (choice.from == "conda" || (choice.from == "pip" && !choice.component.starts_with("cu"))) {
+      given.request.installed.push_back({choice.component, choice.version, choice.from});
+      if (given.request.stack.has(choice.component) && choice.component != "cudnn") {
+        given.request.stack.set(choice.component, Value::of("latest"));
+      }
+    }
+  }
+  const Resolution again = resolve(given.request, given.facts, catalog());
+  for (const auto& installed : given.request.installed) {
+    EXPECT_EQ(version_in(again, installed.component), installed.version);
+  }
+}
+
+// "change to cuda 10.1, or to tensorflow 2.4 with python 3.8"
+size_t expect_fixes_resolve(const Case& given, const std::string& hint) {
+  constexpr std::string_view k_start = "change to ";
+  if (!hint.starts_with(k_start)) {
+    return 0;
+  }
+  const Strings ways = split(replace_all(hint.substr(k_start.size()), ", or to ", ";"), ';');
+  for (const auto& way : ways) {
+    Case changed = given;
+    for (const auto& change : split(replace_all(way, " with ", ";"), ';')) {
+      const Strings words = split_words(change);
+      if (words[0] == "driver" && changed.facts.has_driver) {
+        changed.facts.driver = words[1];
+      } else {
+        changed.request.stack.set(words[0], Value::of(words[1]));
+      }
+    }
+    SCOPED_TRACE(way);
+    try {
+      const Resolution resolution = resolve(changed.request, changed.facts, catalog());
+      expect_frameworks_fit(resolution);
+      expect_machine_fits(changed, resolution);
+    } catch (const Error& error) {
+      ADD_FAILURE() << error.what();
+    }
+  }
+  return ways.size();
+}
+
+TEST(Resolver, CompletesOnlyWhatWorksAndSuggestsOnlyWhatResolves) {
+  constexpr size_t k_cases = 60;
+  Generator generator(3);
+  size_t completed = 0;
+  size_t fixes = 0;
+  for (size_t count = 0; count < k_cases; ++count) {
+    const Case given = generator.next();
+    SCOPED_TRACE(given.text());
+    std::optional<Resolution> resolution;
+    try {
+      resolution = resolve(given.request, given.facts, catalog());
+    } catch (const Error& error) {
+      fixes += expect_fixes_resolve(given, error.problems().front().hint);
+      continue;
+    }
+    expect_frameworks_fit(*resolution);
+    expect_machine_fits(given, *resolution);
+    expect_it_stays(given, *resolution);
+    ++completed;
+  }
+  EXPECT_GT(completed, k_cases / 5);
+  EXPECT_GT(fixes, k_cases / 5);
+}
+
+}  // namespace
+}  // namespace provision::stack
