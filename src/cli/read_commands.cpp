@@ -16,17 +16,21 @@ namespace {
 using resources::Depth;
 using resources::Machine;
 
-// What `when` leaves out on the imagined machine must make sense too, each by itself.
-void validate_conditional(const recipe::Part& part, const Machine& machine,
+// What `when` leaves out on the imagined machine must make sense too, each by itself, on a system
+// that it is meant for. `conditions` are those around the part, innermost first.
+void validate_conditional(const recipe::Part& part, const std::vector<Value>& conditions,
                           const stack::Catalog& catalog, Problems& problems) {
   for (const auto& resource : part.resources) {
-    const bool resolved = !contains(recipe::to_yaml(resource.keys), "${{");
-    if (resolved) {
-      problems.attempt(resource.position, [&] {
-        resources::goals_of({resource},
-                            {machine, [&] { return catalog.micromamba(machine.facts.arch); }});
-      });
+    if (contains(recipe::to_yaml(resource.keys), "${{")) {
+      continue;
     }
+    std::vector<Value> own{resource.keys["when"]};
+    append(own, conditions);
+    const Machine machine = Machine::imagine(recipe::fresh_facts(own), std::nullopt);
+    problems.attempt(resource.position, [&] {
+      resources::goals_of({resource},
+                          {machine, [&] { return catalog.micromamba(machine.facts.arch); }});
+    });
   }
 }
 
@@ -91,9 +95,11 @@ Exit run_validate(const Options& options, Console& console) {
   Problems problems;
   std::optional<Project> project;
   problems.attempt({}, [&] { project.emplace(recipe, machine, catalog); });
-  validate_conditional(recipe.body, machine, catalog, problems);
+  validate_conditional(recipe.body, recipe.targets, catalog, problems);
   for (const auto& extra : recipe.extras) {
-    validate_conditional(extra.part, machine, catalog, problems);
+    std::vector<Value> conditions{extra.when};
+    append(conditions, recipe.targets);
+    validate_conditional(extra.part, conditions, catalog, problems);
   }
   problems.throw_if_any();
   const stack::Resolution stack = project ? project->stack : stack::Resolution{};

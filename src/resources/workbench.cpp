@@ -170,7 +170,13 @@ CommandResult Workbench::probe(const Command& command, const User& user) const {
   looking.command.environment["PYTHONDONTWRITEBYTECODE"] = "1";
   if (looking.confinement) {
     looking.confinement->read_only = true;
-    looking.command.environment["TMPDIR"] = host::k_private_temporary_folder.str();
+    std::string& temporary = looking.command.environment["TMPDIR"];
+    if (temporary.starts_with(share_root().str())) {
+      // A tool that brings its own gets it as /tmp too: dnf writes there whatever TMPDIR says.
+      looking.confinement->shares.push_back({on_this_machine(Path(temporary)), Path("/tmp")});
+    } else {
+      temporary = host::k_private_temporary_folder.str();
+    }
   }
   CommandResult result = host::run(looking);
   if (host::interrupted()) {

@@ -5,10 +5,9 @@ import os
 import pytest
 import yaml
 
-from rigs.site import REPOSITORY
+from rigs.site import EXTRA_SETTINGS, REPOSITORY
 
 GOLDEN = REPOSITORY / "tests/golden"
-SETTINGS = {"cudnn-file": ["--set", "cudnn_file=cudnn.tgz"]}  # Variables that have no default.
 
 
 def cases():
@@ -21,7 +20,7 @@ def cases():
 @pytest.mark.parametrize("case", cases())
 def test_the_plan_is_as_reviewed(machine, case):
     name, _, extra = case.partition("+")
-    flags = ["--with", extra, *SETTINGS.get(extra, [])] if extra else []
+    flags = ["--with", extra, *EXTRA_SETTINGS.get(extra, [])] if extra else []
     machine.write("cudnn.tgz", "")
     plan = machine.run("plan", name, "--fresh", *flags).stdout.replace(str(machine.folder), ".")
     golden = GOLDEN / f"{case}.txt"

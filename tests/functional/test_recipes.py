@@ -8,7 +8,7 @@ import yaml
 from rigs.documents import changes
 from rigs.machine import recipe_text
 from rigs.shells import HOSTILE
-from rigs.site import REPOSITORY
+from rigs.site import EXTRA_SETTINGS, REPOSITORY
 from rigs.watch import traced
 
 SHIPPED = sorted(file.stem for file in (REPOSITORY / "recipes").glob("*.yaml"))
@@ -174,7 +174,8 @@ def test_list_names_every_shipped_recipe(machine):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_recipes_preview_with_each_extra(machine, name):
     extras = yaml.safe_load((REPOSITORY / f"recipes/{name}.yaml").read_text()).get("extras", {})
-    for options in ([], *(["--with", extra] for extra in extras)):
+    machine.write("cudnn.tgz", "")
+    for options in ([], *(["--with", extra, *EXTRA_SETTINGS.get(extra, [])] for extra in extras)):
         assert machine.json("validate", name, *options)["valid"]
         plan = machine.json("plan", "--fresh", name, *options)
         assert changes(plan)

@@ -201,7 +201,7 @@ def test_a_fresh_plan_is_open_and_shows_the_plugin_once(machine, target, words):
     [
         ({"package": {"name": "a", "release": "b"}}, "rocky 9", "`release` is for apt"),
         ({"package": {"name": "a", "module": "b:1"}}, "centos 7", "only dnf"),
-        ({"repository": {"name": "a", "suite": "b"}}, "centos 7", "`suite` is for apt"),
+        ({"repository": {"name": "a", "components_of": "b"}}, "centos 7", "`components_of` is for"),
     ],
 )
 def test_keys_of_another_package_manager_are_refused(machine, resource, target, said):

@@ -34,6 +34,12 @@ installer: {{url: "{URL}", sha256: {HASH}, args: [-s], creates: /a, timeout: 60,
 installer: {{source: recipe.yaml, creates: /a, success_codes: [0, 2], reboot_codes: 1}}
 modulefile: {{name: a/1, folder: /m, description: b, set: {{A: b}}, conflicts: [a]}}
 modulefile: {{name: a, prepend: {{PATH: /a}}, append: {{PATH: [/b]}}}}
+package: {{name: a, hold: true, set: ["a-*"], never: [b], driver: true}}
+package: {{name: a, module: "a:1", when: {{os: rocky}}}}
+package: {{name: "a-*", state: absent, keep: [a-b]}}
+repository: {{name: a, components_of: [contrib], replaces: [/etc/apt/sources.list.d/b.list]}}
+kernel_module: {{name: a, blacklist: true, options: {{modeset: 0}}}}
+kernel_module: {{name: a, built: true, load: true, enroll_key: true}}
 service: {{name: a, enabled: true, running: false}}
 reboot: {{module: nvidia, conflicts: [nouveau], after_changes: a, when: {{wsl: true}}}}
 file: {{path: a, source: b, mode: "0644"}}

@@ -31,11 +31,12 @@ bool is_read_by_rpm(const Path& path) {
 }
 
 Command rpm_command(Strings arguments, Workbench& bench) {
-  return bench.as_tool(
-      {std::move(arguments),
-       {{"LC_ALL", "C"}, {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}},
-       {"LD_LIBRARY_PATH", "LANGUAGE"}},
-      bench.machine().self);
+  return bench.as_tool({std::move(arguments),
+                        {{"LC_ALL", "C"},
+                         {"TMPDIR", bench.scratch(bench.machine().self, "tmp").str()},
+                         {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}},
+                        {"LD_LIBRARY_PATH", "LANGUAGE"}},
+                       bench.machine().self);
 }
 
 }  // namespace provision::resources
