@@ -108,4 +108,4 @@ companions:
   - {framework: tensorflow, versions: "<= 2.17", pin: "numpy<2", source: &bounds "Spack packages/py_tensorflow/package.py"}
   - {framework: tensorflow, versions: "<= 2.11", pin: "protobuf<3.20", source: *bounds}
   - {framework: tensorflow, versions: 2.6, pin: "keras==2.6.*", source: public reports of AlreadyExistsError on import}
-  - {framework: tensorflow, versions: ">= 1.6, <= 1.12", pin: "grpcio<=1.41.1", source: "PyPI: its last wheel for Python 3.5; a later release is compiled from source"}
+  - {framework: tensorflow, versions: ">= 1.6, <= 1.12", pin: "grpcio<=1.40.0", source: "PyPI: the newest wheel for Python 3.5 that pip was offered; 1.41.1 was compiled from source"}

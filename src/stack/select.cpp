@@ -127,6 +127,25 @@ void warn_of_moves(Selection& selection, const Option& option, const Wish& wish)
   }
 }
 
+// What the rules on versions cannot see.
+void warn_of_driver(Selection& selection, const Option& driver, const Options& chosen,
+                    const Site& site) {
+  if (driver.kept && !site.facts.driver_on_disk.empty() &&
+      selection.open_module != site.facts.open_module) {
+    selection.warnings.push_back(
+        fmt::format("the cards need the {} kernel module, and the installed driver has the other; "
+                    "remove that driver first",
+                    selection.open_module ? "open" : "proprietary"));
+  }
+  const Option* cuda = find_option(chosen, "cuda");
+  if (site.facts.wsl && site.facts.driver.empty() && cuda != nullptr && !site.stack.has("cuda")) {
+    selection.warnings.push_back(
+        fmt::format("cuda {} was chosen without seeing Windows's driver or card; give `gpu` or "
+                    "`cuda` if either is not recent",
+                    cuda->version));
+  }
+}
+
 }  // namespace
 
 Options choose(const Wishes& wishes, const Site& site) {
@@ -184,6 +203,7 @@ Selection selection_of(const Options& chosen, const Wishes& wishes, const Site& 
     warn_of_moves(selection, option, wish->second);
     if (option.component == "driver") {
       selection.open_module = uses_open_module(option, chosen, site);
+      warn_of_driver(selection, option, chosen, site);
     }
   }
   add_add_ons(selection, site.stack);

@@ -274,3 +274,21 @@ def test_a_sites_mistakes_are_located(machine):
     ]
     assert "'source'" in error_text({"errors": errors})
     assert "not a folder" in machine.refusal("validate", machine.recipe(), "--catalog", file)
+
+
+@pytest.mark.parametrize(
+    ("device_id", "is_open", "needed"), [("0x2b85", False, "open"), ("0x1b06", True, "proprietary")]
+)
+def test_a_kept_driver_with_the_wrong_module_is_warned_of(machine, device_id, is_open, needed):
+    recipe = machine.recipe(stack={"pytorch": "2.7"})
+    for open_module, expected in ((is_open, True), (not is_open, False)):
+        flags = facts_flags(machine, **with_driver("570.86.10", device_id), open_module=open_module)
+        warnings = " ".join(machine.json("plan", recipe, *flags)["warnings"])
+        assert (f"need the {needed} kernel module" in warnings) == expected
+
+
+def test_a_toolkit_chosen_blind_under_wsl_is_warned_of(machine):
+    flags = facts_flags(machine, wsl=True, has_driver=True)
+    blind = machine.json("plan", machine.recipe(stack={"pytorch": "latest"}), *flags)
+    assert "without seeing Windows's driver" in " ".join(blind["warnings"])
+    assert machine.json("plan", WSL_RECIPE, *flags)["warnings"] == []

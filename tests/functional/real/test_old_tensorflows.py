@@ -1,7 +1,7 @@
 """The Python halves of the old stacks, from conda-forge and PyPI.
 
-conda-forge has CUDA 10.1, so TensorFlow 2.1 imports. It has no CUDA 8.0, so 1.4.1
-gets as far as asking the loader for that toolkit's libraries.
+conda-forge has CUDA 10.1, so TensorFlow 2.1 imports. It has no CUDA 8.0 or 9.0, so the older two
+get as far as asking the loader for that toolkit's libraries.
 """
 
 import json
@@ -55,7 +55,9 @@ def test_tensorflow_2_1_computes_in_an_activated_shell(user):
     assert (seen["cuda_build"], seen["product"], seen["growth"]) == (True, 11, "true")
 
 
-@pytest.mark.parametrize(("wanted", "cuda", "release"), [("1.4.1", "8.0", "1.4.1")])
+@pytest.mark.parametrize(
+    ("wanted", "cuda", "release"), [("1.x", "9.0", "1.12."), ("1.4.1", "8.0", "1.4.1")]
+)
 def test_tensorflow_1_lacks_only_its_toolkit(user, wanted, cuda, release):
     prefix = user.home / "tensorflow"
     stack = {
