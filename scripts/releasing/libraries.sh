@@ -83,12 +83,22 @@ private_apt() {
     -o Dir::Cache="$cache/apt" -o APT::Sandbox::User="$(id -un)" "$@"
 }
 
+# The address under which this machine's apt knows the archive with that label.
+archive_of() {
+  # shellcheck disable=SC2016 # apt expands it.
+  apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
+}
+
 update_private_apt() {
   local type key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+  local main=${DEBIAN_MIRROR:-$(archive_of Debian)}
+  local security=${DEBIAN_SECURITY_MIRROR:-$(archive_of Debian-Security)}
+  : "${main:?apt knows no Debian archive; set DEBIAN_MIRROR}"
+  : "${security:?apt knows no Debian security archive; set DEBIAN_SECURITY_MIRROR}"
   mkdir -p "$cache/apt/lists/partial"
   for type in deb deb-src; do
-    echo "$type $key http://deb.debian.org/debian bookworm main"
-    echo "$type $key http://deb.debian.org/debian-security bookworm-security main"
+    echo "$type $key $main bookworm main"
+    echo "$type $key $security bookworm-security main"
   done >"$cache/apt/sources.list"
   private_apt update --error-on=any
 }

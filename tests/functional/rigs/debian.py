@@ -25,17 +25,17 @@ _CLONE_NEWNS = 0x20000
 
 
 def mirror() -> str:
-    """Debian's archive as this machine reaches it."""
+    """Debian's archive as this machine reaches it. Empty on another distribution."""
     query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
     known = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
-    return known[0] if known else "http://deb.debian.org/debian"
+    return known[0] if known else ""
 
 
 def bootstrap(root: Path, *packages: str) -> None:
-    sources = f"deb {mirror()} bookworm main"
-    call(
-        "mmdebstrap", "--variant=apt", f"--include={','.join(packages)}", "bookworm", root, sources
-    )
+    # With no source, mmdebstrap takes its own default.
+    sources = [f"deb {mirror()} bookworm main"] if mirror() else []
+    include = f"--include={','.join(packages)}"
+    call("mmdebstrap", "--variant=apt", include, "bookworm", root, *sources)
     (root / "etc/apt/sources.list").write_text("")  # Tests stay on loopback.
     add_user = ["useradd", "--create-home", "--shell", "/bin/bash", "--uid", USER_IDS[0], USER]
     call(CHROOT, root, *add_user, env={"PATH": SYSTEM_PATH})
