@@ -181,7 +181,9 @@ system_packages:
     systems: debian12
     version: "11.8"
     repositories: [distribution]
-    install: &debian_toolkit [{name: nvidia-cuda-toolkit, version: <cuda>*}]
+    install: &debian_toolkit
+      - {name: nvidia-cuda-toolkit, version: <cuda>*}
+      - {name: g++, why: nvcc first tries the default compiler on C++}
     set: &debian_set [nvidia-cuda-*, nvidia-profiler, nvidia-opencl-dev, libnvidia-ml-dev, libaccinj64-*, libcuinj64-*,
                       libcublas*, libcudart*, libcufft*, libcupti*, libcurand*, libcusolver*, libcusparse*,
                       libnpp*, libnvblas*, libnvjitlink*, libnvjpeg*, libnvrtc*, libnvtoolsext*, libnvvm*]

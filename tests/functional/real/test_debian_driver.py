@@ -44,7 +44,8 @@ def kernel(tree, first_run):
 
 
 def test_dkms_has_built_the_module_for_the_trees_kernel(tree, kernel):
-    assert f"{kernel}, x86_64: installed" in tree.inside("dkms", "status").stdout
+    # Without /dev/fd it complains and exits 1, after it has answered.
+    assert f"{kernel}, x86_64: installed" in tree.inside("dkms", "status", exit=None).stdout
     version = tree.inside("modinfo", "-k", kernel, "-F", "version", "nvidia-current").stdout.strip()
     assert version.startswith("535.")
     assert tree.json("facts")["facts"]["driver_on_disk"] == version
