@@ -181,15 +181,15 @@ system_packages:
     systems: debian12
     version: "11.8"
     repositories: [distribution]
-    install: &debian_toolkit
-      - {name: nvidia-cuda-toolkit, version: <cuda>*}
-      - {name: g++, why: nvcc first tries the default compiler on C++}
+    install: &debian_toolkit [{name: nvidia-cuda-toolkit, version: <cuda>*}]
+    # nvcc first tries the default compiler on C++. That is no part of the toolkit, so it is not held.
+    then: &compiler [{package: {name: g++}}]
     set: &debian_set [nvidia-cuda-*, nvidia-profiler, nvidia-opencl-dev, libnvidia-ml-dev, libaccinj64-*, libcuinj64-*,
                       libcublas*, libcudart*, libcufft*, libcupti*, libcurand*, libcusolver*, libcusparse*,
                       libnpp*, libnvblas*, libnvjitlink*, libnvjpeg*, libnvrtc*, libnvtoolsext*, libnvvm*]
     source: *debian
-  - {component: cuda, systems: debian13, version: "12.4", repositories: [distribution], install: *debian_toolkit, set: *debian_set, source: *debian}
-  - {component: cuda, systems: debian11, version: "11.2", repositories: [distribution], install: *debian_toolkit, set: *debian_set, source: *debian}
+  - {component: cuda, systems: debian13, version: "12.4", repositories: [distribution], install: *debian_toolkit, then: *compiler, set: *debian_set, source: *debian}
+  - {component: cuda, systems: debian11, version: "11.2", repositories: [distribution], install: *debian_toolkit, then: *compiler, set: *debian_set, source: *debian}
   # These register their libraries with the loader. On LD_LIBRARY_PATH they would hide a wheel's own.
   - {component: cuda, systems: [ubuntu1604, ubuntu1804, ubuntu2004, rhel7, rhel8], version: ["11.2", "11.1", "11.0"], repositories: *nvidia, install: [*toolkit], set: *toolkit_set, home: *home, source: *seen}
   - {component: cuda, systems: [ubuntu1804, ubuntu2004, rhel7, rhel8], version: ["11.6", "11.5", "11.4", "11.3"], repositories: *nvidia, install: [*toolkit], set: *toolkit_set, home: *home, source: *seen}
