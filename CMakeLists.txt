@@ -20,6 +20,13 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
       ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
+if(WIN32)
+  include(cmake/windows.cmake)
+  set(other_platform posix)
+else()
+  set(other_platform windows)
+endif()
+
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
@@ -49,7 +56,7 @@ target_compile_options(provision_options INTERFACE
 # One library for each folder of src/, linked only to folders above it.
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/src/(cli/main\\.cpp$|host/${other_platform}/)")
   if(sources)
     add_library(provision_${name} STATIC ${sources})
     target_link_libraries(provision_${name} PUBLIC provision_options ${ARGN})

@@ -12,3 +12,18 @@ micromamba:
     sha256: e705ffeed90ce0659eb546e4b1e1028c9eaf0bc9cc854867b19ac5ce0ba5852f
     size: 8375287
     source: conda-forge's repodata for linux-aarch64
+
+# A new Windows lacks the Visual C++ runtime, so its DLLs are put beside micromamba.exe.
+windows_micromamba:
+  - package: micromamba
+    version: 2.9.0
+    url: https://conda.anaconda.org/conda-forge/win-64/micromamba-2.9.0-0.tar.bz2
+    sha256: 97a336f4ab794bd96a6a4da5e6ed63e75a1d31830414a182419b23d3b36f3fe0
+    size: 4572807
+    source: conda-forge's file for win-64, hashed
+  - package: vc14_runtime
+    version: 14.44.35208
+    url: https://conda.anaconda.org/conda-forge/win-64/vc14_runtime-14.44.35208-h818238b_41.conda
+    sha256: ec706fe9368b837fbd05af4851f5ebef12bef8c471a273f4805f7af788407317
+    size: 682908
+    source: conda-forge's file for win-64, hashed; the oldest version that micromamba's package allows

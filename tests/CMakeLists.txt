@@ -1,10 +1,12 @@
 find_package(GTest REQUIRED)
 
 # One test program for each folder of tests/unit/, named after the folder of src/ that it tests.
+# What lies in posix/ or windows/ there is for that platform alone.
 file(GLOB folders LIST_DIRECTORIES true CONFIGURE_DEPENDS
      RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 foreach(layer IN LISTS folders)
-  file(GLOB sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/unit/${layer}/${other_platform}/")
   if(sources AND TARGET provision_${layer})
     add_executable(test_${layer} ${sources})
     target_include_directories(test_${layer} PRIVATE unit)
@@ -14,4 +16,10 @@ foreach(layer IN LISTS folders)
   endif()
 endforeach()
 
-add_subdirectory(standin)
+if(WIN32)
+  add_executable(puppet puppet/puppet.cpp)
+  target_link_libraries(puppet PRIVATE provision_host)
+  add_dependencies(test_host puppet)
+else()
+  add_subdirectory(standin)
+endif()

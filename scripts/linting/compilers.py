@@ -1,21 +1,23 @@
-"""Jobs that compile C++: clang-tidy, and mingw-w64 for the code that must be portable."""
+"""The jobs of clang-tidy."""
 
 import json
 import re
 import shlex
-import sysconfig
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from jobs import Inputs, Job, output_of
-from layers import PORTABLE_LIBRARIES, POSIX_FOLDER
+from layers import PORTABLE_LIBRARIES
 
 CLANG_TIDY = "clang-tidy-22"
 MINGW = "x86_64-w64-mingw32-g++-posix"
 
 _INCLUDE_FOLDERS = (Path("src"), Path("tests/unit"))
-_PORTABLE_FLAGS = ("-D", "-W", "-std")
+_WINDOWS_FLAGS = (
+    *("--target=x86_64-w64-mingw32", "-std=c++20", "-Isrc", "-Itests/unit"),
+    *("-D_WIN32_WINNT=0x0A00", "-DNOMINMAX", "-DWIN32_LEAN_AND_MEAN", "-DUNICODE"),
+)
 _PROJECT_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 
 
@@ -65,18 +67,22 @@ def _flags_for(file: Path, scratch: Path) -> list[str]:
     raise SystemExit("lint: CMake compiles nothing")
 
 
-def _link_portable_headers(scratch: Path) -> list[str]:
-    """/usr/include itself would put glibc's headers within mingw's reach."""
-    system = Path("/usr/include")
-    flags = []
-    for folder in (system, system / sysconfig.get_config_var("MULTIARCH")):
-        links = scratch / "portable" / folder.name
-        links.mkdir(parents=True)
-        for name in PORTABLE_LIBRARIES:
-            if (folder / name).exists():
-                (links / name).symlink_to(folder / name)
-        flags += ["-isystem", str(links)]
-    return flags
+def _is_for_windows(file: Path) -> bool:
+    """Whether it needs Windows's headers. Others may have "windows" in their path too."""
+    texts = (each.read_text(errors="replace") for each in _with_includes(file))
+    return any("#include <windows.h>" in text for text in texts)
+
+
+@cache
+def _windows_includes(scratch: Path) -> list[str]:
+    """/usr/include itself would put glibc's headers within reach."""
+    links = scratch / "portable"
+    links.mkdir()
+    for name in (*PORTABLE_LIBRARIES, "gmock", "gtest"):
+        (links / name).symlink_to(Path("/usr/include", name))
+    library = Path(output_of(MINGW, "-print-libgcc-file-name").strip()).parent / "include/c++"
+    folders = (library, library / "x86_64-w64-mingw32", links)
+    return ["-nostdinc++", *(f"-isystem{folder}" for folder in folders)]
 
 
 def clang_tidy(files: list[Path], scratch: Path) -> Iterator[Job]:
@@ -85,22 +91,11 @@ def clang_tidy(files: list[Path], scratch: Path) -> Iterator[Job]:
     for file in _units(files):
         language = "c++-header" if file.suffix == ".hpp" else "c++"
         command = [CLANG_TIDY, "--quiet", f"--config-file={config}", str(file), "--"]
-        command += ["-x", language, *_flags_for(file, scratch)]
+        for_windows = _is_for_windows(file)
+        command += ["-x", language, *(_WINDOWS_FLAGS if for_windows else _flags_for(file, scratch))]
         if "#include <dtl/" in file.read_text(errors="replace"):
             # dtl 1.20 has an ill-formed member, never used, that clang otherwise refuses.
             command.append("-fdelayed-template-parsing")
         inputs = Inputs([version, *command], [config, *_with_includes(file)])
+        command += _windows_includes(scratch) if for_windows else []
         yield Job("clang-tidy", command, file, inputs)
-
-
-def mingw(files: list[Path], scratch: Path) -> Iterator[Job]:
-    version = output_of(MINGW, "--version").splitlines()[0]
-    libraries = _link_portable_headers(scratch)
-    product = [file for file in files if file.is_relative_to("src")]
-    for file in _units([file for file in product if not file.is_relative_to(POSIX_FOLDER)]):
-        flags = [flag for flag in _flags_for(file, scratch) if flag.startswith(_PORTABLE_FLAGS)]
-        # GCC objects to `#pragma once` in the file that it is given.
-        unit = ["-include", str(file), "/dev/null"] if file.suffix == ".hpp" else [str(file)]
-        command = [MINGW, "-fsyntax-only", "-Werror", "-Isrc", *flags, "-x", "c++", *unit]
-        inputs = Inputs([version, *PORTABLE_LIBRARIES, *command], _with_includes(file))
-        yield Job("mingw", command + libraries, file, inputs)

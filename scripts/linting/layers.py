@@ -22,7 +22,7 @@ ROWS = (
     ("verify", "doctor"),
     ("cli",),
 )
-POSIX_FOLDER = Path("src/host/posix")
+PLATFORM_FOLDERS = (Path("src/host/posix"), Path("src/host/windows"))
 PRINTING_FOLDER = Path("src/cli")
 # Entries of /usr/include that Windows has too.
 PORTABLE_LIBRARIES = (
@@ -72,17 +72,19 @@ def _project_include_fault(file: Path, name: str) -> str | None:
         return f'"{name}" must be a path from src/, such as "base/text.hpp"'
     if other != own and _ROW_OF[other] >= _ROW_OF[own]:
         return f'{own} may not include "{name}": {other} is not above it'
-    if header.is_relative_to(POSIX_FOLDER) and not file.is_relative_to(POSIX_FOLDER):
-        return f'"{name}" is private to {POSIX_FOLDER}'
+    for folder in PLATFORM_FOLDERS:
+        if header.is_relative_to(folder) and not file.is_relative_to(folder):
+            return f'"{name}" is private to {folder}'
     return None
 
 
 def _system_include_fault(file: Path, name: str) -> str | None:
     is_standard = re.fullmatch(r"\w+", name)
     is_portable = name.partition("/")[0] in PORTABLE_LIBRARIES
-    if is_standard or is_portable or file.is_relative_to(POSIX_FOLDER):
+    if is_standard or is_portable or any(map(file.is_relative_to, PLATFORM_FOLDERS)):
         return None
-    return f"<{name}> is not standard C++ or a portable library; only {POSIX_FOLDER} may use it"
+    allowed = " and ".join(map(str, PLATFORM_FOLDERS))
+    return f"<{name}> is not standard C++ or a portable library; only {allowed} may use it"
 
 
 def faults(file: Path) -> Iterator[tuple[int, str]]:

@@ -84,5 +84,4 @@ TOOLS: dict[str, Callable[[list[Path], Path], Iterator[Job]]] = {
     "mypy": _mypy,
     "ptx": _ptx,
     "clang-tidy": compilers.clang_tidy,
-    "mingw": compilers.mingw,
 }

@@ -11,6 +11,7 @@
 #include "apply/packages.hpp"
 #include "apply/preflight.hpp"
 #include "apply/python.hpp"
+#include "apply/variables.hpp"
 #include "resources/command.hpp"
 #include "resources/system/reboot.hpp"
 
@@ -81,9 +82,17 @@ void take(const resources::Goal& goal, const Job& job) {
 }
 
 // A later step can undo an earlier one, or one that had nothing to do.
-void require_all_met(const resources::Goals& goals, const resources::Services& services) {
+void require_all_met(const resources::Goals& goals, const resources::Services& services,
+                     const Strings& known_warnings) {
+  const plan::Plan now = plan::make_plan(goals, services, resources::Depth::look);
+  // Which DLLs an installer or an archive brings is not known before.
+  for (const auto& warning : services.machine.facts.is_windows() ? now.warnings : Strings{}) {
+    if (!includes(known_warnings, warning)) {
+      services.events(Notice{"warning: " + warning});
+    }
+  }
   Problems problems;
-  for (const auto& step : plan::make_plan(goals, services, resources::Depth::look).steps) {
+  for (const auto& step : now.steps) {
     if (step.changes()) {
       problems.add(fmt::format("another step has undone {}: {}", step.title, step.why()),
                    "run apply again; if this recurs, two resources contradict each other",
@@ -161,7 +170,7 @@ Report execute(const plan::Plan& plan, const resources::Goals& goals,
     report.statuses.push_back(status);
   }
   if (goes_on() && plan.steps.size() > 1) {
-    report.failure = problems_of({}, [&] { require_all_met(goals, services); });
+    report.failure = problems_of({}, [&] { require_all_met(goals, services, plan.warnings); });
   }
   const char* ending = report.failure.empty() ? "reboot_needed" : "failed";
   append(report.failure, problems_of({}, [&] { journal.finish(goes_on() ? "changed" : ending); }));

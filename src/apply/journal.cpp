@@ -65,6 +65,27 @@ void Journal::begin(const Step& step) {
   }
 }
 
+std::string Journal::next_backup() {
+  m_files.make_folders(m_folder / "backup", {k_private_folder_mode});
+  return "backup/" + std::to_string(++m_backups);
+}
+
+// The text gets a file of its own, since the journal's lines have their secrets hidden.
+void Journal::keep(const EditVariable& edit) {
+  Json entry{{"event", "before"},
+             {"scope", name_of(edit.hive)},
+             {"variable", edit.name},
+             {"exists", edit.before.has_value()}};
+  if (edit.before) {
+    const std::string name = next_backup();
+    const auto copy = m_files.begin_write(m_folder / name, {k_private_file_mode});
+    copy->write(edit.before->text);
+    copy->commit(true, std::nullopt);
+    entry.update({{"type", edit.before->type()}, {"backup", name}});
+  }
+  record(*m_file, entry, true);
+}
+
 void Journal::keep(const host::Files& files, const Path& path) {
   if (!m_kept.insert(path).second) {
     return;
@@ -80,8 +101,7 @@ void Journal::keep(const host::Files& files, const Path& path) {
   if (state.type == FileType::link) {
     entry["link"] = state.link_target;
   } else if (state.type == FileType::regular) {
-    const std::string name = "backup/" + std::to_string(++m_backups);
-    m_files.make_folders(m_folder / "backup", {k_private_folder_mode});
+    const std::string name = next_backup();
     const auto copy = m_files.begin_write(m_folder / name, {k_private_file_mode});
     files.stream(path, [&](std::string_view data) { copy->write(data); });
     copy->commit(true, std::nullopt);

@@ -18,6 +18,8 @@ class Journal {
   void begin(const Step& step);
   // Records what is at `path` now, once for each step.
   void keep(const host::Files& files, const Path& path);
+  // Records the variable's `before`.
+  void keep(const EditVariable& edit);
   // The step's operations have all been performed.
   void performed(const Step& step);
   // It stays owed until the boot id changes.
@@ -26,6 +28,8 @@ class Journal {
   void finish(std::string_view outcome);
 
  private:
+  std::string next_backup();
+
   const resources::StateFolder& m_state;
   host::Files m_files;
   Path m_folder;

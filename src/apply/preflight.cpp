@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "apply/installer.hpp"
 #include "apply/packages.hpp"
+#include "apply/variables.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
+#include "resources/windows/variables.hpp"
 
 namespace provision::apply {
 namespace {
@@ -59,6 +62,19 @@ void require_as_planned(const plan::Plan& plan, const resources::Machine& machin
   }
 }
 
+// A later edit of a variable starts from what the first will leave.
+void require_variables_as_planned(const plan::Plan& plan, const resources::Machine& machine) {
+  std::set<std::string> seen;
+  for (const auto& step : plan.steps) {
+    for (const auto& operation : step.operations) {
+      const auto* edit = std::get_if<EditVariable>(&operation);
+      if (edit != nullptr && seen.insert(resources::variable_key(edit->hive, edit->name)).second) {
+        apply::require_as_planned(*edit, step, machine);
+      }
+    }
+  }
+}
+
 void record_index(const Unpack& unpack, const resources::Services& services) {
   const Sha256& hash = unpack.archive.sha256;
   const auto recorded = services.state.archive_index(hash);
@@ -87,8 +103,12 @@ void require_permission(const plan::Plan& plan, const resources::Machine& machin
   for (const auto& step : plan.steps) {
     number += step.changes() ? 1 : 0;
     if (step.needs_root && !machine.self.is_root()) {
-      problems.add(fmt::format("step {} ({}) needs root", number, step.title),
-                   "run the same command with sudo; ~ will still be your home", step.position);
+      problems.add(fmt::format("step {} ({}) needs {}", number, step.title,
+                               resources::superuser_of(machine)),
+                   machine.facts.is_windows()
+                       ? "run the same command in a terminal that was started as Administrator"
+                       : "run the same command with sudo; ~ will still be your home",
+                   step.position);
     }
     if (step.destructive && !allow_destructive) {
       problems.add(fmt::format("step {} ({}) is destructive", number, step.title),
@@ -104,6 +124,10 @@ void prepare(const plan::Plan& plan, const resources::Services& services,
   Problems problems;
   bool changes_packages = false;
   for (const auto& step : plan.steps) {
+    if (const Installer* installer = step.installer();
+        installer != nullptr && !installer->signer.empty()) {
+      problems.attempt(step.position, [&] { require_signer(*installer, step.user, services); });
+    }
     for (const auto& operation : step.operations) {
       if (const auto* unpack = std::get_if<Unpack>(&operation)) {
         problems.attempt(step.position, [&] { record_index(*unpack, services); });
@@ -118,6 +142,7 @@ void prepare(const plan::Plan& plan, const resources::Services& services,
     wait_for_package_manager(services, lock_timeout);
   }
   require_as_planned(plan, services.machine);
+  require_variables_as_planned(plan, services.machine);
 }
 
 }  // namespace provision::apply

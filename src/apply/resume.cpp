@@ -1,42 +1,15 @@
 #include "apply/resume.hpp"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
+#include "apply/boot_hook.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
-#include "resources/system/unit_files.hpp"
 
 namespace provision::apply {
 namespace {
 
 using Json = nlohmann::json;
-
-// Not the state folder: root runs what lies here, and --state-dir may be a user's.
-constexpr const char* k_folder = "/var/lib/provision/resume";
-constexpr const char* k_record = "/var/lib/provision/resume/run.json";
-constexpr const char* k_unit = "/etc/systemd/system/provision-resume.service";
-constexpr const char* k_link =
-    "/etc/systemd/system/multi-user.target.wants/provision-resume.service";
-
-// Not Type=oneshot, which would hold up the boot, and with it services that the recipe starts.
-// It goes through env, since SELinux lets systemd itself start nothing from /var/lib.
-std::string unit_text(const Path& program) {
-  return fmt::format(
-      "[Unit]\n"
-      "Description=Finish provisioning after a reboot\n"
-      "Wants=network-online.target\n"
-      "After=network-online.target remote-fs.target systemd-user-sessions.service\n"
-      "ConditionPathExists={}\n\n"
-      "[Service]\n"
-      "ExecStart=/usr/bin/env {} {}\n"
-      "StandardOutput=journal+console\n"
-      "KillMode=process\n\n"
-      "[Install]\n"
-      "WantedBy=multi-user.target\n",
-      k_record, program.str(), k_resume_command);
-}
 
 // Paths, arguments and variables need not be UTF-8, as JSON must be.
 Json encoded(Json json, std::string (*code)(std::string_view)) {
@@ -80,48 +53,52 @@ Resumption parse_record(const std::string& text) {
   return run;
 }
 
+std::unique_ptr<BootHook> boot_hook() {
+  return host::is_windows() ? run_once_hook() : systemd_hook();
+}
+
 // The originals may lie in /tmp, which a boot empties.
-Path keep_copy(const Path& source, const char* name, const Permissions& permissions) {
+Path keep_copy(const Path& source, Path copy, const Permissions& permissions) {
   const host::Files files;
-  Path copy = Path(k_folder) / name;
   const auto file = files.begin_write(copy, permissions);
   files.stream(source, [&](std::string_view data) { file->write(data); });
   file->commit(true, std::nullopt);
   return copy;
 }
 
-void arm(Resumption run, const Network& network) {
-  constexpr Mode k_runnable{0700};
+void keep(Resumption run, const Network& network, const BootHook& hook) {
+  const Mode runnable = hook.guarded({0700});
+  const Mode secret = hook.guarded(k_private_file_mode);
   const host::Files files;
-  files.make_folders(Path(k_folder), {k_private_folder_mode});
-  files.set_permissions(Path(k_folder), {k_private_folder_mode});
+  const Path folder = hook.folder();
+  files.make_folders(folder, {hook.guarded(k_private_folder_mode)});
+  files.set_permissions(folder, {hook.guarded(k_private_folder_mode)});
   if (network.ca_file) {
-    run.paths["--ca-file"] = keep_copy(*network.ca_file, "ca.pem", {k_private_file_mode});
+    run.paths["--ca-file"] = keep_copy(*network.ca_file, folder / "ca.pem", {secret});
   }
   if (network.netrc) {
     // Its owner decides which users' tools get it.
-    run.environment["NETRC"] =
-        keep_copy(*network.netrc, "netrc", {k_private_file_mode, files.follow(*network.netrc).uid})
-            .str();
+    const Permissions permissions{secret, files.follow(*network.netrc).uid};
+    run.environment["NETRC"] = keep_copy(*network.netrc, folder / "netrc", permissions).str();
   }
-  const Path program = keep_copy(host::own_executable(), "provision", {k_runnable});
-  files.write(Path(k_record), record_of(run), {k_private_file_mode});
-  files.make_folders(Path(k_link).parent());
-  files.write(Path(k_unit), unit_text(program));
-  files.make_link(Path(k_link), k_unit);
+  keep_copy(host::own_executable(), hook.program(), {runnable});
+  for (const auto& library : host::own_libraries()) {
+    keep_copy(library, folder / library.name(), {runnable});
+  }
+  files.write(hook.record(), record_of(run), {secret});
 }
 
-void ask_systemd_to_reboot(const resources::Services& services) {
+void ask_to_reboot(const Strings& command, const resources::Services& services) {
   constexpr int k_terminated = 128 + 15;
   if (host::interrupted()) {
     throw Error("interrupted");
   }
-  host::Launch launch = services.bench.launch({{"systemctl", "reboot"}}, services.machine.self);
+  host::Launch launch = services.bench.launch({command}, services.machine.self);
   launch.may_be_stopped = false;
   const CommandResult result = host::run(launch);
-  // The shutdown may reach systemctl before it has ended.
+  // The shutdown may reach the command before it has ended.
   if (!result.ok() && result.exit_code != k_terminated && !host::interrupted()) {
-    throw resources::failure_of("systemctl reboot", result,
+    throw resources::failure_of(join(command, " "), result,
                                 "reboot the machine yourself, then run the same command again");
   }
 }
@@ -129,42 +106,36 @@ void ask_systemd_to_reboot(const resources::Services& services) {
 }  // namespace
 
 void require_means_to_reboot(const resources::Machine& machine) {
-  if (!machine.self.is_root()) {
-    throw Error("--reboot needs root", "run the same command with sudo, or without --reboot");
-  }
-  if (!resources::runs_systemd(machine.files(machine.self))) {
-    throw Error("--reboot needs systemd, which is not running here",
-                "leave it out, and reboot yourself when apply ends with exit code 4");
-  }
+  boot_hook()->require_means(machine);
 }
 
 void reboot_and_resume(Resumption run, const resources::Services& services) {
+  const auto hook = boot_hook();
   try {
-    arm(std::move(run), services.bench.network());
-    ask_systemd_to_reboot(services);
+    keep(std::move(run), services.bench.network(), *hook);
+    hook->arm();
+    ask_to_reboot(hook->reboot_command(), services);
   } catch (const Error&) {
-    clear_resumption();
+    hook->remove();
     throw;
   }
 }
 
 Resumption take_resumption() {
+  const auto hook = boot_hook();
   const host::Files files;
-  const auto text = files.read(Path(k_record));
+  const auto text = files.read(hook->record());
   if (!text) {
     throw Error("no run is waiting to go on", "`provision apply --reboot` leaves one");
   }
-  files.remove(Path(k_record));
-  files.remove(Path(k_link));
-  files.sync(Path(k_folder));
+  files.remove(hook->record());
+  hook->disarm();
+  files.sync(hook->folder());
   return parse_record(*text);
 }
 
 void clear_resumption() {
-  const host::Files files;
-  files.remove(Path(k_link));
-  files.remove(Path(k_unit));
-  files.remove_tree(Path(k_folder));
+  boot_hook()->remove();
 }
 
 RebootRequest::RebootRequest(const resources::Services& services, const Sha256& recipe)

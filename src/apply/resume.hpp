@@ -7,7 +7,7 @@
 // Rebooting, and going on afterwards.
 namespace provision::apply {
 
-// The hidden command that the unit runs.
+// The hidden command that the next boot runs.
 inline constexpr std::string_view k_resume_command = "resume-after-reboot";
 
 // All that a run was started with, so that the next boot can start it again.
@@ -22,12 +22,12 @@ struct Resumption {
 
 // Throws an Error unless this user can reboot this machine, and be started again.
 void require_means_to_reboot(const resources::Machine& machine);
-// Keeps `run`, the way to the network and this program for the next boot, and asks systemd to
+// Keeps `run`, the way to the network and this program for the next boot, and asks for a
 // reboot. If that fails, it keeps nothing and throws an Error.
 void reboot_and_resume(Resumption run, const resources::Services& services);
 // Gives what was kept, once: no later boot finds it. Throws an Error if there is nothing.
 Resumption take_resumption();
-// Removes the unit and all that was kept for it.
+// Removes the unit or the RunOnce entry, and all that was kept for it.
 void clear_resumption();
 
 // A recipe's record of the reboot that it last asked for, so that it never asks twice in vain.

@@ -25,8 +25,8 @@ Strings lines_of(const std::string& text) {
   return lines;
 }
 
-std::vector<Row> compare(const std::string& before, const std::string& after) {
-  dtl::Diff<std::string> diff(lines_of(before), lines_of(after));
+std::vector<Row> compare(const Strings& before, const Strings& after) {
+  dtl::Diff<std::string> diff(before, after);
   diff.onHuge();
   diff.compose();
   std::vector<Row> rows;
@@ -89,7 +89,15 @@ std::string unified_diff(const Path& path, const std::optional<std::string>& bef
     return fmt::format("Binary file {} differs\n", name);
   }
   return fmt::format("--- {}\n+++ {}\n{}", before ? name : "/dev/null", after ? name : "/dev/null",
-                     hunks(compare(old_text, new_text)));
+                     hunks(compare(lines_of(old_text), lines_of(new_text))));
+}
+
+Strings marked_lines(const Strings& before, const Strings& after) {
+  Strings lines;
+  for (const auto& row : compare(before, after)) {
+    lines.push_back(row.mark + row.line);
+  }
+  return lines;
 }
 
 }  // namespace provision

@@ -12,4 +12,7 @@ namespace provision {
 std::string unified_diff(const Path& path, const std::optional<std::string>& before,
                          const std::optional<std::string>& after);
 
+// All lines of both, each behind ' ', '+' or '-'.
+Strings marked_lines(const Strings& before, const Strings& after);
+
 }  // namespace provision

@@ -42,6 +42,18 @@ Lines failure_text(const plan::Plan& plan, const apply::Report& report) {
   return lines;
 }
 
+bool changes_variables(const plan::Plan& plan, const apply::Report& report) {
+  for (size_t i = 0; i < plan.steps.size(); ++i) {
+    // A step that found its work done was left out because an installer had done it.
+    if (plan.steps[i].changes() && report.statuses[i] != StepStatus::not_run &&
+        !plan.steps[i].operations.empty() &&
+        std::holds_alternative<EditVariable>(plan.steps[i].operations.front())) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Lines closing_text(const Verification& verification, size_t changes, const Options& options) {
   Lines lines;
   if (changes > 0) {
@@ -100,6 +112,10 @@ Exit conclude(const Workspace& workspace, const plan::Plan& plan, const Options&
     outcome.name = "reboot_needed";
     console.result(reboot_text(outcome, options));
     return Exit::reboot_needed;
+  }
+  if (changes_variables(plan, outcome.report)) {
+    console.status(
+        {{"Restart open terminals and programs: they keep the old variables.", Tone::caution}});
   }
   const bool failed = outcome.verification.cause() != nullptr || outcome.verification.interrupted;
   outcome.name = changes > 0 ? "changed" : "unchanged";

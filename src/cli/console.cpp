@@ -5,7 +5,6 @@
 #include <spdlog/sinks/basic_file_sink.h>
 
 #include <array>
-#include <cstdio>
 #include <utility>
 
 #include "base/redact.hpp"
@@ -14,14 +13,11 @@
 namespace provision::cli {
 namespace {
 
-bool is_capable(host::Stream stream) {
-  return host::is_terminal(stream) && host::environment_variable("TERM") != "dumb";
-}
+using host::Stream;
+using host::write_output;
 
-void put(std::FILE* file, std::string_view text) {
-  // A reader that has gone, as `head` does, is no reason to stop a run half-way.
-  static_cast<void>(std::fwrite(text.data(), 1, text.size(), file));
-  static_cast<void>(std::fflush(file));
+bool is_capable(Stream stream) {
+  return host::is_terminal(stream) && host::environment_variable("TERM") != "dumb";
 }
 
 std::string coloured(const std::string& text, Tone tone) {
@@ -69,7 +65,7 @@ Lines excerpt_of(const Position& position) {
 }  // namespace
 
 size_t output_width() {
-  return host::is_terminal(host::Stream::out) ? host::terminal_columns() : SIZE_MAX;
+  return host::is_terminal(Stream::out) ? host::terminal_columns() : SIZE_MAX;
 }
 
 Lines wrapped(const std::string& label, std::string_view text, size_t width, Tone tone) {
@@ -87,7 +83,7 @@ Lines wrapped(const std::string& label, std::string_view text, size_t width, Ton
   return lines;
 }
 
-Console::Console(bool json) : m_json(json), m_live(is_capable(host::Stream::err)) {}
+Console::Console(bool json) : m_json(json), m_live(is_capable(Stream::err)) {}
 
 void Console::result(const Lines& lines) {
   write(m_json, lines);
@@ -99,12 +95,12 @@ void Console::status(const Lines& lines) {
 
 void Console::document(std::string_view text) {
   clear_bars();
-  put(stdout, text);
+  write_output(Stream::out, text);
 }
 
 void Console::write(bool to_error, const Lines& lines) {
-  const bool colour = (to_error ? m_live : is_capable(host::Stream::out)) &&
-                      !host::environment_variable("NO_COLOR");
+  const bool colour =
+      (to_error ? m_live : is_capable(Stream::out)) && !host::environment_variable("NO_COLOR");
   std::string text;
   for (const auto& line : lines) {
     const std::string safe = printable(redact(line.text));
@@ -112,7 +108,7 @@ void Console::write(bool to_error, const Lines& lines) {
     log(safe);
   }
   clear_bars();
-  put(to_error ? stderr : stdout, text);
+  write_output(to_error ? Stream::err : Stream::out, text);
   draw_bars();
 }
 
@@ -181,7 +177,7 @@ void Console::show_progress(const DownloadProgress& progress) {
 
 void Console::clear_bars() {
   if (m_bars > 0) {
-    put(stderr, fmt::format("\x1b[{}A\r\x1b[J", std::exchange(m_bars, 0)));
+    write_output(Stream::err, fmt::format("\x1b[{}A\r\x1b[J", std::exchange(m_bars, 0)));
   }
 }
 
@@ -190,17 +186,17 @@ void Console::draw_bars() {
     return;
   }
   for (const auto& entry : m_downloads) {
-    put(stderr, bar_of(entry.second, host::terminal_columns()) + "\n");
+    write_output(Stream::err, bar_of(entry.second, host::terminal_columns()) + "\n");
   }
   m_bars = m_downloads.size();
 }
 
 bool Console::confirm(const std::string& question) {
-  if (!host::is_terminal(host::Stream::err)) {
+  if (!host::is_terminal(Stream::err)) {
     return true;
   }
   clear_bars();
-  put(stderr, question + " [y/N] ");
+  write_output(Stream::err, question + " [y/N] ");
   const std::string answer = to_lower(trim(host::read_terminal_line().value_or("")));
   return answer == "y" || answer == "yes";
 }
@@ -208,7 +204,7 @@ bool Console::confirm(const std::string& question) {
 void Console::start_log(const Path& file) {
   try {
     m_log = std::make_shared<spdlog::logger>(
-        "run", std::make_shared<spdlog::sinks::basic_file_sink_st>(file.str()));
+        "run", std::make_shared<spdlog::sinks::basic_file_sink_st>(host::name_for_libraries(file)));
   } catch (const spdlog::spdlog_ex& error) {
     throw Error(std::string("cannot write the log: ") + error.what(), "choose another --state-dir");
   }

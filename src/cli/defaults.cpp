@@ -14,16 +14,33 @@ std::string first_variable(const Strings& names) {
   return "";
 }
 
-Path directory_of(const User& self, const std::string& own_variable, const char* for_root,
-                  const std::string& xdg_variable, const char* in_home) {
-  if (const auto given = host::environment_variable(own_variable)) {
+struct UsualPlaces {
+  const char* own_variable;
+  const char* for_root;
+  const char* xdg_variable;
+  const char* in_home;
+  const char* on_windows;
+};
+
+constexpr UsualPlaces k_state{"PROVISION_STATE_DIR", "/var/lib/provision", "XDG_STATE_HOME",
+                              ".local/state", "provision/state"};
+constexpr UsualPlaces k_cache{"PROVISION_CACHE_DIR", "/var/cache/provision", "XDG_CACHE_HOME",
+                              ".cache", "provision/cache"};
+
+Path directory_of(const User& self, const UsualPlaces& places) {
+  if (const auto given = host::environment_variable(places.own_variable)) {
     return absolute(*given);
   }
-  if (self.is_root()) {
-    return Path(for_root);
+  // An administrator is the same user with more rights, and has the same folders.
+  if (self.home.is_windows()) {
+    const std::string local = first_variable({"LOCALAPPDATA"});
+    return self.home / (local.empty() ? "AppData/Local" : local) / places.on_windows;
   }
-  const std::string xdg = first_variable({xdg_variable});
-  return (xdg.starts_with('/') ? Path(xdg) : self.home / in_home) / "provision";
+  if (self.is_root()) {
+    return Path(places.for_root);
+  }
+  const std::string xdg = first_variable({places.xdg_variable});
+  return (xdg.starts_with('/') ? Path(xdg) : self.home / places.in_home) / "provision";
 }
 
 bool is_readable(const Path& path) {
@@ -46,20 +63,16 @@ std::optional<Path> first_readable(const Strings& paths) {
 }  // namespace
 
 Path absolute(const std::string& text) {
-  return text.starts_with('/') ? Path(text) : host::working_folder() / text;
+  // On Windows, a path that starts with a slash lies on the working folder's drive.
+  return !host::is_windows() && text.starts_with('/') ? Path(text) : host::working_folder() / text;
 }
 
 Path state_directory(const Options& options, const resources::Machine& machine) {
-  return options.state_directory
-             ? *options.state_directory
-             : directory_of(machine.self, "PROVISION_STATE_DIR", "/var/lib/provision",
-                            "XDG_STATE_HOME", ".local/state");
+  return options.state_directory ? *options.state_directory : directory_of(machine.self, k_state);
 }
 
 Path cache_directory(const Options& options, const resources::Machine& machine) {
-  return options.cache_directory ? *options.cache_directory
-                                 : directory_of(machine.self, "PROVISION_CACHE_DIR",
-                                                "/var/cache/provision", "XDG_CACHE_HOME", ".cache");
+  return options.cache_directory ? *options.cache_directory : directory_of(machine.self, k_cache);
 }
 
 Network network_of(const Options& options, const resources::Machine& machine) {

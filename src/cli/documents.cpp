@@ -98,10 +98,25 @@ Json errors_of(const std::vector<Problem>& problems) {
   });
 }
 
+Json json_of(const std::optional<RegistryValue>& value) {
+  return value ? Json{{"type", value->type()}, {"text", value->text}} : Json();
+}
+
 Json json_of(const Operation& operation) {
   Json json{{"type", type_of(operation)}};
   if (const auto path = path_of(operation)) {
     json["path"] = path->str();
+  }
+  if (const auto* edit = std::get_if<EditVariable>(&operation)) {
+    json.update({{"scope", name_of(edit->hive)},
+                 {"variable", edit->name},
+                 {"before", json_of(edit->before)},
+                 {"after", json_of(edit->after)},
+                 {"entries", edit->marked_entries()}});
+  }
+  const auto* run = std::get_if<RunCommand>(&operation);
+  if (run != nullptr && run->installer && !run->installer->signer.empty()) {
+    json.update({{"url", run->installer->url}, {"signer", run->installer->signer}});
   }
   return json;
 }
@@ -206,6 +221,9 @@ void each_fact(SomeFacts& facts, Visit visit) {
   visit("open_module", facts.open_module);
   visit("boot_kernel", facts.boot_kernel);
   visit("boot_id", facts.boot_id);
+  if (facts.is_windows()) {
+    visit("reboot_pending", facts.reboot_pending);
+  }
   visit("secure_boot", facts.secure_boot);
   visit("nouveau", facts.nouveau);
   visit("laptop", facts.laptop);

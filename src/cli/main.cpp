@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/documents.hpp"
+#include "host/system.hpp"
 #include "verify/verify.hpp"
 
 namespace provision::cli {
@@ -61,5 +62,5 @@ Exit run_and_report(const Strings& arguments) {
 }  // namespace provision::cli
 
 int main(int argc, char** argv) {
-  return static_cast<int>(provision::cli::run_and_report({argv + 1, argv + argc}));
+  return static_cast<int>(provision::cli::run_and_report(provision::host::start_up(argc, argv)));
 }

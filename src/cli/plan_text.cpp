@@ -63,6 +63,10 @@ struct OperationText {
     }
     return parts.empty() ? "" : "run " + join(parts, ", ");
   }
+  std::string operator()(const EditVariable& edit) const {
+    return edit.after ? fmt::format("write {} ({})", edit.title(), edit.after->type())
+                      : "delete " + edit.title();
+  }
   std::string operator()(const ChangePackages& /*packages*/) const { return ""; }
   std::string operator()(const BuildModule& /*build*/) const { return ""; }
   std::string operator()(const Reboot& /*reboot*/) const { return ""; }
@@ -99,6 +103,17 @@ Lines diff_text(const std::string& diff) {
   return lines;
 }
 
+Lines entries_text(const EditVariable& edit) {
+  Lines lines;
+  for (const auto& entry : edit.marked_entries()) {
+    const Tone tone = entry.starts_with('+') ? Tone::good : Tone::plain;
+    lines.push_back(
+        {fmt::format("  {} {}", entry.front(), entry.size() > 1 ? entry.substr(1) : "(empty)"),
+         entry.starts_with('-') ? Tone::bad : tone});
+  }
+  return lines;
+}
+
 // A write is followed by its diff. A plain folder that leads to the next one needs no line.
 Lines operations_text(const Step& step, const resources::Machine& machine) {
   Lines lines;
@@ -110,6 +125,9 @@ Lines operations_text(const Step& step, const resources::Machine& machine) {
         folder != nullptr && next != nullptr && next->path.parent() == folder->path;
     if (std::string text = std::visit(OperationText{machine}, *each); !text.empty() && !implied) {
       lines.push_back({std::move(text)});
+    }
+    if (const auto* edit = std::get_if<EditVariable>(&*each)) {
+      append(lines, entries_text(*edit));
     }
     for (const auto& diff : step.diffs) {
       if (diff.path == path_of(*each)) {
@@ -142,12 +160,12 @@ std::string action_text(const Step& step) {
                                : fmt::format("{} {}", name_of(step.action), step.title);
 }
 
-Strings marks_of(const Step& step) {
+Strings marks_of(const Step& step, const resources::Machine& machine) {
   Strings marks;
   for (const auto& [applies, mark] :
-       {std::pair{step.needs_root, "root"}, std::pair{step.needs_reboot, "reboot"},
-        std::pair{!step.is_exact(), "open"}, std::pair{step.destructive, "destructive"},
-        std::pair{!step.reversible, "no undo"}}) {
+       {std::pair{step.needs_root, resources::superuser_of(machine)},
+        std::pair{step.needs_reboot, "reboot"}, std::pair{!step.is_exact(), "open"},
+        std::pair{step.destructive, "destructive"}, std::pair{!step.reversible, "no undo"}}) {
     if (applies) {
       marks.emplace_back(mark);
     }
@@ -183,6 +201,15 @@ Lines step_text(const Step& step, const resources::Machine& machine) {
                                  download.size ? " (" + format_size(*download.size) + ")" : "")});
     lines.push_back({"  sha256 " + download.sha256.hex(), Tone::faint});
   }
+  if (const Installer* installer = step.installer();
+      installer != nullptr && !installer->signer.empty()) {
+    if (!installer->sha256) {
+      lines.push_back({fmt::format(
+          "fetch {}{}", installer->url,
+          step.download_bytes > 0 ? " (" + format_size(step.download_bytes) + ")" : "")});
+    }
+    lines.push_back({"  signed by " + installer->signer, Tone::faint});
+  }
   append(lines, operations_text(step, machine));
   for (const auto& command : step.commands) {
     lines.push_back({"$ " + command_line(command)});
@@ -203,12 +230,12 @@ std::string changes_text(const plan::Plan& plan) {
          (idle > 0 ? fmt::format("; {} already as wanted", idle) : "");
 }
 
-std::vector<Strings> summary_rows(const plan::Plan& plan) {
+std::vector<Strings> summary_rows(const plan::Plan& plan, const resources::Machine& machine) {
   const plan::Totals totals = plan.totals();
   const char* more = totals.sizes_known ? "" : ", and more that is not known yet";
   return {{"download", format_size(totals.download_bytes) + more},
           {"disk", "about " + format_size(totals.disk_bytes) + more},
-          {"root", steps_that(plan, &Step::needs_root)},
+          {resources::superuser_of(machine), steps_that(plan, &Step::needs_root)},
           {"reboot", steps_that(plan, &Step::needs_reboot)}};
 }
 
@@ -263,7 +290,7 @@ Lines plan_text(const plan::Plan& plan, const resources::Machine& machine) {
   size_t number = 0;
   for (const auto& step : plan.steps) {
     if (step.changes()) {
-      const std::string marks = join(marks_of(step), ", ");
+      const std::string marks = join(marks_of(step, machine), ", ");
       lines.push_back({fmt::format("{}. {}{}", ++number, action_text(step),
                                    marks.empty() ? "" : "  [" + marks + "]"),
                        Tone::strong});
@@ -274,7 +301,7 @@ Lines plan_text(const plan::Plan& plan, const resources::Machine& machine) {
     }
   }
   lines.push_back({changes_text(plan), Tone::strong});
-  append(lines, table(summary_rows(plan), k_indent));
+  append(lines, table(summary_rows(plan, machine), k_indent));
   if (plan.gpu_processes && !plan.gpu_processes->empty()) {
     lines.push_back(
         {"The GPUs are in use, so apply needs --wait-idle or --allow-busy:", Tone::caution});

@@ -9,11 +9,11 @@ namespace provision::cli {
 Lines stack_text(const std::vector<stack::Choice>& choices);
 Lines warnings_text(const Strings& warnings);
 std::string action_text(const Step& step);  // "create file ~/notes"
-Strings marks_of(const Step& step);
+Strings marks_of(const Step& step, const resources::Machine& machine);
 // Why the step is needed, and all that it does.
 Lines step_text(const Step& step, const resources::Machine& machine);
 std::string changes_text(const plan::Plan& plan);
-std::vector<Strings> summary_rows(const plan::Plan& plan);
+std::vector<Strings> summary_rows(const plan::Plan& plan, const resources::Machine& machine);
 // The numbered steps, and what they come to.
 Lines plan_text(const plan::Plan& plan, const resources::Machine& machine);
 // Only what differs, and how.

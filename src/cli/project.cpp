@@ -55,7 +55,7 @@ Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
       texts(recipe.texts),
       machine(std::move(for_machine)),
       part(recipe.select(machine.facts)) {
-  const resources::Setting setting{machine, [&] { return catalog.micromamba(machine.facts.arch); }};
+  const resources::Setting setting{machine, [&] { return catalog.micromamba(machine.facts); }};
   stack::Request request{part.stack, part.resources, name, recipe.folder, upgrades};
   request.installed = stack::read_installed(request, setting);
   stack = stack::resolve(request, machine.facts, catalog);

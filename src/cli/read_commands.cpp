@@ -28,8 +28,7 @@ void validate_conditional(const recipe::Part& part, const std::vector<Value>& co
     append(own, conditions);
     const Machine machine = Machine::imagine(recipe::fresh_facts(own), std::nullopt);
     problems.attempt(resource.position, [&] {
-      resources::goals_of({resource},
-                          {machine, [&] { return catalog.micromamba(machine.facts.arch); }});
+      resources::goals_of({resource}, {machine, [&] { return catalog.micromamba(machine.facts); }});
     });
   }
 }
@@ -168,6 +167,7 @@ Exit run_facts(const Options& options, Console& console) {
       {"installed driver", facts.driver_origin.empty() ? "" : installed},
       {"nouveau", facts.nouveau ? "loaded" : ""},
       {"secure boot", facts.secure_boot ? "on" : ""},
+      {"reboot", facts.reboot_pending ? "pending" : ""},
       {"laptop", facts.laptop ? "yes" : ""},
       {"toolkits", join(facts.toolkits, ", ")}};
   for (const auto& gpu : facts.gpus) {

@@ -21,6 +21,9 @@ std::map<std::string, std::string> lasting_variables() {
       variables[name] = *value;
     }
   }
+  if (host::is_windows()) {
+    variables.erase("PATH");  // The registry's is newer.
+  }
   return variables;
 }
 
@@ -132,8 +135,10 @@ Lines reboot_text(const Outcome& outcome, const Options& options) {
   Lines lines{{},
               {"A reboot is needed: " + join(outcome.report.reboot_because, "; "), Tone::caution}};
   if (outcome.rebooting) {
-    lines.push_back(
-        {"The run goes on after it; see `journalctl -u provision-resume`.", Tone::strong});
+    lines.push_back({host::is_windows()
+                         ? "The run goes on when you sign in after it."
+                         : "The run goes on after it; see `journalctl -u provision-resume`.",
+                     Tone::strong});
     return lines;
   }
   if (options.reboot && !outcome.report.reboot_shown) {

@@ -45,7 +45,7 @@ std::vector<ReviewStep> steps_of(const plan::Plan& plan, const resources::Machin
     if (step.changes()) {
       steps.push_back({steps.size() + 1,
                        safe(action_text(step)),
-                       marks_of(step),
+                       marks_of(step, machine),
                        risks_of(step),
                        step_text(step, machine),
                        {follows.begin(), follows.end()}});
@@ -67,7 +67,7 @@ Review review_of(const Workspace& workspace, const plan::Plan& plan,
   Review review{.heading = safe(workspace.heading()),
                 .summary = {{"changes", changes_text(plan)}},
                 .steps = steps_of(plan, project.machine)};
-  append(review.summary, summary_rows(plan));
+  append(review.summary, summary_rows(plan, project.machine));
   for (const auto& command : plan.checks) {
     review.summary.push_back({"verifies with", safe(command_line(command))});
   }

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "fetch/interrupt.hpp"
+#include "host/system.hpp"
 
 namespace provision::fetch {
 namespace {
@@ -58,6 +59,23 @@ void send_zeros(int64_t count, const host::ByteSink& sink) {
   }
 }
 
+// conda's own tools write this member first, and compress none.
+bool is_conda_package(const Path& file) {
+  const std::string start = host::Files().read_start(file, 128).value_or("");
+  return start.starts_with("PK") && contains(start, "metadata.json") &&
+         contains(start, "conda_pkg_format_version");
+}
+
+la_ssize_t read_member(archive* /*inner*/, void* outer, const void** data) {
+  size_t size = 0;
+  la_int64_t offset = 0;
+  const int status = archive_read_data_block(static_cast<archive*>(outer), data, &size, &offset);
+  if (status == ARCHIVE_EOF) {
+    return 0;
+  }
+  return status == ARCHIVE_OK ? static_cast<la_ssize_t>(size) : -1;
+}
+
 }  // namespace
 
 ArchiveReader::ArchiveReader(const Path& file)
@@ -75,7 +93,29 @@ ArchiveReader::ArchiveReader(const Path& file)
   archive_read_support_format_tar(reader);
   // The streaming zip reader would accept a file without its directory, and so without modes.
   archive_read_support_format_zip_seekable(reader);
-  if (archive_read_open_filename(reader, file.str().c_str(), k_block_size) != ARCHIVE_OK) {
+  if (archive_read_open_filename(reader, host::name_for_libraries(file).c_str(), k_block_size) !=
+      ARCHIVE_OK) {
+    fail();
+  }
+  if (is_conda_package(file)) {
+    enter_conda_package();
+  }
+}
+
+void ArchiveReader::enter_conda_package() {
+  for (std::string name; !matches_glob("pkg-*.tar.zst", name);) {
+    if (archive_read_next_header(m_archive.get(), &m_entry) != ARCHIVE_OK) {
+      fail();
+    }
+    name = text_of(archive_entry_pathname(m_entry)).value_or("");
+  }
+  m_outer = std::move(m_archive);
+  m_archive = {archive_read_new(), archive_read_free};
+  m_is_zip = false;
+  archive_read_support_filter_zstd(m_archive.get());
+  archive_read_support_format_tar(m_archive.get());
+  if (archive_read_open(m_archive.get(), m_outer.get(), nullptr, read_member, nullptr) !=
+      ARCHIVE_OK) {
     fail();
   }
 }

@@ -21,7 +21,8 @@ struct Member {
   std::optional<std::string> hard_link_target;
 };
 
-// Goes once through a tar or zip file of this machine.
+// Goes once through a tar or zip file of this machine. Of a .conda package, which is a zip of two
+// tars, it gives the files that the package installs.
 class ArchiveReader {
  public:
   explicit ArchiveReader(const Path& file);
@@ -31,9 +32,11 @@ class ArchiveReader {
   void stream(const host::ByteSink& sink);
 
  private:
+  void enter_conda_package();
   [[noreturn]] void fail() const;
 
   Path m_file;
+  std::unique_ptr<archive, int (*)(archive*)> m_outer{nullptr, nullptr};
   std::unique_ptr<archive, int (*)(archive*)> m_archive;
   archive_entry* m_entry = nullptr;
   size_t m_count = 0;

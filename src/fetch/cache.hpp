@@ -14,6 +14,10 @@ class Cache {
 
   [[nodiscard]] const Path& folder() const { return m_folder; }
   [[nodiscard]] Path place_of(const Sha256& hash) const { return m_folder / hash.hex(); }
+  // For a file that no hash vouches for. Whoever uses it must check its signature each time.
+  [[nodiscard]] Path unchecked_place_of(const std::string& url) const {
+    return m_folder / (Sha256::of(url).hex() + ".unchecked");
+  }
   // Hashes the file again: a damaged one counts as missing.
   [[nodiscard]] std::optional<Path> find(const Sha256& hash) const;
 

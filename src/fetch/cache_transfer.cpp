@@ -18,10 +18,15 @@ constexpr std::chrono::milliseconds k_report_interval{100};
 CacheTransfer::CacheTransfer(std::string url, const Download& download, const Cache& cache,
                              const EventSink& events)
     : Transfer(std::move(url)),
+      m_place(cache.place_of(download.sha256)),
       m_expected(download.sha256),
       m_total(download.size),
       m_cache(cache),
       m_events(events) {}
+
+CacheTransfer::CacheTransfer(std::string url, Path place, const Cache& cache,
+                             const EventSink& events)
+    : Transfer(std::move(url)), m_place(std::move(place)), m_cache(cache), m_events(events) {}
 
 Transfer::State CacheTransfer::prepare() {
   if (!m_done && !m_file) {
@@ -34,8 +39,9 @@ Transfer::State CacheTransfer::prepare() {
 }
 
 void CacheTransfer::claim() {
-  m_file = PartialFile::claim(m_cache, m_expected);
-  if (m_file && m_cache.find(m_expected)) {
+  m_file = PartialFile::claim(m_place);
+  if (m_file && (m_expected ? m_cache.find(*m_expected).has_value()
+                            : host::Files().inspect(m_place).exists())) {
     m_file->remove_traces();
     m_done = true;
   } else if (!m_file && !std::exchange(m_has_waited, true)) {
@@ -67,7 +73,7 @@ void CacheTransfer::receive(std::string_view data) {
 
 void CacheTransfer::end() {
   const Sha256 received = m_file->finish();
-  if (received == m_expected) {
+  if (!m_expected || received == *m_expected) {
     m_file->publish();
     m_total = offset();
     report(true);
@@ -76,7 +82,7 @@ void CacheTransfer::end() {
     m_events(Notice{display_name(url()) + ": the resumed file is not right; starting over"});
     m_file->discard();
   } else {
-    reject(received);
+    reject(*m_expected, received);
   }
 }
 
@@ -94,7 +100,7 @@ void CacheTransfer::report(bool finished) {
   m_events(DownloadProgress{display_name(url()), offset(), m_total, finished});
 }
 
-void CacheTransfer::reject(const Sha256& received) {
+void CacheTransfer::reject(const Sha256& expected, const Sha256& received) {
   Problem problem{
       .message = fmt::format("{} has the wrong SHA-256 hash", redact(url())),
       .hint = m_file->looks_like_web_page()
@@ -102,7 +108,7 @@ void CacheTransfer::reject(const Sha256& received) {
                     "the address in a browser"
                   : "the file has changed, or the hash is that of another: compare it with the one "
                     "that the publisher gives",
-      .details = {"expected " + m_expected.hex(), "received " + received.hex()},
+      .details = {"expected " + expected.hex(), "received " + received.hex()},
   };
   m_file->discard();
   throw Error(std::move(problem));

@@ -13,6 +13,8 @@ class CacheTransfer final : public Transfer {
  public:
   CacheTransfer(std::string url, const Download& download, const Cache& cache,
                 const EventSink& events);
+  // Takes whatever it is given.
+  CacheTransfer(std::string url, Path place, const Cache& cache, const EventSink& events);
 
   State prepare() override;
   [[nodiscard]] uint64_t offset() const override { return m_file ? m_file->size() : 0; }
@@ -25,9 +27,10 @@ class CacheTransfer final : public Transfer {
  private:
   void claim();
   void report(bool finished);
-  [[noreturn]] void reject(const Sha256& received);
+  [[noreturn]] void reject(const Sha256& expected, const Sha256& received);
 
-  Sha256 m_expected;
+  Path m_place;
+  std::optional<Sha256> m_expected;
   std::optional<uint64_t> m_total;
   const Cache& m_cache;
   const EventSink& m_events;

@@ -91,6 +91,13 @@ void Downloader::fetch(const std::vector<Download>& downloads) const {
   perform(transfers, m_network, m_events);
 }
 
+void Downloader::fetch_unchecked(const std::string& url) const {
+  if (const Path place = m_cache.unchecked_place_of(url); !host::Files().inspect(place).exists()) {
+    CacheTransfer transfer(m_network.mirrored(url), place, m_cache, m_events);
+    perform({&transfer}, m_network, m_events);
+  }
+}
+
 std::optional<uint64_t> Downloader::size_of(const std::string& url) const {
   SizeTransfer transfer(m_network.mirrored(url));
   perform({&transfer}, m_network, m_events);

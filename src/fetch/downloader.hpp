@@ -21,6 +21,8 @@ class Downloader {
   // Brings into the cache, side by side, all that it lacks, and resumes what was cut off. Throws
   // one Error with a problem for each failure; a wrong hash shows both values and keeps nothing.
   void fetch(const std::vector<Download>& downloads) const;
+  // The same for a file with no known hash, which goes to the cache's unchecked_place_of().
+  void fetch_unchecked(const std::string& url) const;
   // Asks without fetching. Empty if the server does not say; an Error if it has no such file.
   [[nodiscard]] std::optional<uint64_t> size_of(const std::string& url) const;
   // For something small that the caller verifies itself, such as a signing key. Not cached.

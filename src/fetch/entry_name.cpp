@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/windows_names.hpp"
 
 namespace provision::fetch {
 
@@ -41,6 +42,27 @@ void require_tree(const EntriesByName& entries) {
                                            "destination",
                                            printable(folder))
                              : fmt::format("lies below the file '{}'", printable(folder)));
+    }
+  }
+}
+
+void require_windows_names(const EntriesByName& all, const EntriesByName& chosen) {
+  for (const auto& [name, entry] : all) {
+    for (const auto& part : split(name, '/')) {
+      if (const std::string fault = windows_name_fault(part); !fault.empty()) {
+        refuse_entry(name, fmt::format("cannot be on Windows: '{}' {}", printable(part), fault));
+      }
+    }
+  }
+  std::map<std::string, const ArchiveEntry*> folded;
+  for (const auto& [name, entry] : chosen) {
+    if (entry.type == FileType::link) {
+      refuse_entry(name, "is a symbolic link, which is not unpacked on Windows");
+    }
+    const ArchiveEntry& first = *folded.try_emplace(fold_case(name), &entry).first->second;
+    if (&first != &entry) {
+      refuse_entry(name, fmt::format("differs only by case from '{}', which on Windows is the same",
+                                     printable(first.name)));
     }
   }
 }

@@ -58,9 +58,8 @@ const std::optional<Path>& HttpClient::authorities() {
   if (m_authorities) {
     return m_authorities;
   }
-  const auto system = host::system_ca_file();
   if (!m_network.ca_file) {
-    m_authorities = system;
+    m_authorities = host::system_ca_file();
     return m_authorities;
   }
   const host::Files files;
@@ -69,7 +68,7 @@ const std::optional<Path>& HttpClient::authorities() {
     m_scratch = files.make_unique_folder(host::temporary_folder(), "provision-ca-");
   }
   const Path bundle = *m_scratch / "authorities.pem";
-  files.write(bundle, site + "\n" + (system ? files.read(*system).value_or("") : ""));
+  files.write(bundle, site + "\n" + host::system_authorities());
   m_authorities = bundle;
   return m_authorities;
 }
@@ -141,6 +140,8 @@ void HttpRequest::choose_route(const std::string& url) {
   if (!is_secure(url) && !is_secure(m_proxy)) {
     return;
   }
+  // Windows would refuse a site's own authority for having no list of revoked certificates.
+  set(CURLOPT_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_REVOKE_BEST_EFFORT));
   if (const auto& authorities = m_client.authorities()) {
     set(CURLOPT_CAINFO, authorities->str().c_str());
     if (is_secure(m_proxy)) {

@@ -9,10 +9,9 @@ Path lock_of(const Path& place) {
 
 }  // namespace
 
-std::unique_ptr<PartialFile> PartialFile::claim(const Cache& cache, const Sha256& hash) {
+std::unique_ptr<PartialFile> PartialFile::claim(const Path& place) {
   const host::Files files;
-  files.make_folders(cache.folder(), {.mode = k_private_folder_mode});
-  const Path place = cache.place_of(hash);
+  files.make_folders(place.parent(), {.mode = k_private_folder_mode});
   auto lock = files.try_lock(lock_of(place));
   return lock ? std::make_unique<PartialFile>(place, std::move(lock)) : nullptr;
 }

@@ -11,7 +11,7 @@ namespace provision::fetch {
 class PartialFile {
  public:
   // Null while another process works on the same download. Makes the cache's folder.
-  static std::unique_ptr<PartialFile> claim(const Cache& cache, const Sha256& hash);
+  static std::unique_ptr<PartialFile> claim(const Path& place);
   PartialFile(Path place, std::unique_ptr<host::FileLock> lock);
 
   [[nodiscard]] uint64_t size() const { return m_size; }

@@ -92,12 +92,18 @@ std::vector<PlacedEntry> place(const ArchiveIndex& index, const ArchiveLayout& l
   }
   // Stripping can put the entries of one folder below a link from another.
   require_tree(chosen);
+  if (layout.destination.is_windows()) {
+    require_windows_names(strip_names(index, 0), chosen);
+  }
 
   std::vector<PlacedEntry> placed;
   for (const auto& [name, entry] : chosen) {
     placed.push_back({layout.destination / name, entry});
     if (entry.type == FileType::regular) {
       placed.back().entry.mode = layout.mode.value_or(entry.mode);
+    }
+    if (layout.destination.is_windows()) {  // A private mode would shut out the other users.
+      placed.back().entry.mode = entry.type == FileType::directory ? k_folder_mode : k_file_mode;
     }
   }
   return placed;

@@ -82,7 +82,7 @@ class Surveyor {
       return;
     }
     finding.has_content = entry.type == FileType::regular;
-    if (!permissions_for(entry, m_owner).met_by(state)) {
+    if (!finding.real_path.is_windows() && !permissions_for(entry, m_owner).met_by(state)) {
       finding.difference = Kind::permissions;
     }
   }

@@ -62,7 +62,7 @@ class Mender {
       return;
     }
     // One by one, so that each is announced. Those on the way belong to whoever is acting.
-    Path above;
+    Path above = path.root();
     for (const auto& part : path.parent().parts()) {
       above = above / part;
       if (!m_files.inspect(above).exists()) {

@@ -8,6 +8,8 @@
 
 #include "base/error.hpp"
 #include "base/redact.hpp"
+#include "base/windows_names.hpp"
+#include "host/system.hpp"
 
 namespace provision::fetch {
 namespace {
@@ -27,6 +29,27 @@ bool has_known_start(const std::string& url) {
   return host_follows("http://") || host_follows("https://") || lower.starts_with("file:/");
 }
 
+// As in /C:/Tools, which follows file:// for a path of Windows.
+bool starts_with_drive(std::string_view path) {
+  return path.size() > 3 && is_drive_letter(path[1]) && path.substr(2).starts_with(":/");
+}
+
+// libcurl takes a drive only on Windows, and there drops the slash before it.
+std::string with_drive_hidden(std::string url) {
+  constexpr size_t k_path_start = std::string_view("file://").size();
+  if (to_lower(url).starts_with("file:///") && starts_with_drive(url.substr(k_path_start))) {
+    url.replace(k_path_start + 2, 1, "%3A");
+  }
+  return url;
+}
+
+// libcurl takes file://a/b for a share on Windows, and refuses it elsewhere.
+bool names_file_host(const std::string& url) {
+  const std::string lower = to_lower(url);
+  return lower.starts_with("file://") && !lower.starts_with("file:///") &&
+         !lower.starts_with("file://localhost/") && !lower.starts_with("file://127.0.0.1/");
+}
+
 class ParsedUrl {
  public:
   explicit ParsedUrl(const std::string& url) : m_handle(curl_url(), curl_url_cleanup) {
@@ -39,7 +62,8 @@ class ParsedUrl {
     if (std::ranges::any_of(url, [](unsigned char c) { return c <= ' ' || c == 0x7f; })) {
       refuse("an address holds no blanks or line breaks: write a space as %20");
     }
-    if (curl_url_set(m_handle.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) {
+    if (names_file_host(url) || curl_url_set(m_handle.get(), CURLUPART_URL,
+                                             with_drive_hidden(url).c_str(), 0) != CURLUE_OK) {
       refuse(is_file_url(url) ? "write file:// and then an absolute path, as in file:///srv/a.tar"
                               : "check its host and port, and percent-encode any password");
     }
@@ -80,11 +104,19 @@ std::optional<Path> local_path_of(const std::string& url) {
   if (!is_file_url(url)) {
     return std::nullopt;
   }
-  return Path(percent_decode(ParsedUrl(url).get(CURLUPART_PATH)));
+  const std::string path = percent_decode(ParsedUrl(url).get(CURLUPART_PATH));
+  if (starts_with_drive(path)) {
+    return Path(path.substr(1));
+  }
+  return Path(host::is_windows() && path.starts_with("//") ? replace_all(path, "/", "\\") : path);
 }
 
 std::string file_url(const Path& path) {
-  return "file://" + percent_encode(path.str());
+  if (!path.is_windows()) {
+    return "file://" + percent_encode(path.str());
+  }
+  const std::string slashed = replace_all(percent_encode(path.str()), "%5C", "/");
+  return (slashed.starts_with('/') ? "file://" : "file:///") + replace_all(slashed, "%3A", ":");
 }
 
 std::string display_name(const std::string& url) {

@@ -9,17 +9,29 @@
 
 namespace provision::host {
 
+// Prepares the standard streams, and returns main()'s arguments after the first, in UTF-8.
+Strings start_up(int count, char** arguments);
+
+// Of the system that this program runs on. For the one that it provisions, ask the facts.
+bool is_windows();
+
 // Unset and empty are alike.
 std::optional<std::string> environment_variable(const std::string& name);
 void set_environment_variable(const std::string& name, const std::string& value);
 Path working_folder();
 Path temporary_folder();
 Path own_executable();
+// The DLLs that came with this program, and must lie beside a copy of it.
+std::vector<Path> own_libraries();
 int64_t own_pid();
 std::string machine_architecture();  // As uname spells it.
 std::string utc_timestamp();         // "2026-01-31T09:30:00Z"
-// The distribution's bundle of certificate authorities.
+// The distribution's bundle of certificate authorities. Windows has a store instead.
 std::optional<Path> system_ca_file();
+// What that bundle or store holds, as PEM.
+std::string system_authorities();
+// For a library that opens the file itself. On Windows, a long path needs a prefix.
+std::string name_for_libraries(const Path& path);
 // All of a file, pipe or device that the user names, such as a recipe; "-" is standard input.
 // Throws an Error past `limit` bytes.
 std::string read_input(const std::string& name, size_t limit);
@@ -27,6 +39,8 @@ std::string read_input(const std::string& name, size_t limit);
 void stream_input(const std::string& name, const std::function<void(std::string_view)>& sink);
 
 enum class Stream { out, err };
+// A reader that has gone, as `head` does, is no reason to stop a run half-way, so this never fails.
+void write_output(Stream stream, std::string_view text);
 bool is_terminal(Stream stream);
 size_t terminal_columns();  // Of standard error; 80 if unknown.
 // A line typed at the controlling terminal, even while standard input carries something else.

@@ -16,6 +16,8 @@ struct Command {
   Strings unset;                                   // Not inherited.
   std::optional<Path> directory;                   // The root folder if unset.
   std::chrono::seconds time_limit = std::chrono::hours(1);
+  // On Windows, so many of the last arguments join the command line as they are, unquoted.
+  size_t verbatim_arguments = 0;
 };
 
 struct CommandResult {

@@ -36,10 +36,13 @@ struct Facts {
   bool open_module = false;    // Of the installed driver.
   std::string boot_kernel;     // The kernel that will boot next.
   std::string boot_id;
+  bool reboot_pending = false;  // Windows's own word: an update or a driver waits for one.
   bool secure_boot = false;
   bool nouveau = false;  // Loaded.
   bool laptop = false;   // Runs on a battery, with another vendor's card for its display.
   Strings toolkits;      // Versions of the CUDA toolkits that are installed side by side.
+
+  [[nodiscard]] bool is_windows() const { return family == "windows"; }
 };
 
 }  // namespace provision

@@ -6,6 +6,7 @@
 #include "model/archive.hpp"
 #include "model/command.hpp"
 #include "model/transaction.hpp"
+#include "model/variable.hpp"
 
 namespace provision {
 
@@ -57,25 +58,35 @@ struct Unpack {
   Attributes attributes;
 };
 
+// An entry in Windows's list of installed programs.
+struct WantedProgram {
+  std::string name;     // A glob.
+  std::string version;  // A range; empty for any.
+};
+
 // What says that a command has nothing to do.
 struct Guard {
   std::optional<Path> creates;
   Strings unless;
+  std::optional<WantedProgram> installed;  // With `creates`, both must hold.
 };
 
 // A vendor's program, which is fetched, checked, and run from scratch space.
 struct Installer {
-  Download file;
+  std::string url;
+  std::optional<Sha256> sha256;  // It has this, or a signer, or both.
+  std::string signer;
   std::string name;
   std::vector<int> success_codes;
-  std::vector<int> reboot_codes;  // Success too, but for a reboot.
+  std::vector<int> reboot_codes;             // Success too, but for a reboot.
+  std::map<int, std::string> failure_codes;  // What its vendor means by them.
 };
 
 struct RunCommand {
   Command command;
   Guard guard;
   bool is_apt = false;  // Then it waits for apt's locks, and is given the way to the network.
-  std::optional<Installer> installer;  // What the command's first argument stands for.
+  std::optional<Installer> installer;  // The file in scratch space that the command names.
 };
 
 // The run ends here, and another goes on after the next boot.
@@ -95,7 +106,7 @@ struct ChangePackages {
 
 // All that a step can do. Only the executor performs these.
 using Operation = std::variant<WriteFile, MakeFolder, MakeLink, SetAttributes, RemovePath, Unpack,
-                               RunCommand, ChangePackages, Reboot, BuildModule>;
+                               RunCommand, ChangePackages, Reboot, BuildModule, EditVariable>;
 
 std::string_view type_of(const Operation& operation);
 std::optional<Path> path_of(const Operation& operation);

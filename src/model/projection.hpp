@@ -8,6 +8,7 @@
 #include "base/path.hpp"
 #include "base/sha256.hpp"
 #include "model/file_state.hpp"
+#include "model/variable.hpp"
 
 namespace provision {
 
@@ -30,6 +31,7 @@ struct Projection {
   // the disk.
   std::map<Path, ProjectedFile> files;
   std::vector<Unknown> unknown;
+  std::map<std::string, std::optional<RegistryValue>> variables;  // Unset for a deleted one.
   std::string command;  // An earlier command, which might change anything at all.
 
   [[nodiscard]] std::optional<std::string> unknown_at(const Path& path) const {

@@ -31,6 +31,15 @@ std::vector<PackageChange> Step::packages() const {
   return all;
 }
 
+const Installer* Step::installer() const {
+  for (const auto& operation : operations) {
+    if (const auto* run = std::get_if<RunCommand>(&operation); run != nullptr && run->installer) {
+      return &*run->installer;
+    }
+  }
+  return nullptr;
+}
+
 void Step::found(Action needed, std::string finding) {
   action = action == Action::none || action == needed ? needed : Action::change;
   findings.push_back(std::move(finding));

@@ -57,6 +57,8 @@ struct Step {
   [[nodiscard]] bool is_exact() const { return open_because.empty(); }
   [[nodiscard]] std::string why() const;
   [[nodiscard]] std::vector<PackageChange> packages() const;
+  // Null unless the step runs one.
+  [[nodiscard]] const Installer* installer() const;
 
   // Records a difference. Differences of several sorts make the action a change.
   void found(Action needed, std::string finding);

@@ -59,11 +59,17 @@ struct PackageTransaction {
   PackageOptions options;
 };
 
+// The conda packages that provision takes micromamba from.
+struct Micromamba {
+  Download program;
+  std::optional<Download> runtime;  // Visual C++'s, which a new Windows lacks.
+};
+
 struct CondaTool {
   Path program;
-  Path root;                          // Its base environment, or root prefix.
-  bool is_mamba = false;              // micromamba or mamba 2, as against conda.
-  std::optional<Download> bootstrap;  // Set for the micromamba that provision installs.
+  Path root;                            // Its base environment, or root prefix.
+  bool is_mamba = false;                // micromamba or mamba 2, as against conda.
+  std::optional<Micromamba> bootstrap;  // Set for the micromamba that provision installs.
 };
 
 struct CondaTransaction {

@@ -90,13 +90,18 @@ std::string text_of(const Unpack& unpack) {
                      text_of({layout.mode, unpack.attributes.owner, unpack.attributes.group}));
 }
 
+std::string text_of(const Installer& installer) {
+  return (installer.sha256 ? "sha256:" + installer.sha256->hex() : installer.name) +
+         (installer.signer.empty() ? "" : ", signed by " + quote_sh(installer.signer));
+}
+
 std::string text_of(const RunCommand& run) {
   Strings variables;
   for (const auto& [name, value] : run.command.environment) {
     variables.push_back(fmt::format("{}={}", name, value));
   }
   return "run " + command_line(run.command.arguments) +
-         (run.installer ? ", " + text_of(run.installer->file) : "") +
+         (run.installer ? ", " + text_of(*run.installer) : "") +
          (run.command.directory ? ", in " + text_of(*run.command.directory) : "") +
          part("with", variables);
 }
@@ -128,6 +133,15 @@ std::string text_of(const Reboot& /*reboot*/) {
 
 std::string text_of(const BuildModule& build) {
   return "build the kernel module " + build.name;
+}
+
+std::string text_of(const EditVariable& edit) {
+  if (edit.list) {
+    return "edit " + edit.title() + part("first", edit.list->prepend) +
+           part("last", edit.list->append) + part("without", edit.list->remove);
+  }
+  return edit.text ? fmt::format("set {} to {}", edit.title(), hash_of(*edit.text))
+                   : "delete " + edit.title();
 }
 
 }  // namespace

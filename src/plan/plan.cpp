@@ -63,7 +63,7 @@ Plan make_plan(const resources::Goals& goals, const resources::Services& service
     append(plan.warnings, require_space(plan, services));
   }
   const resources::Machine& machine = services.machine;
-  if (depth == resources::Depth::solve && !machine.facts.image &&
+  if (depth == resources::Depth::solve && !machine.facts.image && !machine.facts.is_windows() &&
       std::ranges::any_of(plan.steps, &Step::disturbs_gpus)) {
     plan.gpu_processes = host::gpu_processes(machine.files(machine.self), machine.accounts);
     if (!machine.self.is_root()) {

@@ -110,7 +110,8 @@ class Ledger {
 
   Demand& in_target(const Path& path) {
     const resources::Machine& machine = m_services.machine;
-    return at(machine.root / machine.files(machine.self).resolve(path).str().substr(1));
+    const Path real = machine.files(machine.self).resolve(path);
+    return at(machine.facts.image ? machine.root / real.str().substr(1) : real);
   }
 
   const resources::Services& m_services;

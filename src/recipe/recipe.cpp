@@ -111,11 +111,12 @@ class Loader {
   }
 
   void read_includes(const Document& document, const std::string& name) {
-    const std::string beside = name.substr(0, name.rfind('/') + 1);
+    const std::string beside =
+        name.substr(0, name.find_last_of(document.folder.is_windows() ? "/\\" : "/") + 1);
     for (const auto& include : document.value["include"].each()) {
       if (!include.text.empty()) {
         m_problems.attempt(include.position, [&] {
-          read(include.text, (include.text.starts_with('/') ? "" : beside) + include.text,
+          read(include.text, (Path::is_absolute(include.text) ? "" : beside) + include.text,
                document.folder);
         });
       }

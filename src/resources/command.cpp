@@ -4,6 +4,7 @@
 
 #include "base/quote.hpp"
 #include "resources/keys.hpp"
+#include "resources/windows/programs.hpp"
 
 namespace provision::resources {
 namespace {
@@ -20,8 +21,9 @@ class CommandGoal final : public Goal {
     const Guard& guard = m_run.guard;
     if (context.depth == Depth::preview) {
       run.guard.unless.clear();
-    } else if (guard.creates && context.state.is_unfinished(step.id)) {
+    } else if ((guard.creates || guard.installed) && context.state.is_unfinished(step.id)) {
       run.guard.creates.reset();
+      run.guard.installed.reset();
       step.found(Action::run, "an earlier run began it and did not finish");
     }
     if (!guard.unless.empty()) {
@@ -32,7 +34,16 @@ class CommandGoal final : public Goal {
       step.findings.clear();
       return;
     }
-    if (run.guard.creates) {
+    if (run.guard.installed) {
+      if (auto why = missing_program(*run.guard.installed, context.machine.registry());
+          !why.empty()) {
+        step.found(Action::run, std::move(why));
+      }
+      if (!context.projection.command.empty()) {
+        step.open_because = context.projection.command + " comes first, and may install it";
+      }
+    }
+    if (run.guard.creates && !files.inspect(*run.guard.creates).exists()) {
       step.found(Action::run, context.machine.shown(*run.guard.creates) + " is missing");
       step.open_because = context.projection.doubt_at(files.locate(*run.guard.creates));
     }
@@ -44,9 +55,11 @@ class CommandGoal final : public Goal {
         step.open_because = "earlier steps may meet its guard, which is run again first";
       }
     }
-    step.needs_root = step.needs_root || (step.user.is_root() && !is_for_target(context.machine));
+    // On Windows the user of an elevated terminal is the target user all the same.
+    step.needs_root = step.needs_root || (step.user.is_root() && !is_for_target(context.machine) &&
+                                          !context.machine.facts.is_windows());
     if (run.installer) {
-      context.require_download(step, run.installer->file);
+      require_file(*run.installer, step, context);
       step.sizes_known = false;
     }
     step.reversible = false;
@@ -59,6 +72,17 @@ class CommandGoal final : public Goal {
   }
 
  private:
+  static void require_file(const Installer& installer, Step& step, const Context& context) {
+    if (installer.sha256) {
+      context.require_download(step, {installer.url, *installer.sha256});
+    } else if (context.depth == Depth::solve &&
+               !host::Files()
+                    .inspect(context.downloader.cache().unchecked_place_of(installer.url))
+                    .exists()) {
+      step.download_bytes += context.downloader.size_of(installer.url).value_or(0);
+    }
+  }
+
   [[nodiscard]] bool is_for_target(const Machine& machine) const {
     return m_run.guard.creates && machine.is_in_home(*m_run.guard.creates) &&
            machine.target_user().is_root();
@@ -70,8 +94,10 @@ class CommandGoal final : public Goal {
 Strings arguments_of(const Value& list, const Resource& resource, const Machine& machine) {
   Strings arguments;
   for (const auto& item : list.items) {
-    const bool beside_recipe = arguments.empty() && item.text.starts_with('.') &&
-                               contains(item.text, "/") && !resource.keys.has("directory");
+    const bool beside_recipe =
+        arguments.empty() && item.text.starts_with('.') &&
+        (contains(item.text, "/") || (machine.facts.is_windows() && contains(item.text, "\\"))) &&
+        !resource.keys.has("directory");
     arguments.push_back(beside_recipe ? path_of(item, resource, machine).str()
                                       : with_home(item.text, machine));
   }
@@ -129,7 +155,12 @@ std::unique_ptr<Goal> command_goal(RunCommand run, std::string title, const Reso
 
 bool is_guarded(const RunCommand& run, const User& user, const host::FileView& files,
                 Workbench& bench) {
-  if (run.guard.creates && files.inspect(*run.guard.creates).exists()) {
+  const bool is_there = run.guard.creates && files.inspect(*run.guard.creates).exists();
+  if (run.guard.installed) {
+    return (is_there || !run.guard.creates) &&
+           missing_program(*run.guard.installed, bench.machine().registry()).empty();
+  }
+  if (is_there) {
     return true;
   }
   if (run.guard.unless.empty()) {

@@ -9,6 +9,7 @@
 #include "resources/files/file_goal.hpp"
 #include "resources/keys.hpp"
 #include "resources/pip/site_packages.hpp"
+#include "resources/windows/variables.hpp"
 
 namespace provision::resources {
 namespace {
@@ -37,6 +38,41 @@ activate
     script += fmt::format("export {}={}\n", variable.key, quote_sh(variable.text));
   }
   return script + fmt::format("exec {} -m ipykernel_launcher \"$@\"\n", quote_sh(python.str()));
+}
+
+// Python activates the environment by itself. Under cmd, a kernel that Jupyter kills would live on
+// and keep its GPU memory.
+std::string windows_launcher(bool activates, const Value& variables) {
+  std::string script = std::string(k_written_by) + "import json, os, runpy, subprocess, sys\n\n";
+  if (activates) {
+    script += R"py(os.environ["CONDA_PREFIX"] = sys.prefix
+os.environ["CONDA_DEFAULT_ENV"] = os.path.basename(sys.prefix)
+folders = ["", r"\Library\mingw-w64\bin", r"\Library\usr\bin", r"\Library\bin", r"\Scripts", r"\bin"]
+os.environ["PATH"] = ";".join([sys.prefix + each for each in folders] + [os.environ.get("PATH", "")])
+
+hooks = os.path.join(sys.prefix, r"etc\conda\activate.d")
+names = sorted(os.listdir(hooks)) if os.path.isdir(hooks) else []
+calls = ['call ".\\%s"' % name for name in names if name.lower().endswith(".bat")]
+if calls:
+    calls.append('"%CONDA_PREFIX%\\python.exe" -ISc "import json, os; print(); print(json.dumps(dict(os.environ)))"')
+    line = '"%s" /d /s /c "%s"' % (os.environ["COMSPEC"], " & ".join(calls))
+    said = subprocess.check_output(line, cwd=hooks, stdin=subprocess.DEVNULL)
+    after = json.loads(said.splitlines()[-1].decode())
+    for name in set(os.environ) - set(after):
+        del os.environ[name]
+    os.environ.update(after)
+
+)py";
+  }
+  for (const auto& variable : variables.items) {
+    script += fmt::format("os.environ[\"{}\"] = {}\n", variable.key,
+                          nlohmann::json(variable.text)
+                              .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  }
+  return script + R"py(# Python read PYTHONPATH before any of this, and put this folder first.
+sys.path[:1] = [each for each in os.environ.get("PYTHONPATH", "").split(";") if each]
+runpy.run_module("ipykernel_launcher", run_name="__main__", alter_sys=True)
+)py";
 }
 
 std::string specification(const Strings& program, const std::string& display_name) {
@@ -78,10 +114,11 @@ Goals kernel_goals(const Resource& resource, Setting& setting) {
   const Value& keys = resource.keys;
   const std::string& name = keys["name"].text;
   const Path folder = kernel_folder(resource, machine);
+  const Path launch = folder / (machine.facts.is_windows() ? "launch.py" : "launch.sh");
   auto goal = std::make_unique<KernelGoal>("Jupyter kernel " + name, machine.actor_for(folder));
   if (resource.is_absent()) {
     goal->add(RemovePath{folder / "kernel.json"});
-    goal->add(RemovePath{folder / "launch.sh"});
+    goal->add(RemovePath{launch});
     goal->add(RemovePath{folder, RemovePath::Extent::empty_folder});
     return only(std::move(goal));
   }
@@ -91,16 +128,19 @@ Goals kernel_goals(const Resource& resource, Setting& setting) {
     prefix = conda_prefix(keys["env"], resource, setting);
     require_conda_environment(*prefix, keys["env"], setting);
   }
-  const Path python = prefix ? *prefix / "bin/python" : path_of(keys["python"], resource, machine);
+  const Path python = prefix ? python_of(*prefix) : path_of(keys["python"], resource, machine);
   Strings program{python.str(), "-m", "ipykernel_launcher"};
-  if (prefix || keys.has("set")) {
-    program = {(folder / "launch.sh").str()};
-    goal->add(WriteFile{folder / "launch.sh", launcher(python, prefix, keys["set"]), {Mode{0755}}});
+  if ((prefix || keys.has("set")) && machine.facts.is_windows()) {
+    program = {python.str(), launch.str()};
+    goal->add(WriteFile{launch, windows_launcher(prefix.has_value(), keys["set"])});
+  } else if (prefix || keys.has("set")) {
+    program = {launch.str()};
+    goal->add(WriteFile{launch, launcher(python, prefix, keys["set"]), {Mode{0755}}});
   }
   goal->add(WriteFile{folder / "kernel.json",
                       specification(program, keys["display_name"].text_or(name))});
   goal->python = python;
-  goal->needs = {conda_claim(python.parent().parent()),
+  goal->needs = {conda_claim(prefix_of(python)),
                  python_package_claim("ipykernel", prefix.value_or(python))};
   return only(std::move(goal));
 }
@@ -108,9 +148,13 @@ Goals kernel_goals(const Resource& resource, Setting& setting) {
 }  // namespace
 
 Path kernel_folder(const Resource& kernel, const Machine& machine) {
-  const Path share = kernel.keys["scope"].text == "system"
-                         ? Path("/usr/local/share")
-                         : machine.target_user().home / ".local/share";
+  const bool for_all = kernel.keys["scope"].text == "system";
+  Path share("/usr/local/share");
+  if (machine.facts.is_windows()) {
+    share = windows_folder(machine, for_all ? "ProgramData" : "APPDATA");
+  } else if (!for_all) {
+    share = machine.target_user().home / ".local/share";
+  }
   return share / "jupyter/kernels" / to_lower(kernel.keys["name"].text);
 }
 

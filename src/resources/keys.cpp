@@ -2,11 +2,39 @@
 
 #include <fmt/core.h>
 
+#include "base/windows_names.hpp"
 #include "fetch/url.hpp"
+#include "resources/windows/variables.hpp"
 
 namespace provision::resources {
 
 using namespace recipe::shapes;
+
+namespace {
+
+Path windows_path_of(const std::string& text, const Path& folder, const Machine& machine) {
+  const std::string expanded = expand_references(text, WindowsVariables(machine).lookup());
+  if (has_reference(expanded)) {
+    throw Error(fmt::format("a variable in '{}' is not set", text),
+                "write the folder out; a path is read before any step runs");
+  }
+  if (expanded.starts_with('/') && !Path(expanded).is_windows()) {
+    throw Error(fmt::format("'{}' is not a path on Windows", text),
+                "start it with a drive, such as C:\\, or with ~");
+  }
+  Path path = folder.at(expanded);
+  for (const auto& part : path.is_windows() ? path.parts() : Strings{}) {
+    // A glob is for the resource to judge.
+    const std::string fault =
+        windows_name_fault(replace_all(replace_all(part, "*", "x"), "?", "x"));
+    if (!fault.empty()) {
+      throw Error(fmt::format("'{}' {}", part, fault), "choose a name that Windows allows");
+    }
+  }
+  return path;
+}
+
+}  // namespace
 
 recipe::Shape url_shape() {
   return text(fetch::require_url, "^(https?|file):");
@@ -47,7 +75,8 @@ recipe::Shape validate_key() {
 }
 
 std::string with_home(const std::string& text, const Machine& machine) {
-  if (text == "~" || text.starts_with("~/")) {
+  if (text == "~" || text.starts_with("~/") ||
+      (text.starts_with("~\\") && machine.facts.is_windows())) {
     return machine.target_user().home.str() + text.substr(1);
   }
   return text;
@@ -67,7 +96,8 @@ Path path_of(const Value& value, const Resource& resource, const Machine& machin
       throw Error("under --root, a path in the tree cannot be relative to the recipe",
                   "start it with / or ~");
     }
-    return resource.folder / text;
+    return machine.facts.is_windows() ? windows_path_of(text, resource.folder, machine)
+                                      : resource.folder / text;
   } catch (Error& error) {
     error.locate(value.position);
     throw;

@@ -4,6 +4,7 @@
 
 #include "recipe/conditions.hpp"
 #include "resources/packages/merge.hpp"
+#include "resources/platform.hpp"
 #include "resources/system/reboot.hpp"
 
 namespace provision::resources {
@@ -64,6 +65,7 @@ Strings ids_of(const std::vector<Resource>& resources, Problems& problems) {
 }
 
 Goals goals_of(const Resource& resource, const std::string& id, Setting& setting) {
+  require_meaning(resource, setting.machine.facts);
   Goals goals = kind_of(resource).goals(resource, setting);
   for (auto& goal : goals) {
     Step& step = goal->outline;

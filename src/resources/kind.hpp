@@ -9,14 +9,18 @@
 
 namespace provision::resources {
 
+// By variable, the folders that a recipe puts first in it.
+using LeadingFolders = std::map<std::string, Strings>;
+
 // What turning resources into goals may consult.
 struct Setting {
   const Machine& machine;
   // The micromamba to install where there is no conda. Throws an Error if none suits the machine.
-  std::function<Download()> micromamba;
+  std::function<Micromamba()> micromamba;
   std::set<std::string> claimed;                 // By the goals so far.
   std::map<std::string, CondaTool> conda_tools;  // By user.
   std::vector<Path> places;                      // Where the goals so far put something.
+  std::shared_ptr<LeadingFolders> leading_folders = std::make_shared<LeadingFolders>();
 };
 
 struct Kind {

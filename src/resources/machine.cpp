@@ -13,7 +13,15 @@ class EmptyHome final : public host::FileView {
   explicit EmptyHome(Path home) : m_home(std::move(home)) {}
 
   [[nodiscard]] FileState inspect(const Path& path) const override {
-    const bool usual = includes(Strings{"/etc", "/opt", "/usr", "/usr/local", "/var"}, path.str());
+    static const std::vector<Path> k_usual{Path("/etc"),
+                                           Path("/opt"),
+                                           Path("/usr"),
+                                           Path("/usr/local"),
+                                           Path("/var"),
+                                           Path(R"(C:\Program Files)"),
+                                           Path(R"(C:\ProgramData)"),
+                                           Path(R"(C:\Windows)")};
+    const bool usual = path.is_root() || includes(k_usual, path);
     return usual || m_home.is_within(path) ? FileState{FileType::directory, k_folder_mode}
                                            : FileState{};
   }
@@ -37,10 +45,20 @@ User root_user() {
   return {.name = "root", .home = Path("/root")};
 }
 
+void refuse_other_targets(const std::optional<Path>& root, const std::optional<std::string>& user) {
+  if (root) {
+    throw Error("--root has no meaning on Windows", "run provision on the machine itself");
+  }
+  if (user && !host::Accounts().find_user(*user)) {
+    throw Error("on Windows, --user cannot name another user",
+                fmt::format("sign in as {}, and run the same command without it", *user));
+  }
+}
+
 std::optional<User> choose_user(const Machine& machine, std::optional<std::string> name) {
   const bool image = machine.facts.image;
   const auto behind_sudo = host::environment_variable("SUDO_USER");
-  if (!name && !image && machine.self.is_root() && behind_sudo != "root") {
+  if (!name && !image && !host::is_windows() && machine.self.is_root() && behind_sudo != "root") {
     name = behind_sudo;
   }
   if (!name) {
@@ -61,6 +79,9 @@ std::optional<User> choose_user(const Machine& machine, std::optional<std::strin
 
 Machine Machine::open(const std::optional<Path>& root,
                       const std::optional<std::string>& user_name) {
+  if (host::is_windows()) {
+    refuse_other_targets(root, user_name);
+  }
   Machine machine;
   machine.root = host::Files().resolve(root.value_or(Path()));
   const bool image = !machine.root.is_root();
@@ -76,6 +97,7 @@ Machine Machine::open(const std::optional<Path>& root,
     machine.self = root_user();
   }
   machine.user = choose_user(machine, user_name);
+  machine.m_registry = host::open_registry();
   machine.m_own_files = std::make_shared<host::Files>(files);
   machine.m_user_files =
       std::make_shared<host::Files>(files.as(machine.user.value_or(machine.self)));
@@ -85,7 +107,7 @@ Machine Machine::open(const std::optional<Path>& root,
 Machine Machine::imagine(Facts facts, const std::optional<std::string>& user_name) {
   constexpr uint32_t k_first_user = 1000;
   const std::string name = user_name.value_or("user");
-  const Path home = Path("/home") / name;
+  const Path home = Path(facts.is_windows() ? R"(C:\Users)" : "/home") / name;
   Machine machine;
   machine.facts = std::move(facts);
   machine.self = root_user();
@@ -124,6 +146,9 @@ std::string Machine::shown(const Path& path) const {
 }
 
 Permissions Machine::permissions(const Attributes& attributes) const {
+  if (facts.is_windows()) {
+    return {};  // A file there has its folder's access list.
+  }
   Permissions result{attributes.mode};
   if (imagined) {
     return result;
@@ -143,6 +168,10 @@ Permissions Machine::permissions(const Attributes& attributes) const {
     }
   }
   return result;
+}
+
+const char* superuser_of(const Machine& machine) {
+  return machine.facts.is_windows() ? "Administrator" : "root";
 }
 
 }  // namespace provision::resources

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "host/accounts.hpp"
+#include "host/registry.hpp"
 #include "model/facts.hpp"
 #include "model/operation.hpp"
 
@@ -30,6 +31,7 @@ class Machine {
   // go themselves. Elsewhere, whoever runs provision.
   [[nodiscard]] const User& actor_for(const Path& path) const;
   [[nodiscard]] const host::FileView& files(const User& actor) const;
+  [[nodiscard]] const host::RegistryView& registry() const { return *m_registry; }
   // Whether this process's environment is that user's own, on this machine.
   [[nodiscard]] bool runs_as(const User& actor) const;
   [[nodiscard]] std::string shown(const Path& path) const;  // With ~ for the home.
@@ -39,6 +41,10 @@ class Machine {
  private:
   std::shared_ptr<const host::FileView> m_own_files;
   std::shared_ptr<const host::FileView> m_user_files;
+  std::shared_ptr<const host::RegistryView> m_registry = std::make_shared<host::RegistryView>();
 };
+
+// "root", or on Windows "Administrator".
+const char* superuser_of(const Machine& machine);
 
 }  // namespace provision::resources

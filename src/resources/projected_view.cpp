@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/windows_names.hpp"
 
 namespace provision::resources {
 
@@ -34,7 +35,7 @@ Path ProjectedView::resolve(const Path& path) const {
   if (m_files.empty()) {
     return m_disk.resolve(path);
   }
-  Path done;
+  Path done = path.root();
   Strings left = path.parts();
   for (int links = 0; !left.empty();) {
     const Path next = done / left.front();
@@ -47,9 +48,14 @@ Path ProjectedView::resolve(const Path& path) const {
     if (++links > k_most_links) {
       throw Error(path.str() + " leads through a loop of links");
     }
-    const Strings parts = split(state.link_target, '/');
+    // Windows settles ".." in a link by the text alone.
+    const bool by_text = done.is_windows();
+    const Strings parts =
+        by_text ? (done / state.link_target).parts() : split(state.link_target, '/');
     left.insert(left.begin(), parts.begin(), parts.end());
-    done = state.link_target.starts_with('/') ? Path() : done;
+    if (by_text || state.link_target.starts_with('/')) {
+      done = (done / state.link_target).root();
+    }
   }
   return done;
 }
@@ -82,8 +88,12 @@ Strings ProjectedView::list(const Path& folder) const {
   const Path real = resolve(folder);
   const Strings on_disk = find(real) == nullptr ? m_disk.list(real) : Strings{};
   std::set<std::string> names(on_disk.begin(), on_disk.end());
-  for (auto each = m_files.upper_bound(real);
-       each != m_files.end() && each->first.str().starts_with(real.str()); ++each) {
+  const auto starts_alike = [&](const Path& path) {
+    const std::string start = path.str().substr(0, real.str().size());
+    return real.is_windows() ? fold_case(start) == fold_case(real.str()) : start == real.str();
+  };
+  for (auto each = m_files.upper_bound(real); each != m_files.end() && starts_alike(each->first);
+       ++each) {
     if (each->first.parent() != real) {
       continue;
     }

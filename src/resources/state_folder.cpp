@@ -8,7 +8,9 @@ StateFolder::StateFolder(const Path& state_directory, const Machine& machine) {
   const std::string root = machine.facts.image
                                ? "tree-" + Sha256::of(machine.root.str()).hex().substr(0, 16)
                                : "machine";
-  m_path = state_directory / (root + "-" + std::to_string(machine.user.value_or(machine.self).uid));
+  // On Windows the number only tells whether this run is elevated.
+  const std::string user = std::to_string(machine.user.value_or(machine.self).uid);
+  m_path = state_directory / (machine.facts.is_windows() ? root : root + "-" + user);
 }
 
 Path StateFolder::index_file(const Sha256& archive) const {

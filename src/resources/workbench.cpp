@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/windows_names.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
+#include "resources/windows/variables.hpp"
 
 namespace provision::resources {
 namespace {
@@ -15,10 +17,25 @@ Path share_root() {
   return host::k_share_folder / "host";
 }
 
+// What this terminal alone has on its Path stays, behind the registry's folders.
+std::string with_own_folders(const std::string& path,
+                             const std::map<std::string, std::string>& first_variables,
+                             const VariableLookup& lookup) {
+  const auto first = first_variables.find("PATH");
+  Strings known = split_path_list(path);
+  append(known, split_path_list(first == first_variables.end() ? "" : first->second));
+  const std::string own =
+      edit_path_list(host::environment_variable("PATH").value_or(""), {.remove = known}, lookup);
+  return path + (own.empty() || path.ends_with(';') ? "" : ";") + own;
+}
+
 }  // namespace
 
 Workbench::Workbench(const Machine& machine, Path cache_directory, Network network)
-    : m_machine(machine), m_cache(std::move(cache_directory)), m_network(std::move(network)) {}
+    : m_machine(machine),
+      m_cache(std::move(cache_directory)),
+      m_network(std::move(network)),
+      m_first_variables(WindowsVariables(machine).all()) {}
 
 Workbench::~Workbench() {
   try {
@@ -42,7 +59,7 @@ Path Workbench::own_folder(const Path& parent, const User& user, std::string_vie
 Path Workbench::scratch(const User& user, std::string_view folder) {
   if (!m_scratch) {
     // Another user may be unable to enter this one's own TMPDIR.
-    const bool alone = m_machine.facts.image || !m_machine.self.is_root();
+    const bool alone = m_machine.facts.image || host::is_windows() || !m_machine.self.is_root();
     m_scratch =
         m_files.make_unique_folder(alone ? host::temporary_folder() : Path("/tmp"), "provision-");
     m_files.set_permissions(*m_scratch, {k_passable});
@@ -109,10 +126,9 @@ std::optional<Path> Workbench::ca_file(const User& user) {
   if (!m_network.ca_file && !m_machine.facts.image) {
     return std::nullopt;
   }
-  std::string bundle;
-  for (const auto& file : {host::system_ca_file(), m_network.ca_file}) {
-    bundle += file ? m_files.read(*file).value_or("") + "\n" : "";
-  }
+  std::string bundle = host::system_authorities();
+  bundle += bundle.empty() ? "" : "\n";
+  bundle += m_network.ca_file ? m_files.read(*m_network.ca_file).value_or("") + "\n" : "";
   return bundle.empty() ? std::nullopt : std::optional(put(user, "ca.pem", bundle, k_file_mode));
 }
 
@@ -157,8 +173,41 @@ Command Workbench::as_tool(Command command, const User& user) {
   return command;
 }
 
+void Workbench::pass_on(const std::string& variable) {
+  m_passed_on.insert(fold_case(variable));
+}
+
+void Workbench::add_new_variables(Command& command) const {
+  const WindowsVariables variables(m_machine);
+  const auto now = variables.all();
+  std::set<std::string> names = m_passed_on;
+  std::vector<std::pair<std::string, std::string>> changed;
+  std::set_symmetric_difference(now.begin(), now.end(), m_first_variables.begin(),
+                                m_first_variables.end(), std::back_inserter(changed));
+  for (const auto& variable : changed) {
+    names.insert(variable.first);
+  }
+  for (const auto& own : command.environment) {
+    names.erase(fold_case(own.first));
+  }
+  for (const auto& own : command.unset) {
+    names.erase(fold_case(own));
+  }
+  for (const auto& name : names) {
+    if (!now.contains(name)) {
+      command.unset.push_back(name);
+    } else if (is_path_variable(name)) {
+      command.environment["Path"] =
+          with_own_folders(now.at(name), m_first_variables, variables.lookup());
+    } else {
+      command.environment[name] = now.at(name);
+    }
+  }
+}
+
 host::Launch Workbench::launch(const Command& command, const User& user) const {
   host::Launch launch{command, user};
+  add_new_variables(launch.command);
   if (m_machine.facts.image) {
     launch.confinement = {m_machine.root, false, m_shares};
   }
@@ -189,8 +238,11 @@ Error failure_of(const std::string& what, const CommandResult& result, std::stri
   std::erase_if(lines, [](const std::string& line) { return trim(line).empty(); });
   lines.erase(lines.begin(),
               lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), k_last_lines)));
-  std::string how = result.timed_out ? "ran past its time limit"
-                                     : fmt::format("failed with exit code {}", result.exit_code);
+  // Windows's large codes are known by their hexadecimal form.
+  const auto code = static_cast<uint32_t>(result.exit_code);
+  std::string how = code > UINT16_MAX ? fmt::format("failed with exit code 0x{:08X}", code)
+                                      : fmt::format("failed with exit code {}", code);
+  how = result.timed_out ? "ran past its time limit" : how;
   return Error(Problem{
       what + " " + (host::interrupted() ? "was interrupted" : how), std::move(hint), {}, lines});
 }

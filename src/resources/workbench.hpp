@@ -48,11 +48,16 @@ class Workbench {
   // For the executor, which alone runs programs that write.
   [[nodiscard]] host::Launch launch(const Command& command, const User& user) const;
 
+  // On Windows, programs get this variable as a new terminal would, and not as this process has it.
+  // So do they any that changes during the run.
+  void pass_on(const std::string& variable);
+
   // True the first time that it is asked about `task`.
   bool is_first(const std::string& task) { return m_done.insert(task).second; }
 
  private:
   Path own_folder(const Path& parent, const User& user, std::string_view folder);
+  void add_new_variables(Command& command) const;
 
   const Machine& m_machine;
   Path m_cache;
@@ -61,6 +66,8 @@ class Workbench {
   std::optional<Path> m_scratch;
   std::vector<host::Share> m_shares;
   std::set<std::string> m_done;
+  std::map<std::string, std::string> m_first_variables;  // The registry's, as the run began.
+  std::set<std::string> m_passed_on;
 };
 
 // An Error for a program that failed, with its last words.

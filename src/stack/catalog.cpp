@@ -88,13 +88,21 @@ const Value& Catalog::row(std::string_view table, std::string_view key,
   return found == all.end() ? k_none : *found;
 }
 
-Download Catalog::micromamba(const std::string& arch) const {
-  const Value& found = row("micromamba", "arch", arch);
+Micromamba Catalog::micromamba(const Facts& facts) const {
+  const auto download = [](const Value& found) {
+    return Download{found["url"].text, Sha256::parse(found["sha256"].text),
+                    parse_number(found["size"].text)};
+  };
+  if (facts.is_windows()) {
+    return {download(row("windows_micromamba", "package", "micromamba")),
+            download(row("windows_micromamba", "package", "vc14_runtime"))};
+  }
+  const Value& found = row("micromamba", "arch", facts.arch);
   if (!found.is_set()) {
-    throw Error("there is no conda here, and the catalog has no micromamba for " + arch,
+    throw Error("there is no conda here, and the catalog has no micromamba for " + facts.arch,
                 "install conda or micromamba, or add a row with --catalog");
   }
-  return {found["url"].text, Sha256::parse(found["sha256"].text), parse_number(found["size"].text)};
+  return {download(found)};
 }
 
 }  // namespace provision::stack

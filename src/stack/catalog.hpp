@@ -3,7 +3,8 @@
 #include <map>
 
 #include "base/path.hpp"
-#include "model/download.hpp"
+#include "model/facts.hpp"
+#include "model/transaction.hpp"
 #include "model/value.hpp"
 
 namespace provision::stack {
@@ -21,7 +22,7 @@ class Catalog {
   [[nodiscard]] const Value& row(std::string_view table, std::string_view key,
                                  std::string_view text) const;
   // Throws an Error if there is none for that processor.
-  [[nodiscard]] Download micromamba(const std::string& arch) const;
+  [[nodiscard]] Micromamba micromamba(const Facts& facts) const;
 
  private:
   using Tables = std::map<std::string, std::vector<Value>, std::less<>>;

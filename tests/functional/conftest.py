@@ -12,7 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("rigs")
 
-from rigs import apt, conda, debian, pip, rpm, systemd  # noqa: E402
+from rigs import apt, conda, debian, pip, rpm, systemd, wine, wine_python  # noqa: E402
 from rigs.machine import Machine  # noqa: E402
 from rigs.rehearsal import Stage  # noqa: E402
 from rigs.site import REPOSITORY, need_root  # noqa: E402
@@ -142,6 +142,35 @@ def systemd_image(binary, scratch, base_root):
     """provision with --root, on a Debian 12 with systemd and Lmod."""
     with debian.overlay(systemd.root_with("systemd", "lmod"), scratch) as root:
         yield debian.Image(binary, scratch / "image", root)
+
+
+@pytest.fixture(scope="session")
+def wine_prefix(session_scratch):
+    prefix = wine.Prefix(session_scratch / "wine")
+    yield prefix
+    prefix.close()
+
+
+@pytest.fixture
+def windows(wine_prefix):
+    """provision.exe under Wine, on a Windows 10 that is as good as new."""
+    return wine.Windows(wine_prefix)
+
+
+@pytest.fixture
+def windows_conda(windows):
+    """That Windows, with a stand-in for conda-forge as a mirror, and provision's own micromamba."""
+    wine_python.publish_stand_ins(windows.folder / "site")
+    with WebServer(windows.folder / "site") as server, wine_python.microsoft_runtime(windows):
+        windows.flags += ["--mirror", f"{conda.ANACONDA}={server.url}"]
+        yield windows
+
+
+@pytest.fixture
+def windows_python(windows, pypi_server):
+    """The conda environment "work" of that Windows, with the stand-in for PyPI as a mirror."""
+    windows.flags += ["--mirror", f"{pip.PYPI}={pypi_server.url}/simple"]
+    return wine_python.Environment(windows, windows.home / "micromamba/envs/work")
 
 
 @pytest.fixture(scope="session")

@@ -24,14 +24,15 @@ class Case:
     needs: list = field(default_factory=list)
     delegated: tuple = ()  # What a program that a step runs may change.
     delegates_mending: bool = True
+    registry: dict = field(default_factory=dict)  # By scope, Windows's keys that count as well.
 
 
 CASES = {}
 
 
-def case(kind):
+def case(kind, cases=CASES):
     def register(arrange):
-        CASES[arrange.__name__] = (kind, arrange)
+        cases[arrange.__name__] = (kind, arrange)
         return arrange
 
     return register
@@ -362,7 +363,7 @@ def kernel_module(use):
     )
 
 
-def removal_of(arrange, pattern):
+def removal_of(arrange, pattern, cases=CASES):
     """The case that takes away what `arrange` sets up. `pattern` finds one of its files."""
 
     def removal(use):
@@ -382,7 +383,7 @@ def removal_of(arrange, pattern):
 
         return Case(machine, absent(present.resource), holds, bring_back, present.needs)
 
-    CASES[f"{arrange.__name__}_absent"] = (CASES[arrange.__name__][0], removal)
+    cases[f"{arrange.__name__}_absent"] = (cases[arrange.__name__][0], removal)
 
 
 removal_of(modulefile, "etc/lmod/modules/site/tool")

@@ -1,7 +1,9 @@
 """Archives, through the binary. Unit tests cover the formats in depth."""
 
+import io
 import os
 import shutil
+import zipfile
 
 import pytest
 
@@ -203,3 +205,16 @@ def test_a_wrong_hash_shows_both_and_installs_nothing(machine):
 def test_what_is_not_a_whole_archive_is_refused(machine, data):
     assert "archive" in machine.refusal("apply", unpacking(machine, data))
     assert list(machine.home.iterdir()) == []
+
+
+def test_a_conda_package_unpacks_as_the_files_that_it_installs(machine):
+    inner = machine.write("pkg-kit-1-0.tar", tar(KIT, ""))
+    machine.execute("zstd", inner)
+    package = io.BytesIO()
+    with zipfile.ZipFile(package, "w") as outer:
+        outer.writestr("metadata.json", '{"conda_pkg_format_version": 2}')
+        outer.writestr("info-kit-1-0.tar.zst", "")
+        outer.write(f"{inner}.zst", f"{inner.name}.zst")
+    machine.converge(unpacking(machine, package.getvalue()))
+    assert files_in(machine.home / "kit") == sorted(KIT)
+    assert (machine.home / "kit/lib/a.so").read_text() == "one"

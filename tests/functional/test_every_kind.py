@@ -8,7 +8,12 @@ from kind_cases import CASES, top_of
 from rigs import documents
 from rigs.debian import Image
 from rigs.documents import changes
-from rigs.tree import changed, snapshot, touched
+from rigs.tree import Entry, changed, snapshot, touched
+from rigs.wine import Windows
+from rigs.wine_software import stored
+from windows_cases import WINDOWS_CASES
+
+ALL_CASES = CASES | {f"windows_{name}": each for name, each in WINDOWS_CASES.items()}
 
 
 def outline(document):
@@ -20,17 +25,39 @@ def within(path, folders):
     return any(Path(path).is_relative_to(folder) for folder in folders)
 
 
+def look(case):
+    """The files at the top, and Windows's variables as if they were files, such as user/PATH."""
+    top = top_of(case.machine)
+    found = snapshot(top)
+    if case.machine.tmp.parent == top:
+        del found[case.machine.tmp.name]
+    for scope, key in case.registry.items():
+        for name, value in stored(case.machine, key).items():
+            found[f"{scope}/{name.upper()}"] = Entry("-", 0, (0, 0), str(value), 0)
+    return found
+
+
+def place_of(operation, machine):
+    """As `look` names it. None for what a program does."""
+    if "variable" in operation:
+        return f"{operation['scope']}/{operation['variable'].upper()}"
+    if "path" not in operation:
+        return None
+    path = (machine.file if isinstance(machine, Windows) else Path)(operation["path"])
+    return str(path.relative_to("/" if isinstance(machine, Image) else top_of(machine)))
+
+
 def apply_as_shown(case, recipe, delegated, saved=None):
     """Plans, then applies it or its `saved` plan. Returns the steps and the paths changed."""
-    machine, top = case.machine, top_of(case.machine)
-    before, state = snapshot(top), snapshot(machine.state)
+    machine = case.machine
+    before, state = look(case), snapshot(machine.state)
     plan = machine.json("apply", "--dry-run", recipe, *(["--out", saved] if saved else []))
     assert changes(machine.json("check", recipe, exit=2))
-    assert touched(before, snapshot(top)) == set()
+    assert touched(before, look(case)) == set()
     assert touched(state, snapshot(machine.state)) == set()
 
     run = machine.json("apply", saved or recipe)
-    after = snapshot(top)
+    after = look(case)
     assert run["outcome"] == "changed"
     assert outline(run) == outline(plan)
     for step in run["steps"]:
@@ -38,9 +65,8 @@ def apply_as_shown(case, recipe, delegated, saved=None):
     assert all(step["why"] for step in changes(plan))
     assert list(machine.tmp.iterdir()) == []
 
-    origin = "/" if isinstance(machine, Image) else top
-    operations = [each for step in changes(plan) for each in step["operations"] if each.get("path")]
-    named = {str(Path(each["path"]).relative_to(origin)): each["type"] for each in operations}
+    operations = [each for step in changes(plan) for each in step["operations"]]
+    named = {place: each["type"] for each in operations if (place := place_of(each, machine))}
     folders = [path for path, kind in named.items() if kind in ("unpack", "remove")]
     parents = {str(parent) for path in named for parent in Path(path).parents} - before.keys()
     really = changed(before, after)
@@ -50,18 +76,18 @@ def apply_as_shown(case, recipe, delegated, saved=None):
     return changes(run), really
 
 
-def assert_at_rest(machine, recipe):
-    top = top_of(machine)
-    before, state = snapshot(top), snapshot(machine.state)
+def assert_at_rest(case, recipe):
+    machine = case.machine
+    before, state = look(case), snapshot(machine.state)
     machine.settled(recipe)
     assert changes(machine.json("check", recipe)) == []
-    assert touched(before, snapshot(top)) == set()
+    assert touched(before, look(case)) == set()
     assert touched(state, snapshot(machine.state)) == set()
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", ALL_CASES)
 def test_plan_apply_repeat_and_mend(name, request):
-    kind, arrange = CASES[name]
+    kind, arrange = ALL_CASES[name]
     case = arrange(request.getfixturevalue)
     machine, top = case.machine, top_of(case.machine)
     place = "/bystander" if isinstance(machine, Image) else "~/bystander"
@@ -73,25 +99,36 @@ def test_plan_apply_repeat_and_mend(name, request):
     assert {step["kind"] for step in steps if "it" in step["resources"]} == {kind}
     assert case.holds()
     assert (top / "bystander").read_text() == "unmoved\n"
-    assert_at_rest(machine, recipe)
+    assert_at_rest(case, recipe)
 
-    sound = snapshot(top)
+    sound = look(case)
     case.damage()
-    damaged = changed(sound, snapshot(top))
+    damaged = changed(sound, look(case))
     assert not case.holds()
     delegated = case.delegated if case.delegates_mending else ()
     steps, mended = apply_as_shown(case, recipe, delegated)
     assert {resource for step in steps for resource in step["resources"]} == {"it"}
     assert {path for path in mended - damaged if not within(path, delegated)} == set()
-    assert snapshot(top)["bystander"] == sound["bystander"]
+    assert look(case)["bystander"] == sound["bystander"]
     assert case.holds()
-    assert_at_rest(machine, recipe)
+    assert_at_rest(case, recipe)
 
 
-def test_the_cases_cover_every_kind_and_every_absence():
+@pytest.mark.parametrize(
+    ("cases", "refused"),
+    [
+        (CASES, set()),
+        (
+            WINDOWS_CASES,
+            {"package", "repository", "link", "kernel_module", "modulefile", "service"},
+        ),
+    ],
+    ids=["linux", "windows"],
+)
+def test_the_cases_cover_every_kind_and_every_absence(cases, refused):
     definitions = documents.schema("recipe")["definitions"]
-    kinds = set(definitions["resource"]["properties"])
+    kinds = set(definitions["resource"]["properties"]) - refused
     kinds.remove("reboot")  # No apply can meet it; see test_reboots.py.
-    assert {kind for name, (kind, _) in CASES.items() if not name.endswith("_absent")} == kinds
-    removed = {kind for name, (kind, _) in CASES.items() if name.endswith("_absent")}
+    assert {kind for name, (kind, _) in cases.items() if not name.endswith("_absent")} == kinds
+    removed = {kind for name, (kind, _) in cases.items() if name.endswith("_absent")}
     assert removed == kinds - {"command", "installer", "service"}

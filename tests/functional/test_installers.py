@@ -39,6 +39,7 @@ def test_an_address_needs_a_hash(machine):
     [
         ("touch ~/made; echo no space left; exit 7", {}, "no space left"),
         ("touch ~/made", {"success_codes": [7]}, "exit code 0"),
+        ("touch ~/made; exit 7", {"failure_codes": {7: "no licence"}}, "code 7\nno licence"),
         ("true", {}, "~/made is missing"),
         ("sleep 600", {"timeout": 1}, "time limit"),
     ],

@@ -1,7 +1,10 @@
 """The check that scripts/release ends with, on programs that must not pass it."""
 
+import subprocess
+
 import pytest
 
+from rigs import wine
 from rigs.machine import Machine
 from rigs.site import REPOSITORY, call
 
@@ -45,3 +48,14 @@ def test_only_a_newer_symbol_fails(check):
     calling = "int {0}(); int use() {{ return {0}(); }}".format
     check("-lc", code=calling("secure_getenv"), exit=0)  # New in 2.17.
     assert "version GLIBC_2.25" in check("-lc", code=calling("getrandom"), exit=1)
+
+
+def test_the_windows_folder_must_hold_each_dll_that_windows_lacks(tmp_path):
+    for file in (wine.BUILD / "provision.exe", *wine.BUILD.glob("*.dll")):
+        (tmp_path / file.name).symlink_to(file)
+    command = [REPOSITORY / "scripts/releasing/check-imports", tmp_path]
+    assert "needs only Windows" in call(*command)
+    (tmp_path / "vcruntime140.dll").unlink()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert "zlib.dll needs vcruntime140.dll" in done.stderr

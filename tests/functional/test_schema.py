@@ -32,6 +32,8 @@ directory: {{path: /opt/a-*, state: absent, keep: [/opt/a-1]}}
 link: {{path: /opt/a-*, state: absent, keep: a-1}}
 installer: {{url: "{URL}", sha256: {HASH}, args: [-s], creates: /a, timeout: 60, as: root}}
 installer: {{source: recipe.yaml, creates: /a, success_codes: [0, 2], reboot_codes: 1}}
+installer: {{source: a, creates: /a, failure_codes: {{"7": no room}}}}
+installer: {{url: "{URL}", signer: A, installed: b, installed_version: 1, when: {{os: windows}}}}
 modulefile: {{name: a/1, folder: /m, description: b, set: {{A: b}}, conflicts: [a]}}
 modulefile: {{name: a, prepend: {{PATH: /a}}, append: {{PATH: [/b]}}}}
 package: {{name: a, hold: true, set: ["a-*"], never: [b], driver: true}}

@@ -7,8 +7,6 @@
 #include <cerrno>
 #include <system_error>
 
-#include "base/error.hpp"
-
 namespace provision::host {
 namespace {
 
@@ -17,7 +15,7 @@ constexpr size_t k_largest_read_size = size_t{256} * 1024;
 
 std::string hint_for(int code) {
   if (code == ENOSPC || code == EDQUOT) {
-    return "free some space, then run the same command again";
+    return k_free_some_space;
   }
   return {};
 }
@@ -41,10 +39,6 @@ void Descriptor::close() {
 
 void Attempt::fail(int code) const {
   fail(std::generic_category().message(code), hint_for(code));
-}
-
-void Attempt::fail(const std::string& cause, std::string hint) const {
-  throw Error("cannot " + m_what + ": " + cause, std::move(hint));
 }
 
 void Attempt::check(int64_t result) const {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/path.hpp"
+#include "host/attempt.hpp"
 #include "host/files.hpp"
 
 namespace provision::host {
@@ -29,21 +30,6 @@ class Descriptor {
 
  private:
   int m_number = -1;
-};
-
-// What is being tried, for errors that read "cannot write /etc/x: Permission denied".
-class Attempt {
- public:
-  explicit Attempt(std::string what) : m_what(std::move(what)) {}
-  Attempt(const std::string& verb, const Path& path) : m_what(verb + " " + path.str()) {}
-
-  [[noreturn]] void fail(int code) const;
-  [[noreturn]] void fail(const std::string& cause, std::string hint = {}) const;
-  // Fails with errno if a call's `result` is negative.
-  void check(int64_t result) const;
-
- private:
-  std::string m_what;
 };
 
 // Follows no link, waits for no FIFO, and is not inherited. Leaves the cause of a failure in errno.

@@ -109,12 +109,6 @@ void Files::stream(const Path& path, const ByteSink& sink) const {
   read_up_to(file->get(), SIZE_MAX, sink, attempt);
 }
 
-Sha256 Files::hash(const Path& path) const {
-  Sha256Stream digest;
-  stream(path, [&](std::string_view data) { digest.update(data); });
-  return digest.finish();
-}
-
 Strings Files::list(const Path& folder) const {
   const Attempt attempt("list", folder);
   const ActingAs acting(m_user.get());

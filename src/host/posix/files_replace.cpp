@@ -146,12 +146,6 @@ std::unique_ptr<AtomicFile> Files::begin_write(const Path& path,
   return std::make_unique<StagedFile>(m_root->folder, m_user, path, permissions);
 }
 
-void Files::write(const Path& path, std::string_view data, const Permissions& permissions) const {
-  const auto file = begin_write(path, permissions);
-  file->write(data);
-  file->commit(true, std::nullopt);
-}
-
 void Files::make_link(const Path& path, const std::string& target, const Permissions& owner) const {
   const Attempt attempt("make the link", path);
   if (target.empty() || target.find('\0') != std::string::npos) {

@@ -1,7 +1,5 @@
-#include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <thread>
 
 #include "host/process.hpp"
 
@@ -37,16 +35,6 @@ void catch_interrupts() {
 
 bool interrupted() {
   return g_interrupted;
-}
-
-void pause_for(std::chrono::milliseconds time) {
-  using Clock = std::chrono::steady_clock;
-  // The signal may go to another thread, so this one has to look.
-  constexpr std::chrono::milliseconds k_slice{50};
-  const auto end = Clock::now() + time;
-  while (!interrupted() && Clock::now() < end) {
-    std::this_thread::sleep_until(std::min(end, Clock::now() + k_slice));
-  }
 }
 
 }  // namespace provision::host

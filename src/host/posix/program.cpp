@@ -4,13 +4,11 @@
 
 #include <cerrno>
 
-#include "base/error.hpp"
+#include "host/platform.hpp"
 #include "host/system_path.hpp"
 
 namespace provision::host {
 namespace {
-
-using Environment = std::map<std::string, std::string>;
 
 // Not an errno: the kernel says ENOENT for this too.
 constexpr int k_no_interpreter = -1;
@@ -20,19 +18,8 @@ bool is_personal(const std::string& name) {
   return name.starts_with("XDG_") || name.starts_with("SUDO_") || name == "TMPDIR";
 }
 
-Environment inherited_environment() {
-  Environment variables;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (const size_t equals = text.find('='); equals != std::string_view::npos && equals > 0) {
-      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-    }
-  }
-  return variables;
-}
-
-Environment environment_for(const Launch& launch) {
-  Environment variables = inherited_environment();
+Variables environment_for(const Launch& launch) {
+  Variables variables = own_variables();
   if (launch.confinement || changes_user(launch)) {
     std::erase_if(variables, [](const auto& variable) { return is_personal(variable.first); });
   }
@@ -54,21 +41,9 @@ Environment environment_for(const Launch& launch) {
   return variables;
 }
 
-Attempt attempt_to_start(const Launch& launch) {
-  const Strings& arguments = launch.command.arguments;
-  if (arguments.empty() || arguments[0].empty()) {
-    throw Error("cannot start a command that names no program");
-  }
-  const std::string where = launch.confinement ? " inside " + launch.confinement->root.str() : "";
-  return Attempt("start " + arguments[0] + where);
-}
-
-std::vector<char*> pointers_to(Strings& texts, const Attempt& attempt) {
+std::vector<char*> pointers_to(Strings& texts) {
   std::vector<char*> pointers;
   for (auto& text : texts) {
-    if (text.find('\0') != std::string::npos) {
-      attempt.fail("an argument or a variable holds a NUL character");
-    }
     pointers.push_back(text.data());
   }
   pointers.push_back(nullptr);
@@ -83,15 +58,10 @@ bool changes_user(const Launch& launch) {
 
 Program::Program(const Launch& launch)
     : m_attempt(attempt_to_start(launch)), m_arguments(launch.command.arguments) {
-  Environment variables = environment_for(launch);
-  for (const auto& [name, value] : variables) {
-    if (name.empty() || contains(name, "=")) {
-      m_attempt.fail("'" + name + "' cannot be the name of a variable");
-    }
-    m_environment.push_back(name + "=" + value);
-  }
-  m_argument_pointers = pointers_to(m_arguments, m_attempt);
-  m_environment_pointers = pointers_to(m_environment, m_attempt);
+  Variables variables = environment_for(launch);
+  m_environment = entries_of(variables, m_attempt);
+  m_argument_pointers = pointers_to(m_arguments);
+  m_environment_pointers = pointers_to(m_environment);
 
   if (contains(m_arguments[0], "/")) {
     m_candidates = {m_arguments[0]};

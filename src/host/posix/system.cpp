@@ -6,11 +6,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <ctime>
 
+#include "host/platform.hpp"
 #include "host/posix/descriptor.hpp"
 #include "host/posix/walk.hpp"
 #include "host/process.hpp"
@@ -31,11 +30,15 @@ bool wait_for_input(const Descriptor& terminal) {
   return false;
 }
 
-Attempt reading(const std::string& name) {
-  return Attempt("read " + (name == "-" ? "standard input" : name));
+}  // namespace
+
+Strings start_up(int count, char** arguments) {
+  return {arguments + 1, arguments + count};
 }
 
-}  // namespace
+bool is_windows() {
+  return false;
+}
 
 std::optional<std::string> environment_variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
@@ -69,6 +72,10 @@ Path own_executable() {
   return Path(*target);
 }
 
+std::vector<Path> own_libraries() {
+  return {};
+}
+
 int64_t own_pid() {
   return getpid();
 }
@@ -76,15 +83,6 @@ int64_t own_pid() {
 std::string machine_architecture() {
   utsname names{};
   return uname(&names) == 0 ? names.machine : "";
-}
-
-std::string utc_timestamp() {
-  const time_t now = time(nullptr);
-  tm parts{};
-  gmtime_r(&now, &parts);
-  std::array<char, 32> text{};
-  const size_t size = strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts);
-  return {text.data(), size};
 }
 
 std::optional<Path> system_ca_file() {
@@ -98,23 +96,29 @@ std::optional<Path> system_ca_file() {
   return std::nullopt;
 }
 
+std::string system_authorities() {
+  const auto file = system_ca_file();
+  return file ? Files().read(*file).value_or("") : "";
+}
+
+std::string name_for_libraries(const Path& path) {
+  return path.str();
+}
+
 void stream_input(const std::string& name, const ByteSink& sink) {
-  const Attempt attempt = reading(name);
+  const Attempt attempt = attempt_to_read(name);
   const Descriptor file(name == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                     : open(name.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
   attempt.check(file.get());
   read_up_to(file.get(), SIZE_MAX, sink, attempt);
 }
 
-std::string read_input(const std::string& name, size_t limit) {
-  std::string content;
-  stream_input(name, [&](std::string_view data) {
-    if (data.size() > limit - content.size()) {
-      reading(name).fail("it is larger than " + format_size(limit));
-    }
-    content.append(data);
-  });
-  return content;
+void write_output(Stream stream, std::string_view text) {
+  const int file = stream == Stream::out ? STDOUT_FILENO : STDERR_FILENO;
+  for (ssize_t count = 0; count >= 0 && !text.empty();) {
+    count = TEMP_FAILURE_RETRY(write(file, text.data(), text.size()));
+    text.remove_prefix(static_cast<size_t>(std::max<ssize_t>(count, 0)));
+  }
 }
 
 bool is_terminal(Stream stream) {

@@ -4,34 +4,15 @@
 
 #include "base/error.hpp"
 #include "base/quote.hpp"
+#include "host/platform.hpp"
 #include "host/system.hpp"
 
 namespace provision::host {
 namespace {
 
-using Variables = std::map<std::string, std::string>;
-
 constexpr std::chrono::seconds k_shell_time_limit{20};
 // Sets the variables apart from whatever start-up files print.
 constexpr std::string_view k_mark = "[provision variables]";
-
-Variables read_variables(const Strings& entries) {
-  Variables variables;
-  for (const auto& entry : entries) {
-    if (const size_t equals = entry.find('='); equals != std::string::npos && equals > 0) {
-      variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
-    }
-  }
-  return variables;
-}
-
-Variables own_variables() {
-  Strings entries;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    entries.emplace_back(*entry);
-  }
-  return read_variables(entries);
-}
 
 // Reads alike in sh, fish and csh.
 std::string print_variables() {
@@ -74,49 +55,27 @@ done
 )" + print_variables();
 }
 
-Strings folders_in(const std::string& list) {
-  return list.empty() ? Strings{} : split(list, ':');
-}
-
 }  // namespace
 
-std::string UserEnvironment::value(const std::string& name) const {
-  const auto found = variables.find(name);
-  return found == variables.end() ? "" : found->second;
+std::string variable_key(const std::string& name) {
+  return name;
 }
 
-void UserEnvironment::prepend(const std::string& name, const Strings& folders) {
-  if (!folders.empty()) {
-    Strings all = folders;
-    provision::append(all, folders_in(value(name)));
-    variables[name] = join(all, ":");
-  }
+char list_separator() {
+  return ':';
 }
 
-void UserEnvironment::append(const std::string& name, const Strings& folders) {
-  if (!folders.empty()) {
-    Strings all = folders_in(value(name));
-    provision::append(all, folders);
-    variables[name] = join(all, ":");
+Variables own_variables() {
+  Strings entries;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    entries.emplace_back(*entry);
   }
+  return read_variables(entries);
 }
 
 // The program may lie in a folder that only root can enter.
 std::string UserEnvironment::own_program() const {
   return user.uid == geteuid() ? own_executable().str() : "/proc/self/exe";
-}
-
-Launch UserEnvironment::launch(Strings arguments, std::chrono::seconds time_limit) const {
-  Command command{
-      .arguments = std::move(arguments), .environment = variables, .time_limit = time_limit};
-  for (const auto& variable : own_variables()) {
-    command.unset.push_back(variable.first);
-  }
-  return {.command = command, .user = user};
-}
-
-UserEnvironment own_environment(const User& self) {
-  return {self, own_variables()};
 }
 
 UserEnvironment terminal_environment(const User& user, const std::optional<Path>& conda_prefix) {

@@ -10,6 +10,7 @@
 #include "resources/files/file_planner.hpp"
 #include "resources/keys.hpp"
 #include "resources/pip/site_packages.hpp"
+#include "resources/windows/conda_finder.hpp"
 
 namespace provision::resources {
 namespace {
@@ -62,7 +63,7 @@ class CondaGoal final : public Goal {
     step.notes.push_back("asks for " + join(transaction.specs, ", "));
     for (const auto& change : solution.changes) {
       step.destructive = step.destructive || change.removes();
-      if (change.name == "python" && !change.from.empty() &&
+      if (change.name == "python" && !change.from.empty() && !prefix.is_windows() &&
           series_of(change.from) != series_of(change.to)) {
         planner.project(prefix / ("lib/python" + series_of(change.from)),
                         {});  // pip's packages stay behind.
@@ -107,6 +108,9 @@ std::string activation_of(const CondaTransaction& transaction, const Machine& ma
   const CondaTool& tool = transaction.tool;
   const Path& prefix = transaction.prefix;
   const std::string name = prefix.parent() == tool.root / "envs" ? prefix.name() : prefix.str();
+  if (machine.facts.is_windows()) {
+    return windows_activation(tool, name);
+  }
   return fmt::format("{} && {} activate {}", shell_hook(tool, login == "fish" ? "fish" : "posix"),
                      tool.program.name(), login == "fish" ? quote_fish(name) : quote_sh(name));
 }
@@ -124,16 +128,19 @@ void add_bootstrap(Goals& goals, const CondaTool& tool, const User& user, const 
   if (!tool.bootstrap) {
     return;
   }
-  auto goal =
-      archive_goal({*tool.bootstrap,
-                    {.destination = tool.program.parent().parent(), .include = {"bin/micromamba"}}},
-                   user, setting.machine);
-  goal->outline.title = "micromamba as " + setting.machine.shown(tool.program);
-  goal->outline.notes = {"no conda, mamba or micromamba was found"};
-  goal->claims = goal->provides = {file_claim(tool.program)};
-  goal->places = {tool.program};
-  goal->folder.reset();
-  add_once(goals, std::move(goal), "micromamba", setting);
+  for (const auto& unpack : bootstrap_archives(*tool.bootstrap, tool.program)) {
+    const Path file = unpack.layout.destination / unpack.layout.include.front();
+    const bool is_program = file == tool.program;
+    auto goal = archive_goal(unpack, user, setting.machine);
+    goal->outline.title = is_program ? "micromamba as " + setting.machine.shown(tool.program)
+                                     : "the Visual C++ runtime for micromamba";
+    goal->outline.notes = {"no conda, mamba or micromamba was found"};
+    goal->claims = {file_claim(file)};
+    goal->provides = {file_claim(tool.program)};
+    goal->places = {file};
+    goal->folder.reset();
+    add_once(goals, std::move(goal), is_program ? "micromamba" : "micromamba-runtime", setting);
+  }
 }
 
 void add_shell_init(Goals& goals, const CondaTool& tool, const std::string& shell,

@@ -7,6 +7,7 @@
 #include "base/conda_spec.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
+#include "resources/conda/conda_tool.hpp"
 
 namespace provision::resources {
 namespace {
@@ -84,16 +85,19 @@ Path program_for_solving(const CondaTool& tool, const User& user, const Services
   if (!tool.bootstrap) {
     return tool.program;
   }
-  const Download& download = *tool.bootstrap;
-  const Path folder = services.bench.cache(user, "micromamba/" + download.sha256.hex());
+  const Path program = Path("/bin") / tool.program.name();
+  const Path folder =
+      services.bench.cache(user, "micromamba/" + tool.bootstrap->program.sha256.hex());
   const host::Files files = host::Files(services.bench.on_this_machine(folder)).as(user);
-  if (!files.inspect(Path("/bin/micromamba")).exists()) {
-    services.downloader.fetch({download});
-    const Path archive = services.downloader.cache().place_of(download.sha256);
-    fetch::unpack(archive, fetch::index_archive(archive), {.include = {"bin/micromamba"}}, {},
-                  files, [](const Path&) {});
+  if (!files.inspect(program).exists()) {
+    for (const auto& unpack : bootstrap_archives(*tool.bootstrap, program)) {
+      services.downloader.fetch({unpack.archive});
+      const Path archive = services.downloader.cache().place_of(unpack.archive.sha256);
+      fetch::unpack(archive, fetch::index_archive(archive), unpack.layout, {}, files,
+                    [](const Path&) {});
+    }
   }
-  return folder / "bin/micromamba";
+  return folder / "bin" / program.name();
 }
 
 Error explain_failure(const std::string& tool, const CommandResult& result, const Json& answer) {

@@ -6,6 +6,7 @@
 #include "host/system.hpp"
 #include "recipe/yaml.hpp"
 #include "resources/keys.hpp"
+#include "resources/windows/conda_finder.hpp"
 
 namespace provision::resources {
 namespace {
@@ -134,11 +135,14 @@ class Finder {
 // Where the tool looks for environments by name, in its order.
 std::vector<Path> environment_folders(const CondaTool& tool, const User& user,
                                       const Machine& machine) {
+  const auto is_absolute = [&](const std::string& folder) {
+    return Path::is_absolute(folder) && Path(folder).is_windows() == machine.facts.is_windows();
+  };
   std::vector<Path> folders;
   for (const char* name : {"CONDA_ENVS_PATH", "CONDA_ENVS_DIRS"}) {
     const auto value = machine.runs_as(user) ? host::environment_variable(name) : std::nullopt;
-    for (const auto& folder : split(value.value_or(""), ':')) {
-      if (folder.starts_with('/')) {
+    for (const auto& folder : split(value.value_or(""), machine.facts.is_windows() ? ';' : ':')) {
+      if (is_absolute(folder)) {
         folders.emplace_back(folder);
       }
     }
@@ -148,7 +152,8 @@ std::vector<Path> environment_folders(const CondaTool& tool, const User& user,
     ignored.attempt({}, [&] {
       const Value settings = recipe::parse_yaml(".condarc", *text, ignored);
       for (const auto& folder : settings["envs_dirs"].texts()) {
-        if (folder.starts_with('/') || folder.starts_with("~/")) {
+        if (is_absolute(folder) || folder.starts_with("~/") ||
+            (machine.facts.is_windows() && folder.starts_with("~\\"))) {
           folders.push_back(user.home / folder.substr(folder.starts_with('~') ? 2 : 0));
         }
       }
@@ -163,14 +168,32 @@ std::vector<Path> environment_folders(const CondaTool& tool, const User& user,
 const CondaTool& conda_tool_for(const User& user, Setting& setting) {
   auto found = setting.conda_tools.find(user.name);
   if (found == setting.conda_tools.end()) {
-    found = setting.conda_tools.emplace(user.name, Finder(user, setting).find()).first;
+    found =
+        setting.conda_tools
+            .emplace(user.name, setting.machine.facts.is_windows() ? find_windows_conda(setting)
+                                                                   : Finder(user, setting).find())
+            .first;
   }
   return found->second;
 }
 
+std::vector<Unpack> bootstrap_archives(const Micromamba& micromamba, const Path& program) {
+  if (!micromamba.runtime) {
+    return {{micromamba.program,
+             {.destination = program.parent().parent(), .include = {"bin/micromamba"}}}};
+  }
+  // Both packages have these in Library/bin.
+  const auto take = [&](const Download& package, const Strings& names) {
+    return Unpack{package, {.destination = program.parent(), .strip = 2, .include = names}};
+  };
+  return {take(*micromamba.runtime, {"msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"}),
+          take(micromamba.program, {"micromamba.exe"})};
+}
+
 Path conda_prefix(const Value& env, const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
-  if (env.key == "prefix" || contains(env.text, "/") || env.text.starts_with('~')) {
+  if (env.key == "prefix" || contains(env.text, "/") || env.text.starts_with('~') ||
+      (machine.facts.is_windows() && contains(env.text, "\\"))) {
     return path_of(env, resource, machine);
   }
   if (!is_word(env.text, "._+-") || env.text.starts_with('.') || env.text.starts_with('-')) {
@@ -195,6 +218,15 @@ Path conda_prefix(const Value& env, const Resource& resource, Setting& setting) 
 
 bool is_conda_environment(const host::FileView& files, const Path& prefix) {
   return files.inspect(prefix / "conda-meta/history").exists();
+}
+
+Path python_of(const Path& prefix) {
+  return prefix / (prefix.is_windows() ? "python.exe" : "bin/python");
+}
+
+Path prefix_of(const Path& python) {
+  const bool is_at_top = python.is_windows() && to_lower(python.parent().name()) != "scripts";
+  return is_at_top ? python.parent() : python.parent().parent();
 }
 
 std::string conda_claim(const Path& prefix) {

@@ -11,9 +11,16 @@ inline constexpr std::string_view k_fish_init = "conf.d/provision-conda.fish";
 // Reads files only, and gives the same answer inside an activated shell and outside one.
 const CondaTool& conda_tool_for(const User& user, Setting& setting);
 
+// The archives that put provision's own micromamba at `program`.
+std::vector<Unpack> bootstrap_archives(const Micromamba& micromamba, const Path& program);
+
 // Where an environment is, or will be. `env` is a name, or a path.
 Path conda_prefix(const Value& env, const Resource& resource, Setting& setting);
 bool is_conda_environment(const host::FileView& files, const Path& prefix);
+// An environment's interpreter: bin/python, or python.exe.
+Path python_of(const Path& prefix);
+// The environment that an interpreter lies in.
+Path prefix_of(const Path& python);
 std::string conda_claim(const Path& prefix);
 // Throws an Error unless the environment exists or the recipe makes it.
 void require_conda_environment(const Path& prefix, const Value& env, const Setting& setting);

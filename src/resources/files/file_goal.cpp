@@ -1,5 +1,6 @@
 #include "resources/files/file_goal.hpp"
 
+#include "base/windows_names.hpp"
 #include "resources/files/file_planner.hpp"
 #include "resources/rpm/rpm_tool.hpp"
 
@@ -82,7 +83,7 @@ std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, cons
   }
   goal->shared_claims = {file_claim(path),
                          file_claim(machine.files(goal->outline.user).resolve(path))};
-  goal->batch = "blocks " + path.str();
+  goal->batch = "blocks " + (path.is_windows() ? fold_case(path.str()) : path.str());
   goal->batch_keeps_order = true;
   return goal;
 }

@@ -252,6 +252,9 @@ void FilePlanner::make_folders(const Path& folder) {
   if (state.exists()) {
     throw in_the_way(folder, state, "a folder");
   }
+  if (folder.is_root()) {
+    throw Error("there is no drive or share " + folder.str(), "connect it, or name another path");
+  }
   make_folders(folder.parent());
   m_context.require_access(m_step, folder.parent());
   // Folders in the home are the user's, also when root puts something of its own in them.
@@ -300,7 +303,9 @@ void FilePlanner::touch(const Path& path) {
 void FilePlanner::project(const Path& path, ProjectedFile file) {
   const Path located = m_files.locate(path);
   auto& files = m_context.projection.files;
-  if (!file.state.exists()) {
+  if (!file.state.exists() && located.is_windows()) {
+    std::erase_if(files, [&](const auto& each) { return each.first.is_within(located); });
+  } else if (!file.state.exists()) {
     for (auto each = files.upper_bound(located);
          each != files.end() && each->first.str().starts_with(located.str());) {
       each = each->first.is_within(located) ? files.erase(each) : std::next(each);

@@ -96,15 +96,15 @@ class PipGoal final : public Goal {
 Goals pip_goals(const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
   const Value& keys = resource.keys;
-  const Path python = keys.has("env") ? conda_prefix(keys["env"], resource, setting) / "bin/python"
+  const Path python = keys.has("env") ? python_of(conda_prefix(keys["env"], resource, setting))
                                       : path_of(keys["python"], resource, machine);
-  const Path prefix = python.parent().parent();
+  const Path prefix = prefix_of(python);
   if (keys.has("env") && !resource.is_absent()) {
     require_conda_environment(prefix, keys["env"], setting);
   }
   const PipTransaction transaction{python, keys["packages"].texts(), keys["index"].text,
                                    keys["user"].flag() == true, resource.is_absent()};
-  const bool named = keys.has("env") && !contains(keys["env"].text, "/");
+  const bool named = keys.has("env") && keys["env"].text.find_first_of("/\\") == std::string::npos;
   auto goal = std::make_unique<PipGoal>(transaction);
   goal->outline.title =
       "pip packages in " +

@@ -4,6 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "host/system.hpp"
+#include "resources/conda/conda_tool.hpp"
+
 namespace provision::resources {
 namespace {
 
@@ -115,6 +118,16 @@ Command pip_command(Strings arguments, const PipTransaction& transaction, const 
                   {"PIP_TARGET", "PIP_PREFIX", "PYTHONUSERBASE", "PYTHONNOUSERSITE"},
                   std::nullopt,
                   std::chrono::hours(4)};
+  if (transaction.python.is_windows()) {
+    // Before 3.8, conda's Python finds the DLLs for TLS only by the Path.
+    const Command current = bench.launch({}, user).command;
+    const auto path = current.environment.find("Path");
+    command.environment["Path"] =
+        (prefix_of(transaction.python) / "Library/bin").str() + ";" +
+        (path != current.environment.end() ? path->second
+                                           : host::environment_variable("PATH").value_or(""));
+    command.environment["PYTHONIOENCODING"] = "utf-8";
+  }
   if (!transaction.user_site) {
     // Otherwise what is in ~/.local would pass for installed.
     command.environment["PYTHONNOUSERSITE"] = "1";

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "resources/conda/conda_tool.hpp"
+
 namespace provision::resources {
 namespace {
 
@@ -35,6 +37,10 @@ Strings header_values(const std::string& metadata, std::string_view field) {
 SitePackages::SitePackages(const host::FileView& files, const PipTransaction& transaction,
                            const User& user)
     : m_files(files) {
+  if (transaction.python.is_windows()) {
+    read_windows_layout(transaction, user);
+    return;
+  }
   const Path real = files.resolve(transaction.python);
   const Path beside = transaction.python.parent().parent();
   const auto venv = files.read(beside / "pyvenv.cfg");
@@ -67,6 +73,30 @@ SitePackages::SitePackages(const host::FileView& files, const PipTransaction& tr
   m_destination = (transaction.user_site ? user.home / ".local" : prefix) / "lib";
   m_externally_managed =
       !venv && files.inspect(base / "lib" / python / "EXTERNALLY-MANAGED").exists();
+}
+
+void SitePackages::read_windows_layout(const PipTransaction& transaction, const User& user) {
+  const Path prefix = prefix_of(transaction.python);
+  const std::string venv = m_files.read(prefix / "pyvenv.cfg").value_or("");
+  const Strings homes = header_values(venv, "home =");
+  const Path base = homes.empty() ? prefix : prefix / homes.front();
+  m_destination = prefix / "Lib";
+  if (transaction.user_site) {
+    // The folder is named like the interpreter's DLL: Python311.
+    m_destination = user.home / "AppData/Roaming/Python/Python/site-packages";
+    for (const auto& name : m_files.list(base)) {
+      if (matches_glob("python3?*.dll", to_lower(name)) && !contains(name, "_")) {
+        m_destination = m_destination.parent().parent() /
+                        ("P" + name.substr(1, name.find('.') - 1)) / "site-packages";
+      }
+    }
+    read_folder(m_destination);
+  }
+  read_folder(prefix / "Lib/site-packages");
+  if (contains(venv, "include-system-site-packages = true")) {
+    read_folder(base / "Lib/site-packages");
+  }
+  m_externally_managed = venv.empty() && m_files.inspect(base / "Lib/EXTERNALLY-MANAGED").exists();
 }
 
 void SitePackages::read_folder(const Path& folder) {

@@ -34,6 +34,7 @@ class SitePackages {
     Path folder;
   };
 
+  void read_windows_layout(const PipTransaction& transaction, const User& user);
   void read_folder(const Path& folder);
 
   const host::FileView& m_files;

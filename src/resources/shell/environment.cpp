@@ -5,6 +5,8 @@
 #include "resources/keys.hpp"
 #include "resources/packages/package.hpp"
 #include "resources/shell/variables.hpp"
+#include "resources/shell/windows_scripts.hpp"
+#include "resources/windows/registry_environment.hpp"
 
 namespace provision::resources {
 namespace {
@@ -31,6 +33,9 @@ class EnvironmentReader {
     m_changes = variable_changes_of(m_resource, m_machine, m_prefix);
     if (m_prefix) {
       add_conda_scripts(*m_prefix);
+    } else if (m_machine.facts.is_windows()) {
+      const Hive hive = m_scope == "machine" || m_scope == "system" ? Hive::machine : Hive::user;
+      m_goals.push_back(registry_goal(hive, m_changes, m_resource, m_setting));
     } else if (m_scope == "system") {
       add_system_scripts();
     } else {
@@ -110,15 +115,25 @@ class EnvironmentReader {
     auto goal = std::make_unique<FileGoal>(
         fmt::format("activation scripts {} of {}", m_name, m_machine.shown(prefix)),
         m_machine.actor_for(prefix));
-    for (const Syntax syntax : {Syntax::sh, Syntax::fish}) {
-      const std::string name = file_name(syntax == Syntax::sh ? "sh" : "fish");
-      if (syntax == Syntax::sh || wants("fish", true)) {
-        goal->add_file(prefix / "etc/conda/activate.d" / name,
-                       header() + activation_script(m_changes, m_name, syntax),
-                       m_resource.is_absent());
-        goal->add_file(prefix / "etc/conda/deactivate.d" / name,
-                       header() + deactivation_script(m_changes, m_name, syntax),
-                       m_resource.is_absent());
+    const auto add = [&](std::string_view extension, const std::string& on,
+                         const std::string& off) {
+      goal->add_file(prefix / "etc/conda/activate.d" / file_name(extension), on,
+                     m_resource.is_absent());
+      goal->add_file(prefix / "etc/conda/deactivate.d" / file_name(extension), off,
+                     m_resource.is_absent());
+    };
+    if (m_machine.facts.is_windows()) {
+      for (const WindowsShell shell : {WindowsShell::cmd, WindowsShell::powershell}) {
+        add(shell == WindowsShell::cmd ? "bat" : "ps1", activation_file(m_changes, m_name, shell),
+            deactivation_file(m_changes, m_name, shell));
+      }
+    } else {
+      for (const Syntax syntax : {Syntax::sh, Syntax::fish}) {
+        if (syntax == Syntax::sh || wants("fish", true)) {
+          add(syntax == Syntax::sh ? "sh" : "fish",
+              header() + activation_script(m_changes, m_name, syntax),
+              header() + deactivation_script(m_changes, m_name, syntax));
+        }
       }
     }
     if (!m_resource.is_absent()) {
@@ -150,7 +165,8 @@ Kind environment_kind() {
   recipe::Shape keys = record(
       {
           required("name", word("an environment's name", "._-"), "Names its blocks and files."),
-          key("scope", choice({"shell", "system", "conda"}), "Where they hold. Default: shell."),
+          key("scope", choice({"shell", "system", "conda", "user", "machine"}),
+              "Where they hold. Default: shell, which on Windows is user."),
           key("env", text(), "The conda environment, for scope conda."),
       },
       {if_present_one_of({"set", "prepend", "append"}), needs("scope", "env", "conda"),

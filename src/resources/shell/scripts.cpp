@@ -118,10 +118,6 @@ std::string apply_change(const VariableChange& change, const Phrases& phrases) {
   return script;
 }
 
-std::string record_of(const std::string& owner, const std::string& name) {
-  return fmt::format("_PROVISION_{}_{}", Sha256::of(owner).hex().substr(0, 6), name);
-}
-
 // conda edits PATH itself, before or after it runs these scripts depending on its version. So a
 // folder is taken out of PATH again, where other variables get their old value back.
 bool edits_path(const VariableChange& change) {
@@ -152,6 +148,10 @@ std::string bookkeeping(const VariableChanges& changes, const std::string& owner
 }
 
 }  // namespace
+
+std::string record_of(const std::string& owner, const std::string& name) {
+  return fmt::format("_PROVISION_{}_{}", Sha256::of(owner).hex().substr(0, 6), name);
+}
 
 std::string startup_script(const VariableChanges& changes, Syntax syntax) {
   std::string script;

@@ -20,6 +20,9 @@ struct VariableChange {
 
 using VariableChanges = std::vector<VariableChange>;
 
+// The variable in which `owner` keeps what it needs to take back its change to `name`.
+std::string record_of(const std::string& owner, const std::string& name);
+
 // Each script may be sourced again and again, also under `set -u`. Values stay text.
 std::string startup_script(const VariableChanges& changes, Syntax syntax);
 // These keep old values in variables that `owner` tells apart from other scripts'.

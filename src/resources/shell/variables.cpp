@@ -1,5 +1,6 @@
 #include "resources/shell/variables.hpp"
 
+#include "base/windows_names.hpp"
 #include "resources/keys.hpp"
 
 namespace provision::resources {
@@ -9,8 +10,39 @@ using namespace recipe::shapes;
 
 constexpr std::string_view k_prefix = "$CONDA_PREFIX";
 
+// %VARIABLES% stay, for Windows to expand. So a script need not spell the environment's own path,
+// which cmd might read in the wrong code page.
+std::optional<std::string> unexpanded_folder(std::string text, bool has_prefix) {
+  if (has_prefix && text.starts_with(k_prefix)) {
+    text = "%CONDA_PREFIX%" + text.substr(k_prefix.size());
+  }
+  const bool is_anchored =
+      text.starts_with('%') || (Path::is_absolute(text) && Path(text).is_windows());
+  return has_reference(text) && is_anchored ? std::optional(replace_all(text, "/", "\\"))
+                                            : std::nullopt;
+}
+
+void require_fit_for_windows(const VariableChange& change, const Position& position) {
+  const bool is_list = change.kind != VariableChange::Kind::set;
+  for (const auto& value : change.values) {
+    if (printable(value) != value || (is_list && contains(value, "\""))) {
+      throw Error("on Windows, " + change.name + " cannot hold '" + printable(value) + "'",
+                  "keep to one line, and give folders without quotes", position);
+    }
+    if (contains(fold_case(value), "%" + fold_case(change.name) + "%")) {
+      throw Error(change.name + " cannot hold itself",
+                  "use `prepend` or `append`, with only the new folders", position);
+    }
+  }
+}
+
 std::string folder_of(const Value& value, const Resource& resource, const Machine& machine,
                       const std::optional<Path>& prefix) {
+  if (machine.facts.is_windows()) {
+    if (auto folder = unexpanded_folder(with_home(value.text, machine), prefix.has_value())) {
+      return *folder;
+    }
+  }
   if (prefix && value.text.starts_with(k_prefix)) {
     return Path(prefix->str() + value.text.substr(k_prefix.size())).str();
   }
@@ -54,6 +86,9 @@ VariableChanges variable_changes_of(const Resource& resource, const Machine& mac
          item.key,
          {item.has("path") ? replace_all(item["format"].text_or("%s"), "%s", folder(item["path"]))
                            : item.text}});
+    if (machine.facts.is_windows()) {
+      require_fit_for_windows(changes.back(), item.position);
+    }
   }
   for (const auto kind : {VariableChange::Kind::prepend, VariableChange::Kind::append}) {
     for (const auto& item :
@@ -61,7 +96,9 @@ VariableChanges variable_changes_of(const Resource& resource, const Machine& mac
       changes.push_back({kind, item.key});
       for (const auto& entry : item.each()) {
         changes.back().values.push_back(folder(entry));
-        if (contains(changes.back().values.back(), ":")) {
+        if (machine.facts.is_windows()) {
+          require_fit_for_windows(changes.back(), entry.position);
+        } else if (contains(changes.back().values.back(), ":")) {
           throw Error("a folder in a search path cannot hold ':'",
                       "give each folder as an item of a list", entry.position);
         }

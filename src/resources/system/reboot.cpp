@@ -101,10 +101,7 @@ std::optional<std::string> awaited_kernel(const std::string& module, const Machi
 }
 
 bool has_reboot_codes(const Step& step) {
-  return std::ranges::any_of(step.operations, [](const Operation& operation) {
-    const auto* run = std::get_if<RunCommand>(&operation);
-    return run != nullptr && run->installer && !run->installer->reboot_codes.empty();
-  });
+  return step.installer() != nullptr && !step.installer()->reboot_codes.empty();
 }
 
 class RebootGoal final : public Goal {

@@ -58,7 +58,7 @@ def release(session_scratch):
     need_root("to chroot")
     outputs = shutil.ignore_patterns(".*", "build", "build-*", "dist")
     copy = shutil.copytree(REPOSITORY, session_scratch / "release", ignore=outputs)
-    call(copy / "scripts/release")
+    call(copy / "scripts/release", "linux")
     return copy / "dist/provision"
 
 

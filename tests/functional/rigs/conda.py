@@ -73,9 +73,9 @@ def installed(prefix: Path) -> dict[str, str]:
 
 
 class Channel:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._records: dict[str, dict[str, dict[str, Any]]] = {"linux-64": {}, "noarch": {}}
+    def __init__(self, folder: Path, platform: str = "linux-64") -> None:
+        self._folder, self._platform = folder, platform
+        self._records: dict[str, dict[str, dict[str, Any]]] = {platform: {}, "noarch": {}}
         for subdir in self._records:
             (folder / subdir).mkdir(parents=True)
 
@@ -91,7 +91,7 @@ class Channel:
         """By default it holds bin/NAME, which prints its name, version and build."""
         files = files or {f"bin/{name}": f"#!/bin/sh\necho {name} {version} {build}\n"}
         index = {"name": name, "version": version, "build": build, "depends": list(depends)}
-        index |= {"build_number": int(build.rpartition("_")[2]), "subdir": "linux-64"}
+        index |= {"build_number": int(build.rpartition("_")[2]), "subdir": self._platform}
         paths = [
             {"_path": path, "path_type": "hardlink"}
             | {"sha256": sha256(text.encode()), "size_in_bytes": len(text)}
@@ -104,9 +104,9 @@ class Channel:
             **{path: File(text, 0o755) for path, text in files.items()},
         }
         data, file = tar(members, "bz2"), f"{name}-{version}-{build}.tar.bz2"
-        (self._folder / "linux-64" / file).write_bytes(data)
+        (self._folder / self._platform / file).write_bytes(data)
         hashes = {"sha256": sha256(data), "md5": hashlib.md5(data).hexdigest(), "size": len(data)}
-        self._records["linux-64"][file] = index | hashes
+        self._records[self._platform][file] = index | hashes
 
     def add_packages_of(self, environment: Path) -> None:
         kept = ("name", "version", "build", "build_number", "depends", "constrains", "noarch")

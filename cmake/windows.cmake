@@ -1,0 +1,30 @@
+# What a build for Windows adds. libcurl and libarchive are static, and what they need is not.
+enable_language(RC)
+add_compile_definitions(_WIN32_WINNT=0x0A00 NOMINMAX WIN32_LEAN_AND_MEAN UNICODE
+                        CURL_STATICLIB LIBARCHIVE_STATIC)
+# Unoptimised code has more sections than the usual object format can hold.
+add_compile_options(-Wa,-mbig-obj)
+add_link_options(-static -Wl,--gc-sections)
+
+find_path(DLL_FOLDER libcrypto-3-x64.dll PATH_SUFFIXES bin REQUIRED)
+foreach(name libbz2 libcrypto-3-x64 liblzma vcruntime140 zlib zstd)
+  configure_file(${DLL_FOLDER}/${name}.dll ${name}.dll COPYONLY)
+endforeach()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_library(LibArchive_LIBRARY archive_static REQUIRED)
+set(import_folder ${DLL_FOLDER}/../lib)
+set(LIB_EAY ${import_folder}/libcrypto.lib CACHE FILEPATH "OpenSSL's import library")
+set(SSL_EAY ${import_folder}/libssl.lib CACHE FILEPATH "OpenSSL's import library")
+foreach(name libbz2 lzma zlib zstd)
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " \"${import_folder}/${name}.lib\"")
+endforeach()
+foreach(name bcrypt cfgmgr32 crypt32 ntdll setupapi userenv wintrust ws2_32)
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -l${name}")
+endforeach()
+
+set(manifest ${PROJECT_SOURCE_DIR}/src/host/windows/manifest.rc)
+set_source_files_properties(${manifest} PROPERTIES
+  OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/src/host/windows/provision.manifest)
+add_library(provision_manifest OBJECT ${manifest})
+link_libraries($<TARGET_OBJECTS:provision_manifest>)

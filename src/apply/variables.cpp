@@ -1,0 +1,32 @@
+#include "apply/variables.hpp"
+
+#include "resources/windows/registry_environment.hpp"
+
+namespace provision::apply {
+
+void require_as_planned(const EditVariable& edit, const Step& step,
+                        const resources::Machine& machine) {
+  if (machine.registry().read(host::environment_key(edit.hive), edit.name) != edit.before) {
+    throw Error(edit.title() + " has changed since the plan was made",
+                "run apply again, and read the new plan", step.position);
+  }
+}
+
+void perform(const EditVariable& edit, const Job& job) {
+  Projection none;
+  const EditVariable now = resources::worked_out(edit, job.machine, none);
+  if (now.before == now.after) {
+    return;
+  }
+  job.journal.keep(now);
+  // Last, as the journal takes its time and the registry has no lock.
+  require_as_planned(job.step.is_exact() ? edit : now, job.step, job.machine);
+  job.changed = true;
+  host::write_registry(host::environment_key(now.hive), now.name, now.after);
+  if (!host::announce_environment_change()) {
+    job.events(Notice{"a program did not answer the news of " + now.title() +
+                      "; if new terminals lack it, sign out and in again"});
+  }
+}
+
+}  // namespace provision::apply

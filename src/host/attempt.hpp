@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/path.hpp"
+
+namespace provision::host {
+
+inline constexpr const char* k_free_some_space = "free some space, then run the same command again";
+
+// What is being tried, for errors that read "cannot write /etc/x: Permission denied".
+class Attempt {
+ public:
+  explicit Attempt(std::string what) : m_what(std::move(what)) {}
+  Attempt(const std::string& verb, const Path& path) : m_what(verb + " " + path.str()) {}
+
+  // `code` is an errno, or on Windows a system error code.
+  [[noreturn]] void fail(int code) const;
+  [[noreturn]] void fail(const std::string& cause, std::string hint = {}) const {
+    throw Error("cannot " + m_what + ": " + cause, std::move(hint));
+  }
+  // Fails with the system's last error if a call's `result` is negative, or on Windows zero.
+  void check(int64_t result) const;
+
+ private:
+  std::string m_what;
+};
+
+}  // namespace provision::host

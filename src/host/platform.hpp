@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "host/attempt.hpp"
+#include "host/process.hpp"
+
+// What lies between the shared code of this folder and that of posix/ and windows/.
+namespace provision::host {
+
+using Variables = std::map<std::string, std::string>;
+
+// Windows ignores case, so there a name is kept in capitals.
+std::string variable_key(const std::string& name);
+// Between the folders of PATH.
+char list_separator();
+Strings folders_in(const std::string& list);
+Variables own_variables();
+// From entries such as "A=b".
+Variables read_variables(const Strings& entries);
+// Those entries. Refuses a name or a value that cannot be passed on.
+Strings entries_of(const Variables& variables, const Attempt& attempt);
+
+Attempt attempt_to_read(const std::string& name);
+// Throws an Error if the command names no program, or an argument cannot be passed on.
+Attempt attempt_to_start(const Launch& launch);
+
+class Transcript;
+
+// A started program, with all that it starts. When this is destroyed, a program that still runs is
+// killed if it may be stopped, and otherwise waited for.
+class RunningProgram {
+ public:
+  virtual ~RunningProgram() = default;
+
+  [[nodiscard]] virtual bool has_ended() const = 0;
+  [[nodiscard]] virtual bool pipes_are_open() const = 0;
+  // Waits up to `time` for output, and takes what is there then, so it never keeps up with an
+  // endless writer.
+  virtual void read_for(std::chrono::milliseconds time, Transcript& out, Transcript& err) = 0;
+  virtual void ask_to_stop() = 0;
+  virtual void kill() = 0;
+  virtual int wait() = 0;  // The exit code.
+};
+
+// Throws an Error if it cannot.
+std::unique_ptr<RunningProgram> start_program(const Launch& launch);
+
+}  // namespace provision::host

@@ -1,0 +1,20 @@
+#include "host/registry.hpp"
+
+#include "base/error.hpp"
+
+namespace provision::host {
+
+std::shared_ptr<const RegistryView> open_registry() {
+  return std::make_shared<RegistryView>();
+}
+
+void write_registry(const RegistryKey& /*key*/, const std::string& name,
+                    const std::optional<RegistryValue>& /*value*/) {
+  throw Error("cannot write " + name + ": only Windows has a registry");
+}
+
+bool announce_environment_change() {
+  return false;
+}
+
+}  // namespace provision::host

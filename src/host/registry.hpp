@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "model/variable.hpp"
+
+namespace provision::host {
+
+struct RegistryKey {
+  Hive hive = Hive::user;
+  std::string path;
+};
+
+inline RegistryKey environment_key(Hive hive) {
+  return {hive, hive == Hive::user
+                    ? "Environment"
+                    : R"(System\CurrentControlSet\Control\Session Manager\Environment)"};
+}
+
+// Windows's registry, with no way to write. This class itself is an empty one. Names ignore case,
+// and a key that is not there holds nothing.
+class RegistryView {
+ public:
+  virtual ~RegistryView() = default;
+
+  // Unexpanded. Throws an Error for a value that is not text, and so could not be written back.
+  [[nodiscard]] virtual std::optional<RegistryValue> read(const RegistryKey& /*key*/,
+                                                          const std::string& /*name*/) const {
+    return std::nullopt;
+  }
+  [[nodiscard]] virtual Strings value_names(const RegistryKey& /*key*/) const { return {}; }
+  [[nodiscard]] virtual Strings subkeys(const RegistryKey& /*key*/) const { return {}; }
+
+  // For readers that can do without a value: what is not text counts as missing.
+  [[nodiscard]] std::optional<RegistryValue> try_read(const RegistryKey& key,
+                                                      const std::string& name) const;
+};
+
+// This machine's. Empty on other systems than Windows.
+std::shared_ptr<const RegistryView> open_registry();
+// An unset `value` deletes. The change is on the disk when this returns.
+void write_registry(const RegistryKey& key, const std::string& name,
+                    const std::optional<RegistryValue>& value);
+// Has Explorer read the variables anew, so that what it starts from now on gets them. False if
+// some window did not answer.
+bool announce_environment_change();
+
+}  // namespace provision::host

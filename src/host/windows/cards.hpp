@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "model/facts.hpp"
+
+namespace provision::host {
+
+struct Card {
+  Gpu gpu;
+  bool is_nvidia = false;
+  std::string driver;  // The version of NVIDIA's, in NVIDIA's form. Empty under any other driver.
+  bool awaits_reboot = false;
+};
+
+// The display controllers on the PCI bus, those without a driver too, by address.
+std::vector<Card> find_cards();
+
+}  // namespace provision::host

@@ -1,0 +1,135 @@
+#include "host/system.hpp"
+
+#include "host/windows/win32.hpp"
+// After windows.h.
+#include <tlhelp32.h>
+#include <wincrypt.h>
+
+#include <memory>
+
+#include "host/platform.hpp"
+
+namespace provision::host {
+namespace {
+
+std::string pem_of(const CERT_CONTEXT& certificate) {
+  const auto encode = [&](char* text, DWORD* size) {
+    CryptBinaryToStringA(certificate.pbCertEncoded, certificate.cbCertEncoded,
+                         CRYPT_STRING_BASE64HEADER | CRYPT_STRING_NOCR, text, size);
+  };
+  DWORD size = 0;
+  encode(nullptr, &size);
+  std::string text(size, '\0');
+  encode(text.data(), &size);
+  text.resize(size);
+  return text;
+}
+
+// An authority may be trusted only for mail or for signing code. Listing no use allows all.
+bool vouches_for_servers(const CERT_CONTEXT& certificate) {
+  DWORD size = 0;
+  CertGetEnhancedKeyUsage(&certificate, 0, nullptr, &size);
+  std::vector<std::byte> storage(std::max<size_t>(size, sizeof(CERT_ENHKEY_USAGE)));
+  auto* usage = static_cast<CERT_ENHKEY_USAGE*>(static_cast<void*>(storage.data()));
+  if (CertGetEnhancedKeyUsage(&certificate, 0, usage, &size) == 0 || usage->cUsageIdentifier == 0) {
+    return last_error() == CRYPT_E_NOT_FOUND;
+  }
+  const Strings uses(usage->rgpszUsageIdentifier,
+                     usage->rgpszUsageIdentifier + usage->cUsageIdentifier);
+  return includes(uses, szOID_PKIX_KP_SERVER_AUTH);
+}
+
+}  // namespace
+
+bool is_windows() {
+  return true;
+}
+
+std::optional<std::string> environment_variable(const std::string& name) {
+  const std::wstring value = read_text([&](wchar_t* buffer, DWORD size) {
+    return GetEnvironmentVariableW(to_wide(name).c_str(), buffer, size);
+  });
+  return value.empty() ? std::nullopt : std::optional(to_utf8(value));
+}
+
+void set_environment_variable(const std::string& name, const std::string& value) {
+  Attempt("set the variable " + name)
+      .check(SetEnvironmentVariableW(to_wide(name).c_str(), to_wide(value).c_str()));
+}
+
+Path working_folder() {
+  return Path(plain_name(
+      read_text([](wchar_t* buffer, DWORD size) { return GetCurrentDirectoryW(size, buffer); })));
+}
+
+Path temporary_folder() {
+  return Path(plain_name(
+      read_text([](wchar_t* buffer, DWORD size) { return GetTempPathW(size, buffer); })));
+}
+
+Path own_executable() {
+  return Path(plain_name(read_text(
+      [](wchar_t* buffer, DWORD size) { return GetModuleFileNameW(nullptr, buffer, size); })));
+}
+
+std::vector<Path> own_libraries() {
+  const Handle modules(CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, 0));
+  MODULEENTRY32W entry{.dwSize = sizeof entry};
+  Attempt("list this program's DLLs").check(Module32FirstW(modules.get(), &entry));
+  const Path program = own_executable();
+  std::vector<Path> libraries;
+  do {
+    const Path file(plain_name(&entry.szExePath[0]));
+    if (file.parent() == program.parent() && file != program) {
+      libraries.push_back(file);
+    }
+  } while (Module32NextW(modules.get(), &entry) != 0);
+  return libraries;
+}
+
+int64_t own_pid() {
+  return GetCurrentProcessId();
+}
+
+// The older calls tell an emulated program that it runs on x86-64.
+std::string machine_architecture() {
+  USHORT emulated = 0;
+  USHORT native = 0;
+  IsWow64Process2(GetCurrentProcess(), &emulated, &native);
+  return native == IMAGE_FILE_MACHINE_ARM64 ? "aarch64" : "x86_64";
+}
+
+std::optional<Path> system_ca_file() {
+  return std::nullopt;
+}
+
+std::string system_authorities() {
+  HCERTSTORE store = CertOpenSystemStoreW(0, L"ROOT");
+  Attempt("open the certificate store").check(store != nullptr);
+  const std::shared_ptr<void> owner(store, [](HCERTSTORE open) { CertCloseStore(open, 0); });
+  std::string bundle;
+  for (const CERT_CONTEXT* each = CertEnumCertificatesInStore(store, nullptr); each != nullptr;
+       each = CertEnumCertificatesInStore(store, each)) {
+    bundle += vouches_for_servers(*each) ? pem_of(*each) : "";
+  }
+  return bundle;
+}
+
+// The program's manifest makes UTF-8 the encoding of the calls that take bytes.
+std::string name_for_libraries(const Path& path) {
+  return path.str().size() < MAX_PATH ? path.str() : to_utf8(long_name(path));
+}
+
+void stream_input(const std::string& name, const DataSink& sink) {
+  const Attempt attempt = attempt_to_read(name);
+  Handle file;
+  if (name != "-") {
+    file =
+        Handle(CreateFileW(long_name(working_folder() / name).c_str(), GENERIC_READ,
+                           FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr, OPEN_EXISTING, 0, nullptr));
+    attempt.check(file.is_open());
+  }
+  read_up_to(file.is_open() ? file.get() : GetStdHandle(STD_INPUT_HANDLE), SIZE_MAX, sink, attempt);
+}
+
+}  // namespace provision::host

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "resources/kind.hpp"
+#include "resources/shell/scripts.hpp"
+
+namespace provision::resources {
+
+// Keeps an `environment` resource's variables in the registry.
+std::unique_ptr<Goal> registry_goal(Hive hive, const VariableChanges& changes,
+                                    const Resource& resource, Setting& setting);
+
+// `edit` with its `before` and `after`, from the projection or else from the registry as it is.
+// Throws an Error if the value would grow past Windows's limit.
+EditVariable worked_out(EditVariable edit, const Machine& machine, Projection& projection);
+
+}  // namespace provision::resources
