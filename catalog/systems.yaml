@@ -4,7 +4,8 @@
 #   systems   globs on the names below
 #   if        traits that must hold, and `unless`, traits that must not:
 #             open (the open kernel module suits the cards), secure_boot, signed (the driver's row
-#             has signed modules), laptop, known_kernel, own_driver (the stack manages the driver)
+#             has signed modules), laptop, known_kernel, own_driver (the stack manages the driver),
+#             and those of the table card_traits
 # Of rows that apply and offer one version, the first counts. These words are replaced:
 #   <system>  <kernel> (the one that will boot)  <flavour> (of that kernel, else the default below)
 #   <version> <major> (of the row's component)   <cuda> <cuda-dashed> <cuda-major> (12.8, 12-8, 12)

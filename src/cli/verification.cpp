@@ -4,6 +4,7 @@
 
 #include "cli/verification_text.hpp"
 #include "doctor/diagnose.hpp"
+#include "model/platform.hpp"
 #include "resources/keys.hpp"
 #include "stack/expectation.hpp"
 #include "verify/verify.hpp"
@@ -67,7 +68,8 @@ class Verifier {
     const bool sees_own_shell = m_result.depth == Depth::quick || (!expected && is_self());
     verify::climb({.depth = m_result.depth,
                    .expected = expected,
-                   .known_libraries = expected ? Strings{} : stack::known_libraries(m_catalog),
+                   .known_libraries =
+                       expected ? Strings{} : stack::known_libraries(m_machine.facts, m_catalog),
                    .environment = sees_own_shell ? own_environment()
                                                  : terminal_for(expected.value_or(Expectation{})),
                    .plain_environment = [&] { return host::terminal_environment(user(), {}); },
@@ -80,7 +82,7 @@ class Verifier {
   const host::UserEnvironment& terminal_for(const Expectation& stack) {
     if (!m_terminal) {
       m_terminal = host::terminal_environment(user(), stack.conda_prefix);
-      m_terminal->prepend("LD_LIBRARY_PATH", stack.unlisted_libraries);
+      m_terminal->prepend(library_variable(m_machine.facts), stack.unlisted_libraries);
       m_terminal->prepend("PATH", stack.unlisted_programs);
     }
     return *m_terminal;

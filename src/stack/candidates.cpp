@@ -219,7 +219,7 @@ class Lister {
   }
 
   [[nodiscard]] Need not_offered(const std::string& from, const Strings& offered) const {
-    const char* form = from == "system" ? "packages" : "tarballs";
+    const std::string form = form_of(from, m_site.facts) + "s";
     Need need =
         never("target", fmt::format("for {} the catalog lists {}", system_name(m_site.facts),
                                     offered.empty() ? fmt::format("no {} of {}", form, m_component)
@@ -248,12 +248,16 @@ class Lister {
     std::ranges::stable_sort(known, [](const Release& a, const Release& b) {
       return dotted(a.version) > dotted(b.version);
     });
+    std::ranges::stable_partition(
+        known, [&](const Release& each) { return includes(m_wish.first_choices, each.version); });
     const bool needs_open = m_component == "driver" && m_wishes.on_target &&
                             module_for(m_wishes.cards, m_site) == "open";
     for (const auto& release : admit(known, from)) {
       Option& option = add(release, from);
-      // A bound, such as >= 535.104, picks a branch and not a release.
-      if (!includes(m_wish.mentioned(true), release.version)) {
+      if (m_wishes.on_windows && m_component == "driver") {
+        option.version = option.kept ? release.installed->version : option.version;
+      } else if (!includes(m_wish.mentioned(true), release.version)) {
+        // A bound, such as >= 535.104, picks a branch and not a release.
         option.version = first_numbers(option.version, m_component == "driver" ? 1 : 3);
       }
       // Only a version that the recipe asks for may be one that no list has.
@@ -370,7 +374,7 @@ Candidates candidates_for(const Wishes& wishes, const Site& site) {
     candidates.parts.push_back(std::move(options));
   };
   for (const auto& card : wishes.cards) {
-    add("gpu", card_options(card, site.catalog));
+    add("gpu", card_options(card, wishes.windows_driver, site.catalog));
   }
   if (wishes.on_target) {
     add("target", {target_option(site)});

@@ -5,6 +5,7 @@
 #include "stack/needs.hpp"
 #include "stack/series.hpp"
 #include "stack/tables.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
@@ -117,6 +118,9 @@ std::vector<WantedCard> cards_of(const Facts& facts, const Catalog& catalog, Str
 }
 
 std::string module_for(const std::vector<WantedCard>& cards, const Site& site) {
+  if (has_windows_driver(site.facts)) {
+    return "";
+  }
   Strings ignored;
   std::vector<WantedCard> all = cards_of(site.facts, site.catalog, ignored);
   append(all, cards);
@@ -131,13 +135,31 @@ std::string module_for(const std::vector<WantedCard>& cards, const Site& site) {
 }
 
 std::string installed_module(const Facts& facts) {
-  if (facts.driver_on_disk.empty() || facts.wsl || facts.container) {
+  if (facts.driver_on_disk.empty() || has_windows_driver(facts) || facts.container) {
     return "";
   }
   return facts.open_module ? "open" : "proprietary";
 }
 
-Options card_options(const WantedCard& card, const Catalog& catalog) {
+bool has_card_named(const Strings& globs, const Site& site) {
+  Strings names = site.stack["gpu"].texts();
+  for (const auto& gpu : names.empty() ? site.facts.gpus : std::vector<Gpu>{}) {
+    names.push_back(gpu.name);
+    // Without a driver, a card has only its id.
+    for (const auto& row : site.catalog.rows("cards")) {
+      if (includes(row["ids"].texts(), to_lower(gpu.device_id))) {
+        append(names, row["names"].texts());
+      }
+    }
+  }
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return std::ranges::any_of(globs, [&](const std::string& glob) {
+      return has_words(words_of(name), split_words(glob));
+    });
+  });
+}
+
+Options card_options(const WantedCard& card, bool windows_driver, const Catalog& catalog) {
   const Value& likely = catalog.row("architectures", "version", card.capability);
   Options options{card_option(card, card.capability, likely)};
   if (!likely.is_set()) {
@@ -157,7 +179,7 @@ Options card_options(const WantedCard& card, const Catalog& catalog) {
     }
   }
   for (auto& option : options) {
-    option.needs = card_needs(*option.row, catalog);
+    option.needs = card_needs(*option.row, windows_driver, catalog);
   }
   return options;
 }

@@ -24,7 +24,10 @@ std::string module_for(const std::vector<WantedCard>& cards, const Site& site);
 // The same words for the driver on the disk; empty if there is none to see.
 std::string installed_module(const Facts& facts);
 
+// Whether a card of the stack's `gpu`, or else of the machine, has a name with such words.
+bool has_card_named(const Strings& globs, const Site& site);
+
 // The likely compute capability first, then the others that the card may have.
-Options card_options(const WantedCard& card, const Catalog& catalog);
+Options card_options(const WantedCard& card, bool windows_driver, const Catalog& catalog);
 
 }  // namespace provision::stack

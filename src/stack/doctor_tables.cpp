@@ -9,10 +9,11 @@ std::vector<Table> doctor_tables() {
   const recipe::Shape texts = one_or_list(text());
   return {
       {"python_clashes",
-       {"id", "framework", "package"},
+       {"id", "framework", "package", "family"},
        {required("id", text(), "The finding."),
         required("framework", choice({"tensorflow", "pytorch", "jax"}), "What is broken."),
         required("versions", range_shape(), "Of the framework."),
+        key("family", choice({"linux", "windows"}), "Where it holds. Default: on both."),
         key("channel", text(), "The conda channel whose builds it hits. Default: the wheels."),
         required("package", text(), "What breaks it."),
         required("from", range_shape(), "The versions of that package that do."),

@@ -6,6 +6,7 @@
 #include "resources/keys.hpp"
 #include "stack/place.hpp"
 #include "stack/series.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
@@ -33,24 +34,18 @@ bool is_among(const std::string& library, const Strings& parts) {
 }
 
 // `parts` are those that the recipe takes of the toolkit, if it does not take all.
-void expect_libraries(Expectation& expected, const Strings& parts, const Catalog& catalog) {
+void expect_libraries(Expectation& expected, const Facts& facts, const Strings& parts,
+                      const Catalog& catalog) {
   const auto version_of = [&](const std::string& name) {
     return expected.find(name) != nullptr ? expected.find(name)->version : "";
   };
-  for (const auto& row : catalog.rows("libraries")) {
-    if (const std::string cuda = version_of("cuda");
-        !cuda.empty() && is_in_range(cuda, row["cuda"].text)) {
-      expected.libraries = row["linux"].texts();
-      std::erase_if(expected.libraries, [&](const std::string& library) {
-        return !parts.empty() && !is_among(library, parts);
-      });
-      break;
-    }
-  }
-  for (const auto& [name, stem] :
-       {std::pair{"cudnn", "libcudnn.so."}, std::pair{"tensorrt", "libnvinfer.so."}}) {
+  expected.libraries = toolkit_libraries(version_of("cuda"), facts, catalog);
+  std::erase_if(expected.libraries, [&](const std::string& library) {
+    return !parts.empty() && !is_among(library, parts);
+  });
+  for (const char* name : {"cudnn", "tensorrt"}) {
     if (!version_of(name).empty()) {
-      expected.libraries.push_back(stem + first_numbers(version_of(name), 1));
+      expected.libraries.push_back(library_of(name, version_of(name), facts.is_windows()));
     }
   }
 }
@@ -67,7 +62,7 @@ void expect_python(Expectation& expected, const Request& request, resources::Set
   const Resource resource{"conda_env", keys, {}, request.folder};
   if (place.is_conda()) {
     expected.conda_prefix = resources::conda_prefix(keys[place.key], resource, setting);
-    expected.python = *expected.conda_prefix / "bin/python";
+    expected.python = resources::python_of(*expected.conda_prefix);
   } else {
     expected.python = resources::path_of(keys[place.key], resource, setting.machine);
   }
@@ -75,13 +70,13 @@ void expect_python(Expectation& expected, const Request& request, resources::Set
 
 }  // namespace
 
-Strings known_libraries(const Catalog& catalog) {
+Strings known_libraries(const Facts& facts, const Catalog& catalog) {
   Strings all;
   for (const auto& row : catalog.rows("libraries")) {
-    append(all, row["linux"].texts());
+    append(all, row[facts.is_windows() ? "windows" : "linux"].texts());
   }
   for (const auto& row : catalog.rows("cudnn")) {
-    all.push_back("libcudnn.so." + first_numbers(row["version"].text, 1));
+    all.push_back(library_of("cudnn", row["version"].text, facts.is_windows()));
   }
   std::ranges::sort(all,
                     [](const auto& one, const auto& other) { return host::is_older(other, one); });
@@ -97,7 +92,7 @@ Expectation expectation_of(const Request& request, const Resolution& resolution,
   }
   expect_driver(expected, catalog);
   const Strings parts = request.stack["cuda"]["parts"].texts();
-  expect_libraries(expected, parts, catalog);
+  expect_libraries(expected, setting.machine.facts, parts, catalog);
   expect_python(expected, request, setting);
   if (request.stack["cuda"]["paths"].text == "none") {
     expected.unlisted_libraries = resolution.library_folders;

@@ -11,6 +11,6 @@ Expectation expectation_of(const Request& request, const Resolution& resolution,
                            const Catalog& catalog, resources::Setting setting);
 
 // Every library that the catalog knows of a toolkit or of cuDNN, newest first.
-Strings known_libraries(const Catalog& catalog);
+Strings known_libraries(const Facts& facts, const Catalog& catalog);
 
 }  // namespace provision::stack

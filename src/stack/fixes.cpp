@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/platform.hpp"
 #include "stack/candidates.hpp"
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
@@ -196,6 +197,10 @@ std::optional<Fix> machine_fix(const Wishes& wishes, bool may_change, const Site
   auto fix = first_fix(changed, may_change, site);
   if (fix) {
     const std::string drivers = settle_drivers(*fix, site);
+    if (site.facts.wsl) {
+      fix->remedy = fmt::format("give Windows {}: {}", drivers, k_wsl_remedy);
+      return fix;
+    }
     fix->remedy = present.sources == Strings{"host"}
                       ? fmt::format("install {} on the host", drivers)
                       : fmt::format("install {} yourself and take it with `from: host`", drivers);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/platform.hpp"
 #include "resources/apt/dpkg_database.hpp"
 #include "resources/conda/conda_records.hpp"
 #include "resources/conda/conda_tool.hpp"
@@ -129,12 +130,12 @@ Found read_python(const Request& request, resources::Setting& setting) {
     const Resource resource{"conda_env", keys, {}, request.folder};
     const Path python =
         place.is_conda()
-            ? resources::conda_prefix(keys[place.key], resource, setting) / "bin/python"
+            ? resources::python_of(resources::conda_prefix(keys[place.key], resource, setting))
             : resources::path_of(keys[place.key], resource, machine);
     const User& user = place.is_conda() ? machine.actor_for(python) : machine.target_user();
     const host::FileView& files = machine.files(user);
     if (place.is_conda()) {
-      note_conda(found, resources::read_conda_records(files, python.parent().parent()));
+      note_conda(found, resources::read_conda_records(files, resources::prefix_of(python)));
     } else if (const std::string name = files.resolve(python).name(); contains(name, ".")) {
       note(found, "python", replace_all(name, "python", ""), "system");
     }
@@ -154,8 +155,9 @@ std::vector<Installed> read_installed(const Request& request, resources::Setting
   if (has_python_side(stack) || stack.has("cuda") || stack.has("cudnn")) {
     found = read_python(request, setting);
   }
-  if (stack.has("cudnn") || stack.has("tensorrt") || stack.has("tensorflow") || stack.has("jax") ||
-      stack.has("packages")) {
+  if (!setting.machine.facts.is_windows() &&
+      (stack.has("cudnn") || stack.has("tensorrt") || stack.has("tensorflow") || stack.has("jax") ||
+       stack.has("packages"))) {
     // A folder that may not be read holds nothing that this user could rely on.
     Problems().attempt({}, [&] { append(found, read_libraries(setting.machine)); });
   }

@@ -5,6 +5,7 @@
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
 #include "stack/tables.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
@@ -72,8 +73,9 @@ void add_glibc(Needs& needs, const Value& row) {
   }
 }
 
-Need cudnn_need(const std::string& lowest) {
-  return need("cudnn", rest_of_major(lowest), "it loads libcudnn.so." + first_numbers(lowest, 1));
+Need cudnn_need(const std::string& lowest, bool on_windows) {
+  return need("cudnn", rest_of_major(lowest),
+              "it loads " + library_of("cudnn", lowest, on_windows));
 }
 
 Need wheels_bring_none(const Option& framework, const std::string& component) {
@@ -84,16 +86,17 @@ Need wheels_bring_none(const Option& framework, const std::string& component) {
                {"pip"});
 }
 
-void add_tensorflow(Needs& needs, const Option& option, const Catalog& catalog) {
+void add_tensorflow(Needs& needs, const Option& option, bool on_windows, const Catalog& catalog) {
   const Value& row = *option.row;
   const std::string& cuda = row["cuda"].text;
   const std::string& cudnn = row["cudnn"].text;
   const Value& toolkit = catalog.row("cuda", "version", cuda);
-  append(needs, {need("cuda", toolkit["serves"].text_or(cuda),
-                      toolkit.has("loads") ? "it loads " + toolkit["loads"].text : ""),
-                 need("cuda", ">= " + cuda, "it was built with that", Strength::advised),
-                 need("cuda", cuda, "", Strength::preferred), cudnn_need(cudnn),
-                 need("cudnn", cudnn, "", Strength::preferred)});
+  append(needs,
+         {need("cuda", toolkit["serves"].text_or(cuda),
+               toolkit.has("loads") && !on_windows ? "it loads " + toolkit["loads"].text : ""),
+          need("cuda", ">= " + cuda, "it was built with that", Strength::advised),
+          need("cuda", cuda, "", Strength::preferred), cudnn_need(cudnn, on_windows),
+          need("cudnn", cudnn, "", Strength::preferred)});
   if (option.from == "pip" && row.has("extra")) {
     append(needs, {need("cuda", cuda, "its wheels bring that", Strength::required, {"pip"}),
                    need("cudnn", cudnn, "its wheels bring that", Strength::required, {"pip"}),
@@ -162,7 +165,7 @@ void add_pytorch(Needs& needs, const Option& option, const Wishes& wishes, const
 void add_jax(Needs& needs, const Option& option, const Catalog& catalog) {
   const std::string major = first_numbers(option.build, 1);
   append(needs, {build_need(option, rest_of_major(option.build)),
-                 cudnn_need((*option.row)["cudnn"].text)});
+                 cudnn_need((*option.row)["cudnn"].text, false)});
   if (option.from == "conda") {
     append(needs, {wheels_bring_none(option, "cuda"), wheels_bring_none(option, "cudnn")});
     return;
@@ -201,11 +204,29 @@ void add_pins(Needs& needs, const Option& option, const Wishes& wishes, const Ca
   }
 }
 
-void add_cuda(Needs& needs, const Value& row) {
-  const std::string& driver = row["driver"].text;
-  append(needs, {need("driver", ">= " + row["floor"].text_or(driver)),
+void add_windows_build(Needs& needs, const Option& option, const Catalog& catalog) {
+  const Value* row = windows_build(option.component, option.version, catalog);
+  if (row == nullptr) {
+    needs.push_back(never("target",
+                          "uses no GPU on native Windows; it does under WSL2, for which "
+                          "see the recipe wsl2-conda-cuda11.8-tf2.14"));
+    return;
+  }
+  add_range(needs, *row, "python", "python");
+  if (row->has("builds") && !is_in_range(option.build, (*row)["builds"].text)) {
+    needs.push_back(never("target", "has no Windows build for cuda " + option.build));
+  }
+  if (option.from != (*row)["from"].text_or(option.from)) {
+    needs.push_back(
+        never("target", "has CUDA builds for Windows only from " + (*row)["from"].text));
+  }
+}
+
+void add_cuda(Needs& needs, const Value& row, const Value& drivers) {
+  const std::string& driver = drivers["driver"].text;
+  append(needs, {need("driver", ">= " + drivers["floor"].text_or(driver)),
                  need("gpu", ">= " + row["oldest_gpu"].text)});
-  if (row["floor"].text_or(driver) != driver) {
+  if (drivers["floor"].text_or(driver) != driver) {
     needs.push_back(need("driver", ">= " + driver,
                          "an older one runs its programs, but cannot compile its PTX",
                          Strength::advised));
@@ -263,15 +284,18 @@ Needs needs_of(const Option& option, const Wishes& wishes, const Catalog& catalo
   if (is_framework(component)) {
     add_framework(needs, option);
     add_pins(needs, option, wishes, catalog);
+    if (wishes.on_windows) {
+      add_windows_build(needs, option, catalog);
+    }
   }
   if (component == "tensorflow") {
-    add_tensorflow(needs, option, catalog);
+    add_tensorflow(needs, option, wishes.on_windows, catalog);
   } else if (component == "pytorch") {
     add_pytorch(needs, option, wishes, catalog);
   } else if (component == "jax") {
     add_jax(needs, option, catalog);
   } else if (component == "cuda") {
-    add_cuda(needs, *option.row);
+    add_cuda(needs, *option.row, drivers_of(*option.row, wishes.windows_driver, catalog));
   } else if (is_library(component)) {
     add_library(needs, option, wishes);
   }
@@ -315,14 +339,15 @@ Needs module_needs(const std::string& module, const std::string& where, const Ca
   return needs;
 }
 
-Needs card_needs(const Value& architecture, const Catalog& catalog) {
+Needs card_needs(const Value& architecture, bool windows_driver, const Catalog& catalog) {
   Needs needs{need("driver", ">= " + architecture["first_driver"].text)};
   if (const Value* last = architecture.find("last_driver")) {
-    needs.push_back(
-        need("driver", "<= " + last->text, "later ones drop " + architecture["name"].text));
+    needs.push_back(need("driver", up_to_branch(last->text, windows_driver, catalog),
+                         "later ones drop " + architecture["name"].text));
   }
   for (const auto& other : catalog.rows("architectures")) {
-    if (architecture["module"].text == "open" && other["module"].text == "proprietary") {
+    if (!windows_driver && architecture["module"].text == "open" &&
+        other["module"].text == "proprietary") {
       needs.push_back(worded(need("gpu", "!= " + other["version"].text),
                              fmt::format("needs the open kernel module, and {} the proprietary one",
                                          other["name"].text)));

@@ -7,7 +7,8 @@ namespace provision::stack {
 
 // Of an option that has its row. An unconfirmed row's rules only advise.
 std::vector<Need> needs_of(const Option& option, const Wishes& wishes, const Catalog& catalog);
-std::vector<Need> card_needs(const Value& architecture, const Catalog& catalog);
+std::vector<Need> card_needs(const Value& architecture, bool windows_driver,
+                             const Catalog& catalog);
 // Of a driver that has only this kernel module. `where` follows that in the rule.
 std::vector<Need> module_needs(const std::string& module, const std::string& where,
                                const Catalog& catalog);

@@ -29,7 +29,7 @@ std::optional<Place> place_of(const Resource& resource) {
     }
   }
   const std::string& env = resource.keys["env"].text;
-  return Place{contains(env, "/") ? "prefix" : "name", env};
+  return Place{env.find_first_of("/\\") != std::string::npos ? "prefix" : "name", env};
 }
 
 Place place_of(const Request& request) {

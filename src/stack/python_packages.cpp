@@ -6,6 +6,7 @@
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
 #include "stack/tables.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
@@ -95,7 +96,7 @@ class Lister {
   void add_from_conda(const Option& option) {
     const Value& words = m_site.stack[option.component];
     const std::string name = option.component == "jax" ? "jaxlib" : option.component;
-    m_packages.conda.push_back(fmt::format("{}={}{}={}", name, option.version,
+    m_packages.conda.push_back(fmt::format("{}={}{}={}", name, named_release(option),
                                            words.has("build") ? "" : ".*",
                                            words["build"].text_or("cuda*")));
     if (option.component == "jax") {
@@ -105,13 +106,20 @@ class Lister {
     }
   }
 
+  // A candidate was judged as its release.
+  [[nodiscard]] std::string named_release(const Option& option) const {
+    const Value& words = m_site.stack[option.component];
+    const std::string version = words["version"].text_or(words.text);
+    return is_candidate(version) ? version : option.version;
+  }
+
   void add_from_pip(const Option& option) {
     const Value& row = *option.row;
     const bool brings_cuda = comes_from("cuda", "pip");
     if (option.component == "tensorflow") {
       m_packages.pip.push_back(row["package"].text_or("tensorflow") +
                                (brings_cuda ? "[" + row["extra"].text + "]" : "") +
-                               pip_version(option.version));
+                               pip_version(named_release(option)));
     } else if (option.component == "jax") {
       add_jax(option, brings_cuda);
     } else {
@@ -123,6 +131,22 @@ class Lister {
         m_packages.pip.push_back(pin.requirement);
       }
     }
+    if (const Value* build = windows_build(option.component, option.version, m_site.catalog);
+        build != nullptr && m_site.facts.is_windows()) {
+      for (const auto& pin : (*build)["pin"].each()) {
+        if (!is_asked_of_conda(package_in(pin, "pip").component)) {
+          m_packages.pip.push_back(pin.text);
+        }
+      }
+    }
+  }
+
+  // Then it is conda's, with the recipe's own bounds.
+  [[nodiscard]] bool is_asked_of_conda(const std::string& package) const {
+    return std::ranges::any_of(m_site.stack["packages"].each(), [&](const Value& spec) {
+      return manager_of(spec.text, "pip") == "conda" &&
+             package_in(spec, "conda").component == package;
+    });
   }
 
   void add_jax(const Option& option, bool brings_cuda) {

@@ -1,5 +1,6 @@
 #include "stack/python_resources.hpp"
 
+#include "model/platform.hpp"
 #include "stack/series.hpp"
 #include "stack/tables.hpp"
 #include "stack/wishes.hpp"
@@ -25,7 +26,7 @@ class Builder {
   std::vector<Resource> build() {
     m_place.is_conda() ? add_environment() : add_system_python();
     add_pip();
-    if (m_packages.has_ptxas_wheel) {
+    if (m_packages.has_ptxas_wheel && !m_site.facts.is_windows()) {
       add_xla_links();
     }
     add_variables();
@@ -146,14 +147,20 @@ class Builder {
          "XLA looks for libdevice there");
   }
 
+  // Every program there has the toolkit's folders already.
+  [[nodiscard]] bool is_on_windows_path() const {
+    return m_site.facts.is_windows() && m_stack["cuda"]["paths"].text != "none";
+  }
+
   // A framework that brings its own CUDA must not find another first.
   [[nodiscard]] Strings library_folders() const {
     const Component* cudnn = m_selection.find("cudnn");
     Strings folders;
     if (m_packages.has_conda_toolkit || (cudnn != nullptr && cudnn->from == "conda")) {
-      folders.emplace_back("$CONDA_PREFIX/lib");
+      folders.emplace_back(m_site.facts.is_windows() ? "$CONDA_PREFIX/Library/bin"
+                                                     : "$CONDA_PREFIX/lib");
     }
-    if (m_selection.find("pytorch") == nullptr || uses_xla()) {
+    if (!is_on_windows_path() && (m_selection.find("pytorch") == nullptr || uses_xla())) {
       append(folders, m_selection.library_folders);
     }
     // cuDNN 8 opens libcuda.so by that name, which WSL's loader cache lacks.
@@ -167,16 +174,25 @@ class Builder {
     return m_selection.find("tensorflow") != nullptr || m_selection.find("jax") != nullptr;
   }
 
+  // Where XLA finds bin/ptxas and nvvm/libdevice. The wheel has both, and Windows gets no links.
+  [[nodiscard]] std::string xla_home() const {
+    if (m_packages.has_ptxas_wheel && m_site.facts.is_windows()) {
+      return "$CONDA_PREFIX/Lib/site-packages/nvidia/cuda_nvcc";
+    }
+    return m_packages.has_conda_toolkit ? "$CONDA_PREFIX" : m_selection.toolkit_home;
+  }
+
   [[nodiscard]] Value settings() const {
     Value variables;
-    const std::string home =
-        m_packages.has_conda_toolkit ? "$CONDA_PREFIX" : m_selection.toolkit_home;
+    const std::string home = xla_home();
+    // Between double quotes, XLA takes a backslash for an escape.
+    const std::string quoted = m_site.facts.is_windows() ? "'%s'" : R"("%s")";
     // XLA stops at a flag that it does not know, so the oldest stacks do not get this one.
     if (m_place.is_conda() && uses_xla() && !home.empty() &&
         is_in_range(m_selection.find("cuda")->version, ">= 11")) {
       variables.set("XLA_FLAGS",
                     Value::map_of({{"path", Value::of(home)},
-                                   {"format", Value::of("--xla_gpu_cuda_data_dir=\"%s\"")}}));
+                                   {"format", Value::of("--xla_gpu_cuda_data_dir=" + quoted)}}));
     }
     if (m_stack["tensorflow"]["memory_growth"].flag() == true) {
       variables.set(k_memory_growth, Value::of("true"));
@@ -188,9 +204,9 @@ class Builder {
   void add_variables() {
     Value prepend;
     if (m_place.is_conda() && !library_folders().empty()) {
-      prepend.set("LD_LIBRARY_PATH", Value::list_of(library_folders()));
+      prepend.set(library_variable(m_site.facts), Value::list_of(library_folders()));
     }
-    if (m_place.is_conda() && !m_selection.toolkit_home.empty()) {
+    if (m_place.is_conda() && !m_selection.toolkit_home.empty() && !m_site.facts.is_windows()) {
       prepend.set("PATH", Value::list_of({m_selection.toolkit_home + "/bin"}));
     }
     if (!prepend.is_set() && !settings().is_set()) {
@@ -212,7 +228,7 @@ class Builder {
     if (!m_place.is_conda() && !library_folders().empty()) {
       variables.set("LD_LIBRARY_PATH", Value::of(join(library_folders(), ":")));
     }
-    const std::string name = m_place.text.substr(m_place.text.rfind('/') + 1);
+    const std::string name = m_place.text.substr(m_place.text.find_last_of("/\\") + 1);
     Value keys = Value::map_of({{"name", Value::of(jupyter["name"].text_or(name))},
                                 {"display_name", jupyter["display_name"]}});
     append(keys.items, in_place({{"scope", jupyter["scope"]}, {"set", variables}}).items);

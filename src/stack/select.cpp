@@ -91,6 +91,9 @@ std::string why_of(const Option& option, const Wish& wish, const Options& chosen
   if (option.kept || option.from == "host") {
     return "it is installed, and serves";
   }
+  if (includes(wish.first_choices, option.version)) {
+    return "the one that the recipe's range names";
+  }
   if (option.from == "pip" && !is_framework(option.component)) {
     return "the framework's wheels bring it";
   }
@@ -162,7 +165,8 @@ void warn_of_moves(Selection& selection, const Option& option, const Wish& wish)
 
 void warn_of_unseen_driver(Selection& selection, const Options& chosen, const Site& site) {
   const Option* cuda = find_option(chosen, "cuda");
-  if (site.facts.wsl && site.facts.driver.empty() && cuda != nullptr && !site.stack.has("cuda")) {
+  if (site.facts.wsl && site.facts.driver.empty() && site.facts.driver_on_disk.empty() &&
+      cuda != nullptr && !site.stack.has("cuda")) {
     selection.warnings.push_back(
         fmt::format("cuda {} was chosen without seeing Windows's driver or card; give `gpu` or "
                     "`cuda` if either is not recent",

@@ -38,4 +38,11 @@ inline std::string leading_version(std::string_view text) {
   return join(numbers, ".");
 }
 
+// A release candidate, such as "2.6.0rc2".
+inline bool is_candidate(const std::string& text) {
+  const std::string release = leading_version(text);
+  return split(release, '.').size() == 3 && text.starts_with(release + "rc") &&
+         parse_number(text.substr(release.size() + 2));
+}
+
 }  // namespace provision::stack

@@ -1,6 +1,7 @@
 // The keys of a recipe's `stack`.
 #include "resources/keys.hpp"
 #include "stack/packages.hpp"
+#include "stack/series.hpp"
 #include "stack/stack.hpp"
 #include "stack/system.hpp"
 #include "stack/tables.hpp"
@@ -11,8 +12,9 @@ namespace {
 using namespace recipe::shapes;
 using recipe::Shape;
 
-Shape component_keys(const Strings& sources, const std::vector<Shape>& more) {
-  Shape keys = record({key("version", range_shape(), "A series, a range, or latest."),
+Shape component_keys(const Strings& sources, const std::vector<Shape>& more,
+                     const Shape& version = range_shape()) {
+  Shape keys = record({key("version", version, "A series, a range, or latest."),
                        key("from", choice(sources), "Where it comes from.")});
   append(keys.parts, more);
   return keys;
@@ -42,9 +44,25 @@ Shape add_on(const std::string& name) {
   return either({switch_or_range, system_component_keys(name, {})});
 }
 
+Shape build_key() {
+  return key("build", text(), "conda's build string.");
+}
+
 Shape framework(std::vector<Shape> more) {
-  more.push_back(key("build", text(), "conda's build string."));
+  more.push_back(build_key());
   return component({"conda", "pip"}, more);
+}
+
+Shape tensorflow_shape() {
+  const Shape version = text([](const std::string& value) {
+    range_shape().check(is_candidate(value) ? leading_version(value) : value);
+  });
+  return either(
+      {version,
+       component_keys(
+           {"conda", "pip"},
+           {key("memory_growth", flag(), "Takes GPU memory on demand, not at once."), build_key()},
+           version)});
 }
 
 Shape python_shape() {
@@ -80,9 +98,7 @@ Shape stack_shape() {
       key("cudnn", system_component("cudnn", {"conda", "pip", "tarball"}), "cuDNN."),
       key("tensorrt", system_component("tensorrt", {"tarball"}), "TensorRT."),
       key("python", python_shape(), "Python, and the environment that holds the stack."),
-      key("tensorflow",
-          framework({key("memory_growth", flag(), "Takes GPU memory on demand, not at once.")}),
-          "TensorFlow."),
+      key("tensorflow", tensorflow_shape(), "TensorFlow."),
       key("pytorch", pytorch_shape(), "PyTorch."),
       key("jax", framework({}), "JAX."),
       key("packages", list(text(check_package)), "More packages for that Python."),

@@ -11,6 +11,9 @@ namespace provision::stack {
 Strings offered_versions(const std::string& component, const std::string& from,
                          const std::string& cuda, const Site& site);
 
+// What comes from there, in a word: "package", "tarball", and on Windows "installer" or "zip".
+std::string form_of(const std::string& from, const Facts& facts);
+
 // Whether the target can install that version, also if it is not among those offered.
 bool can_install(const std::string& name, const Component& component, const std::string& cuda,
                  const Site& site);

@@ -5,6 +5,7 @@
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
 #include "stack/system.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
@@ -80,7 +81,7 @@ Owner owner_of(const std::string& component, const Wish& wish) {
 
 void require_keys_of_source(const Value& item, const std::string& from) {
   for (const std::string key : {"manifest", "parts", "to", "file", "url", "sha256"}) {
-    if (item.has(key) && from != "tarball") {
+    if (item.has(key) && from != "tarball" && item.key != "driver") {
       throw Error("'" + key + "' goes with `from: tarball`", "add that, or leave this key out",
                   item[key].key_position);
     }
@@ -106,6 +107,7 @@ class Reader {
       adopt_framework(m_wishes, spec, m_place);
     }
     require_consistent_sources();
+    require_meaning_on_target(m_stack, m_site.facts);
     const bool own_framework = m_wishes.has_framework();
     m_wishes.needs_gpu = m_wishes.parts.size() > (m_wishes.has("python") ? 1U : 0U) ||
                          is_on(m_stack["container_toolkit"]) || is_on(m_stack["fabric_manager"]);
@@ -124,6 +126,8 @@ class Reader {
       wish.installed = installed(entry.first, wish);
       wish.owner = owner_of(entry.first, wish);
     }
+    m_wishes.on_windows = m_wishes.needs_gpu && m_site.facts.is_windows();
+    m_wishes.windows_driver = has_windows_driver(m_site.facts);
     m_wishes.cards = named_cards(m_stack["gpu"], m_site.catalog);
     if (m_wishes.needs_gpu) {
       if (m_wishes.cards.empty()) {
@@ -170,8 +174,10 @@ class Reader {
   void add_key(const std::string& component, const Value& words) {
     Wish& wish = m_wishes.parts[component];
     const Value& version = words.type == Value::Type::map ? words["version"] : words;
-    if (version.is_set() && !VersionRange::parse(Scheme::dotted, version.text).is_any()) {
-      wish.limits.push_back(range_limit(version.text, version.position));
+    const std::string range =
+        is_candidate(version.text) ? leading_version(version.text) : version.text;
+    if (version.is_set() && !VersionRange::parse(Scheme::dotted, range).is_any()) {
+      wish.limits.push_back(range_limit(range, version.position));
     }
     if (words.has("from") || words.has("build")) {
       wish.sources = {words.has("from") ? source_of(words) : "conda"};
@@ -268,6 +274,10 @@ class Reader {
                         facts.wsl ? "under WSL" : "in a container"));
         wish.limits.resize(version.empty() ? wish.limits.size() : 0);
       }
+      if (facts.wsl && !facts.has_driver) {
+        m_wishes.warnings.push_back(fmt::format(
+            "Windows lends WSL no NVIDIA driver, so no GPU will be seen: {}", k_wsl_remedy));
+      }
       wish.sources = {"host"};
     } else if (wish.sources.empty()) {
       wish.sources = named ? Strings{"system"} : driver_sources(version);
@@ -276,6 +286,9 @@ class Reader {
         (wish.sources.front() == "host" || !includes(m_request.upgrades, "driver"))) {
       wish.installed = {{"driver", version, wish.sources.front()}};
       wish.owner = owner_of("driver", wish);
+    }
+    if (facts.is_windows() && !includes(m_request.upgrades, "driver")) {
+      wish.first_choices = wish.mentioned();
     }
     if (wish.installed.empty() || wish.is_fixed()) {
       return;
@@ -365,7 +378,8 @@ Wishes wishes_of(const Request& request, const Site& site) {
 
 Wishes wishes_in(const Place& place, const Request& request, const Wishes& of_stack,
                  const Options& chosen, const Catalog& catalog) {
-  Wishes wishes{.cards = of_stack.cards, .on_target = false};
+  Wishes wishes{
+      .cards = of_stack.cards, .on_target = false, .windows_driver = of_stack.windows_driver};
   add_mentions(wishes, place, request, catalog);
   add_implied(wishes, false);
   for (auto& entry : wishes.parts) {

@@ -12,7 +12,8 @@ enum class Owner { recipe, host, system, runfile, stack };
 
 struct Wish {
   std::vector<Limit> limits;
-  Strings sources;  // The best first. Empty for a framework whose row decides.
+  Strings first_choices;  // Versions that come before newer ones.
+  Strings sources;        // The best first. Empty for a framework whose row decides.
   std::string build;
   std::vector<Installed> installed;
   bool provided = false;  // The stack does not install it, and only judges it.
@@ -36,6 +37,8 @@ struct Wishes {
   std::vector<WantedCard> cards;
   bool on_target = true;  // Whether what the target offers counts.
   bool needs_gpu = false;
+  bool on_windows = false;      // A GPU is wanted on Windows itself.
+  bool windows_driver = false;  // Likewise, or under WSL.
   Strings warnings;
 
   [[nodiscard]] bool has(const std::string& component) const { return parts.contains(component); }

@@ -5,6 +5,7 @@
 #include "host/kernels.hpp"
 #include "host/probe.hpp"
 #include "host/system.hpp"
+#include "host/wsl_driver.hpp"
 
 namespace provision::host {
 namespace {
@@ -278,6 +279,8 @@ Facts gather_facts(const FileView& files, bool image) {
   if (!facts.wsl && !facts.container) {
     facts.boot_kernel = boot_kernel(files, facts.kernel);
     read_installed_driver(files, facts);
+  } else if (facts.wsl && facts.has_driver) {
+    facts.driver_on_disk = newest_wsl_driver(probe);
   }
   facts.toolkits = find_toolkits(probe);
   return facts;

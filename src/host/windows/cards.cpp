@@ -1,6 +1,7 @@
 #include "host/windows/cards.hpp"
 
 #include "host/windows/settings.hpp"
+#include "host/wsl_driver.hpp"
 // After windows.h.
 #include <cfgmgr32.h>
 #include <fmt/core.h>
@@ -11,17 +12,6 @@
 
 namespace provision::host {
 namespace {
-
-// Windows shows NVIDIA's 536.23 as 31.0.15.3623: the last five digits.
-std::string in_nvidia_form(const std::string& version) {
-  constexpr size_t k_digits = 5;
-  const Strings parts = split(version, '.');
-  if (parts.size() != 4 || !parse_number(parts[2]) || !parse_number(parts[3])) {
-    return {};
-  }
-  const std::string digits = fmt::format("{}{:0>4}", parts[2], parts[3]);
-  return digits.substr(digits.size() - k_digits).insert(3, ".");
-}
 
 class Device {
  public:
@@ -41,7 +31,7 @@ class Device {
               contains(ids, "ven_10de")};
     const std::string key = R"(SYSTEM\CurrentControlSet\Control\Class\)" + text(SPDRP_DRIVER);
     if (card.is_nvidia && machine_text(key, "ProviderName").starts_with("NVIDIA")) {
-      card.driver = in_nvidia_form(machine_text(key, "DriverVersion"));
+      card.driver = nvidia_release_of(machine_text(key, "DriverVersion"));
       card.gpu.name = machine_text(key, "DriverDesc");
       card.awaits_reboot = awaits_reboot();
     }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include "stack/system/assembly.hpp"
+#include "stack/system/installers.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
@@ -140,7 +142,9 @@ void add_driver(Assembly& assembly) {
   if (driver == nullptr || facts.wsl || facts.container) {
     return;
   }
-  if (driver->kept) {
+  if (facts.is_windows()) {
+    add_driver_installer(assembly, *driver);
+  } else if (driver->kept) {
     keep_driver(assembly, *driver);
   } else {
     install_driver(assembly, *driver);

@@ -8,9 +8,9 @@ namespace {
 using namespace recipe::shapes;
 
 void check_folder(const std::string& folder) {
-  if (!folder.starts_with('/') || Path(folder).is_root()) {
+  if (!Path::is_absolute(folder) || Path(folder).is_root()) {
     throw Error("'" + folder + "' cannot take a tarball's files",
-                "give a folder of its own, by a path that starts with /");
+                "give a folder of its own, by a path that starts with / or a drive");
   }
 }
 
@@ -38,6 +38,11 @@ std::vector<recipe::Shape> tarball_keys(const std::string& component) {
 
 std::vector<recipe::Shape> system_keys(const std::string& component) {
   std::vector<recipe::Shape> keys = tarball_keys(component);
+  if (component == "driver") {
+    keys = {key("url", resources::url_shape(), "On Windows: the installer's address."),
+            key("file", text(), "On Windows: a copy of the installer."),
+            key("sha256", resources::sha256_shape(), "Its hash, in place of NVIDIA's signature.")};
+  }
   if (component == "cuda") {
     keys.push_back(
         key("paths", choice({"system", "shell", "none"}),

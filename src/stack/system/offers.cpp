@@ -4,7 +4,9 @@
 
 #include "base/version_range.hpp"
 #include "stack/system.hpp"
+#include "stack/system/installers.hpp"
 #include "stack/system/manifest.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
@@ -17,13 +19,20 @@ bool is_within(const std::string& version, const Value& range) {
   return VersionRange::parse(Scheme::dotted, range.text).contains(dotted(version));
 }
 
-// A recipe that describes its own tarballs gets none of the catalog's.
+const char* table_of(const std::string& from, const Facts& facts) {
+  if (from == "tarball") {
+    return "tarballs";
+  }
+  return facts.is_windows() ? "installers" : "system_packages";
+}
+
+// A recipe that describes its own tarballs or installer gets none of the catalog's.
 std::vector<Value> rows_of(const std::string& name, const std::string& from,
                            const std::string& cuda, const Target& target, const Site& site) {
   const bool is_tarball = from == "tarball";
-  const auto own = is_tarball ? own_tarballs(name, target, site) : std::nullopt;
+  const auto own = is_tarball ? own_tarballs(name, target, site) : own_installers(name, site);
   std::vector<Value> rows = own.value_or(std::vector<Value>{});
-  for (const Value* row : target.rows(is_tarball ? "tarballs" : "system_packages")) {
+  for (const Value* row : target.rows(table_of(from, site.facts))) {
     if (!own && (*row)["component"].text == name) {
       rows.push_back(*row);
     }
@@ -85,8 +94,7 @@ Offer require_offer(const std::string& name, const Component& component, const s
   }
   const Strings offered = offered_versions(name, component.from, cuda, site);
   throw Error(
-      fmt::format("the catalog has no {} of {}{} for {}",
-                  component.from == "tarball" ? "tarball" : "package",
+      fmt::format("the catalog has no {} of {}{} for {}", form_of(component.from, site.facts),
                   trim(name + " " + component.version), cuda.empty() ? "" : " with cuda " + cuda,
                   trim(site.facts.os + " " + site.facts.release)),
       offered.empty() ? "add a row with --catalog" : "it has " + join(offered, ", "),
@@ -99,6 +107,13 @@ std::vector<Value> parts_of(const std::string& name, const Offer& offer, const T
   std::erase_if(parts,
                 [&](const Value& row) { return row["version"].text != offer.row["version"].text; });
   return parts;
+}
+
+std::string form_of(const std::string& from, const Facts& facts) {
+  if (from == "tarball") {
+    return facts.is_windows() ? "zip" : "tarball";
+  }
+  return facts.is_windows() ? "installer" : "package";
 }
 
 bool can_install(const std::string& name, const Component& component, const std::string& cuda,

@@ -28,12 +28,47 @@ Table conditional(Table table) {
   return table;
 }
 
+std::vector<Table> windows_tables(const Shape& component) {
+  return {
+      {"windows_drivers",
+       {"cuda"},
+       {required("cuda", version_shape(), "The toolkit's series, or a major version."),
+        required("driver", version_shape(), "The Windows driver that came with it."),
+        key("floor", version_shape(), "The lowest under minor-version compatibility.")}},
+      {"windows_builds",
+       {"framework", "versions"},
+       {required("framework", choice({"tensorflow", "pytorch", "jax"}), "Its key in `stack`."),
+        required("versions", range_shape(), "The releases that use a GPU there."),
+        key("python", range_shape(), "The Pythons, where they are fewer than on Linux."),
+        key("builds", range_shape(), "The toolkits, likewise."),
+        key("from", choice({"conda", "pip"}), "The only source of those builds."),
+        key("pin", text(), "What is asked of pip beside it.")}},
+      {"card_traits",
+       {"trait"},
+       {required("trait", text(), "It holds if one of the cards has such a name."),
+        required("names", texts(), "Globs for words of the card's name.")}},
+      conditional({"installer_layouts",
+                   {"component", "cuda"},
+                   {component, key("cuda", range_shape(), "The toolkits that it holds for."),
+                    required("installer", resource_keys(), "Keys of the `installer` resource."),
+                    key("home", text(), "Where a toolkit lands."),
+                    key("libraries", list(text()), "Its folders for the Path.")}}),
+      conditional({"installers",
+                   {"component", "version"},
+                   {component, required("version", version_shape(), "The release."),
+                    required("url", resources::url_shape(), "The installer."),
+                    key("sha256", resources::sha256_shape(), "Its hash."),
+                    key("signer", text(), "Who signed it, where no hash is known."),
+                    key("parts", list(text()), "Of a toolkit: the sub-packages to install.")}}),
+  };
+}
+
 }  // namespace
 
 std::vector<Table> system_tables() {
   const Shape component = required("component", text(), "Its key in `stack`.");
   const Shape cuda = key("cuda", range_shape(), "The toolkits that it is built for.");
-  return {
+  std::vector<Table> tables{
       {"systems",
        {"name"},
        {required("name", text(), "NVIDIA's name for it."),
@@ -80,6 +115,8 @@ std::vector<Table> system_tables() {
                     required("url", resources::url_shape(), "The archive."),
                     required("sha256", resources::sha256_shape(), "Its hash.")}}),
   };
+  append(tables, windows_tables(component));
+  return tables;
 }
 
 }  // namespace provision::stack

@@ -1,6 +1,8 @@
 #include "stack/system/target.hpp"
 
 #include "recipe/conditions.hpp"
+#include "stack/cards.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
@@ -42,6 +44,11 @@ Target::Target(const Site& site) : m_catalog(&site.catalog) {
   set_trait("known_kernel", !kernel.empty());
   set_trait("secure_boot", facts.secure_boot);
   set_trait("laptop", facts.laptop);
+  if (facts.is_windows()) {
+    for (const auto& row : site.catalog.rows("card_traits")) {
+      set_trait(row["trait"].text, has_card_named(row["names"].texts(), site));
+    }
+  }
 }
 
 void Target::set_trait(const std::string& trait, bool holds) {

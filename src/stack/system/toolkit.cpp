@@ -2,7 +2,8 @@
 
 #include "stack/system.hpp"
 #include "stack/system/assembly.hpp"
-#include "stack/system/tarballs.hpp"
+#include "stack/system/installers.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
@@ -22,8 +23,31 @@ Places add_packaged_toolkit(Assembly& assembly, const Component& cuda) {
           .makers = assembly.install("cuda", offer)};
 }
 
+// Windows finds libraries as it finds programs.
+void add_windows_paths(Assembly& assembly, const Places& places, const std::string& scope) {
+  if (scope == "none" || places.libraries.empty()) {
+    return;
+  }
+  Value keys =
+      Value::map_of({{"name", Value::of("cuda")},
+                     {"scope", Value::of(scope == "system" ? "machine" : "user")},
+                     {"prepend", Value::map_of({{"Path", Value::list_of(places.libraries)}})}});
+  if (!places.home.empty()) {
+    keys.set("set", Value::map_of({{"CUDA_PATH", Value::of(places.home)}}));
+  }
+  // The toolkit's installer edits the Path too.
+  if (!places.makers.empty()) {
+    keys.set("after", Value::list_of(places.makers));
+  }
+  assembly.add("environment", "paths", keys, "cuda", "programs must find the DLLs");
+}
+
 void add_paths(Assembly& assembly, const Places& places) {
   const std::string scope = assembly.site.stack["cuda"]["paths"].text_or("system");
+  if (assembly.site.facts.is_windows()) {
+    add_windows_paths(assembly, places, scope);
+    return;
+  }
   Value prepend;
   if (!places.home.empty()) {
     prepend.set("PATH", Value::list_of({places.home + "/bin"}));
@@ -47,7 +71,8 @@ void add_paths(Assembly& assembly, const Places& places) {
 void add_toolkit(Assembly& assembly) {
   Places places;
   if (const Component* cuda = assembly.from("system", "cuda")) {
-    places = add_packaged_toolkit(assembly, *cuda);
+    places = assembly.site.facts.is_windows() ? add_toolkit_installer(assembly, *cuda)
+                                              : add_packaged_toolkit(assembly, *cuda);
   } else if (const Component* unpacked = assembly.from("tarball", "cuda")) {
     places = add_toolkit_tarballs(assembly, *unpacked);
   }

@@ -14,7 +14,10 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 # For extras of shipped recipes whose variables have no default.
-EXTRA_SETTINGS = {"cudnn-file": ["--set", "cudnn_file=cudnn.tgz"]}
+EXTRA_SETTINGS = {
+    "cudnn-file": ["--set", "cudnn_file=cudnn.tgz"],
+    "driver-hash": ["--set", "driver_sha256=" + "ab" * 32],
+}
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "provision-tests"
 
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")

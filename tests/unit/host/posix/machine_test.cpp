@@ -111,6 +111,23 @@ TEST_F(FactsTest, TellsWslFromAContainerOnIt) {
   EXPECT_THAT(kind(), FieldsAre(true, false));
 }
 
+TEST_F(FactsTest, UnderWslTheDriverIsTheNewestThatWindowsHasStored) {
+  put("/proc/sys/kernel/osrelease", "5.10.16.3-microsoft-standard-WSL2\n");
+  put("/usr/lib/wsl/lib/libcuda.so.1");
+  const auto store = [&](const std::string& name, const std::string& version, const char* file) {
+    const std::string folder = "/usr/lib/wsl/drivers/" + name + ".inf_amd64_0123/";
+    put(folder + name + ".inf", "[Version]\r\nDriverVer   = 03/12/2024, " + version + "\r\n");
+    put(folder + file);
+  };
+  store("nvhda", "1.4.19.9999", "nvhda64v.sys");
+  EXPECT_EQ(machine().driver_on_disk, "");
+  store("nv_dispi", "31.0.15.5106", "libcuda.so.1.1");
+  store("nvlti", "30.0.14.7111", "libcuda.so.1.1");
+  EXPECT_EQ(machine().driver_on_disk, "551.06");
+  store("nvmi", "%VERSION%", "libcuda.so.1.1");
+  EXPECT_EQ(machine().driver_on_disk, "");
+}
+
 TEST_F(FactsTest, AnImageHasItsOwnArchitectureAndNothingOfAMachine) {
   EXPECT_EQ(gather_facts(files, true).arch + "\n", run({.command = {{"uname", "-m"}}}).out);
   put("/bin/dash", {"\177ELF\2\1\1\0\0\0\0\0\0\0\0\0\3\0\267\0", 20});

@@ -1,0 +1,101 @@
+#include "stack/system/installers.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/series.hpp"
+
+namespace provision::stack {
+namespace {
+
+const char* const k_driver = "driver";
+
+Value installer_layout(Assembly& assembly, const std::string& name) {
+  for (const Value* row : assembly.target.rows("installer_layouts")) {
+    if ((*row)["component"].text == name &&
+        (!row->has("cuda") || is_in_range(assembly.cuda(), (*row)["cuda"].text))) {
+      assembly.target.define("home", assembly.target.fill((*row)["home"]).text);
+      return assembly.target.fill(*row);
+    }
+  }
+  throw Error(fmt::format("the catalog does not say how to run the installer of {}", name),
+              "add a row of installer_layouts with --catalog");
+}
+
+// The recipe's own hash takes the place of the catalog's, and of a signature.
+Value installer_keys(const Value& layout, const Value& row, const Value& wanted) {
+  Value keys = layout["installer"];
+  if (wanted.has("file")) {
+    keys.set("source", wanted["file"]);
+  } else {
+    keys.set("url", Value::of(row["url"].text));
+  }
+  if (wanted.has("sha256") || row.has("sha256")) {
+    keys.set("sha256", Value::of(wanted["sha256"].text_or(row["sha256"].text)));
+  } else {
+    keys.set("signer", Value::of(row["signer"].text));
+  }
+  keys.set("as", Value::of("root"));
+  return keys;
+}
+
+}  // namespace
+
+std::optional<std::vector<Value>> own_installers(const std::string& name, const Site& site) {
+  const Value& wanted = site.stack[name];
+  if (name != k_driver || !(wanted.has("url") || wanted.has("file"))) {
+    return std::nullopt;
+  }
+  const std::string& version = wanted["version"].text;
+  if (leading_version(version) != version || !contains(version, ".")) {
+    throw Error("a driver's `url` or `file` goes with its exact `version`",
+                "give it as NVIDIA does, such as 551.86", wanted.position);
+  }
+  return std::vector{
+      Value::map_of({{"version", wanted["version"]},
+                     {"url", wanted["url"]},
+                     {"signer", site.catalog.row("installers", "component", name)["signer"]}})};
+}
+
+void add_driver_installer(Assembly& assembly, const Component& driver) {
+  if (driver.kept) {
+    // The run that installed it may still owe one.
+    assembly.add("reboot", "reboot", Value::map_of({{"after_changes", Value::list_of({})}}),
+                 k_driver);
+    return;
+  }
+  const Offer offer = require_offer(k_driver, driver, "", assembly.target, assembly.site);
+  if (assembly.selection.cards.empty() && offer.row.has("source")) {
+    assembly.selection.warnings.emplace_back(
+        "no card is known, so the driver is the one for GeForce cards; name another in `gpu`");
+  }
+  assembly.target.define("version", offer.version);
+  assembly.add("installer", k_driver,
+               installer_keys(installer_layout(assembly, k_driver), offer.row, driver.wanted),
+               k_driver);
+}
+
+Places add_toolkit_installer(Assembly& assembly, const Component& cuda) {
+  const std::string name = "cuda";
+  const Value layout = installer_layout(assembly, name);
+  Places places{.home = layout["home"].text, .libraries = layout["libraries"].texts()};
+  if (cuda.kept && !find_offer(name, cuda, "", assembly.target, assembly.site)) {
+    return places;
+  }
+  const Offer offer = require_offer(name, cuda, "", assembly.target, assembly.site);
+  if (offer.row["parts"].texts().empty()) {
+    throw Error(fmt::format("the catalog's installer of cuda {} has no `parts`", offer.version),
+                "list them: without any, it puts its own driver in the place of yours",
+                offer.row.position);
+  }
+  Value keys = installer_keys(layout, offer.row, {});
+  Strings arguments = keys["args"].texts();
+  for (const auto& part : offer.row["parts"].texts()) {
+    arguments.push_back(part + "_" + assembly.cuda());
+  }
+  keys.set("args", Value::list_of(arguments));
+  places.makers = {assembly.add("installer", name, keys, name,
+                                "its parts are named, which leaves its own older driver out")};
+  return places;
+}
+
+}  // namespace provision::stack

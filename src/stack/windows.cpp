@@ -1,0 +1,81 @@
+#include "stack/windows.hpp"
+
+#include "stack/place.hpp"
+#include "stack/series.hpp"
+
+namespace provision::stack {
+
+const Value& drivers_of(const Value& toolkit, bool windows_driver, const Catalog& catalog) {
+  if (windows_driver && toolkit.is_set()) {
+    for (const auto& row : catalog.rows("windows_drivers")) {
+      if (is_within(toolkit["version"].text, row["cuda"].text)) {
+        return row;
+      }
+    }
+  }
+  return toolkit;
+}
+
+std::string up_to_branch(const std::string& branch, bool windows_driver, const Catalog& catalog) {
+  std::optional<Version> next;
+  for (const auto& row : catalog.rows("driver_branches")) {
+    const Version other = dotted(row["version"].text);
+    if (other > dotted(branch) && (!next || other < *next)) {
+      next = other;
+    }
+  }
+  return windows_driver && next ? "< " + next->str() : "<= " + branch;
+}
+
+const Value* windows_build(const std::string& framework, const std::string& version,
+                           const Catalog& catalog) {
+  for (const auto& row : catalog.rows("windows_builds")) {
+    if (row["framework"].text == framework && is_in_range(version, row["versions"].text)) {
+      return &row;
+    }
+  }
+  return nullptr;
+}
+
+void require_meaning_on_target(const Value& stack, const Facts& facts) {
+  if (!facts.is_windows()) {
+    for (const std::string key : {"url", "file", "sha256"}) {
+      if (const Value* value = stack["driver"].find(key)) {
+        throw Error("a driver's '" + key + "' is for Windows's installer",
+                    "leave it out; here the driver comes as packages", value->key_position);
+      }
+    }
+    return;
+  }
+  for (const std::string key : {"container_toolkit", "fabric_manager"}) {
+    if (is_on(stack[key])) {
+      throw Error(key + " exists for Linux only", "leave it out", stack[key].key_position);
+    }
+  }
+  if (source_of(stack["python"]) == "system") {
+    throw Error("Windows has no Python of its own", "take Python from conda",
+                stack["python"]["from"].position);
+  }
+}
+
+Strings toolkit_libraries(const std::string& cuda, const Facts& facts, const Catalog& catalog) {
+  for (const auto& row : catalog.rows("libraries")) {
+    if (!cuda.empty() && is_in_range(cuda, row["cuda"].text)) {
+      return row[facts.is_windows() ? "windows" : "linux"].texts();
+    }
+  }
+  return {};
+}
+
+std::string library_of(const std::string& component, const std::string& version, bool windows) {
+  const std::string major = first_numbers(version, 1);
+  if (component == "cudnn") {
+    return windows ? "cudnn64_" + major + ".dll" : "libcudnn.so." + major;
+  }
+  if (!windows) {
+    return "libnvinfer.so." + major;
+  }
+  return is_in_range(version, ">= 10") ? "nvinfer_" + major + ".dll" : "nvinfer.dll";
+}
+
+}  // namespace provision::stack
