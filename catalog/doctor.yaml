@@ -4,6 +4,7 @@
 python_clashes:
   - {id: numpy2-abi, framework: tensorflow, versions: "<= 2.17", package: numpy, from: ">= 2", pin: "numpy<2", source: "Spack packages/py_tensorflow/package.py"}
   - {id: numpy2-abi, framework: pytorch, versions: "<= 2.2", package: numpy, from: ">= 2", pin: "numpy<2", source: "github.com/pytorch/pytorch/issues/132179: 2.3.0 is the first for NumPy 2"}
+  - {id: numpy2-abi, framework: pytorch, versions: ">= 2.3, < 2.4.1", family: windows, package: numpy, from: ">= 2", pin: "numpy<2", source: github.com/pytorch/pytorch/issues/131668}
   - {id: numpy2-abi, framework: jax, versions: "<= 0.4.25", package: numpy, from: ">= 2", pin: "numpy<2", source: "jax-ml/jax CHANGELOG.md: jaxlib 0.4.26 is the first for NumPy 2"}
   - {id: protobuf-too-new, framework: tensorflow, versions: "<= 2.11", package: protobuf, from: ">= 4.21", pin: "protobuf<3.20",
      unless: PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=python, source: "github.com/rwth-i6/returnn/issues/1209; Spack for the bound"}
@@ -22,6 +23,7 @@ quirks:
   - {name: no-forward-compatibility, names: [GeForce, TITAN], source: "NVIDIA's CUDA compatibility guide: it is for data-centre cards"}
   - {name: hides-wsl-driver, names: [nvidia-driver*, nvidia-utils-*, libnvidia-compute*, cuda-drivers*, libcuda1, libnvidia-ml1], source: "github.com/microsoft/WSL/issues/12272; Debian's names for the same files"}
   - {name: opens-bare-libcuda, names: [libcudnn_cnn_infer.so.8], source: github.com/facebookresearch/nougat/issues/105}
+  - {name: cudnn-needs-zlib, versions: ">= 8.3, <= 8.6", source: "github.com/cupy/cupy/issues/6226; github.com/PaddlePaddle/FastDeploy/issues/362"}
   - {name: cudnn-wheels, names: [nvidia-cudnn-cu11, nvidia-cudnn-cu12, nvidia-cudnn-cu13], source: PyPI}
   - {name: profilers, names: [tensorboard-plugin-profile, xprof], source: "TensorFlow's guide to its profiler"}
   - {name: extension-builders, names: [deepspeed, apex, ninja], unconfirmed: true, source: "torch.utils.cpp_extension builds with ninja; the others call it"}
@@ -39,7 +41,7 @@ quirks:
             nvidia-cudnn-cu13, nvidia-nvjitlink-cu12, tensorrt]
     source: *ours
   - name: reported-variables
-    names: [PATH, LD_LIBRARY_PATH, LD_PRELOAD, CUDA_HOME, CUDA_VISIBLE_DEVICES, CUDA_DEVICE_ORDER, NVIDIA_DRIVER_CAPABILITIES,
+    names: [PATH, LD_LIBRARY_PATH, LD_PRELOAD, CUDA_HOME, CUDA_PATH, CUDA_VISIBLE_DEVICES, CUDA_DEVICE_ORDER, NVIDIA_DRIVER_CAPABILITIES,
             XLA_FLAGS, TF_FORCE_GPU_ALLOW_GROWTH, CONDA_PREFIX, VIRTUAL_ENV]
     source: *ours
   - name: common-names
@@ -135,6 +137,10 @@ mends:
     findings: [cudart-missing, cublas-missing, cudnn-missing, cusolver-missing, cupti-missing, tensorrt-missing,
                cuda-library-missing, tf-gpu-libs-not-found, nvjitlink-symbol, wsl-libcuda-so-missing]
     resources: [{environment: {name: libraries-<tag>, scope: conda, env: <prefix>, prepend: {LD_LIBRARY_PATH: <folders>}}}]
+    source: *ours
+  - name: dll-path
+    findings: [cudart-missing, cublas-missing, cudnn-missing, cusolver-missing, cupti-missing, tensorrt-missing, cuda-library-missing]
+    resources: [{environment: {name: libraries-<tag>, scope: user, append: {Path: <folders>}}}]
     source: *ours
   - name: libdevice
     findings: [libdevice-missing]

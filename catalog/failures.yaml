@@ -72,7 +72,7 @@ failures:
 
   - id: tf-windows-no-gpu
     cause: On Windows itself, TensorFlow has been built without CUDA since 2.11.
-    fix: The advised ways out are to run it in WSL2, or to stay on TensorFlow 2.10.
+    fix: The advised ways out are to run it in WSL2, as the recipe wsl2-conda-cuda11.8-tf2.14 does, or to stay on TensorFlow 2.10.
     signs: [TensorFlow GPU support is not available on native Windows]
     source: https://github.com/tensorflow/tensorflow/issues/64536
 

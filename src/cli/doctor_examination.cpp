@@ -22,9 +22,8 @@ Machine without_gpu_facts(Machine machine) {
 
 std::optional<doctor::Trial> try_cuda(const Machine& machine, const host::UserEnvironment& user,
                                       std::chrono::seconds time_limit) {
-  const doctor::Loader loader(machine.files(user.user), machine.facts.arch,
-                              user.value("LD_LIBRARY_PATH"));
-  if (!loader.find("libcuda.so.1")) {
+  const doctor::Loader loader(machine.files(user.user), machine.facts, user.variables);
+  if (!loader.find(driver_library(machine.facts))) {
     return std::nullopt;
   }
   doctor::Trial trial;
@@ -86,6 +85,9 @@ doctor::Examination Examiner::examine(const std::optional<Path>& activated) cons
       notes.push_back("The variables may differ from a terminal's: " + environment.caveat + ".");
     }
     subject.variables = environment.variables;
+    if (machine.facts.is_windows()) {
+      subject.new_terminal_path = host::terminal_environment(user, std::nullopt).value("PATH");
+    }
     subject.trial = try_cuda(machine, environment, m_options.verify_timeout);
   }
   doctor::Examination examination = doctor::examine(subject);

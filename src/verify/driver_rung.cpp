@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "host/probe.hpp"
+#include "model/platform.hpp"
 #include "verify/rungs.hpp"
 
 namespace provision::verify {
@@ -64,7 +65,7 @@ class VersionJudge {
   VersionJudge(const Report& probe, const Request& request, bool driver_works)
       : m_path(probe.fact("library")),
         m_cuda(probe.fact("cuda")),
-        m_module(request.facts.wsl ? "" : request.facts.driver),
+        m_module(has_windows_driver(request.facts) ? "" : request.facts.driver),
         m_library(release_in(host::Probe(request.files).real_name(m_path))),
         m_expected(request.expected.value_or(Expectation{})),
         m_driver_works(driver_works) {}
@@ -125,18 +126,33 @@ class VersionJudge {
   Strings m_faults;
 };
 
+// For a driver that is missing or too old.
+void add_remedy(Check& check, const Facts& facts) {
+  if (check.status != CheckStatus::fail || !has_windows_driver(facts)) {
+    return;
+  }
+  check.detail += facts.wsl ? fmt::format("; WSL uses Windows's driver, so {}", k_wsl_remedy)
+                            : fmt::format("; {}", k_windows_remedy);
+}
+
 }  // namespace
 
 Checks driver_checks(const Report& probe, const Request& request) {
   const bool works = !probe.fact("gpus").empty();
   Checks checks = probe.checks;
-  // Under WSL the module is Windows's.
-  if (!request.facts.wsl) {
-    checks.push_back(check_module(request.facts, works));
+  const Facts& facts = request.facts;
+  if (probe.fact("library").empty() && !facts.has_driver && !checks.empty()) {
+    add_remedy(checks.front(), facts);
   }
-  checks.push_back(check_nodes(host::Probe(request.files), request.facts, works));
+  if (!has_windows_driver(facts)) {
+    checks.push_back(check_module(facts, works));
+  }
+  if (!facts.is_windows()) {
+    checks.push_back(check_nodes(host::Probe(request.files), facts, works));
+  }
   if (!probe.fact("library").empty()) {
     checks.push_back(VersionJudge(probe, request, works).check());
+    add_remedy(checks.back(), facts);
   }
   return checks;
 }

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "host/dll_folders.hpp"
 #include "host/probe.hpp"
+#include "model/platform.hpp"
 #include "verify/rungs.hpp"
 
 namespace provision::verify {
@@ -9,25 +11,25 @@ namespace {
 
 constexpr auto k_exercised = std::to_array<std::string_view>({"cublas", "cudnn"});
 
-// "cublas" for "libcublas.so.12".
-std::string short_name(const std::string& library) {
-  const std::string stem = library.substr(0, library.find('.'));
-  return stem.starts_with("lib") ? stem.substr(3) : stem;
-}
-
 // PyTorch's older wheels link some libraries in, and rename others.
 bool may_be_linked_in(const std::string& library, const Expectation& expected) {
-  const auto* part = expected.find(short_name(library) == "cudnn" ? "cudnn" : "cuda");
-  return short_name(library) != "nvinfer" && part != nullptr && part->from == "pip" &&
+  const auto* part = expected.find(library_stem(library) == "cudnn" ? "cudnn" : "cuda");
+  return library_stem(library) != "nvinfer" && part != nullptr && part->from == "pip" &&
          expected.find("tensorflow") == nullptr && expected.find("jax") == nullptr;
 }
 
 class LibraryRung {
  public:
   LibraryRung(const Request& request, const PythonSurvey& python)
-      : m_request(request), m_python(python), m_environment(request.environment) {
+      : m_request(request),
+        m_python(python),
+        m_environment(request.environment),
+        m_is_windows(request.facts.is_windows()) {
+    if (m_is_windows && request.expected && request.expected->find("tensorflow") != nullptr) {
+      return;  // There it looks on the Path alone.
+    }
     // Wheels find these through their run paths, which come after the variable.
-    m_environment.append("LD_LIBRARY_PATH", python.library_folders);
+    m_environment.append(library_variable(request.facts), python.library_folders);
   }
 
   Checks run(const Cards& cards) {
@@ -41,7 +43,7 @@ class LibraryRung {
     }
     check_nvcc();
     for (const auto& library : m_loaded) {
-      if (includes(k_exercised, short_name(library))) {
+      if (includes(k_exercised, library_stem(library))) {
         exercise(library, cards);
       }
     }
@@ -59,8 +61,16 @@ class LibraryRung {
     return libraries.empty() ? Checks{} : run_job(job("libraries", arguments)).checks;
   }
 
-  // Not one that is there and lacks a library of its own.
-  static bool is_absent(const Check& check) {
+  [[nodiscard]] std::string folder_on_path(const std::string& dll) const {
+    return folder_with(dll, host::searched_folders(m_environment.value("SYSTEMROOT"),
+                                                   m_environment.value("PATH")));
+  }
+
+  // Not one that is there and lacks a library of its own. Windows gives one reason for both.
+  [[nodiscard]] bool is_absent(const Check& check) const {
+    if (m_is_windows) {
+      return check.status == CheckStatus::fail && folder_on_path(check.id).empty();
+    }
     return check.detail.starts_with(fmt::format("cannot load {}: cannot open", check.id));
   }
 
@@ -75,25 +85,39 @@ class LibraryRung {
     for (Check check : load(expected.libraries)) {
       if (is_absent(check) && may_be_linked_in(check.id, expected)) {
         check = {check.id, CheckStatus::skipped, "not a file of its own in PyTorch's wheels"};
-      } else if (const std::string folder = folder_with(check.id, likely_folders(expected));
-                 is_absent(check) && !folder.empty()) {
-        check.detail +=
-            fmt::format("; it is in {}, which the user's shell does not search", folder);
+      } else if (check.status == CheckStatus::fail) {
+        check.detail += whereabouts(check, expected);
       }
       keep(check);
     }
+  }
+
+  [[nodiscard]] std::string whereabouts(const Check& check, const Expectation& expected) const {
+    if (!is_absent(check)) {
+      return m_is_windows ? fmt::format("; it is in {}, but is damaged or lacks a DLL of its own",
+                                        folder_on_path(check.id))
+                          : "";
+    }
+    const std::string folder = folder_with(check.id, likely_folders(expected));
+    if (folder.empty()) {
+      return m_is_windows ? fmt::format("; {} was not found on the Path", check.id) : "";
+    }
+    return m_is_windows
+               ? fmt::format("; {} was not found on the Path, and is in {}", check.id, folder)
+               : fmt::format("; it is in {}, which the user's shell does not search", folder);
   }
 
   // With no recipe, only what can be put to work: the wheels' copy, or else the newest.
   void load_any() {
     for (const auto name : k_exercised) {
       Strings releases = m_request.known_libraries;
-      std::erase_if(releases, [&](const auto& library) { return short_name(library) != name; });
+      std::erase_if(releases, [&](const auto& library) { return library_stem(library) != name; });
       const auto in_wheel = std::ranges::find_if(releases, [&](const std::string& library) {
         return !folder_with(library, m_python.library_folders).empty();
       });
       const Checks tried = load(in_wheel != releases.end() ? Strings{*in_wheel} : releases);
-      const auto found = std::ranges::find_if_not(tried, is_absent);
+      const auto found =
+          std::ranges::find_if_not(tried, [&](const Check& check) { return is_absent(check); });
       keep(found != tried.end()
                ? *found
                : Check{std::string(name), CheckStatus::skipped, "none is on the library path"});
@@ -103,7 +127,13 @@ class LibraryRung {
   [[nodiscard]] Strings likely_folders(const Expectation& expected) const {
     Strings folders;
     if (expected.conda_prefix) {
-      folders.push_back((*expected.conda_prefix / "lib").str());
+      folders.push_back((*expected.conda_prefix / (m_is_windows ? "Library/bin" : "lib")).str());
+    }
+    if (m_is_windows) {
+      append(folders,
+             host::usual_dll_folders(host::Probe(m_request.files), m_environment.user.home));
+      append(folders, m_python.library_folders);
+      return folders;
     }
     for (const auto& name : host::Probe(m_request.files).list("/usr/local")) {
       if (name.starts_with("cuda")) {
@@ -157,7 +187,7 @@ class LibraryRung {
 
   // On each card, since a library may have code for one and not for another.
   void exercise(const std::string& library, const Cards& cards) {
-    const std::string name = short_name(library);
+    const std::string name = library_stem(library);
     if (cards.working.empty()) {
       m_checks.push_back({name, CheckStatus::skipped, "no GPU is free and working"});
     }
@@ -173,6 +203,7 @@ class LibraryRung {
   const Request& m_request;
   const PythonSurvey& m_python;
   host::UserEnvironment m_environment;
+  bool m_is_windows;
   Checks m_checks;
   Strings m_loaded;
 };

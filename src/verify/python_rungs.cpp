@@ -2,6 +2,7 @@
 
 #include "base/embedded.hpp"
 #include "base/error.hpp"
+#include "model/platform.hpp"
 #include "verify/rungs.hpp"
 
 namespace provision::verify {
@@ -38,6 +39,10 @@ Job python_job(const std::string& id, const Strings& arguments, host::UserEnviro
                                  request.time_limit * (request.depth == Depth::full ? 10 : 5))};
 }
 
+std::string usual_python(const Request& request) {
+  return request.facts.is_windows() ? "python" : "python3";
+}
+
 Strings frameworks_to_check(const Request& request, const PythonSurvey& python) {
   Strings names;
   for (const auto name : k_frameworks) {
@@ -64,7 +69,8 @@ PythonSurvey survey_python(const Request& request) {
   if (request.expected && !request.expected->python) {
     return {};
   }
-  const std::string program = request.expected ? request.expected->python->str() : "python3";
+  const std::string program =
+      request.expected ? request.expected->python->str() : usual_python(request);
   Report report = run_job(python_job("python", {program, "-c", program_of("survey")},
                                      request.environment, request, {}));
   if (report.met_trouble()) {
@@ -77,7 +83,7 @@ Checks framework_checks(const Request& request, const PythonSurvey& python, cons
   const Strings names = frameworks_to_check(request, python);
   if (names.empty() && !request.expected) {
     return {{"framework", CheckStatus::skipped,
-             python.program.empty() ? "no python3 on the PATH runs"
+             python.program.empty() ? "no " + usual_python(request) + " on the PATH runs"
                                     : python.program + " has no TensorFlow, PyTorch or JAX"}};
   }
   if (python.program.empty()) {
@@ -107,11 +113,13 @@ Checks jupyter_checks(const Request& request, const PythonSurvey& python, const 
   }
   Strings arguments{python.program, "-c", program_of("jupyter_check"),
                     request.expected->kernel_folder->str(), std::string(name_of(request.depth))};
+  // Windows takes 32,767 characters for a whole command line, and as many for each variable.
+  host::UserEnvironment environment = request.plain_environment();
   for (const auto& name : frameworks_to_check(request, python)) {
-    arguments.push_back(program_of(name + "_check"));
+    arguments.push_back("PROVISION_PROGRAM_" + std::to_string(arguments.size()));
+    environment.variables[arguments.back()] = program_of(name + "_check");
   }
-  return run_job(python_job("jupyter", arguments, request.plain_environment(), request, cards))
-      .checks;
+  return run_job(python_job("jupyter", arguments, environment, request, cards)).checks;
 }
 
 }  // namespace provision::verify

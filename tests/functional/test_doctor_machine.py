@@ -56,6 +56,7 @@ def test_the_table_in_the_docs_is_true():
     assert sorted(id for id, _, _ in rows) == sorted(known)
     assert {id for id, seen, _ in rows if seen == "yes"} == {
         "dpkg-lock",  # It takes a process, and has a test of its own.
+        "zlibwapi-missing",  # It takes Wine.
         *(case.id for case in ILL.values()),
     }
     mended = {id for id, _, mends_it in rows if mends_it == "yes"}

@@ -55,7 +55,10 @@ def verify(machine, python):
 @pytest.fixture
 def jupyter(machine, python):
     def run(kernel, *programs):
-        return frameworks.run(machine, python, program("jupyter"), kernel, "standard", *programs)
+        env = {f"PROGRAM_{index}": text for index, text in enumerate(programs)}
+        return frameworks.run(
+            machine, python, program("jupyter"), kernel, "standard", *env, env=env
+        )
 
     return run
 

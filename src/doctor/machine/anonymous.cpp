@@ -2,6 +2,7 @@
 
 #include "base/redact.hpp"
 #include "host/probe.hpp"
+#include "host/system.hpp"
 
 namespace provision::doctor {
 namespace {
@@ -130,6 +131,8 @@ Anonymiser::Anonymiser(const resources::Machine& machine, const stack::Catalog& 
     }
   }
   std::ranges::sort(m_homes, std::greater{});
+  learn_host(machine.facts.is_windows() ? host::environment_variable("COMPUTERNAME").value_or("")
+                                        : "");
   for (const char* file : {"/etc/hostname", "/proc/sys/kernel/hostname"}) {
     const std::string name = probe.text(file);
     learn_host(name);

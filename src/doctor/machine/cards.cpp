@@ -5,6 +5,7 @@
 
 #include "doctor/machine/checks.hpp"
 #include "stack/series.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::doctor {
 namespace {
@@ -38,11 +39,13 @@ void check_module_suits(Scene& scene, const std::string& driver) {
           : contains(scene.probe.text("/proc/driver/nvidia/version"), "Open Kernel");
   const auto objection = [&](const WantedCard& card) -> std::string {
     const Value& row = scene.catalog.row("architectures", "version", card.capability);
-    if (row["module"].text == (is_open ? "proprietary" : "open")) {
+    const bool is_windows = has_windows_driver(scene.facts);
+    if (!is_windows && row["module"].text == (is_open ? "proprietary" : "open")) {
       return fmt::format("needs the {} kernel module, and driver {} has the other",
                          row["module"].text, driver);
     }
-    if (row.has("last_driver") && !is_in_range(driver, "<= " + row["last_driver"].text)) {
+    if (row.has("last_driver") &&
+        !is_in_range(driver, up_to_branch(row["last_driver"].text, is_windows, scene.catalog))) {
       return fmt::format("needs a driver of branch {} or older, not {}", row["last_driver"].text,
                          driver);
     }
@@ -65,15 +68,16 @@ void check_module_suits(Scene& scene, const std::string& driver) {
 // `who` is built for the toolkit `cuda`.
 void check_driver_age(Scene& scene, const std::string& driver, const std::string& who,
                       const std::string& cuda) {
-  const Value& row = scene.toolkit_row(cuda);
+  const Value& row =
+      drivers_of(scene.toolkit_row(cuda), has_windows_driver(scene.facts), scene.catalog);
   const std::string least = row["floor"].text_or(row["driver"].text);
   if (!least.empty() && dotted(driver) < dotted(least)) {
     scene.found(
         {"driver-too-old",
          {fmt::format("{} uses CUDA {}, which needs driver {}; this one is {}", who, cuda, least,
                       driver)},
-         fmt::format("Upgrade the driver to {} or later, or take a build for an older CUDA.",
-                     least)});
+         fmt::format("Upgrade the driver to {} or later, or take a build for an older CUDA.{}",
+                     least, driver_remedy(scene.facts))});
   }
 }
 

@@ -11,6 +11,7 @@ void check_wsl(Scene& scene);
 void check_driver(Scene& scene);
 void check_cards(Scene& scene);
 void check_libraries(Scene& scene);
+void check_dlls(Scene& scene);
 void check_compilers(Scene& scene);
 void check_python_packages(Scene& scene);
 void check_jupyter(Scene& scene);
@@ -20,6 +21,11 @@ void take_inventories(Scene& scene);
 
 // Of the gcc that `program` is or leads to. Unset for any other compiler.
 std::optional<uint64_t> gcc_major(const host::Probe& probe, const Path& program);
+
+// The finding for a library that is not found: "cudnn-missing".
+std::string missing_library_id(const std::string& library);
+// What follows the fix of a missing or old driver that is Windows's. Empty for Linux's own.
+std::string driver_remedy(const Facts& facts);
 
 // Puts folders on the library path of the scene's conda environment. None if it has none.
 std::vector<Mend> library_path_mend(const Scene& scene, const Strings& folders);

@@ -229,11 +229,15 @@ void check_fabric_manager(Scene& scene) {
 }
 
 void check_library_is_there(Scene& scene) {
-  if (scene.loader.find("libcuda.so.1") || !scene.result.diagnosis.findings.empty()) {
+  const std::string name = driver_library(scene.facts);
+  if (scene.loader.find(name) || !scene.result.diagnosis.findings.empty()) {
     return;
   }
-  Fault fault{"libcuda-missing", {"the loader finds no libcuda.so.1"}};
-  if (!scene.has_card) {
+  Fault fault{"libcuda-missing", {"the loader finds no " + name}};
+  if (scene.facts.is_windows() || (scene.facts.wsl && !scene.has_card)) {
+    fault.cause = "Windows has no NVIDIA driver, or a damaged one.";
+    fault.fix = trim(driver_remedy(scene.facts));
+  } else if (!scene.has_card) {
     fault.evidence.emplace_back("the recipe needs a GPU, and none is to be seen here");
   } else if (scene.facts.wsl) {
     fault.fix = "List /usr/lib/wsl/lib in /etc/ld.so.conf.d, and run `sudo ldconfig`.";
@@ -247,9 +251,24 @@ void check_library_is_there(Scene& scene) {
 
 }  // namespace
 
+std::string driver_remedy(const Facts& facts) {
+  return has_windows_driver(facts) ? fmt::format(" To install the driver, {}.",
+                                                 facts.wsl ? k_wsl_remedy : k_windows_remedy)
+                                   : "";
+}
+
 void check_driver(Scene& scene) {
-  check_stub(scene);
-  const bool is_loaded = scene.has_card && !scene.facts.driver.empty();
+  const Facts& facts = scene.facts;
+  if (!facts.is_windows()) {
+    check_stub(scene);
+  } else if (facts.driver != facts.driver_on_disk && !scene.cuda_starts) {
+    scene.found({"driver-not-loaded",
+                 {"driver " + facts.driver_on_disk + " is installed"},
+                 "Restart Windows.",
+                 {},
+                 "The card's driver waits for a restart."});
+  }
+  const bool is_loaded = scene.has_card && !facts.driver.empty() && !facts.is_windows();
   if (is_loaded) {
     check_versions(scene);
   }

@@ -17,7 +17,12 @@ void note_limits(Scene& scene) {
                      "CUDA were not examined.");
     scene.note("No shell is run in a tree: of its variables, only plain assignments were read.");
   }
-  if (scene.running && !scene.wants_gpu()) {
+  if (scene.running && !scene.wants_gpu() && scene.facts.wsl) {
+    scene.note(
+        fmt::format("Windows lends WSL no NVIDIA driver, so CUDA's libraries were not judged. "
+                    "If there is a card, {}.",
+                    k_wsl_remedy));
+  } else if (scene.running && !scene.wants_gpu()) {
     scene.note(
         scene.facts.container
             ? "This container has no GPU, so the driver and CUDA's libraries were not judged."
@@ -38,11 +43,15 @@ void add_trial(Scene& scene, const Trial& trial) {
     }
   }
   if (findings.empty() && scene.has_card && !is_explained) {
-    scene.found({"cuinit-unknown-999",
-                 split_lines(trial.failure),
-                 "Look for NVRM lines in `dmesg`, and reboot. `provision verify` shows each step.",
-                 {},
-                 "CUDA does not start, and the machine's files show no reason."});
+    scene.found(
+        {"cuinit-unknown-999",
+         split_lines(trial.failure),
+         has_windows_driver(scene.facts)
+             ? "Look at the card in Windows's Device Manager, and restart. `provision verify` "
+               "shows each step."
+             : "Look for NVRM lines in `dmesg`, and reboot. `provision verify` shows each step.",
+         {},
+         "CUDA does not start, and the machine's files show no reason."});
   }
 }
 
@@ -61,16 +70,23 @@ void attempt(Scene& scene, Check check, const char* what) {
 Examination examine(const Subject& subject) {
   Scene scene(subject);
   note_limits(scene);
-  attempt(scene, check_kernel_module, "the kernel module");
+  const bool on_linux = !scene.facts.is_windows();
+  if (on_linux) {
+    attempt(scene, check_kernel_module, "the kernel module");
+  }
   attempt(scene, check_wsl, "WSL");
   attempt(scene, check_driver, "the driver");
   if (subject.trial && !subject.trial->passed) {
     add_trial(scene, *subject.trial);
   }
   attempt(scene, check_cards, "the cards");
-  attempt(scene, check_package_managers, "the package manager");
-  attempt(scene, check_libraries, "the libraries");
-  attempt(scene, check_compilers, "the compilers");
+  if (on_linux) {
+    attempt(scene, check_package_managers, "the package manager");
+    attempt(scene, check_libraries, "the libraries");
+    attempt(scene, check_compilers, "the compilers");
+  } else {
+    attempt(scene, check_dlls, "the DLLs");
+  }
   attempt(scene, check_python_packages, "Python's packages");
   attempt(scene, check_jupyter, "Jupyter's kernels");
   attempt(scene, check_recipe, "the recipe");

@@ -33,6 +33,7 @@ struct Subject {
   std::optional<Variables> variables;
   Wanted wanted;
   std::optional<Trial> trial;
+  std::string new_terminal_path;  // On Windows, where an open terminal keeps the Path that it had.
 };
 
 // A row of the catalog's `mends`, and what its <words> stand for.

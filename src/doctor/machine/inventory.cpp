@@ -23,13 +23,13 @@ Inventory system_of(const Scene& scene) {
 
 Inventory driver_of(const Scene& scene) {
   const Facts& facts = scene.facts;
-  const auto library = scene.loader.find("libcuda.so.1");
+  const auto library = scene.loader.find(driver_library(facts));
   return {{"loaded", facts.driver},
           {"installed", facts.driver_on_disk},
           {"origin", facts.driver_origin},
           {"open module", facts.open_module ? "yes" : ""},
           {"nouveau", scene.is_loaded("nouveau") ? "loaded" : ""},
-          {"libcuda.so.1", library ? describe(*library) : ""},
+          {driver_library(facts), library ? describe(*library) : ""},
           {"cuda starts", scene.cuda_starts ? "yes" : ""}};
 }
 
@@ -57,8 +57,9 @@ void take_inventories(Scene& scene) {
     inventories["cards"].emplace_back(gpu.address, trim(gpu.device_id + " " + gpu.name));
   }
   const auto nvcc = scene.program("nvcc");
-  inventories["toolkits"] = {{"in /usr/local", join(scene.facts.toolkits, ", ")},
-                             {"nvcc", nvcc ? scene.user_files.resolve(*nvcc).str() : ""}};
+  inventories["toolkits"] = {
+      {scene.facts.is_windows() ? "installed" : "in /usr/local", join(scene.facts.toolkits, ", ")},
+      {"nvcc", nvcc ? scene.user_files.resolve(*nvcc).str() : ""}};
   for (const auto* package : scene.installed(scene.quirk("reported-packages")["names"].texts())) {
     inventories["packages"].emplace_back(
         package->name, fmt::format("{}{}{}", package->version, package->held ? " held" : "",

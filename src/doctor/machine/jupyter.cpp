@@ -3,6 +3,7 @@
 
 #include "doctor/machine/checks.hpp"
 #include "recipe/yaml.hpp"
+#include "resources/conda/conda_tool.hpp"
 
 namespace provision::doctor {
 namespace {
@@ -10,6 +11,12 @@ namespace {
 // By name. Of two with one name, the first counts.
 std::map<std::string, Path> kernel_folders(const Scene& scene) {
   std::vector<Path> tops;
+  for (const char* name : {"APPDATA", "PROGRAMDATA"}) {
+    for (const auto& folder :
+         folders_of(scene.facts.is_windows() ? scene.variable(name).value_or("") : "")) {
+      tops.push_back(Path(folder) / "jupyter/kernels");
+    }
+  }
   if (scene.machine.user) {
     tops.push_back(scene.machine.user->home / ".local/share/jupyter/kernels");
   }
@@ -42,7 +49,7 @@ bool is_plain(const Value& specification) {
 // The first absolute path in its command that is a Python: the start may be a script.
 std::optional<Path> interpreter_of(const Value& specification) {
   for (const auto& word : specification["argv"].texts()) {
-    if (word.starts_with('/') && Path(word).name().starts_with("python")) {
+    if (Path::is_absolute(word) && Path(word).name().starts_with("python")) {
       return Path(word);
     }
   }
@@ -68,7 +75,7 @@ std::string defect_of(const Scene& scene, const Python& python, const Path& inte
 }
 
 bool is_meant_for(const Scene& scene, const Python& python, const Path& folder) {
-  const Path prefix = python.program.parent().parent();
+  const Path prefix = resources::prefix_of(python.program);
   const bool hides_own = folder.name() == "python3" && scene.machine.is_in_home(folder) &&
                          scene.has_quirk("jupyter-prefers-user", python.version_of("jupyter-core"));
   return folder == scene.wanted.expected.kernel_folder || hides_own ||

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
+#include "model/platform.hpp"
 #include "stack/series.hpp"
 
 namespace provision::doctor {
@@ -99,18 +100,6 @@ void add_needs_of_recipe(const Scene& scene, std::vector<Need>& needs) {
   }
 }
 
-std::string id_for(const std::string& soname) {
-  for (const auto& [start, id] :
-       {std::pair{"libcudart", "cudart-missing"}, std::pair{"libcublas", "cublas-missing"},
-        std::pair{"libcudnn", "cudnn-missing"}, std::pair{"libcusolver", "cusolver-missing"},
-        std::pair{"libcupti", "cupti-missing"}, std::pair{"libnvinfer", "tensorrt-missing"}}) {
-    if (soname.starts_with(start)) {
-      return id;
-    }
-  }
-  return "cuda-library-missing";
-}
-
 // The missing libraries of one finding.
 struct Lack {
   Strings evidence;
@@ -189,7 +178,7 @@ void check_needs(Scene& scene, const std::vector<Need>& needs) {
       scene.note(fmt::format("{} must be on the library path once the tree runs.", folder));
       continue;
     }
-    std::string id = id_for(need.soname);
+    std::string id = missing_library_id(need.soname);
     if (need.who.starts_with("tensorflow") && includes(wheels, folder)) {
       id = "tf-gpu-libs-not-found";
     } else if (need.soname.starts_with("libcurand") && lacks.empty()) {
@@ -267,6 +256,16 @@ void check_standard_library(Scene& scene) {
 }
 
 }  // namespace
+
+std::string missing_library_id(const std::string& library) {
+  const std::string stem = library_stem(library);
+  for (const std::string name : {"cudart", "cublas", "cudnn", "cusolver", "cupti"}) {
+    if (stem.starts_with(name)) {
+      return name + "-missing";
+    }
+  }
+  return stem.starts_with("nvinfer") ? "tensorrt-missing" : "cuda-library-missing";
+}
 
 std::vector<Mend> library_path_mend(const Scene& scene, const Strings& folders) {
   if (!scene.python || !scene.python->conda_prefix) {

@@ -1,5 +1,6 @@
 #include "doctor/machine/loader.hpp"
 
+#include "host/dll_folders.hpp"
 #include "stack/series.hpp"
 
 namespace provision::doctor {
@@ -21,6 +22,9 @@ std::string text_at(std::string_view bytes, size_t offset) {
 }  // namespace
 
 Strings folders_of(const std::string& list) {
+  if (contains(list, ":\\")) {
+    return host::folders_on_path(list);
+  }
   Strings folders;
   for (const auto& entry : split(list, ':')) {
     if (entry.starts_with('/')) {
@@ -30,17 +34,23 @@ Strings folders_of(const std::string& list) {
   return folders;
 }
 
-Loader::Loader(const host::FileView& files, const std::string& arch,
-               const std::string& library_path)
-    : m_files(files),
-      m_probe(files),
-      m_path(folders_of(library_path)),
-      m_defaults{"/lib/" + arch + "-linux-gnu",
-                 "/usr/lib/" + arch + "-linux-gnu",
-                 "/lib64",
-                 "/usr/lib64",
-                 "/lib",
-                 "/usr/lib"} {
+Loader::Loader(const host::FileView& files, const Facts& facts,
+               const std::map<std::string, std::string>& variables)
+    : m_files(files), m_probe(files) {
+  const auto value = [&](const std::string& name) {
+    return variables.contains(name) ? variables.at(name) : "";
+  };
+  if (facts.is_windows()) {
+    m_path = host::searched_folders(value("SYSTEMROOT"), value("PATH"));
+    return;
+  }
+  m_path = folders_of(value("LD_LIBRARY_PATH"));
+  m_defaults = {"/lib/" + facts.arch + "-linux-gnu",
+                "/usr/lib/" + facts.arch + "-linux-gnu",
+                "/lib64",
+                "/usr/lib64",
+                "/lib",
+                "/usr/lib"};
   read_configuration(Path("/etc/ld.so.conf"), 0);
   read_cache();
 }

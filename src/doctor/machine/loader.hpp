@@ -3,6 +3,7 @@
 #include <map>
 
 #include "host/probe.hpp"
+#include "model/platform.hpp"
 
 namespace provision::doctor {
 
@@ -21,9 +22,11 @@ class Loader {
     size_t line = 0;
   };
 
-  Loader(const host::FileView& files, const std::string& arch, const std::string& library_path);
+  Loader(const host::FileView& files, const Facts& facts,
+         const std::map<std::string, std::string>& variables);
 
-  // In LD_LIBRARY_PATH, then in a program's `own` folders, then among the system's.
+  // In LD_LIBRARY_PATH or on Windows's Path, then in a program's `own` folders, then among the
+  // system's.
   [[nodiscard]] std::optional<Library> find(const std::string& soname,
                                             const Strings& own = {}) const;
   [[nodiscard]] std::optional<Library> find_in(const Strings& folders,

@@ -1,7 +1,9 @@
 #include "doctor/machine/python.hpp"
 
+#include "resources/conda/conda_tool.hpp"
 #include "stack/packages.hpp"
 #include "stack/series.hpp"
+#include "stack/windows.hpp"
 
 namespace provision::doctor {
 
@@ -12,7 +14,8 @@ Python::Python(const host::FileView& files, const Path& interpreter, const User&
     : program(interpreter),
       site(files, {.python = interpreter, .user_site = user_site}, user),
       m_probe(files) {
-  if (const Path prefix = program.parent().parent(); m_probe.has((prefix / "conda-meta").str())) {
+  if (const Path prefix = resources::prefix_of(program);
+      m_probe.has((prefix / "conda-meta").str())) {
     conda_prefix = prefix;
     conda = resources::read_conda_records(files, prefix);
   }
@@ -91,6 +94,9 @@ void Python::add_tensorflow(const Catalog& catalog) {
     Framework found = framework_of("tensorflow", package, catalog);
     found.cpu_only =
         package != "tensorflow-gpu" && package != found.row["package"].text_or("tensorflow");
+    found.cpu_only =
+        found.cpu_only ||
+        (program.is_windows() && windows_build("tensorflow", found.version, catalog) == nullptr);
     found.cuda = found.stock && !found.cpu_only ? found.row["cuda"].text : "";
     frameworks.push_back(found);
     return;

@@ -14,17 +14,18 @@ using namespace stack;
 // Asks for `pin` from whichever of conda and pip installed `package`.
 void add_pin(Fault& fault, const Scene& scene, const Python& python, const std::string& package,
              const std::string& pin, const Value& index = {}) {
+  const std::string quoted = scene.facts.is_windows() ? '"' + pin + '"' : "'" + pin + "'";
   if (python.conda_prefix && python.is_from_conda(package)) {
     const std::string prefix = python.conda_prefix->str();
-    fault.fix = fmt::format("Run `conda install -p {} '{}'`.", prefix, pin);
+    fault.fix = fmt::format("Run `conda install -p {} {}`.", prefix, quoted);
     fault.mends = {{"conda-pin", {{"prefix", Value::of(prefix)}, {"pin", Value::of(pin)}}}};
     return;
   }
   const auto& user = scene.machine.user;
   const bool is_users =
       user && python.site.folder_of(package).value_or(Path()).is_within(user->home / ".local/lib");
-  fault.fix = fmt::format("Run `{} -m pip install {}'{}'{}`.", python.program.str(),
-                          is_users ? "--user " : "", pin,
+  fault.fix = fmt::format("Run `{} -m pip install {}{}{}`.", python.program.str(),
+                          is_users ? "--user " : "", quoted,
                           index.is_set() ? " --index-url " + index.text : "");
   if (!python.site.is_externally_managed()) {
     fault.mends = {{"pip-pin",
@@ -51,7 +52,8 @@ void check_clash(Scene& scene, const Python& python, const Value& row) {
   const std::string& package = row["package"].text;
   const std::string version = python.version_of(package);
   if (framework == nullptr || version.empty() || !is_in_range(version, row["from"].text) ||
-      !is_in_range(framework->version, row["versions"].text)) {
+      !is_in_range(framework->version, row["versions"].text) ||
+      row["family"].text_or(scene.facts.family) != scene.facts.family) {
     return;
   }
   const bool applies = row.has("channel")
@@ -127,7 +129,11 @@ void check_frameworks(Scene& scene, const Python& python) {
   if (tensorflow == nullptr || !scene.has_card) {
     return;
   }
-  if (tensorflow->cpu_only) {
+  if (scene.facts.is_windows() && tensorflow->package == "tensorflow" &&
+      scene.has_quirk("tensorflow-without-windows", tensorflow->version)) {
+    scene.found({"tf-windows-no-gpu",
+                 {fmt::format("{} has {}", python.program.str(), tensorflow->label())}});
+  } else if (tensorflow->cpu_only) {
     scene.note(tensorflow->label() + " has no GPU code.");
   } else if (scene.variable("TF_FORCE_GPU_ALLOW_GROWTH") != "true" &&
              !host::gpu_processes(scene.files, scene.machine.accounts).empty()) {

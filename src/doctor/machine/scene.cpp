@@ -6,6 +6,7 @@
 #include "doctor/diagnose.hpp"
 #include "doctor/machine/start_up_files.hpp"
 #include "host/facts.hpp"
+#include "resources/conda/conda_tool.hpp"
 #include "stack/series.hpp"
 
 namespace provision::doctor {
@@ -44,7 +45,8 @@ Scene::Scene(const Subject& subject)
       variables(subject.variables
                     ? *subject.variables
                     : read_start_up_files(user_probe, machine.user, wanted.expected.conda_prefix)),
-      loader(user_files, facts.arch, variable("LD_LIBRARY_PATH").value_or("")) {
+      new_terminal_path(folders_of(subject.new_terminal_path)),
+      loader(user_files, facts, variables) {
   find_cards();
   try {
     find_python();
@@ -52,7 +54,9 @@ Scene::Scene(const Subject& subject)
     note(fmt::format("Python was not examined: {}", error.what()));
   }
   try {
-    dpkg.emplace(files);
+    if (!facts.is_windows()) {
+      dpkg.emplace(files);
+    }
   } catch (const Error& error) {
     note(fmt::format("Installed packages were not examined: {}", error.what()));
   }
@@ -94,9 +98,16 @@ void Scene::find_python() {
     return;
   }
   const Strings active = folders_of(variable("CONDA_PREFIX").value_or(""));
-  for (const auto& folder : folders_of(variable("PATH").value_or("") + ":" +
-                                       (active.empty() ? "" : active.front() + "/bin"))) {
-    for (const char* name : {"python", "python3"}) {
+  Strings folders = folders_of(variable("PATH").value_or(""));
+  // There, python.exe only opens Microsoft's shop.
+  std::erase_if(folders,
+                [](const std::string& folder) { return folder.ends_with("\\WindowsApps"); });
+  if (!active.empty()) {
+    folders.push_back(resources::python_of(Path(active.front())).parent().str());
+  }
+  for (const auto& folder : folders) {
+    for (const auto& name :
+         facts.is_windows() ? Strings{"python.exe"} : Strings{"python", "python3"}) {
       if (!path && user_probe.has((Path(folder) / name).str())) {
         path = Path(folder) / name;
       }
@@ -114,7 +125,7 @@ void Scene::find_python() {
                : pyenv / "versions" / versions.front() / "bin/python";
   }
   const bool user_site = machine.user && !variable("PYTHONNOUSERSITE") &&
-                         !user_probe.has((path->parent().parent() / "pyvenv.cfg").str());
+                         !user_probe.has((resources::prefix_of(*path) / "pyvenv.cfg").str());
   python.emplace(user_files, *path, machine.user.value_or(machine.self), user_site, catalog);
   result.conda_prefix = python->conda_prefix;
 }
@@ -126,9 +137,10 @@ std::optional<std::string> Scene::variable(const std::string& name) const {
 
 std::optional<Path> Scene::program(const std::string& name, Strings folders) const {
   append(folders, folders_of(variable("PATH").value_or("")));
+  const std::string file = facts.is_windows() ? name + ".exe" : name;
   for (const auto& folder : folders) {
-    if (user_probe.has((Path(folder) / name).str())) {
-      return Path(folder) / name;
+    if (user_probe.has((Path(folder) / file).str())) {
+      return Path(folder) / file;
     }
   }
   return std::nullopt;

@@ -57,6 +57,7 @@ class Scene {
   bool cuda_starts;  // A trial has shown it.
   std::vector<stack::WantedCard> cards;
   Variables variables;
+  Strings new_terminal_path;
   Loader loader;
   std::optional<Python> python;
   std::optional<resources::DpkgDatabase> dpkg;

@@ -264,7 +264,7 @@ def check_devices(name: str, framework: Framework, gpus: List[Device], depth: st
 
 
 def check_framework(name: str, load: Callable[[], Framework]) -> None:
-    use_scratch_folder("HOME", "XDG_CACHE_HOME", "CUDA_CACHE_PATH", "KERAS_HOME")
+    use_scratch_folder("HOME", "USERPROFILE", "XDG_CACHE_HOME", "CUDA_CACHE_PATH", "KERAS_HOME")
     survey = Survey(load)
     attempt(name, survey.check, uses_gpu=True)
     if survey.framework and not survey.busy:

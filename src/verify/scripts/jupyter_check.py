@@ -20,8 +20,9 @@ class Stop:
 
     def __init__(self) -> None:
         self.number = 0
-        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self.note)
+        for name in ("SIGHUP", "SIGBREAK", "SIGINT", "SIGTERM"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), self.note)
 
     def note(self, number: int, _frame: object) -> None:
         self.number = number
@@ -104,7 +105,7 @@ def started_kernel(folder: str, stop: Stop) -> Iterator[Kernel]:
 def check_interpreter(folder: str, stop: Stop) -> Dict[str, Any]:
     with started_kernel(folder, stop) as kernel:
         python, prefix = json.loads(list(kernel.run(WHICH_PYTHON))[-1])
-    if os.path.realpath(prefix) != os.path.realpath(sys.prefix):
+    if len({os.path.normcase(os.path.realpath(each)) for each in (prefix, sys.prefix)}) > 1:
         raise Failure("the kernel runs {}, not {}".format(python, sys.executable))
     return {"detail": "the kernel answers, and runs " + python}
 
@@ -131,7 +132,8 @@ def relay(folder: str, depth: str, program: str, stop: Stop) -> None:
         report({"check": running, "status": "fail", "detail": summary(error)})
 
 
-def check_jupyter(folder: str, depth: str, *programs: str) -> None:
+def check_jupyter(folder: str, depth: str, *variables: str) -> None:
+    programs = [os.environ.pop(name) for name in variables]
     stop = Stop()
     use_scratch_folder("IPYTHONDIR", "JUPYTER_RUNTIME_DIR", "XDG_CACHE_HOME")
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"

@@ -11,7 +11,11 @@ import json
 import os
 
 MODULES = {"tensorflow": "tensorflow", "pytorch": "torch", "jax": "jax"}
-LIBRARY_FOLDERS = ("nvidia/*/lib", "torch/lib", "tensorrt_libs")
+LIBRARY_FOLDERS = (
+    "nvidia/*/bin" if os.name == "nt" else "nvidia/*/lib",
+    "torch/lib",
+    "tensorrt_libs",
+)
 
 
 def tell(**message: object) -> None:
@@ -28,7 +32,7 @@ def main() -> None:
     for site in filter(os.path.isabs, sys.path):
         for pattern in LIBRARY_FOLDERS:
             for folder in sorted(glob.glob(os.path.join(glob.escape(site), pattern))):
-                tell(fact="libraries", value=folder)
+                tell(fact="libraries", value=os.path.normpath(folder))
     tell(end=True)
 
 

@@ -169,6 +169,19 @@ def wsl_without_a_card(tree):
     tree.wsl().remove(WSL_LIB)
 
 
+@ill("libcuda-missing", "`provision.exe apply windows-driver --upgrade driver` on the Windows side")
+def wsl_without_windowss_driver(tree):
+    tree.wsl().remove(WSL_LIB)
+    tree.wants(stack={"driver": {"from": "host"}})
+
+
+@ill("driver-too-old", "528.33 or later, or take a build for an older CUDA. To install the driver")
+def wsl_with_an_old_windows_driver(tree):
+    store = "/usr/lib/wsl/drivers/nv_dispi.inf_amd64_0123"
+    tree.wsl().torch("2.2.2", "12.1").put(f"{store}/libcuda.so.1.1")
+    tree.put(f"{store}/nv_dispi.inf", "DriverVer = 12/08/2022, 31.0.15.2756\n")
+
+
 @ill("wsl-libcuda-so-missing", f"Add {WSL_LIB}", mendable=True)
 def wsl_without_the_bare_name(tree):
     tree.wsl().tensorflow().put(f"{ENV}/lib/libcudnn_cnn_infer.so.8")

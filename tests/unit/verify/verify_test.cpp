@@ -145,6 +145,15 @@ TEST_F(DriverRung, UnderWslNeedsOnlyDxg) {
   EXPECT_EQ(fault("driver.nodes", false), "");
 }
 
+TEST_F(DriverRung, UnderWslAMissingOrOldDriverIsMendedOnTheWindowsSide) {
+  m_facts = {.wsl = true};
+  const Report probe{{{"driver", CheckStatus::fail, "no GPU driver was found"}}};
+  EXPECT_THAT(driver_checks(probe, {.files = m_files, .facts = m_facts}).front().detail,
+              HasSubstr("provision.exe apply windows-driver"));
+  m_expected.least_cuda = Version::parse(Scheme::dotted, "13.0");
+  EXPECT_THAT(fault("driver.version", true), HasSubstr("provision.exe apply windows-driver"));
+}
+
 TEST_F(DriverRung, ComparesLibraryModuleAndStack) {
   m_facts.driver = "530.30.02";
   EXPECT_THAT(fault("driver.version", false), HasSubstr("the module is 530.30.02"));
