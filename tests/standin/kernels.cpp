@@ -1,14 +1,11 @@
 // Runs src/verify/kernels.cu on the CPU, a block at a time. The threads of a kernel with barriers
 // are coroutines.
 
-#include <ucontext.h>
-
-#include <array>
-#include <csetjmp>
 #include <functional>
 #include <map>
 #include <utility>
 
+#include "coroutines.hpp"
 #include "standin.hpp"
 #include "verify/kernel_sizes.hpp"
 
@@ -26,26 +23,12 @@ Dimensions gridDim;
 Dimensions blockIdx;
 Dimensions threadIdx;
 
-struct Coroutine {
-  jmp_buf place{};
-  std::array<char, 16384> stack{};
-};
-
-jmp_buf g_scheduler;
-std::array<Coroutine, provision::verify::k_block_size> g_threads;
 std::function<void()> g_body;
 bool g_at_barrier = false;
 
-// swapcontext would make a system call each time.
-[[gnu::noinline]] void jump(jmp_buf& from, jmp_buf& to) {
-  if (_setjmp(from) == 0) {
-    _longjmp(to, 1);
-  }
-}
-
 void __syncthreads() {
   g_at_barrier = true;
-  jump(g_threads[threadIdx.x].place, g_scheduler);
+  standin::yield(threadIdx.x);
 }
 
 }  // namespace
@@ -58,32 +41,21 @@ namespace {
 
 [[noreturn]] void serve_as_thread() {
   for (;;) {
-    jump(g_threads[threadIdx.x].place, g_scheduler);
+    yield(threadIdx.x);
     g_body();
-  }
-}
-
-[[gnu::noinline]] void start(Coroutine& thread) {
-  ucontext_t context{};
-  getcontext(&context);
-  context.uc_stack.ss_sp = thread.stack.data();
-  context.uc_stack.ss_size = thread.stack.size();
-  makecontext(&context, serve_as_thread, 0);
-  if (_setjmp(g_scheduler) == 0) {
-    setcontext(&context);
   }
 }
 
 void run_block_with_barriers() {
   static bool started = false;
   for (threadIdx.x = 0; threadIdx.x < k_block_size && !started; ++threadIdx.x) {
-    start(g_threads[threadIdx.x]);
+    start(threadIdx.x, serve_as_thread);
   }
   started = true;
   do {
     g_at_barrier = false;
     for (threadIdx.x = 0; threadIdx.x < k_block_size; ++threadIdx.x) {
-      jump(g_scheduler, g_threads[threadIdx.x].place);
+      resume(threadIdx.x);
     }
   } while (g_at_barrier);
 }

@@ -1,7 +1,8 @@
 // The stand-in for NVIDIA's driver. standin.hpp tells how to steer it.
 
+#ifndef _WIN32
 #include <sys/resource.h>
-#include <sys/stat.h>
+#endif
 
 #include <algorithm>
 #include <bit>
@@ -11,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <map>
 #include <set>
 #include <thread>
@@ -75,9 +77,9 @@ size_t free_bytes() {
 // Never returns unless all cards are at work at once.
 void meet() {
   const std::string folder = setting("MEETING", "") + "/";
-  mkdir((folder + std::to_string(g_device)).c_str(), S_IRWXU);
+  const std::ofstream own(folder + std::to_string(g_device));
   for (int other = 0; other < number("DEVICES", 1); ++other) {
-    for (struct stat found{}; stat((folder + std::to_string(other)).c_str(), &found) != 0;) {
+    while (!std::ifstream(folder + std::to_string(other))) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
   }
@@ -90,8 +92,10 @@ int serve(const std::string& call, Stage needed, Work work) {
   if (fault == "hang") {
     std::this_thread::sleep_for(std::chrono::minutes(10));
   } else if (fault == "crash") {
+#ifndef _WIN32
     const rlimit no_core_file{};
     setrlimit(RLIMIT_CORE, &no_core_file);
+#endif
     std::raise(SIGSEGV);
   } else if (fault == "exit") {
     std::exit(0);

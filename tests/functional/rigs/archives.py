@@ -48,7 +48,7 @@ def tar(members: Members, compression: str = "gz") -> bytes:
     return data.getvalue()
 
 
-def windows_zip(members: Mapping[str, str]) -> bytes:
+def windows_zip(members: Mapping[str, str | bytes]) -> bytes:
     """With MS-DOS attributes in place of modes."""
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:

@@ -133,14 +133,18 @@ class Stage:
         return file
 
     def system_side_of(self, name: str, **changes: object) -> Path:
-        """A shipped recipe less its Python environment, which other tests install for real."""
-        text = (REPOSITORY / f"recipes/{name}.yaml").read_text()
-        recipe = yaml.load(text, yaml.BaseLoader)
-        stack = {key: value for key, value in recipe["stack"].items() if key not in _PYTHON_SIDE}
-        recipe["stack"] = stack | changes
-        for part in (recipe, *recipe.get("extras", {}).values()):
-            part["resources"] = [each for each in part.get("resources", []) if not _in_python(each)]
-        return self.image.write("recipe.yaml", yaml.safe_dump(recipe, sort_keys=False))
+        return self.image.write("recipe.yaml", system_side(name, **changes))
+
+
+def system_side(name: str, **changes: object) -> str:
+    """A shipped recipe less its Python environment, which other tests install for real."""
+    text = (REPOSITORY / f"recipes/{name}.yaml").read_text()
+    recipe = yaml.load(text, yaml.BaseLoader)
+    stack = {key: value for key, value in recipe["stack"].items() if key not in _PYTHON_SIDE}
+    recipe["stack"] = stack | changes
+    for part in (recipe, *recipe.get("extras", {}).values()):
+        part["resources"] = [each for each in part.get("resources", []) if not _in_python(each)]
+    return yaml.safe_dump(recipe, sort_keys=False)
 
 
 def _in_python(resource: Document) -> bool:
