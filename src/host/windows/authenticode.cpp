@@ -44,6 +44,12 @@ void name_signer(Signature& signature, HANDLE state) {
     signature.fault = "has a signature that names no signer";
     return;
   }
+  // Wine's WinVerifyTrust passes a chain that stops short of any root.
+  if (signer->pChainContext == nullptr ||
+      (signer->pChainContext->TrustStatus.dwErrorStatus & CERT_TRUST_IS_PARTIAL_CHAIN) != 0) {
+    signature.fault = fault_of(CERT_E_CHAINING);
+    return;
+  }
   const CERT_CONTEXT* certificate = signer->pasCertChain->pCert;
   // Each call gives the size with the closing NUL.
   const auto text_of = [](const std::function<DWORD(wchar_t*, DWORD)>& call) {
