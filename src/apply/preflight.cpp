@@ -55,8 +55,11 @@ void require_as_planned(const plan::Plan& plan, const resources::Machine& machin
     for (const auto& operation : step.operations) {
       if (const auto path = path_of(operation)) {
         const host::FileView& files = machine.files(step.user);
+        const Path located = files.resolve(path->parent()) / path->name();
+        const bool follows = !std::holds_alternative<MakeLink>(operation) &&
+                             !std::holds_alternative<RemovePath>(operation);
         (std::holds_alternative<MakeFolder>(operation) ? made : rewritten)
-            .insert({files.resolve(path->parent()) / path->name(), files.resolve(*path)});
+            .insert({located, follows ? files.resolve(*path) : located});
       }
     }
   }

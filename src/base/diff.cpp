@@ -4,6 +4,8 @@
 
 #include <dtl/dtl.hpp>
 
+#include "base/secrets.hpp"
+
 namespace provision {
 namespace {
 
@@ -34,11 +36,16 @@ std::vector<Row> compare(const Strings& before, const Strings& after) {
     const char change = edit.type == dtl::SES_ADD ? '+' : '-';
     rows.push_back({edit.type == dtl::SES_COMMON ? ' ' : change, line});
   }
+  const bool adds_secret = std::ranges::any_of(
+      rows, [](const Row& row) { return row.mark == '+' && holds_secret(row.line); });
   // Within a run of changes, removals read best first.
   const auto is_common = [](const Row& row) { return row.mark == ' '; };
   for (auto run = rows.begin(); run != rows.end();) {
     const auto end = std::find_if(run, rows.end(), is_common);
-    std::stable_partition(run, end, [](const Row& row) { return row.mark == '-'; });
+    const auto added =
+        std::stable_partition(run, end, [](const Row& row) { return row.mark == '-'; });
+    // What a secret replaces is often an older one, which this run cannot know.
+    std::for_each(run, adds_secret ? added : run, [](Row& row) { row.line = "***"; });
     run = std::find_if_not(end, rows.end(), is_common);
   }
   return rows;

@@ -7,10 +7,27 @@
 #include "base/text.hpp"
 
 namespace provision {
+namespace {
+
+// Nobody reads more, and gathering thousands takes minutes.
+constexpr size_t k_most_problems = 100;
+
+bool is_same_place(const Position& a, const Position& b) {
+  if (!a.file || !b.file) {
+    return a.file == b.file;
+  }
+  return a.line == b.line && a.column == b.column && a.file->name == b.file->name;
+}
+
+}  // namespace
 
 std::string Position::line_text() const {
-  const auto lines = file ? split_lines(file->text) : std::vector<std::string>{};
-  return line >= 1 && static_cast<size_t>(line) <= lines.size() ? lines[line - 1] : "";
+  std::string_view rest = file && line >= 1 ? std::string_view(file->text) : "";
+  for (int skipped = 1; skipped < line && !rest.empty(); ++skipped) {
+    rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
+  }
+  rest = rest.substr(0, rest.find('\n'));
+  return std::string(rest.substr(0, rest.size() - (rest.ends_with('\r') ? 1 : 0)));
 }
 
 int Position::character_column() const {
@@ -47,10 +64,16 @@ void Problems::add(std::string message, std::string hint, Position position) {
 }
 
 void Problems::add(Error error, const Position& fallback) {
+  if (m_problems.size() >= k_most_problems) {
+    m_problems.resize(k_most_problems);
+    m_problems.push_back({fmt::format("there are more than these {} problems", k_most_problems),
+                          "mend them, and the rest will be shown"});
+    throw_if_any();
+  }
   error.locate(fallback);
   for (const auto& problem : error.problems()) {
     const bool known = std::ranges::any_of(m_problems, [&](const Problem& other) {
-      return other.message == problem.message && other.position.str() == problem.position.str();
+      return other.message == problem.message && is_same_place(other.position, problem.position);
     });
     if (!known) {
       m_problems.push_back(problem);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 
 namespace provision {
@@ -98,7 +99,7 @@ size_t address_length(std::string_view text) {
 }  // namespace
 
 std::string redact(std::string_view text) {
-  std::string result(text);
+  std::string result = hide_secrets(text);
   for (size_t at = 0; (at = result.find(k_scheme_end, at)) != k_none;) {
     at += k_scheme_end.size();
     const std::string_view rest = std::string_view(result).substr(at);

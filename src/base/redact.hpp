@@ -6,7 +6,8 @@
 namespace provision {
 
 // Hides the secrets of each address in `text` behind "***": the user and password, conda's
-// /t/TOKEN/, and the values of query parameters that look like tokens. All else stays as it is.
+// /t/TOKEN/, and the values of query parameters that look like tokens. It hides the values of
+// secret variables too. All else stays as it is.
 std::string redact(std::string_view text);
 
 }  // namespace provision

@@ -27,6 +27,21 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// Those that reorder text, break a line, or take no room. The joiners are left, as scripts need
+// them.
+bool misleads(uint32_t code) {
+  constexpr auto k_ranges = std::to_array<std::pair<uint32_t, uint32_t>>({{0x80, 0x9f},
+                                                                          {0x61c, 0x61c},
+                                                                          {0x200b, 0x200b},
+                                                                          {0x200e, 0x200f},
+                                                                          {0x2028, 0x202e},
+                                                                          {0x2060, 0x206f},
+                                                                          {0xfeff, 0xfeff},
+                                                                          {0xe0000, 0xe007f}});
+  return std::ranges::any_of(
+      k_ranges, [&](const auto& range) { return code >= range.first && code <= range.second; });
+}
+
 // The length of the printable character that starts `text`, or 0.
 size_t printable_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
@@ -44,8 +59,10 @@ size_t printable_length(std::string_view text) {
     }
     code = (code << 6U) | (static_cast<unsigned char>(text[i]) & 0x3fU);
   }
-  const bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code < 0xa0 || reorders ? 0 : length;
+  constexpr std::array<uint32_t, 3> k_least{0x80, 0x800, 0x10000};
+  const bool is_valid =
+      code >= k_least.at(length - 2) && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+  return is_valid && !misleads(code) ? length : 0;
 }
 
 }  // namespace
@@ -155,6 +172,8 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
 }
 
 std::string suggest(std::string_view wrong, const Strings& valid) {
+  constexpr size_t k_longest_compared = 256;
+  wrong = wrong.substr(0, k_longest_compared);
   const std::string lower = to_lower(wrong);
   const std::string* nearest = nullptr;
   size_t least = std::max<size_t>(2, wrong.size() / 3) + 1;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/redact.hpp"
+#include "host/files.hpp"
 #include "host/system.hpp"
 
 namespace provision::cli {
@@ -38,8 +39,12 @@ std::string bar_of(const DownloadProgress& progress, size_t columns) {
                        format_size(total));
   }
   // A line that wraps could not be drawn over.
-  return ("  " + line + "  " + printable(redact(progress.name)))
-      .substr(0, std::max<size_t>(columns, 2) - 1);
+  line = "  " + line + "  " + printable(redact(progress.name));
+  size_t end = std::min(line.size(), std::max<size_t>(columns, 2) - 1);
+  while (end < line.size() && (static_cast<unsigned char>(line[end]) & 0xc0U) == 0x80) {
+    --end;
+  }
+  return line.substr(0, end);
 }
 
 // Off a terminal, a download gets a line for each of these.
@@ -73,7 +78,7 @@ Lines wrapped(const std::string& label, std::string_view text, size_t width, Ton
     return {{label + std::string(text), tone}};
   }
   Lines lines{{label, tone}};
-  for (const auto& word : split_words(text)) {
+  for (const auto& word : split_words(redact(text))) {
     const size_t length = lines.back().text.size();
     if (length > label.size() && length + word.size() >= width) {
       lines.push_back({std::string(label.size(), ' '), tone});
@@ -202,6 +207,7 @@ bool Console::confirm(const std::string& question) {
 }
 
 void Console::start_log(const Path& file) {
+  host::Files().open_for_append(file)->write("");  // spdlog would leave its mode to the umask.
   try {
     m_log = std::make_shared<spdlog::logger>(
         "run", std::make_shared<spdlog::sinks::basic_file_sink_st>(host::name_for_libraries(file)));

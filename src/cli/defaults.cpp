@@ -1,5 +1,7 @@
 #include "cli/defaults.hpp"
 
+#include "base/secrets.hpp"
+#include "host/own_folder.hpp"
 #include "host/system.hpp"
 
 namespace provision::cli {
@@ -72,7 +74,12 @@ Path state_directory(const Options& options, const resources::Machine& machine) 
 }
 
 Path cache_directory(const Options& options, const resources::Machine& machine) {
-  return options.cache_directory ? *options.cache_directory : directory_of(machine.self, k_cache);
+  Path folder =
+      options.cache_directory ? *options.cache_directory : directory_of(machine.self, k_cache);
+  for (const auto& name : machine.imagined ? Strings{} : Strings{"downloads", "tools"}) {
+    host::require_own_folder(folder / name, "--cache-dir");
+  }
+  return folder;
 }
 
 Network network_of(const Options& options, const resources::Machine& machine) {
@@ -83,6 +90,12 @@ Network network_of(const Options& options, const resources::Machine& machine) {
   if (network.http_proxy.empty()) {
     network.http_proxy = first_variable({"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"});
     network.https_proxy = first_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"});
+  }
+  // Without a scheme, redact() would not know it for an address.
+  for (const auto& proxy : {network.http_proxy, network.https_proxy}) {
+    if (matches_glob("*:*@*", proxy) && !contains(proxy, "://")) {
+      keep_secret(proxy.substr(0, proxy.rfind('@')));
+    }
   }
   network.no_proxy = first_variable({"no_proxy", "NO_PROXY"});
   if (network.ca_file && !is_readable(*network.ca_file)) {

@@ -107,7 +107,7 @@ std::string doctor_json(const DoctorResult& result) {
       }
     }
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 void anonymise(doctor::Examination& examination, doctor::Anonymiser anonymiser) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/redact.hpp"
+#include "base/secrets.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/verification_text.hpp"
 
@@ -14,12 +15,12 @@ using Json = nlohmann::ordered_json;
 
 constexpr int k_format_version = 1;
 
-void hide_secrets(Json& json) {
+void redact_all(Json& json) {
   if (json.is_string()) {
     json = redact(json.get<std::string>());
   } else if (json.is_structured()) {
     for (auto& item : json) {
-      hide_secrets(item);
+      redact_all(item);
     }
   }
 }
@@ -27,8 +28,9 @@ void hide_secrets(Json& json) {
 std::string finish(const Json& fields) {
   Json document{{"format_version", k_format_version}};
   document.update(fields);
-  hide_secrets(document);
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  redact_all(document);
+  // As ASCII, since JSON itself lets characters through that a terminal obeys.
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 template <typename Items, typename Convert>
@@ -113,6 +115,9 @@ Json json_of(const Operation& operation) {
                  {"before", json_of(edit->before)},
                  {"after", json_of(edit->after)},
                  {"entries", edit->marked_entries()}});
+    if (edit->before && edit->after && holds_secret(edit->after->text)) {
+      json["before"]["text"] = "***";  // It may be the secret that this one replaces.
+    }
   }
   const auto* run = std::get_if<RunCommand>(&operation);
   if (run != nullptr && run->installer && !run->installer->signer.empty()) {

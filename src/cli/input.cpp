@@ -12,7 +12,7 @@
 namespace provision::cli {
 namespace {
 
-constexpr size_t k_largest_plan = size_t{256} << 20U;
+constexpr size_t k_largest_plan = 256'000'000;
 
 Path folder_of(const Options& options) {
   return options.choices.folder ? *options.choices.folder : host::working_folder();
@@ -52,12 +52,14 @@ std::map<std::string, std::string> variables_for(const plan::SavedPlan& saved,
   for (const auto& [name, value] : saved.variables) {
     if (value) {
       variables[name] = *value;
-    } else if (!variables.contains(name)) {
-      throw Error(fmt::format("the plan does not hold {}, since that has credentials", name),
-                  fmt::format("give it again with --set {}=VALUE", name));
     }
   }
   return variables;
+}
+
+Error lost_recipe(const std::string& path, std::string_view how) {
+  return Error(fmt::format("the plan needs {}, which {}", path, how),
+               "a recipe with credentials is not copied into its plan; put it back, or plan again");
 }
 
 recipe::Text text_for(const std::string& path, const plan::SavedText& saved) {
@@ -65,13 +67,26 @@ recipe::Text text_for(const std::string& path, const plan::SavedText& saved) {
     return {saved.type, *saved.text};
   }
   const auto bytes = host::Files().read(Path(path));
-  recipe::Text text{saved.type, bytes ? decode_text(path, *bytes) : ""};
-  if (plan::saved_text(text).sha256 != saved.sha256) {
-    throw Error(
-        fmt::format("the plan needs {}, which {}", path, bytes ? "has changed" : "is missing"),
-        "a recipe with credentials is not copied into its plan; put it back, or plan again");
+  if (!bytes) {
+    throw lost_recipe(path, "is missing");
   }
-  return text;
+  return {saved.type, decode_text(path, *bytes)};
+}
+
+// Only the loaded recipe can tell which variables are secret, and so what its hash leaves out.
+void require_left_out(const plan::SavedPlan& saved, const Input& input) {
+  const recipe::Choices& choices = input.options.choices;
+  for (const auto& [name, value] : saved.variables) {
+    if (!input.recipe.given.contains(name)) {
+      throw Error(fmt::format("the plan does not hold {}, since that is secret", name),
+                  fmt::format("give it again with --set {0}=VALUE or --set-file {0}=FILE", name));
+    }
+  }
+  for (const auto& [path, text] : saved.texts) {
+    if (!text.text && plan::saved_text(choices.texts.at(path)).sha256 != text.sha256) {
+      throw lost_recipe(path, "has changed");
+    }
+  }
 }
 
 Options with_choices(Options options, const plan::SavedPlan& saved) {
@@ -114,6 +129,7 @@ Input read_input(const Options& options) {
   }
   input.recipe = recipe::load(input.options.recipe, input.options.choices, whole_recipe_shape());
   if (input.saved) {
+    require_left_out(input.saved->plan, input);
     input.recipe.texts[path] = *text;  // For the run after a reboot.
   }
   return input;
@@ -141,8 +157,9 @@ plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine
                   "put it in a file, or pass the credentials with --set or a netrc");
     }
   }
-  for (const auto& [name, value] : options.choices.variables) {
-    saved.variables[name] = redact(value) == value ? std::optional(value) : std::nullopt;
+  for (const auto& [name, value] : input.recipe.given) {
+    const bool is_secret = includes(input.recipe.secrets, name) || redact(value) != value;
+    saved.variables[name] = is_secret ? std::nullopt : std::optional(value);
   }
   for (const auto& step : plan.steps) {
     if (step.changes()) {

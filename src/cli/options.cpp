@@ -4,9 +4,11 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/limits.hpp"
 #include "cli/defaults.hpp"
 #include "fetch/url.hpp"
 #include "host/files.hpp"
+#include "host/system.hpp"
 #include "stack/stack.hpp"
 #include "verify/depth.hpp"
 
@@ -50,6 +52,12 @@ struct Misuse {
   const char* hint;
 };
 
+ptrdiff_t readers_of_input(const Options& options) {
+  return (options.recipe == "-" ? 1 : 0) +
+         std::ranges::count_if(options.variable_files,
+                               [](const auto& each) { return each.second == "-"; });
+}
+
 std::vector<Misuse> misuses_of(const Options& options) {
   const auto is = [&](const Strings& commands) { return includes(commands, options.command); };
   const int previews = (options.fresh ? 1 : 0) + (options.facts_file ? 1 : 0);
@@ -62,6 +70,8 @@ std::vector<Misuse> misuses_of(const Options& options) {
        "run them one after the other"},
       {options.log_file == "-" && options.recipe == "-",
        "standard input cannot be both the log and the recipe", "give one as a file"},
+      {readers_of_input(options) > 1, "standard input can give only one recipe or variable",
+       "give the others as files"},
       {options.junit_file && !is({"verify", "apply"}), "--junit belongs to `verify` and `apply`",
        "leave it out here"},
       {(options.plan_file || has_format) && !is({"plan"}), "--out and --format belong to `plan`",
@@ -131,6 +141,7 @@ class Parser {
     m_options.command =
         m_options.command == "apply" && m_options.dry_run ? "plan" : m_options.command;
     require_consistency();
+    read_variable_files();
     return m_options;
   }
 
@@ -190,6 +201,11 @@ class Parser {
       const auto [name, value] = split_pair("--set", text, "NAME=VALUE");
       m_options.choices.variables[name] = value;
     });
+    add_value("--set-file", "NAME=FILE", "Set a variable to a file's text; - is standard input",
+              [this](const auto& text) {
+                const auto [name, file] = split_pair("--set-file", text, "NAME=FILE");
+                m_options.variable_files[name] = file;
+              });
     add_value("--with", "EXTRA", "Turn on an extra",
               [this](const auto& name) { m_options.choices.extras.push_back(name); });
     add_choice("--upgrade", "COMPONENT", "Choose it afresh, though what is installed serves",
@@ -256,6 +272,23 @@ class Parser {
               [this](const auto& file) { m_options.log_file = file; });
     m_app.add_flag("--fix", m_options.fix, "Make doctor plan and apply what a recipe can mend");
     m_app.add_flag("--report", m_options.report, "Make doctor print what a bug report needs");
+  }
+
+  void read_variable_files() {
+    for (const auto& [name, file] : m_options.variable_files) {
+      if (m_options.choices.variables.contains(name)) {
+        throw Error(fmt::format("--set and --set-file both give '{}'", name), "keep one");
+      }
+      std::string text = host::read_input(file, limits::k_recipe_size.most);
+      if (text.find('\0') != std::string::npos) {
+        throw Error(fmt::format("--set-file {} holds a NUL character", file), "save it as UTF-8");
+      }
+      // Editors and `echo` end the last line.
+      for (const char end : {'\n', '\r'}) {
+        text.resize(text.size() - (text.ends_with(end) ? 1 : 0));
+      }
+      m_options.choices.variables[name] = text;
+    }
   }
 
   void reject_leftovers() const {

@@ -15,6 +15,7 @@ struct Options {
   std::string command;
   std::string recipe;
   recipe::Choices choices;
+  std::map<std::string, std::string> variable_files;  // --set-file; their text is in `choices`.
   Strings upgrades;
   std::optional<Path> root;
   std::optional<std::string> user;

@@ -2,7 +2,9 @@
 
 #include "base/error.hpp"
 #include "cli/defaults.hpp"
+#include "host/accounts.hpp"
 #include "host/files.hpp"
+#include "host/system.hpp"
 
 namespace provision::cli {
 
@@ -20,7 +22,14 @@ void require_output_place(const std::string& flag, const std::string& name) {
 void write_output(const std::string& name, std::string_view content, Mode mode) {
   const host::Files files;
   const Path path = files.resolve(absolute(name));
-  files.write(path, content, files.inspect(path).exists() ? Permissions{} : Permissions{mode});
+  const FileState state = files.inspect(path);
+  const User self = host::current_user();
+  Permissions permissions = state.exists() ? Permissions{} : Permissions{mode};
+  // Whoever made a file of that name first does not get to read this one.
+  if (state.exists() && state.uid != self.uid && !host::is_windows()) {
+    permissions = {mode, self.uid, self.gid};
+  }
+  files.write(path, content, permissions);
 }
 
 }  // namespace provision::cli

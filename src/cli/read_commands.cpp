@@ -1,6 +1,7 @@
 // The commands that change nothing.
 #include <fmt/core.h>
 
+#include "base/redact.hpp"
 #include "cli/commands.hpp"
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
@@ -34,7 +35,7 @@ void validate_conditional(const recipe::Part& part, const std::vector<Value>& co
 }
 
 void escape(Value& value) {
-  value.text = recipe::escape_variables(value.text);
+  value.text = recipe::escape_variables(redact(value.text));
   for (auto& item : value.items) {
     escape(item);
   }

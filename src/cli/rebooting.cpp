@@ -1,9 +1,13 @@
 #include "cli/rebooting.hpp"
 
+#include <fmt/core.h>
+
 #include "apply/idle.hpp"
 #include "apply/resume.hpp"
+#include "base/redact.hpp"
 #include "cli/commands.hpp"
 #include "cli/defaults.hpp"
+#include "host/files.hpp"
 #include "host/system.hpp"
 #include "resources/system/reboot.hpp"
 
@@ -27,7 +31,25 @@ std::map<std::string, std::string> lasting_variables() {
   return variables;
 }
 
-apply::Resumption resumption_of(const Project& project, const Options& options) {
+// What is kept for the next boot holds the way to a secret, and never the secret.
+void require_lasting_variables(const recipe::Recipe& recipe, const Options& options) {
+  for (const auto& variable : recipe.given) {
+    const std::string& name = variable.first;
+    const auto file = options.variable_files.find(name);
+    const bool lasts =
+        file == options.variable_files.end()
+            ? !includes(recipe.secrets, name)
+            : file->second != "-" &&
+                  host::Files().follow(absolute(file->second)).type == FileType::regular;
+    if (!lasts) {
+      throw Error(fmt::format("--reboot does not keep '{}' for the run after the reboot", name),
+                  fmt::format("give --set-file {}=FILE a file that outlasts it", name));
+    }
+  }
+}
+
+apply::Resumption resumption_of(const Workspace& workspace, const Options& options) {
+  const Project& project = workspace.project();
   apply::Resumption run{options.arguments,
                         host::working_folder(),
                         project.texts,
@@ -37,6 +59,14 @@ apply::Resumption resumption_of(const Project& project, const Options& options) 
                         project.machine.target_user().name};
   if (options.catalog) {
     run.paths["--catalog"] = *options.catalog;
+  }
+  for (const auto& [name, value] : workspace.input().recipe.given) {
+    if (const auto file = options.variable_files.find(name); file != options.variable_files.end()) {
+      run.paths["--set-file=" + name] = absolute(file->second);
+    } else if (!workspace.input().options.choices.variables.contains(name)) {
+      // It came from the environment.
+      run.arguments.insert(run.arguments.begin(), fmt::format("--set={}={}", name, value));
+    }
   }
   return run;
 }
@@ -57,15 +87,15 @@ Options options_of(const apply::Resumption& run, const std::string& version) {
   return options;
 }
 
-Sha256 identity_of(const Project& project, const Options& options) {
+Sha256 identity_of(const Workspace& workspace, const Options& options) {
   Strings parts = options.choices.extras;
-  for (const auto& [name, value] : options.choices.variables) {
+  for (const auto& [name, value] : workspace.input().recipe.given) {
     append(parts, {name, value});
   }
-  for (const auto& entry : project.texts) {
+  for (const auto& entry : workspace.project().texts) {
     parts.push_back(entry.second.text);
   }
-  return Sha256::of(join(parts, "\n"));
+  return Sha256::of(redact(join(parts, "\n")));
 }
 
 // Work may have started on the GPUs since the run began.
@@ -86,6 +116,7 @@ bool may_reboot_now(const resources::Services& services, const Options& options,
 void refuse_early(const Workspace& workspace, const plan::Plan& plan, const Options& options) {
   if (options.reboot && std::ranges::any_of(plan.steps, resources::reboots)) {
     apply::require_means_to_reboot(workspace.project().machine);
+    require_lasting_variables(workspace.input().recipe, options);
   }
   if (options.wait_idle.count() == 0) {
     wait_for_idle_gpus(workspace, plan, options);
@@ -103,7 +134,7 @@ void settle_reboot(const Workspace& workspace, const Options& options, Console& 
                    Outcome& outcome) {
   apply::Report& report = outcome.report;
   const resources::Services& services = workspace.services();
-  const apply::RebootRequest request(services, identity_of(workspace.project(), options));
+  const apply::RebootRequest request(services, identity_of(workspace, options));
   if (!report.failure.empty()) {
     return;
   }
@@ -122,7 +153,7 @@ void settle_reboot(const Workspace& workspace, const Options& options, Console& 
     request.record(report.reboot_because);
     if (options.reboot && report.reboot_shown && may_reboot_now(services, options, console)) {
       console.status({{"Rebooting.", Tone::strong}});
-      apply::reboot_and_resume(resumption_of(workspace.project(), options), services);
+      apply::reboot_and_resume(resumption_of(workspace, options), services);
       outcome.rebooting = true;
     }
   } catch (const Error& error) {

@@ -75,7 +75,8 @@ Review review_of(const Workspace& workspace, const plan::Plan& plan,
     review.summary.push_back({"saved plan", "sha256 " + saved_as->hex()});
   }
   for (const auto& choice : project.stack.choices) {
-    review.stack.push_back({choice.component, choice.version, choice.from, safe(choice.why)});
+    review.stack.push_back(
+        {choice.component, safe(choice.version), safe(choice.from), safe(choice.why)});
   }
   for (const auto& warning : plan.warnings) {
     review.warnings.push_back(safe(warning));

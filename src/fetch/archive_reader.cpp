@@ -5,8 +5,10 @@
 #include <fmt/core.h>
 
 #include <clocale>
+#include <utility>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "fetch/interrupt.hpp"
 #include "host/system.hpp"
 
@@ -132,7 +134,7 @@ std::optional<Member> ArchiveReader::next() {
       archive_entry_pathname(m_entry) == nullptr) {
     fail();
   }
-  return Member{
+  Member member{
       .number = m_count++,
       .name = archive_entry_pathname(m_entry),
       .type = type_of(m_entry),
@@ -141,6 +143,18 @@ std::optional<Member> ArchiveReader::next() {
       .link_target = text_of(archive_entry_symlink(m_entry)).value_or(""),
       .hard_link_target = text_of(archive_entry_hardlink(m_entry)),
   };
+  limits::k_archive_entries.require(m_count, "the archive");
+  limits::k_entry_name.require(std::max(member.name.size(), member.link_target.size()),
+                               "a name in the archive");
+  m_unpacked += std::exchange(m_size, 0);
+  reach(archive_entry_size(m_entry));
+  return member;
+}
+
+// A member may hold more than it states, so both count.
+void ArchiveReader::reach(int64_t size) {
+  m_size = std::max(m_size, static_cast<uint64_t>(std::max<int64_t>(size, 0)));
+  limits::k_unpacked_size.require(m_unpacked + m_size, "the archive's unpacked size");
 }
 
 void ArchiveReader::stream(const host::ByteSink& sink) {
@@ -158,6 +172,7 @@ void ArchiveReader::stream(const host::ByteSink& sink) {
       fail();
     }
     if (size > 0) {
+      reach(offset);
       send_zeros(offset - position, sink);
       sink({static_cast<const char*>(data), size});
       position = offset + static_cast<int64_t>(size);

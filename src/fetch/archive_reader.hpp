@@ -33,6 +33,7 @@ class ArchiveReader {
 
  private:
   void enter_conda_package();
+  void reach(int64_t size);
   [[noreturn]] void fail() const;
 
   Path m_file;
@@ -40,6 +41,8 @@ class ArchiveReader {
   std::unique_ptr<archive, int (*)(archive*)> m_archive;
   archive_entry* m_entry = nullptr;
   size_t m_count = 0;
+  uint64_t m_unpacked = 0;  // Before the current member.
+  uint64_t m_size = 0;      // Of the current member, as far as it is known.
   bool m_is_zip = false;
 };
 

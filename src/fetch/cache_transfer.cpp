@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/limits.hpp"
 #include "base/redact.hpp"
 #include "fetch/url.hpp"
 
@@ -56,11 +57,13 @@ bool CacheTransfer::begin(bool resumes, std::optional<uint64_t> length) {
   m_is_pieced = offset() > 0;
   if (length) {
     m_total = offset() + *length;
+    require_within_limit(*m_total);
   }
   return true;
 }
 
 void CacheTransfer::receive(std::string_view data) {
+  require_within_limit(offset() + data.size());
   m_file->append(data);
   // By time alone, a burst before a stall would never be shown.
   const bool has_advanced = m_total && offset() >= m_reported + *m_total / 100;
@@ -94,6 +97,13 @@ bool CacheTransfer::recover_from(long status) {
   m_is_pieced = true;
   end();
   return true;
+}
+
+void CacheTransfer::require_within_limit(uint64_t size) {
+  if (size > limits::k_download_size.most) {
+    m_file->discard();
+    limits::k_download_size.require(size, "the download " + redact(url()));
+  }
 }
 
 void CacheTransfer::report(bool finished) {

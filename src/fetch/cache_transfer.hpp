@@ -26,6 +26,7 @@ class CacheTransfer final : public Transfer {
 
  private:
   void claim();
+  void require_within_limit(uint64_t size);
   void report(bool finished);
   [[noreturn]] void reject(const Sha256& expected, const Sha256& received);
 

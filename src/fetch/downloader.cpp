@@ -5,6 +5,8 @@
 #include <deque>
 #include <set>
 
+#include "base/limits.hpp"
+#include "base/redact.hpp"
 #include "fetch/cache_transfer.hpp"
 #include "fetch/transfer.hpp"
 
@@ -22,6 +24,7 @@ class SizeTransfer final : public Transfer {
   // A plan should say at once that there is no network.
   [[nodiscard]] bool is_patient() const override { return false; }
   bool begin(bool /*resumes*/, std::optional<uint64_t> length) override {
+    limits::k_download_size.require(length.value_or(0), "the download " + redact(url()));
     m_size = length;
     return false;
   }

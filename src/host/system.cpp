@@ -23,7 +23,7 @@ std::string read_input(const std::string& name, size_t limit) {
   std::string content;
   stream_input(name, [&](std::string_view data) {
     if (data.size() > limit - content.size()) {
-      attempt_to_read(name).fail("it is larger than " + format_size(limit));
+      attempt_to_read(name).fail("it is past the limit of " + format_size(limit));
     }
     content.append(data);
   });

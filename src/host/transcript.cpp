@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/redact.hpp"
+
 namespace provision::host {
 namespace {
 
@@ -45,15 +47,27 @@ void Transcript::add_to_line(char c) {
       end_line();
     }
   } else {
-    if (m_line.size() == k_longest_line) {
-      end_line();
+    if (m_line.size() == 2 * k_longest_line) {
+      shorten_line();
     }
     m_line += c;
     m_ended_by_return = false;
   }
 }
 
+// A secret that is cut in two would no longer be known, so it is hidden first.
+void Transcript::shorten_line() {
+  m_line = redact(m_line);
+  while (m_line.size() > k_longest_line) {
+    m_on_line(std::string_view(m_line).substr(0, k_longest_line));
+    m_line.erase(0, k_longest_line);
+  }
+}
+
 void Transcript::end_line() {
+  if (m_line.size() > k_longest_line) {
+    shorten_line();
+  }
   m_on_line(m_line);
   m_line.clear();
 }

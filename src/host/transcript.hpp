@@ -21,6 +21,7 @@ class Transcript {
 
  private:
   void add_to_line(char c);
+  void shorten_line();
   void end_line();
   void keep_only_last(size_t size);
 

@@ -30,7 +30,8 @@ std::optional<std::string> optional_text(const Json& json) {
 }
 
 std::string text_of(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  // What people read is ASCII, so that it cannot repaint their terminal.
+  return json.dump(indent, ' ', indent >= 0, Json::error_handler_t::replace);
 }
 
 Json json_of(const SavedStep& step) {

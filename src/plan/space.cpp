@@ -59,7 +59,7 @@ class Ledger {
   void add(const Step& step) {
     const Writes writes = writes_of(step);
     if (step.download_bytes > 0) {
-      Demand& demand = writes.downloads_to ? in_target(*writes.downloads_to)
+      Demand& demand = writes.downloads_to ? in_target(*writes.downloads_to, step.user)
                                            : at(m_services.downloader.cache().folder().parent());
       demand.holds_cache = demand.holds_cache || !writes.downloads_to;
       demand.sure += writes.keeps_downloads ? step.download_bytes : 0;
@@ -68,7 +68,7 @@ class Ledger {
           fmt::format("{} to download for {}", format_size(step.download_bytes), step.title));
     }
     if (writes.place && writes.bytes > 0) {
-      Demand& demand = in_target(*writes.place);
+      Demand& demand = in_target(*writes.place, step.user);
       (writes.is_estimate || m_frees_some ? demand.likely : demand.sure) += writes.bytes;
       demand.parts.push_back(fmt::format("{}{} for {}", writes.is_estimate ? "about " : "",
                                          format_size(writes.bytes), step.title));
@@ -108,9 +108,9 @@ class Ledger {
     return m_demands.try_emplace(host::file_system_of(place), Demand{place}).first->second;
   }
 
-  Demand& in_target(const Path& path) {
+  Demand& in_target(const Path& path, const User& user) {
     const resources::Machine& machine = m_services.machine;
-    const Path real = machine.files(machine.self).resolve(path);
+    const Path real = machine.files(user).resolve(path);
     return at(machine.facts.image ? machine.root / real.str().substr(1) : real);
   }
 

@@ -21,12 +21,19 @@ Shape recipe_shape(const Shape& resource, const Shape& stack) {
   });
   append(extra.parts, part);
 
+  const Shape variable = record({
+      key("default", any_text(), "Its text, unless it is given another."),
+      key("env", word("an environment variable's name", "_"),
+          "An environment variable that overrides the default."),
+      key("secret", flag(), "Keeps its text out of plans, logs and errors."),
+  });
+
   Shape recipe = record({
       required("version", choice({"1"}), "The version of the recipe format, which is 1."),
       required("name", word("a recipe's name", "._+-"), "What the recipe is called."),
       key("description", any_text(), "One line about it."),
       key("target", target_shape(), "The systems that it is for. Any other is refused."),
-      key("vars", map(any_text(), word("a variable's name", "_-")),
+      key("vars", map(either({any_text(), variable}), word("a variable's name", "_-")),
           "Variables for ${{ name }}, and their defaults. --set overrides them."),
       key("include", one_or_list(text()), "Other recipes, as files or shipped names."),
   });

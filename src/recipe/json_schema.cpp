@@ -159,7 +159,7 @@ std::string to_json_schema(const Shape& shape) {
               {"title", "provision recipe"}};
   schema.update(writer.write(shape));
   // An empty variable is one that --set must give.
-  schema["properties"]["vars"]["additionalProperties"]["type"].push_back("null");
+  schema["properties"]["vars"]["additionalProperties"]["anyOf"][0]["type"].push_back("null");
   schema["definitions"] = writer.definitions();
   return schema.dump(2) + "\n";
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/embedded.hpp"
+#include "base/limits.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 #include "recipe/conditions.hpp"
@@ -11,8 +12,6 @@
 
 namespace provision::recipe {
 namespace {
-
-constexpr size_t k_largest_recipe = size_t{16} << 20U;
 
 struct Document {
   Value value;
@@ -25,7 +24,7 @@ class Loader {
 
   Recipe load(const std::string& source) {
     read(source, source, m_choices.folder ? *m_choices.folder : host::working_folder());
-    m_variables.override_with(m_choices.variables);
+    const auto given = m_variables.override_with(m_choices.variables);
     for (auto& document : m_documents) {
       resolve_variables(document.value);
       check_shape(document.value, m_shape, "the recipe", m_problems);
@@ -46,6 +45,13 @@ class Loader {
       }
     }
     recipe.texts = m_texts;
+    recipe.given = given;
+    for (const auto& variable : given) {
+      if (m_variables.is_secret(variable.first)) {
+        recipe.secrets.push_back(variable.first);
+      }
+    }
+    require_few_resources(recipe);
     require_known_extras(recipe);
     return recipe;
   }
@@ -74,14 +80,17 @@ class Loader {
       return;
     }
     m_seen.push_back(identity);
+    limits::k_includes.require(m_seen.size() - 1, "the recipe");
+    limits::k_nesting.require(m_reading.size(), "this include");
 
     const std::string name = source == "-" ? "<stdin>" : shown_name;
     std::string text(is_kept ? kept->second.text : shipped.value_or(""));
     if (!is_kept && !shipped) {
-      text = host::read_input(source == "-" ? source : path.str(), k_largest_recipe);
+      text = host::read_input(source == "-" ? source : path.str(), limits::k_recipe_size.most);
     }
+    limits::k_recipe_size.require(m_bytes += text.size(), "the recipe, with all that it includes,");
     m_texts[path.str()] = {type, text};
-    Document document{parse_yaml(name, text, m_problems),
+    Document document{parse_yaml(name, text, m_problems, m_expanded),
                       shipped || type != FileType::regular ? folder : path.parent()};
     if (!document.value.is_set()) {
       throw Error("the recipe is empty", "start it with `version: 1` and `name: ...`",
@@ -114,13 +123,28 @@ class Loader {
     const std::string beside =
         name.substr(0, name.find_last_of(document.folder.is_windows() ? "/\\" : "/") + 1);
     for (const auto& include : document.value["include"].each()) {
-      if (!include.text.empty()) {
+      if (!include.text.empty() && !is_past_limits()) {
         m_problems.attempt(include.position, [&] {
           read(include.text, (Path::is_absolute(include.text) ? "" : beside) + include.text,
                document.folder);
         });
       }
     }
+  }
+
+  // Each further include would only say so again.
+  [[nodiscard]] bool is_past_limits() const {
+    return m_seen.size() > limits::k_includes.most + 1 || m_bytes > limits::k_recipe_size.most ||
+           m_expanded.values > limits::k_values.most ||
+           m_expanded.bytes > limits::k_expanded_size.most;
+  }
+
+  static void require_few_resources(const Recipe& recipe) {
+    size_t count = recipe.body.resources.size();
+    for (const auto& extra : recipe.extras) {
+      count += extra.part.resources.size();
+    }
+    limits::k_resources.require(count, "the recipe");
   }
 
   [[noreturn]] static void throw_no_such_recipe(const std::string& source) {
@@ -182,6 +206,8 @@ class Loader {
   Strings m_reading;
   Strings m_seen;
   Texts m_texts;
+  size_t m_bytes = 0;
+  Extent m_expanded;
 };
 
 }  // namespace

@@ -44,6 +44,8 @@ struct Recipe {
   Part body;
   std::vector<Extra> extras;
   Texts texts;
+  std::map<std::string, std::string> given;  // Variables that were set, or in the environment.
+  Strings secrets;                           // Those of them that are secret.
 
   // The body and the extras that are on, less resources whose `when` fails.
   [[nodiscard]] Part select(const Facts& facts) const;

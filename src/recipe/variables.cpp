@@ -2,10 +2,25 @@
 
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
+#include "base/secrets.hpp"
+#include "host/system.hpp"
+
 namespace provision::recipe {
 namespace {
 
-constexpr size_t k_longest_text = size_t{16} << 20U;
+const Value& default_of(const Value& declared) {
+  return declared.type == Value::Type::map ? declared["default"] : declared;
+}
+
+bool is_known_key(std::string_view key) {
+  return key == "default" || key == "env" || key == "secret";
+}
+
+// The state must hold these as they are, to find the things again.
+bool names_something(std::string_view key) {
+  return includes(split_words("id name path to prefix creates"), key);
+}
 
 // The reference's own column, where the value stands on one line.
 Position position_of(const std::string& reference, Position position) {
@@ -18,18 +33,37 @@ Position position_of(const std::string& reference, Position position) {
 
 void Variables::declare(const Value& vars) {
   for (const auto& item : vars.items) {
-    m_defaults.emplace(item.key, item);
+    const Value& first = m_declared.emplace(item.key, item).first->second;
+    // A slip in its spelling is reported with a line of the recipe, which may hold the default.
+    const bool has_slip =
+        std::ranges::any_of(item.items, [](const Value& key) { return !is_known_key(key.key); });
+    if (has_slip || (item.has("secret") && item["secret"].flag() != false)) {
+      m_secrets.insert(item.key);
+    }
+    for (const Value* each : {&first, &item}) {
+      if (m_secrets.contains(item.key) && !contains(default_of(*each).text, "${{")) {
+        keep_secret(default_of(*each).text);
+      }
+    }
   }
 }
 
-void Variables::override_with(const std::map<std::string, std::string>& settings) {
+std::map<std::string, std::string> Variables::override_with(
+    std::map<std::string, std::string> settings) {
+  for (const auto& [name, declared] : m_declared) {
+    if (const auto text =
+            declared.has("env") ? host::environment_variable(declared["env"].text) : std::nullopt) {
+      settings.emplace(name, *text);
+    }
+  }
   for (const auto& [name, text] : settings) {
-    if (!m_defaults.contains(name)) {
+    if (!m_declared.contains(name)) {
       m_problems.add(fmt::format("--set names '{}', which is not a variable of the recipe", name),
                      suggest(name, names()), {});
     }
-    m_known[name] = text;
+    learn(name, text);
   }
+  return settings;
 }
 
 void Variables::substitute(Value& value, bool needed) {
@@ -58,9 +92,9 @@ void Variables::substitute(Value& value, bool needed) {
     value.unresolved = value.unresolved || !text;
     result += text.value_or(reference);
     rest.remove_prefix(end + 2);
-    if (result.size() > k_longest_text) {
-      throw Error("variables make this text longer than 16 MB", "", value.position);
-    }
+    m_added_bytes += text ? text->size() : 0;
+    limits::k_expanded_size.require(m_added_bytes, "the text that variables add", value.position);
+    note_use(name, reference, value);
   }
   value.text = result.append(rest);
 }
@@ -70,8 +104,8 @@ std::optional<std::string> Variables::lookup(const std::string& name, const std:
   if (const auto known = m_known.find(name); known != m_known.end()) {
     return known->second;
   }
-  const auto declared = m_defaults.find(name);
-  if (declared == m_defaults.end()) {
+  const auto declared = m_declared.find(name);
+  if (declared == m_declared.end()) {
     const std::string hint = suggest(name, names());
     m_problems.add(fmt::format("unknown variable '{}'", name),
                    hint.empty() ? "declare it under `vars`" : hint,
@@ -79,25 +113,68 @@ std::optional<std::string> Variables::lookup(const std::string& name, const std:
   } else if (includes(m_resolving, name)) {
     m_problems.add(fmt::format("the variable '{}' depends on itself", name),
                    "break the circle: " + join(m_resolving, " -> ") + " -> " + name, position);
-  } else if (declared->second.is_set()) {
-    Value value = declared->second;
-    m_resolving.push_back(name);
-    substitute(value, needed);
-    m_resolving.pop_back();
-    if (!value.unresolved) {
-      return m_known[name] = value.text;
-    }
+  } else if (default_of(declared->second).is_set()) {
+    return resolve(name, default_of(declared->second), needed);
   } else if (needed) {
-    m_problems.add(fmt::format("the variable '{}' has no value", name),
-                   fmt::format("give it one with --set {}=VALUE", name),
+    m_problems.add(fmt::format("the variable '{}' has no value", name), how_to_give(name),
                    position_of(reference, position));
   }
   return std::nullopt;
 }
 
+// Failures are remembered too, or a few lines could take billions of tries.
+std::optional<std::string> Variables::resolve(const std::string& name, Value text, bool needed) {
+  if (m_failed.contains({name, needed})) {
+    return std::nullopt;
+  }
+  m_resolving.push_back(name);
+  limits::k_nesting.require(m_resolving.size(), "this variable", text.position);
+  substitute(text, needed);
+  m_resolving.pop_back();
+  if (text.unresolved) {
+    m_failed.emplace(name, needed);
+    return std::nullopt;
+  }
+  learn(name, text.text);
+  return text.text;
+}
+
+void Variables::note_use(const std::string& name, const std::string& reference,
+                         const Value& value) {
+  const bool is_hidden = is_secret(name) || m_made_of_secrets.contains(name);
+  if (is_hidden && !m_resolving.empty()) {
+    m_made_of_secrets.insert(m_resolving.back());
+  } else if (is_hidden && names_something(value.key)) {
+    m_problems.add(fmt::format("a secret cannot be part of '{}'", value.key),
+                   "names and paths are recorded, and others can list them",
+                   position_of(reference, value.position));
+  }
+}
+
+void Variables::learn(const std::string& name, const std::string& text) {
+  m_known[name] = text;
+  if (!m_secrets.contains(name) || text.empty()) {
+    return;
+  }
+  keep_secret(text);
+  if (trim(text).size() < k_shortest_secret) {
+    m_problems.add(fmt::format("the secret '{}' is too short to be hidden", name),
+                   fmt::format("a secret has {} characters or more", k_shortest_secret), {});
+  }
+}
+
+std::string Variables::how_to_give(const std::string& name) const {
+  std::string hint = fmt::format("give it one with --set {}=VALUE", name);
+  if (m_secrets.contains(name)) {
+    hint += fmt::format(" or --set-file {}=FILE", name);
+  }
+  const Value& variable = m_declared.at(name)["env"];
+  return hint + (variable.is_set() ? ", or in the environment as " + variable.text : "");
+}
+
 Strings Variables::names() const {
   Strings all;
-  for (const auto& entry : m_defaults) {
+  for (const auto& entry : m_declared) {
     all.push_back(entry.first);
   }
   return all;

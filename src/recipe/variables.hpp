@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "model/value.hpp"
 
@@ -11,9 +12,11 @@ class Variables {
  public:
   explicit Variables(Problems& problems) : m_problems(problems) {}
 
-  // The first to declare a name gives its default.
+  // The first to declare a name gives its default. Any can make it secret.
   void declare(const Value& vars);
-  void override_with(const std::map<std::string, std::string>& settings);
+  // Returns `settings`, with what the environment gives for those that they leave out.
+  std::map<std::string, std::string> override_with(std::map<std::string, std::string> settings);
+  [[nodiscard]] bool is_secret(const std::string& name) const { return m_secrets.contains(name); }
 
   // Replaces each ${{ name }} in `value`. A variable with no value is a problem only if `needed`.
   void substitute(Value& value, bool needed);
@@ -21,12 +24,20 @@ class Variables {
  private:
   std::optional<std::string> lookup(const std::string& name, const std::string& reference,
                                     const Position& position, bool needed);
+  std::optional<std::string> resolve(const std::string& name, Value text, bool needed);
+  void note_use(const std::string& name, const std::string& reference, const Value& value);
+  void learn(const std::string& name, const std::string& text);
+  [[nodiscard]] std::string how_to_give(const std::string& name) const;
   [[nodiscard]] Strings names() const;
 
   Problems& m_problems;
-  std::map<std::string, Value> m_defaults;
+  std::map<std::string, Value> m_declared;
   std::map<std::string, std::string> m_known;
+  std::set<std::pair<std::string, bool>> m_failed;  // With whether it was needed.
+  std::set<std::string> m_secrets;
+  std::set<std::string> m_made_of_secrets;
   Strings m_resolving;
+  size_t m_added_bytes = 0;
 };
 
 // Text that substitution turns back into `text`.

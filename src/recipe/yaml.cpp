@@ -11,20 +11,10 @@
 #include <sstream>
 
 #include "base/encoding.hpp"
+#include "base/limits.hpp"
 
 namespace provision::recipe {
 namespace {
-
-// Aliases multiply: a few lines can stand for billions of values.
-constexpr size_t k_most_values = 300'000;
-
-size_t count_values(const Value& value) {
-  size_t count = 1;
-  for (const auto& item : value.items) {
-    count += count_values(item);
-  }
-  return count;
-}
 
 // yaml-cpp lets the end of the file close a quotation, which would swallow the rest of a recipe.
 bool is_unclosed_quotation(std::string_view source) {
@@ -46,8 +36,8 @@ bool is_unclosed_quotation(std::string_view source) {
 // Builds values from the parser's events, which unlike its nodes show repeated keys.
 class Builder final : public YAML::EventHandler {
  public:
-  Builder(std::shared_ptr<const SourceFile> file, Problems& problems)
-      : m_file(std::move(file)), m_problems(problems) {}
+  Builder(std::shared_ptr<const SourceFile> file, Problems& problems, Extent& extent)
+      : m_file(std::move(file)), m_problems(problems), m_extent(extent) {}
 
   Value& document() { return m_document; }
 
@@ -72,7 +62,7 @@ class Builder final : public YAML::EventHandler {
     if (found == m_anchors.end()) {
       throw Error("an alias cannot stand inside its own anchor", "", position_of(mark));
     }
-    m_count += count_values(found->second);
+    count_copy(found->second, m_open.size(), position_of(mark));
     add(found->second, YAML::NullAnchor);
   }
 
@@ -91,18 +81,19 @@ class Builder final : public YAML::EventHandler {
     }
     Value value = Value::of(text);
     value.position = position_of(mark);
+    m_extent.bytes += text.size();
     add(std::move(value), anchor);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
-    m_open.push_back({{.type = Value::Type::list, .position = position_of(mark)}, anchor});
+    open(Value::Type::list, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }
 
   void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
-    m_open.push_back({{.type = Value::Type::map, .position = position_of(mark)}, anchor});
+    open(Value::Type::map, mark, anchor);
   }
   void OnMapEnd() override { close(); }
 
@@ -119,25 +110,45 @@ class Builder final : public YAML::EventHandler {
     return std::string_view(m_file->text).substr(std::min<size_t>(mark.pos, m_file->text.size()));
   }
 
+  void require_within_limits(size_t depth, const Position& position) const {
+    limits::k_nesting.require(depth, "the recipe", position);
+    limits::k_values.require(m_extent.values, "the recipe", position);
+    limits::k_expanded_size.require(m_extent.bytes, "the text that aliases stand for", position);
+  }
+
+  // Aliases multiply: a few lines can stand for billions of values. So each copy is counted first.
+  void count_copy(const Value& value, size_t depth, const Position& position) {
+    m_extent.values += value.items.size();
+    m_extent.bytes += value.key.size() + value.text.size();
+    require_within_limits(depth, position);
+    for (const auto& item : value.items) {
+      count_copy(item, depth + 1, position);
+    }
+  }
+
+  void open(Value::Type type, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    m_open.push_back({{.type = type, .position = position_of(mark)}, anchor});
+    require_within_limits(m_open.size(), position_of(mark));
+  }
+
   void close() {
-    Open open = std::move(m_open.back());
+    Open last = std::move(m_open.back());
     m_open.pop_back();
-    for (const auto& map : open.merged) {
+    for (const auto& map : last.merged) {
       for (const auto& item : map.items) {
-        if (open.keys.insert(item.key).second) {
-          open.value.items.push_back(item);
+        if (last.keys.insert(item.key).second) {
+          last.value.items.push_back(item);
         }
       }
     }
-    add(std::move(open.value), open.anchor);
+    add(std::move(last.value), last.anchor);
   }
 
   void add(Value value, YAML::anchor_t anchor) {
-    if (++m_count > k_most_values) {
-      throw Error("the recipe has too many values",
-                  "use fewer aliases; the limit is 300,000 values", value.position);
-    }
+    ++m_extent.values;
+    require_within_limits(m_open.size(), value.position);
     if (anchor != YAML::NullAnchor) {
+      count_copy(value, m_open.size(), value.position);
       m_anchors[anchor] = value;
     }
     if (m_open.empty()) {
@@ -187,10 +198,10 @@ class Builder final : public YAML::EventHandler {
 
   std::shared_ptr<const SourceFile> m_file;
   Problems& m_problems;
+  Extent& m_extent;
   std::vector<Open> m_open;
   std::map<YAML::anchor_t, Value> m_anchors;
   Value m_document;
-  size_t m_count = 0;
 };
 
 std::string syntax_hint(const std::string& message, const Position& position) {
@@ -249,9 +260,15 @@ void emit(YAML::Emitter& out, const Value& value) {
 }  // namespace
 
 Value parse_yaml(const std::string& file_name, std::string_view text, Problems& problems) {
+  Extent extent;
+  return parse_yaml(file_name, text, problems, extent);
+}
+
+Value parse_yaml(const std::string& file_name, std::string_view text, Problems& problems,
+                 Extent& so_far) {
   const auto file =
       std::make_shared<const SourceFile>(SourceFile{file_name, decode_text(file_name, text)});
-  Builder builder(file, problems);
+  Builder builder(file, problems, so_far);
   std::istringstream input(file->text);
   try {
     YAML::Parser parser(input);

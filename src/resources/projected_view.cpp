@@ -40,10 +40,15 @@ Path ProjectedView::resolve(const Path& path) const {
   for (int links = 0; !left.empty();) {
     const Path next = done / left.front();
     left.erase(left.begin());
-    const FileState state = state_of(next);
+    FileState state = state_of(next);
     if (state.type != FileType::link) {
       done = next;
       continue;
+    }
+    // The disk judges whether a user's link may be followed, and its answer is the one to use.
+    if (state.uid != 0 && !done.is_windows() && find(next) == nullptr) {
+      const Path end = m_disk.resolve(next);
+      state.link_target = find(done / state.link_target) != nullptr ? state.link_target : end.str();
     }
     if (++links > k_most_links) {
       throw Error(path.str() + " leads through a loop of links");

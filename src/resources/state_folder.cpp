@@ -1,6 +1,7 @@
 #include "resources/state_folder.hpp"
 
 #include "fetch/archive_index.hpp"
+#include "host/own_folder.hpp"
 
 namespace provision::resources {
 
@@ -11,6 +12,9 @@ StateFolder::StateFolder(const Path& state_directory, const Machine& machine) {
   // On Windows the number only tells whether this run is elevated.
   const std::string user = std::to_string(machine.user.value_or(machine.self).uid);
   m_path = state_directory / (machine.facts.is_windows() ? root : root + "-" + user);
+  if (!machine.imagined) {
+    host::require_own_folder(m_path, "--state-dir");
+  }
 }
 
 Path StateFolder::index_file(const Sha256& archive) const {

@@ -52,7 +52,13 @@ Path Workbench::own_folder(const Path& parent, const User& user, std::string_vie
   m_files.make_folders(top, user.is_root()
                                 ? Permissions{k_passable}
                                 : Permissions{k_private_folder_mode, user.uid, user.gid});
-  host::Files(top).as(user).make_folders(Path() / folder);
+  const host::Files files = host::Files(top).as(user);
+  const Path inner = Path() / folder;
+  if (!inner.is_root()) {
+    const std::string tool = inner.parts().front();
+    files.make_folders(Path() / tool, {tool == "apt" ? k_passable : k_private_folder_mode});
+  }
+  files.make_folders(inner);
   return share(top) / folder;
 }
 
@@ -90,7 +96,8 @@ Path Workbench::put(const User& user, std::string_view name, std::string_view co
 
 Path Workbench::put_copy(const User& user, std::string_view name, const Path& source) {
   const Path top = scratch(user);
-  const auto file = host::Files(on_this_machine(top)).as(user).begin_write(Path() / name, {});
+  const Mode mode = name.ends_with(".deb") ? k_file_mode : k_private_file_mode;  // For _apt.
+  const auto file = host::Files(on_this_machine(top)).as(user).begin_write(Path() / name, {mode});
   m_files.stream(source, [&](std::string_view data) { file->write(data); });
   file->commit(false, std::nullopt);
   return top / name;

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "base/error.hpp"
+#include "base/redact.hpp"
 #include "host/files.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/walk.hpp"
@@ -72,9 +73,15 @@ Lock whole_file_lock() {
 std::string command_line_of(pid_t pid) {
   try {
     const Path path = Path("/proc") / std::to_string(pid) / "cmdline";
-    std::string text = Files().read_start(path, k_longest_command_line).value_or("");
-    std::ranges::replace(text, '\0', ' ');
-    return std::string(trim(text));
+    Strings words = split(Files().read(path).value_or(""), '\0');
+    // Which of another run's variables are secret is not known here.
+    for (size_t i = 1; i < words.size(); ++i) {
+      const std::string_view flag = words[i].starts_with("--set=") ? "--set=" : "";
+      if (!flag.empty() || words[i - 1] == "--set") {
+        words[i] = words[i].substr(0, words[i].find('=', flag.size())) + "=***";
+      }
+    }
+    return redact(trim(join(words, " "))).substr(0, k_longest_command_line);
   } catch (const Error&) {
     return {};
   }

@@ -41,9 +41,16 @@ Place nearest_folder(const Descriptor& root, const User* user, const Path& path)
 
 Files::Files(const Path& root) {
   const Attempt attempt("open the folder", root);
-  Descriptor folder(open(root.str().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  Descriptor folder(open("/", O_PATH | O_DIRECTORY | O_CLOEXEC));
   attempt.check(folder.get());
-  m_root = std::make_shared<const Root>(Root{std::move(folder)});
+  if (!root.is_root()) {
+    Place place = walk(folder, root, Last::enter);
+    if (place.obstacle != 0) {
+      attempt.fail(place.obstacle);
+    }
+    folder = std::move(place.folder);
+  }
+  m_root = std::make_shared<const Root>(Root{std::move(folder), !root.is_root()});
 }
 
 Files Files::as(const User& user) const {

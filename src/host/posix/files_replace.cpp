@@ -10,6 +10,7 @@
 #include "host/files.hpp"
 #include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
+#include "host/posix/planted.hpp"
 #include "host/posix/unique_name.hpp"
 #include "host/posix/walk.hpp"
 
@@ -51,7 +52,7 @@ class Staged {
 
   [[nodiscard]] Descriptor open_itself() const { return open(m_name); }
 
-  // Unset unless a regular file is being replaced.
+  // Unset unless a regular file is being replaced. A planted one hands on no owner or mode.
   [[nodiscard]] std::optional<Descriptor> open_replaced() const {
     const ActingAs acting(m_user.get());
     const auto status = m_place.status(m_attempt);
@@ -59,10 +60,11 @@ class Staged {
       return std::nullopt;
     }
     Descriptor file = open(m_place.name);
-    if (!S_ISREG(status_of(file, m_attempt).st_mode)) {
+    const FileStatus opened = status_of(file, m_attempt);
+    if (!S_ISREG(opened.st_mode)) {
       m_attempt.fail("something else took its place");
     }
-    return file;
+    return is_planted_file(opened, m_place.folder) ? std::nullopt : std::optional(std::move(file));
   }
 
   void publish(bool sync) const {

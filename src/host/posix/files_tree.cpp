@@ -9,6 +9,7 @@
 #include "host/files.hpp"
 #include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
+#include "host/posix/planted.hpp"
 #include "host/posix/unique_name.hpp"
 #include "host/posix/walk.hpp"
 
@@ -142,12 +143,26 @@ Path Files::make_unique_folder(const Path& parent, std::string_view prefix) cons
 
 void Files::set_permissions(const Path& path, const Permissions& permissions) const {
   const Attempt attempt("set the permissions of", path);
-  const ActingAs acting(m_user.get());
-  const Place place = walk(m_root->folder, path, Last::keep);
-  place.require(attempt);
-  const Descriptor file = open_for_attributes(place.folder, place.name);
-  attempt.check(file.get());
-  apply_permissions(file, permissions, attempt);
+  FileStatus status{};
+  {
+    const ActingAs acting(m_user.get());
+    const Place place = walk(m_root->folder, path, Last::keep);
+    place.require(attempt);
+    const Descriptor file = open_for_attributes(place.folder, place.name);
+    attempt.check(file.get());
+    status = status_of(file, attempt);
+    if (is_planted_file(status, place.folder)) {
+      refuse_planted_file(attempt);
+    }
+    if (!m_root->is_tree || !S_ISREG(status.st_mode) || status.st_nlink < 2) {
+      apply_permissions(file, permissions, attempt);
+      return;
+    }
+  }
+  // Its other name may lie outside the tree, as after `cp -al`.
+  const auto copy = begin_write(path, permissions);
+  stream(path, [&](std::string_view data) { copy->write(data); });
+  copy->commit(true, status.st_mtime);
 }
 
 void Files::remove(const Path& path) const {

@@ -11,6 +11,7 @@
 
 #include "host/platform.hpp"
 #include "host/posix/descriptor.hpp"
+#include "host/posix/planted.hpp"
 #include "host/posix/walk.hpp"
 #include "host/process.hpp"
 
@@ -28,6 +29,29 @@ bool wait_for_input(const Descriptor& terminal) {
     }
   }
   return false;
+}
+
+// Root walks to it, so that no other user's link is followed. Only the kernel can follow the links
+// that stand for open files.
+Descriptor open_input(const std::string& name, const Attempt& attempt) {
+  constexpr int k_flags = O_RDONLY | O_NOCTTY | O_CLOEXEC;
+  if (geteuid() != 0 || name.starts_with("/dev/fd/") || name.starts_with("/proc/") ||
+      name == "/dev/stdin") {
+    return Descriptor(open(name.c_str(), k_flags));
+  }
+  const Place place =
+      walk(Descriptor(open("/", O_PATH | O_DIRECTORY | O_CLOEXEC)),
+           name.starts_with('/') ? Path(name) : working_folder() / name, Last::follow);
+  if (place.obstacle != 0) {
+    attempt.fail(place.obstacle);
+  }
+  Descriptor file(openat(place.folder.get(), place.name.c_str(), k_flags | O_NOFOLLOW));
+  attempt.check(file.get());
+  const FileStatus status = status_of(file, attempt);
+  if ((status.st_mode & S_IROTH) == 0 && is_planted_file(status, place.folder)) {
+    refuse_planted_file(attempt);
+  }
+  return file;
 }
 
 }  // namespace
@@ -107,8 +131,8 @@ std::string name_for_libraries(const Path& path) {
 
 void stream_input(const std::string& name, const ByteSink& sink) {
   const Attempt attempt = attempt_to_read(name);
-  const Descriptor file(name == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                    : open(name.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
+  const Descriptor file =
+      name == "-" ? Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : open_input(name, attempt);
   attempt.check(file.get());
   read_up_to(file.get(), SIZE_MAX, sink, attempt);
 }

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <climits>
 
+#include "host/posix/planted.hpp"
+
 namespace provision::host {
 namespace {
 
@@ -36,6 +38,7 @@ class Walker {
       const std::string name = std::move(m_ahead.back());
       m_ahead.pop_back();
       step(name);
+      judge_planted_links();
     }
     return finish();
   }
@@ -87,7 +90,9 @@ class Walker {
   }
 
   bool follow(const std::string& name) {
-    const auto target = read_link(here(), name);
+    // Through one handle, so that the owner is that of the link that was read.
+    const Descriptor link = read_link(here(), name) ? open_in(here(), name, O_PATH) : Descriptor();
+    const auto target = link.is_open() ? read_link(link, "") : std::nullopt;
     if (!target) {
       return false;
     }
@@ -95,12 +100,31 @@ class Walker {
       stop_at(name, ELOOP);
       return true;
     }
+    const Path path = m_reached / name;
+    if (auto planted =
+            planted_link(path, status_of(link, Attempt("inspect", path)), here(), m_root)) {
+      m_planted.emplace_back(std::move(*planted), m_ahead.size());
+    }
     if (target->starts_with('/')) {
       m_folders.clear();
       m_reached = Path();
     }
     put_ahead(*target);
     return true;
+  }
+
+  // Those whose own text has now been walked to its end.
+  void judge_planted_links() {
+    for (; !m_planted.empty() && m_planted.back().second >= m_ahead.size(); m_planted.pop_back()) {
+      FileStatus end{};
+      if (m_not_entered.empty() ||
+          fstatat(here().get(), m_not_entered.front().c_str(), &end, AT_SYMLINK_NOFOLLOW) < 0) {
+        end = status_of(here(), Attempt("inspect", m_reached));
+      }
+      if (m_obstacle == 0 || means_missing(m_obstacle)) {
+        m_planted.back().first.require_leads_home(end, m_reached / join(m_not_entered, "/"));
+      }
+    }
   }
 
   void stop_at(const std::string& name, int obstacle) {
@@ -125,6 +149,7 @@ class Walker {
   std::vector<Descriptor> m_folders;
   Path m_reached;
   Strings m_not_entered;
+  std::vector<std::pair<PlantedLink, size_t>> m_planted;  // With how many names come after each.
   int m_obstacle = 0;
   int m_links = 0;
 };
@@ -169,7 +194,13 @@ std::optional<Descriptor> Place::open_regular(int flags, const Attempt& attempt)
     return std::nullopt;
   }
   attempt.check(file.get());
-  require_regular(status_of(file, attempt), attempt);
+  for (const FileStatus& seen : {*found, status_of(file, attempt)}) {
+    require_regular(seen, attempt);
+    const bool is_public = (flags & O_ACCMODE) == O_RDONLY && (seen.st_mode & S_IROTH) != 0;
+    if (!is_public && is_planted_file(seen, folder)) {
+      refuse_planted_file(attempt);
+    }
+  }
   return file;
 }
 

@@ -12,6 +12,7 @@ inline constexpr int k_link_limit = 40;  // As in Linux.
 
 struct Files::Root {
   Descriptor folder;
+  bool is_tree = false;  // Not this machine's own root.
 };
 
 // What a walk does with the last name of its path.
@@ -40,7 +41,7 @@ struct Place {
 };
 
 // Goes down from `root` one handle at a time. Links and ".." are never left to the kernel, so
-// neither can lead outside.
+// neither can lead outside. Throws an Error where root may not follow a link; see planted.hpp.
 Place walk(const Descriptor& root, const Path& path, Last last);
 
 // Unset, with the cause in errno, if it is not a link that can be read.

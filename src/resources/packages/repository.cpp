@@ -28,6 +28,16 @@ bool holds_only(const std::string& keyring, const SigningKey& key) {
   }
 }
 
+std::vector<fetch::PublicKey> keys_in(const std::string& file, const std::string& url) {
+  try {
+    return fetch::read_public_keys(file);
+  } catch (const Error& error) {
+    Problem problem = error.problems().front();
+    problem.details.push_back("from " + url);
+    throw Error(problem);
+  }
+}
+
 std::string fetch_key(const SigningKey& key, const Context& context) {
   constexpr size_t k_largest_key = size_t{4} << 20U;
   Problem problem{fmt::format("the key at {} has the wrong fingerprint", key.url),
@@ -38,8 +48,8 @@ std::string fetch_key(const SigningKey& key, const Context& context) {
   const auto path = context.machine.facts.image ? fetch::local_path_of(key.url) : std::nullopt;
   const auto in_tree =
       path ? context.files(context.machine.self).read_start(*path, k_largest_key) : std::nullopt;
-  for (const auto& found : fetch::read_public_keys(
-           in_tree ? *in_tree : context.downloader.read(key.url, k_largest_key))) {
+  for (const auto& found :
+       keys_in(in_tree ? *in_tree : context.downloader.read(key.url, k_largest_key), key.url)) {
     if (found.fingerprint == key.fingerprint) {
       return in_form(found, key.form);
     }

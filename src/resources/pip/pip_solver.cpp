@@ -144,6 +144,7 @@ std::optional<Solution> solve_pip(const PipTransaction& transaction, const SiteP
     solution = removals_of(transaction, site);
   } else {
     Strings arguments = pip_arguments(transaction, nullptr, services.bench);
+    services.bench.put(user, "pip-report.json", "");  // So that it is private.
     append(arguments, {"--dry-run", "--report", fmt::format("{}/pip-report.json", k_scratch)});
     services.events(Notice{"solving with pip"});
     const CommandResult result =

@@ -64,7 +64,7 @@ TEST(Yaml, AliasesCannotMultiplyWithoutEnd) {
     const Strings aliases(9, "*a" + std::to_string(level - 1));
     text += join({name, ": &", name, " [", join(aliases, ", "), "]\n"}, "");
   }
-  EXPECT_TRUE(contains(refusal_of(text), "too many values"));
+  EXPECT_TRUE(contains(refusal_of(text), "limit of 1,000,000 values"));
 }
 
 TEST(Yaml, WrittenTextReadsBack) {

@@ -192,7 +192,7 @@ TEST(System, ReadsInputUpToItsLimit) {
   const ScratchFolder scratch;
   const Path file = scratch.path() / "recipe";
   Files().write(file, "12345");
-  EXPECT_THAT([&] { read_input(file.str(), 4); }, fails_with("larger than 4 B"));
+  EXPECT_THAT([&] { read_input(file.str(), 4); }, fails_with("limit of 4 B"));
   EXPECT_THAT([&] { read_input(scratch.path().str(), 4); }, fails_with("Is a directory"));
   in_own_process([&] {
     dup2(open(file.str().c_str(), O_RDONLY), STDIN_FILENO);

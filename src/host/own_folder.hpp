@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/path.hpp"
+
+namespace provision::host {
+
+// Root trusts what its state and cache hold, so it throws an Error, which names `flag`, if another
+// user could have filled `folder`. One that does not exist yet is fine.
+void require_own_folder(const Path& folder, std::string_view flag);
+
+}  // namespace provision::host
