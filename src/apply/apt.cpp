@@ -2,10 +2,13 @@
 
 #include <utility>
 
+#include "apply/announce.hpp"
 #include "apply/packages.hpp"
+#include "resources/apt/apt_output.hpp"
 #include "resources/apt/apt_setup.hpp"
 #include "resources/apt/apt_solver.hpp"
 #include "resources/apt/dpkg_database.hpp"
+#include "resources/apt/service_policy.hpp"
 
 namespace provision::apply {
 namespace {
@@ -19,10 +22,10 @@ class ServicePolicy {
   ServicePolicy(host::Files files, bool forbid) : m_files(std::move(files)) {
     restore();
     if (forbid) {
-      if (m_files.inspect(m_policy).exists()) {
-        m_files.rename(m_policy, m_saved);
+      if (m_files.inspect(k_service_policy).exists()) {
+        m_files.rename(k_service_policy, k_saved_policy);
       }
-      m_files.write(m_policy, k_script, {Mode{0755}});
+      m_files.write(k_service_policy, k_no_services, {Mode{0755}});
     }
   }
   ServicePolicy(const ServicePolicy&) = delete;
@@ -33,22 +36,60 @@ class ServicePolicy {
   }
 
  private:
-  static constexpr std::string_view k_script =
-      "#!/bin/sh\n# provision is installing packages.\nexit 101\n";
-
   void restore() const {
-    if (m_files.read(m_policy) == k_script) {
-      m_files.remove(m_policy);
+    if (m_files.read(k_service_policy) == k_no_services) {
+      m_files.remove(k_service_policy);
     }
-    if (m_files.inspect(m_saved).exists() && !m_files.inspect(m_policy).exists()) {
-      m_files.rename(m_saved, m_policy);
+    if (m_files.inspect(k_saved_policy).exists() && !m_files.inspect(k_service_policy).exists()) {
+      m_files.rename(k_saved_policy, k_service_policy);
     }
   }
 
   host::Files m_files;
-  Path m_policy{"/usr/sbin/policy-rc.d"};
-  Path m_saved{"/usr/sbin/policy-rc.d.provision-saved"};
 };
+
+// What apt still has to do of a transaction; nothing if dpkg had not begun it.
+Strings targets_left(const PackageTransaction& transaction, const Solution& begun, const Job& job) {
+  const DpkgDatabase installed(job.files);
+  Strings targets;
+  bool was_begun = false;
+  for (const auto& change : begun.changes) {
+    const InstalledPackage* found = installed.find(change.name);
+    const InstalledPackage package = found != nullptr ? *found : InstalledPackage{};
+    const std::string version = package.unpacked ? package.version : "";
+    was_begun = was_begun || package.half_done || version != change.from;
+    if (version == change.to && !package.half_done) {
+      continue;
+    }
+    const PackageRequest* request = request_for(change.name, transaction, installed);
+    const auto file = request != nullptr && request->file
+                          ? job.downloader.cache().find(request->file->sha256)
+                          : std::nullopt;
+    if (change.removes()) {
+      targets.push_back(change.name + "-");
+    } else if (file) {
+      const std::string name = replace_all(change.name, ":", "_") + ".deb";
+      targets.push_back(job.bench.put_copy(job.step.user, name, *file).str());
+    } else {
+      targets.push_back(change.name + "=" + change.to);
+    }
+  }
+  return was_begun ? targets : Strings{};
+}
+
+// Left to itself, --fix-broken may remove what is in its way.
+void require_only_begun(Strings command, const Solution& begun, const Job& job) {
+  append(command, {"--simulate", "-o", "Debug::NoLocking=true"});
+  const CommandResult result = job.bench.probe(apt_command(command, job.bench), job.step.user);
+  if (!result.ok()) {
+    throw failure_of("apt found no way to finish: apt-get", without_progress(result));
+  }
+  job.require_shown(parse_simulation(result.out), begun, [&](const PackageChange& change) {
+    return std::ranges::any_of(begun.changes, [&](const PackageChange& each) {
+      return each.name == change.name && each.to == change.to;
+    });
+  });
+}
 
 void wait_for_locks(const Strings& locks, const Services& services, std::chrono::seconds timeout) {
   wait_for_lock({"dpkg", locks}, services, timeout);
@@ -85,7 +126,10 @@ void perform_with_apt(const PackageTransaction& transaction, const Solution& sho
   wait_for_dpkg(job, job.lock_timeout);
   const DpkgDatabase installed(job.files);
   PackageWork work = assess(transaction, installed);
-  if (work.needs_solver()) {
+  PackageAnnouncer announcer(transaction, installed, job);
+  if (!work.needs_solver()) {
+    announcer.expect({}, work);
+  } else {
     for (const auto& warning : set_up_apt(job.files, job)) {
       job.events(Notice{warning});
     }
@@ -93,12 +137,50 @@ void perform_with_apt(const PackageTransaction& transaction, const Solution& sho
     job.require_shown(answer.solution.changes, shown, [&](const PackageChange& change) {
       return is_asked_for(change, transaction, installed);
     });
+    announcer.expect(answer.solution.changes, answer.work);
+    announce_workplace(k_service_policy.parent(), job);
     const ServicePolicy policy(job.files,
                                job.machine.facts.image || !transaction.options.start_services);
     run_apt(answer.command, job);
     work = answer.work;
   }
   for (const auto& command : mark_commands(work)) {
+    run_apt(command, job);
+  }
+  announcer.settle();
+}
+
+void finish_with_apt(const PackageTransaction& transaction, const Solution& begun, const Job& job) {
+  wait_for_dpkg(job, job.lock_timeout);
+  const bool was_forbidden = job.files.read(k_service_policy) == k_no_services;
+  job.changed = true;
+  const ServicePolicy policy(job.files, job.machine.facts.image || was_forbidden);
+  // It fails while a package is half unpacked, which apt mends next.
+  const CommandResult configured = job.run(
+      apt_command({"dpkg", "--configure", "--pending", "--force-confdef", "--force-confold"},
+                  job.bench),
+      false);
+  const Strings targets = targets_left(transaction, begun, job);
+  if (!targets.empty() || !configured.ok()) {
+    for (const auto& warning : set_up_apt(job.files, job)) {
+      job.events(Notice{warning});
+    }
+    Strings command = apt_program("apt-get");
+    append(command, {"install", "--yes", "--fix-broken", "--reinstall", "--no-install-recommends",
+                     "--allow-downgrades", "--allow-change-held-packages"});
+    append(command, targets);
+    require_only_begun(command, begun, job);
+    run_apt(command, job);
+  }
+  const DpkgDatabase installed(job.files);
+  PackageWork marks;
+  for (const auto& request : transaction.requests) {
+    const InstalledPackage* package = installed.find(request.name);
+    if (package != nullptr && package->installed && package->automatic != request.automatic) {
+      (request.automatic ? marks.mark_automatic : marks.mark_manual).push_back(request.name);
+    }
+  }
+  for (const auto& command : mark_commands(marks)) {
     run_apt(command, job);
   }
 }

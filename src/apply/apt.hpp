@@ -11,5 +11,7 @@ void wait_for_dpkg(const resources::Services& services, std::chrono::seconds tim
 void run_apt(const Strings& arguments, const Job& job);
 
 void perform_with_apt(const PackageTransaction& transaction, const Solution& shown, const Job& job);
+// Completes what dpkg was stopped in.
+void finish_with_apt(const PackageTransaction& transaction, const Solution& begun, const Job& job);
 
 }  // namespace provision::apply

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "apply/announce.hpp"
 #include "apply/apt.hpp"
 #include "apply/dkms.hpp"
 #include "apply/files.hpp"
@@ -14,6 +15,7 @@
 #include "apply/variables.hpp"
 #include "resources/command.hpp"
 #include "resources/system/reboot.hpp"
+#include "resources/system/service.hpp"
 
 namespace provision::apply {
 namespace {
@@ -21,6 +23,14 @@ namespace {
 using apply::perform;
 
 void perform(const RunCommand& run, const Job& job) {
+  if (job.step.kind == "service") {
+    const auto [name, on] = resources::switch_of(run.command.arguments);
+    announce({{.subject = Effect::Subject::service,
+               .name = name,
+               .before = on ? "" : Effect::k_on,
+               .after = on ? Effect::k_on : ""}},
+             job);
+  }
   if (run.is_apt) {
     run_apt(run.command.arguments, job);
   } else if (!job.step.is_exact() &&
@@ -34,7 +44,7 @@ void perform(const RunCommand& run, const Job& job) {
 }
 
 void perform(const ChangePackages& packages, const Job& job) {
-  std::visit([&](const auto& transaction) { perform(transaction, packages.shown, job); },
+  std::visit([&](const auto& transaction) { perform(transaction, packages, job); },
              packages.transaction);
 }
 
@@ -51,8 +61,8 @@ void require_as_planned(const Job& job) {
       throw changed_since_plan(path, job.step);
     }
     if (job.files.inspect(path).type == FileType::regular) {
-      job.events(Notice{fmt::format("{} has changed since the plan was made; a copy goes to {}",
-                                    path.str(), job.journal.folder().str())});
+      job.events(Notice{
+          fmt::format("{} has changed since the plan was made; it is backed up", path.str())});
     }
   }
 }
@@ -75,6 +85,9 @@ void take(const resources::Goal& goal, const Job& job) {
     std::visit([&](const auto& each) { perform(each, job); }, operation);
   }
   job.journal.performed(job.step);
+  if (job.step.kind == k_repair) {  // The plan that follows it looks at the outcome.
+    return;
+  }
   if (const Step now = plan::look_at(goal, job); now.changes()) {
     throw Error("the step ran, and yet " + now.why(),
                 "see what it printed; its work may have gone elsewhere");
@@ -110,13 +123,30 @@ StepStatus reach_reboot(const resources::Goal& goal, const Step& planned,
   return report.reboot_because.empty() ? StepStatus::unchanged : StepStatus::not_run;
 }
 
+// An earlier step may have come to need a package that this one was to take away.
+Step narrowed(Step step, const Step& now) {
+  for (auto& operation : step.operations) {
+    if (auto* change = std::get_if<ChangePackages>(&operation);
+        change != nullptr && change->forced) {
+      std::erase_if(change->shown.changes, [&](const PackageChange& each) {
+        return std::ranges::count(now.packages(), each.name, &PackageChange::name) == 0;
+      });
+    }
+  }
+  return step;
+}
+
 StepStatus take_if_needed(const resources::Goal& goal, const Job& job) {
-  if (goal.looks_again && !job.step.is_exact() && !plan::look_at(goal, job).changes()) {
+  if (!goal.looks_again || job.step.is_exact()) {
+    take(goal, job);
+  } else if (const Step now = plan::look_at(goal, job); now.changes()) {
+    const Step step = narrowed(job.step, now);
+    take(goal, {job, step, job.files, job.journal, job.lock_timeout, job.changed});
+  } else {
     job.events(Notice{"it is as the recipe says by now"});
     return StepStatus::unchanged;
   }
-  take(goal, job);
-  job.journal.end(job.step, "done");
+  job.journal.end(true);
   return StepStatus::done;
 }
 
@@ -165,11 +195,11 @@ Report execute(const plan::Plan& plan, const resources::Goals& goals,
                                                       lock_timeout, report.changed});
     });
     if (status == StepStatus::failed) {
-      append(report.failure, problems_of({}, [&] { journal.end(step, "failed"); }));
+      append(report.failure, problems_of({}, [&] { journal.end(false); }));
     }
     report.statuses.push_back(status);
   }
-  if (goes_on() && plan.steps.size() > 1) {
+  if (goes_on() && plan.steps.size() > 1 && plan.steps.front().kind != k_repair) {
     report.failure = problems_of({}, [&] { require_all_met(goals, services, plan.warnings); });
   }
   const char* ending = report.failure.empty() ? "reboot_needed" : "failed";

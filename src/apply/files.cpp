@@ -1,7 +1,9 @@
 #include "apply/files.hpp"
 
+#include "apply/announce.hpp"
 #include "base/quote.hpp"
 #include "fetch/unpack.hpp"
+#include "resources/conda/conda_tool.hpp"
 
 namespace provision::apply {
 namespace {
@@ -20,10 +22,41 @@ std::optional<std::string> text_of(const WriteFile& write, const Job& job) {
   return text != nullptr ? std::optional(*text) : std::nullopt;
 }
 
-std::optional<Path> download_of(const WriteFile& write, const Job& job) {
-  const auto* download = std::get_if<Download>(&write.content);
-  return download != nullptr ? std::optional(job.downloader.cache().place_of(download->sha256))
-                             : std::nullopt;
+// The download or the backup that has the content, with its hash.
+std::optional<std::pair<Path, Sha256>> source_of(const WriteFile& write, const Job& job) {
+  if (const auto* download = std::get_if<Download>(&write.content)) {
+    return std::pair{job.downloader.cache().place_of(download->sha256), download->sha256};
+  }
+  const auto* backup = std::get_if<Backup>(&write.content);
+  return backup != nullptr ? std::optional(std::pair{backup->file, backup->sha256}) : std::nullopt;
+}
+
+void will_change(const Path& path, const std::string& after, const Job& job) {
+  announce({effect_on(path, after, job)}, job);
+  job.changed = true;
+}
+
+std::string digest_of(const ArchiveEntry& entry) {
+  if (entry.type == FileType::link) {
+    return std::string(resources::k_link_digest) + entry.link_target;
+  }
+  return entry.sha256 ? resources::digest_of(*entry.sha256) : resources::k_folder_digest;
+}
+
+// One sync of the journal serves all of an archive's files.
+void announce_unpacking(const Unpack& unpack, const ArchiveIndex& index, const Job& job) {
+  const auto entries = fetch::place(index, unpack.layout);
+  Effects effects;
+  for (const auto& each : fetch::compare(entries, unpack.layout,
+                                         job.machine.permissions(unpack.attributes), job.files)) {
+    effects.push_back(effect_on(each.placed.path, digest_of(each.placed.entry), job));
+  }
+  for (const auto& each : entries) {
+    if (includes(unpack.layout.ceded, each.path) && !job.files.inspect(each.path).exists()) {
+      effects.push_back(effect_on(each.path, digest_of(each.entry), job));
+    }
+  }
+  announce(effects, job);
 }
 
 }  // namespace
@@ -32,10 +65,10 @@ void validate(const WriteFile& write, const Job& job) {
   if (write.validate.empty()) {
     return;
   }
-  const auto download = download_of(write, job);
+  const auto source = source_of(write, job);
   const Path copy =
-      download ? job.bench.put_copy(job.step.user, write.path.name(), *download)
-               : job.bench.put(job.step.user, write.path.name(), text_of(write, job).value_or(""));
+      source ? job.bench.put_copy(job.step.user, write.path.name(), source->first)
+             : job.bench.put(job.step.user, write.path.name(), text_of(write, job).value_or(""));
   Command command;
   for (const auto& argument : write.validate) {
     command.arguments.push_back(replace_all(argument, "%s", copy.str()));
@@ -49,19 +82,23 @@ void validate(const WriteFile& write, const Job& job) {
 
 void perform(const WriteFile& write, const Job& job) {
   const auto text = text_of(write, job);
-  const auto download = download_of(write, job);
-  if (!text && !download) {
+  const auto source = source_of(write, job);
+  if (!text && !source) {
     return;
   }
   const Path path = job.files.resolve(write.path);
-  const auto file = job.files.begin_write(path, job.machine.permissions(write.attributes));
-  if (download) {
-    host::Files().stream(*download, [&](std::string_view data) { file->write(data); });
+  const Sha256 hash = source ? source->second : Sha256::of(text.value_or(""));
+  const Permissions permissions = job.machine.permissions(write.attributes);
+  announce_write(path, write, resources::digest_of(hash), text, job);
+  const auto file = job.files.begin_write(path, permissions);
+  if (source) {
+    host::Files().stream(source->first, [&](std::string_view data) { file->write(data); });
   } else {
     file->write(text.value_or(""));
   }
-  job.will_change(path);
-  file->commit(true, std::nullopt);
+  const auto* backup = std::get_if<Backup>(&write.content);
+  job.changed = true;
+  file->commit(true, backup != nullptr ? std::optional(backup->modified) : std::nullopt);
 }
 
 void perform(const MakeFolder& folder, const Job& job) {
@@ -70,7 +107,7 @@ void perform(const MakeFolder& folder, const Job& job) {
     return;
   }
   const Permissions permissions = job.machine.permissions(folder.attributes);
-  job.will_change(folder.path);
+  will_change(folder.path, resources::k_folder_digest, job);
   job.files.make_folders(folder.path, permissions);
 }
 
@@ -81,7 +118,7 @@ void perform(const MakeLink& link, const Job& job) {
     throw Error(link.path.str() + " is in the way of the link",
                 "move it away, or add `force: true` to replace a file");
   }
-  job.will_change(link.path);
+  will_change(link.path, std::string(resources::k_link_digest) + link.target, job);
   job.files.make_link(link.path, link.target);
 }
 
@@ -90,7 +127,7 @@ void perform(const SetAttributes& attributes, const Job& job) {
   const Permissions permissions = job.machine.permissions(attributes.attributes);
   const FileState state = job.files.inspect(path);
   if (!permissions.met_by(state)) {
-    job.will_change(path);
+    will_change(path, resources::digest_of(job.files, path), job);
     job.files.set_permissions(path, permissions);
   }
 }
@@ -102,12 +139,19 @@ void perform(const RemovePath& removal, const Job& job) {
   if (!state.exists() || holds_more) {
     return;
   }
-  job.will_change(removal.path);
-  if (removal.extent == RemovePath::Extent::tree) {
-    job.files.remove_tree(removal.path);
-  } else {
+  if (removal.extent != RemovePath::Extent::tree) {
+    announce_removal(removal.path, job);
+    job.changed = true;
     job.files.remove(removal.path);
+    return;
   }
+  if (resources::is_conda_environment(job.files, removal.path)) {
+    announce(
+        {{.subject = Effect::Subject::conda_env, .place = removal.path, .before = Effect::k_on}},
+        job);
+  }
+  job.changed = true;
+  job.files.remove_tree(removal.path);
 }
 
 void perform(const Unpack& unpack, const Job& job) {
@@ -117,9 +161,15 @@ void perform(const Unpack& unpack, const Job& job) {
     throw Error("the record of the archive has gone from " + job.state.path().str(),
                 "run apply again");
   }
+  announce_unpacking(unpack, *index, job);
   fetch::unpack(job.downloader.cache().place_of(hash), *index, unpack.layout,
-                job.machine.permissions(unpack.attributes), job.files,
-                [&](const Path& path) { job.will_change(path); });
+                job.machine.permissions(unpack.attributes), job.files, [&](const Path& path) {
+                  // The others are the destination, and the folders above it.
+                  if (!job.journal.has_announced(path)) {
+                    will_change(path, resources::k_folder_digest, job);
+                  }
+                  job.changed = true;
+                });
 }
 
 }  // namespace provision::apply

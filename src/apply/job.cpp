@@ -18,11 +18,6 @@ std::string describe(const PackageChange& change) {
 
 }  // namespace
 
-void Job::will_change(const Path& path) const {
-  journal.keep(files, path);
-  changed = true;
-}
-
 CommandResult Job::run(const Command& command, bool may_be_stopped) const {
   host::Launch launch = bench.launch(command, step.user);
   launch.may_be_stopped = may_be_stopped;
@@ -35,7 +30,13 @@ CommandResult Job::run(host::Launch launch) const {
   }
   events(Trace{"$ " + command_line(launch.command.arguments)});
   changed = true;
-  return host::run(launch);
+  CommandResult result = host::run(launch);
+  constexpr int k_first_signal = 129;
+  if (result.timed_out || result.exit_code >= k_first_signal ||
+      (!result.ok() && contains(result.err, "No space left on device"))) {
+    journal.note_cut_short();
+  }
+  return result;
 }
 
 void Job::require_shown(const std::vector<PackageChange>& changes, const Solution& shown,

@@ -13,8 +13,6 @@ struct Job : resources::Services {
   std::chrono::seconds lock_timeout;
   bool& changed;  // Set once anything may have changed.
 
-  // Comes before each change to a path.
-  void will_change(const Path& path) const;
   // Runs a program as the step's user, and passes on its output as it comes.
   [[nodiscard]] CommandResult run(const Command& command, bool may_be_stopped = true) const;
   [[nodiscard]] CommandResult run(host::Launch launch) const;

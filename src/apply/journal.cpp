@@ -1,21 +1,15 @@
 #include "apply/journal.hpp"
 
-#include <nlohmann/json.hpp>
+#include <chrono>
+#include <utility>
 
+#include "apply/record_json.hpp"
 #include "base/redact.hpp"
-#include "host/system.hpp"
+#include "host/process.hpp"
+#include "resources/revert/parts.hpp"
 
 namespace provision::apply {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-void record(host::AppendFile& file, const Json& entry, bool sync) {
-  file.write(redact(entry.dump(-1, ' ', false, Json::error_handler_t::replace)) + "\n");
-  if (sync) {
-    file.sync();
-  }
-}
 
 // Only a command can leave a sign of success and yet be half done.
 bool is_marked_while_running(const Step& step) {
@@ -24,91 +18,146 @@ bool is_marked_while_running(const Step& step) {
   });
 }
 
+std::map<std::string, Strings> means_for(const Step& step) {
+  for (const auto& operation : step.operations) {
+    if (const auto* run = std::get_if<RunCommand>(&operation); run != nullptr && run->refreshes) {
+      return {{"refresh", run->command.arguments}};
+    }
+    const auto* change = std::get_if<ChangePackages>(&operation);
+    if (change == nullptr) {
+      continue;
+    }
+    if (const auto* conda = std::get_if<CondaTransaction>(&change->transaction)) {
+      return resources::means_of(*conda);
+    }
+    if (const auto* pip = std::get_if<PipTransaction>(&change->transaction)) {
+      return resources::means_of(*pip);
+    }
+  }
+  return {};
+}
+
+// A thing whose very name is secret cannot be recorded, and so cannot be taken back.
+Effect without_secrets(const Effect& effect) {
+  using Subject = Effect::Subject;
+  const bool is_link = effect.before.starts_with(resources::k_link_digest) ||
+                       effect.after.starts_with(resources::k_link_digest);
+  const std::string name = effect.place.str() + " " + effect.name;
+  const std::string spelled = is_link ? name + " " + effect.before + " " + effect.after : name;
+  if (effect.subject == Subject::loss) {
+    return {.subject = Subject::loss,
+            .name = redact(effect.name),
+            .after = effect.after,
+            .detail = redact(effect.detail)};
+  }
+  if (redact(spelled) == spelled) {
+    return effect;
+  }
+  return {.subject = Subject::loss,
+          .name = redact(name),
+          .after = Effect::k_on,
+          .detail = std::string(trim(redact(name))) + ", which is named by a secret"};
+}
+
 }  // namespace
 
-Journal::Journal(const resources::StateFolder& state, const std::string& recipe, const Path& root)
-    : m_state(state) {
-  const std::string now = host::utc_timestamp();
-  const Path runs = state.path() / "runs";
-  m_files.make_folders(runs, {k_private_folder_mode});
-  m_folder =
-      m_files.make_unique_folder(runs, replace_all(replace_all(now, ":", ""), "-", "") + "-");
-  m_file = m_files.open_for_append(m_folder / "journal.jsonl");
-  record(*m_file,
-         {{"event", "run"},
-          {"format_version", 1},
-          {"recipe", recipe},
-          {"root", root.str()},
-          {"time", now}},
-         false);
+Journal::Journal(const resources::StateFolder& state, const RunHeader& header, const Path& root)
+    : m_state(state), m_folder(run_folder(state, header.number)) {
+  for (const Path& folder : {state.path(), state.runs_folder(), m_folder}) {
+    m_files.make_folders(folder, {k_private_folder_mode});
+  }
+  m_files.write(journal_file(state, header.number),
+                line_of({{"event", "run"},
+                         {"format_version", k_state_format},
+                         {"command", header.command},
+                         {"recipe", header.recipe},
+                         {"root", root.str()},
+                         {"time", header.time},
+                         {"continues", header.continues},
+                         {"undoes", header.undoes}}),
+                {k_private_file_mode});
+  m_file = m_files.open_for_append(journal_file(state, header.number));
+}
+
+void Journal::append_lines(const std::string& lines, bool sync) {
+  if (m_is_torn) {
+    throw Error("cannot go on writing the journal in " + m_folder.str());
+  }
+  m_is_torn = true;
+  m_file->write(lines);
+  if (sync) {
+    m_file->sync();
+  }
+  m_is_torn = false;
 }
 
 void Journal::begin(const Step& step) {
-  m_kept.clear();
-  Json entry{{"event", "begin"},
-             {"step", step.id},
-             {"user", step.user.name},
-             {"action", name_of(step.action)}};
-  for (const auto& operation : step.operations) {
-    const auto path = path_of(operation);
-    entry["operations"].push_back(
-        {{"type", type_of(operation)}, {"path", path ? Json(path->str()) : Json()}});
+  using std::chrono::system_clock;
+  m_paths.clear();
+  m_cut_short = false;
+  m_step = redact(step.id);
+  Json line{{"event", "begin"}, {"action", name_of(step.action)}};
+  line.update(json_of(Origin{step.id, step.kind, step.title, step.user.uid,
+                             system_clock::to_time_t(system_clock::now()), step.takes_back,
+                             step.needs_reboot, step.disturbs_gpus, means_for(step)}));
+  append_lines(line_of(line), false);
+  if (!step.reversible) {
+    announce({{.subject = Effect::Subject::loss,
+               .name = step.id,
+               .after = Effect::k_on,
+               .detail = std::string(name_of(step.action)) + " " + step.title}});
   }
-  for (const auto& change : step.packages()) {
-    entry["packages"].push_back({{"name", change.name}, {"from", change.from}, {"to", change.to}});
-  }
-  entry["commands"] = step.commands;
-  record(*m_file, entry, true);
   if (is_marked_while_running(step)) {
     m_files.make_folders(m_state.unfinished_file(step.id).parent(), {k_private_folder_mode});
     m_files.write(m_state.unfinished_file(step.id), m_folder.name() + "\n", {k_private_file_mode});
   }
 }
 
-std::string Journal::next_backup() {
-  m_files.make_folders(m_folder / "backup", {k_private_folder_mode});
-  return "backup/" + std::to_string(++m_backups);
-}
-
-// The text gets a file of its own, since the journal's lines have their secrets hidden.
-void Journal::keep(const EditVariable& edit) {
-  Json entry{{"event", "before"},
-             {"scope", name_of(edit.hive)},
-             {"variable", edit.name},
-             {"exists", edit.before.has_value()}};
-  if (edit.before) {
-    const std::string name = next_backup();
-    const auto copy = m_files.begin_write(m_folder / name, {k_private_file_mode});
-    copy->write(edit.before->text);
-    copy->commit(true, std::nullopt);
-    entry.update({{"type", edit.before->type()}, {"backup", name}});
+void Journal::announce(const Effects& effects) {
+  std::string lines;
+  for (const auto& effect : effects) {
+    Json line{{"event", "effect"}};
+    line.update(json_of(without_secrets(effect)));
+    lines += line_of(line);
+    if (effect.subject == Effect::Subject::path) {
+      m_paths.insert(effect.place);
+    }
   }
-  record(*m_file, entry, true);
+  if (!lines.empty()) {
+    append_lines(lines, true);
+  }
 }
 
-void Journal::keep(const host::Files& files, const Path& path) {
-  if (!m_kept.insert(path).second) {
+std::unique_ptr<host::AtomicFile> Journal::begin_backup(const Sha256& hash) {
+  if (resources::backup_of(resources::digest_of(hash), m_state)) {
+    return nullptr;
+  }
+  m_files.make_folders(m_state.backups_folder(), {k_private_folder_mode});
+  return m_files.begin_write(m_state.backup_file(hash), {k_private_file_mode});
+}
+
+void Journal::back_up(const host::Files& files, const Path& path, const Sha256& hash) {
+  const auto copy = begin_backup(hash);
+  if (!copy) {
     return;
   }
-  const FileState state = files.inspect(path);
-  Json entry{{"event", "before"}, {"path", path.str()}, {"exists", state.exists()}};
-  if (state.exists()) {
-    entry.update({{"mode", state.mode.str()},
-                  {"uid", state.uid},
-                  {"gid", state.gid},
-                  {"modified", state.modified}});
+  Sha256Stream copied;
+  files.stream(path, [&](std::string_view data) {
+    copied.update(data);
+    copy->write(data);
+  });
+  if (copied.finish() != hash) {
+    throw Error(path.str() + " changed while it was being backed up",
+                "stop what writes to it, and run this again");
   }
-  if (state.type == FileType::link) {
-    entry["link"] = state.link_target;
-  } else if (state.type == FileType::regular) {
-    const std::string name = next_backup();
-    const auto copy = m_files.begin_write(m_folder / name, {k_private_file_mode});
-    files.stream(path, [&](std::string_view data) { copy->write(data); });
+  copy->commit(true, std::nullopt);
+}
+
+void Journal::back_up(std::string_view text) {
+  if (const auto copy = begin_backup(Sha256::of(text))) {
+    copy->write(text);
     copy->commit(true, std::nullopt);
-    entry["backup"] = name;
   }
-  // Where nothing was, nothing can be lost, and an archive may have thousands of such paths.
-  record(*m_file, entry, state.exists());
 }
 
 void Journal::performed(const Step& step) {
@@ -119,20 +168,28 @@ void Journal::performed(const Step& step) {
 
 void Journal::owe_reboot(const std::string& boot_id, const std::string& reason) {
   Strings reasons = m_state.reboot_owed(boot_id);
-  if (!includes(reasons, reason)) {
-    reasons.push_back(reason);
+  if (!includes(reasons, redact(reason))) {
+    reasons.push_back(redact(reason));
     m_files.write(m_state.reboot_owed_file(), boot_id + "\n" + join(reasons, "\n") + "\n",
                   {k_private_file_mode});
   }
 }
 
-void Journal::end(const Step& step, std::string_view status) {
-  record(*m_file, {{"event", "end"}, {"step", step.id}, {"status", status}}, false);
+void Journal::end(bool done) {
+  if (m_step.empty() || m_is_torn) {
+    return;
+  }
+  const char* failure = m_cut_short || host::interrupted() ? "interrupted" : "failed";
+  append_lines(line_of({{"event", "end"},
+                        {"step", std::exchange(m_step, "")},
+                        {"status", done ? "done" : failure}}),
+               false);
 }
 
 void Journal::finish(std::string_view outcome) {
-  record(*m_file, {{"event", "finish"}, {"outcome", outcome}, {"time", host::utc_timestamp()}},
-         true);
+  if (!m_is_torn) {
+    append_lines(line_of({{"event", "finish"}, {"outcome", outcome}}), true);
+  }
 }
 
 }  // namespace provision::apply

@@ -2,40 +2,49 @@
 
 #include <set>
 
+#include "apply/runs.hpp"
+#include "host/files.hpp"
 #include "model/step.hpp"
-#include "resources/state_folder.hpp"
 
 namespace provision::apply {
 
-// The record of one run. A step's intent, and a copy of each file that it replaces, are on the
-// disk before the change is made.
+// Writes the record of one run. What a step is about to change, and a copy of what that replaces,
+// are on the disk before the change is made.
 class Journal {
  public:
-  Journal(const resources::StateFolder& state, const std::string& recipe, const Path& root);
+  Journal(const resources::StateFolder& state, const RunHeader& header, const Path& root);
 
   [[nodiscard]] const Path& folder() const { return m_folder; }
 
   void begin(const Step& step);
-  // Records what is at `path` now, once for each step.
-  void keep(const host::Files& files, const Path& path);
-  // Records the variable's `before`.
-  void keep(const EditVariable& edit);
+  // Returns once they are on the disk.
+  void announce(const Effects& effects);
+  [[nodiscard]] bool has_announced(const Path& path) const { return m_paths.contains(path); }
+  // Throws an Error unless the file has that hash.
+  void back_up(const host::Files& files, const Path& path, const Sha256& hash);
+  void back_up(std::string_view text);
   // The step's operations have all been performed.
   void performed(const Step& step);
+  // A program of the step had no chance to clean up.
+  void note_cut_short() { m_cut_short = true; }
   // It stays owed until the boot id changes.
   void owe_reboot(const std::string& boot_id, const std::string& reason);
-  void end(const Step& step, std::string_view status);
+  void end(bool done);
   void finish(std::string_view outcome);
 
  private:
-  std::string next_backup();
+  void append_lines(const std::string& lines, bool sync);
+  // Null if a whole one is there.
+  std::unique_ptr<host::AtomicFile> begin_backup(const Sha256& hash);
 
   const resources::StateFolder& m_state;
   host::Files m_files;
   Path m_folder;
   std::unique_ptr<host::AppendFile> m_file;
-  std::set<Path> m_kept;
-  size_t m_backups = 0;
+  bool m_is_torn = false;  // A write has failed, so the last line may lack its end.
+  std::string m_step;      // Empty between steps.
+  std::set<Path> m_paths;
+  bool m_cut_short = false;
 };
 
 }  // namespace provision::apply

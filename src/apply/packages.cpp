@@ -54,9 +54,12 @@ void wait_for_package_manager(const resources::Services& services, std::chrono::
   (resources::uses_rpm(services.machine.facts) ? wait_for_rpm : wait_for_dpkg)(services, timeout);
 }
 
-void perform(const PackageTransaction& transaction, const Solution& shown, const Job& job) {
-  (resources::uses_rpm(job.machine.facts) ? perform_with_rpm : perform_with_apt)(transaction, shown,
-                                                                                 job);
+void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job) {
+  if (resources::uses_rpm(job.machine.facts)) {
+    perform_with_rpm(transaction, change.shown, job);
+  } else {
+    (change.forced ? finish_with_apt : perform_with_apt)(transaction, change.shown, job);
+  }
 }
 
 }  // namespace provision::apply

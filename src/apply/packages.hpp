@@ -16,6 +16,6 @@ void wait_for_lock(const PackageLock& lock, const resources::Services& services,
                    std::chrono::seconds timeout);
 void wait_for_package_manager(const resources::Services& services, std::chrono::seconds timeout);
 
-void perform(const PackageTransaction& transaction, const Solution& shown, const Job& job);
+void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job);
 
 }  // namespace provision::apply

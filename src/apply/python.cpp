@@ -1,30 +1,37 @@
 #include "apply/python.hpp"
 
+#include "apply/announce.hpp"
 #include "apply/conda_watch.hpp"
+#include "base/conda_spec.hpp"
+#include "base/pip_requirement.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/pip/pip_solver.hpp"
 
 namespace provision::apply {
+namespace {
 
 using namespace resources;
+using Subject = Effect::Subject;
 
-void perform(const CondaTransaction& transaction, const Solution& shown, const Job& job) {
-  const User& user = job.step.user;
-  const bool exists = is_conda_environment(job.files, transaction.prefix);
-  const auto never = [](const PackageChange&) { return false; };
-  Solution solution = shown;
-  // With every package pinned, a new environment can only be what was shown.
-  if (exists || !job.step.is_exact()) {
-    solution = solve_conda(transaction, exists, user, job, job.step.is_exact() ? &shown : nullptr);
-    job.require_shown(solution.changes, shown, never);
-    if (exists && solution.changes.empty()) {
-      return;
-    }
+// Announces what a solution will change, and afterwards what else did change.
+void change_packages(const Effect& sample, const std::function<Inventory()>& inventory,
+                     const Solution& solution, const Strings& asked_for, const Job& job,
+                     const std::function<void()>& work) {
+  const Inventory before = inventory();
+  Inventory expected = before;
+  for (const auto& change : solution.changes) {
+    expected[change.name] = trim(change.to + " " + change.build);
   }
-  host::Launch launch =
-      job.bench.launch(conda_command(transaction, solution, exists, user, job.bench), user);
-  CondaWatch watch(job, solution.download_bytes);
+  announce_packages(sample, before, expected, asked_for, job);
+  work();
+  announce_packages(sample, expected, inventory(), asked_for, job);
+}
+
+void run_conda(const Command& command, const CondaTransaction& transaction, uint64_t download_bytes,
+               const Job& job) {
+  host::Launch launch = job.bench.launch(command, job.step.user);
+  CondaWatch watch(job, download_bytes);
   launch.on_line = [&](std::string_view line) { watch.hear(line); };
   launch.on_wait = [&] { watch.look(); };
   const CommandResult result = job.run(launch);
@@ -34,27 +41,84 @@ void perform(const CondaTransaction& transaction, const Solution& shown, const J
   }
 }
 
-void perform(const PipTransaction& transaction, const Solution& shown, const Job& job) {
+void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job) {
   const User& user = job.step.user;
   const SitePackages site(job.files, transaction, user);
-  std::optional<Solution> solution = shown;
-  if (!job.step.is_exact()) {
-    solution = solve_pip(transaction, site, user, job);
-    job.require_shown(
-        solution.value_or(Solution{}).changes, shown, [&](const PackageChange& change) {
-          return std::ranges::any_of(transaction.requirements, [&](const std::string& text) {
-            return PipRequirement::parse(text).name() == change.name;
-          });
-        });
-  }
-  if (solution && solution->changes.empty()) {
-    return;
-  }
-  const Strings arguments = pip_arguments(transaction, solution ? &*solution : nullptr, job.bench);
   const CommandResult result = job.run(pip_command(arguments, transaction, site, user, job.bench));
   if (!result.ok()) {
     throw failure_of("pip", result);
   }
+}
+
+}  // namespace
+
+void perform(const CondaTransaction& transaction, const ChangePackages& change, const Job& job) {
+  const User& user = job.step.user;
+  const Solution& shown = change.shown;
+  const bool exists = is_conda_environment(job.files, transaction.prefix);
+  const auto never = [](const PackageChange&) { return false; };
+  Solution solution = shown;
+  // With every package pinned, a new environment can only be what was shown.
+  if (!change.forced && (exists || !job.step.is_exact())) {
+    solution = solve_conda(transaction, exists, user, job, job.step.is_exact() ? &shown : nullptr);
+    job.require_shown(solution.changes, shown, never);
+    if (exists && solution.changes.empty()) {
+      return;
+    }
+  }
+  const Path prefix = job.files.resolve(transaction.prefix);
+  if (!exists) {
+    announce({{.subject = Subject::conda_env,
+               .place = prefix,
+               .after = Effect::k_on,
+               .old = job.files.inspect(prefix)}},
+             job);
+  }
+  Strings names;
+  for (const auto& spec : transaction.specs) {
+    names.push_back(CondaSpec::parse(spec).name());
+  }
+  const auto inventory = [&] { return inventory_of(transaction, job.files); };
+  change_packages({Subject::conda_package, prefix}, inventory, solution, names, job, [&] {
+    if (!change.forced) {
+      run_conda(conda_command(transaction, solution, exists, user, job.bench), transaction,
+                solution.download_bytes, job);
+      return;
+    }
+    for (const auto& arguments : forcing_conda_arguments(transaction, solution, job.bench)) {
+      run_conda(forcing_conda_command(arguments, transaction, solution, user, job.bench),
+                transaction, 0, job);
+    }
+  });
+}
+
+void perform(const PipTransaction& transaction, const ChangePackages& change, const Job& job) {
+  const User& user = job.step.user;
+  Strings names;
+  for (const auto& text : transaction.requirements) {
+    names.push_back(PipRequirement::parse(text).name());
+  }
+  std::optional<Solution> solution = change.shown;
+  if (!change.forced && !job.step.is_exact()) {
+    solution = solve_pip(transaction, SitePackages(job.files, transaction, user), user, job);
+    job.require_shown(solution.value_or(Solution{}).changes, change.shown,
+                      [&](const PackageChange& each) { return includes(names, each.name); });
+  }
+  if (solution && solution->changes.empty()) {
+    return;
+  }
+  const std::vector<Strings> commands =
+      change.forced ? forcing_pip_arguments(transaction, change.shown, job.bench)
+                    : std::vector<Strings>{
+                          pip_arguments(transaction, solution ? &*solution : nullptr, job.bench)};
+  const Path python = job.files.resolve(transaction.python.parent()) / transaction.python.name();
+  const auto inventory = [&] { return inventory_of(transaction, job.files, user); };
+  change_packages({Subject::pip_package, python}, inventory, solution.value_or(Solution{}), names,
+                  job, [&] {
+                    for (const auto& arguments : commands) {
+                      run_pip(arguments, transaction, job);
+                    }
+                  });
 }
 
 }  // namespace provision::apply

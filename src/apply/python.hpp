@@ -4,7 +4,7 @@
 
 namespace provision::apply {
 
-void perform(const CondaTransaction& transaction, const Solution& shown, const Job& job);
-void perform(const PipTransaction& transaction, const Solution& shown, const Job& job);
+void perform(const CondaTransaction& transaction, const ChangePackages& change, const Job& job);
+void perform(const PipTransaction& transaction, const ChangePackages& change, const Job& job);
 
 }  // namespace provision::apply

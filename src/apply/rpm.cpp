@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/announce.hpp"
 #include "apply/packages.hpp"
 #include "resources/rpm/rpm_setup.hpp"
 #include "resources/rpm/rpm_solver.hpp"
@@ -56,7 +57,8 @@ void write_locks(const PackageTransaction& transaction, const PackageAnswer& ans
   }
   if (locks.str() != now.locks().str()) {
     const Path path = job.files.resolve(locks.path());
-    job.will_change(path);
+    announce_workplace(path.parent(), job);
+    job.changed = true;
     job.files.write(path, locks.str());
   }
 }
@@ -75,7 +77,9 @@ void perform_with_rpm(const PackageTransaction& transaction, const Solution& sho
   wait_for_rpm(job, job.lock_timeout);
   const RpmDatabase installed(job.files, job.bench);
   const PackageWork work = assess_rpm(transaction, installed, job.files);
+  PackageAnnouncer announcer(transaction, installed, job);
   if (!work.needs_solver()) {
+    announcer.expect({}, work);
     write_locks(transaction, {.work = work}, installed, job);
     return;
   }
@@ -88,6 +92,7 @@ void perform_with_rpm(const PackageTransaction& transaction, const Solution& sho
     return is_asked_for(change, transaction, installed);
   });
   wait_for_rpm(job, job.lock_timeout);
+  announcer.expect(answer.solution.changes, answer.work);
   const RpmTool tool = rpm_tool(job.machine.facts);
   if (const CommandResult result = job.run(rpm_command(answer.command, job.bench), false);
       !result.ok()) {
@@ -96,6 +101,7 @@ void perform_with_rpm(const PackageTransaction& transaction, const Solution& sho
   const RpmDatabase now(job.files, job.bench);
   require_done(answer.solution, now, tool);
   write_locks(transaction, answer, now, job);
+  announcer.settle();
 }
 
 }  // namespace provision::apply

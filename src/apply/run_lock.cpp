@@ -4,7 +4,7 @@
 
 namespace provision::apply {
 
-RunLock::RunLock(const resources::StateFolder& state) : m_file(state.path() / "lock") {
+RunLock::RunLock(const resources::StateFolder& state) : m_file(state.lock_file()) {
   if (host::Files().inspect(m_file).exists()) {
     require();
   }

@@ -4,7 +4,7 @@
 
 namespace provision::apply {
 
-// One run at a time for a root and a user.
+// One run at a time for a root.
 class RunLock {
  public:
   // Takes the lock if an earlier run has made it. So a run that changes nothing writes nothing.

@@ -1,5 +1,6 @@
 #include "apply/variables.hpp"
 
+#include "apply/announce.hpp"
 #include "resources/windows/registry_environment.hpp"
 
 namespace provision::apply {
@@ -18,7 +19,7 @@ void perform(const EditVariable& edit, const Job& job) {
   if (now.before == now.after) {
     return;
   }
-  job.journal.keep(now);
+  announce_edit(now, job);
   // Last, as the journal takes its time and the registry has no lock.
   require_as_planned(job.step.is_exact() ? edit : now, job.step, job.machine);
   job.changed = true;

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/block_search.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -124,6 +125,45 @@ bool holds_marker(std::string_view text) {
 
 bool has_block(std::string_view text, const Block& block) {
   return find_block(lines_with_ends(without_mark(text)), block).has_value();
+}
+
+std::optional<std::string> content_of(std::string_view text, const Block& block) {
+  const Strings lines = lines_with_ends(without_mark(text));
+  const auto span = find_block(lines, block);
+  if (!span) {
+    return std::nullopt;
+  }
+  std::string content;
+  for (size_t i = span->first + 1; i < span->last; ++i) {
+    content += split_lines(lines[i]).front() + "\n";
+  }
+  return content;
+}
+
+std::vector<Block> blocks_in(std::string_view text) {
+  constexpr std::string_view k_end = " >>>";
+  std::vector<Block> blocks;
+  for (const auto& whole_line : split_lines(without_mark(text))) {
+    const std::string_view line = trim(whole_line);
+    const size_t at = line.find(k_opening);
+    const std::string_view rest =
+        at == std::string_view::npos ? "" : line.substr(at + k_opening.size());
+    if (rest.ends_with(k_end)) {
+      blocks.push_back({.name = std::string(rest.substr(0, rest.size() - k_end.size())),
+                        .comment = std::string(line.substr(0, at))});
+    }
+  }
+  return blocks;
+}
+
+std::string without_blocks(std::string text, const std::vector<Block>& blocks) {
+  for (const auto& block : blocks) {
+    text = with_block(text, {.name = block.name, .comment = block.comment});
+  }
+  if (text.ends_with('\n')) {
+    text.resize(text.size() - (text.ends_with("\r\n") ? 2 : 1));
+  }
+  return text;
 }
 
 std::string with_block(std::string_view text, const Block& block) {

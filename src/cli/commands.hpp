@@ -5,6 +5,8 @@
 
 namespace provision::cli {
 
+class Workspace;
+
 enum class Exit {
   done = 0,
   step_failed = 1,
@@ -17,12 +19,17 @@ enum class Exit {
 // Each throws an Error for a failure before the first change.
 Exit run_validate(const Options& options, Console& console);
 Exit run_plan(const Options& options, Console& console);
+Exit show_plan(Workspace& workspace, const Options& options, Console& console);
 Exit run_apply(const Options& options, Console& console);
 // The same, but leaves what --json prints in `document`.
 Exit apply_recipe(const Options& options, Console& console, std::string& document);
 // The apply that `--reboot` left for this boot.
 Exit run_resume(const std::string& version, Console& console);
 Exit run_check(const Options& options, Console& console);
+Exit run_undo(const Options& options, Console& console);
+Exit run_remove(const Options& options, Console& console);
+Exit run_history(const Options& options, Console& console);
+Exit run_cache(const Options& options, Console& console);
 Exit run_verify(const Options& options, Console& console);
 Exit run_doctor(const Options& options, Console& console);
 Exit run_show(const Options& options, Console& console);

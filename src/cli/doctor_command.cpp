@@ -23,7 +23,7 @@ Options options_for(const std::string& recipe_text, Options options) {
 }
 
 std::string preview(const Options& options, Console& console) {
-  const Workspace workspace(options, console);
+  Workspace workspace(options, console);
   const plan::Plan plan = workspace.plan(resources::Depth::solve);
   console.result(workspace.text_of(plan));
   console.result({{}, {"Nothing was changed. Without --dry-run, these steps are taken."}});

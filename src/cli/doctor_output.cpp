@@ -1,15 +1,12 @@
 #include "cli/doctor_output.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "cli/diagnosis.hpp"
+#include "cli/document_json.hpp"
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 
 namespace provision::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 const Strings k_sections{"system",   "cards",  "driver",   "toolkits",
                          "packages", "python", "variables"};

@@ -1,17 +1,15 @@
 #include "cli/documents.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "base/redact.hpp"
 #include "base/secrets.hpp"
+#include "cli/document_json.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/verification_text.hpp"
 
 namespace provision::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int k_format_version = 1;
 
@@ -23,14 +21,6 @@ void redact_all(Json& json) {
       redact_all(item);
     }
   }
-}
-
-std::string finish(const Json& fields) {
-  Json document{{"format_version", k_format_version}};
-  document.update(fields);
-  redact_all(document);
-  // As ASCII, since JSON itself lets characters through that a terminal obeys.
-  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 template <typename Items, typename Convert>
@@ -160,6 +150,7 @@ Json json_of(const Step& step) {
           {"disturbs_gpus", step.disturbs_gpus},
           {"destructive", step.destructive},
           {"reversible", step.reversible},
+          {"takes_back", step.takes_back},
           {"exact", step.is_exact()},
           {"open_because", or_null(step.open_because)},
           {"notes", step.notes},
@@ -196,6 +187,7 @@ void add_outcome(Json& document, const Outcome& outcome) {
   if (outcome.name == "reboot_needed") {
     document["reboot"] = {{"why", outcome.report.reboot_because}, {"started", outcome.rebooting}};
   }
+  document["run"] = outcome.run != 0 ? Json(outcome.run) : Json();
   document["activate"] = outcome.activate;
   document["log"] = outcome.log ? Json(outcome.log->str()) : Json();
   if (!outcome.report.failure.empty()) {
@@ -237,6 +229,14 @@ void each_fact(SomeFacts& facts, Visit visit) {
 
 }  // namespace
 
+std::string finish(const Json& fields) {
+  Json document{{"format_version", k_format_version}};
+  document.update(fields);
+  redact_all(document);
+  // As ASCII, since JSON itself lets characters through that a terminal obeys.
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
 std::string plan_document(const std::string& recipe, const stack::Resolution& stack,
                           const plan::Plan& plan, const Outcome* outcome) {
   const plan::Totals totals = plan.totals();
@@ -251,6 +251,13 @@ std::string plan_document(const std::string& recipe, const stack::Resolution& st
                   {"needs_root", std::ranges::any_of(plan.steps, &Step::needs_root)},
                   {"needs_reboot", std::ranges::any_of(plan.steps, &Step::needs_reboot)},
                   {"destructive", std::ranges::any_of(plan.steps, &Step::destructive)}}},
+                {"leftovers", array_of(plan.leftovers,
+                                       [](const Step& step) -> Json {
+                                         return {{"id", step.id},
+                                                 {"kind", step.kind},
+                                                 {"title", step.title},
+                                                 {"why", step.why()}};
+                                       })},
                 {"check_commands", plan.checks},
                 {"warnings", plan.warnings}};
   if (plan.gpu_processes) {

@@ -18,6 +18,7 @@ struct Outcome {
   bool rebooting = false;
   Strings activate;
   std::optional<Path> log;
+  apply::RunNumber run = 0;  // 0 if there was none.
 };
 
 std::string plan_document(const std::string& recipe, const stack::Resolution& stack,

@@ -6,6 +6,7 @@
 #include "base/redact.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
+#include "recipe/yaml.hpp"
 #include "resources/kind.hpp"
 #include "stack/stack.hpp"
 
@@ -107,6 +108,11 @@ Options with_choices(Options options, const plan::SavedPlan& saved) {
   }
   options.recipe = saved.recipe;
   options.upgrades = saved.upgrades;
+  if ((options.prune && !saved.prunes) || !is_among(options.replaced, saved.replaced)) {
+    throw Error("--prune and --replace would change a saved plan", "make a new plan with them");
+  }
+  options.prune = saved.prunes;
+  options.replaced = saved.replaced;
   options.user = options.user ? options.user : saved.user;
   return options;
 }
@@ -133,6 +139,18 @@ Input read_input(const Options& options) {
     input.recipe.texts[path] = *text;  // For the run after a reboot.
   }
   return input;
+}
+
+std::string name_in_recipe(const std::string& file, const Options& options) {
+  Options own{.recipe = file, .choices = {.variables = options.choices.variables}};
+  const recipe::Text text = text_named(own).value_or(recipe::Text{});
+  Problems ignored;
+  std::string name = recipe::parse_yaml(file, text.text, ignored)["name"].text;
+  if (!name.empty() && !contains(name, "${{")) {
+    return name;
+  }
+  own.choices.texts[(folder_of(own) / file).str()] = text;
+  return read_input(own).recipe.name;
 }
 
 plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine,

@@ -14,6 +14,8 @@ struct Input {
 
 recipe::Shape whole_recipe_shape();
 Input read_input(const Options& options);
+// The name of the recipe in a file, which need not be valid any more.
+std::string name_in_recipe(const std::string& file, const Options& options);
 
 // `plan` with all that is needed to make it again.
 plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine,

@@ -32,7 +32,8 @@ Exit run(const Strings& arguments, Options& options, Console& console) {
       {"validate", run_validate}, {"plan", run_plan},     {"apply", run_apply},
       {"check", run_check},       {"verify", run_verify}, {"doctor", run_doctor},
       {"show", run_show},         {"facts", run_facts},   {"list", run_list},
-      {"schema", run_schema},
+      {"schema", run_schema},     {"undo", run_undo},     {"remove", run_remove},
+      {"history", run_history},   {"cache", run_cache},
   };
   return commands.at(options.command)(options, console);
 }

@@ -15,26 +15,30 @@
 namespace provision::cli {
 namespace {
 
-enum class Recipe { none, optional, required };
+enum class Argument { none, optional, required, run };
 
 struct CommandHelp {
   const char* name;
   const char* description;
-  Recipe recipe;
+  Argument argument;
 };
 
-constexpr std::array<CommandHelp, 10> k_commands{{
-    {"validate", "Check a recipe's syntax and versions", Recipe::required},
-    {"plan", "Show what apply would do, and change nothing", Recipe::required},
-    {"apply", "Plan, show, run and verify", Recipe::required},
-    {"check", "Report drift, with no network and no writes", Recipe::required},
-    {"verify", "Prove that the GPUs work, and the stack on them", Recipe::optional},
+constexpr std::array<CommandHelp, 14> k_commands{{
+    {"validate", "Check a recipe's syntax and versions", Argument::required},
+    {"plan", "Show what apply would do, and change nothing", Argument::required},
+    {"apply", "Plan, show, run and verify", Argument::required},
+    {"check", "Report drift, with no network and no writes", Argument::required},
+    {"verify", "Prove that the GPUs work, and the stack on them", Argument::optional},
     {"doctor", "Say what is wrong with this machine or a log, and how to mend it",
-     Recipe::optional},
-    {"show", "Print a recipe with its stack resolved", Recipe::required},
-    {"facts", "Describe this machine", Recipe::none},
-    {"list", "List the shipped recipes", Recipe::none},
-    {"schema", "Print the JSON Schema of recipes", Recipe::none},
+     Argument::optional},
+    {"history", "List past runs, or show one", Argument::run},
+    {"undo", "Take back a run, by default the last", Argument::run},
+    {"remove", "Uninstall what a recipe has made", Argument::required},
+    {"cache", "List the downloads and indexes that are kept", Argument::none},
+    {"show", "Print a recipe with its stack resolved", Argument::required},
+    {"facts", "Describe this machine", Argument::none},
+    {"list", "List the shipped recipes", Argument::none},
+    {"schema", "Print the JSON Schema of recipes", Argument::none},
 }};
 
 std::pair<std::string, std::string> split_pair(const std::string& flag, const std::string& text,
@@ -44,6 +48,17 @@ std::pair<std::string, std::string> split_pair(const std::string& flag, const st
     throw Error(fmt::format("{} takes {}, not '{}'", flag, form, text), "join the two with '='");
   }
   return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+uint64_t number_for(const std::string& what, const std::string& text) {
+  const auto number = parse_number(text);
+  if (!number || *number > INT32_MAX) {
+    throw Error(fmt::format("{} is a whole number, not '{}'", what, text),
+                what == "RUN"
+                    ? "`provision history` lists the runs, and `provision remove` takes a recipe"
+                    : "write digits only");
+  }
+  return *number;
 }
 
 struct Misuse {
@@ -62,6 +77,7 @@ std::vector<Misuse> misuses_of(const Options& options) {
   const auto is = [&](const Strings& commands) { return includes(commands, options.command); };
   const int previews = (options.fresh ? 1 : 0) + (options.facts_file ? 1 : 0);
   const bool has_format = options.format != "text";
+  const bool previews_reversal = options.dry_run && is({"undo", "remove"});
   return {
       {(options.log_file || options.fix || options.report) && !is({"doctor"}),
        "--log, --fix and --report belong to `doctor`", "leave them out here"},
@@ -74,8 +90,22 @@ std::vector<Misuse> misuses_of(const Options& options) {
        "give the others as files"},
       {options.junit_file && !is({"verify", "apply"}), "--junit belongs to `verify` and `apply`",
        "leave it out here"},
-      {(options.plan_file || has_format) && !is({"plan"}), "--out and --format belong to `plan`",
-       "leave them out here"},
+      {(options.plan_file || (has_format && !previews_reversal)) && !is({"plan"}),
+       "--out and --format belong to `plan`", "leave them out here"},
+      {options.prune && !is({"plan", "apply", "check", "history", "cache"}),
+       "--prune belongs to `plan`, `apply`, `check`, `history` and `cache`", "leave it out here"},
+      {!options.replaced.empty() && !is({"plan", "apply", "check"}),
+       "--replace belongs to `plan`, `apply` and `check`", "leave it out here"},
+      {previews > 0 && (options.prune || !options.replaced.empty()),
+       "a preview has no past to prune or replace", "plan on the machine itself"},
+      {options.keep && !(options.prune && is({"history"})), "--keep belongs to `history --prune`",
+       "leave it out here"},
+      {options.older_than && !(options.prune && is({"history", "cache"})),
+       "--older-than belongs to `history --prune` and `cache --prune`", "leave it out here"},
+      {options.run && options.prune, "--prune takes no run",
+       "choose them with --keep or --older-than"},
+      {options.reboot && is({"undo", "remove"}), "--reboot belongs to `apply`",
+       "reboot when this has said that it is needed"},
       {options.junit_file == "-" && options.json,
        "--json and `--junit -` both want standard output", "give --junit a file"},
       {has_format && options.json, "--json and --format both want standard output",
@@ -102,7 +132,11 @@ class Parser {
     m_app.fallthrough()->allow_extras();
     for (const auto& command : k_commands) {
       CLI::App* sub = m_app.add_subcommand(command.name, command.description);
-      if (command.recipe != Recipe::none) {
+      if (command.argument == Argument::run) {
+        sub->add_option_function<std::string>(
+            "RUN", [this](const std::string& text) { m_options.run = number_for("RUN", text); },
+            "A number from `provision history`");
+      } else if (command.argument != Argument::none) {
         sub->add_option("RECIPE", m_options.recipe,
                         "A file, - for standard input, a shipped recipe's name, or a saved plan");
       }
@@ -117,6 +151,7 @@ class Parser {
     add_network_flags();
     add_run_flags();
     add_plan_flags();
+    add_pruning_flags();
     add_verify_flags();
     add_doctor_flags();
   }
@@ -232,7 +267,7 @@ class Parser {
   }
 
   void add_run_flags() {
-    m_app.add_flag("--dry-run", m_options.dry_run, "Make apply the same as plan");
+    m_app.add_flag("--dry-run", m_options.dry_run, "Show what would be done, and change nothing");
     m_app.add_flag("--fresh", m_options.fresh, "Plan for a new install of the recipe's target");
     add_value("--facts", "FILE", "Plan for the machine that `facts --json` described",
               [this](const auto& file) { m_options.facts_file = file; });
@@ -254,6 +289,18 @@ class Parser {
     add_choice("--format", "FORMAT", "Print the plan as text, markdown or html",
                {"text", "markdown", "html"},
                [this](const auto& format) { m_options.format = format; });
+  }
+
+  void add_pruning_flags() {
+    m_app.add_flag("--prune", m_options.prune,
+                   "Remove what the recipe no longer names; or old runs, or the cache");
+    add_value("--replace", "RECIPE", "Remove what that recipe made and this one does not want",
+              [this](const auto& recipe) { m_options.replaced.push_back(recipe); });
+    add_value("--keep", "RUNS", "How many runs `history --prune` keeps (10)",
+              [this](const auto& text) { m_options.keep = number_for("--keep", text); });
+    add_value(
+        "--older-than", "DAYS", "Prune only runs or cached files of that age",
+        [this](const auto& text) { m_options.older_than = number_for("--older-than", text); });
   }
 
   void add_verify_flags() {
@@ -321,7 +368,7 @@ class Parser {
   void require_consistency() const {
     const Options& options = m_options;
     const auto* command = std::ranges::find(k_commands, options.command, &CommandHelp::name);
-    if (command->recipe == Recipe::required && options.recipe.empty()) {
+    if (command->argument == Argument::required && options.recipe.empty()) {
       throw Error(fmt::format("`{}` needs a recipe", options.command),
                   "give a file, - for standard input, or a name from `provision list`");
     }

@@ -17,6 +17,10 @@ struct Options {
   recipe::Choices choices;
   std::map<std::string, std::string> variable_files;  // --set-file; their text is in `choices`.
   Strings upgrades;
+  Strings replaced;                    // Names of recipes, or their files.
+  std::optional<uint64_t> run;         // Its number.
+  std::optional<uint64_t> keep;        // Runs.
+  std::optional<uint64_t> older_than;  // Days.
   std::optional<Path> root;
   std::optional<std::string> user;
   std::optional<Path> state_directory;
@@ -40,6 +44,7 @@ struct Options {
   bool allow_busy = false;
   bool reboot = false;
   bool dry_run = false;
+  bool prune = false;
   bool fix = false;
   bool report = false;
   bool resumed = false;  // This run is the one after --reboot's reboot.

@@ -24,8 +24,10 @@ void require_not_an_input(const std::string& name, const Project& project) {
 
 // It is private, since its diffs quote files that others may not be allowed to read.
 Sha256 save(const Workspace& workspace, const plan::Plan& plan, const std::string& name) {
-  const std::string text =
-      plan::write_plan_file(saved_plan(workspace.input(), workspace.project().machine, plan));
+  plan::SavedPlan saved = saved_plan(workspace.input(), workspace.project().machine, plan);
+  saved.prunes = workspace.input().options.prune;
+  saved.replaced = workspace.replaced();
+  const std::string text = plan::write_plan_file(saved);
   write_output(name, text, k_private_file_mode);
   return plan::read_plan_file(name, text).sha256;
 }
@@ -41,6 +43,14 @@ Lines closing_text(const Workspace& workspace, const plan::Plan& plan, const Opt
   if (plan.totals().changes == 0) {
     return {};
   }
+  if (options.command != "plan") {
+    return {{}, {"Nothing was changed. Without --dry-run, these steps are taken."}};
+  }
+  if (std::ranges::any_of(
+          plan.steps, [](const Step& step) { return step.kind == k_repair && step.changes(); })) {
+    return {{},
+            {"Nothing was changed. `provision apply` repairs first, then plans the rest again."}};
+  }
   return {{},
           {workspace.project().machine.imagined
                ? "This is a preview. On the machine itself, `provision plan` asks the real solvers."
@@ -50,7 +60,11 @@ Lines closing_text(const Workspace& workspace, const plan::Plan& plan, const Opt
 }  // namespace
 
 Exit run_plan(const Options& options, Console& console) {
-  const Workspace workspace(options, console);
+  Workspace workspace(options, console);
+  return show_plan(workspace, options, console);
+}
+
+Exit show_plan(Workspace& workspace, const Options& options, Console& console) {
   const Project& project = workspace.project();
   if (options.plan_file) {
     require_output_place("--out", *options.plan_file);

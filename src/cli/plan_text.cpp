@@ -116,8 +116,15 @@ Lines entries_text(const EditVariable& edit) {
 
 // A write is followed by its diff. A plain folder that leads to the next one needs no line.
 Lines operations_text(const Step& step, const resources::Machine& machine) {
+  constexpr size_t k_most_of_archive = 20;
   Lines lines;
   for (auto each = step.operations.begin(); each != step.operations.end(); ++each) {
+    if (const auto left = static_cast<size_t>(step.operations.end() - each);
+        step.kind == "archive" && lines.size() == k_most_of_archive && left > 1 &&
+        !std::holds_alternative<Unpack>(step.operations.back())) {
+      lines.push_back({fmt::format("and {} more, which --json lists", left)});
+      break;
+    }
     const auto* folder = std::get_if<MakeFolder>(&*each);
     const auto* next =
         each + 1 == step.operations.end() ? nullptr : std::get_if<MakeFolder>(&*(each + 1));
@@ -308,6 +315,18 @@ Lines plan_text(const plan::Plan& plan, const resources::Machine& machine) {
     for (const auto& process : *plan.gpu_processes) {
       lines.push_back({std::string(k_indent) + apply::describe(process)});
     }
+  }
+  return lines;
+}
+
+Lines leftovers_text(const plan::Plan& plan) {
+  Lines lines;
+  for (const auto& step : plan.leftovers) {
+    lines.push_back({fmt::format("{}{}: {}", k_indent, step.title, step.why())});
+  }
+  if (!lines.empty()) {
+    lines.insert(lines.begin(),
+                 {"The recipe no longer names these, which --prune takes back:", Tone::caution});
   }
   return lines;
 }

@@ -16,6 +16,8 @@ std::string changes_text(const plan::Plan& plan);
 std::vector<Strings> summary_rows(const plan::Plan& plan, const resources::Machine& machine);
 // The numbered steps, and what they come to.
 Lines plan_text(const plan::Plan& plan, const resources::Machine& machine);
+// What the recipe once made, and no longer names.
+Lines leftovers_text(const plan::Plan& plan);
 // Only what differs, and how.
 Lines drift_text(const plan::Plan& plan);
 

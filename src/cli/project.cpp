@@ -20,6 +20,28 @@ EventSink sink_for(Console& console) {
   return [&console](const Event& event) { console.on(event); };
 }
 
+// `given` is a recipe's name, or anything that `apply` takes.
+std::string recipe_name(const std::string& given, const Options& options,
+                        const apply::Ledger& ledger) {
+  const bool is_known = std::ranges::any_of(ledger.holdings, [&](const apply::Holding& holding) {
+    return std::ranges::count(holding.owners, given, &apply::Owner::recipe) > 0;
+  });
+  const bool is_file =
+      given == "-" || host::Files().follow(absolute(given)).type == FileType::regular;
+  if (is_file) {
+    return name_in_recipe(given, options);
+  }
+  if (is_known ||
+      std::ranges::count(recipe::shipped_recipes(), given, &recipe::ShippedRecipe::name) > 0) {
+    return given;
+  }
+  const Strings known = apply::recipes_in(ledger);
+  throw Error(fmt::format("'{}' is neither a file nor a recipe that was applied here", given),
+              known.empty()
+                  ? "no recipe owns anything; give the --root, --user and sudo that apply had"
+                  : suggest(given, known));
+}
+
 }  // namespace
 
 Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog) {
@@ -64,21 +86,110 @@ Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
   expected = stack::expectation_of(request, stack, catalog, setting);
 }
 
-Workspace::Workspace(const Options& options, Console& console)
-    : m_input(read_input(options)),
+Workspace::Workspace(Input input, Console& console)
+    : m_input(std::move(input)),
       m_project(m_input.recipe, machine_for(m_input.options, m_input.recipe),
-                stack::Catalog(options.catalog), m_input.options.upgrades),
-      m_state(state_directory(options, m_project.machine), m_project.machine),
-      m_bench(m_project.machine, cache_directory(options, m_project.machine),
-              network_of(options, m_project.machine)),
-      m_downloader(fetch::Cache(cache_directory(options, m_project.machine) / "downloads"),
+                stack::Catalog(m_input.options.catalog), m_input.options.upgrades),
+      m_state(state_directory(m_input.options, m_project.machine), m_project.machine),
+      m_bench(m_project.machine, cache_directory(m_input.options, m_project.machine),
+              network_of(m_input.options, m_project.machine)),
+      m_downloader(fetch::Cache(cache_directory(m_input.options, m_project.machine) / "downloads"),
                    m_bench.network(), sink_for(console)),
       m_services{m_project.machine, m_state, m_downloader, m_bench, sink_for(console)} {
   host::catch_interrupts();
 }
 
-plan::Plan Workspace::plan(resources::Depth depth) const {
-  plan::Plan plan = plan::make_plan(m_project.goals, m_services, depth);
+Workspace Workspace::without_recipe(const Options& options, Console& console) {
+  return {Input{options}, console};
+}
+
+apply::LedgerFile& Workspace::books() {
+  return m_books ? *m_books : m_books.emplace(m_state);
+}
+
+apply::Wishes Workspace::wishes(const Named& named) {
+  return {named, m_project.stack.standing, books().ledger, m_services};
+}
+
+void Workspace::undo(const std::string& recipe, Effects effects, std::string subject) {
+  m_project.name = recipe;
+  m_undone = apply::with_secrets_marked(std::move(effects), books().ledger);
+  m_subject = std::move(subject);
+}
+
+void Workspace::remove(const std::string& recipe) {
+  m_project.name = recipe_name(recipe, m_input.options, books().ledger);
+  m_replaced = {m_project.name};
+  m_subject = "remove " + m_project.name;
+}
+
+resources::ReversalGoals Workspace::reversal_for(const Named& named, resources::Depth depth) {
+  if (m_undone) {
+    return resources::goals_of({.effects = *m_undone}, m_services, depth);
+  }
+  Strings recipes = m_replaced;
+  if (m_input.options.prune) {
+    recipes.push_back(m_project.name);
+  }
+  if (recipes.empty()) {
+    return {};
+  }
+  resources::Reversal reversal = apply::leftovers_of(books().ledger, recipes, wishes(named));
+  if (m_subject.empty()) {
+    reversal.reason =
+        m_replaced.empty() ? "the recipe no longer names it" : m_project.name + " does not name it";
+  }
+  return resources::goals_of(reversal, m_services, depth);
+}
+
+std::vector<Step> Workspace::leftovers(const Named& named) {
+  const resources::Reversal reversal =
+      apply::leftovers_of(books().ledger, {m_project.name}, wishes(named));
+  std::vector<Step> steps;
+  // What only --prune would meet is no reason to refuse this run.
+  Problems out_of_reach;
+  out_of_reach.attempt({}, [&] {
+    const auto goals = resources::goals_of(reversal, m_services, resources::Depth::look).goals;
+    steps = plan::make_plan(goals, m_services, resources::Depth::look).steps;
+  });
+  std::erase_if(steps, [](const Step& step) { return !step.changes(); });
+  return steps;
+}
+
+plan::Plan Workspace::plan(resources::Depth depth) {
+  resources::Goals& goals = m_project.goals;
+  const Options& options = m_input.options;
+  const bool has_past = !m_project.machine.imagined;
+  resources::ReversalGoals last;
+  if (has_past) {
+    for (const auto& recipe : options.replaced) {
+      m_replaced.push_back(recipe_name(recipe, options, books().ledger));
+    }
+    if (m_subject.empty() && includes(m_replaced, m_project.name)) {
+      throw Error("--replace names the recipe itself, " + m_project.name,
+                  "--prune removes what it no longer names");
+    }
+    // What a run that is still going has begun needs no repair.
+    if (!books().ledger.loose.empty() && !host::Files().lock_holder(m_state.lock_file())) {
+      resources::Goals repairs = resources::repair_goals(books().ledger.loose, m_services);
+      goals.insert(goals.begin(), std::move_iterator(repairs.begin()),
+                   std::move_iterator(repairs.end()));
+    }
+  }
+  plan::Plan plan =
+      plan::make_plan(goals, m_services, depth, [&](const Named& named) -> const resources::Goals& {
+        last = has_past ? reversal_for(named, depth) : resources::ReversalGoals{};
+        return last.goals;
+      });
+  std::ranges::move(last.goals, std::back_inserter(goals));
+  append(plan.warnings, last.warnings);
+  if (has_past) {
+    append(plan.warnings, books().warnings);
+  }
+  // Each of doctor's mends is a recipe of its own, under one name.
+  if (has_past && m_subject.empty() && !options.prune && !options.fix) {
+    plan.leftovers = leftovers(plan.named);
+  }
   for (const auto& check : m_project.part.checks) {
     plan.checks.push_back(check.keys["run"].texts());
   }
@@ -95,8 +206,9 @@ std::string Workspace::heading() const {
   std::string where = machine.facts.image ? "the tree " + machine.root.str() : "this machine";
   where = machine.imagined ? "a new install" : where;
   const std::string& system = machine.facts.description;
-  return fmt::format("{} {} on {}{}{}", machine.imagined ? "Preview of" : "Plan for",
-                     m_project.name, where, system.empty() ? "" : " (" + system + ")",
+  const std::string what = (machine.imagined ? "Preview of " : "Plan for ") + m_project.name;
+  return fmt::format("{} on {}{}{}", m_subject.empty() ? what : "Plan to " + m_subject, where,
+                     system.empty() ? "" : " (" + system + ")",
                      machine.user && !machine.imagined ? ", for " + machine.user->name : "");
 }
 
@@ -107,7 +219,10 @@ Lines Workspace::text_of(const plan::Plan& plan) const {
   }
   lines.emplace_back();
   append(lines, stack_text(m_project.stack.choices));
-  append(lines, plan_text(plan, m_project.machine));
+  const bool has_nothing_to_take_back = !m_subject.empty() && plan.totals().changes == 0;
+  append(lines, has_nothing_to_take_back ? Lines{{"There is nothing to take back.", Tone::good}}
+                                         : plan_text(plan, m_project.machine));
+  append(lines, leftovers_text(plan));
   if (!plan.checks.empty()) {
     lines.push_back({"Verification also runs:", Tone::strong});
     for (const auto& command : plan.checks) {

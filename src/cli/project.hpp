@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/ownership.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
 #include "model/expectation.hpp"
@@ -30,24 +31,45 @@ struct Project {
 // A project with the means to plan and apply it.
 class Workspace {
  public:
-  Workspace(const Options& options, Console& console);
+  Workspace(const Options& options, Console& console) : Workspace(read_input(options), console) {}
+  // With an empty recipe, for the commands that work from the records alone.
+  static Workspace without_recipe(const Options& options, Console& console);
 
   [[nodiscard]] const Input& input() const { return m_input; }
   [[nodiscard]] const Project& project() const { return m_project; }
   [[nodiscard]] const resources::Services& services() const { return m_services; }
-  // With the stack's warnings. Solving for a saved plan throws an Error if that is stale.
-  [[nodiscard]] plan::Plan plan(resources::Depth depth) const;
+  // Read when they are first asked for, which a run does under its lock.
+  apply::LedgerFile& books();
+  [[nodiscard]] apply::Wishes wishes(const Named& named);
+  // The recipes whose things go, as far as this one does not want them.
+  [[nodiscard]] const Strings& replaced() const { return m_replaced; }
+  // These two make the plan one that takes back. `subject` is for the heading.
+  void undo(const std::string& recipe, Effects effects, std::string subject);
+  void remove(const std::string& recipe);
+
+  // With the stack's warnings, and what --prune and --replace add. Call it once. Solving for a
+  // saved plan throws an Error if that is stale.
+  [[nodiscard]] plan::Plan plan(resources::Depth depth);
   [[nodiscard]] std::string heading() const;
   // The heading, the stack, the steps and the warnings.
   [[nodiscard]] Lines text_of(const plan::Plan& plan) const;
 
  private:
+  Workspace(Input input, Console& console);
+
+  resources::ReversalGoals reversal_for(const Named& named, resources::Depth depth);
+  std::vector<Step> leftovers(const Named& named);
+
   Input m_input;
   Project m_project;
   resources::StateFolder m_state;
   resources::Workbench m_bench;
   fetch::Downloader m_downloader;
   resources::Services m_services;
+  std::optional<apply::LedgerFile> m_books;
+  Strings m_replaced;
+  std::optional<Effects> m_undone;
+  std::string m_subject;  // Empty unless the plan only takes back.
 };
 
 }  // namespace provision::cli

@@ -98,7 +98,7 @@ Exit run_validate(const Options& options, Console& console) {
 }
 
 Exit run_check(const Options& options, Console& console) {
-  const Workspace workspace(options, console);
+  Workspace workspace(options, console);
   const Project& project = workspace.project();
   const plan::Plan plan = workspace.plan(Depth::look);
   const size_t changes = plan.totals().changes;
@@ -112,6 +112,9 @@ Exit run_check(const Options& options, Console& console) {
     console.result({{fmt::format("Drift in {} of {}. `provision plan` shows what would mend it.",
                                  changes, count_of(plan.steps.size(), "step")),
                      Tone::strong}});
+  }
+  if (!options.json) {
+    console.result(leftovers_text(plan));
   }
   return changes == 0 ? Exit::done : Exit::drift;
 }

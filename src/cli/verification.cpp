@@ -167,7 +167,11 @@ Verification verify_project(const Workspace& workspace, const Options& options, 
   return verifier.finish([&] {
     size_t changes = 0;
     Problems ignored;  // The checks have said what is wrong.
-    ignored.attempt({}, [&] { changes = workspace.plan(resources::Depth::look).totals().changes; });
+    ignored.attempt({}, [&] {
+      changes = plan::make_plan(project.goals, workspace.services(), resources::Depth::look)
+                    .totals()
+                    .changes;
+    });
     return changes;
   });
 }

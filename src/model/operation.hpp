@@ -22,9 +22,16 @@ struct BlockEdits {
   bool create = true;
 };
 
+// A file's former content, in the state folder.
+struct Backup {
+  Path file;
+  Sha256 sha256;
+  int64_t modified = 0;
+};
+
 struct WriteFile {
   Path path;
-  std::variant<std::string, Download, BlockEdits> content;
+  std::variant<std::string, Download, BlockEdits, Backup> content;
   Attributes attributes;
   Strings validate;  // A program that must accept the new content, with "%s" for a copy of it.
 };
@@ -87,6 +94,7 @@ struct RunCommand {
   Guard guard;
   bool is_apt = false;  // Then it waits for apt's locks, and is given the way to the network.
   std::optional<Installer> installer;  // The file in scratch space that the command names.
+  bool refreshes = false;  // It spreads what its step's files say, so taking those back repeats it.
 };
 
 // The run ends here, and another goes on after the next boot.
@@ -102,6 +110,7 @@ struct BuildModule {
 struct ChangePackages {
   std::variant<PackageTransaction, CondaTransaction, PipTransaction> transaction;
   Solution shown;
+  bool forced = false;  // No solver is asked: it returns to a known set, or completes one.
 };
 
 // All that a step can do. Only the executor performs these.

@@ -12,8 +12,9 @@ struct Resource {
   std::string kind;
   Value keys;
   Position position;
-  Path folder;         // Where its relative paths start.
-  std::string reason;  // Why the stack wants it. Empty for what the recipe states itself.
+  Path folder;            // Where its relative paths start.
+  std::string reason;     // Why the stack wants it. Empty for what the recipe states itself.
+  std::string component;  // Which part of the stack does, where that is system-wide.
 
   [[nodiscard]] bool is_absent() const { return keys["state"].text == "absent"; }
 };

@@ -20,12 +20,16 @@ struct Reliance {
   std::string digest;
 };
 
+// The kind of the steps that mend what a killed run left.
+inline constexpr const char* k_repair = "repair";
+
 // A part of a plan, as plain data.
 struct Step {
   std::string id;
   std::string kind;
   std::string title;
-  Strings resources;  // Ids of those that it serves.
+  std::string component;  // Of the stack, if that asks for it.
+  Strings resources;      // Ids of those that it serves.
   Position position;
   Strings waits_for;
   User user;
@@ -41,6 +45,7 @@ struct Step {
   bool disturbs_gpus = false;  // It changes the driver or reboots, so the cards must be idle.
   bool destructive = false;
   bool reversible = true;
+  bool takes_back = false;  // What an earlier run did.
 
   // For the reader.
   Strings notes;

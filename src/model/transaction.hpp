@@ -42,7 +42,9 @@ struct PackageRequest {
   bool is_driver = false;
   bool allow_downgrade = false;
   bool only_upgrade = false;
+  bool automatic = false;  // apt is to count it as a mere dependency.
   Position position;
+  std::string component;  // Of the stack.
 };
 
 // Requests share a transaction only where these agree.

@@ -14,6 +14,9 @@ std::string EditVariable::title() const {
 
 std::optional<RegistryValue> EditVariable::applied_to(const std::optional<RegistryValue>& value,
                                                       const VariableLookup& lookup) const {
+  if (restored) {
+    return restored;
+  }
   if (!list) {
     return text ? std::optional(
                       RegistryValue{*text, has_reference(*text) || (value && value->expands)})

@@ -26,6 +26,7 @@ struct EditVariable {
   std::optional<std::string> text;  // The whole value. With no list either, it is deleted.
   std::optional<RegistryValue> before;
   std::optional<RegistryValue> after;
+  std::optional<RegistryValue> restored;  // The outcome, type and all, in place of `text`.
 
   [[nodiscard]] std::string title() const;  // "the machine's Path"
   // Unset where there is to be no such variable.

@@ -47,6 +47,10 @@ std::string text_of(const Download& download) {
   return "sha256:" + download.sha256.hex();
 }
 
+std::string text_of(const Backup& backup) {
+  return "sha256:" + backup.sha256.hex();
+}
+
 std::string text_of(const BlockEdits& edits) {
   Strings blocks;
   for (const auto& block : edits.blocks) {
@@ -136,6 +140,9 @@ std::string text_of(const BuildModule& build) {
 }
 
 std::string text_of(const EditVariable& edit) {
+  if (edit.restored) {
+    return fmt::format("restore {} to {}", edit.title(), hash_of(edit.restored->text));
+  }
   if (edit.list) {
     return "edit " + edit.title() + part("first", edit.list->prepend) +
            part("last", edit.list->append) + part("without", edit.list->remove);

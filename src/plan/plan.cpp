@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include <set>
+#include <utility>
 
 #include "plan/space.hpp"
 #include "resources/system/reboot.hpp"
@@ -10,7 +11,9 @@ namespace {
 
 Step plan_goal(const resources::Goal& goal, resources::Context& context) {
   Step step = goal.outline;
+  context.named.add(Effect::Subject::loss, {}, step.id);
   goal.plan(step, context);
+  context.named.paths.insert(goal.places.begin(), goal.places.end());
   if (step.changes()) {
     step.needs_reboot =
         (step.needs_reboot || goal.is_watched) && resources::can_reboot(context.machine.facts);
@@ -22,25 +25,9 @@ Step plan_goal(const resources::Goal& goal, resources::Context& context) {
   return idle;
 }
 
-}  // namespace
-
-Totals Plan::totals() const {
-  Totals totals;
-  for (const auto& step : steps) {
-    totals.changes += step.changes() ? 1 : 0;
-    totals.download_bytes += step.download_bytes;
-    totals.disk_bytes += step.disk_bytes;
-    totals.sizes_known = totals.sizes_known && step.sizes_known;
-  }
-  return totals;
-}
-
-Plan make_plan(const resources::Goals& goals, const resources::Services& services,
-               resources::Depth depth) {
-  resources::Context context{services, depth};
+void add_steps(Plan& plan, const resources::Goals& goals, resources::Context& context) {
   Problems problems;
   std::set<std::string> unplanned;
-  Plan plan;
   for (const auto& goal : goals) {
     const Step& outline = goal->outline;
     const size_t planned = plan.steps.size();
@@ -58,6 +45,30 @@ Plan make_plan(const resources::Goals& goals, const resources::Services& service
     }
   }
   problems.throw_if_any();
+}
+
+}  // namespace
+
+Totals Plan::totals() const {
+  Totals totals;
+  for (const auto& step : steps) {
+    totals.changes += step.changes() ? 1 : 0;
+    totals.download_bytes += step.download_bytes;
+    totals.disk_bytes += step.disk_bytes;
+    totals.sizes_known = totals.sizes_known && step.sizes_known;
+  }
+  return totals;
+}
+
+Plan make_plan(const resources::Goals& goals, const resources::Services& services,
+               resources::Depth depth, const LastGoals& last) {
+  resources::Context context{services, depth};
+  Plan plan;
+  add_steps(plan, goals, context);
+  plan.named = std::exchange(context.named, {});
+  if (last) {
+    add_steps(plan, last(plan.named), context);
+  }
   plan.warnings = context.warnings;
   if (depth == resources::Depth::solve) {
     append(plan.warnings, require_space(plan, services));

@@ -16,16 +16,21 @@ struct Plan {
   std::vector<Step> steps;  // One for each goal, also those with nothing to do.
   Strings warnings;
   std::vector<Strings> checks;  // The recipe's own commands, which run last.
+  Named named;
+  std::vector<Step> leftovers;  // What --prune would add.
   // Set if a step disturbs the GPUs of a running machine.
   std::optional<std::vector<host::GpuProcess>> gpu_processes;
 
   [[nodiscard]] Totals totals() const;
 };
 
+// Goals that depend on what all the others name, and so come after them.
+using LastGoals = std::function<const resources::Goals&(const Named& named)>;
+
 // Plans each of the ordered goals against the machine as the earlier ones will leave it. The dry
 // run, the run and the check all come from here. Reports all problems in one Error.
 Plan make_plan(const resources::Goals& goals, const resources::Services& services,
-               resources::Depth depth);
+               resources::Depth depth, const LastGoals& last = {});
 
 // What one goal finds on the machine as it is now.
 Step look_at(const resources::Goal& goal, const resources::Services& services);

@@ -83,6 +83,8 @@ SavedPlan plan_of(const Json& json) {
   }
   recipe.at("extras").get_to(plan.extras);
   recipe.at("upgrades").get_to(plan.upgrades);
+  plan.prunes = recipe.value("prune", false);
+  plan.replaced = recipe.value("replace", Strings{});
   plan.user = optional_text(json.at("user"));
   json.at("checks").get_to(plan.checks);
   plan.for_tree = json.at("for_tree");
@@ -116,7 +118,8 @@ Json parse(const std::string& name, std::string_view bytes) {
 std::string write_plan_file(const SavedPlan& plan) {
   Json recipe{{"source", plan.recipe},   {"folder", plan.folder.str()},
               {"texts", Json::object()}, {"variables", Json::object()},
-              {"extras", plan.extras},   {"upgrades", plan.upgrades}};
+              {"extras", plan.extras},   {"upgrades", plan.upgrades},
+              {"prune", plan.prunes},    {"replace", plan.replaced}};
   for (const auto& [path, text] : plan.texts) {
     recipe["texts"][path] = {{"type", k_type_names.at(static_cast<size_t>(text.type))},
                              {"sha256", text.sha256},

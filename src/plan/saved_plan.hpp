@@ -38,6 +38,8 @@ struct SavedPlan {
   bool for_tree = false;
   std::vector<SavedStep> steps;  // Those that change something.
   Strings checks;
+  bool prunes = false;
+  Strings replaced;  // Names of recipes.
 };
 
 SavedStep saved_step(const Step& step, const resources::Machine& machine);

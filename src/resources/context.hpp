@@ -3,6 +3,7 @@
 #include <span>
 
 #include "fetch/downloader.hpp"
+#include "model/named.hpp"
 #include "model/step.hpp"
 #include "resources/projected_view.hpp"
 #include "resources/state_folder.hpp"
@@ -33,6 +34,7 @@ struct Context : Services {
   Depth depth = Depth::look;
   Projection projection;
   Strings warnings;
+  Named named;
   std::span<const Step> earlier;                    // The steps planned so far.
   std::shared_ptr<const PackageDatabase> packages;  // Read by the first goal that needs it.
 

@@ -74,6 +74,7 @@ Goals goals_of(const Resource& resource, const std::string& id, Setting& setting
     step.resources = {id};
     step.position = resource.position;
     step.reason = resource.reason;
+    step.component = resource.component;
     goal->after = resource.keys["after"].each();
     goal->absent = resource.is_absent();
     if (!goal->absent) {

@@ -6,6 +6,11 @@
 #include "base/windows_names.hpp"
 
 namespace provision::resources {
+namespace {
+
+constexpr std::string_view k_file_digest = "sha256:";
+
+}  // namespace
 
 const ProjectedFile* ProjectedView::find(const Path& located) const {
   static const ProjectedFile k_missing;
@@ -127,17 +132,27 @@ uint64_t ProjectedView::free_space(const Path& folder) const {
   return m_disk.free_space(resolve(folder));
 }
 
+std::string digest_of(const Sha256& content) {
+  return std::string(k_file_digest) + content.hex();
+}
+
+std::optional<Sha256> hash_in(std::string_view digest) {
+  return digest.starts_with(k_file_digest)
+             ? std::optional(Sha256::parse(digest.substr(k_file_digest.size())))
+             : std::nullopt;
+}
+
 std::string digest_of(const host::FileView& files, const Path& path) {
   const FileState state = files.inspect(path);
   switch (state.type) {
     case FileType::missing:
-      return "missing";
+      return k_missing_digest;
     case FileType::regular:
-      return "sha256:" + files.hash(path).hex();
+      return digest_of(files.hash(path));
     case FileType::link:
-      return "link:" + state.link_target;
+      return std::string(k_link_digest) + state.link_target;
     default:
-      return state.type == FileType::directory ? "directory" : "other";
+      return state.type == FileType::directory ? k_folder_digest : "other";
   }
 }
 

@@ -32,6 +32,13 @@ class ProjectedView final : public host::FileView {
   const std::map<Path, ProjectedFile>& m_files;
 };
 
+inline constexpr const char* k_missing_digest = "missing";
+inline constexpr const char* k_folder_digest = "directory";
+inline constexpr std::string_view k_link_digest = "link:";  // And its target.
+std::string digest_of(const Sha256& content);
+// Unset unless it is a file's.
+std::optional<Sha256> hash_in(std::string_view digest);
+
 // What a step relies on: a file's type, and its content or target.
 std::string digest_of(const host::FileView& files, const Path& path);
 

@@ -15,6 +15,7 @@ StateFolder::StateFolder(const Path& state_directory, const Machine& machine) {
   if (!machine.imagined) {
     host::require_own_folder(m_path, "--state-dir");
   }
+  m_lock_file = state_directory / (root + ".lock");
 }
 
 Path StateFolder::index_file(const Sha256& archive) const {

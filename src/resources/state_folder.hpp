@@ -11,6 +11,12 @@ class StateFolder {
   StateFolder(const Path& state_directory, const Machine& machine);
 
   [[nodiscard]] const Path& path() const { return m_path; }
+  // One for the root, whoever the target user is.
+  [[nodiscard]] const Path& lock_file() const { return m_lock_file; }
+  [[nodiscard]] Path runs_folder() const { return m_path / "runs"; }
+  [[nodiscard]] Path ledger_file() const { return m_path / "owned.json"; }
+  [[nodiscard]] Path backups_folder() const { return m_path / "backups"; }
+  [[nodiscard]] Path backup_file(const Sha256& hash) const { return backups_folder() / hash.hex(); }
   [[nodiscard]] Path index_file(const Sha256& archive) const;
   [[nodiscard]] Path unfinished_file(const std::string& step_id) const;
   // A boot's id, then a line for each change in that boot that calls for a reboot.
@@ -23,6 +29,7 @@ class StateFolder {
 
  private:
   Path m_path;
+  Path m_lock_file;
 };
 
 }  // namespace provision::resources

@@ -107,6 +107,13 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
       })) {
     resolution.resources = system_resources(selection, site);
   }
+  for (const auto& [name, component] : selection.components) {
+    const bool is_spelled_out = name != "driver" && std::ranges::count(resolution.resources, name,
+                                                                       &Resource::component) > 0;
+    if ((component.kept || component.from == "host") && !is_spelled_out) {
+      resolution.standing.push_back(name);
+    }
+  }
   std::vector<Resource> own = request.resources;
   append(resolution.resources, python_resources(selection, chosen, place_of(request), site, own));
   append(resolution.resources, own);

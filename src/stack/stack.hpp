@@ -37,6 +37,7 @@ struct Resolution {
   std::vector<Resource> resources;  // The stack's, then the recipe's own.
   Strings warnings;
   bool needs_gpu = false;
+  Strings standing;  // Components that serve as they are, so that `resources` omits their making.
   // Of a system toolkit.
   std::string toolkit_home;
   Strings library_folders;

@@ -143,7 +143,7 @@ def test_a_symlinked_file_is_edited_where_it_lies_and_backed_up(machine):
     assert str((machine.home / ".bashrc").readlink()) == "dotfiles/bashrc"
     assert (real.read_text(), mode_of(real)) == (f"mine\n{BLOCK}", 0o600)
     assert real.stat().st_ino != inode, "it was rewritten in place, not replaced"
-    backups = [file for file in machine.state.glob("*/runs/*/backup/**/*") if file.is_file()]
+    backups = [file for file in machine.state.glob("*/backups/*") if file.is_file()]
     assert [file.read_text() for file in backups] == ["mine\n"]
 
 

@@ -8,7 +8,7 @@ from kind_cases import CASES, top_of
 from rigs import documents
 from rigs.debian import Image
 from rigs.documents import changes
-from rigs.tree import Entry, changed, snapshot, touched
+from rigs.tree import Entry, changed, snapshot, timeless, touched
 from rigs.wine import Windows
 from rigs.wine_software import stored
 from windows_cases import WINDOWS_CASES
@@ -112,6 +112,39 @@ def test_plan_apply_repeat_and_mend(name, request):
     assert look(case)["bystander"] == sound["bystander"]
     assert case.holds()
     assert_at_rest(case, recipe)
+
+
+@pytest.mark.parametrize("name", ALL_CASES)
+def test_undo_and_remove(name, request):
+    kind, arrange = ALL_CASES[name]
+    case = arrange(request.getfixturevalue)
+    machine = case.machine
+    if case.needs:
+        machine.run("apply", machine.recipe(*case.needs, name="base"))
+    recipe = machine.recipe(*case.needs, case.resource)
+    before = look(case)
+    steps = changes(machine.json("apply", recipe))
+    made = look(case)
+
+    def differences(old):
+        paths = touched(timeless(old), timeless(look(case)))
+        return {path for path in paths if not within(path, case.delegated)}
+
+    plan = machine.json("undo", "--dry-run")
+    assert touched(made, look(case)) == set()
+    assert outline(machine.json("undo")) == outline(plan)
+    if not all(step["reversible"] for step in steps):
+        assert any("cannot take back" in warning for warning in plan["warnings"])
+        return
+    assert not case.holds()
+    assert differences(before) == set()
+
+    machine.converge(recipe)
+    machine.run("remove", recipe)
+    # What a recipe has removed is not its own, and so stays away.
+    assert case.holds() == (case.resource[kind].get("state") == "absent")
+    assert case.holds() or differences(before) == set()
+    assert changes(machine.json("remove", recipe)) == []
 
 
 @pytest.mark.parametrize(

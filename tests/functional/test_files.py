@@ -139,3 +139,13 @@ def test_a_folder_planned_read_only_takes_no_file(ordinary):
     )
     assert "cannot write" in ordinary.refusal("apply", recipe)
     assert not (ordinary.home / "sealed").exists()
+
+
+@pytest.mark.parametrize("settled", [None, "a/x", "via/x"])
+def test_two_wishes_for_one_file_under_two_names_are_refused(machine, settled):
+    (machine.home / "a").mkdir()
+    (machine.home / "via").symlink_to("a")
+    if settled:
+        machine.write("home/a/x", settled)
+    wishes = [{"file": {"path": f"~/{name}", "content": name}} for name in ("a/x", "via/x")]
+    assert "wants ~/a/x otherwise" in machine.refusal("apply", machine.recipe(*wishes))

@@ -62,7 +62,7 @@ def test_an_interrupted_command_runs_again_whatever_creates_says(machine, how):
     with started(machine, "apply", recipe) as run:
         run.wait_for(r"pid \d+\.")
         (journal,) = journals(machine)
-        assert slow["id"] in journal[-1].values(), "the intent is written before the step acts"
+        assert slow["id"] in journal[-2].values(), "the intent is written before the step acts"
         run.process.send_signal(how)
         assert run.process.wait(machine.timeout) != 0
     assert not (machine.home / "last").exists()
@@ -106,7 +106,7 @@ def test_replaced_and_removed_files_are_backed_up_in_private(machine):
     machine.converge(
         machine.recipe(file("secret"), {"file": {"path": "~/gone", "state": "absent"}})
     )
-    found = {f.read_text(): f for f in machine.state.glob("*/runs/*/backup/**/*") if f.is_file()}
+    found = {f.read_text(): f for f in machine.state.glob("*/backups/*") if f.is_file()}
     assert found.keys() == {"replaced\n", "removed\n"}
     for private in (found["replaced\n"], *machine.state.glob("*/runs/*/log")):
         assert any(mode_of(path) & 0o005 == 0 for path in (private, *private.parents))

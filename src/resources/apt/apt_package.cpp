@@ -14,10 +14,6 @@ class AptGoal final : public PackageGoal {
   using PackageGoal::PackageGoal;
 
  private:
-  [[nodiscard]] std::shared_ptr<const PackageDatabase> read(Context& context) const override {
-    return std::make_shared<DpkgDatabase>(context.machine.files(outline.user));
-  }
-
   [[nodiscard]] Identity identify(const Path& file, const std::string& shown_as,
                                   const Context& context) const override {
     const CommandResult result =

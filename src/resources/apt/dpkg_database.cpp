@@ -50,6 +50,8 @@ DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme
         .installed =
             words[1] == "ok" && (words[2] == "installed" || words[2].starts_with("triggers")),
         .unpacked = words[2] != "config-files" && words[2] != "not-installed",
+        .half_done = words[1] != "ok" ||
+                     !includes(Strings{"installed", "config-files", "not-installed"}, words[2]),
         .held = words[0] == "hold",
         .provides = std::string(control_field(paragraph, "Provides")),
         .needs = std::string(control_field(paragraph, "Pre-Depends")) + "," +

@@ -35,6 +35,11 @@ class CondaGoal final : public Goal {
       throw Error(context.machine.shown(prefix) + " is in the way, and is not a conda environment",
                   "move it away, or name another environment");
     }
+    context.named.paths.insert(files.resolve(prefix));
+    for (const auto& spec : m_transaction.specs) {
+      context.named.add(Effect::Subject::conda_package, files.resolve(prefix),
+                        CondaSpec::parse(spec).name());
+    }
     FilePlanner planner(step, context);
     if (absent) {
       if (exists) {

@@ -9,15 +9,19 @@
 namespace provision::resources {
 namespace {
 
-std::optional<Strings> find_depends(const std::string& record) {
-  constexpr std::string_view k_key = "\"depends\":";
-  const size_t at = record.find(k_key);
+std::string name_in(const std::string& spec) {
+  return spec.substr(0, spec.find_first_of(" =<>!~["));
+}
+
+std::optional<Strings> find_list(const std::string& record, const std::string& name) {
+  const std::string key = "\"" + name + "\":";
+  const size_t at = record.find(key);
   if (at == std::string::npos) {
     return std::nullopt;
   }
   try {
     nlohmann::json list;
-    std::istringstream(record.substr(at + k_key.size())) >> list;
+    std::istringstream(record.substr(at + key.size())) >> list;
     return list.get<Strings>();
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
@@ -26,8 +30,9 @@ std::optional<Strings> find_depends(const std::string& record) {
 
 // A record lists each of its files, in megabytes, but its keys are sorted and this one comes early.
 Strings read_depends(const host::FileView& files, const Path& file) {
-  auto depends = find_depends(files.read_start(file, 8192).value_or(""));
-  return (depends ? depends : find_depends(files.read(file).value_or(""))).value_or(Strings{});
+  auto depends = find_list(files.read_start(file, 8192).value_or(""), "depends");
+  return (depends ? depends : find_list(files.read(file).value_or(""), "depends"))
+      .value_or(Strings{});
 }
 
 }  // namespace
@@ -47,6 +52,18 @@ CondaRecords read_conda_records(const host::FileView& files, const Path& prefix)
   return records;
 }
 
+Strings conda_dependencies(const host::FileView& files, const CondaRecord& record) {
+  Strings names;
+  for (const auto& spec : read_depends(files, record.file)) {
+    names.push_back(name_in(spec));
+  }
+  return names;
+}
+
+Strings conda_files(const host::FileView& files, const CondaRecord& record) {
+  return find_list(files.read(record.file).value_or(""), "files").value_or(Strings{});
+}
+
 Strings missing_conda_dependencies(const host::FileView& files, const CondaRecords& records,
                                    Strings names) {
   std::set<std::string> seen(names.begin(), names.end());
@@ -55,7 +72,7 @@ Strings missing_conda_dependencies(const host::FileView& files, const CondaRecor
     const auto record = records.find(names[i]);
     for (const auto& spec :
          record == records.end() ? Strings{} : read_depends(files, record->second.file)) {
-      const std::string name = spec.substr(0, spec.find_first_of(" =<>!~["));
+      const std::string name = name_in(spec);
       // "__cuda" and its like describe the machine. Some tools make python need pip, and some not.
       const bool optional = name.starts_with("__") || contains(spec, "when=") ||
                             (name == "pip" && names[i] == "python");

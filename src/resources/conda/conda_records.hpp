@@ -10,6 +10,8 @@ struct CondaRecord {
   std::string version;
   std::string build;
   Path file;
+
+  [[nodiscard]] std::string state() const { return version + " " + build; }
 };
 
 using CondaRecords = std::map<std::string, CondaRecord>;  // By name.
@@ -17,6 +19,10 @@ using CondaRecords = std::map<std::string, CondaRecord>;  // By name.
 // From the names in conda-meta; no file is opened.
 CondaRecords read_conda_records(const host::FileView& files, const Path& prefix);
 
+// The names that a package depends on.
+Strings conda_dependencies(const host::FileView& files, const CondaRecord& record);
+// What a package installed, relative to the prefix.
+Strings conda_files(const host::FileView& files, const CondaRecord& record);
 // What `names` need, directly or not, that is not installed.
 Strings missing_conda_dependencies(const host::FileView& files, const CondaRecords& records,
                                    Strings names);

@@ -170,6 +170,32 @@ Command conda_command(const CondaTransaction& transaction, const Solution& solut
                      user, bench);
 }
 
+std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction,
+                                             const Solution& solution, Workbench& bench) {
+  std::vector<Strings> commands;
+  if (!pins_of(solution).empty()) {
+    commands.push_back(conda_arguments(transaction, true, bench));
+    append(commands.back(), {"--no-deps", "--force-reinstall"});
+  }
+  Strings removal{transaction.tool.program.str(), "remove", "--yes", "--force", "--prefix",
+                  transaction.prefix.str()};
+  const size_t start = removal.size();
+  for (const auto& change : solution.changes) {
+    if (change.removes()) {
+      removal.push_back(change.name);
+    }
+  }
+  if (removal.size() > start) {
+    commands.push_back(removal);
+  }
+  return commands;
+}
+
+Command forcing_conda_command(Strings arguments, const CondaTransaction& transaction,
+                              const Solution& solution, const User& user, Workbench& bench) {
+  return command_for(transaction, std::move(arguments), pins_of(solution), user, bench);
+}
+
 Solution solve_conda(const CondaTransaction& transaction, bool exists, const User& user,
                      const Services& services, const Solution* pinned) {
   Workbench& bench = services.bench;

@@ -14,6 +14,11 @@ Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbe
 Command conda_command(const CondaTransaction& transaction, const Solution& solution, bool exists,
                       const User& user, Workbench& bench);
 
+// What makes `solution` so with no solver: one command that installs, then one that removes.
+std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction,
+                                             const Solution& solution, Workbench& bench);
+Command forcing_conda_command(Strings arguments, const CondaTransaction& transaction,
+                              const Solution& solution, const User& user, Workbench& bench);
 // Asks the tool what `transaction.specs` come to. With `pinned`, what that solution comes to now.
 Solution solve_conda(const CondaTransaction& transaction, bool exists, const User& user,
                      const Services& services, const Solution* pinned = nullptr);

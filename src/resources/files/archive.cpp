@@ -38,6 +38,7 @@ class ArchiveGoal final : public Goal {
                              : " cannot be compared: there is no record of the archive"));
       add_unpack(step, context);
       step.sizes_known = false;
+      context.named.folders.push_back(files.resolve(destination));
       context.projection.unknown.push_back({files.resolve(destination), cause_of(step)});
     } else if (absent) {
       plan_removal(step, context, fetch::place(*index, m_unpack.layout));
@@ -87,6 +88,17 @@ class ArchiveGoal final : public Goal {
     const Permissions owner = planner.permissions_of(m_unpack.attributes);
     const auto differences =
         fetch::compare(entries, m_unpack.layout, owner, context.files(step.user));
+    const ProjectedView view = context.files(step.user);
+    for (const auto& each : entries) {
+      if (each.entry.type == FileType::directory || includes(m_unpack.layout.ceded, each.path)) {
+        context.named.paths.insert(view.locate(each.path));
+      } else {
+        planner.name(view.locate(each.path));
+      }
+    }
+    for (const auto& each : differences) {
+      planner.require_uncontested(view.locate(each.placed.path));
+    }
     if (differences.empty()) {
       return;
     }
@@ -141,6 +153,7 @@ class ArchiveGoal final : public Goal {
     // This refuses links that lead out of the destination.
     fetch::compare(entries, m_unpack.layout, {}, files);
     FilePlanner planner(step, context);
+    planner.show_no_diffs();
     std::ranges::reverse(entries);
     for (const auto& each : entries) {
       const FileType type = files.inspect(each.path).type;
@@ -151,7 +164,6 @@ class ArchiveGoal final : public Goal {
             each.path, is_folder ? RemovePath::Extent::empty_folder : RemovePath::Extent::file});
       }
     }
-    step.diffs.clear();
     step.notes.clear();
   }
 

@@ -66,6 +66,12 @@ Action block_action(const std::string& text, const BlockEdits& edits) {
 void FilePlanner::want(const WriteFile& wish) {
   const Path path = m_files.resolve(wish.path);
   const FileState state = m_files.inspect(path);
+  name(path, std::holds_alternative<BlockEdits>(wish.content));
+  if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
+    for (const auto& block : edits->blocks) {
+      m_context.named.add(Effect::Subject::block, path, block.name);
+    }
+  }
   if (state.exists() && state.type != FileType::regular) {
     throw in_the_way(wish.path, state, "a file");
   }
@@ -115,6 +121,13 @@ std::optional<ProjectedFile> FilePlanner::content_of(const WriteFile& wish, cons
   if (const auto* download = std::get_if<Download>(&wish.content)) {
     return ProjectedFile{.hash = download->sha256};
   }
+  if (const auto* backup = std::get_if<Backup>(&wish.content)) {
+    const host::Files own;
+    const uint64_t size = own.inspect(backup->file).size;
+    const bool is_read = m_shows_diffs && size <= k_largest_diff;
+    return ProjectedFile{
+        {.size = size}, is_read ? own.read(backup->file) : std::nullopt, backup->sha256};
+  }
   std::optional<std::string> text;
   if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
     const auto current = m_files.read(path);
@@ -136,6 +149,9 @@ std::optional<ProjectedFile> FilePlanner::content_of(const WriteFile& wish, cons
 void FilePlanner::show_change(const Path& path, const FileState& state,
                               const ProjectedFile& wanted) {
   const bool removal = !wanted.hash;
+  if (!m_shows_diffs) {
+    return;
+  }
   if ((wanted.content || removal) && std::max(state.size, wanted.state.size) <= k_largest_diff) {
     m_step.diffs.push_back({path, unified_diff(path, m_files.read(path), wanted.content)});
   } else if (state.exists()) {
@@ -148,6 +164,7 @@ void FilePlanner::show_change(const Path& path, const FileState& state,
 void FilePlanner::want(const MakeFolder& wish) {
   const Path path = m_files.resolve(wish.path);
   const FileState state = m_files.inspect(path);
+  name(path);
   if (state.type == FileType::directory) {
     want_attributes(path, state, wish.attributes);
     return;
@@ -165,6 +182,7 @@ void FilePlanner::want(const MakeFolder& wish) {
 
 void FilePlanner::want(const MakeLink& wish) {
   const FileState state = m_files.inspect(wish.path);
+  name(m_files.locate(wish.path));
   if (state.type == FileType::link && state.link_target == wish.target) {
     return;
   }
@@ -192,6 +210,7 @@ void FilePlanner::want(const RemovePath& wish) {
   const bool is_folder = state.type == FileType::directory;
   const bool wants_folder = wish.extent == Extent::tree || wish.extent == Extent::empty_folder;
   RemovePath removal = wish;
+  name(m_files.locate(wish.path));
   if (!state.exists()) {
     if (!m_context.projection.unknown_at(m_files.locate(wish.path))) {
       return;
@@ -227,6 +246,10 @@ void FilePlanner::want(const RemovePath& wish) {
   project(wish.path, {});
 }
 
+void FilePlanner::want(const SetAttributes& wish) {
+  want_attributes(wish.path, m_files.inspect(wish.path), wish.attributes);
+}
+
 void FilePlanner::want_attributes(const Path& path, const FileState& state,
                                   const Attributes& attributes) {
   const bool was_exact = m_step.is_exact();
@@ -234,6 +257,7 @@ void FilePlanner::want_attributes(const Path& path, const FileState& state,
   if (wanted.met_by(state) && m_step.is_exact() == was_exact) {
     return;
   }
+  require_uncontested(path);
   const host::Accounts& accounts = m_context.machine.accounts;
   m_step.found(Action::change,
                fmt::format("{} has mode {} and belongs to {}:{}", shown(path), state.mode.str(),
@@ -281,6 +305,26 @@ Permissions FilePlanner::permissions_of(const Attributes& attributes) {
   }
 }
 
+void FilePlanner::name(const Path& path, bool in_part) {
+  Named& named = m_context.named;
+  const auto has = [&](Effect::Subject subject) {
+    return named.keys.contains(Effect::key_of(subject, path, ""));
+  };
+  if (!m_step.takes_back &&
+      (has(Effect::Subject::path) || (!in_part && has(Effect::Subject::block)))) {
+    m_contested.insert(path);
+  }
+  named.paths.insert(path);
+  named.add(in_part ? Effect::Subject::block : Effect::Subject::path, path);
+}
+
+void FilePlanner::require_uncontested(const Path& path) const {
+  if (m_contested.contains(path)) {
+    throw Error("an earlier resource wants " + shown(path) + " otherwise",
+                "a link or an archive brings both to that path; leave it to one of them");
+  }
+}
+
 void FilePlanner::touch(const Path& path) {
   const Machine& machine = m_context.machine;
   const Path located = m_files.locate(path);
@@ -290,7 +334,8 @@ void FilePlanner::touch(const Path& path) {
         fmt::format("{} leads out of the home, to {}", shown(path), m_files.resolve(path).str()),
         "root does not follow a user's link; name the real path if it is meant");
   }
-  if (std::ranges::find(m_step.relies_on, located, &Reliance::path) != m_step.relies_on.end()) {
+  require_uncontested(located);
+  if (!m_touched.insert(located).second) {
     return;
   }
   m_context.require_access(m_step, located.parent());

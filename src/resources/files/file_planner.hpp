@@ -11,15 +11,24 @@ class FilePlanner {
   FilePlanner(Step& step, Context& context)
       : m_step(step), m_context(context), m_files(context.files(step.user)) {}
 
+  // For content that is secret, or too much to read.
+  void show_no_diffs() { m_shows_diffs = false; }
+
   void want(const WriteFile& wish);
   void want(const MakeFolder& wish);
   void want(const MakeLink& wish);
   void want(const RemovePath& wish);
+  void want(const SetAttributes& wish);
 
   // Plans the missing folders down to and including `folder`.
   void make_folders(const Path& folder);
   // An owner that an earlier step may yet create is left out, and the step is open.
   Permissions permissions_of(const Attributes& attributes);
+  // Declares that the step has a wish for `path`, or with `in_part` for some blocks of it.
+  void name(const Path& path, bool in_part = false);
+  // Throws an Error if an earlier step has a wish for it too, which a change would undo. Claims
+  // cannot see that where links or archives hide it.
+  void require_uncontested(const Path& path) const;
   // Declares that the step changes `path`.
   void touch(const Path& path);
   void project(const Path& path, ProjectedFile file);
@@ -36,6 +45,9 @@ class FilePlanner {
   Step& m_step;
   Context& m_context;
   ProjectedView m_files;
+  std::set<Path> m_touched;
+  std::set<Path> m_contested;
+  bool m_shows_diffs = true;
 };
 
 }  // namespace provision::resources

@@ -32,10 +32,10 @@ class SettingsGoal final : public FileGoal {
     const std::string doubt = context.projection.doubt_at(Path(rebuild.front()));
     if (context.machine.imagined ||
         context.files(step.user).follow(Path(rebuild.front())).exists()) {
-      add_command(step, rebuild);
+      add_refresh(step, rebuild, {});
     } else if (!doubt.empty()) {
       step.open_because = doubt;
-      add_command(step, rebuild, {.unless = {"test", "!", "-e", rebuild.front()}});
+      add_refresh(step, rebuild, {.unless = {"test", "!", "-e", rebuild.front()}});
     }
     step.needs_reboot = is_loaded(m_module, context.machine);
   }
@@ -180,6 +180,12 @@ void add_command(Step& step, Strings arguments, Guard guard) {
   step.reversible = false;
   step.commands.push_back(arguments);
   step.operations.emplace_back(RunCommand{system_command(std::move(arguments)), std::move(guard)});
+}
+
+void add_refresh(Step& step, const Strings& arguments, Guard guard) {
+  add_command(step, arguments, std::move(guard));
+  std::get<RunCommand>(step.operations.back()).refreshes = true;
+  step.reversible = true;
 }
 
 Kind kernel_module_kind() {

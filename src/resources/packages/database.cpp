@@ -26,6 +26,10 @@ bool PackageDatabase::is_provided(const std::string& name) const {
 
 std::vector<const InstalledPackage*> PackageDatabase::matching(const std::string& glob) const {
   const std::string pattern = canonical(glob);
+  if (pattern.find_first_of("*?") == std::string::npos) {
+    const InstalledPackage* package = find(pattern);
+    return package != nullptr ? std::vector{package} : std::vector<const InstalledPackage*>{};
+  }
   std::vector<const InstalledPackage*> found;
   for (const auto& [name, package] : m_packages) {
     if (matches_glob(pattern, name)) {
@@ -36,6 +40,9 @@ std::vector<const InstalledPackage*> PackageDatabase::matching(const std::string
 }
 
 std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs) const {
+  if (globs.empty()) {
+    return {};
+  }
   std::multimap<std::string, const InstalledPackage*> providers;
   for (const auto& [name, package] : m_packages) {
     if (!package.unpacked) {

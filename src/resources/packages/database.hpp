@@ -14,6 +14,7 @@ struct InstalledPackage {
   Strings older_versions;  // rpm keeps several kernels.
   bool installed = false;  // And configured.
   bool unpacked = false;   // Some of its files are there.
+  bool half_done = false;  // dpkg stopped in the middle of it.
   bool held = false;
   bool automatic = false;
   std::string provides;

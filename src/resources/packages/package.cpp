@@ -40,7 +40,8 @@ std::vector<PackageRequest> requests_of(const Resource& resource, const Setting&
                          .is_driver = keys["driver"].flag() == true,
                          .allow_downgrade = keys["allow_downgrade"].flag() == true,
                          .only_upgrade = keys["only_upgrade"].flag() == true,
-                         .position = resource.position};
+                         .position = resource.position,
+                         .component = resource.component};
   if (resource.is_absent() && !keys.has("name")) {
     throw Error("a package is removed by its name", "add 'name'");
   }

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include "fetch/url.hpp"
+#include "resources/apt/dpkg_database.hpp"
 #include "resources/packages/package.hpp"
+#include "resources/rpm/rpm_database.hpp"
+#include "resources/rpm/rpm_tool.hpp"
 
 namespace provision::resources {
 namespace {
@@ -70,6 +73,21 @@ void judge_removals(Step& step, const Solution& solution, const PackageTransacti
   }
 }
 
+void name_packages(const PackageTransaction& transaction, Context& context) {
+  Named& named = context.named;
+  for (const auto& request : transaction.requests) {
+    const std::string name = context.packages->canonical(request.name);
+    named.add(Effect::Subject::package, {}, name);
+    if (request.hold) {
+      named.held.push_back(name);
+      append(named.held, request.set);
+    }
+    if (!request.absent) {
+      named.packages.push_back(name);
+    }
+  }
+}
+
 // A recipe and its stack may ask for the same.
 bool repeats(const PackageRequest& request, const std::vector<PackageRequest>& others) {
   return !request.absent && !request.file &&
@@ -95,6 +113,14 @@ std::vector<PackageRequest> requests_in(std::span<const Step> steps) {
   return requests;
 }
 
+std::shared_ptr<const PackageDatabase> read_packages(const Services& services) {
+  const host::FileView& files = services.machine.files(services.machine.self);
+  if (uses_rpm(services.machine.facts)) {
+    return std::make_shared<RpmDatabase>(files, services.bench);
+  }
+  return std::make_shared<DpkgDatabase>(files);
+}
+
 void PackageGoal::absorb(const Goal& other) {
   for (const auto& request : dynamic_cast<const PackageGoal&>(other).m_transaction.requests) {
     if (!repeats(request, m_transaction.requests)) {
@@ -106,7 +132,7 @@ void PackageGoal::absorb(const Goal& other) {
 void PackageGoal::plan(Step& step, Context& context) const {
   require_package_manager(context.machine);
   if (!context.packages) {
-    context.packages = read(context);
+    context.packages = read_packages(context);
   }
   PackageTransaction transaction = m_transaction;
   for (auto& request : transaction.requests) {
@@ -115,6 +141,7 @@ void PackageGoal::plan(Step& step, Context& context) const {
     }
   }
   step.title = title_of(transaction);
+  name_packages(transaction, context);
   const auto earlier = requests_in(context.earlier);
   std::erase_if(transaction.requests, [&](const auto& each) { return repeats(each, earlier); });
   const PackageWork work = work_for(transaction, context);

@@ -21,7 +21,6 @@ class PackageGoal : public Goal {
   };
 
  private:
-  [[nodiscard]] virtual std::shared_ptr<const PackageDatabase> read(Context& context) const = 0;
   // `file` is as programs on the bench see it.
   [[nodiscard]] virtual Identity identify(const Path& file, const std::string& shown_as,
                                           const Context& context) const = 0;
@@ -52,6 +51,8 @@ class PackageGoal : public Goal {
 
 // What the package steps among `steps` ask for.
 std::vector<PackageRequest> requests_in(std::span<const Step> steps);
+
+std::shared_ptr<const PackageDatabase> read_packages(const Services& services);
 
 std::unique_ptr<Goal> apt_package_goal(PackageTransaction transaction);
 std::unique_ptr<Goal> rpm_package_goal(PackageTransaction transaction);

@@ -31,6 +31,19 @@ void assess_removal(PackageWork& work, const PackageRequest& request,
   }
 }
 
+void assess_mark(PackageWork& work, const PackageRequest& request, const InstalledPackage* package,
+                 bool is_installed_anew) {
+  const bool differs = package != nullptr && package->automatic != request.automatic;
+  if (differs || (request.automatic && is_installed_anew)) {
+    (request.automatic ? work.mark_automatic : work.mark_manual).push_back(request.name);
+  }
+  if (differs) {
+    work.findings.emplace_back(Action::change,
+                               fmt::format("{} is marked as installed {}", request.name,
+                                           request.automatic ? "by hand" : "automatically"));
+  }
+}
+
 void assess_install(PackageWork& work, PackageRequest request, const PackageDatabase& installed) {
   const std::string name = request.name = installed.canonical(request.name);
   const InstalledPackage* package = installed.find(name);
@@ -55,10 +68,7 @@ void assess_install(PackageWork& work, PackageRequest request, const PackageData
   } else if (request.hold == false && held) {
     work.unhold.push_back(name);
   }
-  if (present && package->automatic) {
-    work.mark_manual.push_back(name);
-    work.findings.emplace_back(Action::change, name + " is marked as installed automatically");
-  }
+  assess_mark(work, request, present ? package : nullptr, changes);
   if (changes) {
     work.install.push_back(std::move(request));
   }

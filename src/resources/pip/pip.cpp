@@ -21,6 +21,11 @@ class PipGoal final : public Goal {
   void plan(Step& step, Context& context) const override {
     const ProjectedView files = context.files(step.user);
     const SitePackages site(files, m_transaction, step.user);
+    const Path python = files.locate(m_transaction.python);
+    context.named.paths.insert(python);
+    for (const auto& text : m_transaction.requirements) {
+      context.named.add(Effect::Subject::pip_package, python, PipRequirement::parse(text).name());
+    }
     compare(step, site);
     if (!step.changes()) {
       return;

@@ -100,6 +100,21 @@ Strings pip_arguments(const PipTransaction& transaction, const Solution* solutio
   return arguments;
 }
 
+std::vector<Strings> forcing_pip_arguments(PipTransaction transaction, const Solution& solution,
+                                           Workbench& bench) {
+  std::vector<Strings> commands;
+  for (const bool removes : {false, true}) {
+    Solution part = solution;
+    std::erase_if(part.changes, [&](const auto& change) { return change.removes() != removes; });
+    transaction.absent = removes;
+    if (!part.changes.empty()) {
+      commands.push_back(pip_arguments(transaction, &part, bench));
+      append(commands.back(), removes ? Strings{} : Strings{"--force-reinstall"});
+    }
+  }
+  return commands;
+}
+
 Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
                     const User& user, Workbench& bench) {
   std::string constraints;

@@ -16,5 +16,8 @@ Command pip_command(Strings arguments, const PipTransaction& transaction, const 
 // Unset if this pip is too old to say what it would do.
 std::optional<Solution> solve_pip(const PipTransaction& transaction, const SitePackages& site,
                                   const User& user, const Services& services);
+// What makes `solution` so with no solver: one command that installs, then one that removes.
+std::vector<Strings> forcing_pip_arguments(PipTransaction transaction, const Solution& solution,
+                                           Workbench& bench);
 
 }  // namespace provision::resources

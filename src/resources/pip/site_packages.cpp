@@ -100,8 +100,11 @@ void SitePackages::read_windows_layout(const PipTransaction& transaction, const 
 }
 
 void SitePackages::read_folder(const Path& folder) {
+  m_folders.push_back(folder);
   for (const auto& entry : m_files.list(folder)) {
-    if (!entry.ends_with(".dist-info") && !entry.ends_with(".egg-info")) {
+    // pip puts what it replaces aside under a name with a tilde.
+    if ((!entry.ends_with(".dist-info") && !entry.ends_with(".egg-info")) ||
+        entry.starts_with('~')) {
       continue;
     }
     // name-version[-pyX.Y], where only old tools leave a '-' in the name, and some no version.
@@ -170,6 +173,49 @@ Strings SitePackages::missing_dependencies(std::vector<PipRequirement> requireme
     }
   }
   return missing;
+}
+
+Strings SitePackages::dependencies_of(const std::string& name, bool with_extras) const {
+  const auto folder = folder_of(name);
+  const auto metadata =
+      folder ? m_files.read_start(*folder / "METADATA", k_largest_header) : std::nullopt;
+  Strings names;
+  Problems unreadable;
+  for (const auto& text : header_values(metadata.value_or(""), "Requires-Dist:")) {
+    unreadable.attempt({}, [&] {
+      const PipRequirement needed = PipRequirement::parse(text);
+      if (with_extras || !contains(needed.marker(), "extra")) {
+        names.push_back(needed.name());
+      }
+    });
+  }
+  return names;
+}
+
+std::vector<Path> SitePackages::files_of(const std::string& name) const {
+  const auto folder = folder_of(name);
+  if (!folder || !folder->name().ends_with(".dist-info")) {
+    return {};
+  }
+  std::vector<Path> paths;
+  for (const auto& line : split_lines(m_files.read(*folder / "RECORD").value_or(""))) {
+    // CSV: the path, in quotes if it has commas, then a hash and a size.
+    const std::string path = line.starts_with('"')
+                                 ? replace_all(line.substr(1, line.rfind('"') - 1), "\"\"", "\"")
+                                 : line.substr(0, line.find(','));
+    if (!path.empty() && path.find('\0') == std::string::npos) {
+      paths.push_back(folder->parent() / path);
+    }
+  }
+  return paths;
+}
+
+std::map<std::string, std::string> SitePackages::versions() const {
+  std::map<std::string, std::string> versions;
+  for (const auto& [name, distribution] : m_distributions) {
+    versions[name] = distribution.version;
+  }
+  return versions;
 }
 
 std::map<std::string, std::string> SitePackages::installed_by_conda() const {

@@ -22,7 +22,14 @@ class SitePackages {
   // What `requirements` need, directly or not, that is not installed. Dependencies that hang on
   // the platform are not followed.
   [[nodiscard]] Strings missing_dependencies(std::vector<PipRequirement> requirements) const;
-  // Name to version.
+  // The names that a package needs. Markers count as met, but for extras without `with_extras`.
+  [[nodiscard]] Strings dependencies_of(const std::string& name, bool with_extras) const;
+  // What its RECORD lists.
+  [[nodiscard]] std::vector<Path> files_of(const std::string& name) const;
+  // Where packages were looked for.
+  [[nodiscard]] const std::vector<Path>& folders() const { return m_folders; }
+  // These two map names to versions.
+  [[nodiscard]] std::map<std::string, std::string> versions() const;
   [[nodiscard]] std::map<std::string, std::string> installed_by_conda() const;
   [[nodiscard]] bool is_externally_managed() const { return m_externally_managed; }
   // Where pip writes.
@@ -39,6 +46,7 @@ class SitePackages {
 
   const host::FileView& m_files;
   std::map<std::string, Distribution> m_distributions;
+  std::vector<Path> m_folders;
   Path m_destination;
   bool m_externally_managed = false;
 };

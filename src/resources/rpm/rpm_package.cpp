@@ -24,10 +24,6 @@ class RpmGoal final : public PackageGoal {
   using PackageGoal::PackageGoal;
 
  private:
-  [[nodiscard]] std::shared_ptr<const PackageDatabase> read(Context& context) const override {
-    return std::make_shared<RpmDatabase>(context.machine.files(outline.user), context.bench);
-  }
-
   [[nodiscard]] Identity identify(const Path& file, const std::string& shown_as,
                                   const Context& context) const override {
     const RpmBuild build = identify_rpm(file, shown_as, context.bench);

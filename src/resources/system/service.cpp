@@ -1,3 +1,5 @@
+#include "resources/system/service.hpp"
+
 #include <fmt/core.h>
 
 #include "resources/keys.hpp"
@@ -31,6 +33,9 @@ class SwitchGoal : public Goal {
   SwitchGoal(std::string unit, bool on) : m_unit(std::move(unit)), m_on(on) {}
 
   void plan(Step& step, Context& context) const final {
+    const std::string own_name = find_unit(context.files(step.user), m_unit).name;
+    context.named.add(Effect::Subject::service, {},
+                      switch_of(command(own_name, context.machine)).first);
     if (!applies(context)) {
       return;
     }
@@ -158,6 +163,20 @@ Goals service_goals(const Resource& resource, Setting& setting) {
 }
 
 }  // namespace
+
+std::pair<std::string, bool> switch_of(const Strings& systemctl) {
+  const std::string& verb = systemctl.at(1);
+  return {(verb.ends_with("able") ? "enabled " : "running ") + systemctl.at(2),
+          verb == "enable" || verb == "start"};
+}
+
+std::unique_ptr<Goal> switch_goal(const std::string& name, bool on) {
+  const std::string unit = name.substr(name.find(' ') + 1);
+  if (name.starts_with("enabled")) {
+    return std::make_unique<EnabledGoal>(unit, on);
+  }
+  return std::make_unique<RunningGoal>(unit, on);
+}
 
 Kind service_kind() {
   return {"service",

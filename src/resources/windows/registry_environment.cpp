@@ -80,6 +80,10 @@ class RegistryGoal final : public Goal {
         edit.list->may_lead = others->second;
       }
       context.bench.pass_on(edit.name);
+      context.named.add(Effect::Subject::variable, {}, effect_name(edit));
+      for (const auto& entry : folders_of(edit)) {
+        context.named.add(Effect::Subject::list_entry, {}, effect_name(edit) + " " + entry);
+      }
       add(worked_out(edit, context.machine, context.projection), step, context);
     }
     if (!context.projection.command.empty()) {
@@ -186,6 +190,18 @@ EditVariable worked_out(EditVariable edit, const Machine& machine, Projection& p
                 "the user's count together, with their %VARIABLES% expanded");
   }
   return edit;
+}
+
+std::string effect_name(const EditVariable& edit) {
+  return fmt::format("{} {}", name_of(edit.hive), edit.name);
+}
+
+Strings folders_of(const EditVariable& edit) {
+  const PathListEdit list = edit.list.value_or(PathListEdit{});
+  Strings folders = list.prepend;
+  append(folders, list.append);
+  append(folders, list.remove);
+  return folders;
 }
 
 std::unique_ptr<Goal> registry_goal(Hive hive, const VariableChanges& changes,

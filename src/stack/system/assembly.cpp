@@ -46,7 +46,7 @@ std::string Assembly::add(const std::string& kind, const std::string& name, Valu
       site.stack.has(component) ? site.stack[component].key_position : site.stack.position;
   keys.set("id", Value::of(id));
   keys.locate(place);
-  resources.push_back({kind, std::move(keys), place, site.folder, reason});
+  resources.push_back({kind, std::move(keys), place, site.folder, reason, component});
   return id;
 }
 

@@ -13,7 +13,8 @@ from rigs.site import REPOSITORY
 Document = dict[str, Any]
 
 SCHEMA_OF_COMMAND = {
-    **dict.fromkeys(("plan", "check", "apply"), "plan"),
+    **dict.fromkeys(("plan", "check", "apply", "undo", "remove"), "plan"),
+    **{name: name for name in ("history", "cache")},
     **{name: name for name in ("doctor", "facts", "list", "validate", "show", "verify")},
 }
 

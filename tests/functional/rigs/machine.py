@@ -111,13 +111,18 @@ class Machine:
         """Applies a recipe that has work to do, and sees that a second apply has none."""
         first = self.json("apply", recipe, *args, **options)
         assert first["outcome"] == "changed"
-        self.settled(recipe, *args, **options)
+        second = self.settled(recipe, *args, **options)
+        # What a recipe has just made is never what it no longer names.
+        assert {each["id"] for each in second["leftovers"]} <= {
+            each["id"] for each in first["leftovers"]
+        }
         return first
 
-    def settled(self, recipe: Path, *args: object, **options: Any) -> None:
+    def settled(self, recipe: Path, *args: object, **options: Any) -> Document:
         """Applies a recipe that must have nothing to do."""
         document = self.json("apply", recipe, *args, **options)
         assert (documents.changes(document), document["outcome"]) == ([], "unchanged")
+        return document
 
     def refusal(self, *args: object, **options: Any) -> str:
         """What provision says as it exits 3."""

@@ -66,6 +66,15 @@ def changed(before: Snapshot, after: Snapshot) -> set[str]:
     return {p for p in touched(before, after) if not only_time(before.get(p), after.get(p))}
 
 
+def timeless(entries: Snapshot) -> Snapshot:
+    """To compare trees that different runs made."""
+    return {path: entry._replace(mtime_ns=0) for path, entry in entries.items()}
+
+
+def shape(top: Path) -> Snapshot:
+    return timeless(snapshot(top))
+
+
 def mode_of(path: Path) -> int:
     return stat.S_IMODE(path.stat().st_mode)
 

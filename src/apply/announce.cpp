@@ -1,0 +1,244 @@
+#include "apply/announce.hpp"
+
+#include <utility>
+
+#include "base/block_search.hpp"
+#include "base/redact.hpp"
+#include "resources/packages/package_goal.hpp"
+#include "resources/windows/registry_environment.hpp"
+#include "resources/windows/variables.hpp"
+
+namespace provision::apply {
+namespace {
+
+using namespace resources;
+using Subject = Effect::Subject;
+
+std::string state_if(bool on) {
+  return on ? Effect::k_on : "";
+}
+
+bool holds_secret(const std::optional<std::string>& text) {
+  return text && redact(*text) != *text;
+}
+
+std::optional<std::string> small_text(const host::Files& files, const Path& path) {
+  constexpr uint64_t k_largest = uint64_t{1} << 20U;
+  const FileState state = files.inspect(path);
+  return state.type == FileType::regular && state.size <= k_largest ? files.read(path)
+                                                                    : std::nullopt;
+}
+
+// The first of `effects` is that on their file.
+void add_blocks(Effects& effects, const std::vector<Block>& blocks, const std::string& old_text,
+                const std::string& new_text, const Job& job) {
+  for (const auto& block : blocks) {
+    const auto former = content_of(old_text, block);
+    const auto wanted = content_of(new_text, block);
+    if (former == wanted) {
+      continue;
+    }
+    if (former) {
+      job.journal.back_up(*former);
+    }
+    effects.push_back({.subject = Subject::block,
+                       .place = effects.front().place,
+                       .name = block.name,
+                       .before = state_of(former),
+                       .after = state_of(wanted),
+                       .detail = block.comment,
+                       .secret = effects.front().secret});
+  }
+}
+
+// A file that is taken back whole takes its blocks along, and the ledger must hear of those.
+void add_changed_blocks(Effects& effects, const std::optional<std::string>& text, const Job& job) {
+  const auto old = small_text(job.files, effects.front().place);
+  std::vector<Block> blocks = blocks_in(old.value_or(""));
+  for (const auto& block : blocks_in(text.value_or(""))) {
+    if (std::ranges::count(blocks, block.name, &Block::name) == 0) {
+      blocks.push_back(block);
+    }
+  }
+  Problems stray_markers;
+  stray_markers.attempt({}, [&] {
+    std::erase_if(blocks, [&](const Block& block) {
+      return content_of(old.value_or(""), block) == content_of(text.value_or(""), block);
+    });
+    effects.front().in_part = old && text && !blocks.empty() &&
+                              without_blocks(*old, blocks) == without_blocks(*text, blocks);
+  });
+  if (stray_markers.size() == 0) {
+    add_blocks(effects, blocks, old.value_or(""), text.value_or(""), job);
+  }
+}
+
+InstalledPackage package_in(const PackageDatabase& database, const std::string& name) {
+  const InstalledPackage* found = database.find(name);
+  return found != nullptr ? *found : InstalledPackage{database.canonical(name)};
+}
+
+}  // namespace
+
+void announce(Effects effects, const Job& job) {
+  for (auto& effect : effects) {
+    if (effect.subject != Subject::package && effect.subject != Subject::hold) {
+      effect.component = job.step.component;
+    }
+  }
+  if (job.step.kind != k_repair) {
+    job.journal.announce(effects);
+  }
+}
+
+Effect effect_on(const Path& path, const std::string& after, const Job& job) {
+  Effect effect{.place = job.files.resolve(path.parent()) / path.name(),
+                .before = digest_of(job.files, path),
+                .after = after,
+                .old = job.files.inspect(path)};
+  if (const auto hash = hash_in(effect.before);
+      hash && effect.before != after && job.step.kind != k_repair) {
+    job.journal.back_up(job.files, path, *hash);
+  }
+  return effect;
+}
+
+void announce_write(const Path& path, const WriteFile& write, const std::string& after,
+                    const std::optional<std::string>& text, const Job& job) {
+  Effects effects{effect_on(path, after, job)};
+  effects.front().secret = holds_secret(text) || holds_secret(small_text(job.files, path));
+  if (const auto* edits = std::get_if<BlockEdits>(&write.content)) {
+    effects.front().in_part = true;
+    add_blocks(effects, edits->blocks, job.files.read(path).value_or(""), text.value_or(""), job);
+  } else if (const auto* backup = std::get_if<Backup>(&write.content)) {
+    add_changed_blocks(effects, small_text(host::Files(), backup->file), job);
+  }
+  announce(effects, job);
+}
+
+void announce_removal(const Path& path, const Job& job) {
+  Effects effects{effect_on(path, k_missing_digest, job)};
+  effects.front().secret = holds_secret(small_text(job.files, path));
+  if (job.step.takes_back) {
+    add_changed_blocks(effects, std::nullopt, job);
+  }
+  announce(effects, job);
+}
+
+void announce_edit(const EditVariable& edit, const Job& job) {
+  const auto text_of = [](const std::optional<RegistryValue>& value) {
+    return value ? std::optional(value->text) : std::nullopt;
+  };
+  if (edit.before) {
+    job.journal.back_up(edit.before->text);
+  }
+  Effects effects{{.subject = Subject::variable,
+                   .name = effect_name(edit),
+                   .before = state_of(text_of(edit.before)),
+                   .after = state_of(text_of(edit.after)),
+                   .detail = edit.before ? std::string(edit.before->type()) : "",
+                   .in_part = edit.list.has_value(),
+                   .secret = holds_secret(text_of(edit.after))}};
+  const WindowsVariables variables(job.machine);
+  for (const auto& folder : folders_of(edit)) {
+    const auto state_in = [&](const std::optional<RegistryValue>& value) {
+      return state_if(value && edit_path_list(value->text, {.remove = {folder}},
+                                              variables.lookup()) != value->text);
+    };
+    effects.push_back({.subject = Subject::list_entry,
+                       .name = effect_name(edit) + " " + folder,
+                       .before = state_in(edit.before),
+                       .after = state_in(edit.after)});
+  }
+  announce(effects, job);
+}
+
+void announce_workplace(const Path& folder, const Job& job) {
+  announce({{.subject = Subject::workplace, .place = job.files.resolve(folder)}}, job);
+}
+
+void PackageAnnouncer::add(Effects& effects, const InstalledPackage& after) {
+  const InstalledPackage before = package_in(m_before, after.name);
+  const PackageRequest* request = request_for(after.name, m_transaction, m_before);
+  const PackageRequest* leader = request != nullptr ? request : set_of(after.name, m_transaction);
+  const auto add_one = [&](Subject subject, const std::string& from, const std::string& to) {
+    Effect effect{.subject = subject,
+                  .name = after.name,
+                  .before = from,
+                  .after = to,
+                  .component = leader != nullptr ? leader->component : "",
+                  .asked_for = request != nullptr};
+    if (subject == Subject::package && request != nullptr && request->file) {
+      effect.detail = request->file->sha256.hex();
+    }
+    if (std::exchange(m_announced.emplace(effect.key(), from).first->second, to) != to) {
+      effects.push_back(effect);
+    }
+  };
+  add_one(Subject::package, before.unpacked ? before.version : "",
+          after.unpacked ? after.version : "");
+  add_one(Subject::hold, state_if(before.held), state_if(after.held));
+  add_one(Subject::automatic, state_if(before.unpacked && before.automatic),
+          state_if(after.unpacked && after.automatic));
+}
+
+void PackageAnnouncer::expect(const std::vector<PackageChange>& changes, const PackageWork& work) {
+  std::map<std::string, InstalledPackage> expected;
+  const auto package = [&](const std::string& name) -> InstalledPackage& {
+    return expected.emplace(m_before.canonical(name), package_in(m_before, name)).first->second;
+  };
+  for (const auto& change : changes) {
+    InstalledPackage& each = package(change.name);
+    const bool is_asked_for = request_for(each.name, m_transaction, m_before) != nullptr;
+    each.automatic =
+        m_before.scheme() == Scheme::deb && !is_asked_for && (each.automatic || !each.unpacked);
+    each.version = change.to;
+    each.unpacked = !change.removes();
+    each.held = false;
+  }
+  for (const auto& [names, mark, on] :
+       {std::tuple{&work.hold, &InstalledPackage::held, true},
+        std::tuple{&work.unhold, &InstalledPackage::held, false},
+        std::tuple{&work.mark_automatic, &InstalledPackage::automatic, true},
+        std::tuple{&work.mark_manual, &InstalledPackage::automatic, false}}) {
+    for (const auto& name : *names) {
+      package(name).*mark = on;
+    }
+  }
+  Effects effects;
+  for (const auto& entry : expected) {
+    add(effects, entry.second);
+  }
+  announce(effects, m_job);
+}
+
+void PackageAnnouncer::settle() {
+  const auto now = read_packages(m_job);
+  Effects effects;
+  for (const PackageDatabase* database : {&m_before, now.get()}) {
+    for (const InstalledPackage* package : database->matching("*")) {
+      add(effects, package_in(*now, package->name));
+    }
+  }
+  announce(effects, m_job);
+}
+
+void announce_packages(const Effect& sample, const Inventory& before, const Inventory& after,
+                       const Strings& asked_for, const Job& job) {
+  Inventory names = before;
+  names.insert(after.begin(), after.end());
+  Effects effects;
+  for (const auto& entry : names) {
+    Effect effect = sample;
+    effect.name = entry.first;
+    effect.before = state_in(before, effect.name);
+    effect.after = state_in(after, effect.name);
+    effect.asked_for = includes(asked_for, effect.name);
+    if (effect.before != effect.after) {
+      effects.push_back(effect);
+    }
+  }
+  announce(effects, job);
+}
+
+}  // namespace provision::apply

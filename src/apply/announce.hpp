@@ -1,0 +1,45 @@
+#pragma once
+
+#include "apply/job.hpp"
+#include "resources/packages/work.hpp"
+#include "resources/revert/parts.hpp"
+
+// Works out the effects of what a step is about to do, keeps the backups, and tells the journal.
+namespace provision::apply {
+
+// A repair has none: it only completes or discards what another step announced.
+void announce(Effects effects, const Job& job);
+// With its backup made. `after` is the digest that the path will have.
+Effect effect_on(const Path& path, const std::string& after, const Job& job);
+void announce_write(const Path& path, const WriteFile& write, const std::string& after,
+                    const std::optional<std::string>& text, const Job& job);
+void announce_removal(const Path& path, const Job& job);
+void announce_edit(const EditVariable& edit, const Job& job);
+// Of a folder where a write is made that needs no taking back.
+void announce_workplace(const Path& folder, const Job& job);
+
+// The system's packages.
+class PackageAnnouncer {
+ public:
+  PackageAnnouncer(const PackageTransaction& transaction, const resources::PackageDatabase& before,
+                   const Job& job)
+      : m_transaction(transaction), m_before(before), m_job(job) {}
+
+  void expect(const std::vector<PackageChange>& changes, const resources::PackageWork& work);
+  // Adds what the package manager did otherwise than expected.
+  void settle();
+
+ private:
+  void add(Effects& effects, const resources::InstalledPackage& after);
+
+  const PackageTransaction& m_transaction;
+  const resources::PackageDatabase& m_before;
+  const Job& m_job;
+  std::map<std::string, std::string> m_announced;  // States by key.
+};
+
+// The packages of a conda environment or a Python. `sample` gives the subject and the place.
+void announce_packages(const Effect& sample, const resources::Inventory& before,
+                       const resources::Inventory& after, const Strings& asked_for, const Job& job);
+
+}  // namespace provision::apply

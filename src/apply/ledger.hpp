@@ -1,0 +1,59 @@
+#pragma once
+
+#include <list>
+
+#include "apply/runs.hpp"
+
+namespace provision::apply {
+
+struct Owner {
+  std::string recipe;
+  RunNumber since = 0;  // 0 if it found the thing there.
+  RunNumber until = 0;  // 0 while it owns it. Undoing that run makes it so again.
+};
+
+// A thing that provision made, from its state before that to the last that provision gave it.
+struct Holding {
+  Effect effect;
+  std::vector<Owner> owners;
+
+  [[nodiscard]] Strings recipes() const;  // Those that own it now.
+  [[nodiscard]] bool is_in_force() const;
+  void add_owner(const std::string& recipe, RunNumber since);
+  void drop_owner(const std::string& recipe, RunNumber until);
+};
+
+// The journals' sum: which recipe owns what, and what killed steps have left to repair.
+struct Ledger {
+  RunNumber through = 0;        // The last run that it covers.
+  RunHeader unfinished;         // The last run, if nothing has completed its work yet.
+  std::list<Holding> holdings;  // Oldest first.
+  Effects loose;
+
+  // Takes in the runs that came after `through`.
+  void add(const std::vector<Run>& runs);
+};
+
+// Throws an Error for damage, or for a newer format.
+Ledger parse_ledger(const Path& file, std::string_view text);
+std::string text_of(const Ledger& ledger);
+
+// The ledger with the state folder that keeps it.
+class LedgerFile {
+ public:
+  // One that is lost or damaged is made again from the journals that are left.
+  explicit LedgerFile(const resources::StateFolder& state);
+
+  Ledger ledger;
+  Strings warnings;
+  bool is_changed = false;  // Since it was read or saved.
+
+  void catch_up();
+  // The caller holds the run lock.
+  void save();
+
+ private:
+  const resources::StateFolder& m_state;
+};
+
+}  // namespace provision::apply

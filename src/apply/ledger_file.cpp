@@ -1,0 +1,125 @@
+// The ledger on the disk.
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "apply/ledger.hpp"
+#include "apply/record_json.hpp"
+#include "host/files.hpp"
+#include "model/step.hpp"
+
+namespace provision::apply {
+namespace {
+
+// Neighbours that one step made share its description.
+class Groups {
+ public:
+  Json& add(const Effect& effect) {
+    if (effect.origin != m_last) {
+      m_last = effect.origin;
+      json.push_back(json_of(*effect.origin));
+    }
+    json.back()["effects"].push_back(json_of(effect));
+    return json.back()["effects"].back();
+  }
+
+  Json json = Json::array();
+
+ private:
+  std::shared_ptr<const Origin> m_last;
+};
+
+void read_groups(const Json& groups, const std::function<void(Effect, const Json&)>& take) {
+  for (const auto& group : groups) {
+    const auto origin = origin_of(group);
+    for (const auto& effect : group.at("effects")) {
+      take(effect_of(effect, origin), effect);
+    }
+  }
+}
+
+}  // namespace
+
+Ledger parse_ledger(const Path& file, std::string_view text) {
+  const Json json = parse_record(text);
+  try {
+    require_known_format(json, file);
+    const Json& unfinished = json.at("unfinished");
+    Ledger ledger{json.at("through"),
+                  {unfinished.at("run"), unfinished.at("command"), unfinished.at("recipe")}};
+    read_groups(json.at("holdings"), [&](Effect effect, const Json& record) {
+      ledger.holdings.push_back({std::move(effect)});
+      for (const auto& owner : record.at("owners")) {
+        ledger.holdings.back().owners.push_back({owner.at(0), owner.at(1), owner.at(2)});
+      }
+    });
+    read_groups(json.at("loose"), [&](Effect effect, const Json& /*record*/) {
+      ledger.loose.push_back(std::move(effect));
+    });
+    return ledger;
+  } catch (const Json::exception& error) {
+    throw Error(error.what());
+  }
+}
+
+std::string text_of(const Ledger& ledger) {
+  Groups holdings;
+  for (const auto& holding : ledger.holdings) {
+    Json& owners = holdings.add(holding.effect)["owners"] = Json::array();
+    for (const auto& owner : holding.owners) {
+      owners.push_back(Json::array({owner.recipe, owner.since, owner.until}));
+    }
+  }
+  Groups loose;
+  for (const auto& effect : ledger.loose) {
+    loose.add(effect);
+  }
+  const RunHeader& run = ledger.unfinished;
+  return line_of(
+      {{"format_version", k_state_format},
+       {"through", ledger.through},
+       {"unfinished", {{"run", run.number}, {"command", run.command}, {"recipe", run.recipe}}},
+       {"holdings", std::move(holdings.json)},
+       {"loose", std::move(loose.json)}});
+}
+
+LedgerFile::LedgerFile(const resources::StateFolder& state) : m_state(state) {
+  const auto text = host::Files().read(state.ledger_file());
+  try {
+    ledger = text ? parse_ledger(state.ledger_file(), *text) : Ledger{};
+  } catch (const NewerFormat&) {
+    throw;
+  } catch (const Error& error) {
+    warnings.push_back(fmt::format("{} is damaged ({}), so the journals stand in for it",
+                                   state.ledger_file().str(), error.what()));
+    is_changed = true;
+  }
+  const bool is_made_again = ledger.through == 0;
+  std::vector<Run> runs = read_runs(m_state, ledger.through);
+  is_changed = is_changed || !runs.empty();
+  // Each run repairs what the one before it left, so only the last can have left anything.
+  const auto last = std::find_if(runs.rbegin(), runs.rend(),
+                                 [](const Run& run) { return run.command != k_repair; });
+  if (is_made_again && last != runs.rend()) {
+    ledger.add({runs.begin(), std::prev(last.base())});
+    ledger.loose.clear();
+    runs.erase(runs.begin(), std::prev(last.base()));
+  }
+  ledger.add(runs);
+}
+
+void LedgerFile::catch_up() {
+  const std::vector<Run> runs = read_runs(m_state, ledger.through);
+  ledger.add(runs);
+  is_changed = is_changed || !runs.empty();
+}
+
+void LedgerFile::save() {
+  if (is_changed) {
+    host::Files().write(m_state.ledger_file(), text_of(ledger), {k_private_file_mode});
+    is_changed = false;
+  }
+}
+
+}  // namespace provision::apply

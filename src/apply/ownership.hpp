@@ -1,0 +1,46 @@
+#pragma once
+
+#include "apply/ledger.hpp"
+#include "resources/revert/reversal.hpp"
+
+// Compares what recipes own with what a recipe names now.
+namespace provision::apply {
+
+// What one recipe wants to have.
+class Wishes {
+ public:
+  // What the `standing` components of its stack once made counts as named.
+  Wishes(Named named, Strings standing, const Ledger& ledger, const resources::Services& services);
+
+  [[nodiscard]] bool names(const Effect& effect) const;
+  // Also what lies where the recipe's contents are not known yet.
+  [[nodiscard]] bool may_name(const Effect& effect) const;
+  [[nodiscard]] bool asks_for(const Effect& effect) const;
+  [[nodiscard]] const Strings& packages() const { return m_named.packages; }
+
+ private:
+  [[nodiscard]] bool needs_package(const std::string& name) const;
+
+  Named m_named;
+  Strings m_standing;
+  std::set<Path> m_folders;  // Above what is named.
+  const resources::Services& m_services;
+  mutable std::optional<std::set<std::string>> m_packages;
+};
+
+// What only `recipes` own, and `wishes` leaves out.
+resources::Reversal leftovers_of(const Ledger& ledger, const Strings& recipes,
+                                 const Wishes& wishes);
+// Only the run that wrote a secret knew it, and a diff shows the lines around a change too.
+Effects with_secrets_marked(Effects effects, const Ledger& ledger);
+Strings recipes_in(const Ledger& ledger);
+
+// Makes `recipe` an owner of what it names, and no longer one of what it leaves to others. Returns
+// whether anything changed.
+bool share(Ledger& ledger, const std::string& recipe, const Wishes& wishes, RunNumber run);
+// `recipe` gives up what could not be pruned, but for packages, which may yet fall free.
+void give_up_leftovers(Ledger& ledger, const std::string& recipe, const Wishes& wishes,
+                       RunNumber run);
+void give_up_all(Ledger& ledger, const std::string& recipe, RunNumber run);
+
+}  // namespace provision::apply

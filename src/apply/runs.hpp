@@ -1,0 +1,49 @@
+#pragma once
+
+#include "model/effect.hpp"
+#include "resources/state_folder.hpp"
+
+// Past runs, as their journals tell them.
+namespace provision::apply {
+
+using RunNumber = uint64_t;  // From 1.
+
+struct RunHeader {
+  RunNumber number = 0;
+  std::string command;  // apply, remove, undo or repair.
+  std::string recipe;
+  std::string time;
+  RunNumber continues = 0;  // The unfinished run that it goes on from.
+  std::vector<RunNumber> undoes;
+};
+
+struct PastStep {
+  std::shared_ptr<const Origin> origin;
+  std::string action;
+  std::string status;  // done, failed or interrupted; empty if it was killed.
+  Effects effects;
+};
+
+struct Run : RunHeader {
+  std::string outcome;  // changed, failed or reboot_needed; empty if it was killed.
+  std::vector<PastStep> steps;
+  std::string damage;  // Why a part of its journal cannot be read.
+  RunNumber undone_by = 0;
+
+  [[nodiscard]] bool is_complete() const { return outcome == "changed"; }
+};
+
+Path run_folder(const resources::StateFolder& state, RunNumber number);
+Path journal_file(const resources::StateFolder& state, RunNumber number);
+
+// Throws an Error only for a newer format.
+Run parse_journal(const Path& file, std::string_view text);
+// Oldest first.
+std::vector<Run> read_runs(const resources::StateFolder& state, RunNumber after = 0);
+
+// The run of that number, with those that it went on from, oldest first. With no number, the last
+// that is still in force. Throws an Error if there is none, or it cannot be undone.
+std::vector<Run> runs_to_undo(const std::vector<Run>& runs, std::optional<RunNumber> number);
+const Run& run_numbered(const std::vector<Run>& runs, RunNumber number);
+
+}  // namespace provision::apply

@@ -1,0 +1,214 @@
+#include "cli/changing.hpp"
+
+#include <fmt/core.h>
+
+#include "apply/packages.hpp"
+#include "apply/preflight.hpp"
+#include "cli/diagnosis.hpp"
+#include "cli/plan_text.hpp"
+#include "cli/rebooting.hpp"
+#include "host/system.hpp"
+
+namespace provision::cli {
+namespace {
+
+using apply::StepStatus;
+
+Lines failure_text(const plan::Plan& plan, const apply::Report& report) {
+  std::map<StepStatus, Strings> steps;
+  size_t number = 0;
+  for (size_t i = 0; i < plan.steps.size(); ++i) {
+    if (plan.steps[i].changes()) {
+      steps[report.statuses[i]].push_back(fmt::format("{}. {}", ++number, plan.steps[i].title));
+    }
+  }
+  std::vector<Strings> rows;
+  for (const auto& [status, label] :
+       {std::pair{StepStatus::done, "done"}, std::pair{StepStatus::failed, "failed"},
+        std::pair{StepStatus::not_run, "not run"}}) {
+    for (const auto& step : steps[status]) {
+      rows.push_back({label, step});
+    }
+  }
+  Lines lines{{}};
+  append(lines, table(rows, "   "));
+  lines.push_back({report.changed
+                       ? "Mend the cause and run the same command again; it goes on from here."
+                       : "Nothing was changed.",
+                   Tone::strong});
+  return lines;
+}
+
+bool changes_variables(const plan::Plan& plan, const apply::Report& report) {
+  for (size_t i = 0; i < plan.steps.size(); ++i) {
+    // A step that found its work done was left out because an installer had done it.
+    if (plan.steps[i].changes() && report.statuses[i] != StepStatus::not_run &&
+        !plan.steps[i].operations.empty() &&
+        std::holds_alternative<EditVariable>(plan.steps[i].operations.front())) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void require_consent(const std::string& question, const Options& options, Console& console) {
+  if (!options.yes && !console.confirm("\n" + question)) {
+    throw Error("not confirmed; nothing was changed", "answer y, or pass --yes");
+  }
+}
+
+Changer::Changer(Workspace& workspace, const Options& options, Console& console)
+    : m_workspace(workspace),
+      m_options(options),
+      m_console(console),
+      m_lock(workspace.services().state) {}
+
+bool Changer::repair() {
+  apply::LedgerFile& books = m_workspace.books();
+  const resources::Services& services = m_workspace.services();
+  if (books.ledger.loose.empty()) {
+    return true;
+  }
+  m_lock.require();
+  // dpkg outlives a provision that is killed.
+  if (std::ranges::count(books.ledger.loose, Effect::Subject::package, &Effect::subject) > 0) {
+    apply::wait_for_package_manager(services, m_options.lock_timeout);
+  }
+  const resources::Goals goals = resources::repair_goals(books.ledger.loose, services);
+  m_plan = plan::make_plan(goals, services, resources::Depth::solve);
+  if (m_plan.totals().changes > 0) {
+    m_console.result({{"Repair of what an earlier run left", Tone::strong}, {}});
+    m_console.result(plan_text(m_plan, services.machine));
+    run(k_repair, goals, {});
+    m_console.result({{}});
+  }
+  const bool has_failed = !outcome.report.failure.empty();
+  // A repair that cannot work must not stand in the way of every later run.
+  if (!has_failed || (outcome.report.changed && !host::interrupted())) {
+    books.ledger.loose.clear();
+    books.is_changed = true;
+    books.save();
+  }
+  if (!has_failed) {
+    std::ranges::copy_if(m_plan.steps, std::back_inserter(m_repairs), &Step::changes);
+  }
+  return !has_failed;
+}
+
+void Changer::carry_out(const plan::Plan& plan, const std::vector<apply::RunNumber>& undoes) {
+  m_plan = plan;
+  m_console.result(m_workspace.text_of(plan));
+  outcome.report = {std::vector(plan.steps.size(), StepStatus::unchanged)};
+  const Strings owners = apply::recipes_in(m_workspace.books().ledger);
+  const bool gives_up = std::ranges::any_of(
+      m_workspace.replaced(), [&](const std::string& name) { return includes(owners, name); });
+  // Nobody watches a resumed run, so it leaves a log even if it only verifies.
+  const bool is_run = plan.totals().changes > 0 || m_options.resumed || gives_up || !undoes.empty();
+  const bool takes_back = m_options.command == "undo" || m_options.command == "remove";
+  const apply::RunNumber number =
+      is_run ? run(takes_back ? m_options.command : "apply", m_workspace.project().goals, undoes)
+             : 0;
+  if (undoes.empty() && outcome.report.failure.empty()) {
+    settle_owners(number);
+  }
+  save_ledger();
+}
+
+Lines Changer::advice() const {
+  if (!changes_variables(m_plan, outcome.report)) {
+    return {};
+  }
+  return {{"Restart open terminals and programs: they keep the old variables.", Tone::caution}};
+}
+
+apply::RunNumber Changer::run(const std::string& command, const resources::Goals& goals,
+                              const std::vector<apply::RunNumber>& undoes) {
+  const Project& project = m_workspace.project();
+  const resources::Services& services = m_workspace.services();
+  const size_t changes = m_plan.totals().changes;
+  apply::require_permission(m_plan, project.machine, m_options.allow_destructive);
+  refuse_early(m_workspace, m_plan, m_options);
+  // Nobody should sign what went to a file unseen.
+  if (!m_options.yes && !m_options.json && host::is_terminal(host::Stream::err) &&
+      !host::is_terminal(host::Stream::out)) {
+    m_console.status(command == k_repair ? plan_text(m_plan, project.machine)
+                                         : m_workspace.text_of(m_plan));
+  }
+  if (changes > 0) {
+    require_consent(fmt::format("Apply {}?", count_of(changes, "change")), m_options, m_console);
+    m_console.status({{}});
+  }
+
+  m_lock.require();
+  apply::prepare(m_plan, services, m_options.lock_timeout);
+  wait_for_idle_gpus(m_workspace, m_plan, m_options);
+  apply::LedgerFile& books = m_workspace.books();
+  books.catch_up();
+  const apply::RunHeader& last = books.ledger.unfinished;
+  const bool goes_on = last.command == command && last.recipe == project.name;
+  const apply::RunHeader header{
+      books.ledger.through + 1,  command, project.name, host::utc_timestamp(),
+      goes_on ? last.number : 0, undoes};
+  apply::Journal journal(services.state, header, project.machine.root);
+  outcome.log = journal.folder() / "log";
+  outcome.run = header.number;
+  m_console.start_log(*outcome.log);
+  outcome.report = apply::execute(m_plan, goals, services, journal, m_options.lock_timeout);
+  books.catch_up();
+  return header.number;
+}
+
+void Changer::settle_owners(apply::RunNumber run) {
+  apply::LedgerFile& books = m_workspace.books();
+  apply::Ledger& ledger = books.ledger;
+  const std::string& name = m_workspace.project().name;
+  const apply::Wishes wishes = m_workspace.wishes(m_plan.named);
+  if (m_options.command != "remove") {
+    books.is_changed = apply::share(ledger, name, wishes, run) || books.is_changed;
+  }
+  if (!outcome.report.reboot_because.empty()) {
+    return;
+  }
+  if (run != 0 && m_workspace.input().options.prune) {
+    apply::give_up_leftovers(ledger, name, wishes, run);
+  }
+  for (const auto& recipe : run != 0 ? m_workspace.replaced() : Strings{}) {
+    apply::give_up_all(ledger, recipe, run);
+  }
+  if (run == 0 && ledger.unfinished.recipe == name) {
+    ledger.unfinished = {};
+    books.is_changed = true;
+  }
+}
+
+// The journals have it all, so a later run makes up for a failure here.
+void Changer::save_ledger() {
+  try {
+    if (m_workspace.books().is_changed) {
+      m_lock.require();
+      m_workspace.books().save();
+    }
+  } catch (const Error& error) {
+    m_console.status(warnings_text({error.what()}));
+  }
+}
+
+Exit Changer::report_failure() {
+  outcome.name = "failed";
+  outcome.findings = cli::report_failure(outcome.report.failure, m_options.catalog, m_console);
+  m_console.status(failure_text(m_plan, outcome.report));
+  return outcome.report.changed ? Exit::step_failed : Exit::refused;
+}
+
+std::string Changer::document() const {
+  plan::Plan plan = m_plan;
+  Outcome whole = outcome;
+  plan.steps.insert(plan.steps.begin(), m_repairs.begin(), m_repairs.end());
+  whole.report.statuses.insert(whole.report.statuses.begin(), m_repairs.size(), StepStatus::done);
+  whole.name = whole.name == "unchanged" && !m_repairs.empty() ? "changed" : whole.name;
+  return plan_document(m_workspace.project().name, m_workspace.project().stack, plan, &whole);
+}
+
+}  // namespace provision::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "apply/run_lock.hpp"
+#include "cli/commands.hpp"
+#include "cli/documents.hpp"
+#include "cli/project.hpp"
+
+// What the commands that change the machine share.
+namespace provision::cli {
+
+// Throws an Error unless the user agrees, or nobody is there to ask.
+void require_consent(const std::string& question, const Options& options, Console& console);
+
+// A command's runs on one machine, under its lock.
+class Changer {
+ public:
+  Changer(Workspace& workspace, const Options& options, Console& console);
+
+  // Mends what a killed run left, as a plan and a run of its own. Returns false if that fails.
+  bool repair();
+  // Shows the plan and takes its steps. With none to take, it only brings the ledger up to date.
+  void carry_out(const plan::Plan& plan, const std::vector<apply::RunNumber>& undoes = {});
+  // Says what was done and what was not.
+  Exit report_failure();
+  // What the user has to do for the changes to show.
+  [[nodiscard]] Lines advice() const;
+  // With the repair's steps first.
+  [[nodiscard]] std::string document() const;
+
+  Outcome outcome;
+
+ private:
+  apply::RunNumber run(const std::string& command, const resources::Goals& goals,
+                       const std::vector<apply::RunNumber>& undoes);
+  void settle_owners(apply::RunNumber run);
+  void save_ledger();
+
+  Workspace& m_workspace;
+  const Options& m_options;
+  Console& m_console;
+  apply::RunLock m_lock;
+  plan::Plan m_plan;
+  std::vector<Step> m_repairs;
+};
+
+}  // namespace provision::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+namespace provision::cli {
+
+using Json = nlohmann::ordered_json;
+
+// The fields as a document: with its format's version, and no secret.
+std::string finish(const Json& fields);
+
+}  // namespace provision::cli

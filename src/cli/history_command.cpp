@@ -1,0 +1,249 @@
+// `history` and `cache`.
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <utility>
+
+#include "apply/tidying.hpp"
+#include "cli/changing.hpp"
+#include "cli/defaults.hpp"
+#include "cli/document_json.hpp"
+#include "cli/plan_text.hpp"
+
+namespace provision::cli {
+namespace {
+
+using apply::Run;
+using apply::Stored;
+
+int64_t days_since(int64_t time) {
+  using namespace std::chrono;
+  return floor<days>(system_clock::now() - system_clock::from_time_t(time)).count();
+}
+
+bool is_old_enough(const Stored& item, const Options& options) {
+  return !options.older_than ||
+         std::cmp_greater_equal(days_since(item.modified), *options.older_than);
+}
+
+std::string outcome_of(const Run& run, bool is_going_on) {
+  if (!run.damage.empty()) {
+    return "damaged";
+  }
+  if (run.outcome.empty()) {
+    return is_going_on ? "running" : "killed";
+  }
+  return run.outcome;
+}
+
+std::string status_of(const apply::PastStep& step) {
+  return step.status.empty() ? "unfinished" : step.status;
+}
+
+// What is the same throughout a listing.
+struct Listing {
+  const resources::Services& services;
+  apply::RunNumber running = 0;
+
+  [[nodiscard]] Path log_of(const Run& run) const {
+    return apply::run_folder(services.state, run.number) / "log";
+  }
+
+  [[nodiscard]] Json json_of(const Run& run) const {
+    Json steps = Json::array();
+    for (const auto& step : run.steps) {
+      steps.push_back({{"id", step.origin->id},
+                       {"kind", step.origin->kind},
+                       {"action", step.action},
+                       {"title", step.origin->title},
+                       {"status", status_of(step)}});
+    }
+    return {{"run", run.number},
+            {"time", run.time},
+            {"command", run.command},
+            {"recipe", run.recipe},
+            {"outcome", outcome_of(run, run.number == running)},
+            {"continues", run.continues != 0 ? Json(run.continues) : Json()},
+            {"undoes", run.undoes},
+            {"undone_by", run.undone_by != 0 ? Json(run.undone_by) : Json()},
+            {"log", log_of(run).str()},
+            {"steps", steps}};
+  }
+
+  [[nodiscard]] Lines table_of(const std::vector<Run>& runs) const {
+    std::vector<Strings> rows{{"run", "time", "command", "recipe", "steps", "outcome"}};
+    for (const auto& run : runs) {
+      Strings words{run.command};
+      for (const auto number : run.undoes) {
+        words.push_back(std::to_string(number));
+      }
+      rows.push_back(
+          {std::to_string(run.number), run.time, join(words, " "), run.recipe,
+           std::to_string(run.steps.size()),
+           replace_all(outcome_of(run, run.number == running), "_", " ") +
+               (run.continues != 0 ? fmt::format(", going on from {}", run.continues) : "") +
+               (run.undone_by != 0 ? fmt::format(", undone by {}", run.undone_by) : "")});
+    }
+    Lines lines = table(rows, "");
+    lines.front().tone = Tone::strong;
+    return lines;
+  }
+
+  [[nodiscard]] Lines details_of(const Run& run) const {
+    std::vector<Strings> rows;
+    rows.reserve(run.steps.size());
+    for (const auto& step : run.steps) {
+      rows.push_back({status_of(step), step.action + " " + step.origin->title});
+    }
+    Lines lines = table_of({run});
+    lines.emplace_back();
+    append(lines, table(rows, "   "));
+    append(lines, {{}, {"Log: " + log_of(run).str(), Tone::faint}});
+    return lines;
+  }
+};
+
+// Returns what is freed, or would be.
+uint64_t discard(const std::vector<Stored>& items, const std::string& what, const Options& options,
+                 Console& console, const std::function<void()>& first = {}) {
+  const std::string size = format_size(apply::bytes_of(items));
+  if (items.empty() || options.dry_run) {
+    console.result(
+        {{items.empty() ? "There is nothing to prune."
+                        : fmt::format("Without --dry-run, this deletes {}: {}.", what, size)}});
+    return apply::bytes_of(items);
+  }
+  require_consent(fmt::format("Delete {}, {}?", what, size), options, console);
+  if (first) {
+    first();
+  }
+  for (const auto& item : items) {
+    host::Files().remove_tree(item.path);
+  }
+  console.result({{fmt::format("Deleted {}: {}.", what, size), Tone::good}});
+  return apply::bytes_of(items);
+}
+
+// Only from the oldest on, as whether a run is undone shows in the later ones.
+Json prune_runs(Workspace& workspace, const Listing& listing, std::vector<Run>& runs,
+                const Options& options, Console& console) {
+  constexpr uint64_t k_usually_kept = 10;
+  const resources::StateFolder& state = workspace.services().state;
+  const uint64_t keep = options.keep.value_or(options.older_than ? 0 : k_usually_kept);
+  std::vector<Stored> items;
+  std::vector<Run> old;
+  while (runs.size() > keep) {
+    Stored folder = apply::measured(apply::run_folder(state, runs.front().number));
+    if (!is_old_enough(folder, options)) {
+      break;
+    }
+    items.push_back(std::move(folder));
+    old.push_back(std::move(runs.front()));
+    runs.erase(runs.begin());
+  }
+  apply::LedgerFile& books = workspace.books();
+  apply::forget_before(books.ledger, runs.empty() ? books.ledger.through + 1 : runs.front().number);
+  append(items, apply::unused_backups(state, books.ledger, runs));
+  Json numbers = Json::array();
+  for (const auto& run : old) {
+    numbers.push_back(run.number);
+  }
+  if (!old.empty()) {
+    console.result(listing.table_of(old));
+    console.result(
+        {{}, {"A run that is pruned cannot be undone. `provision remove` still works."}});
+  }
+  const std::string what =
+      count_of(old.size(), "run") + " and " + count_of(items.size() - old.size(), "backup");
+  const uint64_t bytes = discard(items, what, options, console, [&] {
+    books.is_changed = true;
+    books.save();
+  });
+  return {{"runs", numbers}, {"bytes", bytes}, {"done", !options.dry_run}};
+}
+
+Lines summary_text(const std::vector<Stored>& backups, const Strings& owners) {
+  Lines lines{
+      {},
+      {fmt::format("{} of {}. `provision history --prune` deletes old ones.",
+                   count_of(backups.size(), "backup"), format_size(apply::bytes_of(backups)))}};
+  if (!owners.empty()) {
+    lines.push_back({"Recipes that `provision remove` can uninstall: " + join(owners, ", ")});
+  }
+  return lines;
+}
+
+}  // namespace
+
+Exit run_history(const Options& options, Console& console) {
+  Workspace workspace = Workspace::without_recipe(options, console);
+  const resources::StateFolder& state = workspace.services().state;
+  const bool deletes = options.prune && !options.dry_run;
+  const auto lock = deletes ? std::make_unique<apply::RunLock>(state) : nullptr;
+  std::vector<Run> runs = apply::read_runs(state);
+  Listing listing{workspace.services()};
+  if (!deletes && !runs.empty() && host::Files().lock_holder(state.lock_file())) {
+    listing.running = runs.back().number;
+  }
+  Json document;
+  if (options.prune) {
+    document["pruned"] = prune_runs(workspace, listing, runs, options, console);
+  } else if (options.run) {
+    runs = {apply::run_numbered(runs, *options.run)};
+  }
+  const std::vector<Stored> backups = apply::backups_in(state);
+  const Strings owners = apply::recipes_in(workspace.books().ledger);
+  if (options.json) {
+    document["runs"] = Json::array();
+    for (const auto& run : runs) {
+      document["runs"].push_back(listing.json_of(run));
+    }
+    document["recipes"] = owners;
+    document["backups"] = {{"count", backups.size()}, {"bytes", apply::bytes_of(backups)}};
+    console.document(finish(document));
+  } else if (options.run) {
+    console.result(listing.details_of(runs.front()));
+  } else if (!options.prune) {
+    console.result(runs.empty() ? Lines{{"No runs are on record in " + state.path().str() + "."}}
+                                : listing.table_of(runs));
+    console.result(runs.empty() && owners.empty() ? Lines{} : summary_text(backups, owners));
+  }
+  return Exit::done;
+}
+
+Exit run_cache(const Options& options, Console& console) {
+  const Workspace workspace = Workspace::without_recipe(options, console);
+  const Path folder = cache_directory(options, workspace.project().machine);
+  const auto lock = options.prune && !options.dry_run
+                        ? std::make_unique<apply::RunLock>(workspace.services().state)
+                        : nullptr;
+  std::vector<Stored> items = apply::cached_in(folder);
+  std::erase_if(items, [&](const Stored& item) { return !is_old_enough(item, options); });
+
+  Json document{{"folder", folder.str()}, {"items", Json::array()}};
+  std::vector<Strings> rows;
+  for (const auto& item : items) {
+    document["items"].push_back(
+        {{"path", item.path.str()}, {"bytes", item.bytes}, {"modified", item.modified}});
+    rows.push_back({format_size(item.bytes),
+                    count_of(std::max<int64_t>(days_since(item.modified), 0), "day") + " old",
+                    item.path.str()});
+  }
+  document["bytes"] = apply::bytes_of(items);
+  document["pruned"] = options.prune && !options.dry_run;
+  console.result(table(rows, ""));
+  if (options.prune) {
+    discard(items, count_of(items.size(), "cached item"), options, console);
+  } else {
+    console.result({{items.empty() ? "The cache in " + folder.str() + " is empty."
+                                   : format_size(apply::bytes_of(items)) +
+                                         " in all. `provision cache --prune` deletes it."}});
+  }
+  if (options.json) {
+    console.document(finish(document));
+  }
+  return Exit::done;
+}
+
+}  // namespace provision::cli

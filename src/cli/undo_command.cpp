@@ -1,0 +1,99 @@
+// `undo` and `remove`.
+
+#include <fmt/core.h>
+
+#include "cli/changing.hpp"
+
+namespace provision::cli {
+namespace {
+
+Effects effects_of(const std::vector<apply::Run>& runs) {
+  Effects effects;
+  for (const auto& run : runs) {
+    for (const auto& step : run.steps) {
+      append(effects, step.effects);
+    }
+  }
+  return merged(effects);
+}
+
+std::string subject_of(const std::vector<apply::Run>& runs) {
+  Strings numbers;
+  for (const auto& run : runs) {
+    numbers.push_back(std::to_string(run.number));
+  }
+  return fmt::format("undo {} {} ({} {}, {})", runs.size() > 1 ? "runs" : "run",
+                     join(numbers, ", "), runs.front().command, runs.front().recipe,
+                     runs.front().time);
+}
+
+Lines closing_text(const plan::Plan& plan, const Outcome& outcome) {
+  const auto done = std::ranges::count(outcome.report.statuses, apply::StepStatus::done);
+  Lines lines;
+  if (done > 0) {
+    lines = {{},
+             {fmt::format("Applied {}. `provision undo {}` reverses this run.",
+                          count_of(done, "change"), outcome.run),
+              Tone::good}};
+  }
+  if (std::ranges::any_of(plan.steps, &Step::needs_reboot)) {
+    lines.push_back({"Reboot for it to take effect.", Tone::caution});
+  }
+  return lines;
+}
+
+// `choose` tells the workspace what to take back, and returns the runs that this undoes.
+Exit take_back(const Options& options, Console& console,
+               const std::function<std::vector<apply::RunNumber>(Workspace&)>& choose) {
+  Workspace workspace = Workspace::without_recipe(options, console);
+  if (options.dry_run) {
+    choose(workspace);
+    return show_plan(workspace, options, console);
+  }
+  Changer changer(workspace, options, console);
+  const std::vector<apply::RunNumber> undoes = choose(workspace);
+  Outcome& outcome = changer.outcome;
+  plan::Plan plan;
+  if (changer.repair()) {
+    plan = workspace.plan(resources::Depth::solve);
+    changer.carry_out(plan, undoes);
+  }
+  Exit exit = Exit::done;
+  if (outcome.report.failure.empty()) {
+    outcome.name = plan.totals().changes > 0 ? "changed" : "unchanged";
+    console.result(closing_text(plan, outcome));
+    console.status(changer.advice());
+  } else {
+    exit = changer.report_failure();
+  }
+  if (outcome.log && plan.totals().changes > 0) {
+    console.result({{"Log: " + outcome.log->str(), Tone::faint}});
+  }
+  if (options.json) {
+    console.document(changer.document());
+  }
+  return exit;
+}
+
+}  // namespace
+
+Exit run_undo(const Options& options, Console& console) {
+  return take_back(options, console, [&](Workspace& workspace) {
+    const auto runs =
+        apply::runs_to_undo(apply::read_runs(workspace.services().state), options.run);
+    workspace.undo(runs.front().recipe, effects_of(runs),
+                   subject_of(runs));
+    std::vector<apply::RunNumber> numbers;
+    std::ranges::transform(runs, std::back_inserter(numbers), &apply::Run::number);
+    return numbers;
+  });
+}
+
+Exit run_remove(const Options& options, Console& console) {
+  return take_back(options, console, [&](Workspace& workspace) {
+    workspace.remove(options.recipe);
+    return std::vector<apply::RunNumber>{};
+  });
+}
+
+}  // namespace provision::cli

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "resources/revert/reversal.hpp"
+
+// What each sort of effect needs to be taken back.
+namespace provision::resources {
+
+// A path, with the blocks in it that were changed.
+struct ChangedPath {
+  Path place;
+  std::optional<Effect> whole;
+  Effects blocks;
+};
+
+std::unique_ptr<Goal> paths_reversal(std::vector<ChangedPath> paths, const Origin& origin,
+                                     Manner manner);
+// Null if there is nothing to do.
+std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& reversal,
+                                        const Services& services, Depth depth, Strings& warnings);
+// `inside` are the effects on what lies in the environment.
+std::unique_ptr<Goal> environment_reversal(Effect environment, Effects inside);
+// Of one conda environment, or of one Python.
+std::unique_ptr<Goal> python_reversal(Effects effects, Manner manner);
+std::unique_ptr<Goal> variables_reversal(const Effects& effects);
+
+// Null if there is nothing to mend.
+std::unique_ptr<Goal> dpkg_repair(const Effects& loose, const Services& services);
+
+const User& actor_of(const Origin& origin, const Machine& machine);
+// Makes the step destructive, as it overwrites a change that was not provision's.
+void note_later_change(Step& step, const std::string& what);
+// The backup that a state names, if it is there and whole.
+std::optional<Backup> backup_of(const std::string& digest, const StateFolder& state);
+// The same as text. It adds a warning about `what` if there is none.
+std::optional<std::string> former_text(const std::string& digest, const std::string& what,
+                                       Context& context);
+// The state of a block or a variable.
+std::string state_of(const std::optional<std::string>& text);
+
+// These two find in an effect what its step's transaction was, and the next two put it there.
+CondaTransaction conda_transaction_of(const Effect& effect);
+PipTransaction pip_transaction_of(const Effect& effect);
+std::map<std::string, Strings> means_of(const CondaTransaction& transaction);
+std::map<std::string, Strings> means_of(const PipTransaction& transaction);
+
+// Each package's state by its name, as effects spell it.
+using Inventory = std::map<std::string, std::string>;
+Inventory inventory_of(const CondaTransaction& transaction, const host::FileView& files);
+Inventory inventory_of(const PipTransaction& transaction, const host::FileView& files,
+                       const User& user);
+std::string state_in(const Inventory& inventory, const std::string& name);
+// Adds to a step the forced change of an effect's environment or Python.
+void force_packages(Step& step, const Effect& effect, Solution solution, Context& context);
+PackageChange change_between(const Effect& effect, const std::string& from, const std::string& to);
+
+}  // namespace provision::resources

@@ -1,0 +1,219 @@
+// Mends what a killed step left of files, conda environments and pip's packages.
+
+#include <fmt/core.h>
+
+#include "resources/conda/conda_records.hpp"
+#include "resources/files/file_planner.hpp"
+#include "resources/pip/site_packages.hpp"
+#include "resources/revert/parts.hpp"
+
+namespace provision::resources {
+namespace {
+
+using Subject = Effect::Subject;
+using Extent = RemovePath::Extent;
+
+// Removes something that only a killed step can have left, and so needs no backup.
+void discard(const Path& path, const std::string& why, Step& step, Context& context) {
+  const bool is_folder = context.files(step.user).inspect(path).type == FileType::directory;
+  step.found(Action::remove, fmt::format("{} is {}", context.machine.shown(path), why));
+  step.operations.emplace_back(RemovePath{path, is_folder ? Extent::tree : Extent::file});
+  context.require_access(step, path.parent());
+  FilePlanner(step, context).project(path, {});
+}
+
+// As host::Files names what waits beside its final place.
+bool is_temporary(const std::string& name) {
+  constexpr std::string_view k_start = ".provision-";
+  constexpr size_t k_digits = 8;
+  return name.starts_with(k_start) && name.size() == k_start.size() + k_digits &&
+         parse_number(name.substr(k_start.size()), 16);
+}
+
+bool are_all_there(const std::vector<Path>& paths, const host::FileView& files) {
+  return std::ranges::all_of(paths, [&](const Path& path) {
+    return path.str().ends_with(".pyc") || files.inspect(path).exists();
+  });
+}
+
+class StepRepair final : public Goal {
+ public:
+  explicit StepRepair(Effects effects) : m_effects(std::move(effects)) {}
+
+  void plan(Step& step, Context& context) const override {
+    sweep(step, context);
+    const auto environment = std::ranges::find(m_effects, Subject::conda_env, &Effect::subject);
+    if (environment != m_effects.end()) {
+      discard_half(*environment, step, context);
+    } else if (const Effects conda = of(Subject::conda_package); !conda.empty()) {
+      finish_conda(conda, step, context);
+    } else if (const Effects pip = of(Subject::pip_package); !pip.empty()) {
+      finish_pip(pip, step, context);
+    }
+  }
+
+ private:
+  [[nodiscard]] Effects of(Subject subject) const {
+    Effects effects = m_effects;
+    std::erase_if(effects, [&](const Effect& effect) { return effect.subject != subject; });
+    return effects;
+  }
+
+  void sweep(Step& step, Context& context) const {
+    const ProjectedView files = context.files(step.user);
+    std::set<Path> folders;
+    std::set<Path, std::greater<>> made;
+    for (const auto& effect : m_effects) {
+      if (effect.subject == Subject::path || effect.subject == Subject::workplace) {
+        folders.insert(effect.subject == Subject::path ? effect.place.parent() : effect.place);
+      }
+      if (effect.before == k_missing_digest && effect.after == k_folder_digest) {
+        made.insert(effect.place);
+      }
+    }
+    for (const auto& each : folders) {
+      for (const auto& name : files.resolve(each) == each ? files.list(each) : Strings{}) {
+        if (is_temporary(name) && files.inspect(each / name).type != FileType::directory) {
+          discard(each / name, "a temporary file", step, context);
+        }
+      }
+    }
+    // A new folder gets its owner and mode a moment later, and before anything goes into it.
+    for (const auto& each : made) {
+      if (files.resolve(each) == each && files.inspect(each).type == FileType::directory &&
+          files.list(each).empty()) {
+        discard(each, "new, and may lack its owner or mode", step, context);
+        step.operations.back() = RemovePath{each, Extent::empty_folder};
+      }
+    }
+  }
+
+  void discard_half(const Effect& environment, Step& step, Context& context) const {
+    const ProjectedView files = context.files(step.user);
+    const Path& prefix = environment.place;
+    if (files.resolve(prefix) != prefix || files.inspect(prefix).type != FileType::directory ||
+        (environment.old.exists() && environment.before.empty() && files.list(prefix).empty())) {
+      return;
+    }
+    if (environment.after.empty()) {
+      // Whoever has made it anew since has given it a newer history.
+      if (files.inspect(prefix / "conda-meta/history").modified <= environment.origin->began) {
+        discard(prefix, "half removed", step, context);
+      }
+      return;
+    }
+    const Effects intended = of(Subject::conda_package);
+    const CondaRecords records = read_conda_records(files, prefix);
+    const bool is_taken_over = std::ranges::any_of(records, [&](const auto& entry) {
+      return std::ranges::count(intended, entry.first, &Effect::name) == 0;
+    });
+    const bool has_history = files.inspect(prefix / "conda-meta/history").exists();
+    if (!is_taken_over && (records.size() < intended.size() || !has_history)) {
+      discard(prefix, "half made", step, context);
+    }
+  }
+
+  static void finish_conda(const Effects& effects, Step& step, Context& context) {
+    const ProjectedView files = context.files(step.user);
+    const Path& prefix = effects.front().place;
+    const CondaRecords records = read_conda_records(files, prefix);
+    Solution rest;
+    bool was_begun = false;
+    for (const auto& effect : effects) {
+      const auto record = records.find(effect.name);
+      const std::string now = record == records.end() ? "" : record->second.state();
+      std::vector<Path> paths;
+      for (const auto& file : now.empty() ? Strings{} : conda_files(files, record->second)) {
+        paths.push_back(prefix / file);
+      }
+      const bool is_whole = are_all_there(paths, files);
+      was_begun = was_begun || now != effect.before || !is_whole;
+      if ((now.empty() || effect.accounts_for(now)) && (now != effect.after || !is_whole)) {
+        rest.changes.push_back(change_between(effect, now, effect.after));
+      }
+    }
+    if (was_begun && !rest.changes.empty() && files.inspect(prefix / "conda-meta").exists()) {
+      step.found(Action::change, "conda was stopped in " + context.machine.shown(prefix));
+      force_packages(step, effects.front(), rest, context);
+    }
+  }
+
+  // pip puts what it replaces aside, under a name with a tilde.
+  static bool discard_stashes(const Path& folder, Step& step, Context& context) {
+    Strings names = context.files(step.user).list(folder);
+    std::erase_if(names, [](const std::string& name) { return !name.starts_with('~'); });
+    for (const auto& name : names) {
+      discard(folder / name, "what pip had put aside", step, context);
+    }
+    return !names.empty();
+  }
+
+  // A package that was being removed is put back whole, as only its own record lists its files.
+  static void finish_pip(const Effects& effects, Step& step, Context& context) {
+    const ProjectedView files = context.files(step.user);
+    const Effect& first = effects.front();
+    const SitePackages site(files, pip_transaction_of(first), step.user);
+    bool was_begun = false;
+    bool has_stash = false;
+    for (const auto& folder : site.folders()) {
+      const FileState state = files.follow(folder);
+      if (state.exists() && state.modified >= first.origin->began) {
+        was_begun = true;
+        has_stash = discard_stashes(files.resolve(folder), step, context) || has_stash;
+      }
+    }
+    Solution rest;
+    for (const auto& effect : effects) {
+      const std::string now = site.version_of(effect.name);
+      const auto record = site.folder_of(effect.name);
+      const auto paths = site.files_of(effect.name);
+      // pip's last act is to list its own mark in the record.
+      const bool is_whole =
+          record && includes(paths, *record / "INSTALLER") && are_all_there(paths, files);
+      const bool is_removal = effect.after.empty();
+      const bool is_done = is_removal ? (now.empty() ? !has_stash : is_whole)
+                                      : (is_whole && now == effect.after) || !was_begun;
+      if (is_done || (!now.empty() && !effect.accounts_for(now))) {
+        continue;
+      }
+      if (record && now == effect.after) {
+        discard(files.locate(*record), "the record of a half-installed package", step, context);
+      }
+      rest.changes.push_back(
+          change_between(effect, now, is_removal ? effect.before : effect.after));
+    }
+    if (!rest.changes.empty() && files.follow(first.place).exists()) {
+      step.found(Action::change, "pip was stopped in " + context.machine.shown(first.place));
+      force_packages(step, first, rest, context);
+    }
+  }
+
+  Effects m_effects;
+};
+
+}  // namespace
+
+Goals repair_goals(const Effects& loose, const Services& services) {
+  Goals goals;
+  const auto add = [&](std::unique_ptr<Goal> goal, const User& user) {
+    goal->outline.id = fmt::format("{}:{}", k_repair, goals.size() + 1);
+    goal->outline.kind = k_repair;
+    goal->outline.reason = "an earlier run was stopped half-way";
+    goal->outline.user = user;
+    goals.push_back(std::move(goal));
+  };
+  for (auto start = loose.begin(); start != loose.end();) {
+    const auto end = std::find_if(start, loose.end(),
+                                  [&](const Effect& each) { return each.origin != start->origin; });
+    auto goal = std::make_unique<StepRepair>(Effects(start, end));
+    goal->outline.title = "what is left of " + start->origin->title;
+    add(std::move(goal), actor_of(*start->origin, services.machine));
+    start = end;
+  }
+  if (auto goal = dpkg_repair(merged(loose), services)) {
+    add(std::move(goal), services.machine.self);
+  }
+  return goals;
+}
+
+}  // namespace provision::resources

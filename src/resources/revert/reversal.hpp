@@ -1,0 +1,31 @@
+#pragma once
+
+#include "resources/goal.hpp"
+
+namespace provision::resources {
+
+enum class Manner {
+  undo,    // Everything goes back to how it was.
+  remove,  // What was made goes, unless something that stays needs it. No version is lowered.
+};
+
+struct Reversal {
+  Manner manner = Manner::undo;
+  Effects effects;          // One for each thing, oldest first.
+  Strings wanted_packages;  // Globs on the system's. They stay, with all that they need.
+  std::string reason;
+};
+
+struct ReversalGoals {
+  Goals goals;
+  Strings warnings;  // What cannot be taken back.
+};
+
+// The goals that take the effects back, last first. At Depth::solve, apt or dnf is asked which of
+// the former versions it still offers.
+ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth depth);
+
+// The goals that mend what killed steps left. `loose` are the effects of those steps.
+Goals repair_goals(const Effects& loose, const Services& services);
+
+}  // namespace provision::resources

@@ -1,0 +1,245 @@
+// Takes back changes to the system's packages, and finishes what dpkg was stopped in.
+
+#include <fmt/core.h>
+
+#include "resources/apt/service_policy.hpp"
+#include "resources/packages/package_goal.hpp"
+#include "resources/revert/parts.hpp"
+#include "resources/rpm/rpm_tool.hpp"
+
+namespace provision::resources {
+namespace {
+
+using Subject = Effect::Subject;
+
+class PackagesGoal final : public Goal {
+ public:
+  PackagesGoal(PackageTransaction transaction, Strings changed_since, const Machine& machine)
+      : m_goal((uses_rpm(machine.facts) ? rpm_package_goal
+                                        : apt_package_goal)(std::move(transaction))),
+        m_changed_since(std::move(changed_since)) {
+    outline.user = m_goal->outline.user = machine.self;
+  }
+
+  void plan(Step& step, Context& context) const override {
+    m_goal->plan(step, context);
+    for (const auto& name : m_changed_since) {
+      note_later_change(step, name);
+    }
+  }
+
+ private:
+  std::unique_ptr<Goal> m_goal;
+  Strings m_changed_since;
+};
+
+// What a run did to one package.
+struct History {
+  const Effect* version = nullptr;
+  const Effect* hold = nullptr;
+  const Effect* automatic = nullptr;
+};
+
+std::map<std::string, History> histories_of(const Effects& effects) {
+  std::map<std::string, History> histories;
+  for (const auto& effect : effects) {
+    if (effect.subject == Subject::package) {
+      histories[effect.name].version = &effect;
+    } else if (effect.subject == Subject::hold) {
+      histories[effect.name].hold = &effect;
+    } else if (effect.subject == Subject::automatic) {
+      histories[effect.name].automatic = &effect;
+    }
+  }
+  return histories;
+}
+
+bool was_added(const History& history) {
+  return history.version != nullptr && history.version->before.empty();
+}
+
+// Asks for the former marks, and for no change of version.
+PackageRequest former_marks(const std::string& name, const History& history,
+                            const InstalledPackage& now, Manner manner) {
+  const bool restores_mark = history.automatic != nullptr && manner == Manner::undo;
+  return {.name = name,
+          .hold = history.hold != nullptr ? !history.hold->before.empty() : now.held,
+          .only_upgrade = true,
+          .automatic = restores_mark ? !history.automatic->before.empty() : now.automatic};
+}
+
+// The added packages that must stay. One that was asked for yields only to what is wanted.
+std::set<std::string> needed_ones(const std::map<std::string, History>& histories,
+                                  const Strings& wanted, const PackageDatabase& installed) {
+  std::set<std::string> needed = installed.with_dependencies(wanted);
+  const auto is_dependency = [&](const std::string& name) {
+    const auto found = histories.find(name);
+    return found != histories.end() && was_added(found->second) &&
+           !found->second.version->asked_for;
+  };
+  Strings staying(needed.begin(), needed.end());
+  for (const InstalledPackage* package : installed.matching("*")) {
+    const auto found = histories.find(package->name);
+    const bool is_adopted =
+        is_dependency(package->name) && !package->automatic && installed.scheme() == Scheme::deb;
+    if (found == histories.end() || !was_added(found->second) || is_adopted) {
+      staying.push_back(package->name);
+    }
+  }
+  for (const auto& name : installed.with_dependencies(staying)) {
+    if (is_dependency(name)) {
+      needed.insert(name);
+    }
+  }
+  return needed;
+}
+
+// The solver's words for a version that is no longer to be had.
+bool says_unavailable(const Problem& problem, const std::string& name) {
+  return contains(problem.message, "knows no package '" + name + "'") ||
+         (contains(problem.message, "has no version") && problem.message.ends_with(" of " + name));
+}
+
+// Leaves out the former versions that no repository offers any more.
+void keep_to_what_is_offered(PackageTransaction& transaction, const Services& services,
+                             Strings& warnings) {
+  const auto names_version = [](const PackageRequest& request) { return !request.version.empty(); };
+  for (bool dropped = true; dropped && std::ranges::any_of(transaction.requests, names_version);) {
+    dropped = false;
+    try {
+      const PackagesGoal trial(transaction, {}, services.machine);
+      Context context{services, Depth::solve};
+      Step step = trial.outline;
+      trial.plan(step, context);
+    } catch (const Error& error) {
+      for (auto& request : transaction.requests) {
+        if (names_version(request) && std::ranges::any_of(error.problems(), [&](const auto& each) {
+              return says_unavailable(each, request.name);
+            })) {
+          warnings.push_back(fmt::format("cannot take back: no repository offers {} {} any more",
+                                         request.name, request.version));
+          request.version.clear();
+          dropped = request.only_upgrade = true;
+        }
+      }
+    }
+  }
+}
+
+class DpkgRepair final : public Goal {
+ public:
+  DpkgRepair(ChangePackages change, Strings findings)
+      : m_change(std::move(change)), m_findings(std::move(findings)) {
+    outline.title = "dpkg's interrupted work";
+  }
+
+  void plan(Step& step, Context& context) const override {
+    for (const auto& finding : m_findings) {
+      step.found(Action::run, finding);
+    }
+    step.needs_root = true;
+    step.open_because = "what is left of it shows only once dpkg has run";
+    step.commands.push_back({"dpkg", "--configure", "--pending"});
+    step.notes.emplace_back("apt then does what is left of the changes that it had begun");
+    step.operations.emplace_back(m_change);
+    context.projection.unknown.push_back({Path("/var/lib"), cause_of(step)});
+  }
+
+ private:
+  ChangePackages m_change;
+  Strings m_findings;
+};
+
+}  // namespace
+
+std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& reversal,
+                                        const Services& services, Depth depth, Strings& warnings) {
+  const auto installed = read_packages(services);
+  const auto histories = histories_of(effects);
+  const bool is_undo = reversal.manner == Manner::undo;
+  const auto needed = is_undo ? std::set<std::string>{}
+                              : needed_ones(histories, reversal.wanted_packages, *installed);
+  // What an earlier step of this plan installs may need more.
+  Strings awaited = reversal.wanted_packages;
+  std::erase_if(awaited, [&](const auto& name) { return !installed->matching(name).empty(); });
+
+  PackageTransaction transaction;
+  Strings changed_since;
+  for (const auto& [name, history] : histories) {
+    const InstalledPackage* found = installed->find(name);
+    const InstalledPackage now = found != nullptr ? *found : InstalledPackage{};
+    PackageRequest request = former_marks(name, history, now, reversal.manner);
+    if (was_added(history) && !needed.contains(name)) {
+      request = {.name = name, .hold = false, .absent = true, .spared = awaited};
+    } else if (is_undo && history.version != nullptr) {
+      request.version = history.version->before;
+      request.allow_downgrade = true;
+      request.only_upgrade = false;
+      if (now.installed && !history.version->accounts_for(now.version)) {
+        changed_since.push_back(name);
+      }
+    }
+    if (request.absent ? now.unpacked : (now.installed || !request.version.empty())) {
+      transaction.requests.push_back(request);
+    }
+  }
+  if (depth == Depth::solve) {
+    keep_to_what_is_offered(transaction, services, warnings);
+  }
+  if (transaction.requests.empty()) {
+    return nullptr;
+  }
+  return std::make_unique<PackagesGoal>(transaction, changed_since, services.machine);
+}
+
+std::unique_ptr<Goal> dpkg_repair(const Effects& loose, const Services& services) {
+  const auto histories = histories_of(loose);
+  if (histories.empty() || uses_rpm(services.machine.facts)) {
+    return nullptr;
+  }
+  const auto installed = read_packages(services);
+  PackageTransaction transaction;
+  Solution solution;
+  Strings findings;
+  size_t reached = 0;
+  for (const auto& [name, history] : histories) {
+    const InstalledPackage* now = installed->find(name);
+    const std::string state = now != nullptr && now->unpacked ? now->version : "";
+    // One that someone has changed since is theirs now.
+    if (history.version == nullptr || (!state.empty() && !history.version->accounts_for(state))) {
+      continue;
+    }
+    const Effect& effect = *history.version;
+    solution.changes.push_back({name, effect.before, effect.after});
+    transaction.requests.push_back(
+        {.name = name,
+         .file = effect.detail.empty()
+                     ? std::nullopt
+                     : std::optional(Download{name, Sha256::parse(effect.detail)}),
+         .absent = effect.after.empty(),
+         .automatic = history.automatic != nullptr && !history.automatic->after.empty()});
+    reached += state == effect.after ? 1 : 0;
+  }
+  const host::FileView& files = services.machine.files(services.machine.self);
+  if (reached > 0) {
+    findings.push_back(fmt::format("apt was stopped at {} of its {}", reached,
+                                   count_of(solution.changes.size(), "package")));
+  }
+  if (!files.list(Path("/var/lib/dpkg/updates")).empty()) {
+    findings.emplace_back("dpkg was interrupted");
+  }
+  for (const InstalledPackage* package : installed->matching("*")) {
+    if (package->half_done) {
+      findings.push_back(package->name + " is half installed");
+    }
+  }
+  if (files.read(k_service_policy) == k_no_services || files.inspect(k_saved_policy).exists()) {
+    findings.emplace_back("packages are still kept from starting services");
+  }
+  if (findings.empty()) {
+    return nullptr;
+  }
+  return std::make_unique<DpkgRepair>(ChangePackages{transaction, solution, true}, findings);
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,143 @@
+"""Real apt, conda and pip are killed together with provision, at moments spread over their work."""
+
+import shutil
+import signal
+from contextlib import contextmanager
+
+import pytest
+
+from rigs import apt, conda, debian, pip
+from rigs.documents import changes
+from rigs.faults import kill_all_at
+from rigs.tree import shape
+from rigs.watch import started
+from test_undo_packages import environment, package, packages_of
+
+MOMENTS = [pytest.param(2, id="some"), pytest.param(24, id="many", marks=pytest.mark.real)]
+
+
+def spread(total, count):
+    assert total >= count
+    return [total * (2 * index + 1) // (2 * count) + 1 for index in range(count)]
+
+
+def has_repaired(document):
+    return any(step["kind"] == "repair" for step in changes(document))
+
+
+def assert_goes_both_ways(fresh, look, places, count, record_property):
+    """`fresh` gives a machine and its recipe, as they are before the run."""
+    with fresh() as (machine, recipe):
+        before = look(machine)
+        total = kill_all_at(machine, None, places, "apply", recipe)
+        after = look(machine)
+        assert after != before
+    repairs = 0
+    for moment in spread(total, min(count, total)):
+        print(f"moment {moment} of {total}")
+        with fresh() as (machine, recipe):
+            kill_all_at(machine, moment, places, "apply", recipe)
+            machine.run("plan", recipe)
+            repairs += has_repaired(machine.json("apply", recipe))
+            assert look(machine) == after
+            machine.settled(recipe)
+            machine.run("undo")
+            assert look(machine) == before
+        with fresh() as (machine, recipe):
+            kill_all_at(machine, moment, places, "apply", recipe)
+            machine.run("undo", "--dry-run")
+            machine.run("undo")
+            assert look(machine) == before
+    record_property("moments", (min(count, total), total, repairs))
+    assert repairs > 0
+
+
+@pytest.fixture
+def fresh_image(binary, scratch, base_root, apt_repository, apt_server):
+    @contextmanager
+    def fresh():
+        shutil.rmtree(scratch / "image", ignore_errors=True)
+        with debian.overlay(base_root, scratch) as root:
+            image = debian.Image(binary, scratch / "image", root)
+            apt_repository.add_by_hand(root, apt_server.url)
+            image.apt("install", "tool=1.2-1", "kit-a")
+            wishes = [package("tool", version="2.0-1", hold=True), package("app")]
+            yield image, image.recipe(*wishes, package("kit-a", state="absent"), package("daemon"))
+
+    return fresh
+
+
+@pytest.mark.parametrize("count", MOMENTS)
+def test_apt_is_killed(fresh_image, count, record_property):
+    def look(image):
+        assert image.inside("dpkg", "--audit").stdout == ""
+        programs = {name: shape(image.root / "usr" / name) for name in ("bin", "sbin")}
+        return packages_of(image), programs, (image.root / "etc/tool.conf").read_text()
+
+    places = r'"/var/lib/dpkg/|dpkg-(new|tmp)|"/var/lib/apt/extended|policy-rc\.d'
+    assert_goes_both_ways(fresh_image, look, places, count, record_property)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
+def test_a_signal_lets_dpkg_finish(image, how):
+    wait = "echo in-postinst; until test -e /go; do sleep 0.05; done"
+    deb = apt.Deb("slow", postinst=wait).build(image.folder)
+    last = {"file": {"path": "/last", "content": "", "after": "slow"}}
+    recipe = image.recipe({"package": {"id": "slow", "file": deb.name}}, last)
+    with started(image, "apply", recipe) as run:
+        run.wait_for("in-postinst")
+        run.process.send_signal(how)
+        (image.root / "go").touch()
+        assert "interrupted" in run.finish(1)
+    assert (image.version("slow"), (image.root / "last").exists()) == ("1.0-1", False)
+    assert [step["kind"] for step in changes(image.converge(recipe))] == ["file"]
+
+
+@contextmanager
+def anew(machine):
+    for folder in (machine.home, machine.state):
+        shutil.rmtree(folder)
+        folder.mkdir()
+    yield
+
+
+@pytest.mark.parametrize("count", MOMENTS)
+@pytest.mark.parametrize("exists", [False, True], ids=["new", "existing"])
+def test_conda_is_killed(conda_user, exists, count, record_property):
+    machine, prefix = conda_user, conda_user.home / "micromamba/envs/work"
+
+    @contextmanager
+    def fresh():
+        with anew(machine):
+            if exists:
+                machine.run("apply", machine.recipe(environment("alpha=1.0")))
+            yield machine, machine.recipe(environment("alpha=2.0", "beta", "hooked"))
+
+    def look(_machine):
+        return prefix.exists(), conda.installed(prefix), shape(prefix / "bin")
+
+    assert_goes_both_ways(fresh, look, str(prefix), count, record_property)
+
+
+@pytest.mark.parametrize("count", MOMENTS)
+def test_pip_is_killed(pip_user, venv_template, count, record_property):
+    machine, folder = pip_user, pip_user.home / "venv"
+    machine.env["PYTHONDONTWRITEBYTECODE"] = 1
+
+    @contextmanager
+    def fresh():
+        with anew(machine):
+            venv_template.copy(folder)
+            machine.run("apply", machine.recipe(wish("tinylib==1.0")))
+            yield machine, machine.recipe(wish("tinyapp==2.0"))
+
+    def wish(requirement):
+        return {"pip": {"python": folder / "bin/python", "packages": [requirement]}}
+
+    def look(_machine):
+        venv = pip.Venv(folder)
+        names = {each.name for each in venv.site.iterdir()} - {"__pycache__"}
+        modules = {each.name: each.read_text() for each in venv.site.glob("tiny*.py")}
+        return pip.installed(venv.python), names, modules
+
+    assert_goes_both_ways(fresh, look, "site-packages", count, record_property)
