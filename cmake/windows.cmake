@@ -6,6 +6,19 @@ add_compile_definitions(_WIN32_WINNT=0x0A00 NOMINMAX WIN32_LEAN_AND_MEAN UNICODE
 add_compile_options(-Wa,-mbig-obj)
 add_link_options(-static -Wl,--gc-sections)
 
+# GNU's linker and archiver take a minute over unoptimised code, and LLVM's a second.
+if(PROVISION_TESTS)
+  find_program(LLVM_AR NAMES llvm-ar-14 llvm-ar REQUIRED)
+  set(CMAKE_AR ${LLVM_AR})
+  set(CMAKE_CXX_ARCHIVE_FINISH "")
+  # Debian's cross compiler ignores -fuse-ld, so lld takes the place of collect2, which starts ld.
+  find_program(LLD NAMES ld.lld-14 ld.lld REQUIRED)
+  file(WRITE ${PROJECT_BINARY_DIR}/collect2 "#!/bin/sh\nexec '${LLD}' \"$@\"\n")
+  file(COPY ${PROJECT_BINARY_DIR}/collect2 DESTINATION ${PROJECT_BINARY_DIR}/lld
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  add_link_options(-B${PROJECT_BINARY_DIR}/lld -fno-use-linker-plugin)
+endif()
+
 find_path(DLL_FOLDER libcrypto-3-x64.dll PATH_SUFFIXES bin REQUIRED)
 foreach(name libbz2 libcrypto-3-x64 liblzma vcruntime140 zlib zstd)
   configure_file(${DLL_FOLDER}/${name}.dll ${name}.dll COPYONLY)
