@@ -36,6 +36,13 @@ class Utf8Locale {
   std::string m_previous;
 };
 
+// Windows's names are not bytes, so those that state no encoding need one.
+void take_names_for_utf8(archive* reader) {
+  if (host::is_windows()) {
+    archive_read_set_format_option(reader, nullptr, "hdrcharset", "UTF-8");
+  }
+}
+
 FileType type_of(archive_entry* entry) {
   switch (archive_entry_filetype(entry)) {
     case AE_IFREG:
@@ -95,6 +102,7 @@ ArchiveReader::ArchiveReader(const Path& file)
   archive_read_support_format_tar(reader);
   // The streaming zip reader would accept a file without its directory, and so without modes.
   archive_read_support_format_zip_seekable(reader);
+  take_names_for_utf8(reader);
   if (archive_read_open_filename(reader, host::name_for_libraries(file).c_str(), k_block_size) !=
       ARCHIVE_OK) {
     fail();
@@ -116,6 +124,7 @@ void ArchiveReader::enter_conda_package() {
   m_is_zip = false;
   archive_read_support_filter_zstd(m_archive.get());
   archive_read_support_format_tar(m_archive.get());
+  take_names_for_utf8(m_archive.get());
   if (archive_read_open(m_archive.get(), m_outer.get(), nullptr, read_member, nullptr) !=
       ARCHIVE_OK) {
     fail();
@@ -130,18 +139,26 @@ std::optional<Member> ArchiveReader::next() {
     return std::nullopt;
   }
   // A warning is about a name that is not ASCII, whose bytes are kept, or an unknown attribute.
-  if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) ||
-      archive_entry_pathname(m_entry) == nullptr) {
+  if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
+    fail();
+  }
+  using host::name_from_libraries;
+  auto name =
+      name_from_libraries(archive_entry_pathname(m_entry), archive_entry_pathname_w(m_entry));
+  if (!name) {
     fail();
   }
   Member member{
       .number = m_count++,
-      .name = archive_entry_pathname(m_entry),
+      .name = std::move(*name),
       .type = type_of(m_entry),
       .mode = {archive_entry_perm(m_entry)},
       .modified = archive_entry_mtime(m_entry),
-      .link_target = text_of(archive_entry_symlink(m_entry)).value_or(""),
-      .hard_link_target = text_of(archive_entry_hardlink(m_entry)),
+      .link_target =
+          name_from_libraries(archive_entry_symlink(m_entry), archive_entry_symlink_w(m_entry))
+              .value_or(""),
+      .hard_link_target =
+          name_from_libraries(archive_entry_hardlink(m_entry), archive_entry_hardlink_w(m_entry)),
   };
   limits::k_archive_entries.require(m_count, "the archive");
   limits::k_entry_name.require(std::max(member.name.size(), member.link_target.size()),

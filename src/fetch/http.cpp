@@ -58,12 +58,12 @@ const std::optional<Path>& HttpClient::authorities() {
   if (m_authorities) {
     return m_authorities;
   }
-  if (!m_network.ca_file) {
+  if (!m_network.ca_file && host::tls_checks_by_itself()) {
     m_authorities = host::system_ca_file();
     return m_authorities;
   }
   const host::Files files;
-  const std::string site = read_site_authorities(*m_network.ca_file);
+  const std::string site = m_network.ca_file ? read_site_authorities(*m_network.ca_file) : "";
   if (!m_scratch) {
     m_scratch = files.make_unique_folder(host::temporary_folder(), "provision-ca-");
   }

@@ -30,6 +30,10 @@ std::string utc_timestamp();         // "2026-01-31T09:30:00Z"
 std::optional<Path> system_ca_file();
 // What that bundle or store holds, as PEM.
 std::string system_authorities();
+// Whether TLS, given no file of authorities, checks a server against the system's. Wine's does not.
+bool tls_checks_by_itself();
+// Of a name that a library offers in both forms, the one that is whole here, as UTF-8.
+std::optional<std::string> name_from_libraries(const char* bytes, const wchar_t* wide);
 // For a library that opens the file itself. On Windows, a long path needs a prefix.
 std::string name_for_libraries(const Path& path);
 // All of a file, pipe or device that the user names, such as a recipe; "-" is standard input.

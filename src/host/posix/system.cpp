@@ -125,6 +125,14 @@ std::string system_authorities() {
   return file ? Files().read(*file).value_or("") : "";
 }
 
+bool tls_checks_by_itself() {
+  return true;
+}
+
+std::optional<std::string> name_from_libraries(const char* bytes, const wchar_t* /*wide*/) {
+  return bytes != nullptr ? std::optional<std::string>(bytes) : std::nullopt;
+}
+
 std::string name_for_libraries(const Path& path) {
   return path.str();
 }

@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "host/windows/win32.hpp"
+#include "host/windows/certificates.hpp"
 // After windows.h.
 #include <softpub.h>
-#include <wincrypt.h>
 #include <wintrust.h>
 
 namespace provision::host {
@@ -28,12 +27,28 @@ std::string fault_of(LONG status) {
     case CERT_E_REVOKED:
     case CRYPT_E_REVOKED:
       return "is signed with a certificate that has been revoked";
+    case CERT_E_WRONG_USAGE:
+      return "is signed with a certificate that is not for signing programs";
     case CERT_E_EXPIRED:
       return "is signed with a certificate that is not valid at this date";
     default:
       return fmt::format("has a signature that Windows refuses (0x{:08X}): {}",
                          static_cast<DWORD>(status), describe_error(static_cast<DWORD>(status)));
   }
+}
+
+// Wine's WinVerifyTrust passes a chain that reaches no root, one that leads through a certificate
+// that may not issue others, and a web server's certificate. So these are checked here too.
+LONG status_of(const CRYPT_PROVIDER_SGNR& signer) {
+  constexpr DWORD k_broken = CERT_TRUST_IS_PARTIAL_CHAIN | CERT_TRUST_IS_UNTRUSTED_ROOT |
+                             CERT_TRUST_IS_NOT_SIGNATURE_VALID | CERT_TRUST_IS_CYCLIC |
+                             CERT_TRUST_INVALID_BASIC_CONSTRAINTS;
+  const CERT_CHAIN_CONTEXT* chain = signer.pChainContext;
+  if (chain == nullptr || (chain->TrustStatus.dwErrorStatus & k_broken) != 0) {
+    return CERT_E_CHAINING;
+  }
+  return allows_use(*signer.pasCertChain->pCert, szOID_PKIX_KP_CODE_SIGNING) ? ERROR_SUCCESS
+                                                                             : CERT_E_WRONG_USAGE;
 }
 
 void name_signer(Signature& signature, HANDLE state) {
@@ -44,12 +59,7 @@ void name_signer(Signature& signature, HANDLE state) {
     signature.fault = "has a signature that names no signer";
     return;
   }
-  // Wine's WinVerifyTrust passes a chain that stops short of any root.
-  if (signer->pChainContext == nullptr ||
-      (signer->pChainContext->TrustStatus.dwErrorStatus & CERT_TRUST_IS_PARTIAL_CHAIN) != 0) {
-    signature.fault = fault_of(CERT_E_CHAINING);
-    return;
-  }
+  signature.fault = fault_of(status_of(*signer));
   const CERT_CONTEXT* certificate = signer->pasCertChain->pCert;
   // Each call gives the size with the closing NUL.
   const auto text_of = [](const std::function<DWORD(wchar_t*, DWORD)>& call) {

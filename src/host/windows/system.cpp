@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "host/platform.hpp"
+#include "host/windows/certificates.hpp"
 
 namespace provision::host {
 namespace {
@@ -23,20 +24,6 @@ std::string pem_of(const CERT_CONTEXT& certificate) {
   encode(text.data(), &size);
   text.resize(size);
   return text;
-}
-
-// An authority may be trusted only for mail or for signing code. Listing no use allows all.
-bool vouches_for_servers(const CERT_CONTEXT& certificate) {
-  DWORD size = 0;
-  CertGetEnhancedKeyUsage(&certificate, 0, nullptr, &size);
-  std::vector<std::byte> storage(std::max<size_t>(size, sizeof(CERT_ENHKEY_USAGE)));
-  auto* usage = static_cast<CERT_ENHKEY_USAGE*>(static_cast<void*>(storage.data()));
-  if (CertGetEnhancedKeyUsage(&certificate, 0, usage, &size) == 0 || usage->cUsageIdentifier == 0) {
-    return last_error() == CRYPT_E_NOT_FOUND;
-  }
-  const Strings uses(usage->rgpszUsageIdentifier,
-                     usage->rgpszUsageIdentifier + usage->cUsageIdentifier);
-  return includes(uses, szOID_PKIX_KP_SERVER_AUTH);
 }
 
 }  // namespace
@@ -110,9 +97,18 @@ std::string system_authorities() {
   std::string bundle;
   for (const CERT_CONTEXT* each = CertEnumCertificatesInStore(store, nullptr); each != nullptr;
        each = CertEnumCertificatesInStore(store, each)) {
-    bundle += vouches_for_servers(*each) ? pem_of(*each) : "";
+    bundle += allows_use(*each, szOID_PKIX_KP_SERVER_AUTH) ? pem_of(*each) : "";
   }
   return bundle;
+}
+
+bool tls_checks_by_itself() {
+  return GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") == nullptr;
+}
+
+// The C runtime that mingw-w64 links has no UTF-8 locale, so bytes lose what is not Latin-1.
+std::optional<std::string> name_from_libraries(const char* /*bytes*/, const wchar_t* wide) {
+  return wide != nullptr ? std::optional(to_utf8(wide)) : std::nullopt;
 }
 
 // The program's manifest makes UTF-8 the encoding of the calls that take bytes.
