@@ -12,8 +12,6 @@ namespace {
 
 constexpr size_t k_longest_command_line = 32766;
 constexpr size_t k_longest_batch_line = 8191;
-// cmd has no way to quote %, but it does not look again at what a variable gave.
-constexpr const char* k_percent_variable = "PROVISION_PERCENT";
 
 Variables environment_for(const Command& command) {
   Variables variables = own_variables();
@@ -74,11 +72,12 @@ Path find_program(const std::string& name, const Path& folder, const Variables& 
 std::string batch_line(const Strings& arguments, const Attempt& attempt) {
   Strings words;
   for (const auto& argument : arguments) {
-    if (argument.find_first_of("\r\n") != std::string::npos) {
-      attempt.fail("an argument of a batch file cannot hold a line break");
+    // No quoting protects a %: each `call` in the file expands its line once more.
+    if (argument.find_first_of("%\r\n") != std::string::npos) {
+      attempt.fail("neither a batch file's path nor its arguments can hold a % or a line break",
+                   "pass such a value in an environment variable");
     }
-    words.push_back(replace_all(quote_batch_argument(argument), "%",
-                                std::string("%") + k_percent_variable + "%"));
+    words.push_back(quote_batch_argument(argument));
   }
   return R"(cmd.exe /d /e:on /v:off /s /c ")" + join(words, " ") + '"';
 }
@@ -93,17 +92,14 @@ Program::Program(const Launch& launch) : attempt(attempt_to_start(launch)) {
   if (!directory.is_windows() || Files().follow(directory).type != FileType::directory) {
     Attempt("enter the folder", directory).fail(ERROR_PATH_NOT_FOUND);
   }
-  Variables variables = environment_for(launch.command);
+  const Variables variables = environment_for(launch.command);
   Strings arguments = launch.command.arguments;
   const Path found = find_program(arguments[0], directory, variables, attempt);
   arguments[0] = found.str();
 
   const bool is_batch = has_extension(found.name(), {".bat", ".cmd"});
-  if (is_batch) {
-    if (!Files().follow(found).exists()) {
-      attempt.fail(ERROR_FILE_NOT_FOUND);
-    }
-    variables[k_percent_variable] = "%";
+  if (is_batch && !Files().follow(found).exists()) {
+    attempt.fail(ERROR_FILE_NOT_FOUND);
   }
   file = to_wide(name_for_libraries(is_batch ? system_folder() / "cmd.exe" : found));
   command_line =

@@ -54,12 +54,14 @@ TEST_F(WindowsPrograms, VerbatimArgumentsGetNoQuotes) {
 TEST_F(WindowsPrograms, ArgumentsOfABatchFileAreNoCommands) {
   const Path batch = scratch.path() / "a b&c.cmd";
   files.write(batch, "@\"" + puppet.str() + "\" echo %*\r\n");
-  const Strings words{"a b", "x&echo y", "a|b>c", "%PATH%", "!PATH!", "a=b;c", "^", R"(C:\a b\)"};
+  const Strings words{"a b", "x&echo y", "a|b>c", "!PATH!", "a=b;c", "^", R"(C:\a b\)"};
   Launch launch{{{batch.str()}}};
   append(launch.command.arguments, words);
   EXPECT_EQ(run(launch).out, join(words, "\n") + "\n");
-  launch.command.arguments.emplace_back("a\nb");
-  EXPECT_THAT([&] { run(launch); }, ThrowsMessage<Error>(HasSubstr("line break")));
+  for (const char* unquotable : {"a\nb", "%PATH%"}) {
+    launch.command.arguments.back() = unquotable;
+    EXPECT_THAT([&] { run(launch); }, ThrowsMessage<Error>(HasSubstr("a % or a line break")));
+  }
 }
 
 TEST_F(WindowsPrograms, ExitCodesAre32BitsWide) {
