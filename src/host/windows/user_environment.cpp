@@ -6,9 +6,11 @@
 
 #include <cstring>
 
+#include "base/path_list.hpp"
 #include "base/windows_names.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"
+#include "host/registry.hpp"
 #include "host/system.hpp"
 #include "host/windows/security.hpp"
 
@@ -17,13 +19,32 @@ namespace {
 
 constexpr std::chrono::seconds k_script_time_limit{20};
 
-// The machine's from the registry, then the user's; for Path, both. Nothing of this process's own.
+// The machine's folders, then the user's.
+std::string registered_path(const Variables& variables) {
+  const auto lookup = [&](const std::string& name) -> std::optional<std::string> {
+    const auto found = variables.find(variable_key(name));
+    return found == variables.end() || found->first == "PATH" ? std::nullopt
+                                                              : std::optional(found->second);
+  };
+  Strings lists;
+  for (const Hive hive : {Hive::machine, Hive::user}) {
+    if (const auto value = open_registry()->try_read(environment_key(hive), "Path")) {
+      lists.push_back(value->expands ? expand_references(value->text, lookup) : value->text);
+    }
+  }
+  return join(lists, ";");
+}
+
+// The machine's from the registry, then the user's. Nothing of this process's own.
 Variables registered_variables() {
   void* block = nullptr;
   Attempt("read the variables of a new terminal")
       .check(CreateEnvironmentBlock(&block, own_token().get(), FALSE));
   const std::shared_ptr<void> owner(block, DestroyEnvironmentBlock);
-  return read_variables(read_text_list(static_cast<const wchar_t*>(block)));
+  Variables variables = read_variables(read_text_list(static_cast<const wchar_t*>(block)));
+  // Wine's block lacks a long Path, and the user's.
+  variables["PATH"] = registered_path(variables);
+  return variables;
 }
 
 // The script's path travels in a variable, which no quoting can spoil. With /u, `set` writes
