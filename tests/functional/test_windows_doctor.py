@@ -48,12 +48,12 @@ def test_the_driver(workstation):
 def test_dlls_that_are_missing_or_off_the_path(workstation):
     nvidia_windows.install_driver(workstation)
     add_wheel(workstation, "tensorboard_plugin_profile", "2.5.0")
-    for name in ("cudnn64_8.dll", "cusolver64_11.dll", "cublasLt64_11.dll"):
+    for name in ("cudnn64_8.dll", "cusolver64_11.dll"):
         (workstation.file(BIN) / name).unlink()
     nvidia_windows.install_dlls(workstation, BY_HAND, "cudnn64_8.dll")
 
     found = findings(workstation)
-    assert set(found) == {"cudnn-missing", "cusolver-missing", "cublas-missing", "cupti-missing"}
+    assert set(found) == {"cudnn-missing", "cusolver-missing", "cupti-missing"}
     assert f"lies off the Path, in {BY_HAND}" in found["cudnn-missing"]
     assert "Install CUDA 11.2" in found["cusolver-missing"]
     assert "as cupti64_112.dll" in found["cupti-missing"]

@@ -1,6 +1,7 @@
 """Variables in Windows's registry, and conda's scripts for cmd, under Wine."""
 
 import json
+import select
 
 import pytest
 
@@ -8,7 +9,7 @@ from rigs import archives
 from rigs.documents import changes, error_text
 from rigs.tree import sha256
 from rigs.wine import MACHINE_VARIABLES, USER_VARIABLES
-from rigs.wine_software import build_program, stored, variables_after
+from rigs.wine_software import stored, variables_after
 
 EXPANDS = "REG_EXPAND_SZ"
 SYSTEM = r"%SystemRoot%\system32;%SystemRoot%"
@@ -166,11 +167,12 @@ def test_another_version_of_a_dll_in_an_earlier_folder_is_warned_of(windows):
 
 
 def test_the_change_is_announced_to_open_windows(windows):
-    with windows.start(build_program("listener", windows.folder)) as listener:
+    with windows.start(windows.puppet, "listen") as listener:
         try:
             assert listener.stdout.readline().strip() == b"listening"
             windows.run("apply", windows.recipe(variables(set={"KIT": "a"})))
-            assert listener.communicate(timeout=windows.timeout)[0].strip() == b"Environment"
+            assert select.select([listener.stdout], [], [], windows.timeout)[0]
+            assert listener.stdout.readline() == b"Environment\n"
         finally:
             listener.kill()
 

@@ -127,11 +127,17 @@ def test_one_file_in_two_spellings_is_one_claim(windows):
 
 @pytest.mark.parametrize("kind", ["zip", "gz", "bz2", "xz"])
 def test_archives_unpack_with_long_and_unicode_names(windows, kind):
-    members = {"bin/žluť 漢.dll": "one", "/".join(["x" * 100] * 3): "two"}
+    members = {"bin/žluť 漢.dll": "one", "été": "Latin-1", "/".join(["x" * 100] * 3): "two"}
     windows.converge(
         archive_of(windows, windows_zip(members) if kind == "zip" else tar(members, kind))
     )
     assert {name: (windows.file("C:/Tools") / name).read_text() for name in members} == members
+
+
+def test_a_name_that_is_not_unicode_is_refused(windows):
+    recipe = archive_of(windows, windows_zip({"caf_": ""}).replace(b"caf_", b"caf\x82"))
+    assert "cannot be converted from UTF-8" in windows.refusal("apply", recipe)
+    assert not windows.file("C:/Tools").exists()
 
 
 def test_a_zip_with_a_stream_leaves_nothing(windows):
@@ -203,9 +209,9 @@ def test_tls_trusts_the_certificate_store_and_the_ca_file(windows, scratch):
     authority, other = Authority(scratch / "authority"), Authority(scratch / "other")
     with WebServer(windows.folder, tls=authority, host="localhost") as server:
 
-        def download(name):
+        def download(name, url=server.url):
             digest = sha256(windows.write(name, name).read_bytes())
-            file = {"path": f"~/{name}", "url": f"{server.url}/{name}", "sha256": digest}
+            file = {"path": f"~/{name}", "url": f"{url}/{name}", "sha256": digest}
             return windows.recipe({"file": file})
 
         assert "certificate is not trusted" in windows.refusal("apply", download("a"))
@@ -214,4 +220,6 @@ def test_tls_trusts_the_certificate_store_and_the_ca_file(windows, scratch):
         trust(windows, authority)
         windows.run("apply", download("b"))
         windows.run("apply", download("c"), "--ca-file", other.file)
+        misnamed = download("d", server.url.replace("localhost", "127.0.0.1"))
+        assert "certificate" in windows.refusal("apply", misnamed)
     assert [(windows.home / name).read_text() for name in "abc"] == list("abc")

@@ -6,7 +6,7 @@ from rigs.documents import changes, error_text
 from rigs.tree import sha256
 from rigs.web import WebServer
 from rigs.wine import CURRENT_VERSION, USER_VARIABLES
-from rigs.wine_software import CodeAuthority, build_package, build_program, stored
+from rigs.wine_software import CodeAuthority, build_package, build_setup, stored
 
 VENDOR = "Kit Corporation"
 UNINSTALL = r"Microsoft\Windows\CurrentVersion\Uninstall"
@@ -14,7 +14,7 @@ UNINSTALL = r"Microsoft\Windows\CurrentVersion\Uninstall"
 
 @pytest.fixture(scope="module")
 def setup_exe(session_scratch):
-    return build_program("setup", session_scratch)
+    return build_setup(session_scratch)
 
 
 @pytest.fixture(scope="module")
@@ -53,15 +53,18 @@ def test_a_signature_stands_in_for_a_hash(windows, site, authority, setup_exe):
 
 
 def test_nothing_runs_without_the_right_signature(windows, site, authority, setup_exe, scratch):
-    genuine = authority.sign(setup_exe, VENDOR)
+    genuine = authority.sign(setup_exe, VENDOR, through="authority")
+    stranger, namesake = (CodeAuthority(scratch / name) for name in ("other", "trusted"))
+    untrusted = "no authority that this machine trusts"
     recipe = installer(windows, url=f"{site.url}/setup.exe", signer=VENDOR)
     for served, said in [
         (genuine.replace(b"line.txt", b"lime.txt"), "has been changed since it was signed"),
         (authority.sign(setup_exe, f"{VENDOR} 2"), f"by '{VENDOR} 2', not by '{VENDOR}'"),
-        (
-            CodeAuthority(scratch / "other").sign(setup_exe, VENDOR),
-            "no authority that this machine",
-        ),
+        (stranger.sign(setup_exe, VENDOR), untrusted),
+        (stranger.sign(setup_exe, VENDOR, with_root=True), untrusted),
+        (namesake.sign(setup_exe, VENDOR), untrusted),
+        (authority.sign(setup_exe, VENDOR, through="customer"), untrusted),
+        (authority.sign(setup_exe, VENDOR, use="serverAuth"), "not for signing programs"),
         (setup_exe.read_bytes(), "is not signed"),
         (b"<html>Please log in</html>", "is not a signed program"),
     ]:

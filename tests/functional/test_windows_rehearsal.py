@@ -1,5 +1,7 @@
 """The Windows 10 recipe and verification under Wine, with stand-ins for NVIDIA's files."""
 
+import re
+
 import pytest
 
 from rigs import cuda, nvidia_windows, rehearsal, wine
@@ -42,18 +44,19 @@ def test_the_windows_10_recipe(windows, vendor):
     assert document["verified"]
 
     # Each ran once, and the toolkit's left its own driver out.
-    assert [name[:11] for name in vendor.installers_run()] == ["551.86-desk", "cuda_11.2.2"]
-    assert windows.json("facts")["facts"]["driver"] == "551.86"
+    assert [name[:11] for name in vendor.installers_run()] == ["581.80-desk", "cuda_11.2.2"]
+    assert windows.json("facts")["facts"]["driver"] == "581.80"
 
     path = rf"{TOOLKIT}\bin;{CUDNN}\bin;{LONG_PATH}"
     query = windows.reg("query", wine.MACHINE_VARIABLES, "/v", "Path").stdout
-    assert rf"REG_EXPAND_SZ    {TOOLKIT}\bin;{CUDNN}\bin;%SystemRoot%\system32;" in query
+    # It prints in a code page that lacks some of the letters.
+    assert re.search(f"REG_EXPAND_SZ +{re.sub('[^ -~]', '.', re.escape(path))}\r\n", query)
     assert stored(windows, wine.MACHINE_VARIABLES)["PATH"] == ("REG_EXPAND_SZ", path)
 
     passed = cuda.details(document, "pass")
-    for name in DLLS:
-        folder = CUDNN if name.startswith("cudnn") else TOOLKIT
-        assert passed[name] == rf"{folder}\bin\{name}"
+    files = [rf"{CUDNN if name.startswith('cudnn') else TOOLKIT}\bin\{name}" for name in DLLS]
+    assert [passed[name] for name in DLLS] == files
+    assert windows.execute(windows.puppet, "load", *DLLS).stdout.splitlines() == files
     assert {"gpu0.matmul", "gpu1.matmul", "cublas.gpu1", "cudnn.gpu1", "nvcc"} <= set(passed)
     assert not {"driver.module", "driver.nodes"} & {check["id"] for check in document["checks"]}
 
@@ -94,7 +97,7 @@ def test_a_dll_off_the_path_is_named_with_its_folder(windows):
 
 
 def test_a_missing_or_old_driver_comes_with_its_command(windows):
-    recipe = windows.recipe(stack={**cuda.HOST_DRIVER, "cuda": {"version": "12.4", "from": "host"}})
+    recipe = windows.recipe(stack={**cuda.HOST_DRIVER, "cuda": {"version": "12.4", "from": "system"}})
     document = windows.json("verify", recipe, "--verify", "quick", exit=5)
     assert "nvcuda.dll" in cuda.details(document, "fail")["driver"]
     assert "provision apply windows-driver" in cuda.details(document, "fail")["driver"]

@@ -3,14 +3,17 @@
 //   echo WORD...            prints each on a line
 //   line                    prints its command line
 //   variable NAME           prints its value
+//   load DLL...             loads each by its bare name, and prints its path
 //   exit CODE
 //   hold FILE               locks the file and says so, and waits for ever
+//   listen                  opens a window and says so, then prints each setting that changes
 //   start WORD...           starts a program, and ends when that one does
 //   unelevated WORD...      as start, with the rights of an ordinary user
 
 #include "host/windows/win32.hpp"
 // After windows.h.
 #include <array>
+#include <bit>
 
 #include "base/windows_quote.hpp"
 #include "host/files.hpp"
@@ -50,6 +53,32 @@ int start(const Strings& words, const Handle& token) {
   return static_cast<int>(code);
 }
 
+std::string path_of_loaded(const std::string& name) {
+  HMODULE dll = LoadLibraryW(to_wide(name).c_str());
+  Attempt("load " + name).check(dll != nullptr);
+  return to_utf8(read_text(
+      [&](wchar_t* buffer, DWORD size) { return GetModuleFileNameW(dll, buffer, size); }));
+}
+
+LRESULT CALLBACK hear(HWND window, UINT message, WPARAM word, LPARAM data) {
+  if (message == WM_SETTINGCHANGE && data != 0) {
+    say(to_utf8(std::bit_cast<const wchar_t*>(data)));
+  }
+  return DefWindowProcW(window, message, word, data);
+}
+
+void listen() {
+  const WNDCLASSW kind{.lpfnWndProc = hear, .lpszClassName = L"listener"};
+  RegisterClassW(&kind);
+  Attempt("open a window")
+      .check(CreateWindowExW(0, kind.lpszClassName, L"", WS_POPUP, 0, 0, 1, 1, nullptr, nullptr,
+                             nullptr, nullptr) != nullptr);
+  say("listening");
+  for (MSG message{}; GetMessageW(&message, nullptr, 0, 0) > 0;) {
+    DispatchMessageW(&message);
+  }
+}
+
 int obey(const std::string& order, const Strings& words) {
   if (order == "echo") {
     say(join(words, "\n"));
@@ -57,6 +86,12 @@ int obey(const std::string& order, const Strings& words) {
     say(to_utf8(GetCommandLineW()));
   } else if (order == "variable") {
     say(environment_variable(words.at(0)).value_or(""));
+  } else if (order == "load") {
+    for (const auto& name : words) {
+      say(path_of_loaded(name));
+    }
+  } else if (order == "listen") {
+    listen();
   } else if (order == "exit") {
     return static_cast<int>(std::stoll(words.at(0), nullptr, 0));
   } else if (order == "hold") {

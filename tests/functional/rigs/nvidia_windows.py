@@ -68,7 +68,7 @@ class Vendor:
         authority = CodeAuthority(site / "authority")
         authority.be_trusted_by(windows)
         signed = authority.sign(wine.BUILD / "tests/standin/setup.exe", "NVIDIA Corporation")
-        driver = self._publish("installers", "551.86-desktop", signed)
+        driver = self._publish("installers", "581.80-desktop", signed)
         self._toolkit = toolkit = self._publish("installers", "cuda_11.2.2", built("setup.exe"))
         cudnn = {"cuda/bin/cudnn64_8.dll": built("math.dll"), "cuda/include/cudnn.h": "header"}
         zip_row = self._publish("tarballs", "v8.1.0.77", archives.windows_zip(cudnn))
@@ -78,7 +78,7 @@ class Vendor:
         for host in _HOSTS:
             windows.flags += ["--mirror", f"https://{host}={url}/{host}"]
 
-        self._add_driver(driver, "551.86", "31.0.15.5186")
+        self._add_driver(driver, "581.80", "32.0.15.8180")
         self._add_driver(toolkit, "461.33", "27.21.14.6133")
         self._add_file(toolkit, "nvcc_11.2", rf"{TOOLKIT}\bin\nvcc.exe", "nvcc.exe")
         for part, names in TOOLKIT_DLLS.items():

@@ -81,6 +81,9 @@ def _quietly(prefix: Path, *argv: str) -> None:
 def _make_template(prefix: Path) -> None:
     prefix.mkdir()
     _quietly(prefix, "wine", "winecfg", "-v", "win10")
+    # With this driver, programs have windows though there is no screen.
+    screen = (r"HKCU\Software\Wine\Drivers", "/v", "Graphics", "/d", "null")
+    _quietly(prefix, "wine", "reg", "add", *screen)
     _quietly(prefix, "wineserver", "--wait")
 
 
@@ -104,8 +107,10 @@ class Prefix:
     """A running Windows 10. Its system files are links to those of a template in the cache."""
 
     def __init__(self, folder: Path) -> None:
+        if not (BUILD / "provision.exe").is_file():
+            pytest.fail(f"{BUILD} has no provision.exe: build it, or set PROVISION_WINDOWS_BUILD")
         version = call("wine", "--version", env=_environment(folder)).split()[0]
-        template = cached(version, _make_template)
+        template = cached(f"{version}-headless", _make_template)
         self.folder, self.drive = folder, folder / "drive_c"
         folder.mkdir()
         call("cp", "--recursive", "--symbolic-link", template / "drive_c", folder)
@@ -114,6 +119,7 @@ class Prefix:
             shutil.copy(hive, folder)
         _quietly(folder, "wineserver", "--persistent")
         _quietly(folder, "wine", "wineboot")
+        self._window = self._open_window()
         self._restoring = folder / "restore.reg"
         self._restoring.write_text(self._restoring_text(), encoding="utf-16")
         self._original = set(_entries_below(self.drive))
@@ -129,6 +135,14 @@ class Prefix:
     def close(self) -> None:
         _quietly(self.folder, "wineserver", "--kill")
         _quietly(self.folder, "wineserver", "--wait")
+        self._window.communicate()
+
+    def _open_window(self) -> subprocess.Popen[bytes]:
+        """Keeps the desktop up. Each start of it is slow, and deletes the cards of `add_card`."""
+        argv, variables = ["wine", BUILD / "puppet.exe", "listen"], _environment(self.folder)
+        window = subprocess.Popen(argv, env=variables, stdout=subprocess.PIPE)
+        assert window.stdout.readline() == b"listening\n"
+        return window
 
     def _restoring_text(self) -> str:
         text = _REG_HEADER + "".join(f"[-{key}]\n" for key in RESTORED_KEYS)
@@ -145,8 +159,6 @@ class Windows(Machine):
     """provision.exe as an administrator whose `home` is C:\\users\\user. `folder` is C:\\test."""
 
     def __init__(self, prefix: Prefix) -> None:
-        if not (BUILD / "provision.exe").is_file():
-            pytest.fail(f"{BUILD} has no provision.exe: build it, or set PROVISION_WINDOWS_BUILD")
         prefix.restore()
         self.drive = prefix.drive
         super().__init__(BUILD / "provision.exe", self.drive / "test")

@@ -40,10 +40,16 @@ class Environment:
         prefix.parent.mkdir(parents=True, exist_ok=True)
         template = cached("python-3.11-wine", _lay_out)
         call("cp", "--recursive", "--symbolic-link", template, prefix)
+        # pip refuses these files as links that lead out of their folder.
+        launchers = "Lib/site-packages/pip/_vendor/distlib"
+        shutil.rmtree(prefix / launchers)
+        shutil.copytree(template / launchers, prefix / launchers)
         self._windows, self.prefix, self.python = windows, prefix, prefix / "python.exe"
 
     def add(self, name: str, version: str) -> None:
-        files = {**pip.distribution(name, version), f"{name}-{version}.dist-info/INSTALLER": "pip"}
+        files, info = pip.distribution(name, version), f"{name}-{version}.dist-info"
+        files[f"{info}/INSTALLER"] = "pip"
+        files[f"{info}/RECORD"] += f"{info}/INSTALLER,,\n"
         for path, text in files.items():
             self._windows.write(self.prefix / "Lib/site-packages" / path, text)
 

@@ -26,29 +26,6 @@ int main(void) {
 }
 """
 
-# As Explorer would: waits to hear that a setting has changed, and prints which.
-_LISTENER = r"""
-#include <stdio.h>
-#include <windows.h>
-static LRESULT CALLBACK hear(HWND window, UINT message, WPARAM w, LPARAM l) {
-  if (message == WM_SETTINGCHANGE && l) {
-    puts((const char*)l);
-    PostQuitMessage(0);
-  }
-  return DefWindowProcA(window, message, w, l);
-}
-int main(void) {
-  WNDCLASSA kind = {.lpfnWndProc = hear, .lpszClassName = "listener"};
-  RegisterClassA(&kind);
-  HWND window = CreateWindowA("listener", "", WS_POPUP, 0, 0, 1, 1, NULL, NULL, NULL, NULL);
-  puts(window ? "listening" : "no window");
-  fflush(stdout);
-  MSG message;
-  while (window && GetMessageA(&message, NULL, 0, 0) > 0) DispatchMessageA(&message);
-  return 0;
-}
-"""
-
 _PACKAGE = """<Wix xmlns="http://schemas.microsoft.com/wix/2006/wi">
 <Product Id="*" Name="Kit Tools" Language="1033" Version="2.5.1" Manufacturer="Vendor"
          UpgradeCode="6f1d3a52-1c0b-4c5e-9d57-3b6a8e0f7a11">
@@ -61,10 +38,12 @@ _PACKAGE = """<Wix xmlns="http://schemas.microsoft.com/wix/2006/wi">
 </Product></Wix>
 """
 
+_ISSUES, _DOES_NOT_ISSUE = "basicConstraints=critical,CA:TRUE", "basicConstraints=CA:FALSE"
 
-def build_program(name: str, folder: Path) -> Path:
-    source, program = {"setup": _SETUP, "listener": _LISTENER}[name], folder / f"{name}.exe"
-    call("x86_64-w64-mingw32-gcc", "-s", "-xc", "-o", program, "-", input=source)
+
+def build_setup(folder: Path) -> Path:
+    program = folder / "setup.exe"
+    call("x86_64-w64-mingw32-gcc", "-s", "-xc", "-o", program, "-", input=_SETUP)
     return program
 
 
@@ -81,16 +60,28 @@ class CodeAuthority:
     def __init__(self, folder: Path) -> None:
         folder.mkdir()
         self._folder = folder
-        self._root = self._certify(
-            "root", f"/CN={folder.name}", "basicConstraints=critical,CA:TRUE"
-        )
+        self._root = self._certify("root", f"/CN={folder.name}", _ISSUES)
 
-    def sign(self, program: Path, vendor: str) -> bytes:
-        uses = ("basicConstraints=CA:FALSE", "extendedKeyUsage=codeSigning")
-        own = self._certify(vendor, f"/C=US/O={vendor}/CN={vendor}", *uses, issuer=self._root)
-        signed = own.with_suffix(".exe")
+    def sign(
+        self,
+        program: Path,
+        vendor: str,
+        use: str = "codeSigning",
+        through: str = "",
+        with_root: bool = False,
+    ) -> bytes:
+        """`through` is "authority" or "customer", who then stands between the root and `vendor`."""
+        chain = [self._root]
+        if through:
+            right = _ISSUES if through == "authority" else _DOES_NOT_ISSUE
+            chain.insert(0, self._certify(through, f"/CN={through}", right, issuer=self._root))
+        name, subject = f"{vendor}-{use}-{through}", f"/C=US/O={vendor}/CN={vendor}"
+        uses = (_DOES_NOT_ISSUE, f"extendedKeyUsage={use}")
+        own = self._certify(name, subject, *uses, issuer=chain[0])
+        shown, signed = own.with_suffix(".chain"), own.with_suffix(".exe")
+        shown.write_text("".join(map(Path.read_text, [own, *chain[: None if with_root else -1]])))
         signed.unlink(missing_ok=True)
-        keys = ("-certs", own, "-key", own.with_suffix(".key"))
+        keys = ("-certs", shown, "-key", own.with_suffix(".key"))
         call("osslsigncode", "sign", "-h", "sha256", *keys, "-in", program, "-out", signed)
         return signed.read_bytes()
 

@@ -253,8 +253,9 @@ void change_machine(Case& given, const std::string& remedy) {
     given.facts.driver_origin.clear();
     return;
   }
-  ASSERT_THAT(remedy, testing::StartsWith("install driver "));
-  given.install_driver(split_words(remedy)[2]);
+  const std::string start = given.facts.wsl ? "give Windows driver " : "install driver ";
+  ASSERT_THAT(remedy, testing::StartsWith(start));
+  given.install_driver(split_words(replace_all(remedy.substr(start.size()), ":", " "))[0]);
   given.facts.open_module = contains(remedy, "the open kernel");
   if (contains(remedy, "`from: host`")) {
     given.request.stack.set("driver", Value::map_of({{"from", Value::of("host")}}));
