@@ -48,9 +48,7 @@ def test_a_long_and_odd_path_gains_its_folders_and_nothing_else(windows):
     assert "Restart open terminals" in windows.run("apply", recipe).output
     new = [r"%SystemRoot%\kit", odd[-1], *entries[:-2], r'"C:\x;y"', ""]
     assert stored(windows, MACHINE_VARIABLES) == before | {"PATH": (EXPANDS, ";".join(new))}
-    assert variables_after(windows)["PATH"].startswith(
-        "C:\\windows\\kit;c:\\KIT\\ÉTÉ\\;C:\\win"
-    )
+    assert variables_after(windows)["PATH"].startswith("C:\\windows\\kit;c:\\KIT\\ÉTÉ\\;C:\\win")
     windows.settled(recipe)
 
     (journal,) = windows.state.glob("*/runs/*/journal.jsonl")

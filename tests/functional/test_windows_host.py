@@ -4,6 +4,7 @@ import hashlib
 import ssl
 import stat
 import struct
+import tarfile
 
 import pytest
 
@@ -19,7 +20,9 @@ LAYERS = sorted({file.parts[-2] for file in REPOSITORY.glob("tests/unit/*/*.cpp"
 
 def archive_of(windows, data):
     source = windows.write("žluť archive", data)
-    return windows.recipe({"archive": {"source": source, "sha256": sha256(data), "to": r"C:\Tools"}})
+    return windows.recipe(
+        {"archive": {"source": source, "sha256": sha256(data), "to": r"C:\Tools"}}
+    )
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -128,9 +131,10 @@ def test_one_file_in_two_spellings_is_one_claim(windows):
 @pytest.mark.parametrize("kind", ["zip", "gz", "bz2", "xz"])
 def test_archives_unpack_with_long_and_unicode_names(windows, kind):
     members = {"bin/žluť 漢.dll": "one", "été": "Latin-1", "/".join(["x" * 100] * 3): "two"}
-    windows.converge(
-        archive_of(windows, windows_zip(members) if kind == "zip" else tar(members, kind))
-    )
+    # Only PAX states its encoding.
+    form = tarfile.PAX_FORMAT if kind == "gz" else tarfile.GNU_FORMAT
+    data = windows_zip(members) if kind == "zip" else tar(members, kind, form)
+    windows.converge(archive_of(windows, data))
     assert {name: (windows.file("C:/Tools") / name).read_text() for name in members} == members
 
 

@@ -97,7 +97,9 @@ def test_a_dll_off_the_path_is_named_with_its_folder(windows):
 
 
 def test_a_missing_or_old_driver_comes_with_its_command(windows):
-    recipe = windows.recipe(stack={**cuda.HOST_DRIVER, "cuda": {"version": "12.4", "from": "system"}})
+    recipe = windows.recipe(
+        stack={**cuda.HOST_DRIVER, "cuda": {"version": "12.4", "from": "system"}}
+    )
     document = windows.json("verify", recipe, "--verify", "quick", exit=5)
     assert "nvcuda.dll" in cuda.details(document, "fail")["driver"]
     assert "provision apply windows-driver" in cuda.details(document, "fail")["driver"]

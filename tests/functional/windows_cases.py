@@ -83,7 +83,10 @@ def command(use):
 @case("installer")
 def installer(use):
     made = use("windows").home / "made"
-    keys = {"source": use("windows").write("setup.bat", "mkdir %1\r\n"), "success_codes": [0, 3010, 1641]}
+    keys = {
+        "source": use("windows").write("setup.bat", "mkdir %1\r\n"),
+        "success_codes": [0, 3010, 1641],
+    }
     resource = {"installer": {**keys, "args": [r"~\made"], "creates": "~/made"}}
     return Case(use("windows"), resource, made.exists, made.rmdir, delegated=("made",))
 

@@ -30,10 +30,10 @@ class File:
 Members = Mapping[str, str | File | Symlink | Hardlink]
 
 
-def tar(members: Members, compression: str = "gz") -> bytes:
+def tar(members: Members, compression: str = "gz", form: int = tarfile.PAX_FORMAT) -> bytes:
     """Folders get no entries of their own."""
     data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode=f"w:{compression}") as archive:
+    with tarfile.open(fileobj=data, mode=f"w:{compression}", format=form) as archive:
         for name, member in members.items():
             info, content = tarfile.TarInfo(name), b""
             info.mtime = MTIME

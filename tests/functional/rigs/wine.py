@@ -10,6 +10,7 @@ A Path object in an argument, a variable or a recipe reaches the program as a Wi
 
 from __future__ import annotations
 
+import functools
 import os
 import shutil
 import subprocess
@@ -58,6 +59,14 @@ _TYPE_CODES = {"REG_SZ": 1, "REG_EXPAND_SZ": 2, "REG_MULTI_SZ": 7}
 RegistryValue = str | int | bytes | list[str] | tuple[str, str]  # The last is a type and a text.
 
 
+@functools.cache
+def _wine() -> tuple[str, ...]:
+    """Debian's Wine fails to start whenever a random heap lands on an address that it needs."""
+    fixed_addresses = ("setarch", "--addr-no-randomize")
+    trial = subprocess.run([*fixed_addresses, "true"], capture_output=True, check=False)
+    return (*fixed_addresses, "wine") if trial.returncode == 0 else ("wine",)
+
+
 def _environment(prefix: Path) -> dict[str, str]:
     return {
         "PATH": "/usr/bin:/bin",
@@ -80,10 +89,10 @@ def _quietly(prefix: Path, *argv: str) -> None:
 
 def _make_template(prefix: Path) -> None:
     prefix.mkdir()
-    _quietly(prefix, "wine", "winecfg", "-v", "win10")
+    _quietly(prefix, *_wine(), "winecfg", "-v", "win10")
     # With this driver, programs have windows though there is no screen.
     screen = (r"HKCU\Software\Wine\Drivers", "/v", "Graphics", "/d", "null")
-    _quietly(prefix, "wine", "reg", "add", *screen)
+    _quietly(prefix, *_wine(), "reg", "add", *screen)
     _quietly(prefix, "wineserver", "--wait")
 
 
@@ -118,7 +127,7 @@ class Prefix:
         for hive in template.glob("*.reg"):
             shutil.copy(hive, folder)
         _quietly(folder, "wineserver", "--persistent")
-        _quietly(folder, "wine", "wineboot")
+        _quietly(folder, *_wine(), "wineboot")
         self._window = self._open_window()
         self._restoring = folder / "restore.reg"
         self._restoring.write_text(self._restoring_text(), encoding="utf-16")
@@ -127,7 +136,7 @@ class Prefix:
 
     def restore(self) -> None:
         if self._is_used:
-            _quietly(self.folder, "wine", "reg", "import", f"Z:{self._restoring}")
+            _quietly(self.folder, *_wine(), "reg", "import", f"Z:{self._restoring}")
             for name in sorted(set(_entries_below(self.drive)) - self._original, reverse=True):
                 (os.rmdir if os.path.isdir(name) and not os.path.islink(name) else os.remove)(name)
         self._is_used = True
@@ -139,7 +148,7 @@ class Prefix:
 
     def _open_window(self) -> subprocess.Popen[bytes]:
         """Keeps the desktop up. Each start of it is slow, and deletes the cards of `add_card`."""
-        argv, variables = ["wine", BUILD / "puppet.exe", "listen"], _environment(self.folder)
+        argv, variables = [*_wine(), BUILD / "puppet.exe", "listen"], _environment(self.folder)
         window = subprocess.Popen(argv, env=variables, stdout=subprocess.PIPE)
         assert window.stdout.readline() == b"listening\n"
         return window
@@ -148,7 +157,7 @@ class Prefix:
         text = _REG_HEADER + "".join(f"[-{key}]\n" for key in RESTORED_KEYS)
         export = self.folder / "export.reg"
         for top in ("HKLM", "HKCU"):
-            _quietly(self.folder, "wine", "reg", "export", top, f"Z:{export}", "/y")
+            _quietly(self.folder, *_wine(), "reg", "export", top, f"Z:{export}", "/y")
             starts = tuple(f"[{key}{end}".lower() for key in RESTORED_KEYS for end in "]\\")
             sections = export.read_text(encoding="utf-16").split("\n\n")
             text += "".join(f"\n{each}\n" for each in sections if each.lower().startswith(starts))
@@ -185,7 +194,7 @@ class Windows(Machine):
     ) -> subprocess.Popen[bytes]:
         """Starts a Windows program."""
         variables = self._native({**self.env, **(env or {})})
-        return super().start("wine", *self._native(argv), env=variables, **options)
+        return super().start(*_wine(), *self._native(argv), env=variables, **options)
 
     def drop_rights(self) -> None:
         """From now on, provision runs without elevation."""

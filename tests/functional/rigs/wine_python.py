@@ -30,7 +30,7 @@ def _lay_out(folder: Path) -> None:
         _packages() / conda.SITE_PACKAGES, folder / "Lib/site-packages", dirs_exist_ok=True
     )
     compile_all = ("-m", "compileall", "-q", "--invalidation-mode=unchecked-hash", folder / "Lib")
-    call(conda.real_python() / "bin/python", *compile_all, "-x", "test|lib2to3")
+    call(conda.real_python() / "bin/python", *compile_all, "-x", "/Lib/(test|lib2to3)/")
 
 
 class Environment:
@@ -38,7 +38,7 @@ class Environment:
 
     def __init__(self, windows: Windows, prefix: Path) -> None:
         prefix.parent.mkdir(parents=True, exist_ok=True)
-        template = cached("python-3.11-wine", _lay_out)
+        template = cached("python-3.11-wine-compiled", _lay_out)
         call("cp", "--recursive", "--symbolic-link", template, prefix)
         # pip refuses these files as links that lead out of their folder.
         launchers = "Lib/site-packages/pip/_vendor/distlib"
