@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/redact.hpp"
+#include "base/secrets.hpp"
 #include "base/windows_names.hpp"
 #include "host/system.hpp"
 
@@ -50,9 +51,23 @@ bool names_file_host(const std::string& url) {
          !lower.starts_with("file://localhost/") && !lower.starts_with("file://127.0.0.1/");
 }
 
+// redact() takes a blank or a quote for the end of an address, and would miss the rest of such a
+// login.
+void keep_odd_login(std::string_view url) {
+  const size_t scheme = url.find("://");
+  const std::string_view rest = url.substr(scheme == std::string_view::npos ? 0 : scheme + 3);
+  const std::string_view authority = rest.substr(0, rest.find('/'));
+  const std::string_view login = authority.substr(0, authority.rfind('@'));
+  if (login != authority && (scheme == std::string_view::npos ||
+                             login.find_first_of(" \t\"<>") != std::string_view::npos)) {
+    keep_secret(login);
+  }
+}
+
 class ParsedUrl {
  public:
   explicit ParsedUrl(const std::string& url) : m_handle(curl_url(), curl_url_cleanup) {
+    keep_odd_login(url);
     const auto refuse = [&](const char* hint) {
       throw Error(fmt::format("'{}' is not a valid address", redact(url)), hint);
     };

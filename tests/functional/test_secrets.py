@@ -232,6 +232,14 @@ def test_the_login_of_a_download(machine, where):
         assert_login_hidden(machine, machine.recipe({"file": file}), *flags)
 
 
+@pytest.mark.parametrize("start", ["http://me:zq7 zq7", 'http://me:zq7"<zq7', "me:zq7-pass"])
+def test_the_login_of_a_malformed_address(machine, start):
+    url = f"{start}@files.invalid/a"
+    recipe = machine.recipe({"file": {"path": "~/a", "url": url, "sha256": "0" * 64}})
+    for flags in ([], ["--mirror", f"https://vendor.invalid={url}"]):
+        assert_hidden(machine, machine.run("plan", recipe, "--offline", *flags, exit=3).output)
+
+
 @pytest.mark.parametrize("scheme", ["http://", ""])
 def test_the_login_of_a_proxy(machine, scheme):
     tell = {"run": ["sh", "-c", "echo $https_proxy | tee ~/told"], "creates": "~/told"}
