@@ -11,9 +11,11 @@ namespace provision::stack {
 namespace {
 
 bool has_words(const Strings& words, const Strings& globs) {
-  return !std::ranges::search(words, globs, [](const std::string& word, const std::string& glob) {
-            return matches_glob(glob, word);
-          }).empty();
+  const auto fits = [](const std::string& word, const std::string& glob) {
+    return matches_glob(glob, word);
+  };
+  return !globs.empty() &&
+         std::search(words.begin(), words.end(), globs.begin(), globs.end(), fits) != words.end();
 }
 
 // "gtx 1080 ti" for "GTX1080Ti" and "GTX-1080-Ti".
