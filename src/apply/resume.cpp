@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apply/boot_hook.hpp"
+#include "base/json_depth.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
 
@@ -24,21 +25,7 @@ Json encoded(Json json, std::string (*code)(std::string_view)) {
   return json;
 }
 
-std::string record_of(const Resumption& run) {
-  Json json{{"arguments", run.arguments}, {"folder", run.folder.str()},
-            {"user", run.user},           {"environment", run.environment},
-            {"texts", Json::array()},     {"paths", Json::object()}};
-  for (const auto& [path, file] : run.texts) {
-    json["texts"].push_back({{"path", path}, {"type", file.type}, {"text", file.text}});
-  }
-  for (const auto& [flag, path] : run.paths) {
-    json["paths"][flag] = path.str();
-  }
-  return encoded(json, fetch::percent_encode).dump();
-}
-
-Resumption parse_record(const std::string& text) {
-  const Json json = encoded(Json::parse(text), fetch::percent_decode);
+Resumption resumption_of(const Json& json) {
   Resumption run{.arguments = json.at("arguments").get<Strings>(),
                  .folder = Path(json.at("folder").get<std::string>()),
                  .user = json.at("user").get<std::string>()};
@@ -105,6 +92,32 @@ void ask_to_reboot(const Strings& command, const resources::Services& services) 
 
 }  // namespace
 
+std::string record_of(const Resumption& run) {
+  Json json{{"arguments", run.arguments}, {"folder", run.folder.str()},
+            {"user", run.user},           {"environment", run.environment},
+            {"texts", Json::array()},     {"paths", Json::object()}};
+  for (const auto& [path, file] : run.texts) {
+    json["texts"].push_back({{"path", path}, {"type", file.type}, {"text", file.text}});
+  }
+  for (const auto& [flag, path] : run.paths) {
+    json["paths"][flag] = path.str();
+  }
+  return encoded(json, fetch::percent_encode).dump();
+}
+
+Resumption parse_resumption(const std::string& text) {
+  const std::string damage = "the record of the run that was to go on is damaged";
+  const std::string hint = "run the same command again yourself";
+  if (!is_shallow_json(text)) {
+    throw Error(damage, hint);
+  }
+  try {
+    return resumption_of(encoded(Json::parse(text), fetch::percent_decode));
+  } catch (const Json::exception&) {
+    throw Error(damage, hint);  // The library's words may quote a secret.
+  }
+}
+
 void require_means_to_reboot(const resources::Machine& machine) {
   boot_hook()->require_means(machine);
 }
@@ -131,7 +144,7 @@ Resumption take_resumption() {
   files.remove(hook->record());
   hook->disarm();
   files.sync(hook->folder());
-  return parse_record(*text);
+  return parse_resumption(*text);
 }
 
 void clear_resumption() {

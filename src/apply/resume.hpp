@@ -20,6 +20,10 @@ struct Resumption {
   std::string user;
 };
 
+// The stored form. Reading throws an Error if that is damaged.
+std::string record_of(const Resumption& run);
+Resumption parse_resumption(const std::string& text);
+
 // Throws an Error unless this user can reboot this machine, and be started again.
 void require_means_to_reboot(const resources::Machine& machine);
 // Keeps `run`, the way to the network and this program for the next boot, and asks for a

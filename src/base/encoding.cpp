@@ -24,6 +24,15 @@ std::string from_utf16(std::string_view bytes, bool little_endian) {
   return Converter("\xff").to_bytes(units);
 }
 
+// The converter lets these through, though UTF-8 has no place for them.
+size_t find_surrogate(std::string_view text) {
+  size_t at = text.find('\xed');
+  while (at < text.size() && text.substr(at + 1, 1) < "\xa0") {
+    at = text.find('\xed', at + 1);
+  }
+  return at;
+}
+
 }  // namespace
 
 std::string decode_text(const std::string& file_name, std::string_view bytes) {
@@ -35,7 +44,7 @@ std::string decode_text(const std::string& file_name, std::string_view bytes) {
 
   Converter converter("", u"?");
   converter.from_bytes(text);
-  const size_t valid = std::min(converter.converted(), text.find('\0'));
+  const size_t valid = std::min({converter.converted(), text.find('\0'), find_surrogate(text)});
   if (valid < text.size()) {
     const Strings lines = split(std::string_view(text).substr(0, valid), '\n');
     throw Error("this is not UTF-8 text", "save the file as UTF-8",

@@ -23,6 +23,10 @@ bool starts_with_share(std::string_view text) {
          windows_name_fault(parts[1]).empty();
 }
 
+bool starts_with_root(std::string_view text) {
+  return text.starts_with('/') || starts_with_drive(text) || starts_with_share(text);
+}
+
 // Takes the root off an absolute `text`, and returns it with its last separator.
 std::string take_root(std::string_view& text) {
   if (starts_with_drive(text)) {
@@ -42,15 +46,17 @@ std::string take_root(std::string_view& text) {
 }  // namespace
 
 Path::Path(std::string_view text) {
-  if (!is_absolute(text)) {
+  if (!starts_with_root(text)) {
     throw Error("'" + std::string(text) + "' is not an absolute path");
   }
   m_text = take_root(text);
   *this = *this / ("./" + std::string(text));
 }
 
+// True just where the constructor does not throw, so not for "C:\a C:\b".
 bool Path::is_absolute(std::string_view text) {
-  return text.starts_with('/') || starts_with_drive(text) || starts_with_share(text);
+  return starts_with_root(text) && text.find('\0') == std::string_view::npos &&
+         (text.starts_with('/') || !contains(text.substr(k_drive_size), ":"));
 }
 
 Path Path::operator/(std::string_view relative) const {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/json_depth.hpp"
 #include "base/redact.hpp"
 #include "base/secrets.hpp"
 #include "cli/document_json.hpp"
@@ -312,6 +313,15 @@ std::string facts_document(const Facts& facts) {
 }
 
 Facts read_facts_document(const std::string& file_name, const std::string& text) {
+  const auto refusal = [&](const std::string& reason) {
+    return Error(Problem{file_name + " does not describe a machine",
+                         "write it with `provision facts --json`",
+                         {},
+                         {reason}});
+  };
+  if (!is_shallow_json(text)) {
+    throw refusal("it is nested too deeply");
+  }
   try {
     const Json document = Json::parse(text);
     if (document.at("format_version") != k_format_version) {
@@ -327,10 +337,7 @@ Facts read_facts_document(const std::string& file_name, const std::string& text)
     }
     return facts;
   } catch (const Json::exception& error) {
-    throw Error(Problem{file_name + " does not describe a machine",
-                        "write it with `provision facts --json`",
-                        {},
-                        {error.what()}});
+    throw refusal(error.what());
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_depth.hpp"
+
 namespace provision::verify {
 namespace {
 
@@ -108,9 +110,8 @@ Report read_report(const std::string& id, const CommandResult& result,
   bool ended = false;
   for (const auto& line : split_lines(result.out)) {
     const size_t mark = line.find(k_mark);
-    const Json message = mark == std::string::npos
-                             ? Json()
-                             : Json::parse(line.substr(mark + k_mark.size()), nullptr, false);
+    const std::string json = mark == std::string::npos ? "" : line.substr(mark + k_mark.size());
+    const Json message = is_shallow_json(json) ? Json::parse(json, nullptr, false) : Json();
     if (!message.is_object()) {
       chatter += line + "\n";
     } else if (message.contains("check")) {

@@ -98,8 +98,9 @@ Solution parse_sizes(std::string_view output) {
     const Strings words = split_words(line);
     if (line.starts_with("'http") && words.size() >= 3) {
       sizes.download_bytes += parse_number(words[2]).value_or(0);
-    } else if (line.starts_with("After this operation") && contains(line, "additional")) {
-      sizes.disk_bytes = parse_size(words.at(3), words.at(4));
+    } else if (line.starts_with("After this operation") && contains(line, "additional") &&
+               words.size() >= 5) {
+      sizes.disk_bytes = parse_size(words[3], words[4]);
     }
   }
   return sizes;

@@ -213,9 +213,9 @@ class Setup {
     // apt leaves credentials out of its messages, and writes file:/// as file:/.
     return std::ranges::any_of(m_our_addresses, [&](const std::string& address) {
       const size_t at = address.rfind('@');
-      return contains(line, address.substr(at == std::string::npos
-                                               ? address.find_first_not_of('/', address.find('/'))
-                                               : at + 1));
+      const size_t start =
+          at == std::string::npos ? address.find_first_not_of('/', address.find('/')) : at + 1;
+      return contains(line, start == std::string::npos ? address + "/ " : address.substr(start));
     });
   }
 

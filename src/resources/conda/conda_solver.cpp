@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/conda_spec.hpp"
+#include "base/json_depth.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
 #include "resources/conda/conda_tool.hpp"
@@ -223,8 +224,8 @@ Solution solve_conda(const CondaTransaction& transaction, bool exists, const Use
       Notice{fmt::format("solving {} with {}", services.machine.shown(transaction.prefix), tool)});
   const CommandResult result = bench.probe(command, user);
   services.events(Trace{result.err});
-  const Json answer = Json::parse(
-      result.out.substr(std::min(result.out.find('{'), result.out.size())), nullptr, false);
+  const std::string json = result.out.substr(std::min(result.out.find('{'), result.out.size()));
+  const Json answer = is_shallow_json(json) ? Json::parse(json, nullptr, false) : Json();
   try {
     if (!result.ok() || !answer.is_object()) {
       throw explain_failure(tool, result, answer);

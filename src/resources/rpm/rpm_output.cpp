@@ -25,12 +25,13 @@ RpmBuild build_of(const std::string& name_and_architecture, const std::string& v
   return {name_and_architecture.substr(0, dot), version, name_and_architecture.substr(dot + 1)};
 }
 
-// "5.9 k", or "81".
+// "5.9 k", or "81". What is no size counts as nothing.
 uint64_t size_of(const std::string& text) {
   const Strings words = split_words(text);
   const size_t unit = words.size() > 1 ? std::string_view("kMGT").find(words[1]) + 1 : 0;
-  return static_cast<uint64_t>(std::strtod(text.c_str(), nullptr) *
-                               static_cast<double>(uint64_t{1} << (10 * unit)));
+  const double bytes =
+      std::strtod(text.c_str(), nullptr) * static_cast<double>(uint64_t{1} << (10 * unit));
+  return bytes > 0 && bytes < static_cast<double>(INT64_MAX) ? static_cast<uint64_t>(bytes) : 0;
 }
 
 std::vector<RpmBuild>* rows_under(const std::string& heading, RpmTable& table) {

@@ -132,7 +132,7 @@ class Setup {
   // A tree is shown the folder above $basearch and its like, which only dnf can fill in.
   std::string reach(const std::string& address) {
     const std::string mirrored = m_bench.network().mirrored(address);
-    if (!mirrored.starts_with("file:") || !contains(mirrored, "$")) {
+    if (!mirrored.starts_with("file:/") || !contains(mirrored, "$")) {
       return m_bench.reach(address);
     }
     const size_t end = mirrored.rfind('/', mirrored.find('$'));
