@@ -3,6 +3,7 @@ project(provision VERSION 0.1.0 LANGUAGES CXX)
 
 option(PROVISION_TESTS "Build the unit tests" OFF)
 option(PROVISION_WERROR "Treat compiler warnings as errors" OFF)
+option(PROVISION_SANITIZE "Build with ASan and UBSan, and the fuzzers beside the tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,6 +19,10 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # With a base directory, clones in other folders share one cache.
   set(CMAKE_CXX_COMPILER_LAUNCHER
       ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+if(PROVISION_SANITIZE)
+  include(cmake/sanitize.cmake)
 endif()
 
 if(WIN32)
@@ -67,6 +72,9 @@ function(add_layer name)
 endfunction()
 
 add_layer(base OpenSSL::Crypto)
+if(PROVISION_SANITIZE) # The fuzzers spend most of their time here. Elsewhere it slows the build.
+  target_compile_options(provision_base PRIVATE -O1)
+endif()
 add_layer(model provision_base)
 add_layer(host provision_model Threads::Threads ${CMAKE_DL_LIBS})
 add_layer(fetch provision_host CURL::libcurl LibArchive::LibArchive)

@@ -29,8 +29,12 @@ unsigned long restrictions_of(const Strings& options) {
 }  // namespace
 
 MountTable read_mount_table() {
+  return parse_mount_table(read_input("/proc/self/mountinfo", SIZE_MAX));
+}
+
+MountTable parse_mount_table(std::string_view mountinfo) {
   MountTable mounts;
-  for (const auto& line : split(read_input("/proc/self/mountinfo", SIZE_MAX), '\n')) {
+  for (const auto& line : split(mountinfo, '\n')) {
     if (const Strings fields = split(line, ' '); fields.size() > 5) {
       mounts[Path() / unescape(fields[4])] = restrictions_of(split(fields[5], ','));
     }

@@ -11,6 +11,7 @@ namespace provision::host {
 using MountTable = std::map<Path, unsigned long>;
 
 MountTable read_mount_table();
+MountTable parse_mount_table(std::string_view mountinfo);
 // Of the mount that holds `path`, which has no links.
 unsigned long restrictions_at(const MountTable& mounts, Path path);
 

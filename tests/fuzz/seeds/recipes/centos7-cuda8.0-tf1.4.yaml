@@ -1,0 +1,1 @@
+../../../../recipes/centos7-cuda8.0-tf1.4.yaml

@@ -1,0 +1,1 @@
+../../../../recipes/debian12-cuda11.8.yaml

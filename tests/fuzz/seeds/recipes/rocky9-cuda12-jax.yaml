@@ -1,0 +1,1 @@
+../../../../recipes/rocky9-cuda12-jax.yaml

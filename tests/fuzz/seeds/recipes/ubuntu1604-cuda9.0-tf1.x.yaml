@@ -1,0 +1,1 @@
+../../../../recipes/ubuntu1604-cuda9.0-tf1.x.yaml

@@ -1,0 +1,1 @@
+../../../../recipes/ubuntu2204-container-host.yaml

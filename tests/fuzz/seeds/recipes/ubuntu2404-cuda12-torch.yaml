@@ -1,0 +1,1 @@
+../../../../recipes/ubuntu2404-cuda12-torch.yaml

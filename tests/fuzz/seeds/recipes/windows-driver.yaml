@@ -1,0 +1,1 @@
+../../../../recipes/windows-driver.yaml

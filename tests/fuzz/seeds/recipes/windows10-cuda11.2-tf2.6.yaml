@@ -1,0 +1,1 @@
+../../../../recipes/windows10-cuda11.2-tf2.6.yaml

@@ -1,0 +1,1 @@
+../../../../recipes/windows11-conda-cuda11.8-torch.yaml

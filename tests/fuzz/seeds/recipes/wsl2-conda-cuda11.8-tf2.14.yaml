@@ -1,0 +1,1 @@
+../../../../recipes/wsl2-conda-cuda11.8-tf2.14.yaml

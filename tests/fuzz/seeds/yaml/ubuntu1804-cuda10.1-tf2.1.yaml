@@ -1,0 +1,1 @@
+../../../../recipes/ubuntu1804-cuda10.1-tf2.1.yaml

@@ -1,0 +1,69 @@
+// A JSON document that provision wrote, or a command line with an argument on each line.
+
+#include "cli/documents.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "apply/resume.hpp"
+#include "cli/options.hpp"
+#include "fetch/archive_index.hpp"
+#include "fuzz/support/target.hpp"
+#include "plan/plan_file.hpp"
+
+namespace provision::fuzz {
+namespace {
+
+// A plan's hash would stop every change before its fields are read.
+std::string with_right_hash(std::string_view text) {
+  auto json = nlohmann::json::parse(text, nullptr, false);
+  if (!json.is_object()) {
+    return std::string(text);
+  }
+  json.erase("sha256");
+  json["sha256"] = Sha256::of(json.dump()).hex();
+  return json.dump();
+}
+
+// What `read` makes of `text` can be written, and then comes back the same.
+template <typename Read, typename Write>
+void check_format(std::string_view text, const Read& read, const Write& write, const char* law) {
+  if (const auto value = parsed([&] { return read(std::string(text)); })) {
+    const std::string written = write(*value);
+    require(write(read(written)) == written, law);
+  }
+}
+
+plan::SavedPlan read_plan(const std::string& text) {
+  return plan::read_plan_file("plan", text).plan;
+}
+
+Facts read_facts(const std::string& text) {
+  return cli::read_facts_document("facts", text);
+}
+
+ArchiveIndex read_index(const std::string& text) {
+  auto index = fetch::parse_index(text);
+  if (!index) {
+    throw Error("it is no index");
+  }
+  return *index;
+}
+
+void run(std::string_view input) {
+  // That flag has a folder of this machine looked at.
+  if (input.starts_with("provision\n") && !contains(input, "--catalog")) {
+    take_line(input);
+    accepts([&] { cli::parse_options(split_lines(input), "0"); });
+    return;
+  }
+  check_format(plan::is_plan_file(input) ? with_right_hash(input) : input, read_plan,
+               plan::write_plan_file, "a plan reads back");
+  check_format(input, read_facts, cli::facts_document, "facts read back");
+  check_format(input, read_index, fetch::serialize_index, "an index reads back");
+  check_format(input, apply::parse_resumption, apply::record_of, "a run to resume reads back");
+}
+
+const Registration k_documents("documents", run);
+
+}  // namespace
+}  // namespace provision::fuzz

@@ -1,0 +1,62 @@
+// A YAML file, taken for a recipe and for a site's catalog.
+
+#include "recipe/yaml.hpp"
+
+#include "cli/input.hpp"
+#include "fuzz/support/target.hpp"
+#include "recipe/variables.hpp"
+#include "stack/tables.hpp"
+
+namespace provision::fuzz {
+namespace {
+
+// A key with no value is not written, and a null elsewhere is written as empty text.
+bool is_same(const Value& original, const Value& copy) {
+  std::vector<Value> items = original.items;
+  if (original.type == Value::Type::map) {
+    std::erase_if(items, [](const Value& item) { return !item.is_set(); });
+  }
+  return original.key == copy.key && original.text == copy.text &&
+         (original.type == copy.type || !original.is_set()) &&
+         std::ranges::equal(items, copy.items, is_same);
+}
+
+void check_writing(const Value& value) {
+  Problems problems;
+  const Value copy = recipe::parse_yaml("copy", recipe::to_yaml(value), problems);
+  require(problems.size() == 0 && is_same(value, copy), "written YAML reads back");
+}
+
+void check_escaping(std::string_view text) {
+  Problems problems;
+  Value value = Value::of(recipe::escape_variables(text));
+  recipe::Variables(problems).substitute(value, true);
+  require(problems.size() == 0 && value.text == text, "escaped text is no template");
+}
+
+void check_shapes(Value value) {
+  static const recipe::Shape k_recipe = cli::whole_recipe_shape();
+  static const recipe::Shape k_catalog = stack::catalog_shape();
+  Problems problems;
+  recipe::check_shape(value, k_catalog, "the catalog", problems);
+  recipe::Variables variables(problems);
+  variables.declare(value["vars"]);
+  variables.substitute(value, true);
+  recipe::check_shape(value, k_recipe, "the recipe", problems);
+  problems.throw_if_any();
+}
+
+void run(std::string_view input) {
+  check_escaping(input);
+  Problems problems;
+  const auto value = parsed([&] { return recipe::parse_yaml("file", input, problems); });
+  if (value && accepts([&] { problems.throw_if_any(); })) {
+    check_writing(*value);
+    accepts([&] { check_shapes(*value); });
+  }
+}
+
+const Registration k_yaml("yaml", run);
+
+}  // namespace
+}  // namespace provision::fuzz
