@@ -120,7 +120,8 @@ std::optional<Path> local_path_of(const std::string& url) {
     return std::nullopt;
   }
   const std::string path = percent_decode(ParsedUrl(url).get(CURLUPART_PATH));
-  if (starts_with_drive(path)) {
+  // Elsewhere than on Windows, /C%3A is how file_url() writes a folder of that name.
+  if (starts_with_drive(path) && (host::is_windows() || with_drive_hidden(url) != url)) {
     return Path(path.substr(1));
   }
   return Path(host::is_windows() && path.starts_with("//") ? replace_all(path, "/", "\\") : path);

@@ -19,8 +19,8 @@ void check_path(const Path& path) {
     rebuilt = rebuilt / part;
   }
   require(rebuilt.str() == path.str(), "a path is its root and its parts");
-  // An address cannot tell a share, or a folder called /C:, from what the other system means by it.
-  if (!path.str().starts_with('\\') && !Path::is_absolute(path.str().substr(1))) {
+  // Only Windows takes an address for a share.
+  if (!path.str().starts_with('\\')) {
     require(fetch::local_path_of(fetch::file_url(path)) == path, "a file's address reads back");
   }
 }
