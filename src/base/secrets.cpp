@@ -102,6 +102,12 @@ class Secrets {
     }
   }
 
+  void clear() {
+    const std::scoped_lock lock(m_mutex);
+    m_exact.clear();
+    m_bare.clear();
+  }
+
   // Sorted. They may overlap.
   std::vector<Span> spans_in(std::string_view text) {
     const std::scoped_lock lock(m_mutex);
@@ -152,6 +158,10 @@ void keep_secret(std::string_view value) {
   for (const auto& line : split_lines(replace_all(replace_all(value, "\r", "\n"), "\\n", "\n"))) {
     secrets().add(trim(line));
   }
+}
+
+void forget_secrets() {
+  secrets().clear();
 }
 
 std::string hide_secrets(std::string_view text) {

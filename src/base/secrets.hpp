@@ -10,6 +10,8 @@ inline constexpr size_t k_shortest_secret = 4;
 
 // From here on, redact() hides `value` and each of its lines.
 void keep_secret(std::string_view value);
+// For a process that reads many unrelated recipes, as a fuzzer does.
+void forget_secrets();
 
 // Puts "***" for each secret, also where it is quoted, escaped or percent-encoded. To show or
 // store text, call redact(), which does this too.

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "base/secrets.hpp"
 #include "fuzz/support/target.hpp"
 
 namespace {
@@ -27,6 +28,7 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  provision::forget_secrets();
   g_target({data, size});
   return 0;
 }

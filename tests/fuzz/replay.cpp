@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/secrets.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
@@ -20,6 +21,7 @@ size_t replay(const std::string& kind) {
     for (const auto& name : files.list(folder_of(kind) / target)) {
       const Path file = folder_of(kind) / target / name;
       EXPECT_NO_THROW(targets().at(target)(files.read(file).value())) << file.str();
+      forget_secrets();
       ++count;
     }
   }

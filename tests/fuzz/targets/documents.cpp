@@ -50,8 +50,9 @@ ArchiveIndex read_index(const std::string& text) {
 }
 
 void run(std::string_view input) {
-  // That flag has a folder of this machine looked at.
-  if (input.starts_with("provision\n") && !contains(input, "--catalog")) {
+  // These flags would have files of this machine opened.
+  if (input.starts_with("provision\n") && !contains(input, "--catalog") &&
+      !contains(input, "--set-file")) {
     take_line(input);
     accepts([&] { cli::parse_options(split_lines(input), "0"); });
     return;

@@ -7,6 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/quote.hpp"
 #include "base/redact.hpp"
+#include "base/secrets.hpp"
 #include "base/windows_quote.hpp"
 #include "fetch/url.hpp"
 #include "fuzz/support/target.hpp"
@@ -159,6 +160,16 @@ void check_redaction(const std::string& before, const std::string& more, std::st
           "a password is hidden, whatever is around it");
 }
 
+void check_secrets(const std::string& before, const std::string& middle, std::string_view after) {
+  const std::string mark = "zq7mark";
+  const std::string secret = mark + middle + mark;
+  keep_secret(secret);
+  const std::string text = join(
+      {before, secret, fetch::percent_encode(secret), quote_sh(secret), std::string(after)}, " ");
+  require(contains(before + " " + std::string(after), mark) || !contains(hide_secrets(text), mark),
+          "a secret is hidden, also when quoted or encoded");
+}
+
 void check_transcript(std::string_view input, size_t cut) {
   const auto lines_of = [](std::string_view first, std::string_view second) {
     Strings lines;
@@ -181,6 +192,7 @@ void run(std::string_view input) {
   check_quoting(words);
   check_redaction(words[0], words[1], text);
   check_transcript(input, words[0].size());
+  check_secrets(words[0], words[1], text);
 }
 
 const Registration k_text("text", run);
