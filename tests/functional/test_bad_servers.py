@@ -1,4 +1,4 @@
-"""Whatever a server does, nothing is half-written, and a healthy one lets the run finish."""
+"""With a bad server, nothing is half-written; a healthy one lets the run finish and be undone."""
 
 import random
 import signal
@@ -10,7 +10,7 @@ import pytest
 from rigs import archives
 from rigs.documents import error_text
 from rigs.machine import Machine
-from rigs.tree import sha256, snapshot
+from rigs.tree import sha256, shape
 from rigs.web import PATIENCE_SECONDS, WebServer
 
 FILLER = random.Random(6).randbytes(2000).hex()
@@ -56,7 +56,7 @@ class Scene:
         return self.machine.recipe({"file": first}, resource)
 
     def tree(self):
-        return {path: entry._replace(mtime_ns=0) for path, entry in snapshot(self.top).items()}
+        return shape(self.top)
 
     def refused(self, recipe):
         return error_text(self.machine.json("apply", recipe, exit=3))
@@ -140,7 +140,12 @@ def suffer(scene, fault):
         scene.served.write_bytes(scene.data)
         scene.machine.converge(recipe)
     assert not list(scene.machine.cache.rglob("*.part"))
-    return scene.tree()
+    after = scene.tree()
+    warnings = scene.machine.json("undo")["warnings"]
+    left = {path for path, _ in scene.tree().items() ^ before.items()}
+    assert left == ({"made"} if scene.kind == "installer" else set())
+    assert ("cannot take back" in str(warnings)) == (scene.kind == "installer")
+    return after
 
 
 def try_all(binary, scratch, repository, faults):

@@ -1,6 +1,5 @@
 """Variables in Windows's registry, and conda's scripts for cmd, under Wine."""
 
-import json
 import select
 
 import pytest
@@ -51,10 +50,23 @@ def test_a_long_and_odd_path_gains_its_folders_and_nothing_else(windows):
     assert variables_after(windows)["PATH"].startswith("C:\\windows\\kit;c:\\KIT\\ÉTÉ\\;C:\\win")
     windows.settled(recipe)
 
-    (journal,) = windows.state.glob("*/runs/*/journal.jsonl")
-    (kept,) = (e for e in map(json.loads, journal.read_text().splitlines()) if "variable" in e)
-    assert (kept["scope"], kept["variable"], kept["type"]) == ("machine", "Path", EXPANDS)
-    assert (journal.parent / kept["backup"]).read_text() == old
+    windows.run("undo")
+    assert stored(windows, MACHINE_VARIABLES) == before
+
+
+def test_undo_and_prune_keep_what_others_added_to_the_path(windows):
+    windows.set_registry({USER_VARIABLES: {"Path": (EXPANDS, r"%A%\old"), "KIT": "old"}})
+    before = stored(windows, USER_VARIABLES)
+    keys = {"set": {"KIT": r"%A%\new", "NEW": "a"}, "append": {"Path": [r"C:\one", r"C:\two"]}}
+    windows.run("apply", windows.recipe(variables(**keys)))
+    windows.set_registry({USER_VARIABLES: {"Path": (EXPANDS, r"%A%\old;C:\one;C:\their;C:\two")}})
+
+    fewer = windows.recipe(variables(**keys | {"append": {"Path": r"C:\one"}}))
+    assert r"C:\two" in str(windows.settled(fewer)["leftovers"])
+    windows.run("apply", fewer, "--prune")
+    assert stored(windows, USER_VARIABLES)["PATH"] == (EXPANDS, r"%A%\old;C:\one;C:\their")
+    windows.run("undo", 1)
+    assert stored(windows, USER_VARIABLES) == before | {"PATH": (EXPANDS, r"%A%\old;C:\their")}
 
 
 def test_types_are_kept_unless_a_variable_needs_expanding(windows):

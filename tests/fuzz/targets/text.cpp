@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/blocks.hpp"
+#include "base/block_search.hpp"
 #include "base/diff.hpp"
 #include "base/encoding.hpp"
 #include "base/quote.hpp"
@@ -72,6 +72,8 @@ void check_block(std::string_view text, const Block& block) {
     return;
   }
   require(has_block(*edited, block), "a block that was put in is there");
+  require(std::ranges::count(blocks_in(*edited), block.name, &Block::name) > 0, "it is found");
+  accepts([&] { without_blocks(*edited, blocks_in(*edited)); });
   require(with_block(*edited, block) == *edited, "putting a block in twice changes nothing");
   Block absent = block;
   absent.content.reset();
