@@ -85,7 +85,7 @@ void take(const resources::Goal& goal, const Job& job) {
     std::visit([&](const auto& each) { perform(each, job); }, operation);
   }
   job.journal.performed(job.step);
-  if (job.step.kind == k_repair) {  // The plan that follows it looks at the outcome.
+  if (job.step.kind == k_repair || host::interrupted()) {  // The next plan looks at the outcome.
     return;
   }
   if (const Step now = plan::look_at(goal, job); now.changes()) {
@@ -198,6 +198,9 @@ Report execute(const plan::Plan& plan, const resources::Goals& goals,
       append(report.failure, problems_of({}, [&] { journal.end(false); }));
     }
     report.statuses.push_back(status);
+  }
+  if (goes_on() && host::interrupted()) {
+    report.failure = {{"interrupted"}};
   }
   if (goes_on() && plan.steps.size() > 1 && plan.steps.front().kind != k_repair) {
     report.failure = problems_of({}, [&] { require_all_met(goals, services, plan.warnings); });

@@ -4,6 +4,7 @@
 
 #include "model/step.hpp"
 #include "resources/projected_view.hpp"
+#include "resources/revert/parts.hpp"
 
 namespace provision::apply {
 namespace {
@@ -136,8 +137,7 @@ Strings Holding::recipes() const {
 }
 
 bool Holding::is_in_force() const {
-  return (effect.after != effect.before ||
-          effect.pending.value_or(effect.before) != effect.before) &&
+  return resources::may_differ(effect) &&
          std::ranges::count(owners, RunNumber{0}, &Owner::until) > 0;
 }
 

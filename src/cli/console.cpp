@@ -215,6 +215,10 @@ void Console::start_log(const Path& file) {
     throw Error(std::string("cannot write the log: ") + error.what(), "choose another --state-dir");
   }
   m_log->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %v", spdlog::pattern_time_type::utc);
+  m_log->set_error_handler([this](const std::string& why) {
+    m_log->set_level(spdlog::level::off);
+    status({{"warning: the log stops here: " + why, Tone::caution}});
+  });
   m_log->flush_on(spdlog::level::info);
   for (const auto& text : std::exchange(m_unlogged, {})) {
     log(text);

@@ -136,14 +136,16 @@ def test_undo_and_remove(name, request):
     if not all(step["reversible"] for step in steps):
         assert any("cannot take back" in warning for warning in plan["warnings"])
         return
-    assert not case.holds()
     assert differences(before) == set()
+    assert not case.holds()
 
+    before = look(case)  # Asking may have left caches.
     machine.converge(recipe)
     machine.run("remove", recipe)
+    left = differences(before)
     # What a recipe has removed is not its own, and so stays away.
-    assert case.holds() == (case.resource[kind].get("state") == "absent")
-    assert case.holds() or differences(before) == set()
+    assert bool(case.holds()) == (case.resource[kind].get("state") == "absent")
+    assert case.holds() or left == set()
     assert changes(machine.json("remove", recipe)) == []
 
 

@@ -158,21 +158,21 @@ def test_a_real_disk_gives_out_half_way(binary, scratch, as_root, place, fault, 
     debian.keep_mounts_private()
     machine = Machine(binary, scratch / "machine")
     with debian.mounted("tmpfs", machine.folder / place, "size=8m,mode=755") as disk:
-        old = machine.write("home/large", "old\n" * 50_000)
+        old = machine.write("home/large", "old" * 50_000)
         before = shape(machine.home)
         recipe = machine.recipe(
             {"file": {"path": "~/first", "content": "first\n"}},
             fault(disk),
-            {"file": {"path": "~/large", "content": "new\n" * 50_000}},
+            {"file": {"path": "~/large", "content": "new" * 50_000}},
         )
         assert words in machine.run("apply", recipe, exit=1).stderr
-        assert old.read_text() == "old\n" * 50_000
+        assert old.read_text() == "old" * 50_000
 
         call("mount", "-o", "remount,rw", disk)
         (disk / "filler").unlink(missing_ok=True)
         if way == "again":
             machine.converge(recipe)
             assert sorted(os.listdir(machine.home)) == ["first", "large"]
-            assert old.read_text() == "new\n" * 50_000
+            assert old.read_text() == "new" * 50_000
         machine.run("undo")
         assert shape(machine.home) == before

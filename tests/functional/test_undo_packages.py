@@ -83,7 +83,7 @@ def test_replace_spares_what_the_new_recipe_turns_out_to_need(apt_image):
 
 def test_dnf_versions_and_locks_come_back(rocky, keyring):
     repository = rpm.Repository(rocky.folder / "rpm", keyring, "stand-ins")
-    builds = [rpm.Rpm("tool", "1.0"), rpm.Rpm("tool", "2.0"), rpm.Rpm("extra")]
+    builds = [rpm.Rpm("tool", "1.0-1"), rpm.Rpm("tool", "2.0-1"), rpm.Rpm("extra")]
     repository.publish([*builds, rpm.lock_plugin()])
     with WebServer(repository.folder) as server:
         repository.add_by_hand(rocky.root, server.url)

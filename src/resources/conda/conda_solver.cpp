@@ -176,7 +176,14 @@ std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction
   std::vector<Strings> commands;
   if (!pins_of(solution).empty()) {
     commands.push_back(conda_arguments(transaction, true, bench));
-    append(commands.back(), {"--no-deps", "--force-reinstall"});
+    commands.back().emplace_back("--no-deps");
+  }
+  // With this flag, mamba keeps the version that is there, whichever is asked for.
+  if (std::ranges::any_of(solution.changes, [](const PackageChange& change) {
+        return !change.removes() && change.from == change.to;
+      })) {
+    commands.push_back(commands.front());
+    commands.back().emplace_back("--force-reinstall");
   }
   Strings removal{transaction.tool.program.str(), "remove", "--yes", "--force", "--prefix",
                   transaction.prefix.str()};

@@ -61,6 +61,23 @@ Action block_action(const std::string& text, const BlockEdits& edits) {
   return actions.action;
 }
 
+// The projection leaves out changes of attributes.
+bool gets_other_attributes(const Path& path, const Attributes& wanted,
+                           std::span<const Step> steps) {
+  const auto clash = [](const auto& one, const auto& other) {
+    return one && other && one != other;
+  };
+  return std::ranges::any_of(steps, [&](const Step& step) {
+    return std::ranges::any_of(step.operations, [&](const Operation& operation) {
+      const auto* set = std::get_if<SetAttributes>(&operation);
+      return set != nullptr && set->path == path &&
+             (clash(set->attributes.mode, wanted.mode) ||
+              clash(set->attributes.owner, wanted.owner) ||
+              clash(set->attributes.group, wanted.group));
+    });
+  });
+}
+
 }  // namespace
 
 void FilePlanner::want(const WriteFile& wish) {
@@ -255,6 +272,9 @@ void FilePlanner::want_attributes(const Path& path, const FileState& state,
   const bool was_exact = m_step.is_exact();
   const Permissions wanted = permissions_of(attributes);
   if (wanted.met_by(state) && m_step.is_exact() == was_exact) {
+    if (m_contested.contains(path) && gets_other_attributes(path, attributes, m_context.earlier)) {
+      require_uncontested(path);
+    }
     return;
   }
   require_uncontested(path);

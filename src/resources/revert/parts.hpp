@@ -26,6 +26,8 @@ std::unique_ptr<Goal> variables_reversal(const Effects& effects);
 // Null if there is nothing to mend.
 std::unique_ptr<Goal> dpkg_repair(const Effects& loose, const Services& services);
 
+// False if the thing is known to be as it was before, but perhaps for its attributes.
+bool may_differ(const Effect& effect);
 const User& actor_of(const Origin& origin, const Machine& machine);
 // Makes the step destructive, as it overwrites a change that was not provision's.
 void note_later_change(Step& step, const std::string& what);

@@ -90,7 +90,7 @@ class Restorer {
     const Path& path = effect.place;
     const FileState state = m_files.inspect(path);
     const std::string now = digest_of(m_files, path);
-    if (now == effect.before || effect.before == effect.after) {
+    if (now == effect.before || !may_differ(effect)) {
       if (m_manner == Manner::undo && state.type == effect.old.type &&
           state.type != FileType::link) {
         m_planner.want(SetAttributes{path, former_attributes(effect)});

@@ -155,6 +155,10 @@ std::unique_ptr<Goal> goal_for(const Effects& set, const Reversal& reversal,
 
 }  // namespace
 
+bool may_differ(const Effect& effect) {
+  return effect.after != effect.before || effect.pending.value_or(effect.before) != effect.before;
+}
+
 const User& actor_of(const Origin& origin, const Machine& machine) {
   return machine.user && machine.user->uid == origin.uid ? *machine.user : machine.self;
 }

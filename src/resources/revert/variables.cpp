@@ -32,7 +32,7 @@ std::map<std::string, ChangedVariable> variables_in(const Effects& effects) {
     }
     if (effect.subject == Effect::Subject::list_entry && variable.edit.list) {
       variable.folders.push_back(join({words.begin() + 2, words.end()}, " "));
-      if (effect.before != effect.after) {
+      if (may_differ(effect)) {
         (effect.before.empty() ? variable.edit.list->remove : variable.edit.list->append)
             .push_back(variable.folders.back());
       }
