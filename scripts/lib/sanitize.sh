@@ -3,13 +3,13 @@
 
 sanitized=build-sanitize
 
-# Builds the CMake targets that are named, or all.
+# Builds the CMake targets that are named.
 build_sanitized() {
   install_development_packages ccache clang-14 libclang-rt-14-dev llvm-14 ninja-build
   heading "Building with ASan and UBSan"
   CMAKE_GENERATOR=Ninja cmake -S . -B "$sanitized" -DCMAKE_CXX_COMPILER=clang++-14 \
     -DCMAKE_BUILD_TYPE=None -DPROVISION_{TESTS,SANITIZE}=ON
-  cmake --build "$sanitized" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
+  cmake --build "$sanitized" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
 }
 
 # clang 14's ASan cannot start where the kernel scatters mappings as widely as newer ones do.

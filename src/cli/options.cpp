@@ -339,7 +339,8 @@ class Parser {
   }
 
   void reject_leftovers() const {
-    const Strings left = m_app.remaining(true);
+    Strings left = m_app.remaining(true);
+    std::erase(left, "--");  // CLI11 has obeyed it, and still lists it.
     Strings names;
     if (!left.empty() && left.front().starts_with('-')) {
       for (const CLI::Option* option : m_app.get_options()) {

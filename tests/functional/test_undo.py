@@ -167,7 +167,8 @@ def test_pruned_runs_take_their_backups_but_remove_still_works(machine):
     for text in "1234":
         machine.converge(machine.recipe(file("a", text)))
     state = snapshot(machine.state)
-    assert machine.json("history", "--prune", "--keep", 1, "--dry-run")["pruned"]["runs"] == [1, 2, 3]
+    pruned = machine.json("history", "--prune", "--keep", 1, "--dry-run")["pruned"]
+    assert pruned["runs"] == [1, 2, 3]
     assert machine.json("history", "--prune", "--older-than", 1)["pruned"]["runs"] == []
     assert touched(state, snapshot(machine.state)) == set()
 

@@ -76,7 +76,7 @@ def test_replace_spares_what_the_new_recipe_turns_out_to_need(apt_image):
     image = apt_image
     image.converge(image.recipe(package("tool"), package("kit-a"), name="old"))
     image.converge(image.recipe(package("plugin"), name="new"), "--replace", "old")
-    assert [name for name in ("tool", "plugin", "kit-a") if image.version(name)] == ["tool", "plugin"]
+    assert list(filter(image.version, ["tool", "plugin", "kit-a"])) == ["tool", "plugin"]
     image.run("remove", "new")
     assert not image.version("tool")
 
