@@ -67,11 +67,28 @@ void require_as_planned(const Job& job) {
   }
 }
 
+// A deletion with no backup was let through for what the folder held when it was planned.
+void require_still_harmless(const resources::Goal& goal, const Job& job) {
+  if (!job.step.takes_back || job.step.reversible || job.step.destructive) {
+    return;
+  }
+  resources::Context context{job, resources::Depth::solve};
+  Step now = goal.outline;
+  goal.plan(now, context);
+  if (now.destructive) {
+    throw Error(Problem{"the step has become destructive since the plan was made",
+                        "run this again, and read the new plan",
+                        {},
+                        now.notes});
+  }
+}
+
 void take(const resources::Goal& goal, const Job& job) {
   if (host::interrupted()) {
     throw Error("interrupted");
   }
   require_as_planned(job);
+  require_still_harmless(goal, job);
   for (const auto& operation : job.step.operations) {
     if (const auto* write = std::get_if<WriteFile>(&operation)) {
       validate(*write, job);

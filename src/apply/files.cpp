@@ -159,7 +159,7 @@ void perform(const Unpack& unpack, const Job& job) {
   const auto index = job.state.archive_index(hash);
   if (!index) {
     throw Error("the record of the archive has gone from " + job.state.path().str(),
-                "run apply again");
+                "run this again");
   }
   announce_unpacking(unpack, *index, job);
   fetch::unpack(job.downloader.cache().place_of(hash), *index, unpack.layout,

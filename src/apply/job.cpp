@@ -59,7 +59,7 @@ void Job::require_shown(const std::vector<PackageChange>& changes, const Solutio
   }
   if (!surprises.empty()) {
     throw Error(Problem{"the step would do something that the plan did not show",
-                        "run apply again, and read the new plan",
+                        "run this again, and read the new plan",
                         {},
                         surprises});
   }

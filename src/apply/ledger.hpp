@@ -41,7 +41,7 @@ std::string text_of(const Ledger& ledger);
 // The ledger with the state folder that keeps it.
 class LedgerFile {
  public:
-  // One that is lost or damaged is made again from the journals that are left.
+  // One that is lost or damaged is made again from its spare and the later journals.
   explicit LedgerFile(const resources::StateFolder& state);
 
   Ledger ledger;
@@ -51,8 +51,12 @@ class LedgerFile {
   void catch_up();
   // The caller holds the run lock.
   void save();
+  // Before journals are deleted, so that their sum is still in two places.
+  void save_with_spare();
 
  private:
+  bool read(const Path& file);
+
   const resources::StateFolder& m_state;
 };
 

@@ -39,6 +39,10 @@ void read_groups(const Json& groups, const std::function<void(Effect, const Json
   }
 }
 
+Path spare_file(const resources::StateFolder& state) {
+  return state.runs_folder() / "pruned.json";
+}
+
 }  // namespace
 
 Ledger parse_ledger(const Path& file, std::string_view text) {
@@ -84,19 +88,31 @@ std::string text_of(const Ledger& ledger) {
        {"loose", std::move(loose.json)}});
 }
 
-LedgerFile::LedgerFile(const resources::StateFolder& state) : m_state(state) {
-  const auto text = host::Files().read(state.ledger_file());
+bool LedgerFile::read(const Path& file) {
+  const auto text = host::Files().read(file);
   try {
-    ledger = text ? parse_ledger(state.ledger_file(), *text) : Ledger{};
+    ledger = text ? parse_ledger(file, *text) : Ledger{};
+    return text.has_value();
   } catch (const NewerFormat&) {
     throw;
   } catch (const Error& error) {
     warnings.push_back(fmt::format("{} is damaged ({}), so the journals stand in for it",
-                                   state.ledger_file().str(), error.what()));
+                                   file.str(), error.what()));
+    is_changed = true;
+    return false;
+  }
+}
+
+LedgerFile::LedgerFile(const resources::StateFolder& state) : m_state(state) {
+  const bool is_made_again = !read(state.ledger_file());
+  if (is_made_again && read(spare_file(state))) {
     is_changed = true;
   }
-  const bool is_made_again = ledger.through == 0;
   std::vector<Run> runs = read_runs(m_state, ledger.through);
+  if (is_made_again && !runs.empty() && runs.front().number > ledger.through + 1) {
+    warnings.push_back(
+        fmt::format("what was done before run {} is no longer on record", runs.front().number));
+  }
   is_changed = is_changed || !runs.empty();
   // Each run repairs what the one before it left, so only the last can have left anything.
   const auto last = std::find_if(runs.rbegin(), runs.rend(),
@@ -113,6 +129,13 @@ void LedgerFile::catch_up() {
   const std::vector<Run> runs = read_runs(m_state, ledger.through);
   ledger.add(runs);
   is_changed = is_changed || !runs.empty();
+}
+
+void LedgerFile::save_with_spare() {
+  host::Files().make_folders(m_state.runs_folder(), {k_private_folder_mode});
+  host::Files().write(spare_file(m_state), text_of(ledger), {k_private_file_mode});
+  is_changed = true;
+  save();
 }
 
 void LedgerFile::save() {

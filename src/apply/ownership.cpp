@@ -1,6 +1,7 @@
 #include "apply/ownership.hpp"
 
 #include "resources/packages/package_goal.hpp"
+#include "resources/revert/parts.hpp"
 
 namespace provision::apply {
 namespace {
@@ -24,6 +25,17 @@ bool is_only_of(const Holding& holding, const Strings& recipes) {
   return std::ranges::all_of(holding.owners, [&](const Owner& owner) {
     return owner.until != 0 || includes(recipes, owner.recipe);
   });
+}
+
+std::string without_old_lines(std::string_view diff) {
+  Strings lines = split(diff, '\n');
+  // The first is the heading with the file's name.
+  for (size_t i = 1; i < lines.size(); ++i) {
+    if (lines[i].starts_with(' ') || lines[i].starts_with('-')) {
+      lines[i].replace(1, std::string::npos, "***");
+    }
+  }
+  return join(lines, "\n");
 }
 
 }  // namespace
@@ -128,6 +140,40 @@ Effects with_secrets_marked(Effects effects, const Ledger& ledger) {
     effect.secret = effect.secret || places.contains(effect.place);
   }
   return effects;
+}
+
+void hide_former_secrets(std::vector<Step>& steps, const Ledger& ledger) {
+  std::set<Path> places;
+  for (const auto& holding : ledger.holdings) {
+    if (holding.effect.secret && resources::may_differ(holding.effect)) {
+      places.insert(holding.effect.place);
+    }
+  }
+  for (auto& step : steps) {
+    for (auto& diff : step.diffs) {
+      diff.text = places.contains(diff.path) ? without_old_lines(diff.text) : diff.text;
+    }
+  }
+}
+
+Strings sharers_of(const Ledger& ledger, const std::string& recipe,
+                   const std::optional<Effects>& among) {
+  std::set<std::string> keys;
+  for (const auto& effect : among.value_or(Effects{})) {
+    keys.insert(effect.key());
+  }
+  std::set<std::string> names;
+  for (const auto& holding : ledger.holdings) {
+    const Effect& effect = holding.effect;
+    const Strings owners = holding.recipes();
+    // Any two recipes may share a folder, which stays for as long as it holds something.
+    if (holding.is_in_force() && effect.after != resources::k_folder_digest &&
+        (among ? keys.contains(effect.key()) : includes(owners, recipe))) {
+      names.insert(owners.begin(), owners.end());
+    }
+  }
+  names.erase(recipe);
+  return {names.begin(), names.end()};
 }
 
 Strings recipes_in(const Ledger& ledger) {

@@ -33,7 +33,12 @@ resources::Reversal leftovers_of(const Ledger& ledger, const Strings& recipes,
                                  const Wishes& wishes);
 // Only the run that wrote a secret knew it, and a diff shows the lines around a change too.
 Effects with_secrets_marked(Effects effects, const Ledger& ledger);
+// Hides the lines that a diff quotes of a file into which an earlier run wrote a secret.
+void hide_former_secrets(std::vector<Step>& steps, const Ledger& ledger);
 Strings recipes_in(const Ledger& ledger);
+// The other recipes that own something of `recipe`'s: anything, or one of the things in `among`.
+Strings sharers_of(const Ledger& ledger, const std::string& recipe,
+                   const std::optional<Effects>& among);
 
 // Makes `recipe` an owner of what it names, and no longer one of what it leaves to others. Returns
 // whether anything changed.

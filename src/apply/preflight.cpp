@@ -86,7 +86,9 @@ void record_index(const Unpack& unpack, const resources::Services& services) {
   fetch::place(index, unpack.layout);
   if (!recorded) {
     const host::Files files;
-    files.make_folders(services.state.index_file(hash).parent(), {k_private_folder_mode});
+    for (const Path& folder : {services.state.path(), services.state.index_file(hash).parent()}) {
+      files.make_folders(folder, {k_private_folder_mode});
+    }
     files.write(services.state.index_file(hash), fetch::serialize_index(index),
                 {k_private_file_mode});
   }
@@ -96,7 +98,7 @@ void record_index(const Unpack& unpack, const resources::Services& services) {
 
 Error changed_since_plan(const Path& path, const Step& step) {
   return Error(Problem{path.str() + " has changed since the plan was made",
-                       "run apply again, and read the new plan", step.position});
+                       "run this again, and read the new plan", step.position});
 }
 
 void require_permission(const plan::Plan& plan, const resources::Machine& machine,

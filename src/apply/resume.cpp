@@ -163,7 +163,9 @@ bool RebootRequest::was_in_vain(const Strings& reasons) const {
 
 void RebootRequest::record(const Strings& reasons) const {
   const host::Files files;
-  files.make_folders(m_file.parent(), {k_private_folder_mode});
+  for (const Path& folder : {m_file.parent().parent(), m_file.parent()}) {
+    files.make_folders(folder, {k_private_folder_mode});
+  }
   files.write(m_file, m_boot_id + "\n" + join(reasons, "\n") + "\n", {k_private_file_mode});
 }
 

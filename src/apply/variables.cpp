@@ -9,7 +9,7 @@ void require_as_planned(const EditVariable& edit, const Step& step,
                         const resources::Machine& machine) {
   if (machine.registry().read(host::environment_key(edit.hive), edit.name) != edit.before) {
     throw Error(edit.title() + " has changed since the plan was made",
-                "run apply again, and read the new plan", step.position);
+                "run this again, and read the new plan", step.position);
   }
 }
 

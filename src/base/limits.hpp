@@ -21,6 +21,7 @@ struct Limit {
 namespace limits {
 
 inline constexpr Limit k_recipe_size{16'000'000, "", "put large content in `source` files"};
+inline constexpr Limit k_plan_size{256'000'000, "", "check that it is the right file"};
 inline constexpr Limit k_expanded_size{64'000'000, "", "use fewer aliases and variables"};
 inline constexpr Limit k_values{1'000'000, "values", "use fewer aliases"};
 inline constexpr Limit k_nesting{64, "levels of nesting", "flatten it"};

@@ -32,10 +32,9 @@ Lines failure_text(const plan::Plan& plan, const apply::Report& report) {
   }
   Lines lines{{}};
   append(lines, table(rows, "   "));
-  lines.push_back({report.changed
-                       ? "Mend the cause and run the same command again; it goes on from here."
-                       : "Nothing was changed.",
-                   Tone::strong});
+  const std::string advice = std::string(host::interrupted() ? "Run" : "Mend the cause and run") +
+                             " the same command again; it goes on from here.";
+  lines.push_back({report.changed ? advice : "Nothing was changed.", Tone::strong});
   return lines;
 }
 
@@ -142,10 +141,14 @@ apply::RunNumber Changer::run(const std::string& command, const resources::Goals
   }
 
   m_lock.require();
+  apply::LedgerFile& books = m_workspace.books();
+  // The first run for a root takes its lock only now.
+  if (!apply::read_runs(services.state, books.ledger.through).empty()) {
+    throw Error("another run has taken place since the plan was made",
+                "run this again, and read the new plan");
+  }
   apply::prepare(m_plan, services, m_options.lock_timeout);
   wait_for_idle_gpus(m_workspace, m_plan, m_options);
-  apply::LedgerFile& books = m_workspace.books();
-  books.catch_up();
   const apply::RunHeader& last = books.ledger.unfinished;
   const bool goes_on = last.command == command && last.recipe == project.name;
   const apply::RunHeader header{

@@ -156,10 +156,7 @@ Json prune_runs(Workspace& workspace, const Listing& listing, std::vector<Run>& 
   }
   const std::string what =
       count_of(old.size(), "run") + " and " + count_of(items.size() - old.size(), "backup");
-  const uint64_t bytes = discard(items, what, options, console, [&] {
-    books.is_changed = true;
-    books.save();
-  });
+  const uint64_t bytes = discard(items, what, options, console, [&] { books.save_with_spare(); });
   return {{"runs", numbers}, {"bytes", bytes}, {"done", !options.dry_run}};
 }
 
@@ -186,6 +183,7 @@ Exit run_history(const Options& options, Console& console) {
   if (!deletes && !runs.empty() && host::Files().lock_holder(state.lock_file())) {
     listing.running = runs.back().number;
   }
+  console.status(warnings_text(workspace.books().warnings));
   Json document;
   if (options.prune) {
     document["pruned"] = prune_runs(workspace, listing, runs, options, console);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/encoding.hpp"
+#include "base/limits.hpp"
 #include "base/redact.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
@@ -12,8 +13,6 @@
 
 namespace provision::cli {
 namespace {
-
-constexpr size_t k_largest_plan = 256'000'000;
 
 Path folder_of(const Options& options) {
   return options.choices.folder ? *options.choices.folder : host::working_folder();
@@ -27,11 +26,12 @@ std::optional<recipe::Text> text_named(const Options& options) {
     return kept->second;
   }
   if (options.recipe == "-") {
-    return recipe::Text{FileType::other, host::read_input("-", k_largest_plan)};
+    return recipe::Text{FileType::other, host::read_input("-", limits::k_plan_size.most)};
   }
   try {
     if (host::Files().follow(path).type == FileType::regular) {
-      return recipe::Text{FileType::regular, host::read_input(path.str(), k_largest_plan)};
+      return recipe::Text{FileType::regular,
+                          host::read_input(path.str(), limits::k_plan_size.most)};
     }
   } catch (const Error&) {
     return std::nullopt;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "base/quote.hpp"
 #include "cli/commands.hpp"
 #include "cli/defaults.hpp"
@@ -11,14 +12,14 @@
 namespace provision::cli {
 namespace {
 
-void require_not_an_input(const std::string& name, const Project& project) {
+// It may be the recipe, or a file that the recipe names.
+void require_nothing_lost(const std::string& name) {
   const host::Files files;
-  for (const auto& [path, text] : project.texts) {
-    if (text.type == FileType::regular &&
-        files.resolve(Path(path)) == files.resolve(absolute(name))) {
-      throw Error(fmt::format("--out would overwrite {}, which this plan reads", name),
-                  "name another file");
-    }
+  const uint64_t size = files.follow(absolute(name)).size;
+  if (size > 0 && (size > limits::k_plan_size.most ||
+                   !plan::is_plan_file(files.read(absolute(name)).value_or("")))) {
+    throw Error(fmt::format("--out would overwrite {}, which is no saved plan", name),
+                "name another file, or delete that one");
   }
 }
 
@@ -51,10 +52,14 @@ Lines closing_text(const Workspace& workspace, const plan::Plan& plan, const Opt
     return {{},
             {"Nothing was changed. `provision apply` repairs first, then plans the rest again."}};
   }
+  if (workspace.project().machine.imagined) {
+    return {{},
+            {"This is a preview. On the machine itself, `provision plan` asks the real solvers."}};
+  }
   return {{},
-          {workspace.project().machine.imagined
-               ? "This is a preview. On the machine itself, `provision plan` asks the real solvers."
-               : "Nothing was changed. `provision apply` takes these steps."}};
+          {fmt::format("Nothing was changed. `{}` takes these steps.",
+                       saved_as ? command_line({"provision", "apply", options.recipe})
+                                : "provision apply")}};
 }
 
 }  // namespace
@@ -68,7 +73,7 @@ Exit show_plan(Workspace& workspace, const Options& options, Console& console) {
   const Project& project = workspace.project();
   if (options.plan_file) {
     require_output_place("--out", *options.plan_file);
-    require_not_an_input(*options.plan_file, project);
+    require_nothing_lost(*options.plan_file);
   }
   const plan::Plan plan = workspace.plan(project.machine.imagined ? resources::Depth::preview
                                                                   : resources::Depth::solve);

@@ -222,7 +222,9 @@ Lines step_text(const Step& step, const resources::Machine& machine) {
     lines.push_back({"$ " + command_line(command)});
   }
   append(lines, packages_text(step.packages()));
-  if (!step.packages().empty()) {
+  if (!step.packages().empty() && step.takes_back && !step.sizes_known) {
+    lines.push_back({count_of(step.packages().size(), "package")});
+  } else if (!step.packages().empty()) {
     lines.push_back({fmt::format("{}: {} to download, about {} of disk",
                                  count_of(step.packages().size(), "package"),
                                  format_size(step.download_bytes), format_size(step.disk_bytes))});

@@ -185,6 +185,14 @@ plan::Plan Workspace::plan(resources::Depth depth) {
   append(plan.warnings, last.warnings);
   if (has_past) {
     append(plan.warnings, books().warnings);
+    apply::hide_former_secrets(plan.steps, books().ledger);
+  }
+  for (const auto& other : m_subject.empty()
+                               ? Strings{}
+                               : apply::sharers_of(books().ledger, m_project.name, m_undone)) {
+    plan.warnings.push_back(
+        m_undone ? fmt::format("{} also owns some of this; check that recipe afterwards", other)
+                 : fmt::format("what {} also owns stays as it is now", other));
   }
   // Each of doctor's mends is a recipe of its own, under one name.
   if (has_past && m_subject.empty() && !options.prune && !options.fix) {

@@ -31,10 +31,10 @@ Lines closing_text(const plan::Plan& plan, const Outcome& outcome) {
   const auto done = std::ranges::count(outcome.report.statuses, apply::StepStatus::done);
   Lines lines;
   if (done > 0) {
-    lines = {{},
-             {fmt::format("Applied {}. `provision undo {}` reverses this run.",
-                          count_of(done, "change"), outcome.run),
-              Tone::good}};
+    lines = {{}, {fmt::format("Applied {}.", count_of(done, "change")), Tone::good}};
+    if (std::ranges::all_of(plan.steps, &Step::reversible)) {
+      lines.back().text += fmt::format(" `provision undo {}` reverses this run.", outcome.run);
+    }
   }
   if (std::ranges::any_of(plan.steps, &Step::needs_reboot)) {
     lines.push_back({"Reboot for it to take effect.", Tone::caution});
@@ -81,8 +81,7 @@ Exit run_undo(const Options& options, Console& console) {
   return take_back(options, console, [&](Workspace& workspace) {
     const auto runs =
         apply::runs_to_undo(apply::read_runs(workspace.services().state), options.run);
-    workspace.undo(runs.front().recipe, effects_of(runs),
-                   subject_of(runs));
+    workspace.undo(runs.front().recipe, effects_of(runs), subject_of(runs));
     std::vector<apply::RunNumber> numbers;
     std::ranges::transform(runs, std::back_inserter(numbers), &apply::Run::number);
     return numbers;

@@ -144,6 +144,11 @@ def test_flags_go_before_or_after_the_command(machine):
     assert before == machine.run("apply", recipe, "--dry-run", "--set=a=b", "--json").stdout
 
 
+def test_two_dashes_end_the_flags(machine):
+    machine.recipe(file="-odd.yaml")
+    machine.run("validate", "--", "-odd.yaml")
+
+
 def test_help_names_every_command(machine):
     text = machine.run("--help").stdout
     assert all(

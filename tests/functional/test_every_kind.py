@@ -127,8 +127,10 @@ def test_undo_and_remove(name, request):
     made = look(case)
 
     def differences(old):
-        paths = touched(timeless(old), timeless(look(case)))
-        return {path for path in paths if not within(path, case.delegated)}
+        trees = [timeless(old), timeless(look(case))]
+        if isinstance(machine, Windows):  # Wine makes a mode of its own from a copied access list.
+            trees = [{path: each._replace(mode=0) for path, each in t.items()} for t in trees]
+        return {path for path in touched(*trees) if not within(path, case.delegated)}
 
     plan = machine.json("undo", "--dry-run")
     assert touched(made, look(case)) == set()

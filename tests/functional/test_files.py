@@ -141,11 +141,10 @@ def test_a_folder_planned_read_only_takes_no_file(ordinary):
     assert not (ordinary.home / "sealed").exists()
 
 
-@pytest.mark.parametrize("settled", [None, "a/x", "via/x"])
-def test_two_wishes_for_one_file_under_two_names_are_refused(machine, settled):
-    (machine.home / "a").mkdir()
+@pytest.mark.parametrize("mode", [0o700, 0o750, 0o755])
+def test_two_wishes_for_one_folder_under_two_names_are_refused(machine, mode):
+    (machine.home / "a").mkdir(mode)
     (machine.home / "via").symlink_to("a")
-    if settled:
-        machine.write("home/a/x", settled)
-    wishes = [{"file": {"path": f"~/{name}", "content": name}} for name in ("a/x", "via/x")]
-    assert "wants ~/a/x otherwise" in machine.refusal("apply", machine.recipe(*wishes))
+    modes = {"~/a": "0700", "~/via": "0750"}
+    wishes = [{"directory": {"path": path, "mode": wanted}} for path, wanted in modes.items()]
+    assert "wants ~/a otherwise" in machine.refusal("apply", machine.recipe(*wishes))

@@ -134,3 +134,10 @@ def test_wrong_names_are_refused(machine):
     assert "--prune" in machine.refusal("apply", recipe, "--replace", "workstation")
     assert "belongs to" in machine.refusal("remove", recipe, "--prune")
     assert names(machine) == {"a"}
+
+
+def test_another_owner_is_named_by_remove_and_undo(machine):
+    for name in ("first", "second"):
+        machine.run("apply", machine.recipe(file("both"), name=name))
+    assert "what second also owns stays" in machine.run("remove", "first", "--dry-run").output
+    assert "second also owns some of this" in machine.run("undo").output

@@ -215,6 +215,7 @@ def test_what_cannot_be_saved_is_refused(machine):
     assert "cannot write" in machine.refusal("plan", recipe, "--out", "no/plan.json")
     assert "overwrite" in machine.refusal("plan", recipe, "--out", recipe)
     assert recipe.read_text() == text
+    assert "overwrite" in machine.refusal("plan", recipe, "--out", machine.write("source", "mine"))
 
 
 def test_credentials_stay_out_and_are_asked_for_again(machine):

@@ -275,3 +275,14 @@ def test_the_login_of_a_repository(image, apt_repository):
         said = image.run("apply", recipe, "--json").output
     assert image.version("tool")
     assert_hidden(image, said)
+
+
+def test_a_secret_that_an_earlier_run_wrote_is_not_quoted(machine):
+    first = {"block": {"path": "~/rc", "name": "first", "content": "T=${{ token }}"}}
+    machine.run("apply", machine.recipe(first, vars=TOKEN), "--set", f"token={SECRET}")
+    second = {"block": {"path": "~/rc", "name": "second", "content": "shown"}}
+    removal = {"file": {"path": "~/rc", "state": "absent"}}
+    for resource, line in ((second, "+shown"), (removal, "-***")):
+        said = machine.run("plan", machine.recipe(resource, name="other"), "--out", "plan").output
+        assert line in said
+        assert_hidden(machine, said, also=[machine.folder / "plan"])

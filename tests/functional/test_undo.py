@@ -237,3 +237,25 @@ def test_two_users_of_one_root_share_its_lock(image):
         assert outcomes(image) == [("apply", "running")]
         (image.root / "go").touch()
         first.finish()
+
+
+def test_the_original_outlives_both_its_journal_and_the_ledger(machine):
+    path = machine.write("home/a", "original")
+    for text in ("one", "two", "three"):
+        machine.run("apply", machine.recipe(file("a", text)))
+    machine.run("history", "--prune", "--keep", 1)
+    next(machine.state.glob("*/owned.json")).write_text("junk")
+    assert "damaged" in machine.run("history", "--prune").stderr
+    machine.run("remove", "test")
+    assert path.read_text() == "original"
+
+
+def test_a_run_that_came_between_plan_and_consent_is_noticed(machine):
+    count = {"command": {"run": ["sh", "-c", "echo ran >> ~/count"], "creates": "~/count"}}
+    recipe = machine.recipe(count)
+    with started(machine, "apply", recipe, terminal=True) as run:
+        run.wait_for(r"\[y/N\]")
+        machine.run("apply", recipe)
+        run.type("y\n")
+        assert "another run has taken place" in run.finish(3)
+    assert (machine.home / "count").read_text() == "ran\n"

@@ -4,6 +4,7 @@ import pytest
 
 from rigs import apt, conda, pip, rpm
 from rigs.documents import changes
+from rigs.watch import started
 from rigs.web import WebServer
 
 
@@ -123,6 +124,17 @@ def test_an_environment_with_others_work_is_removed_only_on_request(conda_user):
     assert "destructive" in machine.refusal("remove", "test")
     machine.run("remove", "test", "--allow-destructive")
     assert not prefix.exists()
+
+
+def test_work_that_is_saved_while_remove_asks_is_not_deleted(conda_user):
+    machine, prefix = conda_user, conda_user.home / "micromamba/envs/work"
+    machine.run("apply", machine.recipe(environment("alpha")))
+    with started(machine, "remove", "test", terminal=True) as run:
+        run.wait_for(r"\[y/N\]")
+        machine.write(prefix / "notes.txt", "new")
+        run.type("y\n")
+        assert "notes.txt" in run.finish(3)
+    assert (prefix / "notes.txt").exists()
 
 
 def test_conda_prunes_a_package_unless_another_needs_it(conda_user):

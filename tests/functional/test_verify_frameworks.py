@@ -210,7 +210,8 @@ def test_a_missing_kernel_is_not_replaced_by_jupyters_own(machine, jupyter):
 def hung(machine, python):
     """The Jupyter check, and the id of its kernel, which hangs in a check named for that id."""
     hanging = "os.write(2, b'last words'); attempt(str(os.getpid()), lambda: time.sleep(600))"
-    arguments = install_kernel(machine, python), "standard", frameworks.joined(hanging)
+    machine.env["PROGRAM"] = frameworks.joined(hanging)
+    arguments = install_kernel(machine, python), "standard", "PROGRAM"
     with machine.start(python, "-c", program("jupyter"), *arguments) as check:
         line = next(line for line in check.stdout if b'"jupyter.' in line)
         yield check, int(re.search(rb"\d+", line)[0])

@@ -216,11 +216,14 @@ class PathsGoal final : public Goal {
 
   void plan(Step& step, Context& context) const override {
     // What came from an archive is no reading matter.
-    const bool shows_diffs = step.kind != "archive" && step.kind != "conda_env" &&
-                             std::ranges::none_of(m_paths, is_secret);
+    const bool holds_secret = std::ranges::any_of(m_paths, is_secret);
+    const bool shows_diffs = step.kind != "archive" && step.kind != "conda_env" && !holds_secret;
     Restorer restorer(step, context, m_manner, shows_diffs);
     for (const auto& path : m_paths) {
       restorer.take_back(path);
+    }
+    if (holds_secret && step.changes()) {
+      step.notes.emplace_back("no diff is shown, since it would hold a secret");
     }
     if (m_refresh.empty() || !context.files(step.user).follow(Path(m_refresh.front())).exists()) {
       return;

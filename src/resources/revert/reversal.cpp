@@ -130,8 +130,13 @@ std::unique_ptr<Goal> goal_for(const Effects& set, const Reversal& reversal,
   const Effect& first = set.front();
   switch (first.subject) {
     case Subject::path:
-    case Subject::block:
-      return paths_reversal(paths_in(set), *first.origin, reversal.manner);
+    case Subject::block: {
+      auto goal = paths_reversal(paths_in(set), *first.origin, reversal.manner);
+      if (first.origin->kind == "conda_env" && !first.origin->takes_back) {
+        goal->outline.title = "files beside " + first.origin->title;
+      }
+      return goal;
+    }
     case Subject::conda_package:
     case Subject::pip_package:
       return python_reversal(set, reversal.manner);

@@ -53,7 +53,9 @@ class VariablesGoal final : public Goal {
       }
       const EditVariable edit = worked_out(*wanted, context.machine, context.projection);
       if (edit.before != edit.after) {
-        step.found(edit.after ? Action::change : Action::remove, edit.title() + " was changed");
+        const Strings added = edit.list ? edit.list->remove : Strings{};
+        step.found(edit.after ? Action::change : Action::remove,
+                   edit.title() + (added.empty() ? " was changed" : " has " + join(added, ", ")));
         step.needs_root = edit.hive == Hive::machine;
         step.operations.emplace_back(edit);
       }
