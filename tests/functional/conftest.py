@@ -13,6 +13,7 @@ import pytest
 pytest.register_assert_rewrite("rigs")
 
 from rigs import apt, conda, debian, pip, rpm, systemd, wine, wine_python  # noqa: E402
+from rigs.fleet import Fleet  # noqa: E402
 from rigs.machine import Machine  # noqa: E402
 from rigs.rehearsal import Stage  # noqa: E402
 from rigs.site import REPOSITORY, need_root  # noqa: E402
@@ -135,6 +136,15 @@ def live(binary, scratch, debian_root):
     machine.boot()
     yield machine
     machine.shut_down()
+
+
+@pytest.fixture
+def fleet(binary, scratch, session_scratch):
+    """Ansible, and as many hosts as the test adds."""
+    need_root("to give test hosts their namespaces")
+    debian.keep_mounts_private()
+    with Fleet(binary, scratch, session_scratch / "bytecode") as made:
+        yield made
 
 
 @pytest.fixture
