@@ -33,4 +33,6 @@ def test_it_builds_installs_and_is_documented(machine, session_scratch):
     (block,) = yaml.safe_load((COLLECTION / "roles/rollout/tasks/main.yml").read_text())
     passed_on = block["module_defaults"]["provision.fleet.apply"]
     assert passed_on.keys() == module["doc"]["options"].keys()
-    assert {f"provision_{name}" for name in passed_on} <= set(role["entry_points"]["main"]["options"])
+    assert {f"provision_{name}" for name in passed_on} <= set(
+        role["entry_points"]["main"]["options"]
+    )

@@ -1,6 +1,7 @@
 """The role, over sshd, on hosts with no Python. A reboot only restarts a test host's processes."""
 
 import re
+import shutil
 
 import pytest
 
@@ -138,3 +139,35 @@ def test_the_example_drains_and_resumes_through_a_stand_in_for_slurm(fleet, bina
     own = f"provision_binary={binary} provision_recipe={recipe}"
     fleet.playbook(REPOSITORY / "examples/fleet/rollout.yml", "-e", own)
     assert host.events() == ["NodeName=a State=DRAIN", "NodeName=a State=RESUME"]
+
+
+@pytest.mark.real
+def test_hosts_that_need_the_same_packages_are_one_group_whatever_they_have_cached(
+    fleet, apt_repository
+):
+    hosts = [fleet.add(name) for name in "abc"]
+    for host in hosts:
+        shutil.copytree(apt_repository.folder, host / "/srv/apt")
+        apt_repository.add_by_hand(host.root, "file:/srv/apt")
+    fleet.controller.recipe({"package": {"name": "app"}})
+    fleet.roll_out("--limit=c")
+    fleet.roll_out("--check", "--limit=a")
+    said = fleet.roll_out("--check", "--diff").stdout
+    assert said.count("\n+libdep ") == 2
+    assert re.search(r'2 hosts, 1 change \(\w+\)",\s+"a, b"', said)
+    assert re.search(r'1 host, 0 changes \(\w+\)",\s+"c"', said)
+
+
+@pytest.mark.real
+def test_a_changed_host_whose_card_was_too_busy_to_check_is_not_resumed(fleet, binary):
+    host = fleet.add("a")
+    shutil.copy(binary, host / "/srv/real")
+    # The host has no card, so the skipped check is passed off as one that met a busy card.
+    wrapper = """#!/bin/sh\n/srv/real "$@" | sed 's/"busy": false/"busy": true/'\n"""
+    program = fleet.controller.write("wrapper", wrapper)
+    fleet.controller.recipe(MOTD, extras=GPU)
+    options = {"binary": program, "extras": ["gpu"], "verify": "skip"}
+    assert "Not verified: a GPU is busy" in fleet.roll_out(**options, exit=2).stdout
+    assert host.events() == ["drain"]
+    fleet.roll_out(**options, require_verified=False)
+    assert host.events() == ["drain", "resume"]

@@ -7,7 +7,7 @@ description:
   - Ships C(provision) and a recipe to a Linux host, applies the recipe, and verifies the GPUs.
   - Check mode runs C(provision plan), and diff mode shows each step with its diffs, packages and
     commands. The task is changed if the plan has a step, or the run took one.
-  - The host needs a POSIX shell, coreutils, C(find) and C(flock), and no Python.
+  - The host needs a POSIX shell, coreutils, C(find), C(sed) and C(flock), and no Python.
   - The task's C(environment) reaches provision, and appears on no command line.
 author: The provision project
 options:

@@ -20,8 +20,8 @@ class Reboot:
         self._action, self._boot_id = action, boot_id
 
     def start(self, command: str) -> None:
-        if self._action._connection.transport.rpartition(".")[2] == "local":
-            raise AnsibleActionFail("a reboot is needed, but this host is the controller")
+        if self._action._connection.transport.rpartition(".")[2] in ("local", "chroot"):
+            raise AnsibleActionFail("a reboot is needed, but it would take the controller down")
         # Ansible may repeat a command whose connection broke, and that must not reboot twice.
         is_same_boot = f'[ "$(cat {_BOOT_ID})" = {shlex.quote(self._boot_id)} ]'
         once = shlex.join(["/bin/sh", "-c", f"if {is_same_boot}; then {command}\nfi"])

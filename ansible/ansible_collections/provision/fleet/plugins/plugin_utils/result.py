@@ -13,7 +13,7 @@ from .step_text import details, heading
 STEP_FAILED, REBOOT_NEEDED, VERIFICATION_FAILED = 1, 4, 5
 
 _SHORTEST_SECRET = 4
-_CANNOT_START = (126, 127)
+_CANNOT_START = (1, 126, 127)  # From the loader or the shell.
 # The role and the filters act on these, and provision chooses their values from a fixed list.
 _VOCABULARY = ("action", "kind", "status", "workspace")
 
@@ -35,8 +35,9 @@ def result_of(runs: list[Run], rebooted: bool = False, failure: str = "") -> dic
     elif not last.document:
         failure = f"the program printed no JSON document: {last.messages}"
     shown = [step for step in steps if step.get("status") not in ("not_run", "unchanged")]
+    failed_half_way = last.exit == STEP_FAILED and bool(last.document)
     result |= {
-        "changed": bool(taken) or rebooted or last.exit == STEP_FAILED,
+        "changed": bool(taken) or rebooted or failed_half_way,
         "failed": bool(failure),
         "rc": last.exit,
         "steps": steps,
