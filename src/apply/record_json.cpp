@@ -64,11 +64,14 @@ void require_known_format(const Json& record, const Path& file) {
 
 Json parse_record(std::string_view text) {
   constexpr int k_deepest = 8;
-  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    return depth <= k_deepest;
+  bool is_sound = true;
+  // No record holds a float, and making an integer of a huge one is undefined.
+  const auto check = [&](int depth, Json::parse_event_t /*event*/, Json& value) {
+    is_sound = is_sound && depth <= k_deepest && !value.is_number_float();
+    return is_sound;
   };
-  Json json = Json::parse(text, limit_depth, false);
-  if (!json.is_object()) {
+  Json json = Json::parse(text, check, false);
+  if (!json.is_object() || !is_sound) {
     throw Error("it is not whole JSON");
   }
   return json;

@@ -13,6 +13,7 @@ from rigs.apt import Deb
 from rigs.debian import USER
 from rigs.documents import changes
 from rigs.rehearsal import NVIDIA
+from rigs.tree import shape
 
 LABEL = {"Origin": "NVIDIA", "Label": "NVIDIA CUDA"}
 
@@ -90,6 +91,24 @@ def test_ubuntu1804(image, stage_for):
     assert "/usr/local/cuda-10.1/extras/CUPTI/lib64" in libraries.split(":")
     cuda.publish(nvidia_debs.later_cuda("18.04"), **LABEL)
     assert_a_full_upgrade_moves_nothing(image)
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("way_back", ["undo", "remove"])
+def test_a_driver_stack_has_nothing_to_prune_and_can_be_taken_back(image, stage_for, way_back):
+    stage = stage_for(image)
+    stage.pose_as_ubuntu("18.04")
+    learning = f"{NVIDIA}/machine-learning/repos/ubuntu1804/x86_64"
+    stage.apt(learning, "7fa2af80.pub", nvidia_debs.machine_learning())
+    folders = [image.root / "etc" / name for name in ("apt", "modprobe.d", "profile.d")]
+    before = installed(image), [shape(folder) for folder in folders]
+
+    recipe = stage.system_side_of("ubuntu1804-cuda10.1-tf2.1")
+    image.run("apply", recipe)
+    assert changes(image.json("plan", recipe, "--prune")) == []
+    print(image.run(way_back, *([recipe] if way_back == "remove" else [])).output)
+    assert (installed(image), [shape(folder) for folder in folders]) == before
+    assert image.marked("hold") == []
 
 
 def assert_cudnn_is_unpacked(home, version):
