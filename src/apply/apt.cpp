@@ -173,6 +173,13 @@ void finish_with_apt(const PackageTransaction& transaction, const Solution& begu
     run_apt(command, job);
   }
   const DpkgDatabase installed(job.files);
+  // apt's first act is to tell dpkg what it means to remove.
+  for (const auto& change : begun.changes) {
+    const InstalledPackage* package = installed.find(change.name);
+    if (change.removes() && package != nullptr && package->installed && !package->held) {
+      run_apt({"apt-mark", "install", change.name}, job);
+    }
+  }
   PackageWork marks;
   for (const auto& request : transaction.requests) {
     const InstalledPackage* package = installed.find(request.name);

@@ -33,6 +33,11 @@ std::string windows_command_line(const Strings& arguments, size_t verbatim) {
   return join(words, " ");
 }
 
+bool is_batch_file(std::string_view name) {
+  const std::string lower = to_lower(name);
+  return lower.ends_with(".bat") || lower.ends_with(".cmd");
+}
+
 std::string quote_batch_argument(std::string_view text) {
   return is_word(text, R"(#$*+-./:?@\_)") ? std::string(text) : in_quotes(text, R"("")");
 }

@@ -11,6 +11,7 @@ namespace provision {
 // splits into `arguments`. The last `verbatim` ones are for a program with rules of its own.
 std::string windows_command_line(const Strings& arguments, size_t verbatim = 0);
 
+bool is_batch_file(std::string_view name);
 // One word in which cmd sees no operator. It still expands %NAME% there.
 std::string quote_batch_argument(std::string_view text);
 

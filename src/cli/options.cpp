@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/encoding.hpp"
 #include "base/limits.hpp"
 #include "cli/defaults.hpp"
 #include "fetch/url.hpp"
@@ -327,6 +328,10 @@ class Parser {
         throw Error(fmt::format("--set and --set-file both give '{}'", name), "keep one");
       }
       std::string text = host::read_input(file, limits::k_recipe_size.most);
+      // Without a byte order mark, the bytes are taken as they are.
+      for (const char* mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
+        text = text.starts_with(mark) ? decode_text(file, text) : text;
+      }
       if (text.find('\0') != std::string::npos) {
         throw Error(fmt::format("--set-file {} holds a NUL character", file), "save it as UTF-8");
       }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/encoding.hpp"
 #include "base/quote.hpp"
 #include "cli/defaults.hpp"
 #include "cli/documents.hpp"
@@ -44,12 +45,20 @@ std::string recipe_name(const std::string& given, const Options& options,
 
 }  // namespace
 
+std::vector<Value> with_own_system(std::vector<Value> conditions) {
+  if (host::is_windows() &&
+      std::ranges::none_of(conditions, [](const Value& each) { return each.has("os"); })) {
+    conditions.push_back(Value::map_of({{"os", Value::of("windows")}}));
+  }
+  return conditions;
+}
+
 Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog) {
   const auto request_on = [&](const Facts& facts) {
     const recipe::Part part = recipe.select(facts);
     return stack::Request{part.stack, part.resources, recipe.name, recipe.folder};
   };
-  return stack::best_system(recipe.targets, request_on, catalog);
+  return stack::best_system(with_own_system(recipe.targets), request_on, catalog);
 }
 
 resources::Machine machine_for(const Options& options, const recipe::Recipe& recipe) {
@@ -61,8 +70,10 @@ resources::Machine machine_for(const Options& options, const recipe::Recipe& rec
   resources::Machine machine =
       options.facts_file
           ? resources::Machine::imagine(
-                read_facts_document(*options.facts_file,
-                                    host::read_input(*options.facts_file, k_largest_facts)),
+                read_facts_document(
+                    *options.facts_file,
+                    decode_text(*options.facts_file,
+                                host::read_input(*options.facts_file, k_largest_facts))),
                 options.user)
           : resources::Machine::open(options.root, options.user);
   for (const auto& target : recipe.targets) {

@@ -9,6 +9,8 @@
 
 namespace provision::cli {
 
+// Where no condition names a system, provision.exe takes it to be Windows.
+std::vector<Value> with_own_system(std::vector<Value> conditions);
 // A new install that the recipe allows, and that suits its stack best.
 Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog);
 // The machine that the flags name: this one, a tree, or an imagined one.

@@ -27,7 +27,8 @@ void validate_conditional(const recipe::Part& part, const std::vector<Value>& co
     }
     std::vector<Value> own{resource.keys["when"]};
     append(own, conditions);
-    const Machine machine = Machine::imagine(recipe::fresh_facts(own), std::nullopt);
+    const Machine machine =
+        Machine::imagine(recipe::fresh_facts(with_own_system(own)), std::nullopt);
     problems.attempt(resource.position, [&] {
       resources::goals_of({resource}, {machine, [&] { return catalog.micromamba(machine.facts); }});
     });

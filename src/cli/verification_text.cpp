@@ -6,6 +6,7 @@
 
 #include "base/quote.hpp"
 #include "cli/diagnosis.hpp"
+#include "host/system.hpp"
 
 namespace provision::cli {
 namespace {
@@ -111,10 +112,15 @@ Lines cause_text(const Check& cause, const std::vector<Finding>& findings) {
       lines.push_back({"   " + said[i], Tone::faint});
     }
   }
-  if (cause.findings.empty() && cause.rung <= Rung::kernels && findings.empty()) {
+  const bool lacks_windows_driver = host::is_windows() && cause.rung == Rung::driver;
+  if (cause.findings.empty() && cause.rung <= Rung::kernels && findings.empty() &&
+      !lacks_windows_driver) {
+    const std::string where = host::is_windows() ? "the driver's events in Event Viewer"
+                                                 : "NVRM and Xid lines in `sudo dmesg`";
     append(lines, wrapped("   ",
-                          "Look for NVRM and Xid lines in `sudo dmesg`, undo any overclocking, and "
-                          "reboot. A card that alone keeps failing is probably faulty.",
+                          "Look for " + where +
+                              ", undo any overclocking, and "
+                              "reboot. A card that alone keeps failing is probably faulty.",
                           output_width()));
   }
   append(lines, findings_text(findings));

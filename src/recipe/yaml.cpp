@@ -215,6 +215,9 @@ std::string syntax_hint(const std::string& message, const Position& position) {
   if (contains(position.file->text, "\xc2\xa0")) {
     return "the file holds a no-break space, as web pages do; YAML needs plain spaces";
   }
+  if (contains(message, "escape") || contains(message, "hex number")) {
+    return "put it in single quotes; between double ones, a backslash starts an escape";
+  }
   if (contains(line, "${{") && contains(message, "flow")) {
     return "inside {...} or [...], put a variable in quotes: \"${{ name }}\"";
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/quote.hpp"
+#include "base/windows_quote.hpp"
 #include "resources/keys.hpp"
 #include "resources/windows/programs.hpp"
 
@@ -121,6 +122,11 @@ Goals command_goals(const Resource& resource, Setting& setting) {
 std::unique_ptr<Goal> command_goal(RunCommand run, std::string title, const Resource& resource,
                                    const Machine& machine) {
   const Value& keys = resource.keys;
+  if (machine.facts.is_windows() && is_batch_file(run.command.arguments.front()) &&
+      join(run.command.arguments, "").find_first_of("%\r\n") != std::string::npos) {
+    throw Error("a batch file's arguments cannot hold a % or a line break",
+                "write the value out, or let the batch file read the variable");
+  }
   if (keys.has("creates")) {
     run.guard.creates = path_of(keys["creates"], resource, machine);
   }

@@ -68,6 +68,10 @@ std::string file_name_of(const std::string& url, const Facts& facts) {
       return is_plain ? name : "installer" + ending;
     }
   }
+  if (to_lower(name).ends_with(".ps1")) {
+    throw Error("an installer is an .exe, .msi, .bat or .cmd file",
+                "put the script in place with `file`, and run powershell with a `command`");
+  }
   return "installer.exe";
 }
 
@@ -132,7 +136,8 @@ Goals installer_goals(const Resource& resource, Setting& setting) {
     run.guard.installed = {keys["installed"].text, keys["installed_version"].text};
   }
   auto goal =
-      command_goal(run, "installer " + keys["id"].text_or(installer.name), resource, machine);
+      command_goal(run, "installer " + keys["id"].text_or(fetch::display_name(installer.url)),
+                   resource, machine);
   goal->may_ask_for_reboot = !installer.reboot_codes.empty();
   if (machine.facts.is_windows() && !keys.has("as")) {
     goal->outline.needs_root = !goal->folder || !machine.is_in_home(*goal->folder);

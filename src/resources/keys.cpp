@@ -13,6 +13,10 @@ using namespace recipe::shapes;
 namespace {
 
 Path windows_path_of(const std::string& text, const Path& folder, const Machine& machine) {
+  if (printable(text) != text || contains(text, "\t")) {
+    throw Error("the path holds a control character",
+                "put it in single quotes; between double ones, a backslash starts an escape");
+  }
   const std::string expanded = expand_references(text, WindowsVariables(machine).lookup());
   if (has_reference(expanded)) {
     throw Error(fmt::format("a variable in '{}' is not set", text),
@@ -96,8 +100,11 @@ Path path_of(const Value& value, const Resource& resource, const Machine& machin
       throw Error("under --root, a path in the tree cannot be relative to the recipe",
                   "start it with / or ~");
     }
-    return machine.facts.is_windows() ? windows_path_of(text, resource.folder, machine)
-                                      : resource.folder / text;
+    if (machine.facts.is_windows()) {
+      return windows_path_of(text, resource.folder, machine);
+    }
+    // In a preview, the recipe's own folder may be on Windows.
+    return (text.starts_with('/') ? Path() : resource.folder) / text;
   } catch (Error& error) {
     error.locate(value.position);
     throw;

@@ -155,3 +155,18 @@ def test_help_names_every_command(machine):
         word in text
         for word in ["validate", "plan", "apply", "check", "facts", "list", "show", "schema"]
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_facts_and_values_as_powershell_saves_them(machine, encoding):
+    facts = machine.write("facts.json", machine.run("facts", "--json").stdout.encode(encoding))
+    value = machine.write("value", "é\r\n".encode(encoding))
+    recipe = machine.recipe({"file": {"path": "~/a", "content": "<${{ v }}>"}}, vars={"v": ""})
+    assert (
+        "+<é>" in machine.run("plan", recipe, "--facts", facts, "--set-file", f"v={value}").stdout
+    )
+
+
+def test_a_backslash_between_double_quotes_is_explained(machine):
+    recipe = machine.write("recipe.yaml", START + r'description: "C:\Users\me"')
+    assert "single quotes" in machine.refusal("validate", recipe)

@@ -223,3 +223,14 @@ def test_cmd_activates_and_deactivates(windows):
     assert variables_after(windows, on, off, **start) == before
     assert variables_after(windows, off, **start) == before
     assert variables_after(windows, on, on, off, **start) == before
+
+
+def test_a_folder_that_is_named_in_another_spelling_is_not_pruned(windows):
+    for folder in (r"C:\windows\kit", r"%SystemRoot%\KIT"):
+        windows.run("apply", windows.recipe(variables(append={"Path": folder})), "--prune")
+    assert stored(windows, USER_VARIABLES)["PATH"] == (EXPANDS, r"C:\windows\kit")
+
+
+def test_pathext_lists_endings_and_no_folders(windows):
+    windows.converge(windows.recipe(variables(scope="machine", append={"PATHEXT": ".PY"})))
+    assert stored(windows, MACHINE_VARIABLES)["PATHEXT"][1].endswith(";.PY")

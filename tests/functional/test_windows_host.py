@@ -227,3 +227,33 @@ def test_tls_trusts_the_certificate_store_and_the_ca_file(windows, scratch):
         misnamed = download("d", server.url.replace("localhost", "127.0.0.1"))
         assert "certificate" in windows.refusal("apply", misnamed)
     assert [(windows.home / name).read_text() for name in "abc"] == list("abc")
+
+
+def test_a_recipe_with_no_target_is_validated_for_windows(windows):
+    site = {"environment": {"name": "site", "scope": "machine", "set": {"A": "b"}}}
+    package = {"package": {"name": "htop"}}
+    for_linux = {"package": {"name": "htop", "when": {"os": "linux"}}}
+    windows.run("validate", windows.recipe(site, for_linux))
+    assert "no meaning on Windows" in windows.refusal("validate", windows.recipe(package))
+
+
+def test_linux_s_recipes_can_be_previewed(windows):
+    name = "ubuntu2404-cuda12-torch"
+    golden = (REPOSITORY / f"tests/golden/{name}.txt").read_text()
+    assert windows.run("plan", "--fresh", name).stdout.splitlines() == golden.splitlines()
+
+
+def test_a_name_with_a_wildcard_is_refused_before_any_change(windows):
+    files = [{"file": {"path": f"~/{name}", "content": ""}} for name in ("good", "what?")]
+    assert "has the character '?'" in windows.refusal("apply", windows.recipe(*files))
+    assert not (windows.home / "good").exists()
+
+
+def test_a_block_s_markers_are_silent_in_a_batch_file(windows):
+    windows.converge(windows.recipe({"block": {"path": "~/a.bat", "name": "a", "content": "@ver"}}))
+    result = windows.execute("cmd", "/c", windows.home / "a.bat")
+    assert ("Windows" in result.stdout, "provision" in result.output, result.stderr) == (
+        True,
+        False,
+        "",
+    )

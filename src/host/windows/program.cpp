@@ -97,7 +97,7 @@ Program::Program(const Launch& launch) : attempt(attempt_to_start(launch)) {
   const Path found = find_program(arguments[0], directory, variables, attempt);
   arguments[0] = found.str();
 
-  const bool is_batch = has_extension(found.name(), {".bat", ".cmd"});
+  const bool is_batch = is_batch_file(found.name());
   if (is_batch && !Files().follow(found).exists()) {
     attempt.fail(ERROR_FILE_NOT_FOUND);
   }

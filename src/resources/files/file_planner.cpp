@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/diff.hpp"
+#include "base/windows_names.hpp"
 
 namespace provision::resources {
 namespace {
@@ -353,6 +354,11 @@ void FilePlanner::touch(const Path& path) {
     throw Error(
         fmt::format("{} leads out of the home, to {}", shown(path), m_files.resolve(path).str()),
         "root does not follow a user's link; name the real path if it is meant");
+  }
+  for (const auto& part : path.is_windows() ? path.parts() : Strings{}) {
+    if (const std::string fault = windows_name_fault(part); !fault.empty()) {
+      throw Error(fmt::format("'{}' {}", part, fault), "choose a name that Windows allows");
+    }
   }
   require_uncontested(located);
   if (!m_touched.insert(located).second) {

@@ -1,6 +1,7 @@
 // The kinds that are no more than a wish for a path: file, directory, link and block.
 #include <fmt/core.h>
 
+#include "base/windows_quote.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/files/sweep.hpp"
@@ -95,7 +96,8 @@ Goals link_goals(const Resource& resource, Setting& setting) {
 
 Goals block_goals(const Resource& resource, Setting& setting) {
   const Value& keys = resource.keys;
-  Block block{keys["name"].text, std::nullopt, keys["comment"].text_or("#")};
+  Block block{keys["name"].text, std::nullopt,
+              keys["comment"].text_or(is_batch_file(keys["path"].text) ? "@rem" : "#")};
   if (!resource.is_absent()) {
     block.content = keys["content"].text;
   }
@@ -179,7 +181,8 @@ Kind block_kind() {
               path_key(),
               required("name", text(require_one_line), "The name in its markers."),
               key("content", content, "The lines between the markers."),
-              key("comment", text(require_one_line), "What starts a marker line. Default: #."),
+              key("comment", text(require_one_line),
+                  "What starts a marker line. Default: #, or @rem in a batch file."),
               key("insert", either({choice({"end", "start"}), anchor}), "Where a new block goes."),
               key("create", flag(), "False makes a missing file an error."),
               validate_key(),

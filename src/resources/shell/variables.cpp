@@ -95,7 +95,8 @@ VariableChanges variable_changes_of(const Resource& resource, const Machine& mac
          keys[kind == VariableChange::Kind::append ? "append" : "prepend"].items) {
       changes.push_back({kind, item.key});
       for (const auto& entry : item.each()) {
-        changes.back().values.push_back(folder(entry));
+        const bool lists_endings = machine.facts.is_windows() && fold_case(item.key) == "PATHEXT";
+        changes.back().values.push_back(lists_endings ? entry.text : folder(entry));
         if (machine.facts.is_windows()) {
           require_fit_for_windows(changes.back(), entry.position);
         } else if (contains(changes.back().values.back(), ":")) {

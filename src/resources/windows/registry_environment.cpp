@@ -80,10 +80,7 @@ class RegistryGoal final : public Goal {
         edit.list->may_lead = others->second;
       }
       context.bench.pass_on(edit.name);
-      context.named.add(Effect::Subject::variable, {}, effect_name(edit));
-      for (const auto& entry : folders_of(edit)) {
-        context.named.add(Effect::Subject::list_entry, {}, effect_name(edit) + " " + entry);
-      }
+      name(edit, context);
       add(worked_out(edit, context.machine, context.projection), step, context);
     }
     if (!context.projection.command.empty()) {
@@ -94,6 +91,23 @@ class RegistryGoal final : public Goal {
   }
 
  private:
+  // A folder may be on record in the spelling with which another recipe added it.
+  static void name(const EditVariable& edit, Context& context) {
+    context.named.add(Effect::Subject::variable, {}, effect_name(edit));
+    const WindowsVariables variables(context.machine, &context.projection);
+    const PathListEdit removal{.remove = folders_of(edit)};
+    Strings spellings = removal.remove;
+    const auto stored = variables.stored(edit.hive, edit.name);
+    for (const auto& entry : split_path_list(stored.value_or(RegistryValue{}).text)) {
+      if (edit_path_list(entry, removal, variables.lookup()) != entry) {
+        spellings.push_back(replace_all(entry, "\"", ""));
+      }
+    }
+    for (const auto& each : spellings) {
+      context.named.add(Effect::Subject::list_entry, {}, effect_name(edit) + " " + each);
+    }
+  }
+
   static void add(const EditVariable& edit, Step& step, Context& context) {
     const WindowsVariables variables(context.machine, &context.projection);
     if (edit.list && is_path_variable(edit.name) && context.depth != Depth::preview) {
