@@ -125,7 +125,7 @@ Strings split_path_list(std::string_view text) {
 }
 
 std::string folder_of_entry(std::string_view entry, const VariableLookup& lookup) {
-  return expand_references(replace_all(trim(entry), "\"", ""), lookup);
+  return expand_references(trim(replace_all(entry, "\"", "")), lookup);
 }
 
 std::string edit_path_list(std::string_view text, const PathListEdit& edit,

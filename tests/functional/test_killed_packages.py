@@ -3,6 +3,7 @@
 import shutil
 import signal
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -117,6 +118,21 @@ def test_conda_is_killed(conda_user, exists, count, record_property):
         return prefix.exists(), conda.installed(prefix), shape(prefix / "bin")
 
     assert_goes_both_ways(fresh, look, str(prefix), count, record_property)
+
+
+@pytest.mark.parametrize("exists", [False, True], ids=["new", "existing"])
+def test_a_conda_record_that_was_cut_short_is_made_again(conda_user, exists):
+    machine, prefix = conda_user, conda_user.home / "micromamba/envs/work"
+    if exists:
+        machine.run("apply", machine.recipe(environment("gamma")))
+    recipe = machine.recipe(environment("gamma", "alpha=2.0"))
+    journal = Path(machine.json("apply", recipe)["log"]).with_name("journal.jsonl")
+    # As if the kill had come while conda wrote its last record.
+    journal.write_text(journal.read_text().rpartition('{"event":"end"')[0])
+    (journal.parents[2] / "owned.json").unlink()
+    next(prefix.glob("conda-meta/alpha-*")).write_text("")
+    assert has_repaired(machine.json("apply", recipe))
+    assert conda.installed(prefix) == {"alpha": "2.0", "gamma": "1.0"}
 
 
 @pytest.mark.parametrize("count", MOMENTS)

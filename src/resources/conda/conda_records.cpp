@@ -52,6 +52,10 @@ CondaRecords read_conda_records(const host::FileView& files, const Path& prefix)
   return records;
 }
 
+bool is_readable(const host::FileView& files, const CondaRecord& record) {
+  return nlohmann::json::accept(files.read(record.file).value_or(""));
+}
+
 Strings conda_dependencies(const host::FileView& files, const CondaRecord& record) {
   Strings names;
   for (const auto& spec : read_depends(files, record.file)) {

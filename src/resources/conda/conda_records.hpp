@@ -19,6 +19,8 @@ using CondaRecords = std::map<std::string, CondaRecord>;  // By name.
 // From the names in conda-meta; no file is opened.
 CondaRecords read_conda_records(const host::FileView& files, const Path& prefix);
 
+// A kill can cut a record short.
+bool is_readable(const host::FileView& files, const CondaRecord& record);
 // The names that a package depends on.
 Strings conda_dependencies(const host::FileView& files, const CondaRecord& record);
 // What a package installed, relative to the prefix.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "resources/conda/conda_records.hpp"
 #include "resources/files/file_planner.hpp"
 #include "resources/pip/site_packages.hpp"
@@ -108,7 +110,9 @@ class StepRepair final : public Goal {
       return std::ranges::count(intended, entry.first, &Effect::name) == 0;
     });
     const bool has_history = files.inspect(prefix / "conda-meta/history").exists();
-    if (!is_taken_over && (records.size() < intended.size() || !has_history)) {
+    const auto whole = std::ranges::count_if(
+        records, [&](const auto& entry) { return is_readable(files, entry.second); });
+    if (!is_taken_over && (std::cmp_less(whole, intended.size()) || !has_history)) {
       discard(prefix, "half made", step, context);
     }
   }
@@ -121,7 +125,12 @@ class StepRepair final : public Goal {
     bool was_begun = false;
     for (const auto& effect : effects) {
       const auto record = records.find(effect.name);
-      const std::string now = record == records.end() ? "" : record->second.state();
+      std::string now = record == records.end() ? "" : record->second.state();
+      if (!now.empty() && !is_readable(files, record->second)) {
+        discard(record->second.file, "the record of a half-installed package", step, context);
+        now.clear();
+        was_begun = true;
+      }
       std::vector<Path> paths;
       for (const auto& file : now.empty() ? Strings{} : conda_files(files, record->second)) {
         paths.push_back(prefix / file);

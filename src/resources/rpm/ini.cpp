@@ -50,7 +50,7 @@ IniSection& Ini::section(const std::string& name) {
 std::string Ini::str() const {
   std::string text;
   for (const auto& each : sections) {
-    text += each.name.empty() ? "" : fmt::format("[{}]\n", each.name);
+    text += each.name.empty() && text.empty() ? "" : fmt::format("[{}]\n", each.name);
     for (const auto& [key, value] : each.entries) {
       text += fmt::format("{}={}\n", key, value);
     }
