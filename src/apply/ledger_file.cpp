@@ -115,12 +115,14 @@ LedgerFile::LedgerFile(const resources::StateFolder& state) : m_state(state) {
   }
   is_changed = is_changed || !runs.empty();
   // Each run repairs what the one before it left, so only the last can have left anything.
-  const auto last = std::find_if(runs.rbegin(), runs.rend(),
-                                 [](const Run& run) { return run.command != k_repair; });
-  if (is_made_again && last != runs.rend()) {
-    ledger.add({runs.begin(), std::prev(last.base())});
+  auto end = runs.end();
+  while (end != runs.begin() && std::prev(end)->command == k_repair) {
+    --end;
+  }
+  if (is_made_again && end != runs.begin()) {
+    ledger.add({runs.begin(), std::prev(end)});
     ledger.loose.clear();
-    runs.erase(runs.begin(), std::prev(last.base()));
+    runs.erase(runs.begin(), std::prev(end));
   }
   ledger.add(runs);
 }

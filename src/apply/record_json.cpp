@@ -47,7 +47,7 @@ void require_sound(const Effect& effect) {
 // Most fields of most records are empty, and an archive has thousands of records.
 void drop_empty(Json& json) {
   for (auto each = json.begin(); each != json.end();) {
-    const bool is_empty = *each == "" || *each == false || each->empty();
+    const bool is_empty = *each == Json("") || *each == false || each->empty();
     each = is_empty ? json.erase(each) : std::next(each);
   }
 }

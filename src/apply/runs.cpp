@@ -136,9 +136,9 @@ std::vector<Run> runs_to_undo(const std::vector<Run>& runs, std::optional<RunNum
     throw Error(fmt::format("run {} only repaired what another had left", chain.front().number),
                 "undo that one");
   }
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    if (run->number == chain.front().continues && run->undone_by == 0) {
-      chain.insert(chain.begin(), *run);
+  for (size_t i = runs.size(); i-- > 0;) {
+    if (runs[i].number == chain.front().continues && runs[i].undone_by == 0) {
+      chain.insert(chain.begin(), runs[i]);
     }
   }
   for (const auto& run : chain) {

@@ -7,6 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
 #include "cli/defaults.hpp"
+#include "cli/misuse.hpp"
 #include "fetch/url.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
@@ -60,69 +61,6 @@ uint64_t number_for(const std::string& what, const std::string& text) {
                     : "write digits only");
   }
   return *number;
-}
-
-struct Misuse {
-  bool applies;
-  const char* message;
-  const char* hint;
-};
-
-ptrdiff_t readers_of_input(const Options& options) {
-  return (options.recipe == "-" ? 1 : 0) +
-         std::ranges::count_if(options.variable_files,
-                               [](const auto& each) { return each.second == "-"; });
-}
-
-std::vector<Misuse> misuses_of(const Options& options) {
-  const auto is = [&](const Strings& commands) { return includes(commands, options.command); };
-  const int previews = (options.fresh ? 1 : 0) + (options.facts_file ? 1 : 0);
-  const bool has_format = options.format != "text";
-  const bool previews_reversal = options.dry_run && is({"undo", "remove"});
-  return {
-      {(options.log_file || options.fix || options.report) && !is({"doctor"}),
-       "--log, --fix and --report belong to `doctor`", "leave them out here"},
-      {options.fix && (options.log_file || options.report),
-       "--fix mends this machine, and goes with neither --log nor --report",
-       "run them one after the other"},
-      {options.log_file == "-" && options.recipe == "-",
-       "standard input cannot be both the log and the recipe", "give one as a file"},
-      {readers_of_input(options) > 1, "standard input can give only one recipe or variable",
-       "give the others as files"},
-      {options.junit_file && !is({"verify", "apply"}), "--junit belongs to `verify` and `apply`",
-       "leave it out here"},
-      {(options.plan_file || (has_format && !previews_reversal)) && !is({"plan"}),
-       "--out and --format belong to `plan`", "leave them out here"},
-      {options.prune && !is({"plan", "apply", "check", "history", "cache"}),
-       "--prune belongs to `plan`, `apply`, `check`, `history` and `cache`", "leave it out here"},
-      {!options.replaced.empty() && !is({"plan", "apply", "check"}),
-       "--replace belongs to `plan`, `apply` and `check`", "leave it out here"},
-      {previews > 0 && (options.prune || !options.replaced.empty()),
-       "a preview has no past to prune or replace", "plan on the machine itself"},
-      {options.keep && !(options.prune && is({"history"})), "--keep belongs to `history --prune`",
-       "leave it out here"},
-      {options.older_than && !(options.prune && is({"history", "cache"})),
-       "--older-than belongs to `history --prune` and `cache --prune`", "leave it out here"},
-      {options.run && options.prune, "--prune takes no run",
-       "choose them with --keep or --older-than"},
-      {options.reboot && is({"undo", "remove"}), "--reboot belongs to `apply`",
-       "reboot when this has said that it is needed"},
-      {options.junit_file == "-" && options.json,
-       "--json and `--junit -` both want standard output", "give --junit a file"},
-      {has_format && options.json, "--json and --format both want standard output",
-       "give one of them"},
-      {options.skip_verify && (options.verify_depth || is({"verify"})),
-       "--skip-verify contradicts the request to verify", "leave one of them out"},
-      {options.verify_timeout.count() == 0, "--verify-timeout 0 leaves a probe no time",
-       "give it a second or more"},
-      {previews > 0 && !is({"plan", "show"}),
-       "--fresh and --facts make previews, which cannot be applied or checked",
-       "use them with `plan`"},
-      {previews > 0 && options.plan_file, "a preview cannot be applied, so it cannot be saved",
-       "plan on the machine itself, or on one just like it"},
-      {previews + (options.root ? 1 : 0) > 1,
-       "--fresh, --facts and --root each name another machine", "give one of them"},
-  };
 }
 
 class Parser {
@@ -382,11 +320,7 @@ class Parser {
       throw Error("--catalog " + options.catalog->str() + " is not a folder",
                   "give a folder of YAML files");
     }
-    for (const auto& misuse : misuses_of(options)) {
-      if (misuse.applies) {
-        throw Error(misuse.message, misuse.hint);
-      }
-    }
+    refuse_misuse(options);
   }
 
   CLI::App m_app{"Sets up GPU machine-learning stacks from recipes.", "provision"};

@@ -9,7 +9,7 @@
 namespace provision::recipe {
 namespace {
 
-const Value& default_of(const Value& declared) {
+Value default_of(const Value& declared) {
   return declared.type == Value::Type::map ? declared["default"] : declared;
 }
 

@@ -189,8 +189,7 @@ void Workbench::add_new_variables(Command& command) const {
   const auto now = variables.all();
   std::set<std::string> names = m_passed_on;
   std::vector<std::pair<std::string, std::string>> changed;
-  std::set_symmetric_difference(now.begin(), now.end(), m_first_variables.begin(),
-                                m_first_variables.end(), std::back_inserter(changed));
+  std::ranges::set_symmetric_difference(now, m_first_variables, std::back_inserter(changed));
   for (const auto& variable : changed) {
     names.insert(variable.first);
   }

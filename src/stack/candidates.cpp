@@ -229,6 +229,16 @@ class Lister {
     return need;
   }
 
+  [[nodiscard]] std::string version_to_ask_for(const Option& option, const Release& release) const {
+    if (m_wishes.on_windows && m_component == "driver") {
+      return option.kept ? release.installed->version : option.version;
+    }
+    // A bound, such as >= 535.104, picks a branch and not a release.
+    return includes(m_wish.mentioned(true), release.version)
+               ? option.version
+               : first_numbers(option.version, m_component == "driver" ? 1 : 3);
+  }
+
   // What is not offered stays in the list, so that a clash of versions is told before that.
   void add_offered(const std::string& from) {
     const Strings offered = offered_versions(m_component, from, "", m_site);
@@ -248,19 +258,13 @@ class Lister {
     std::ranges::stable_sort(known, [](const Release& a, const Release& b) {
       return dotted(a.version) > dotted(b.version);
     });
-    std::stable_partition(known.begin(), known.end(), [&](const Release& each) {
-      return includes(m_wish.first_choices, each.version);
-    });
+    std::ranges::stable_partition(
+        known, [&](const Release& each) { return includes(m_wish.first_choices, each.version); });
     const bool needs_open = m_component == "driver" && m_wishes.on_target &&
                             module_for(m_wishes.cards, m_site) == "open";
     for (const auto& release : admit(known, from)) {
       Option& option = add(release, from);
-      if (m_wishes.on_windows && m_component == "driver") {
-        option.version = option.kept ? release.installed->version : option.version;
-      } else if (!includes(m_wish.mentioned(true), release.version)) {
-        // A bound, such as >= 535.104, picks a branch and not a release.
-        option.version = first_numbers(option.version, m_component == "driver" ? 1 : 3);
-      }
+      option.version = version_to_ask_for(option, release);
       // Only a version that the recipe asks for may be one that no list has.
       const bool is_asked_for = std::ranges::any_of(
           m_wish.mentioned(release.knowledge == Release::Knowledge::listed),

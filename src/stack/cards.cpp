@@ -14,8 +14,7 @@ bool has_words(const Strings& words, const Strings& globs) {
   const auto fits = [](const std::string& word, const std::string& glob) {
     return matches_glob(glob, word);
   };
-  return !globs.empty() &&
-         std::search(words.begin(), words.end(), globs.begin(), globs.end(), fits) != words.end();
+  return !std::ranges::search(words, globs, fits).empty();
 }
 
 // "gtx 1080 ti" for "GTX1080Ti" and "GTX-1080-Ti".

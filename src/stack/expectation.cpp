@@ -80,7 +80,7 @@ Strings known_libraries(const Facts& facts, const Catalog& catalog) {
   }
   std::ranges::sort(all,
                     [](const auto& one, const auto& other) { return host::is_older(other, one); });
-  all.erase(std::unique(all.begin(), all.end()), all.end());
+  all.erase(std::ranges::unique(all).begin(), all.end());
   return all;
 }
 

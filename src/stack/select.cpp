@@ -52,7 +52,7 @@ Options with_quietest_builds(Candidates candidates, Options chosen) {
 // The driver is the most intrusive to replace, so it is kept first.
 Options keep_what_serves(Candidates& candidates, Options chosen) {
   Strings order = component_names();
-  std::rotate(order.begin(), order.end() - 1, order.end());
+  std::ranges::rotate(order, order.end() - 1);
   for (const auto& name : order) {
     if (!includes(candidates.names, name)) {
       continue;

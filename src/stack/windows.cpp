@@ -13,7 +13,7 @@ const Value& drivers_of(const Value& toolkit, bool windows_driver, const Catalog
       }
     }
   }
-  return toolkit;
+  return toolkit;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the catalog's too.
 }
 
 std::string up_to_branch(const std::string& branch, bool windows_driver, const Catalog& catalog) {

@@ -261,26 +261,30 @@ class Reader {
     return may_serve ? Strings{"host", "system"} : Strings{"system"};
   }
 
+  void use_hosts_driver(Wish& wish, const std::string& version) {
+    const Facts& facts = m_site.facts;
+    if (m_stack.has("driver") && source_of(m_stack["driver"]) != "host") {
+      m_wishes.warnings.push_back(
+          fmt::format("no driver is installed {}: the host's is used, whatever `driver` says",
+                      facts.wsl ? "under WSL" : "in a container"));
+      wish.limits.resize(version.empty() ? wish.limits.size() : 0);
+    }
+    if (facts.wsl && !facts.has_driver) {
+      m_wishes.warnings.push_back(fmt::format(
+          "Windows lends WSL no NVIDIA driver, so no GPU will be seen: {}", k_wsl_remedy));
+    }
+    wish.sources = {"host"};
+  }
+
   void add_driver() {
     const Facts& facts = m_site.facts;
     Wish& wish = m_wishes.parts["driver"];
     const std::string version =
         leading_version(facts.driver_on_disk.empty() ? facts.driver : facts.driver_on_disk);
-    const bool named = m_stack.has("driver");
     if (facts.wsl || facts.container) {
-      if (named && source_of(m_stack["driver"]) != "host") {
-        m_wishes.warnings.push_back(
-            fmt::format("no driver is installed {}: the host's is used, whatever `driver` says",
-                        facts.wsl ? "under WSL" : "in a container"));
-        wish.limits.resize(version.empty() ? wish.limits.size() : 0);
-      }
-      if (facts.wsl && !facts.has_driver) {
-        m_wishes.warnings.push_back(fmt::format(
-            "Windows lends WSL no NVIDIA driver, so no GPU will be seen: {}", k_wsl_remedy));
-      }
-      wish.sources = {"host"};
+      use_hosts_driver(wish, version);
     } else if (wish.sources.empty()) {
-      wish.sources = named ? Strings{"system"} : driver_sources(version);
+      wish.sources = m_stack.has("driver") ? Strings{"system"} : driver_sources(version);
     }
     if (!version.empty() &&
         (wish.sources.front() == "host" || !includes(m_request.upgrades, "driver"))) {

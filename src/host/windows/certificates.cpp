@@ -6,7 +6,7 @@ bool allows_use(const CERT_CONTEXT& certificate, const char* identifier) {
   DWORD size = 0;
   CertGetEnhancedKeyUsage(&certificate, 0, nullptr, &size);
   std::vector<std::byte> storage(std::max<size_t>(size, sizeof(CERT_ENHKEY_USAGE)));
-  auto* usage = static_cast<CERT_ENHKEY_USAGE*>(static_cast<void*>(storage.data()));
+  auto* usage = reinterpret_cast<CERT_ENHKEY_USAGE*>(storage.data());
   if (CertGetEnhancedKeyUsage(&certificate, 0, usage, &size) == 0 || usage->cUsageIdentifier == 0) {
     return last_error() == CRYPT_E_NOT_FOUND;
   }

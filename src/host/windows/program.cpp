@@ -34,7 +34,7 @@ bool has_extension(const std::string& name, const Strings& extensions) {
 std::optional<Path> program_at(const Path& path) {
   const Strings runnable{".com", ".exe", ".bat", ".cmd"};
   for (const auto& extension : has_extension(path.name(), runnable) ? Strings{""} : runnable) {
-    const Path file(path.str() + extension);
+    Path file(path.str() + extension);
     const DWORD attributes = GetFileAttributesW(long_name(file).c_str());
     if (attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY) == 0) {
       return file;

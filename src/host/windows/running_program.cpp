@@ -45,7 +45,7 @@ PROCESS_INFORMATION create_suspended(Program& program, std::array<HANDLE, 3> str
   SIZE_T size = 0;
   InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
   std::vector<std::byte> storage(size);
-  auto* list = static_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(static_cast<void*>(storage.data()));
+  auto* list = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(storage.data());
   attempt.check(InitializeProcThreadAttributeList(list, 1, 0, &size));
   const std::shared_ptr<void> owner(list, DeleteProcThreadAttributeList);
   attempt.check(UpdateProcThreadAttribute(list, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,

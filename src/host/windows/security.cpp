@@ -30,7 +30,7 @@ std::string own_sid() {
   Attempt("find out who this user is")
       .check(
           GetTokenInformation(own_token().get(), TokenUser, buffer.data(), sizeof buffer, &size));
-  return text_of(static_cast<TOKEN_USER*>(static_cast<void*>(buffer.data()))->User.Sid);
+  return text_of(reinterpret_cast<TOKEN_USER*>(buffer.data())->User.Sid);
 }
 
 // Until the user agrees to elevation, the group counts only for denying.

@@ -30,9 +30,9 @@ std::string hint_for(DWORD code) {
 
 std::wstring to_wide(std::string_view text) {
   std::wstring wide(text.size(), L'\0');
-  const int size = static_cast<int>(text.size());
-  wide.resize(
-      static_cast<size_t>(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size)));
+  wide.resize(static_cast<size_t>(MultiByteToWideChar(CP_UTF8, 0, text.data(),
+                                                      static_cast<int>(text.size()), wide.data(),
+                                                      static_cast<int>(wide.size()))));
   return wide;
 }
 

@@ -139,9 +139,10 @@ std::vector<Path> environment_folders(const CondaTool& tool, const User& user,
     return Path::is_absolute(folder) && Path(folder).is_windows() == machine.facts.is_windows();
   };
   std::vector<Path> folders;
+  const char separator = machine.facts.is_windows() ? ';' : ':';
   for (const char* name : {"CONDA_ENVS_PATH", "CONDA_ENVS_DIRS"}) {
     const auto value = machine.runs_as(user) ? host::environment_variable(name) : std::nullopt;
-    for (const auto& folder : split(value.value_or(""), machine.facts.is_windows() ? ';' : ':')) {
+    for (const auto& folder : split(value.value_or(""), separator)) {
       if (is_absolute(folder)) {
         folders.emplace_back(folder);
       }
@@ -152,9 +153,11 @@ std::vector<Path> environment_folders(const CondaTool& tool, const User& user,
     ignored.attempt({}, [&] {
       const Value settings = recipe::parse_yaml(".condarc", *text, ignored);
       for (const auto& folder : settings["envs_dirs"].texts()) {
-        if (is_absolute(folder) || folder.starts_with("~/") ||
-            (machine.facts.is_windows() && folder.starts_with("~\\"))) {
-          folders.push_back(user.home / folder.substr(folder.starts_with('~') ? 2 : 0));
+        if (is_absolute(folder)) {
+          folders.emplace_back(folder);
+        } else if (folder.starts_with("~/") ||
+                   (machine.facts.is_windows() && folder.starts_with("~\\"))) {
+          folders.push_back(user.home / folder.substr(2));
         }
       }
     });

@@ -54,6 +54,18 @@ std::string folder_of(const Value& value, const Resource& resource, const Machin
   return path_of(value, resource, machine).str();
 }
 
+void add_entry(VariableChange& change, const Value& entry, const Resource& resource,
+               const Machine& machine, const std::optional<Path>& prefix) {
+  const bool lists_endings = machine.facts.is_windows() && fold_case(change.name) == "PATHEXT";
+  change.values.push_back(lists_endings ? entry.text : folder_of(entry, resource, machine, prefix));
+  if (machine.facts.is_windows()) {
+    require_fit_for_windows(change, entry.position);
+  } else if (contains(change.values.back(), ":")) {
+    throw Error("a folder in a search path cannot hold ':'",
+                "give each folder as an item of a list", entry.position);
+  }
+}
+
 }  // namespace
 
 std::vector<recipe::Shape> variable_keys() {
@@ -95,14 +107,7 @@ VariableChanges variable_changes_of(const Resource& resource, const Machine& mac
          keys[kind == VariableChange::Kind::append ? "append" : "prepend"].items) {
       changes.push_back({kind, item.key});
       for (const auto& entry : item.each()) {
-        const bool lists_endings = machine.facts.is_windows() && fold_case(item.key) == "PATHEXT";
-        changes.back().values.push_back(lists_endings ? entry.text : folder(entry));
-        if (machine.facts.is_windows()) {
-          require_fit_for_windows(changes.back(), entry.position);
-        } else if (contains(changes.back().values.back(), ":")) {
-          throw Error("a folder in a search path cannot hold ':'",
-                      "give each folder as an item of a list", entry.position);
-        }
+        add_entry(changes.back(), entry, resource, machine, prefix);
       }
     }
   }

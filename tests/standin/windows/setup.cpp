@@ -46,6 +46,7 @@ int main(int count, char** words) {
     }
     lay_over_drive(part / "files");
     const fs::path keys = part / "setup.reg";
+    // NOLINTNEXTLINE(bugprone-command-processor): the tests choose the path.
     if (fs::exists(keys) && std::system(("reg import " + keys.string()).c_str()) != 0) {
       return k_failed;
     }

@@ -13,7 +13,7 @@ namespace {
 using testing::HasSubstr;
 
 struct WindowsArchives : testing::Test {
-  std::string refusal(const std::vector<Sample>& samples, const char* format = "zip") {
+  std::string refusal(const std::vector<Sample>& samples, const char* format = "zip") const {
     host::Files().write(file, make_archive(samples, format));
     return problems_of([&] { place(index_archive(file), layout); });
   }
