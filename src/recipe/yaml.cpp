@@ -231,6 +231,14 @@ std::string syntax_hint(const std::string& message, const Position& position) {
   return "check the indentation here and on the line above, and quote text that holds ': '";
 }
 
+// Left to itself, yaml-cpp writes these bare: a carriage return, a byte that is not UTF-8, and the
+// markers of a document.
+YAML::Emitter& emit_text(YAML::Emitter& out, const std::string& text) {
+  const bool is_safe =
+      printable(text) == text && !text.starts_with("---") && !text.starts_with("...");
+  return (is_safe ? out : out << YAML::DoubleQuoted) << text;
+}
+
 void emit(YAML::Emitter& out, const Value& value) {
   const bool flat = std::ranges::all_of(
       value.items, [](const Value& item) { return is_word(item.text, "_-./=+"); });
@@ -239,7 +247,7 @@ void emit(YAML::Emitter& out, const Value& value) {
       out << "";
       break;
     case Value::Type::text:
-      out << value.text;
+      emit_text(out, value.text);
       break;
     case Value::Type::list:
       out << (flat ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
@@ -252,7 +260,7 @@ void emit(YAML::Emitter& out, const Value& value) {
       out << YAML::BeginMap;
       for (const auto& item : value.items) {
         if (item.is_set()) {
-          emit(out << YAML::Key << item.key << YAML::Value, item);
+          emit(emit_text(out << YAML::Key, item.key) << YAML::Value, item);
         }
       }
       out << YAML::EndMap;

@@ -258,8 +258,10 @@ class Lister {
     std::ranges::stable_sort(known, [](const Release& a, const Release& b) {
       return dotted(a.version) > dotted(b.version);
     });
-    std::ranges::stable_partition(
-        known, [&](const Release& each) { return includes(m_wish.first_choices, each.version); });
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+    std::stable_partition(known.begin(), known.end(), [&](const Release& each) {
+      return includes(m_wish.first_choices, each.version);
+    });
     const bool needs_open = m_component == "driver" && m_wishes.on_target &&
                             module_for(m_wishes.cards, m_site) == "open";
     for (const auto& release : admit(known, from)) {

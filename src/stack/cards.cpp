@@ -14,7 +14,9 @@ bool has_words(const Strings& words, const Strings& globs) {
   const auto fits = [](const std::string& word, const std::string& glob) {
     return matches_glob(glob, word);
   };
-  return !std::ranges::search(words, globs, fits).empty();
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+  const auto found = std::search(words.begin(), words.end(), globs.begin(), globs.end(), fits);
+  return !globs.empty() && found != words.end();
 }
 
 // "gtx 1080 ti" for "GTX1080Ti" and "GTX-1080-Ti".

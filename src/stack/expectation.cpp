@@ -80,7 +80,8 @@ Strings known_libraries(const Facts& facts, const Catalog& catalog) {
   }
   std::ranges::sort(all,
                     [](const auto& one, const auto& other) { return host::is_older(other, one); });
-  all.erase(std::ranges::unique(all).begin(), all.end());
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+  all.erase(std::unique(all.begin(), all.end()), all.end());
   return all;
 }
 

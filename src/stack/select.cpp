@@ -52,7 +52,8 @@ Options with_quietest_builds(Candidates candidates, Options chosen) {
 // The driver is the most intrusive to replace, so it is kept first.
 Options keep_what_serves(Candidates& candidates, Options chosen) {
   Strings order = component_names();
-  std::ranges::rotate(order, order.end() - 1);
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+  std::rotate(order.begin(), order.end() - 1, order.end());
   for (const auto& name : order) {
     if (!includes(candidates.names, name)) {
       continue;
