@@ -260,6 +260,10 @@ void emit(YAML::Emitter& out, const Value& value) {
       out << YAML::BeginMap;
       for (const auto& item : value.items) {
         if (item.is_set()) {
+          // A plain key holds 1024 characters, and a byte takes up to six when it is escaped.
+          if (item.key.size() > 170) {
+            out << YAML::LongKey;
+          }
           emit(emit_text(out << YAML::Key, item.key) << YAML::Value, item);
         }
       }
