@@ -35,6 +35,9 @@ def built(name: str) -> bytes:
 def install_driver(windows: wine.Windows, version: str = "31.0.15.5186") -> Path:
     """With a GTX 970."""
     windows.add_card("13c2", "NVIDIA GeForce GTX 970", version)
+    # micromamba looks for the driver's tools here, and fails if the folder is missing.
+    store = windows.file(r"C:\windows\system32\DriverStore\FileRepository")
+    store.mkdir(parents=True, exist_ok=True)
     return windows.write(windows.file(r"C:\windows\system32\nvcuda.dll"), built("nvcuda.dll"))
 
 
