@@ -18,7 +18,7 @@ ROWS = (
     ("resources",),
     ("stack",),
     ("plan",),
-    ("apply",),
+    ("lock", "image", "apply"),
     ("verify", "doctor"),
     ("cli",),
 )

@@ -4,11 +4,13 @@
 
 #include "apply/announce.hpp"
 #include "apply/packages.hpp"
+#include "resources/apt/apt_lock.hpp"
 #include "resources/apt/apt_output.hpp"
 #include "resources/apt/apt_setup.hpp"
 #include "resources/apt/apt_solver.hpp"
 #include "resources/apt/dpkg_database.hpp"
 #include "resources/apt/service_policy.hpp"
+#include "resources/locked.hpp"
 
 namespace provision::apply {
 namespace {
@@ -48,6 +50,57 @@ class ServicePolicy {
   host::Files m_files;
 };
 
+Strings stage_debs(const std::vector<LockedPackage>& packages, const Job& job) {
+  Strings files;
+  std::ranges::transform(stage(packages, deb_name_of, job.step.user, job),
+                         std::back_inserter(files), &Path::str);
+  return files;
+}
+
+std::vector<PackageChange> simulate(Strings command, const std::string& failure, const Job& job) {
+  append(command, {"--simulate", "-o", "Debug::NoLocking=true"});
+  const CommandResult result = job.bench.probe(apt_command(command, job.bench), job.step.user);
+  if (!result.ok()) {
+    throw failure_of(failure + ": apt-get", without_progress(result),
+                     job.lock != nullptr ? "run `provision lock` on a system like this one" : "");
+  }
+  return parse_simulation(result.out);
+}
+
+PackageAnswer answer_from_lock(const PackageTransaction& transaction, const LockedWork& locked,
+                               const Job& job) {
+  set_up_apt(job.files, job, AptUse::files_only);
+  const Strings command =
+      locked_apt_command(stage_debs(locked.install, job), transaction.options, locked.work);
+  require_locked(simulate(command, "the lock does not fit this system's packages", job), locked);
+  return {locked.solution, command, locked.work};
+}
+
+PackageAnswer answer_from_solver(const PackageTransaction& transaction, const PackageWork& work,
+                                 const DpkgDatabase& installed, const Solution& shown,
+                                 const Job& job) {
+  for (const auto& warning : set_up_apt(job.files, job)) {
+    job.events(Notice{warning});
+  }
+  PackageAnswer answer = solve_apt(transaction, work, installed, job);
+  job.require_shown(answer.solution.changes, shown, [&](const PackageChange& change) {
+    return is_asked_for(change, transaction, installed);
+  });
+  return answer;
+}
+
+// A package that stands in for a virtual one is wanted, although no request names it.
+void spare_providers(Strings& automatic, const PackageTransaction& transaction, const Job& job) {
+  const DpkgDatabase now(job.files);
+  std::erase_if(automatic, [&](const std::string& name) {
+    const InstalledPackage* package = now.find(name);
+    return package != nullptr &&
+           std::ranges::any_of(transaction.requests, [&](const auto& request) {
+             return now.find(request.name) == nullptr && now.provides(*package, request.name);
+           });
+  });
+}
+
 // What apt still has to do of a transaction; nothing if dpkg had not begun it.
 Strings targets_left(const PackageTransaction& transaction, const Solution& begun, const Job& job) {
   const DpkgDatabase installed(job.files);
@@ -70,6 +123,11 @@ Strings targets_left(const PackageTransaction& transaction, const Solution& begu
     } else if (file) {
       const std::string name = replace_all(change.name, ":", "_") + ".deb";
       targets.push_back(job.bench.put_copy(job.step.user, name, *file).str());
+    } else if (const auto locked = job.lock != nullptr
+                                       ? job.lock->packages_for(job.step.id, "apt", {change})
+                                       : std::nullopt) {
+      job.fetch(*locked);
+      append(targets, stage_debs(*locked, job));
     } else {
       targets.push_back(change.name + "=" + change.to);
     }
@@ -78,17 +136,13 @@ Strings targets_left(const PackageTransaction& transaction, const Solution& begu
 }
 
 // Left to itself, --fix-broken may remove what is in its way.
-void require_only_begun(Strings command, const Solution& begun, const Job& job) {
-  append(command, {"--simulate", "-o", "Debug::NoLocking=true"});
-  const CommandResult result = job.bench.probe(apt_command(command, job.bench), job.step.user);
-  if (!result.ok()) {
-    throw failure_of("apt found no way to finish: apt-get", without_progress(result));
-  }
-  job.require_shown(parse_simulation(result.out), begun, [&](const PackageChange& change) {
-    return std::ranges::any_of(begun.changes, [&](const PackageChange& each) {
-      return each.name == change.name && each.to == change.to;
-    });
-  });
+void require_only_begun(const Strings& command, const Solution& begun, const Job& job) {
+  job.require_shown(simulate(command, "apt found no way to finish", job), begun,
+                    [&](const PackageChange& change) {
+                      return std::ranges::any_of(begun.changes, [&](const PackageChange& each) {
+                        return each.name == change.name && each.to == change.to;
+                      });
+                    });
 }
 
 void wait_for_locks(const Strings& locks, const Services& services, std::chrono::seconds timeout) {
@@ -127,22 +181,20 @@ void perform_with_apt(const PackageTransaction& transaction, const Solution& sho
   const DpkgDatabase installed(job.files);
   PackageWork work = assess(transaction, installed);
   PackageAnnouncer announcer(transaction, installed, job);
-  if (!work.needs_solver()) {
+  const LockedWork locked = fetch_locked(transaction, work, installed, shown, job);
+  if (!work.needs_solver() && locked.install.empty()) {
     announcer.expect({}, work);
   } else {
-    for (const auto& warning : set_up_apt(job.files, job)) {
-      job.events(Notice{warning});
-    }
-    const PackageAnswer answer = solve_apt(transaction, work, installed, job);
-    job.require_shown(answer.solution.changes, shown, [&](const PackageChange& change) {
-      return is_asked_for(change, transaction, installed);
-    });
+    const PackageAnswer answer = locked.install.empty()
+                                     ? answer_from_solver(transaction, work, installed, shown, job)
+                                     : answer_from_lock(transaction, locked, job);
     announcer.expect(answer.solution.changes, answer.work);
     announce_workplace(k_service_policy.parent(), job);
     const ServicePolicy policy(job.files,
                                job.machine.facts.image || !transaction.options.start_services);
     run_apt(answer.command, job);
     work = answer.work;
+    spare_providers(work.mark_automatic, transaction, job);
   }
   for (const auto& command : mark_commands(work)) {
     run_apt(command, job);
@@ -181,6 +233,12 @@ void finish_with_apt(const PackageTransaction& transaction, const Solution& begu
     }
   }
   PackageWork marks;
+  for (const auto& change : job.lock != nullptr ? begun.changes : std::vector<PackageChange>{}) {
+    if (change.from.empty() && installed.find(change.name) != nullptr &&
+        request_for(change.name, transaction, installed) == nullptr) {
+      marks.mark_automatic.push_back(change.name);
+    }
+  }
   for (const auto& request : transaction.requests) {
     const InstalledPackage* package = installed.find(request.name);
     if (package != nullptr && package->installed && package->automatic != request.automatic) {

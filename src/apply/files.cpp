@@ -2,6 +2,7 @@
 
 #include "apply/announce.hpp"
 #include "base/quote.hpp"
+#include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
 #include "resources/conda/conda_tool.hpp"
 
@@ -41,6 +42,15 @@ std::string digest_of(const ArchiveEntry& entry) {
     return std::string(resources::k_link_digest) + entry.link_target;
   }
   return entry.sha256 ? resources::digest_of(*entry.sha256) : resources::k_folder_digest;
+}
+
+ArchiveIndex index_of(const Download& archive, const Job& job) {
+  auto index = job.state.archive_index(archive.sha256);
+  if (!index) {
+    throw Error("the record of the archive has gone from " + job.state.path().str(),
+                "run this again");
+  }
+  return std::move(*index);
 }
 
 // One sync of the journal serves all of an archive's files.
@@ -154,15 +164,14 @@ void perform(const RemovePath& removal, const Job& job) {
   job.files.remove_tree(removal.path);
 }
 
+void perform(const RecordArchive& record, const Job& job) {
+  perform(WriteFile{record.path, fetch::serialize_index(index_of(record.archive, job))}, job);
+}
+
 void perform(const Unpack& unpack, const Job& job) {
-  const Sha256& hash = unpack.archive.sha256;
-  const auto index = job.state.archive_index(hash);
-  if (!index) {
-    throw Error("the record of the archive has gone from " + job.state.path().str(),
-                "run this again");
-  }
-  announce_unpacking(unpack, *index, job);
-  fetch::unpack(job.downloader.cache().place_of(hash), *index, unpack.layout,
+  const ArchiveIndex index = index_of(unpack.archive, job);
+  announce_unpacking(unpack, index, job);
+  fetch::unpack(job.downloader.cache().place_of(unpack.archive.sha256), index, unpack.layout,
                 job.machine.permissions(unpack.attributes), job.files, [&](const Path& path) {
                   // The others are the destination, and the folders above it.
                   if (!job.journal.has_announced(path)) {

@@ -39,6 +39,16 @@ CommandResult Job::run(host::Launch launch) const {
   return result;
 }
 
+void Job::fetch(const std::vector<LockedPackage>& packages) const {
+  std::vector<Download> lacking;
+  for (const auto& package : packages) {
+    if (std::ranges::count(step.downloads, package.file.sha256, &Download::sha256) == 0) {
+      lacking.push_back(package.file);
+    }
+  }
+  downloader.fetch(lacking);
+}
+
 void Job::require_shown(const std::vector<PackageChange>& changes, const Solution& shown,
                         const std::function<bool(const PackageChange&)>& is_asked_for) const {
   Strings surprises;

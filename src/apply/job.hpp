@@ -16,6 +16,8 @@ struct Job : resources::Services {
   // Runs a program as the step's user, and passes on its output as it comes.
   [[nodiscard]] CommandResult run(const Command& command, bool may_be_stopped = true) const;
   [[nodiscard]] CommandResult run(host::Launch launch) const;
+  // Brings into the cache those of `packages` that the plan did not foresee.
+  void fetch(const std::vector<LockedPackage>& packages) const;
   // Throws an Error unless the step may make `changes`: for an exact step, just those that were
   // `shown`; for an open one, no other removal or downgrade, unless `is_asked_for` it.
   void require_shown(const std::vector<PackageChange>& changes, const Solution& shown,

@@ -7,6 +7,7 @@
 #include "apply/apt.hpp"
 #include "apply/rpm.hpp"
 #include "apply/run_lock.hpp"
+#include "resources/locked.hpp"
 #include "resources/rpm/rpm_tool.hpp"
 
 namespace provision::apply {
@@ -52,6 +53,22 @@ void wait_for_lock(const PackageLock& lock, const resources::Services& services,
 
 void wait_for_package_manager(const resources::Services& services, std::chrono::seconds timeout) {
   (resources::uses_rpm(services.machine.facts) ? wait_for_rpm : wait_for_dpkg)(services, timeout);
+}
+
+resources::LockedWork fetch_locked(const PackageTransaction& transaction,
+                                   const resources::PackageWork& work,
+                                   const resources::PackageDatabase& installed,
+                                   const Solution& shown, const Job& job) {
+  const LockedSet* set = resources::locked_set(job.step, job);
+  if (set == nullptr) {
+    return {};
+  }
+  resources::LockedWork locked = resources::locked_work(*set, transaction, work, installed);
+  if (!locked.install.empty()) {
+    job.require_shown(locked.solution.changes, shown, [](const PackageChange&) { return false; });
+    job.fetch(locked.install);
+  }
+  return locked;
 }
 
 void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job) {

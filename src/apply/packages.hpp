@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/job.hpp"
+#include "resources/packages/locked_work.hpp"
 
 namespace provision::apply {
 
@@ -17,5 +18,11 @@ void wait_for_lock(const PackageLock& lock, const resources::Services& services,
 void wait_for_package_manager(const resources::Services& services, std::chrono::seconds timeout);
 
 void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job);
+
+// What the step's locked set still calls for, with its files fetched. Empty without one.
+resources::LockedWork fetch_locked(const PackageTransaction& transaction,
+                                   const resources::PackageWork& work,
+                                   const resources::PackageDatabase& installed,
+                                   const Solution& shown, const Job& job);
 
 }  // namespace provision::apply

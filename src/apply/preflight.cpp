@@ -78,12 +78,10 @@ void require_variables_as_planned(const plan::Plan& plan, const resources::Machi
   }
 }
 
-void record_index(const Unpack& unpack, const resources::Services& services) {
-  const Sha256& hash = unpack.archive.sha256;
+ArchiveIndex record_index(const Sha256& hash, const resources::Services& services) {
   const auto recorded = services.state.archive_index(hash);
-  const ArchiveIndex index =
+  ArchiveIndex index =
       recorded ? *recorded : fetch::index_archive(services.downloader.cache().place_of(hash));
-  fetch::place(index, unpack.layout);
   if (!recorded) {
     const host::Files files;
     for (const Path& folder : {services.state.path(), services.state.index_file(hash).parent()}) {
@@ -92,6 +90,7 @@ void record_index(const Unpack& unpack, const resources::Services& services) {
     files.write(services.state.index_file(hash), fetch::serialize_index(index),
                 {k_private_file_mode});
   }
+  return index;
 }
 
 }  // namespace
@@ -135,7 +134,11 @@ void prepare(const plan::Plan& plan, const resources::Services& services,
     }
     for (const auto& operation : step.operations) {
       if (const auto* unpack = std::get_if<Unpack>(&operation)) {
-        problems.attempt(step.position, [&] { record_index(*unpack, services); });
+        problems.attempt(step.position, [&] {
+          fetch::place(record_index(unpack->archive.sha256, services), unpack->layout);
+        });
+      } else if (const auto* record = std::get_if<RecordArchive>(&operation)) {
+        problems.attempt(step.position, [&] { record_index(record->archive.sha256, services); });
       } else if (const auto* packages = std::get_if<ChangePackages>(&operation)) {
         changes_packages =
             changes_packages || std::holds_alternative<PackageTransaction>(packages->transaction);

@@ -1,11 +1,15 @@
 #include "apply/python.hpp"
 
 #include "apply/announce.hpp"
+#include "apply/conda_origins.hpp"
 #include "apply/conda_watch.hpp"
 #include "base/conda_spec.hpp"
 #include "base/pip_requirement.hpp"
+#include "resources/conda/conda_locked.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/conda/conda_tool.hpp"
+#include "resources/locked.hpp"
+#include "resources/pip/pip_lock.hpp"
 #include "resources/pip/pip_solver.hpp"
 
 namespace provision::apply {
@@ -50,6 +54,55 @@ void run_pip(const Strings& arguments, const PipTransaction& transaction, const 
   }
 }
 
+// Empty unless a lock has all that `solution` installs. A repair needs no network then either.
+std::vector<LockedPackage> fetch_locked(std::string_view manager, const Solution& solution,
+                                        const Job& job) {
+  const bool removes = std::ranges::any_of(solution.changes, &PackageChange::removes);
+  auto packages = job.lock != nullptr && !removes
+                      ? job.lock->packages_for(job.step.id, manager, solution.changes)
+                            .value_or(std::vector<LockedPackage>{})
+                      : std::vector<LockedPackage>{};
+  job.fetch(packages);
+  return packages;
+}
+
+void install(const CondaTransaction& transaction, const Solution& solution, bool exists,
+             bool forced, const Job& job) {
+  const User& user = job.step.user;
+  const auto locked = fetch_locked("conda", solution, job);
+  if (!locked.empty()) {
+    for (const auto& command :
+         locked_conda_commands(transaction, solution, exists, locked, user, job)) {
+      run_conda(command, transaction, 0, job);
+    }
+  } else if (forced) {
+    for (const auto& arguments : forcing_conda_arguments(transaction, solution, job.bench)) {
+      run_conda(forcing_conda_command(arguments, transaction, solution, user, job.bench),
+                transaction, 0, job);
+    }
+  } else {
+    run_conda(conda_command(transaction, solution, exists, user, job.bench), transaction,
+              solution.download_bytes, job);
+  }
+  if (!locked.empty() || job.machine.facts.image) {
+    restore_conda_origins(transaction.prefix, solution, locked, job);
+  }
+}
+
+std::vector<Strings> pip_commands(const PipTransaction& transaction,
+                                  const std::optional<Solution>& solution, bool forced,
+                                  const Job& job) {
+  const auto locked = fetch_locked("pip", solution.value_or(Solution{}), job);
+  if (!locked.empty()) {
+    const Path folder = stage(locked, file_name_of, job.step.user, job).front().parent();
+    return locked_pip_arguments(transaction, locked, folder.str());
+  }
+  if (forced && solution) {
+    return forcing_pip_arguments(transaction, *solution, job.bench);
+  }
+  return {pip_arguments(transaction, solution ? &*solution : nullptr, job.bench)};
+}
+
 }  // namespace
 
 void perform(const CondaTransaction& transaction, const ChangePackages& change, const Job& job) {
@@ -60,7 +113,11 @@ void perform(const CondaTransaction& transaction, const ChangePackages& change, 
   Solution solution = shown;
   // With every package pinned, a new environment can only be what was shown.
   if (!change.forced && (exists || !job.step.is_exact())) {
-    solution = solve_conda(transaction, exists, user, job, job.step.is_exact() ? &shown : nullptr);
+    const LockedSet* set = locked_set(job.step, job);
+    solution =
+        set != nullptr
+            ? locked_conda_changes(*set, read_conda_records(job.files, transaction.prefix))
+            : solve_conda(transaction, exists, user, job, job.step.is_exact() ? &shown : nullptr);
     job.require_shown(solution.changes, shown, never);
     if (exists && solution.changes.empty()) {
       return;
@@ -79,17 +136,8 @@ void perform(const CondaTransaction& transaction, const ChangePackages& change, 
     names.push_back(CondaSpec::parse(spec).name());
   }
   const auto inventory = [&] { return inventory_of(transaction, job.files); };
-  change_packages({Subject::conda_package, prefix}, inventory, solution, names, job, [&] {
-    if (!change.forced) {
-      run_conda(conda_command(transaction, solution, exists, user, job.bench), transaction,
-                solution.download_bytes, job);
-      return;
-    }
-    for (const auto& arguments : forcing_conda_arguments(transaction, solution, job.bench)) {
-      run_conda(forcing_conda_command(arguments, transaction, solution, user, job.bench),
-                transaction, 0, job);
-    }
-  });
+  change_packages({Subject::conda_package, prefix}, inventory, solution, names, job,
+                  [&] { install(transaction, solution, exists, change.forced, job); });
 }
 
 void perform(const PipTransaction& transaction, const ChangePackages& change, const Job& job) {
@@ -100,17 +148,17 @@ void perform(const PipTransaction& transaction, const ChangePackages& change, co
   }
   std::optional<Solution> solution = change.shown;
   if (!change.forced && !job.step.is_exact()) {
-    solution = solve_pip(transaction, SitePackages(job.files, transaction, user), user, job);
+    const SitePackages site(job.files, transaction, user);
+    const LockedSet* set = locked_set(job.step, job);
+    solution =
+        set != nullptr ? locked_pip_changes(*set, site) : solve_pip(transaction, site, user, job);
     job.require_shown(solution.value_or(Solution{}).changes, change.shown,
                       [&](const PackageChange& each) { return includes(names, each.name); });
   }
   if (solution && solution->changes.empty()) {
     return;
   }
-  const std::vector<Strings> commands =
-      change.forced ? forcing_pip_arguments(transaction, change.shown, job.bench)
-                    : std::vector<Strings>{
-                          pip_arguments(transaction, solution ? &*solution : nullptr, job.bench)};
+  const std::vector<Strings> commands = pip_commands(transaction, solution, change.forced, job);
   const Path python = job.files.resolve(transaction.python.parent()) / transaction.python.name();
   const auto inventory = [&] { return inventory_of(transaction, job.files, user); };
   change_packages({Subject::pip_package, python}, inventory, solution.value_or(Solution{}), names,

@@ -4,7 +4,8 @@
 
 #include "apply/announce.hpp"
 #include "apply/packages.hpp"
-#include "resources/rpm/rpm_setup.hpp"
+#include "resources/locked.hpp"
+#include "resources/rpm/rpm_lock.hpp"
 #include "resources/rpm/rpm_solver.hpp"
 
 namespace provision::apply {
@@ -63,6 +64,61 @@ void write_locks(const PackageTransaction& transaction, const PackageAnswer& ans
   }
 }
 
+PackageAnswer answer_from_solver(const PackageTransaction& transaction, const PackageWork& work,
+                                 const RpmDatabase& installed, const Solution& shown,
+                                 const Job& job) {
+  for (const auto& warning :
+       set_up_rpm(transaction.options, locks_for(transaction, installed), job.files, job)) {
+    job.events(Notice{warning});
+  }
+  PackageAnswer answer = solve_rpm(transaction, work, installed, job);
+  job.require_shown(answer.solution.changes, shown, [&](const PackageChange& change) {
+    return is_asked_for(change, transaction, installed);
+  });
+  return answer;
+}
+
+PackageAnswer answer_from_lock(const PackageTransaction& transaction, const LockedWork& locked,
+                               const RpmDatabase& installed, const Job& job) {
+  set_up_rpm_for_files(transaction.options, locks_for(transaction, installed), job.files, job);
+  Strings files;
+  std::ranges::transform(stage(locked.install, rpm_name_of, job.step.user, job),
+                         std::back_inserter(files), &Path::str);
+  const RpmOrder order = locked_rpm_order(files, locked.work);
+  CommandResult trial = order.try_out(job);
+  if (!is_solved(trial)) {
+    trial.exit_code = std::max(trial.exit_code, 1);
+    throw failure_of("the lock does not fit this system's packages: dnf", trial,
+                     "run `provision lock` on a system like this one");
+  }
+  require_locked(changes_in(parse_table(trial.out), installed), locked);
+  return {locked.solution, order.command(rpm_tool(job.machine.facts), RpmRun::real), locked.work};
+}
+
+// What dnf would have noted, had it taken the packages from their repositories.
+void record_origins(const PackageWork& work, const Job& job) {
+  for (const auto& stream : work.streams) {
+    const Strings parts = split(stream, ':');
+    const Path folder("/etc/dnf/modules.d");
+    announce_workplace(folder, job);
+    job.files.make_folders(folder);
+    job.files.write(
+        folder / (parts[0] + ".module"),
+        fmt::format("[{0}]\nname={0}\nstream={1}\nprofiles=\nstate=enabled\n", parts[0], parts[1]));
+  }
+  Strings command = rpm_program(rpm_tool(job.machine.facts), RpmRun::real);
+  append(command, {"--quiet", "mark", "remove"});
+  for (const auto& name : work.mark_automatic) {
+    command.push_back(replace_all(name, ":", "."));
+  }
+  if (work.mark_automatic.empty()) {
+    return;
+  }
+  if (const CommandResult result = job.run(rpm_command(command, job.bench), false); !result.ok()) {
+    throw failure_of("dnf mark", result);
+  }
+}
+
 }  // namespace
 
 void wait_for_rpm(const Services& services, std::chrono::seconds timeout) {
@@ -78,19 +134,16 @@ void perform_with_rpm(const PackageTransaction& transaction, const Solution& sho
   const RpmDatabase installed(job.files, job.bench);
   const PackageWork work = assess_rpm(transaction, installed, job.files);
   PackageAnnouncer announcer(transaction, installed, job);
-  if (!work.needs_solver()) {
+  const LockedWork locked = fetch_locked(transaction, work, installed, shown, job);
+  const bool is_locked = !locked.install.empty();
+  if (!work.needs_solver() && !is_locked) {
     announcer.expect({}, work);
     write_locks(transaction, {.work = work}, installed, job);
     return;
   }
-  for (const auto& warning :
-       set_up_rpm(transaction.options, locks_for(transaction, installed), job.files, job)) {
-    job.events(Notice{warning});
-  }
-  const PackageAnswer answer = solve_rpm(transaction, work, installed, job);
-  job.require_shown(answer.solution.changes, shown, [&](const PackageChange& change) {
-    return is_asked_for(change, transaction, installed);
-  });
+  const PackageAnswer answer = is_locked
+                                   ? answer_from_lock(transaction, locked, installed, job)
+                                   : answer_from_solver(transaction, work, installed, shown, job);
   wait_for_rpm(job, job.lock_timeout);
   announcer.expect(answer.solution.changes, answer.work);
   const RpmTool tool = rpm_tool(job.machine.facts);
@@ -100,6 +153,9 @@ void perform_with_rpm(const PackageTransaction& transaction, const Solution& sho
   }
   const RpmDatabase now(job.files, job.bench);
   require_done(answer.solution, now, tool);
+  if (is_locked) {
+    record_origins(locked.work, job);
+  }
   write_locks(transaction, answer, now, job);
   announcer.settle();
 }

@@ -109,4 +109,14 @@ std::string redact(std::string_view text) {
   return result;
 }
 
+std::string without_login(const std::string& url) {
+  const size_t scheme = url.find("://");
+  if (scheme == std::string::npos) {
+    return url;
+  }
+  const size_t at = url.substr(0, url.find('/', scheme + 3)).rfind('@');
+  return at == std::string::npos || at < scheme ? url
+                                                : url.substr(0, scheme + 3) + url.substr(at + 1);
+}
+
 }  // namespace provision

@@ -10,4 +10,7 @@ namespace provision {
 // secret variables too. All else stays as it is.
 std::string redact(std::string_view text);
 
+// An address less its user and password.
+std::string without_login(const std::string& url);
+
 }  // namespace provision

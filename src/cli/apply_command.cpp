@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/changing.hpp"
+#include "cli/defaults.hpp"
 #include "cli/junit.hpp"
 #include "cli/rebooting.hpp"
 #include "cli/verification_text.hpp"
@@ -71,6 +72,9 @@ Exit apply_recipe(const Options& options, Console& console, std::string& documen
                         : changer.report_failure();
   if (exit == Exit::done || exit == Exit::not_verified) {
     console.status(changer.advice());
+  }
+  if (exit == Exit::done && is_state_temporary(workspace.input().options)) {
+    outcome.log.reset();
   }
   if (outcome.log) {
     console.result({{"Log: " + outcome.log->str(), Tone::faint}});

@@ -26,6 +26,9 @@ Exit apply_recipe(const Options& options, Console& console, std::string& documen
 // The apply that `--reboot` left for this boot.
 Exit run_resume(const std::string& version, Console& console);
 Exit run_check(const Options& options, Console& console);
+Exit run_lock(const Options& options, Console& console);
+Exit run_bundle(const Options& options, Console& console);
+Exit run_sbom(const Options& options, Console& console);
 Exit run_undo(const Options& options, Console& console);
 Exit run_remove(const Options& options, Console& console);
 Exit run_history(const Options& options, Console& console);

@@ -29,20 +29,35 @@ constexpr UsualPlaces k_state{"PROVISION_STATE_DIR", "/var/lib/provision", "XDG_
 constexpr UsualPlaces k_cache{"PROVISION_CACHE_DIR", "/var/cache/provision", "XDG_CACHE_HOME",
                               ".cache", "provision/cache"};
 
-Path directory_of(const User& self, const UsualPlaces& places) {
-  if (const auto given = host::environment_variable(places.own_variable)) {
-    return absolute(*given);
-  }
+Path usual_folder(const User& self, bool in_user_namespace, const UsualPlaces& places) {
   // An administrator is the same user with more rights, and has the same folders.
   if (self.home.is_windows()) {
     const std::string local = first_variable({"LOCALAPPDATA"});
     return self.home / (local.empty() ? "AppData/Local" : local) / places.on_windows;
   }
-  if (self.is_root()) {
+  if (self.is_root() && (!in_user_namespace || host::Files().may_write_in(Path(places.for_root)))) {
     return Path(places.for_root);
   }
   const std::string xdg = first_variable({places.xdg_variable});
-  return (xdg.starts_with('/') ? Path(xdg) : self.home / places.in_home) / "provision";
+  return (xdg.starts_with('/')
+              ? Path(xdg)
+              : (in_user_namespace ? host::current_user() : self).home / places.in_home) /
+         "provision";
+}
+
+bool is_temporary(const Options& options, const std::optional<Path>& given,
+                  const UsualPlaces& places) {
+  return !options.image.empty() && !options.root && !given &&
+         !host::environment_variable(places.own_variable);
+}
+
+Path directory_of(const Options& options, const resources::Machine& machine,
+                  const std::optional<Path>& given, const UsualPlaces& places) {
+  if (const auto named = host::environment_variable(places.own_variable); given || named) {
+    return given ? *given : absolute(named.value_or(""));
+  }
+  const Path usual = usual_folder(machine.self, machine.in_user_namespace, places);
+  return is_temporary(options, given, places) ? Path(usual.str() + "-image") : usual;
 }
 
 bool is_readable(const Path& path) {
@@ -70,16 +85,36 @@ Path absolute(const std::string& text) {
 }
 
 Path state_directory(const Options& options, const resources::Machine& machine) {
-  return options.state_directory ? *options.state_directory : directory_of(machine.self, k_state);
+  return directory_of(options, machine, options.state_directory, k_state);
 }
 
 Path cache_directory(const Options& options, const resources::Machine& machine) {
-  Path folder =
-      options.cache_directory ? *options.cache_directory : directory_of(machine.self, k_cache);
+  Path folder = directory_of(options, machine, options.cache_directory, k_cache);
   for (const auto& name : machine.imagined ? Strings{} : Strings{"downloads", "tools"}) {
     host::require_own_folder(folder / name, "--cache-dir");
   }
   return folder;
+}
+
+resources::Machine open_machine(const Options& options) {
+  using resources::Image;
+  const Image kind = options.image == "container" ? Image::container : Image::machine;
+  return resources::Machine::open(options.root, options.user,
+                                  options.image.empty() ? Image::none : kind);
+}
+
+bool is_state_temporary(const Options& options) {
+  return is_temporary(options, options.state_directory, k_state);
+}
+
+void remove_image_folders(const Options& options) {
+  if (is_temporary(options, options.cache_directory, k_cache)) {
+    host::Files().remove_tree(cache_directory(options, open_machine(options)));
+  }
+  // An apply that failed needs its journal until another has finished the work.
+  if (is_state_temporary(options) && options.command == "apply") {
+    host::Files().remove_tree(state_directory(options, open_machine(options)));
+  }
 }
 
 Network network_of(const Options& options, const resources::Machine& machine) {
@@ -107,7 +142,7 @@ Network network_of(const Options& options, const resources::Machine& machine) {
   }
   // Behind sudo, the user's own credentials serve if root has none. A link there is not followed.
   const Path theirs = machine.user.value_or(machine.self).home / ".netrc";
-  const bool usable = !machine.facts.image && is_readable(theirs) &&
+  const bool usable = !machine.is_tree() && is_readable(theirs) &&
                       host::Files().inspect(theirs).type == FileType::regular;
   network.netrc =
       first_readable({first_variable({"NETRC"}), (host::current_user().home / ".netrc").str(),

@@ -10,6 +10,11 @@ namespace provision::cli {
 Path absolute(const std::string& text);
 Path state_directory(const Options& options, const resources::Machine& machine);
 Path cache_directory(const Options& options, const resources::Machine& machine);
+// The machine or tree that the flags name.
+resources::Machine open_machine(const Options& options);
+// Inside an image, the usual folders are others, which go when the work is done.
+bool is_state_temporary(const Options& options);
+void remove_image_folders(const Options& options);
 Network network_of(const Options& options, const resources::Machine& machine);
 
 }  // namespace provision::cli

@@ -5,8 +5,10 @@
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
 #include "base/redact.hpp"
-#include "host/files.hpp"
+#include "cli/defaults.hpp"
+#include "host/probe.hpp"
 #include "host/system.hpp"
+#include "lock/bundled_recipe.hpp"
 #include "recipe/yaml.hpp"
 #include "resources/kind.hpp"
 #include "stack/stack.hpp"
@@ -114,7 +116,62 @@ Options with_choices(Options options, const plan::SavedPlan& saved) {
   options.prune = saved.prunes;
   options.replaced = saved.replaced;
   options.user = options.user ? options.user : saved.user;
+  if ((options.locked && !saved.lock) || options.lock_file ||
+      (options.no_first_boot && saved.first_boot)) {
+    throw Error("--locked, --lock-file and --no-first-boot would change a saved plan",
+                "make a new plan with them");
+  }
+  if (options.image != saved.image && !(saved.for_tree && options.image.empty())) {
+    throw Error(saved.image.empty() ? "the plan was made without --image"
+                                    : "the plan was made with --image " + saved.image,
+                "give the same here");
+  }
+  options.image = saved.image;
+  options.no_first_boot = !saved.first_boot;
+  options.locked = saved.lock.has_value();
   return options;
+}
+
+bool names_archive(const Options& options) {
+  constexpr size_t k_tar_header = 512;
+  const host::Files files;
+  return lock::is_archive(
+      host::Probe(files).start((folder_of(options) / options.recipe).str(), k_tar_header));
+}
+
+Input read_bundle(Options options) {
+  if (options.out_file && options.command == "plan") {
+    throw Error("a bundle's plan cannot be saved", "`--format markdown` writes it down for review");
+  }
+  if (options.command == "lock" || options.command == "bundle" || options.lock_file ||
+      options.catalog || !options.upgrades.empty()) {
+    throw Error("a bundle has its own lock and catalog",
+                "leave it as it is, or start from the recipe");
+  }
+  const auto builder = resources::Machine::open(std::nullopt, std::nullopt);
+  const Path cache = cache_directory(options, builder);
+  resources::Workbench bench(builder, cache, {});
+  const lock::OpenBundle bundle =
+      lock::open_bundle(folder_of(options) / options.recipe, fetch::Cache(cache / "downloads"),
+                        [&](const std::string& hash) {
+                          return bench.cache(builder.self, "bundles/" + hash.substr(0, 16));
+                        });
+  // The lock's own check refuses a variable or an extra that needs other packages.
+  options.choices.variables.insert(bundle.manifest.variables.begin(),
+                                   bundle.manifest.variables.end());
+  append(options.choices.extras, bundle.manifest.extras);
+  options.recipe = (bundle.folder / bundle.manifest.recipe).str();
+  options.locked = true;
+  if (const Path catalog = bundle.folder / lock::k_bundled_catalog;
+      host::Files().inspect(catalog).exists()) {
+    options.catalog = catalog;
+  }
+  Input input{.options = options,
+              .recipe = recipe::load(options.recipe, options.choices, whole_recipe_shape()),
+              .lock = read_lock(bundle.folder / lock::k_bundled_lock).value_or(lock::LockFile{}),
+              .is_bundle = true};
+  lock::follow_moves(input.recipe, bundle);
+  return input;
 }
 
 }  // namespace
@@ -124,6 +181,9 @@ recipe::Shape whole_recipe_shape() {
 }
 
 Input read_input(const Options& options) {
+  if (names_archive(options)) {
+    return read_bundle(options);
+  }
   Input input{options};
   const std::string path = (folder_of(options) / options.recipe).str();
   const auto text = text_named(options);
@@ -138,11 +198,45 @@ Input read_input(const Options& options) {
     require_left_out(input.saved->plan, input);
     input.recipe.texts[path] = *text;  // For the run after a reboot.
   }
+  if (input.saved && input.saved->plan.lock) {
+    input.lock = lock::read_lock_file(options.recipe, *input.saved->plan.lock);
+  } else if (options.locked) {
+    input.lock = read_lock(lock_path(input));
+    if (!input.lock) {
+      throw Error("there is no lock at " + lock_path(input).str(), "`provision lock` writes it");
+    }
+  }
   return input;
+}
+
+Path lock_path(const Input& input) {
+  const Options& options = input.options;
+  if (options.lock_file) {
+    return folder_of(options) / *options.lock_file;
+  }
+  const Path path = folder_of(options) / options.recipe;
+  const auto text = input.recipe.texts.find(path.str());
+  if (text == input.recipe.texts.end() || text->second.type != FileType::regular) {
+    return folder_of(options) / (replace_all(input.recipe.name, "/", "_") + ".lock");
+  }
+  const std::string name = path.name();
+  const bool has_ending = name.ends_with(".yaml") || name.ends_with(".yml");
+  return path.parent() / (name.substr(0, has_ending ? name.rfind('.') : name.size()) + ".lock");
+}
+
+std::optional<lock::LockFile> read_lock(const Path& path) {
+  if (!host::Files().inspect(path).exists()) {
+    return std::nullopt;
+  }
+  return lock::read_lock_file(path.str(), host::read_input(path.str(), limits::k_recipe_size.most));
 }
 
 std::string name_in_recipe(const std::string& file, const Options& options) {
   Options own{.recipe = file, .choices = {.variables = options.choices.variables}};
+  if (names_archive(own)) {
+    own.cache_directory = options.cache_directory;
+    return read_input(own).recipe.name;
+  }
   const recipe::Text text = text_named(own).value_or(recipe::Text{});
   Problems ignored;
   std::string name = recipe::parse_yaml(file, text.text, ignored)["name"].text;
@@ -162,7 +256,12 @@ plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine
                         .upgrades = options.upgrades,
                         .user = options.user,
                         .for_tree = options.root.has_value(),
-                        .checks = plan::saved_checks(plan)};
+                        .checks = plan::saved_checks(plan),
+                        .image = options.image,
+                        .first_boot = !options.no_first_boot};
+  if (input.lock) {
+    saved.lock = lock::write_lock_file(*input.lock);
+  }
   if (machine.user && machine.user->uid != machine.self.uid) {
     saved.user = machine.user->name;
   }

@@ -1,19 +1,26 @@
 #pragma once
 
 #include "cli/options.hpp"
+#include "lock/lock_file.hpp"
 #include "plan/plan_file.hpp"
 
 namespace provision::cli {
 
-// What the command line names: a recipe, or a saved plan and the recipe that it holds.
+// What the command line names: a recipe, or a saved plan or a bundle and the recipe in that.
 struct Input {
   Options options;  // With a saved plan's choices.
   recipe::Recipe recipe;
   std::optional<plan::PlanFile> saved;
+  std::optional<lock::LockFile> lock;  // Under --locked.
+  bool is_bundle = false;
 };
 
 recipe::Shape whole_recipe_shape();
 Input read_input(const Options& options);
+// RECIPE.lock beside the recipe, or in the working folder for one that is no file.
+Path lock_path(const Input& input);
+// Unset if there is no such file.
+std::optional<lock::LockFile> read_lock(const Path& path);
 // The name of the recipe in a file, which need not be valid any more.
 std::string name_in_recipe(const std::string& file, const Options& options);
 

@@ -2,6 +2,7 @@
 
 #include "apply/resume.hpp"
 #include "cli/commands.hpp"
+#include "cli/defaults.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/documents.hpp"
 #include "host/system.hpp"
@@ -33,9 +34,14 @@ Exit run(const Strings& arguments, Options& options, Console& console) {
       {"check", run_check},       {"verify", run_verify}, {"doctor", run_doctor},
       {"show", run_show},         {"facts", run_facts},   {"list", run_list},
       {"schema", run_schema},     {"undo", run_undo},     {"remove", run_remove},
-      {"history", run_history},   {"cache", run_cache},
+      {"history", run_history},   {"cache", run_cache},   {"lock", run_lock},
+      {"bundle", run_bundle},     {"sbom", run_sbom},
   };
-  return commands.at(options.command)(options, console);
+  const Exit exit = commands.at(options.command)(options, console);
+  if (exit == Exit::done) {
+    remove_image_folders(options);
+  }
+  return exit;
 }
 
 Exit run_and_report(const Strings& arguments) {

@@ -35,6 +35,29 @@ std::vector<Misuse> misuses_of_pruning(const Options& options) {
   };
 }
 
+std::vector<Misuse> misuses_of_images(const Options& options) {
+  const auto is = [&](const Strings& commands) { return includes(commands, options.command); };
+  return {
+      {options.locked && !is({"plan", "apply", "check", "verify", "bundle", "sbom"}),
+       "--locked belongs to `plan`, `apply`, `check`, `verify`, `bundle` and `sbom`",
+       "leave it out here"},
+      {options.lock_file && !options.locked && !is({"lock", "bundle", "sbom"}),
+       "--lock-file goes with --locked", "add that, or leave it out"},
+      {options.lock_file && options.out_file && is({"lock"}),
+       "--lock-file and --out both name the lock", "give one of them"},
+      {!options.upgrades.empty() && (options.locked || is({"bundle"})),
+       "--upgrade contradicts a lock", "run `provision lock` again, which chooses all afresh"},
+      {is({"bundle"}) && !options.out_file, "`bundle` needs --out FILE",
+       "name the file to write, such as stack.tar"},
+      {options.dry_run && is({"lock", "bundle"}), "--dry-run does not go with `lock` and `bundle`",
+       "leave it out; they change nothing but the file that they write"},
+      {!options.image.empty() && (options.fresh || options.facts_file || is({"doctor"})),
+       "--image goes with neither a preview nor `doctor`", "leave it out here"},
+      {options.no_first_boot && options.image.empty() && !options.root,
+       "--no-first-boot goes with --root or --image", "leave it out here"},
+  };
+}
+
 std::vector<Misuse> misuses_of(const Options& options) {
   const auto is = [&](const Strings& commands) { return includes(commands, options.command); };
   const int previews = (options.fresh ? 1 : 0) + (options.facts_file ? 1 : 0);
@@ -52,8 +75,12 @@ std::vector<Misuse> misuses_of(const Options& options) {
        "give the others as files"},
       {options.junit_file && !is({"verify", "apply"}), "--junit belongs to `verify` and `apply`",
        "leave it out here"},
-      {(options.plan_file || (has_format && !previews_reversal)) && !is({"plan"}),
-       "--out and --format belong to `plan`", "leave them out here"},
+      {has_format && !previews_reversal && !is({"plan"}), "--format belongs to `plan`",
+       "leave it out here"},
+      {options.out_file && !is({"plan", "lock", "bundle", "sbom", "verify"}),
+       "--out belongs to `plan`, `lock`, `bundle`, `sbom` and `verify`", "leave it out here"},
+      {options.metrics_file && !is({"check", "verify"}),
+       "--prometheus belongs to `check` and `verify`", "leave it out here"},
       {options.reboot && is({"undo", "remove"}), "--reboot belongs to `apply`",
        "reboot when this has said that it is needed"},
       {options.junit_file == "-" && options.json,
@@ -67,7 +94,7 @@ std::vector<Misuse> misuses_of(const Options& options) {
       {previews > 0 && !is({"plan", "show"}),
        "--fresh and --facts make previews, which cannot be applied or checked",
        "use them with `plan`"},
-      {previews > 0 && options.plan_file, "a preview cannot be applied, so it cannot be saved",
+      {previews > 0 && options.out_file, "a preview cannot be applied, so it cannot be saved",
        "plan on the machine itself, or on one just like it"},
       {previews + (options.root ? 1 : 0) > 1,
        "--fresh, --facts and --root each name another machine", "give one of them"},
@@ -79,6 +106,7 @@ std::vector<Misuse> misuses_of(const Options& options) {
 void refuse_misuse(const Options& options) {
   std::vector<Misuse> misuses = misuses_of(options);
   append(misuses, misuses_of_pruning(options));
+  append(misuses, misuses_of_images(options));
   for (const auto& misuse : misuses) {
     if (misuse.applies) {
       throw Error(misuse.message, misuse.hint);

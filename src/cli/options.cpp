@@ -25,7 +25,7 @@ struct CommandHelp {
   Argument argument;
 };
 
-constexpr std::array<CommandHelp, 14> k_commands{{
+constexpr std::array<CommandHelp, 17> k_commands{{
     {"validate", "Check a recipe's syntax and versions", Argument::required},
     {"plan", "Show what apply would do, and change nothing", Argument::required},
     {"apply", "Plan, show, run and verify", Argument::required},
@@ -33,6 +33,10 @@ constexpr std::array<CommandHelp, 14> k_commands{{
     {"verify", "Prove that the GPUs work, and the stack on them", Argument::optional},
     {"doctor", "Say what is wrong with this machine or a log, and how to mend it",
      Argument::optional},
+    {"lock", "Write down the exact versions and hashes of all that a recipe installs",
+     Argument::required},
+    {"bundle", "Write one file that provisions a machine with no network", Argument::required},
+    {"sbom", "Print what is installed, as CycloneDX JSON", Argument::required},
     {"history", "List past runs, or show one", Argument::run},
     {"undo", "Take back a run, by default the last", Argument::run},
     {"remove", "Uninstall what a recipe has made", Argument::required},
@@ -76,8 +80,9 @@ class Parser {
             "RUN", [this](const std::string& text) { m_options.run = number_for("RUN", text); },
             "A number from `provision history`");
       } else if (command.argument != Argument::none) {
-        sub->add_option("RECIPE", m_options.recipe,
-                        "A file, - for standard input, a shipped recipe's name, or a saved plan");
+        sub->add_option(
+            "RECIPE", m_options.recipe,
+            "A file, - for standard input, a shipped recipe's name, a saved plan or a bundle");
       }
     }
     m_app.require_subcommand(0, 1);
@@ -90,6 +95,7 @@ class Parser {
     add_network_flags();
     add_run_flags();
     add_plan_flags();
+    add_image_flags();
     add_pruning_flags();
     add_verify_flags();
     add_doctor_flags();
@@ -223,11 +229,21 @@ class Parser {
   }
 
   void add_plan_flags() {
-    add_value("--out", "FILE", "Save the plan, for `apply FILE`",
-              [this](const auto& file) { m_options.plan_file = file; });
+    add_value("--out", "FILE", "Where to write the plan, bundle, SBOM or verify's JSON",
+              [this](const auto& file) { m_options.out_file = file; });
     add_choice("--format", "FORMAT", "Print the plan as text, markdown or html",
                {"text", "markdown", "html"},
                [this](const auto& format) { m_options.format = format; });
+  }
+
+  void add_image_flags() {
+    add_choice("--image", "KIND", "Build an image of a machine or a container, from inside it",
+               {"machine", "container"}, [this](const auto& kind) { m_options.image = kind; });
+    m_app.add_flag("--no-first-boot", m_options.no_first_boot,
+                   "Give an image no unit that verifies it at its first boot");
+    m_app.add_flag("--locked", m_options.locked, "Install just what the lock says, with no solver");
+    add_value("--lock-file", "FILE", "The lock, if it is not beside the recipe",
+              [this](const auto& file) { m_options.lock_file = file; });
   }
 
   void add_pruning_flags() {
@@ -251,6 +267,8 @@ class Parser {
                 m_options.verify_timeout);
     add_value("--junit", "FILE", "Write the checks as JUnit XML; - is standard output",
               [this](const auto& file) { m_options.junit_file = file; });
+    add_value("--prometheus", "FILE", "Write the result of check or verify for node_exporter",
+              [this](const auto& file) { m_options.metrics_file = file; });
   }
 
   void add_doctor_flags() {

@@ -30,7 +30,10 @@ struct Options {
   std::optional<std::string> log_file;      // "-" is standard input.
   std::optional<std::string> junit_file;    // "-" is standard output.
   std::optional<std::string> verify_depth;  // "quick", "standard" or "full".
-  std::optional<std::string> plan_file;     // --out
+  std::optional<std::string> out_file;
+  std::optional<std::string> lock_file;
+  std::optional<std::string> metrics_file;  // --prometheus
+  std::string image;                        // "machine" or "container"; empty without --image.
   std::string format = "text";
   Network network;  // Only what the flags say.
   std::chrono::seconds lock_timeout{600};
@@ -45,6 +48,8 @@ struct Options {
   bool reboot = false;
   bool dry_run = false;
   bool prune = false;
+  bool locked = false;
+  bool no_first_boot = false;
   bool fix = false;
   bool report = false;
   bool resumed = false;  // This run is the one after --reboot's reboot.

@@ -1,5 +1,7 @@
 #include "cli/output_file.hpp"
 
+#include <fmt/core.h>
+
 #include "base/error.hpp"
 #include "cli/defaults.hpp"
 #include "host/accounts.hpp"
@@ -16,6 +18,18 @@ void require_output_place(const std::string& flag, const std::string& name) {
       files.inspect(path.parent()).type != FileType::directory ||
       !files.may_write_in(path.parent())) {
     throw Error(flag + " cannot write " + name, "name a file in a folder that you can write");
+  }
+}
+
+void require_replaceable(const std::string& name, std::string_view sort,
+                         bool (*is_same)(std::string_view start)) {
+  constexpr size_t k_start = 4096;
+  require_output_place("--out", name);
+  // It may be the recipe, or a file that the recipe names.
+  const std::string start = host::Files().read_start(absolute(name), k_start).value_or("");
+  if (!start.empty() && !is_same(start)) {
+    throw Error(fmt::format("--out would overwrite {}, which is no {}", name, sort),
+                "name another file, or delete that one");
   }
 }
 

@@ -9,6 +9,9 @@ namespace provision::cli {
 
 // Throws an Error unless it can be written, so that this is known before the work is done.
 void require_output_place(const std::string& flag, const std::string& name);
+// The same for --out, and unless what is there is empty or, by its start, of the same sort.
+void require_replaceable(const std::string& name, std::string_view sort,
+                         bool (*is_same)(std::string_view start));
 // A new file gets `mode`.
 void write_output(const std::string& name, std::string_view content, Mode mode);
 

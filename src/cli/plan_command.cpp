@@ -1,27 +1,13 @@
 #include <fmt/core.h>
 
-#include "base/limits.hpp"
 #include "base/quote.hpp"
 #include "cli/commands.hpp"
-#include "cli/defaults.hpp"
 #include "cli/documents.hpp"
 #include "cli/output_file.hpp"
 #include "cli/review.hpp"
-#include "host/files.hpp"
 
 namespace provision::cli {
 namespace {
-
-// It may be the recipe, or a file that the recipe names.
-void require_nothing_lost(const std::string& name) {
-  const host::Files files;
-  const uint64_t size = files.follow(absolute(name)).size;
-  if (size > 0 && (size > limits::k_plan_size.most ||
-                   !plan::is_plan_file(files.read(absolute(name)).value_or("")))) {
-    throw Error(fmt::format("--out would overwrite {}, which is no saved plan", name),
-                "name another file, or delete that one");
-  }
-}
 
 // It is private, since its diffs quote files that others may not be allowed to read.
 Sha256 save(const Workspace& workspace, const plan::Plan& plan, const std::string& name) {
@@ -35,11 +21,11 @@ Sha256 save(const Workspace& workspace, const plan::Plan& plan, const std::strin
 
 Lines closing_text(const Workspace& workspace, const plan::Plan& plan, const Options& options,
                    const std::optional<Sha256>& saved_as) {
-  if (saved_as && options.plan_file) {
+  if (saved_as && options.out_file) {
     return {{},
-            {fmt::format("Saved as {}, sha256 {}.", *options.plan_file, saved_as->hex())},
+            {fmt::format("Saved as {}, sha256 {}.", *options.out_file, saved_as->hex())},
             {fmt::format("`{}` takes these steps and no others.",
-                         command_line({"provision", "apply", *options.plan_file}))}};
+                         command_line({"provision", "apply", *options.out_file}))}};
   }
   if (plan.totals().changes == 0) {
     return {};
@@ -71,15 +57,14 @@ Exit run_plan(const Options& options, Console& console) {
 
 Exit show_plan(Workspace& workspace, const Options& options, Console& console) {
   const Project& project = workspace.project();
-  if (options.plan_file) {
-    require_output_place("--out", *options.plan_file);
-    require_nothing_lost(*options.plan_file);
+  if (options.out_file) {
+    require_replaceable(*options.out_file, "saved plan", plan::is_plan_file);
   }
   const plan::Plan plan = workspace.plan(project.machine.imagined ? resources::Depth::preview
                                                                   : resources::Depth::solve);
   std::optional<Sha256> saved_as;
-  if (options.plan_file) {
-    saved_as = save(workspace, plan, *options.plan_file);
+  if (options.out_file) {
+    saved_as = save(workspace, plan, *options.out_file);
   } else if (workspace.input().saved) {
     saved_as = workspace.input().saved->sha256;
   }

@@ -67,6 +67,7 @@ struct OperationText {
     return edit.after ? fmt::format("write {} ({})", edit.title(), edit.after->type())
                       : "delete " + edit.title();
   }
+  std::string operator()(const RecordArchive& record) const { return "write " + record.path.str(); }
   std::string operator()(const ChangePackages& /*packages*/) const { return ""; }
   std::string operator()(const BuildModule& /*build*/) const { return ""; }
   std::string operator()(const Reboot& /*reboot*/) const { return ""; }

@@ -4,12 +4,16 @@
 
 #include "base/encoding.hpp"
 #include "base/quote.hpp"
+#include "base/redact.hpp"
 #include "cli/defaults.hpp"
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "host/system.hpp"
+#include "image/goals.hpp"
+#include "lock/fit.hpp"
 #include "plan/order.hpp"
 #include "recipe/conditions.hpp"
+#include "recipe/yaml.hpp"
 #include "resources/kind.hpp"
 #include "stack/expectation.hpp"
 #include "stack/installed.hpp"
@@ -41,6 +45,31 @@ std::string recipe_name(const std::string& given, const Options& options,
               known.empty()
                   ? "no recipe owns anything; give the --root, --user and sudo that apply had"
                   : suggest(given, known));
+}
+
+const Lock& lock_for(const lock::LockFile& locks, const Facts& facts) {
+  const Lock* found = locks.find(facts);
+  if (found == nullptr) {
+    Problem problem{"the lock has no section for " + lock::target_of(facts),
+                    "run `provision lock` on such a system, or with --root on its tree"};
+    for (const auto& entry : locks.targets) {
+      problem.details.push_back("it has one for " + entry.first);
+    }
+    throw Error(problem);
+  }
+  return *found;
+}
+
+resources::Machine machine_of(const Input& input) {
+  resources::Machine machine = machine_for(input.options, input.recipe);
+  machine.from_bundle = input.is_bundle || input.options.command == "bundle";
+  return machine;
+}
+
+Network network_for(const Options& options, const Project& project) {
+  Network network = network_of(options, project.machine);
+  network.mirrors.insert(network.mirrors.begin(), project.logins.begin(), project.logins.end());
+  return network;
 }
 
 }  // namespace
@@ -75,38 +104,91 @@ resources::Machine machine_for(const Options& options, const recipe::Recipe& rec
                     decode_text(*options.facts_file,
                                 host::read_input(*options.facts_file, k_largest_facts))),
                 options.user)
-          : resources::Machine::open(options.root, options.user);
+          : open_machine(options);
   for (const auto& target : recipe.targets) {
     recipe::require_target(target, machine.facts);
   }
   return machine;
 }
 
+bool has_first_boot(const Options& options, const resources::Machine& machine) {
+  const Facts& facts = machine.facts;
+  return facts.image && !facts.container && !machine.imagined && machine.self.is_root() &&
+         !options.no_first_boot && facts.arch == host::machine_architecture();
+}
+
 Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
-                 const stack::Catalog& catalog, const Strings& upgrades)
+                 const stack::Catalog& catalog, const Options& options, const lock::LockFile* locks)
     : name(recipe.name),
       texts(recipe.texts),
       machine(std::move(for_machine)),
       part(recipe.select(machine.facts)) {
-  const resources::Setting setting{machine, [&] { return catalog.micromamba(machine.facts); }};
-  stack::Request request{part.stack, part.resources, name, recipe.folder, upgrades};
+  const Lock* locked = locks != nullptr ? &lock_for(*locks, machine.facts) : nullptr;
+  const resources::Setting setting{machine, [&] {
+                                     return locked != nullptr && locked->micromamba
+                                                ? *locked->micromamba
+                                                : catalog.micromamba(machine.facts);
+                                   }};
+  stack::Request request{part.stack, part.resources, name, recipe.folder, options.upgrades};
   request.installed = stack::read_installed(request, setting);
-  stack = stack::resolve(request, machine.facts, catalog);
+  stack = locked != nullptr ? lock::resolve_as_locked(request, machine.facts, catalog, *locked)
+                            : stack::resolve(request, machine.facts, catalog);
   part.resources = stack.resources;
+  if (machine.facts.image && !machine.imagined) {
+    logins = image::take_logins(part.resources, options.network);
+  }
   goals = plan::order(resources::goals_of(part.resources, setting));
   expected = stack::expectation_of(request, stack, catalog, setting);
+  if (locked != nullptr) {
+    lock::require_fit(*locked, lock::choices_of(part.stack, stack), goals);
+    lock = lock::with_logins(*locked, goals);
+  }
+  if (includes(Strings{"plan", "apply", "check"}, options.command)) {
+    add_image_goals(options);
+  }
+}
+
+image::Checklist Project::checklist() const {
+  image::Checklist list{.recipe = name, .needs_gpu = stack.needs_gpu, .expected = expected};
+  if (machine.user) {
+    list.user = machine.user->name;
+  }
+  for (const auto& check : part.checks) {
+    list.commands.push_back({check.keys["id"].text, check.keys["run"].texts()});
+  }
+  return list;
+}
+
+void Project::add_image_goals(const Options& options) {
+  if (!machine.facts.image || machine.imagined || !machine.self.is_root()) {
+    return;
+  }
+  if (auto lists = image::archive_lists(goals, machine)) {
+    goals.push_back(std::move(lists));
+  }
+  if (has_first_boot(options, machine) && (stack.needs_gpu || !part.checks.empty())) {
+    image::Checklist list = checklist();
+    std::string basis = list.user.value_or("") + recipe::to_yaml(part.stack);
+    for (const auto& command : list.commands) {
+      basis += command.id + command_line(command.run);
+    }
+    list.basis = Sha256::of(redact(basis)).hex();
+    goals.push_back(image::first_boot(list, options.upgrades.empty() && !lock, machine));
+  }
 }
 
 Workspace::Workspace(Input input, Console& console)
     : m_input(std::move(input)),
-      m_project(m_input.recipe, machine_for(m_input.options, m_input.recipe),
-                stack::Catalog(m_input.options.catalog), m_input.options.upgrades),
+      m_project(m_input.recipe, machine_of(m_input), stack::Catalog(m_input.options.catalog),
+                m_input.options, m_input.lock ? &*m_input.lock : nullptr),
       m_state(state_directory(m_input.options, m_project.machine), m_project.machine),
       m_bench(m_project.machine, cache_directory(m_input.options, m_project.machine),
-              network_of(m_input.options, m_project.machine)),
+              network_for(m_input.options, m_project)),
       m_downloader(fetch::Cache(cache_directory(m_input.options, m_project.machine) / "downloads"),
                    m_bench.network(), sink_for(console)),
-      m_services{m_project.machine, m_state, m_downloader, m_bench, sink_for(console)} {
+      m_services{m_project.machine, m_state,
+                 m_downloader,      m_bench,
+                 sink_for(console), m_project.lock ? &*m_project.lock : nullptr} {
   host::catch_interrupts();
 }
 
@@ -222,7 +304,8 @@ plan::Plan Workspace::plan(resources::Depth depth) {
 
 std::string Workspace::heading() const {
   const resources::Machine& machine = m_project.machine;
-  std::string where = machine.facts.image ? "the tree " + machine.root.str() : "this machine";
+  std::string where = machine.facts.image ? "this image" : "this machine";
+  where = machine.is_tree() ? "the tree " + machine.root.str() : where;
   where = machine.imagined ? "a new install" : where;
   const std::string& system = machine.facts.description;
   const std::string what = (machine.imagined ? "Preview of " : "Plan for ") + m_project.name;

@@ -3,7 +3,7 @@
 #include "apply/ownership.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
-#include "model/expectation.hpp"
+#include "image/checklist.hpp"
 #include "plan/plan.hpp"
 #include "stack/stack.hpp"
 
@@ -16,10 +16,16 @@ Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog);
 // The machine that the flags name: this one, a tree, or an imagined one.
 resources::Machine machine_for(const Options& options, const recipe::Recipe& recipe);
 
+// Whether an image gets the unit that verifies it.
+bool has_first_boot(const Options& options, const resources::Machine& machine);
+
 // A recipe taken through the stages before planning, for one machine.
 struct Project {
   Project(const recipe::Recipe& recipe, resources::Machine for_machine,
-          const stack::Catalog& catalog, const Strings& upgrades = {});
+          const stack::Catalog& catalog, const Options& options = {},
+          const lock::LockFile* locks = nullptr);
+
+  [[nodiscard]] image::Checklist checklist() const;
 
   std::string name;
   recipe::Texts texts;
@@ -28,12 +34,18 @@ struct Project {
   stack::Resolution stack;
   resources::Goals goals;
   Expectation expected;
+  std::optional<Lock> lock;    // Under --locked, with the recipe's credentials.
+  std::vector<Mirror> logins;  // Which an image's repositories are written without.
+
+ private:
+  void add_image_goals(const Options& options);
 };
 
 // A project with the means to plan and apply it.
 class Workspace {
  public:
   Workspace(const Options& options, Console& console) : Workspace(read_input(options), console) {}
+  Workspace(Input input, Console& console);
   // With an empty recipe, for the commands that work from the records alone.
   static Workspace without_recipe(const Options& options, Console& console);
 
@@ -57,8 +69,6 @@ class Workspace {
   [[nodiscard]] Lines text_of(const plan::Plan& plan) const;
 
  private:
-  Workspace(Input input, Console& console);
-
   resources::ReversalGoals reversal_for(const Named& named, resources::Depth depth);
   std::vector<Step> leftovers(const Named& named);
 

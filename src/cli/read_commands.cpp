@@ -3,6 +3,7 @@
 
 #include "base/redact.hpp"
 #include "cli/commands.hpp"
+#include "cli/defaults.hpp"
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
@@ -14,7 +15,6 @@
 namespace provision::cli {
 namespace {
 
-using resources::Depth;
 using resources::Machine;
 
 // What `when` leaves out on the imagined machine must make sense too, each by itself, on a system
@@ -98,28 +98,6 @@ Exit run_validate(const Options& options, Console& console) {
   return Exit::done;
 }
 
-Exit run_check(const Options& options, Console& console) {
-  Workspace workspace(options, console);
-  const Project& project = workspace.project();
-  const plan::Plan plan = workspace.plan(Depth::look);
-  const size_t changes = plan.totals().changes;
-  if (options.json) {
-    console.document(plan_document(project.name, project.stack, plan));
-  } else if (changes == 0) {
-    console.result(
-        {{fmt::format("No drift: everything is as {} says.", project.name), Tone::good}});
-  } else {
-    console.result(drift_text(plan));
-    console.result({{fmt::format("Drift in {} of {}. `provision plan` shows what would mend it.",
-                                 changes, count_of(plan.steps.size(), "step")),
-                     Tone::strong}});
-  }
-  if (!options.json) {
-    console.result(leftovers_text(plan));
-  }
-  return changes == 0 ? Exit::done : Exit::drift;
-}
-
 Exit run_show(const Options& options, Console& console) {
   const recipe::Recipe recipe = read_input(options).recipe;
   // A recipe for another system is shown as it would be there.
@@ -131,7 +109,7 @@ Exit run_show(const Options& options, Console& console) {
     });
   }
   const Project project(recipe, Machine::imagine(machine_for(where, recipe).facts, options.user),
-                        stack::Catalog(options.catalog), options.upgrades);
+                        stack::Catalog(options.catalog), options);
   const Value resolved = resolved_recipe(recipe, project);
   if (options.json) {
     console.document(show_document(resolved, project.stack));
@@ -149,7 +127,7 @@ Exit run_show(const Options& options, Console& console) {
 }
 
 Exit run_facts(const Options& options, Console& console) {
-  const Facts facts = Machine::open(options.root, options.user).facts;
+  const Facts facts = open_machine(options).facts;
   if (options.json) {
     console.document(facts_document(facts));
     return Exit::done;

@@ -15,16 +15,17 @@ namespace {
 using verify::Checks;
 using verify::Depth;
 
-Check run_own_check(const Resource& check, const host::UserEnvironment& environment,
-                    const resources::Services& services) {
-  const std::string& id = check.keys["id"].text;
+Check run_own_check(const image::Checklist::Command& check,
+                    const host::UserEnvironment& environment, const resources::Machine& machine,
+                    Console& console) {
+  const std::string& id = check.id;
   try {
     Strings arguments;
-    for (const auto& argument : check.keys["run"].texts()) {
-      arguments.push_back(resources::with_home(argument, services.machine));
+    for (const auto& argument : check.run) {
+      arguments.push_back(resources::with_home(argument, machine));
     }
     const CommandResult result = host::run(environment.launch(arguments, std::chrono::minutes(10)));
-    services.events(Trace{result.out + result.err});
+    console.on(Trace{result.out + result.err});
     const Strings said =
         split_lines(trim(result.ok() || trim(result.err).empty() ? result.out : result.err));
     const std::string how = result.timed_out ? "ran past its time limit"
@@ -53,8 +54,11 @@ class Verifier {
       return Check{"gpu", CheckStatus::skipped, "--skip-verify", Rung::driver};
     }
     if (m_machine.facts.image) {
+      const bool has_unit = m_options.command == "apply" && has_first_boot(m_options, m_machine);
       return Check{"gpu", CheckStatus::deferred,
-                   "a tree does not run; use `provision verify` once it has booted", Rung::driver};
+                   has_unit ? "until the image's first boot"
+                            : "an image does not run; use `provision verify` once it does",
+                   Rung::driver};
     }
     if (before_reboot) {
       return Check{"gpu", CheckStatus::deferred, "until after the reboot", Rung::driver};
@@ -77,6 +81,20 @@ class Verifier {
                    .facts = m_machine.facts,
                    .time_limit = m_options.verify_timeout},
                   [&](Checks checks) { add(std::move(checks)); });
+  }
+
+  void work_through(const image::Checklist& list, bool before_reboot) {
+    const std::optional<Check> instead = excuse(before_reboot);
+    if (list.needs_gpu) {
+      instead ? add({*instead}) : climb(list.expected);
+    }
+    Checks own;
+    for (const auto& check : list.commands) {
+      own.push_back(instead
+                        ? Check{check.id, instead->status, instead->detail}
+                        : run_own_check(check, terminal_for(list.expected), m_machine, m_console));
+    }
+    add(own);
   }
 
   const host::UserEnvironment& terminal_for(const Expectation& stack) {
@@ -153,17 +171,7 @@ Verification verify_project(const Workspace& workspace, const Options& options, 
                             bool before_reboot, Console& console) {
   const Project& project = workspace.project();
   Verifier verifier(project.machine, options, depth, console);
-  const std::optional<Check> excuse = verifier.excuse(before_reboot);
-  if (project.stack.needs_gpu) {
-    excuse ? verifier.add({*excuse}) : verifier.climb(project.expected);
-  }
-  Checks own;
-  for (const auto& check : project.part.checks) {
-    own.push_back(excuse ? Check{check.keys["id"].text, excuse->status, excuse->detail}
-                         : run_own_check(check, verifier.terminal_for(project.expected),
-                                         workspace.services()));
-  }
-  verifier.add(own);
+  verifier.work_through(project.checklist(), before_reboot);
   return verifier.finish([&] {
     size_t changes = 0;
     Problems ignored;  // The checks have said what is wrong.
@@ -176,11 +184,16 @@ Verification verify_project(const Workspace& workspace, const Options& options, 
   });
 }
 
-Verification verify_machine(const resources::Machine& machine, const Options& options,
+Verification verify_machine(const resources::Machine& machine,
+                            const std::optional<image::Checklist>& list, const Options& options,
                             Console& console) {
   Verifier verifier(machine, options, Depth::standard, console);
-  const std::optional<Check> excuse = verifier.excuse(false);
-  excuse ? verifier.add({*excuse}) : verifier.climb(std::nullopt);
+  if (list) {
+    verifier.work_through(*list, false);
+  } else {
+    const std::optional<Check> excuse = verifier.excuse(false);
+    excuse ? verifier.add({*excuse}) : verifier.climb(std::nullopt);
+  }
   return verifier.finish([] { return size_t{0}; });
 }
 

@@ -31,8 +31,9 @@ struct Verification {
 // These print each rung as it ends, and then the cause of a failure. --verify overrides `depth`.
 Verification verify_project(const Workspace& workspace, const Options& options, verify::Depth depth,
                             bool before_reboot, Console& console);
-// With no recipe.
-Verification verify_machine(const resources::Machine& machine, const Options& options,
+// With no recipe, or with what an image keeps of one.
+Verification verify_machine(const resources::Machine& machine,
+                            const std::optional<image::Checklist>& list, const Options& options,
                             Console& console);
 
 }  // namespace provision::cli

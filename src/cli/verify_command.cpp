@@ -1,26 +1,50 @@
+#include "base/limits.hpp"
 #include "cli/commands.hpp"
+#include "cli/defaults.hpp"
 #include "cli/documents.hpp"
 #include "cli/junit.hpp"
+#include "cli/metrics.hpp"
+#include "cli/output_file.hpp"
 #include "cli/verification_text.hpp"
+#include "host/probe.hpp"
 
 namespace provision::cli {
 namespace {
 
-Verification verify_as_asked(const Options& options, Console& console) {
-  if (!options.recipe.empty()) {
-    return verify_project(Workspace(options, console), options, verify::Depth::standard, false,
-                          console);
+std::optional<image::Checklist> checklist_named(const std::string& name) {
+  const host::Files files;
+  // A pipe gives its text only once, and counts as not there.
+  const std::string text =
+      host::Probe(files).start(absolute(name).str(), limits::k_recipe_size.most);
+  return image::is_checklist(text) ? std::optional(image::read_checklist(name, text))
+                                   : std::nullopt;
+}
+
+// Also gives the recipe's name.
+std::pair<std::string, Verification> verify_as_asked(Options options, Console& console) {
+  const auto list = options.recipe.empty() ? std::nullopt : checklist_named(options.recipe);
+  if (!options.recipe.empty() && !list) {
+    const Workspace workspace(options, console);
+    return {workspace.project().name,
+            verify_project(workspace, options, verify::Depth::standard, false, console)};
   }
-  const auto machine = resources::Machine::open(options.root, options.user);
+  options.user = list && !options.user ? list->user : options.user;
+  const auto machine = open_machine(options);
   host::catch_interrupts();
-  return verify_machine(machine, options, console);
+  return {list ? list->recipe : "", verify_machine(machine, list, options, console)};
 }
 
 }  // namespace
 
 Exit run_verify(const Options& options, Console& console) {
   require_junit_place(options);
-  const Verification verification = verify_as_asked(options, console);
+  if (options.out_file) {
+    require_replaceable(*options.out_file, "result of `verify`", [](std::string_view start) {
+      return start.starts_with("{\n  \"format_version\"");
+    });
+  }
+  Metrics metrics(options);
+  const auto [recipe, verification] = verify_as_asked(options, console);
   if (verification.checks.empty()) {
     console.result({{"Nothing to verify: the recipe has no GPU component and no `verify`."}});
   } else if (const Lines verdict = verdict_text(verification, options); !verdict.empty()) {
@@ -28,6 +52,11 @@ Exit run_verify(const Options& options, Console& console) {
     console.result(verdict);
   }
   write_junit(verification, options, console);
+  metrics.write(recipe, verification);
+  // A boot that is cut short leaves the check to the next.
+  if (options.out_file && !verification.interrupted) {
+    write_output(*options.out_file, verification_document(verification), k_file_mode);
+  }
   if (options.json) {
     console.document(verification_document(verification));
   }

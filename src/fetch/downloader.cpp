@@ -9,6 +9,7 @@
 #include "base/redact.hpp"
 #include "fetch/cache_transfer.hpp"
 #include "fetch/transfer.hpp"
+#include "fetch/url.hpp"
 
 namespace provision::fetch {
 namespace {
@@ -81,14 +82,30 @@ Downloader::Downloader(Cache cache, Network network, EventSink events)
   }
 }
 
+std::string Downloader::address_of(const Download& download) const {
+  constexpr size_t k_largest_page = size_t{64} << 20U;
+  const std::string address = m_network.mirrored(download.url);
+  if (download.link.empty()) {
+    return address;
+  }
+  const std::string page =
+      read(download.url + (address.starts_with("file:") ? "index.html" : ""), k_largest_page);
+  const auto found = link_in(page, address, download.link);
+  if (!found) {
+    throw Error(download_problem(address, "it does not list " + download.link,
+                                 "use a mirror that has that file, or run `provision lock` again"));
+  }
+  // A link that stays on the mirror has been mirrored already.
+  return m_network.unmirrored(*found) != *found ? *found : m_network.mirrored(*found);
+}
+
 void Downloader::fetch(const std::vector<Download>& downloads) const {
   std::set<std::string> seen;
   std::deque<CacheTransfer> lacking;
   std::vector<Transfer*> transfers;
   for (const auto& download : downloads) {
     if (seen.insert(download.sha256.hex()).second && !m_cache.find(download.sha256)) {
-      transfers.push_back(
-          &lacking.emplace_back(m_network.mirrored(download.url), download, m_cache, m_events));
+      transfers.push_back(&lacking.emplace_back(address_of(download), download, m_cache, m_events));
     }
   }
   perform(transfers, m_network, m_events);
@@ -99,6 +116,16 @@ void Downloader::fetch_unchecked(const std::string& url) const {
     CacheTransfer transfer(m_network.mirrored(url), place, m_cache, m_events);
     perform({&transfer}, m_network, m_events);
   }
+}
+
+Download Downloader::fetch_current(const std::string& url) const {
+  const host::Files files;
+  const Path place = m_cache.unchecked_place_of(url);
+  files.remove(place);
+  fetch_unchecked(url);
+  Download download{url, files.hash(place), files.inspect(place).size};
+  files.rename(place, m_cache.place_of(download.sha256));
+  return download;
 }
 
 std::optional<uint64_t> Downloader::size_of(const std::string& url) const {

@@ -141,6 +141,26 @@ std::string display_name(const std::string& url) {
   return path.is_root() ? parsed.get(CURLUPART_HOST) : percent_decode(path.name());
 }
 
+std::optional<std::string> link_in(std::string_view page, const std::string& url,
+                                   const std::string& name) {
+  constexpr std::string_view k_start = "href=";
+  for (size_t at = page.find(k_start); at != std::string_view::npos; at = page.find(k_start)) {
+    page.remove_prefix(at + k_start.size());
+    page.remove_prefix(page.starts_with('"') || page.starts_with('\'') ? 1 : 0);
+    const std::string link =
+        replace_all(page.substr(0, page.find_first_of("\"'#> ")), "&amp;", "&");
+    const std::string path = link.substr(0, link.find('?'));
+    if (percent_decode(path.substr(path.rfind('/') + 1)) == name) {
+      ParsedUrl target(url);
+      target.set(CURLUPART_URL, link);
+      const std::string found = target.get(CURLUPART_URL);
+      // A server must not make this process read its own machine's files.
+      return is_file_url(found) && !is_file_url(url) ? std::nullopt : std::optional(found);
+    }
+  }
+  return std::nullopt;
+}
+
 std::string carry_login(const std::string& origin, const std::string& target) {
   const ParsedUrl from(origin);
   ParsedUrl to(target);

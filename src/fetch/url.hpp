@@ -15,6 +15,9 @@ std::optional<Path> local_path_of(const std::string& url);
 std::string file_url(const Path& path);
 // The last part of the path, or the host if there is none.
 std::string display_name(const std::string& url);
+// Where the page at `url` links to a file called `name`; unset if it does not.
+std::optional<std::string> link_in(std::string_view page, const std::string& url,
+                                   const std::string& name);
 // `target`, with the user and password of `origin` if scheme, host and port are the same.
 std::string carry_login(const std::string& origin, const std::string& target);
 

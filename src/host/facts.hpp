@@ -7,6 +7,7 @@ namespace provision::host {
 
 // Reads files only. For an `image`, nothing of the running machine counts: not its kernel, cards
 // or driver, nor that it is WSL or a container.
-Facts gather_facts(const FileView& files, bool image);
+// It is for a container only `for_container`.
+Facts gather_facts(const FileView& files, bool image, bool for_container = false);
 
 }  // namespace provision::host

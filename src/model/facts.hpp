@@ -27,7 +27,7 @@ struct Facts {
   std::string package_manager;  // "apt", "dnf" or "yum"
   bool wsl = false;
   bool container = false;
-  bool image = false;  // A tree under --root, not a running machine.
+  bool image = false;  // It will run elsewhere: a tree under --root, or a guest under --image.
   std::vector<Gpu> gpus;
   bool has_driver = false;     // NVIDIA's. Under WSL it is Windows's, and its version is unknown.
   std::string driver;          // The version that is loaded.

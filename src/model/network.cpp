@@ -1,5 +1,7 @@
 #include "model/network.hpp"
 
+#include "base/redact.hpp"
+
 namespace provision {
 namespace {
 
@@ -27,6 +29,27 @@ std::string Network::mirrored(std::string_view url) const {
       longest = from.size();
       result = std::string(without_last_slashes(mirror.to)).append(url.substr(longest));
     }
+  }
+  return result;
+}
+
+std::string Network::unmirrored(std::string_view text) const {
+  std::vector<Mirror> forms;
+  for (const auto& mirror : mirrors) {
+    const std::string from(without_last_slashes(mirror.from));
+    const std::string to(without_last_slashes(mirror.to));
+    // Tools often leave the user and password out of what they record.
+    append(forms, {{from, to}, {from, without_login(to)}});
+  }
+  std::ranges::stable_sort(forms, std::greater<>(),
+                           [](const Mirror& each) { return each.to.size(); });
+  std::string result;
+  while (!text.empty()) {
+    const auto found = std::ranges::find_if(forms, [&](const Mirror& each) {
+      return text.starts_with(each.to) && !is_word(text.substr(each.to.size(), 1), ".:_-%");
+    });
+    result += found != forms.end() ? found->from : text.substr(0, 1);
+    text.remove_prefix(found != forms.end() ? found->to.size() : 1);
   }
   return result;
 }

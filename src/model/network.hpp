@@ -26,6 +26,8 @@ struct Network {
   // The address to use for `url`. The longest prefix wins. A prefix matches whole parts of the
   // path only, and a slash at its end, or at the end of its replacement, makes no difference.
   [[nodiscard]] std::string mirrored(std::string_view url) const;
+  // `text` with each mirror's address replaced by the one that it stands for.
+  [[nodiscard]] std::string unmirrored(std::string_view text) const;
 };
 
 }  // namespace provision

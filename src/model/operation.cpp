@@ -6,8 +6,8 @@ namespace provision {
 
 std::string_view type_of(const Operation& operation) {
   constexpr std::array<std::string_view, std::variant_size_v<Operation>> k_names{
-      "write", "make_directory", "link",   "set_attributes", "remove",  "unpack",
-      "run",   "packages",       "reboot", "build_module",   "registry"};
+      "write", "make_directory", "link",   "set_attributes", "remove",   "unpack",
+      "run",   "packages",       "reboot", "build_module",   "registry", "record_archive"};
   return k_names.at(operation.index());
 }
 

@@ -65,6 +65,12 @@ struct Unpack {
   Attributes attributes;
 };
 
+// Writes the list of an archive's files, which is not known before it has been fetched.
+struct RecordArchive {
+  Path path;
+  Download archive;
+};
+
 // An entry in Windows's list of installed programs.
 struct WantedProgram {
   std::string name;     // A glob.
@@ -108,14 +114,15 @@ struct BuildModule {
 // An exact step installs `shown` and nothing else. An open one solves again, and stops at a
 // removal or downgrade that is not in it.
 struct ChangePackages {
-  std::variant<PackageTransaction, CondaTransaction, PipTransaction> transaction;
+  AnyTransaction transaction;
   Solution shown;
   bool forced = false;  // No solver is asked: it returns to a known set, or completes one.
 };
 
 // All that a step can do. Only the executor performs these.
-using Operation = std::variant<WriteFile, MakeFolder, MakeLink, SetAttributes, RemovePath, Unpack,
-                               RunCommand, ChangePackages, Reboot, BuildModule, EditVariable>;
+using Operation =
+    std::variant<WriteFile, MakeFolder, MakeLink, SetAttributes, RemovePath, Unpack, RunCommand,
+                 ChangePackages, Reboot, BuildModule, EditVariable, RecordArchive>;
 
 std::string_view type_of(const Operation& operation);
 std::optional<Path> path_of(const Operation& operation);

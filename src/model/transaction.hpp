@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "base/error.hpp"
@@ -89,5 +90,7 @@ struct PipTransaction {
   bool user_site = false;
   bool absent = false;
 };
+
+using AnyTransaction = std::variant<PackageTransaction, CondaTransaction, PipTransaction>;
 
 }  // namespace provision

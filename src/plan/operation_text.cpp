@@ -94,6 +94,10 @@ std::string text_of(const Unpack& unpack) {
                      text_of({layout.mode, unpack.attributes.owner, unpack.attributes.group}));
 }
 
+std::string text_of(const RecordArchive& record) {
+  return fmt::format("list the files of {} in {}", text_of(record.archive), text_of(record.path));
+}
+
 std::string text_of(const Installer& installer) {
   return (installer.sha256 ? "sha256:" + installer.sha256->hex() : installer.name) +
          (installer.signer.empty() ? "" : ", signed by " + quote_sh(installer.signer));

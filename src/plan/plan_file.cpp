@@ -1,23 +1,15 @@
 #include "plan/plan_file.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
-#include <nlohmann/json.hpp>
 
-#include "base/encoding.hpp"
+#include "plan/sealed_json.hpp"
 
 namespace provision::plan {
 namespace {
 
-// Its keys are sorted, so the hash does not depend on their order in a file.
 using Json = nlohmann::json;
 
-constexpr int k_format_version = 1;
-constexpr int k_deepest_nesting = 8;
-// Sorts first, so that a file that was cut short is still known for a plan.
-constexpr const char* k_kind_key = "$kind";
-constexpr std::string_view k_kind = "provision-plan";
+constexpr SealedFormat k_format{"plan", 1, "copy it again, or make a new one with `plan --out`"};
 constexpr auto k_type_names =
     std::to_array<std::string_view>({"missing", "regular", "directory", "link", "other"});
 
@@ -27,11 +19,6 @@ Json or_null(const std::optional<std::string>& text) {
 
 std::optional<std::string> optional_text(const Json& json) {
   return json.is_null() ? std::nullopt : std::optional(json.get<std::string>());
-}
-
-std::string text_of(const Json& json, int indent) {
-  // What people read is ASCII, so that it cannot repaint their terminal.
-  return json.dump(indent, ' ', indent >= 0, Json::error_handler_t::replace);
 }
 
 Json json_of(const SavedStep& step) {
@@ -88,29 +75,13 @@ SavedPlan plan_of(const Json& json) {
   plan.user = optional_text(json.at("user"));
   json.at("checks").get_to(plan.checks);
   plan.for_tree = json.at("for_tree");
+  plan.image = json.value("image", "");
+  plan.first_boot = json.value("first_boot", true);
+  plan.lock = optional_text(json.value("lock", Json()));
   for (const auto& step : json.at("steps")) {
     plan.steps.push_back(step_of(step));
   }
   return plan;
-}
-
-Error damage(const std::string& name, const std::string& how) {
-  return Error(fmt::format("the plan {} is damaged: {}", name, how),
-               "copy it again, or make a new one with `plan --out`");
-}
-
-Json parse(const std::string& name, std::string_view bytes) {
-  const auto limit_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > k_deepest_nesting) {
-      throw damage(name, "it is nested too deeply");
-    }
-    return true;
-  };
-  Json json = Json::parse(decode_text(name, bytes), limit_depth, false);
-  if (!json.is_object()) {
-    throw damage(name, "it is not whole JSON");
-  }
-  return json;
 }
 
 }  // namespace
@@ -128,42 +99,24 @@ std::string write_plan_file(const SavedPlan& plan) {
   for (const auto& [name, value] : plan.variables) {
     recipe["variables"][name] = or_null(value);
   }
-  Json json{{k_kind_key, k_kind},        {"format_version", k_format_version},
-            {"recipe", recipe},          {"user", or_null(plan.user)},
-            {"for_tree", plan.for_tree}, {"checks", plan.checks},
-            {"steps", Json::array()}};
+  Json json{{"recipe", recipe},      {"user", or_null(plan.user)},    {"for_tree", plan.for_tree},
+            {"image", plan.image},   {"first_boot", plan.first_boot}, {"lock", or_null(plan.lock)},
+            {"checks", plan.checks}, {"steps", Json::array()}};
   for (const auto& step : plan.steps) {
     json["steps"].push_back(json_of(step));
   }
-  json["sha256"] = Sha256::of(text_of(json, -1)).hex();
-  return text_of(json, 2) + "\n";
+  return seal(k_format, json);
 }
 
 bool is_plan_file(std::string_view bytes) {
-  std::string text(bytes);
-  std::erase_if(text,
-                [](char byte) { return byte <= ' ' || byte > '~'; });  // UTF-16, marks, blanks.
-  return text.starts_with('{') && contains(text, fmt::format(R"("{}":"{}")", k_kind_key, k_kind));
+  return is_sealed(k_format, bytes);
 }
 
 PlanFile read_plan_file(const std::string& name, std::string_view bytes) {
-  Json json = parse(name, bytes);
-  try {
-    if (const int version = json.at("format_version"); version > k_format_version) {
-      throw Error(fmt::format("the plan {} has format {}, and this provision reads up to {}", name,
-                              version, k_format_version),
-                  "use the provision that made it, or a newer one");
-    }
-    const std::string stated = json.at("sha256");
-    json.erase("sha256");
-    const Sha256 sha256 = Sha256::of(text_of(json, -1));
-    if (sha256.hex() != stated) {
-      throw damage(name, "its content does not match its hash");
-    }
-    return {plan_of(json), sha256};
-  } catch (const Json::exception& error) {
-    throw damage(name, error.what());
-  }
+  SavedPlan plan;
+  const Sha256 sha256 =
+      unseal(k_format, name, bytes, [&](const Json& json) { plan = plan_of(json); });
+  return {plan, sha256};
 }
 
 }  // namespace provision::plan

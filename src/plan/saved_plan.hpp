@@ -39,7 +39,10 @@ struct SavedPlan {
   std::vector<SavedStep> steps;  // Those that change something.
   Strings checks;
   bool prunes = false;
-  Strings replaced;  // Names of recipes.
+  Strings replaced;   // Names of recipes.
+  std::string image;  // --image
+  bool first_boot = true;
+  std::optional<std::string> lock;  // Its text, under --locked.
 };
 
 SavedStep saved_step(const Step& step, const resources::Machine& machine);

@@ -111,7 +111,7 @@ class Ledger {
   Demand& in_target(const Path& path, const User& user) {
     const resources::Machine& machine = m_services.machine;
     const Path real = machine.files(user).resolve(path);
-    return at(machine.facts.image ? machine.root / real.str().substr(1) : real);
+    return at(machine.is_tree() ? machine.root / real.str().substr(1) : real);
   }
 
   const resources::Services& m_services;

@@ -16,9 +16,21 @@ class CommandGoal final : public Goal {
  public:
   explicit CommandGoal(RunCommand run) : m_run(std::move(run)) {}
 
+  void add_wants(Wants& wants) const override {
+    if (const auto& installer = m_run.installer; installer && installer->sha256) {
+      wants.files.push_back({installer->url, *installer->sha256});
+    } else if (installer) {
+      wants.unhashed.push_back(installer->url);
+    }
+  }
+
   void plan(Step& step, Context& context) const override {
     const ProjectedView files = context.files(step.user);
     RunCommand run = m_run;
+    if (run.installer && !run.installer->sha256 && context.lock != nullptr) {
+      const auto locked = context.lock->file_at(run.installer->url);
+      run.installer->sha256 = locked ? std::optional(locked->sha256) : std::nullopt;
+    }
     const Guard& guard = m_run.guard;
     if (context.depth == Depth::preview) {
       run.guard.unless.clear();
@@ -179,7 +191,7 @@ bool is_guarded(const RunCommand& run, const User& user, const host::FileView& f
     result = bench.probe(guard, user);
   } catch (const Error&) {
     // The guard is often the very program that the command installs.
-    if (host::interrupted() || (bench.machine().facts.image && !bench.machine().self.is_root())) {
+    if (host::interrupted() || (bench.machine().is_tree() && !bench.machine().self.is_root())) {
       throw;
     }
     return false;

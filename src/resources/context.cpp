@@ -33,7 +33,8 @@ void Context::require_download(Step& step, Download download) const {
     download.size = host::Files().follow(*file).size;
   } else {
     if (depth == Depth::solve && (!download.size || bench.network().offline)) {
-      download.size = downloader.size_of(download.url);
+      const auto size = downloader.size_of(download.url);
+      download.size = download.link.empty() ? size : download.size;
     }
     step.download_bytes += download.size.value_or(0);
     step.sizes_known = step.sizes_known && download.size;

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "fetch/downloader.hpp"
+#include "model/lock.hpp"
 #include "model/named.hpp"
 #include "model/step.hpp"
 #include "resources/projected_view.hpp"
@@ -27,6 +28,7 @@ struct Services {
   const fetch::Downloader& downloader;
   Workbench& bench;
   EventSink events;
+  const Lock* lock = nullptr;  // Under --locked.
 };
 
 // What a goal is given to plan with.

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "model/value.hpp"
+#include "model/wants.hpp"
 #include "resources/context.hpp"
 
 namespace provision::resources {
@@ -14,10 +15,17 @@ class Goal {
 
   // Adds findings and operations to `step`, and what they will leave behind to the projection.
   virtual void plan(Step& step, Context& context) const = 0;
+  virtual void add_wants(Wants& /*wants*/) const {}
   // Takes on the work of a goal with the same `batch`.
   virtual void absorb(const Goal& /*other*/) {}
   // Hears of a path inside `folder` that another goal owns.
   virtual void cede(const Path& /*path*/) {}
+
+  [[nodiscard]] Wants wants() const {
+    Wants all;
+    add_wants(all);
+    return all;
+  }
 
   // Its id, kind, title, resources, position, user and reason: how its step starts out.
   Step outline;

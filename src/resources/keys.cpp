@@ -96,7 +96,11 @@ Path path_of(const Value& value, const Resource& resource, const Machine& machin
       throw Error("no shell reads a path, so $HOME would be a folder's name",
                   "write ~ for the home");
     }
-    if (machine.facts.image && !text.starts_with('/')) {
+    if (machine.from_bundle && !Path::is_absolute(text) && !text.starts_with('%')) {
+      throw Error("in a bundle, a path on the machine cannot be relative to the recipe",
+                  "start it with / or ~; put a script in place with `file` before you run it");
+    }
+    if (machine.is_tree() && !text.starts_with('/')) {
       throw Error("under --root, a path in the tree cannot be relative to the recipe",
                   "start it with / or ~");
     }

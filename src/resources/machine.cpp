@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/facts.hpp"
+#include "host/probe.hpp"
 #include "host/system.hpp"
 
 namespace provision::resources {
@@ -45,14 +46,22 @@ User root_user() {
   return {.name = "root", .home = Path("/root")};
 }
 
-void refuse_other_targets(const std::optional<Path>& root, const std::optional<std::string>& user) {
-  if (root) {
-    throw Error("--root has no meaning on Windows", "run provision on the machine itself");
+void refuse_other_targets(const std::optional<Path>& root, const std::optional<std::string>& user,
+                          Image image) {
+  if (root || image != Image::none) {
+    throw Error(fmt::format("{} has no meaning on Windows", root ? "--root" : "--image"),
+                "run provision on the machine itself");
   }
   if (user && !host::Accounts().find_user(*user)) {
     throw Error("on Windows, --user cannot name another user",
                 fmt::format("sign in as {}, and run the same command without it", *user));
   }
+}
+
+bool is_in_user_namespace() {
+  const host::Files files;
+  const Strings map = split_words(host::Probe(files).text("/proc/self/uid_map"));
+  return !map.empty() && map != Strings{"0", "0", std::to_string(UINT32_MAX)};
 }
 
 std::optional<User> choose_user(const Machine& machine, std::optional<std::string> name) {
@@ -62,12 +71,16 @@ std::optional<User> choose_user(const Machine& machine, std::optional<std::strin
     name = behind_sudo;
   }
   if (!name) {
-    return image ? std::nullopt : std::optional(machine.self);
+    // Whoever builds a container is its user too.
+    const bool is_for_others =
+        machine.is_tree() || (image && machine.self.is_root() && !machine.facts.container);
+    return is_for_others ? std::nullopt : std::optional(machine.self);
   }
   auto user = machine.accounts.find_user(*name);
   if (!user) {
-    throw Error(fmt::format("this {} has no user '{}'", image ? "tree" : "machine", *name),
-                "give --user a name that its /etc/passwd has");
+    throw Error(
+        fmt::format("this {} has no user '{}'", machine.is_tree() ? "tree" : "machine", *name),
+        "give --user a name that its /etc/passwd has");
   }
   if (!machine.self.is_root() && user->uid != machine.self.uid) {
     throw Error(fmt::format("only root can provision for '{}'", *name), "run it with sudo");
@@ -77,23 +90,25 @@ std::optional<User> choose_user(const Machine& machine, std::optional<std::strin
 
 }  // namespace
 
-Machine Machine::open(const std::optional<Path>& root,
-                      const std::optional<std::string>& user_name) {
+Machine Machine::open(const std::optional<Path>& root, const std::optional<std::string>& user_name,
+                      Image image) {
   if (host::is_windows()) {
-    refuse_other_targets(root, user_name);
+    refuse_other_targets(root, user_name, image);
   }
   Machine machine;
   machine.root = host::Files().resolve(root.value_or(Path()));
-  const bool image = !machine.root.is_root();
+  const bool is_tree = machine.is_tree();
   if (host::Files().inspect(machine.root).type != FileType::directory) {
     throw Error(fmt::format("--root {} is not a folder", root.value_or(Path()).str()),
                 "make the tree first, for example with mmdebstrap");
   }
   const host::Files files(machine.root);
-  machine.facts = host::gather_facts(files, image);
-  machine.accounts = image ? host::Accounts(files) : host::Accounts();
+  machine.facts =
+      host::gather_facts(files, is_tree || image != Image::none, image == Image::container);
+  machine.in_user_namespace = !host::is_windows() && is_in_user_namespace();
+  machine.accounts = is_tree ? host::Accounts(files) : host::Accounts();
   machine.self = host::current_user();
-  if (image && machine.self.is_root()) {
+  if (machine.facts.image && machine.self.is_root()) {
     machine.self = root_user();
   }
   machine.user = choose_user(machine, user_name);
@@ -119,8 +134,10 @@ Machine Machine::imagine(Facts facts, const std::optional<std::string>& user_nam
 
 const User& Machine::target_user() const {
   if (!user) {
-    throw Error("this needs a home, and under --root there is none without --user",
-                "add --user NAME, with a user of that tree");
+    throw Error(
+        fmt::format("this needs a home, and under {} there is none without --user",
+                    is_tree() ? "--root" : "--image"),
+        fmt::format("add --user NAME, with a user of that {}", is_tree() ? "tree" : "image"));
   }
   return *user;
 }

@@ -9,11 +9,14 @@
 
 namespace provision::resources {
 
+enum class Image { none, machine, container };
+
 // The machine or tree being provisioned, and for whom. It offers no way to write.
 class Machine {
  public:
-  // This machine, or the tree at `root`. `user_name` is --user.
-  static Machine open(const std::optional<Path>& root, const std::optional<std::string>& user_name);
+  // This machine, or the tree at `root`. `user_name` is --user. A tree is always an image.
+  static Machine open(const std::optional<Path>& root, const std::optional<std::string>& user_name,
+                      Image image = Image::none);
   // One that exists only as a description: nothing but an empty home is on it.
   static Machine imagine(Facts facts, const std::optional<std::string>& user_name);
 
@@ -23,7 +26,11 @@ class Machine {
   std::optional<User> user;  // Whose home ~ is.
   host::Accounts accounts;
   bool imagined = false;
+  bool in_user_namespace = false;  // Then root is root over little but the tree.
+  bool from_bundle = false;        // Then the recipe has no folder on the machine.
 
+  // Whether its programs run chrooted.
+  [[nodiscard]] bool is_tree() const { return !root.is_root(); }
   // Throws an Error if there is none.
   [[nodiscard]] const User& target_user() const;
   [[nodiscard]] bool is_in_home(const Path& path) const;

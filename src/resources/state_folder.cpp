@@ -5,10 +5,13 @@
 
 namespace provision::resources {
 
-StateFolder::StateFolder(const Path& state_directory, const Machine& machine) {
-  const std::string root = machine.facts.image
-                               ? "tree-" + Sha256::of(machine.root.str()).hex().substr(0, 16)
-                               : "machine";
+Path index_in_image(const Sha256& archive) {
+  return k_image_folder / "archives" / (archive.hex() + ".json");
+}
+
+StateFolder::StateFolder(const Path& state_directory, const Machine& machine) : m_machine(machine) {
+  const std::string root =
+      machine.is_tree() ? "tree-" + Sha256::of(machine.root.str()).hex().substr(0, 16) : "machine";
   // On Windows the number only tells whether this run is elevated.
   const std::string user = std::to_string(machine.user.value_or(machine.self).uid);
   m_path = state_directory / (machine.facts.is_windows() ? root : root + "-" + user);
@@ -27,7 +30,11 @@ Path StateFolder::unfinished_file(const std::string& step_id) const {
 }
 
 std::optional<ArchiveIndex> StateFolder::archive_index(const Sha256& archive) const {
-  const auto text = host::Files().read(index_file(archive));
+  auto text = host::Files().read(index_file(archive));
+  // A tree is not trusted to say what an archive holds.
+  if (!text && !m_machine.is_tree() && !m_machine.facts.is_windows()) {
+    text = m_machine.files(m_machine.self).read(index_in_image(archive));
+  }
   return text ? fetch::parse_index(*text) : std::nullopt;
 }
 

@@ -5,6 +5,10 @@
 
 namespace provision::resources {
 
+// What an image keeps of provision, for the machines that are made from it.
+inline const Path k_image_folder{"/usr/local/lib/provision"};
+Path index_in_image(const Sha256& archive);
+
 // Where the records of one root and one user lie, outside that root. This class only reads them.
 class StateFolder {
  public:
@@ -28,6 +32,7 @@ class StateFolder {
   [[nodiscard]] Strings reboot_owed(const std::string& boot_id) const;
 
  private:
+  const Machine& m_machine;
   Path m_path;
   Path m_lock_file;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/redact.hpp"
 #include "base/windows_names.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
@@ -13,8 +14,9 @@ namespace {
 // Others may pass through but not list: apt reads keys and writes indexes as the user _apt.
 constexpr Mode k_passable{0711};
 
-Path share_root() {
-  return host::k_share_folder / "host";
+// `path`, which lies within `from`, in the same place below `to`.
+Path moved(const Path& path, const Path& from, const Path& to) {
+  return path == from ? to : to / path.str().substr(from.str().size() + (from.is_root() ? 0 : 1));
 }
 
 // What this terminal alone has on its Path stays, behind the registry's folders.
@@ -38,11 +40,12 @@ Workbench::Workbench(const Machine& machine, Path cache_directory, Network netwo
       m_first_variables(WindowsVariables(machine).all()) {}
 
 Workbench::~Workbench() {
-  try {
-    if (m_scratch) {
-      m_files.remove_tree(*m_scratch);
-    }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): litter must not hide a run's outcome.
+  if (m_scratch) {
+    m_stagings.push_back(*m_scratch);
+  }
+  Problems litter;  // It must not hide a run's outcome.
+  for (const auto& folder : m_stagings) {
+    litter.attempt({}, [&] { m_files.remove_tree(folder); });
   }
 }
 
@@ -59,13 +62,14 @@ Path Workbench::own_folder(const Path& parent, const User& user, std::string_vie
     files.make_folders(Path() / tool, {tool == "apt" ? k_passable : k_private_folder_mode});
   }
   files.make_folders(inner);
-  return share(top) / folder;
+  return share_as(top, fmt::format("{}-{}", parent == m_scratch ? "scratch" : "cache", user.uid)) /
+         folder;
 }
 
 Path Workbench::scratch(const User& user, std::string_view folder) {
   if (!m_scratch) {
     // Another user may be unable to enter this one's own TMPDIR.
-    const bool alone = m_machine.facts.image || host::is_windows() || !m_machine.self.is_root();
+    const bool alone = m_machine.is_tree() || host::is_windows() || !m_machine.self.is_root();
     m_scratch =
         m_files.make_unique_folder(alone ? host::temporary_folder() : Path("/tmp"), "provision-");
     m_files.set_permissions(*m_scratch, {k_passable});
@@ -76,7 +80,7 @@ Path Workbench::scratch(const User& user, std::string_view folder) {
 Path Workbench::cache(const User& user, std::string_view folder) {
   Path seen = own_folder(m_cache / "tools", user, folder);
   try {
-    if (m_machine.facts.image || m_files.as(user).may_write_in(seen)) {
+    if (m_machine.is_tree() || m_files.as(user).may_write_in(seen)) {
       return seen;
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the cache lies where they cannot go.
@@ -103,26 +107,75 @@ Path Workbench::put_copy(const User& user, std::string_view name, const Path& so
   return top / name;
 }
 
-Path Workbench::share(const Path& source) {
-  if (!m_machine.facts.image) {
+Path Workbench::staging(const User& user) {
+  const Path parent = cache(user, "staging");
+  const Path real = on_this_machine(parent);
+  const std::string name = host::Files(real).as(user).make_unique_folder(Path(), "").name();
+  m_stagings.push_back(real / name);
+  return parent / name;
+}
+
+Path Workbench::stage(const User& user, const Path& folder, const std::string& name,
+                      const Path& source) {
+  const Path real = on_this_machine(folder);
+  const host::Files files = host::Files(real).as(user);
+  files.make_folders((Path() / name).parent());
+  try {
+    if (user.uid == m_machine.self.uid) {
+      m_files.make_hard_link(real / name, source);
+      return folder / name;
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): not every file system has them.
+  }
+  const auto file = files.begin_write(Path() / name, {k_private_file_mode});
+  m_files.stream(source, [&](std::string_view data) { file->write(data); });
+  file->commit(false, std::nullopt);
+  return folder / name;
+}
+
+// What programs record of these names says nothing of the builder.
+Path Workbench::share_as(const Path& source, const std::string& name) {
+  if (!m_machine.is_tree()) {
     return source;
   }
-  Path target = share_root() / source.str().substr(1);
-  if (std::ranges::none_of(m_shares,
-                           [&](const auto& old) { return source.is_within(old.source); })) {
-    m_shares.push_back({source, target});
+  for (const auto& old : m_shares) {
+    if (source.is_within(old.source)) {
+      return moved(source, old.source, old.target);
+    }
   }
-  return target;
+  m_shares.push_back({source, host::k_share_folder / name});
+  return m_shares.back().target;
+}
+
+Path Workbench::share(const Path& source) {
+  constexpr size_t k_digits = 12;
+  return share_as(source, Sha256::of(source.str()).hex().substr(0, k_digits) + "/" + source.name());
 }
 
 Path Workbench::on_this_machine(const Path& seen) const {
-  return m_machine.facts.image ? Path(seen.str().substr(share_root().str().size())) : seen;
+  for (const auto& each : m_shares) {
+    if (seen.is_within(each.target)) {
+      return moved(seen, each.target, each.source);
+    }
+  }
+  return seen;
+}
+
+std::string Workbench::unreach(std::string_view text) const {
+  // apt writes file:/ for file:///.
+  std::string plain = replace_all(replace_all(text, "file:///", "file:/"), "file:/", "file:///");
+  for (const auto& each : m_shares) {
+    if (!each.source.is_within(m_cache) && !(m_scratch && each.source.is_within(*m_scratch))) {
+      plain = replace_all(plain, fetch::file_url(each.target), fetch::file_url(each.source));
+    }
+  }
+  return redact(m_network.unmirrored(plain));
 }
 
 std::string Workbench::reach(const std::string& url) {
   std::string address = m_network.mirrored(url);
   const auto path = address.starts_with("file:") ? fetch::local_path_of(address) : std::nullopt;
-  if (m_machine.facts.image && path && m_files.inspect(*path).exists()) {
+  if (m_machine.is_tree() && path && m_files.inspect(*path).exists()) {
     return fetch::file_url(share(*path)) + (address.ends_with('/') ? "/" : "");
   }
   return address;
@@ -130,7 +183,7 @@ std::string Workbench::reach(const std::string& url) {
 
 std::optional<Path> Workbench::ca_file(const User& user) {
   // A new tree often has no authorities of its own.
-  if (!m_network.ca_file && !m_machine.facts.image) {
+  if (!m_network.ca_file && !m_machine.is_tree()) {
     return std::nullopt;
   }
   std::string bundle = host::system_authorities();
@@ -144,7 +197,7 @@ std::optional<Path> Workbench::netrc(const User& user) {
     return std::nullopt;
   }
   // Root's credentials are not for the user whom it provisions.
-  if (!m_machine.facts.image && user.uid != m_machine.self.uid &&
+  if (!m_machine.is_tree() && user.uid != m_machine.self.uid &&
       m_files.follow(*m_network.netrc).uid != user.uid) {
     return std::nullopt;
   }
@@ -214,7 +267,7 @@ void Workbench::add_new_variables(Command& command) const {
 host::Launch Workbench::launch(const Command& command, const User& user) const {
   host::Launch launch{command, user};
   add_new_variables(launch.command);
-  if (m_machine.facts.image) {
+  if (m_machine.is_tree()) {
     launch.confinement = {m_machine.root, false, m_shares};
   }
   return launch;

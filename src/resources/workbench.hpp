@@ -30,12 +30,18 @@ class Workbench {
            Mode mode = k_private_file_mode);
   // `source` is a file of this machine.
   Path put_copy(const User& user, std::string_view name, const Path& source);
+  // A new folder for large files, which lies in the cache and is removed like scratch.
+  Path staging(const User& user);
+  // Puts a file of this machine in such a folder, as a hard link where that is safe.
+  Path stage(const User& user, const Path& folder, const std::string& name, const Path& source);
   // Shows a file or folder of this machine to programs inside a tree.
   Path share(const Path& source);
   [[nodiscard]] Path on_this_machine(const Path& seen) const;
 
   // The address that a tool should use.
   std::string reach(const std::string& url);
+  // The reverse, for each address in what a tool has written. Credentials are hidden.
+  [[nodiscard]] std::string unreach(std::string_view text) const;
   std::optional<Path> ca_file(const User& user);
   std::optional<Path> netrc(const User& user);
   // Adds proxies, authorities and credentials, and puts in k_scratch.
@@ -57,6 +63,7 @@ class Workbench {
 
  private:
   Path own_folder(const Path& parent, const User& user, std::string_view folder);
+  Path share_as(const Path& source, const std::string& name);
   void add_new_variables(Command& command) const;
 
   const Machine& m_machine;
@@ -64,6 +71,7 @@ class Workbench {
   Network m_network;
   host::Files m_files;
   std::optional<Path> m_scratch;
+  std::vector<Path> m_stagings;
   std::vector<host::Share> m_shares;
   std::set<std::string> m_done;
   std::map<std::string, std::string> m_first_variables;  // The registry's, as the run began.

@@ -5,7 +5,7 @@ import os
 import pwd
 import shutil
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -18,6 +18,7 @@ from rigs.machine import Machine  # noqa: E402
 from rigs.rehearsal import Stage  # noqa: E402
 from rigs.site import REPOSITORY, need_root  # noqa: E402
 from rigs.web import WebServer  # noqa: E402
+from rigs.world import World  # noqa: E402
 
 
 @contextmanager
@@ -95,6 +96,32 @@ def debian_root(base_root, scratch):
 def image(binary, scratch, debian_root):
     """provision with --root, on a Debian 12 that has no apt sources."""
     return debian.Image(binary, scratch / "image", debian_root)
+
+
+@pytest.fixture
+def new_image(binary, scratch, base_root):
+    """Gives another such image each time, with a cache and state of its own."""
+    numbers = itertools.count(1)
+    with ExitStack() as overlays:
+
+        def make(*flags, base=base_root):
+            folder = scratch / f"build-{next(numbers)}"
+            folder.mkdir()
+            root = overlays.enter_context(debian.overlay(base, folder))
+            made = debian.Image(binary, folder / "image", root)
+            made.flags += flags
+            return made
+
+        yield make
+
+
+@pytest.fixture
+def world(scratch, keyring):
+    """A World, with its `server` and the `flags` that lead there."""
+    made = World(scratch / "world", keyring)
+    with WebServer(made.folder) as made.server:
+        made.flags = made.mirrors(made.server.url)
+        yield made
 
 
 @pytest.fixture

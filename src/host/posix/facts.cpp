@@ -264,9 +264,9 @@ void read_machine(const Probe& probe, Facts& facts) {
 
 }  // namespace
 
-Facts gather_facts(const FileView& files, bool image) {
+Facts gather_facts(const FileView& files, bool image, bool for_container) {
   const Probe probe(files);
-  Facts facts{.family = "linux", .image = image};
+  Facts facts{.family = "linux", .container = for_container, .image = image};
   read_os_release(files, facts);
   facts.package_manager = find_package_manager(probe, facts);
   facts.arch = image ? image_architecture(probe) : probe.text("/proc/sys/kernel/arch");

@@ -109,7 +109,7 @@ Strings find_toolkits(const Probe& probe) {
 
 }  // namespace
 
-Facts gather_facts(const FileView& files, bool /*image*/) {
+Facts gather_facts(const FileView& files, bool /*image*/, bool /*for_container*/) {
   Facts facts{.family = "windows", .os = "windows", .arch = machine_architecture()};
   read_version(facts);
   facts.boot_id = boot_id();

@@ -1,6 +1,7 @@
 #include "resources/apt/apt_output.hpp"
 
 #include "base/version.hpp"
+#include "fetch/url.hpp"
 
 namespace provision::resources {
 namespace {
@@ -104,6 +105,27 @@ Solution parse_sizes(std::string_view output) {
     }
   }
   return sizes;
+}
+
+// "'address' name_version_arch.deb size SHA256:hash"
+std::vector<LockedPackage> parse_addresses(std::string_view output) {
+  constexpr std::string_view k_hash = "SHA256:";
+  std::vector<LockedPackage> packages;
+  for (const auto& line : split_lines(output)) {
+    const Strings words = split_words(line);
+    if (words.size() != 4 || words[0].size() < 3 || !line.starts_with('\'') ||
+        !words[3].starts_with(k_hash)) {
+      continue;
+    }
+    if (const Strings parts = split(words[1], '_'); parts.size() == 3) {
+      packages.push_back({parts[0] + ":" + parts[2].substr(0, parts[2].rfind('.')),
+                          fetch::percent_decode(parts[1]),
+                          "",
+                          {words[0].substr(1, words[0].size() - 2),
+                           Sha256::parse(words[3].substr(k_hash.size())), parse_number(words[2])}});
+    }
+  }
+  return packages;
 }
 
 CommandResult without_progress(CommandResult result) {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "model/command.hpp"
-#include "model/transaction.hpp"
+#include "model/lock.hpp"
 
 // Readers of what apt prints in the C locale.
 namespace provision::resources {
@@ -28,6 +28,8 @@ std::map<std::string, std::string> parse_unmet_versions(std::string_view output)
 Strings parse_broken(std::string_view output);
 // Of `apt-get --print-uris`.
 Solution parse_sizes(std::string_view output);
+// Of the same, with SHA-256 forced: the packages that have such a hash, named "name:arch".
+std::vector<LockedPackage> parse_addresses(std::string_view output);
 CommandResult without_progress(CommandResult result);
 
 }  // namespace provision::resources

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include "resources/apt/apt_lock.hpp"
 #include "resources/apt/apt_setup.hpp"
 #include "resources/apt/apt_solver.hpp"
 #include "resources/apt/apt_sources.hpp"
 #include "resources/apt/dpkg_database.hpp"
+#include "resources/locked.hpp"
 #include "resources/packages/package_goal.hpp"
 
 namespace provision::resources {
@@ -12,6 +14,12 @@ namespace {
 class AptGoal final : public PackageGoal {
  public:
   using PackageGoal::PackageGoal;
+
+  [[nodiscard]] LockedSet lock(const std::set<std::string>& brought,
+                               const std::vector<LockedPackage>& /*earlier*/,
+                               Context& context) const override {
+    return lock_with_apt(named_transaction(context), brought, context);
+  }
 
  private:
   [[nodiscard]] Identity identify(const Path& file, const std::string& shown_as,
@@ -38,7 +46,7 @@ class AptGoal final : public PackageGoal {
   }
 
   [[nodiscard]] std::string obstacle(const Machine& machine) const override {
-    return machine.facts.image && !machine.self.is_root() ? "only root can run a tree's apt" : "";
+    return machine.is_tree() && !machine.self.is_root() ? "only root can run a tree's apt" : "";
   }
 
   void require_sound(const Context& context) const override {
@@ -55,6 +63,12 @@ class AptGoal final : public PackageGoal {
   [[nodiscard]] PackageAnswer guess(const PackageTransaction& transaction, const PackageWork& work,
                                     const Context& /*context*/) const override {
     return {.command = open_apt_command(transaction, work), .work = work};
+  }
+
+  [[nodiscard]] Strings locked_command(const PackageTransaction& transaction,
+                                       const PackageWork& work) const override {
+    return locked_apt_command({fmt::format("{}/*.deb", k_locked_folder)}, transaction.options,
+                              work);
   }
 
   void show_marks(Step& step, const PackageWork& work, Context& /*context*/) const override {

@@ -22,6 +22,12 @@ class RepositoryGoal final : public FileGoal {
   Strings added_components;
   bool refresh = false;
 
+  void add_wants(Wants& wants) const override {
+    if (key) {
+      add_key(*key, wants);
+    }
+  }
+
   void plan(Step& step, Context& context) const override {
     require_package_manager(context.machine);
     if (key) {
@@ -35,7 +41,8 @@ class RepositoryGoal final : public FileGoal {
     if (key && context.depth == Depth::solve) {
       require_no_clash(read_sources(context.files(step.user)), list);
     }
-    if (refresh && step.changes()) {
+    if (refresh && step.changes() &&
+        !(context.lock != nullptr && context.bench.network().offline)) {
       const Strings update{"apt-get", "update"};
       step.commands.push_back(update);
       step.operations.emplace_back(RunCommand{{update}, {}, true});

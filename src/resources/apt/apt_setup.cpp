@@ -4,6 +4,7 @@
 
 #include "fetch/url.hpp"
 #include "host/system_path.hpp"
+#include "resources/apt/dpkg_database.hpp"
 #include "resources/files/file_goal.hpp"
 
 namespace provision::resources {
@@ -17,8 +18,9 @@ bool is_address(std::string_view word) {
 
 class Setup {
  public:
-  Setup(const host::FileView& files, const Services& services)
-      : m_files(files),
+  Setup(const host::FileView& files, const Services& services, AptUse use)
+      : m_use(use),
+        m_files(files),
         m_services(services),
         m_bench(services.bench),
         m_user(services.machine.self) {}
@@ -29,6 +31,11 @@ class Setup {
     }
     for (const char* name : {"sources.list.d", "preferences.d", "trusted.gpg.d", "local.d"}) {
       m_bench.scratch(m_user, m_folder + "/" + name);
+    }
+    if (m_use == AptUse::files_only) {
+      m_bench.put(m_user, m_folder + "/sources.list", "");
+      m_bench.put(m_user, k_configuration, configuration());
+      return {};
     }
     copy_sources("sources.list");
     copy_pins("preferences");
@@ -140,6 +147,20 @@ class Setup {
         {"Dpkg::Use-Pty", "false"},
         {"Dpkg::Options::", "--force-confold"},
     };
+    if (m_use != AptUse::solving) {
+      settings["Dir::Cache::pkgcache"] = settings["Dir::Cache::srcpkgcache"] = "";
+      settings["Dir::Cache::Archives"] =
+          m_bench.scratch(m_user, m_folder + "/archives/partial").parent().str();
+    }
+    if (m_use == AptUse::locking) {
+      settings["Dir::State::status"] =
+          m_bench.put(m_user, m_folder + "/status", m_files.read(k_dpkg_status).value_or("")).str();
+      settings["Acquire::ForceHash"] = "SHA256";
+    }
+    // _apt cannot read the private cache, and in a user namespace it need not exist.
+    if (m_use == AptUse::files_only || m_services.machine.in_user_namespace) {
+      settings["APT::Sandbox::User"] = "root";
+    }
     if (const auto bundle = m_bench.ca_file(m_user)) {
       settings["Acquire::https::CaInfo"] = bundle->str();
     }
@@ -219,6 +240,7 @@ class Setup {
     });
   }
 
+  AptUse m_use;
   const host::FileView& m_files;
   const Services& m_services;
   Workbench& m_bench;
@@ -246,8 +268,8 @@ Command apt_command(Strings arguments, Workbench& bench) {
                        bench.machine().self);
 }
 
-Strings set_up_apt(const host::FileView& files, const Services& services) {
-  return Setup(files, services).run();
+Strings set_up_apt(const host::FileView& files, const Services& services, AptUse use) {
+  return Setup(files, services, use).run();
 }
 
 bool is_copied_for_apt(const Path& path) {

@@ -1,7 +1,6 @@
 #include "resources/apt/dpkg_database.hpp"
 
 namespace provision::resources {
-namespace {
 
 std::vector<std::string_view> paragraphs_of(std::string_view text) {
   std::vector<std::string_view> paragraphs;
@@ -17,8 +16,6 @@ std::string full_name(std::string_view paragraph) {
          std::string(control_field(paragraph, "Architecture"));
 }
 
-}  // namespace
-
 std::string_view control_field(std::string_view paragraph, std::string_view name) {
   while (!paragraph.empty()) {
     const std::string_view line = paragraph.substr(0, paragraph.find('\n'));
@@ -31,7 +28,7 @@ std::string_view control_field(std::string_view paragraph, std::string_view name
 }
 
 DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme::deb) {
-  const std::string status = files.read(Path("/var/lib/dpkg/status")).value_or("");
+  const std::string status = files.read(k_dpkg_status).value_or("");
   const auto paragraphs = paragraphs_of(status);
   for (const auto paragraph : paragraphs) {
     if (control_field(paragraph, "Package") == "dpkg") {
@@ -53,6 +50,8 @@ DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme
         .half_done = words[1] != "ok" ||
                      !includes(Strings{"installed", "config-files", "not-installed"}, words[2]),
         .held = words[0] == "hold",
+        .essential = control_field(paragraph, "Essential") == "yes",
+        .architecture = std::string(control_field(paragraph, "Architecture")),
         .provides = std::string(control_field(paragraph, "Provides")),
         .needs = std::string(control_field(paragraph, "Pre-Depends")) + "," +
                  std::string(control_field(paragraph, "Depends")) + "," +

@@ -5,6 +5,8 @@
 
 namespace provision::resources {
 
+inline const Path k_dpkg_status{"/var/lib/dpkg/status"};
+
 // dpkg's status file, and apt's record of what was installed automatically.
 class DpkgDatabase final : public PackageDatabase {
  public:
@@ -14,6 +16,9 @@ class DpkgDatabase final : public PackageDatabase {
   [[nodiscard]] Strings names_in(std::string_view relations) const override;
 };
 
+std::vector<std::string_view> paragraphs_of(std::string_view text);
+// "name:arch"
+std::string full_name(std::string_view paragraph);
 // The value of a field in a paragraph of a Debian control file; its first line only.
 std::string_view control_field(std::string_view paragraph, std::string_view name);
 

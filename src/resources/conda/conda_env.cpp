@@ -2,13 +2,14 @@
 
 #include "base/conda_spec.hpp"
 #include "base/quote.hpp"
-#include "resources/conda/conda_records.hpp"
+#include "resources/conda/conda_locked.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/files/archive.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/files/file_planner.hpp"
 #include "resources/keys.hpp"
+#include "resources/locked.hpp"
 #include "resources/pip/site_packages.hpp"
 #include "resources/windows/conda_finder.hpp"
 
@@ -24,6 +25,13 @@ std::string series_of(const std::string& version) {
 class CondaGoal final : public Goal {
  public:
   explicit CondaGoal(CondaTransaction transaction) : m_transaction(std::move(transaction)) {}
+
+  void add_wants(Wants& wants) const override {
+    if (!absent) {
+      wants.packages = m_transaction;
+      wants.origins = m_transaction.channels;
+    }
+  }
 
   void plan(Step& step, Context& context) const override {
     const ProjectedView files = context.files(step.user);
@@ -53,18 +61,19 @@ class CondaGoal final : public Goal {
     } else {
       step.found(Action::create, context.machine.shown(prefix) + " does not exist");
     }
+    Solution solution = plan_locked(step, context, exists);
     if (!step.changes()) {
       return;
     }
 
     planner.make_folders(files.resolve(prefix).parent());
     context.require_access(step, prefix);
-    step.open_because =
-        context.depth == Depth::solve ? context.projection.doubt_at(prefix) : "conda was not asked";
-    const Solution solution = context.depth == Depth::solve
-                                  ? solve_conda(transaction, exists, step.user, context)
-                                  : Solution{};
-    step.commands.push_back(conda_arguments(transaction, exists, context.bench));
+    if (solution.changes.empty()) {
+      const bool solves = context.depth == Depth::solve;
+      step.open_because = solves ? context.projection.doubt_at(prefix) : "conda was not asked";
+      solution = solves ? solve_conda(transaction, exists, step.user, context) : Solution{};
+      step.commands.push_back(conda_arguments(transaction, exists, context.bench));
+    }
     step.notes.push_back("asks for " + join(transaction.specs, ", "));
     for (const auto& change : solution.changes) {
       step.destructive = step.destructive || change.removes();
@@ -83,6 +92,21 @@ class CondaGoal final : public Goal {
   }
 
  private:
+  // Empty unless a lock has something to install.
+  Solution plan_locked(Step& step, const Context& context, bool exists) const {
+    const LockedSet* set = locked_set(step, context);
+    if (set == nullptr) {
+      return {};
+    }
+    Solution solution = locked_conda_changes(
+        *set, read_conda_records(context.files(step.user), m_transaction.prefix));
+    if (!solution.changes.empty()) {
+      add_locked(step, packages_in(*set, solution), solution, context);
+      append(step.commands, locked_conda_arguments(m_transaction, solution, exists));
+    }
+    return solution;
+  }
+
   // Missing dependencies join the request: a solver does not look at what it is not asked about.
   static void compare(Step& step, const host::FileView& files, CondaTransaction& transaction) {
     const CondaRecords records = read_conda_records(files, transaction.prefix);

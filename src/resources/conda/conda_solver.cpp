@@ -15,8 +15,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::string_view k_package_list = "conda-packages.txt";
-
 // Anaconda's plug-in accepts a channel's terms by itself when it sees one of these
 // (anaconda/conda-anaconda-tos, api.py). That decision is the user's.
 constexpr std::string_view k_signs_of_ci =
@@ -36,29 +34,6 @@ std::string reach_channel(const std::string& channel, Workbench& bench) {
                                                 : "https://conda.anaconda.org/" + channel;
   const std::string address = bench.reach(url);
   return address == url ? channel : address;
-}
-
-Command command_for(const CondaTransaction& transaction, Strings arguments, const Strings& specs,
-                    const User& user, Workbench& bench) {
-  bench.put(user, k_package_list, join(specs, "\n") + "\n");
-  Command command{std::move(arguments),
-                  {{"CONDA_PKGS_DIRS", conda_package_cache(user, bench).str()},
-                   {"XDG_CACHE_HOME", bench.cache(user, "conda").str()},
-                   {"CONDA_NOTIFY_OUTDATED_CONDA", "false"},
-                   {"CONDA_AUTO_UPDATE_CONDA", "false"},
-                   {"CONDA_NUMBER_CHANNEL_NOTICES", "0"},
-                   {"CONDA_REPORT_ERRORS", "false"}},
-                  split_words(k_signs_of_ci),
-                  std::nullopt,
-                  std::chrono::hours(4)};
-  append(command.unset, {"CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL"});
-  if (transaction.tool.is_mamba) {
-    command.environment["MAMBA_ROOT_PREFIX"] = transaction.tool.root.str();
-  }
-  if (!transaction.cuda.empty()) {
-    command.environment["CONDA_OVERRIDE_CUDA"] = transaction.cuda;
-  }
-  return bench.as_tool(command, user);
 }
 
 Strings pins_of(const Solution& solution) {
@@ -142,10 +117,96 @@ Solution read_solution(const Json& answer) {
   return solution;
 }
 
+std::vector<LockedPackage> read_packages(const Json& answer, const CondaTool& tool,
+                                         const Services& services) {
+  std::vector<LockedPackage> packages;
+  for (const auto& record : answer.at("actions").at(tool.is_mamba ? "LINK" : "FETCH")) {
+    const std::string url = record.at("url");
+    const Json hash = record.value("sha256", Json());
+    const Download file = hash.is_string() && !hash.get<std::string>().empty()
+                              ? Download{url, Sha256::parse(hash.get<std::string>()),
+                                         record.at("size").get<uint64_t>()}
+                              : services.downloader.fetch_current(url);
+    LockedPackage package{record.at("name"), record.at("version"), record.at("build"), file};
+    package.file.url = services.bench.unreach(url);
+    for (const auto& spec : record.value("depends", Strings{})) {
+      package.needs.push_back(spec.substr(0, spec.find_first_of(" =<>!~[")));
+    }
+    packages.push_back(package);
+  }
+  return packages;
+}
+
+struct Question {
+  const CondaTransaction& transaction;
+  bool exists = false;
+  const Solution* pinned = nullptr;
+  bool has_empty_cache = false;
+};
+
+void ask(const Question& question, const User& user, const Services& services,
+         const std::function<void(const Json&)>& read) {
+  Workbench& bench = services.bench;
+  CondaTransaction trial = for_trial(question.transaction, user, services);
+  if (!question.exists) {
+    trial.prefix = bench.scratch(user) / "environment";
+  }
+  Strings arguments = conda_arguments(trial, question.exists, bench);
+  append(arguments, {"--dry-run", "--json"});
+  Command command = conda_tool_command(
+      trial, arguments,
+      question.pinned != nullptr ? pins_of(*question.pinned) : requested_specs(trial, bench), user,
+      bench);
+  command.environment["CONDA_REGISTER_ENVS"] = "false";
+  if (question.has_empty_cache) {
+    command.environment["CONDA_PKGS_DIRS"] = bench.staging(user).str();
+  }
+
+  const std::string tool = question.transaction.tool.program.name();
+  services.events(Notice{fmt::format("solving {} with {}",
+                                     services.machine.shown(question.transaction.prefix), tool)});
+  const CommandResult result = bench.probe(command, user);
+  services.events(Trace{result.err});
+  const std::string json = result.out.substr(std::min(result.out.find('{'), result.out.size()));
+  const Json answer = is_shallow_json(json) ? Json::parse(json, nullptr, false) : Json();
+  try {
+    if (!result.ok() || !answer.is_object()) {
+      throw explain_failure(tool, result, answer);
+    }
+    read(answer);
+  } catch (const Json::exception& error) {
+    throw Error(fmt::format("cannot read the answer of {}: {}", tool, error.what()),
+                "update it to a current release");
+  }
+}
+
 }  // namespace
 
 Path conda_package_cache(const User& user, Workbench& bench) {
   return bench.cache(user, "conda/pkgs");
+}
+
+Command conda_tool_command(const CondaTransaction& transaction, Strings arguments,
+                           const Strings& list, const User& user, Workbench& bench) {
+  bench.put(user, k_package_list, join(list, "\n") + "\n");
+  Command command{std::move(arguments),
+                  {{"CONDA_PKGS_DIRS", conda_package_cache(user, bench).str()},
+                   {"XDG_CACHE_HOME", bench.cache(user, "conda").str()},
+                   {"CONDA_NOTIFY_OUTDATED_CONDA", "false"},
+                   {"CONDA_AUTO_UPDATE_CONDA", "false"},
+                   {"CONDA_NUMBER_CHANNEL_NOTICES", "0"},
+                   {"CONDA_REPORT_ERRORS", "false"}},
+                  split_words(k_signs_of_ci),
+                  std::nullopt,
+                  std::chrono::hours(4)};
+  append(command.unset, {"CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL"});
+  if (transaction.tool.is_mamba) {
+    command.environment["MAMBA_ROOT_PREFIX"] = transaction.tool.root.str();
+  }
+  if (!transaction.cuda.empty()) {
+    command.environment["CONDA_OVERRIDE_CUDA"] = transaction.cuda;
+  }
+  return bench.as_tool(command, user);
 }
 
 Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbench& bench) {
@@ -167,8 +228,8 @@ Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbe
 
 Command conda_command(const CondaTransaction& transaction, const Solution& solution, bool exists,
                       const User& user, Workbench& bench) {
-  return command_for(transaction, conda_arguments(transaction, exists, bench), pins_of(solution),
-                     user, bench);
+  return conda_tool_command(transaction, conda_arguments(transaction, exists, bench),
+                            pins_of(solution), user, bench);
 }
 
 std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction,
@@ -201,47 +262,38 @@ std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction
 
 Command forcing_conda_command(Strings arguments, const CondaTransaction& transaction,
                               const Solution& solution, const User& user, Workbench& bench) {
-  return command_for(transaction, std::move(arguments), pins_of(solution), user, bench);
+  return conda_tool_command(transaction, std::move(arguments), pins_of(solution), user, bench);
+}
+
+// Even a dry run makes the folders that it is pointed at.
+CondaTransaction for_trial(CondaTransaction transaction, const User& user,
+                           const Services& services) {
+  transaction.tool.program = program_for_solving(transaction.tool, user, services);
+  if (!services.machine.files(user).inspect(transaction.tool.root).exists()) {
+    transaction.tool.root = services.bench.cache(user, "conda");
+  }
+  return transaction;
 }
 
 Solution solve_conda(const CondaTransaction& transaction, bool exists, const User& user,
                      const Services& services, const Solution* pinned) {
-  Workbench& bench = services.bench;
-  if (!exists && transaction.specs.empty()) {
-    return {};
+  Solution solution;
+  if (exists || !transaction.specs.empty()) {
+    ask({transaction, exists, pinned}, user, services,
+        [&](const Json& answer) { solution = read_solution(answer); });
   }
-  // Even a dry run makes the folders that it is pointed at.
-  CondaTransaction trial = transaction;
-  trial.tool.program = program_for_solving(transaction.tool, user, services);
-  if (!exists) {
-    trial.prefix = bench.scratch(user) / "environment";
-  }
-  if (!services.machine.files(user).inspect(trial.tool.root).exists()) {
-    trial.tool.root = bench.cache(user, "conda");
-  }
-  Strings arguments = conda_arguments(trial, exists, bench);
-  append(arguments, {"--dry-run", "--json"});
-  Command command = command_for(
-      trial, arguments, pinned != nullptr ? pins_of(*pinned) : requested_specs(trial, bench), user,
-      bench);
-  command.environment["CONDA_REGISTER_ENVS"] = "false";
+  return solution;
+}
 
-  const std::string tool = transaction.tool.program.name();
-  services.events(
-      Notice{fmt::format("solving {} with {}", services.machine.shown(transaction.prefix), tool)});
-  const CommandResult result = bench.probe(command, user);
-  services.events(Trace{result.err});
-  const std::string json = result.out.substr(std::min(result.out.find('{'), result.out.size()));
-  const Json answer = is_shallow_json(json) ? Json::parse(json, nullptr, false) : Json();
-  try {
-    if (!result.ok() || !answer.is_object()) {
-      throw explain_failure(tool, result, answer);
-    }
-    return read_solution(answer);
-  } catch (const Json::exception& error) {
-    throw Error(fmt::format("cannot read the answer of {}: {}", tool, error.what()),
-                "update it to a current release");
+std::vector<LockedPackage> lock_with_conda(const CondaTransaction& transaction, const User& user,
+                                           const Services& services) {
+  std::vector<LockedPackage> packages;
+  if (!transaction.specs.empty()) {
+    // conda itself gives a package's address only if it has to fetch it.
+    ask({.transaction = transaction, .has_empty_cache = !transaction.tool.is_mamba}, user, services,
+        [&](const Json& answer) { packages = read_packages(answer, transaction.tool, services); });
   }
+  return packages;
 }
 
 }  // namespace provision::resources

@@ -4,6 +4,8 @@
 
 namespace provision::resources {
 
+inline constexpr std::string_view k_package_list = "conda-packages.txt";
+
 // Where the tool keeps the packages that it downloads, as it sees that folder.
 Path conda_package_cache(const User& user, Workbench& bench);
 
@@ -19,6 +21,16 @@ std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction
                                              const Solution& solution, Workbench& bench);
 Command forcing_conda_command(Strings arguments, const CondaTransaction& transaction,
                               const Solution& solution, const User& user, Workbench& bench);
+// With `list` in the scratch file that conda_arguments() names.
+Command conda_tool_command(const CondaTransaction& transaction, Strings arguments,
+                           const Strings& list, const User& user, Workbench& bench);
+// The same transaction with a tool that can run before any step has, and changes nothing else.
+CondaTransaction for_trial(CondaTransaction transaction, const User& user,
+                           const Services& services);
+// What a new environment would hold. A package whose channel states no SHA-256 is fetched.
+std::vector<LockedPackage> lock_with_conda(const CondaTransaction& transaction, const User& user,
+                                           const Services& services);
+
 // Asks the tool what `transaction.specs` come to. With `pinned`, what that solution comes to now.
 Solution solve_conda(const CondaTransaction& transaction, bool exists, const User& user,
                      const Services& services, const Solution* pinned = nullptr);

@@ -22,6 +22,13 @@ class ArchiveGoal final : public Goal {
 
   void cede(const Path& path) override { m_unpack.layout.ceded.push_back(path); }
 
+  void add_wants(Wants& wants) const override {
+    wants.files.push_back(m_unpack.archive);
+    if (!absent) {
+      wants.archives.push_back(m_unpack.archive);
+    }
+  }
+
   void plan(Step& step, Context& context) const override {
     const Path& destination = m_unpack.layout.destination;
     const ProjectedView files = context.files(step.user);

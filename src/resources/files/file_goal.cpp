@@ -72,6 +72,16 @@ void FileGoal::plan(Step& step, Context& context) const {
   }
 }
 
+void FileGoal::add_wants(Wants& wants) const {
+  for (const auto& wish : m_wishes) {
+    const auto* write = std::get_if<WriteFile>(&wish);
+    if (const auto* download =
+            write != nullptr ? std::get_if<Download>(&write->content) : nullptr) {
+      wants.files.push_back(*download);
+    }
+  }
+}
+
 std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, const Strings& validate,
                                  const Machine& machine) {
   auto goal = std::make_unique<BlockGoal>(path, edits, validate);

@@ -15,6 +15,7 @@ class FileGoal : public Goal {
   // The whole file, or its removal.
   void add_file(const Path& path, std::string content, bool remove, Attributes attributes = {});
   void plan(Step& step, Context& context) const override;
+  void add_wants(Wants& wants) const override;
 
  private:
   std::vector<FileWish> m_wishes;

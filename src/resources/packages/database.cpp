@@ -19,8 +19,7 @@ const InstalledPackage* PackageDatabase::find(const std::string& name) const {
 bool PackageDatabase::is_provided(const std::string& name) const {
   return std::ranges::any_of(m_packages, [&](const auto& entry) {
     const InstalledPackage& package = entry.second;
-    return package.installed && contains(package.provides, name) &&
-           includes(names_in(package.provides), name);
+    return package.installed && contains(package.provides, name) && provides(package, name);
   });
 }
 
@@ -72,6 +71,21 @@ std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs) c
     }
   }
   return found;
+}
+
+std::set<std::string> PackageDatabase::brought_by(const Strings& names) const {
+  std::set<std::string> brought = with_dependencies(names);
+  Strings others;
+  for (const auto& [name, package] : m_packages) {
+    const bool is_chosen = m_scheme == Scheme::deb && !package.automatic && !includes(names, name);
+    if (!brought.contains(name) || is_chosen || package.essential) {
+      others.push_back(name);
+    }
+  }
+  for (const auto& name : with_dependencies(others)) {
+    brought.erase(name);
+  }
+  return brought;
 }
 
 }  // namespace provision::resources

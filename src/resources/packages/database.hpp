@@ -17,6 +17,8 @@ struct InstalledPackage {
   bool half_done = false;  // dpkg stopped in the middle of it.
   bool held = false;
   bool automatic = false;
+  bool essential = false;
+  std::string architecture;
   std::string provides;
   std::string needs;  // What it depends on or recommends.
 };
@@ -34,6 +36,11 @@ class PackageDatabase {
   [[nodiscard]] std::vector<const InstalledPackage*> matching(const std::string& glob) const;
   // The packages that match, and the installed ones that they need, however indirectly.
   [[nodiscard]] std::set<std::string> with_dependencies(const Strings& globs) const;
+  // Those that are there only for the sake of `names`, which are among them.
+  [[nodiscard]] std::set<std::string> brought_by(const Strings& names) const;
+  [[nodiscard]] bool provides(const InstalledPackage& package, const std::string& name) const {
+    return includes(names_in(package.provides), name);
+  }
 
  protected:
   explicit PackageDatabase(Scheme scheme) : m_scheme(scheme) {}

@@ -4,6 +4,7 @@
 
 #include "fetch/url.hpp"
 #include "resources/apt/dpkg_database.hpp"
+#include "resources/locked.hpp"
 #include "resources/packages/package.hpp"
 #include "resources/rpm/rpm_database.hpp"
 #include "resources/rpm/rpm_tool.hpp"
@@ -129,7 +130,18 @@ void PackageGoal::absorb(const Goal& other) {
   }
 }
 
-void PackageGoal::plan(Step& step, Context& context) const {
+void PackageGoal::add_wants(Wants& wants) const {
+  for (const auto& request : m_transaction.requests) {
+    if (request.file) {
+      wants.files.push_back(*request.file);
+    }
+  }
+  if (!std::ranges::all_of(m_transaction.requests, &PackageRequest::absent)) {
+    wants.packages = m_transaction;
+  }
+}
+
+PackageTransaction PackageGoal::named_transaction(Context& context) const {
   require_package_manager(context.machine);
   if (!context.packages) {
     context.packages = read_packages(context);
@@ -140,6 +152,11 @@ void PackageGoal::plan(Step& step, Context& context) const {
       name_file(request, *request.file, context);
     }
   }
+  return transaction;
+}
+
+void PackageGoal::plan(Step& step, Context& context) const {
+  PackageTransaction transaction = named_transaction(context);
   step.title = title_of(transaction);
   name_packages(transaction, context);
   const auto earlier = requests_in(context.earlier);
@@ -148,14 +165,22 @@ void PackageGoal::plan(Step& step, Context& context) const {
   for (const auto& [action, finding] : work.findings) {
     step.found(action, finding);
   }
+  PackageAnswer answer{.work = work};
+  const LockedSet* set = locked_set(step, context);
+  const LockedWork locked =
+      set != nullptr ? locked_work(*set, transaction, work, *context.packages) : LockedWork{};
+  if (!locked.install.empty()) {
+    add_locked(step, locked.install, locked.solution, context);
+    answer = {locked.solution, locked_command(transaction, locked.work), locked.work};
+  } else if (work.needs_solver()) {
+    answer = solve(step, context, transaction, work);
+  }
   if (!step.changes()) {
     return;
   }
 
   step.needs_root = true;
-  PackageAnswer answer{.work = work};
-  if (work.needs_solver()) {
-    answer = solve(step, context, transaction, work);
+  if (!locked.install.empty() || work.needs_solver()) {
     step.commands.push_back(answer.command);
     const auto& user = context.machine.user;
     context.projection.unknown.push_back(

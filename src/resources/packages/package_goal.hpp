@@ -1,7 +1,7 @@
 #pragma once
 
 #include "resources/goal.hpp"
-#include "resources/packages/work.hpp"
+#include "resources/packages/locked_work.hpp"
 
 namespace provision::resources {
 
@@ -12,6 +12,13 @@ class PackageGoal : public Goal {
 
   void absorb(const Goal& other) final;
   void plan(Step& step, Context& context) const final;
+  void add_wants(Wants& wants) const final;
+  // With the names and versions of its package files.
+  [[nodiscard]] PackageTransaction named_transaction(Context& context) const;
+  // Solves on top of the `earlier` steps' packages, as if what is `brought` were not installed.
+  [[nodiscard]] virtual LockedSet lock(const std::set<std::string>& brought,
+                                       const std::vector<LockedPackage>& earlier,
+                                       Context& context) const = 0;
   std::vector<PackageRequest>& requests() { return m_transaction.requests; }
 
  protected:
@@ -39,6 +46,8 @@ class PackageGoal : public Goal {
   [[nodiscard]] virtual PackageAnswer guess(const PackageTransaction& transaction,
                                             const PackageWork& work,
                                             const Context& context) const = 0;
+  [[nodiscard]] virtual Strings locked_command(const PackageTransaction& transaction,
+                                               const PackageWork& work) const = 0;
   virtual void show_marks(Step& step, const PackageWork& work, Context& context) const = 0;
 
   void name_file(PackageRequest& request, const Download& download, const Context& context) const;

@@ -38,18 +38,24 @@ std::vector<fetch::PublicKey> keys_in(const std::string& file, const std::string
   }
 }
 
-std::string fetch_key(const SigningKey& key, const Context& context) {
+std::string read_key(const SigningKey& key, const Context& context) {
   constexpr size_t k_largest_key = size_t{4} << 20U;
+  if (const auto locked = context.lock != nullptr ? context.lock->file_at(key.url) : std::nullopt) {
+    return host::Files().read_start(context.obtain(*locked), k_largest_key).value_or("");
+  }
+  // A distribution's own key lies in its tree, and not on the machine that builds the image.
+  const auto path = context.machine.is_tree() ? fetch::local_path_of(key.url) : std::nullopt;
+  const auto in_tree =
+      path ? context.files(context.machine.self).read_start(*path, k_largest_key) : std::nullopt;
+  return in_tree ? *in_tree : context.downloader.read(key.url, k_largest_key);
+}
+
+std::string fetch_key(const SigningKey& key, const Context& context) {
   Problem problem{fmt::format("the key at {} has the wrong fingerprint", key.url),
                   "check the fingerprint with the repository's owner; nothing was installed",
                   key.position,
                   {"expected " + key.fingerprint.hex()}};
-  // A distribution's own key lies in its tree, and not on the machine that builds the image.
-  const auto path = context.machine.facts.image ? fetch::local_path_of(key.url) : std::nullopt;
-  const auto in_tree =
-      path ? context.files(context.machine.self).read_start(*path, k_largest_key) : std::nullopt;
-  for (const auto& found :
-       keys_in(in_tree ? *in_tree : context.downloader.read(key.url, k_largest_key), key.url)) {
+  for (const auto& found : keys_in(read_key(key, context), key.url)) {
     if (found.fingerprint == key.fingerprint) {
       return in_form(found, key.form);
     }
@@ -91,7 +97,12 @@ void check_one_line(const std::string& text) {
 SigningKey signing_key_of(const Resource& resource, const Path& keyring, KeyForm form) {
   const Value& key = resource.keys["key"];
   return {key.has("url") ? key["url"].text : fetch::file_url(source_of(key["file"], resource)),
-          Fingerprint::parse(key["fingerprint"].text), keyring, form, key["fingerprint"].position};
+          Fingerprint::parse(key["fingerprint"].text),
+          keyring,
+          form,
+          key["fingerprint"].position,
+          resource.keys["url"].text,
+          key.has("url")};
 }
 
 void plan_key(const SigningKey& key, Step& step, Context& context) {
@@ -106,6 +117,16 @@ void plan_key(const SigningKey& key, Step& step, Context& context) {
   }
   FilePlanner(step, context).want(WriteFile{key.keyring, keyring, {k_file_mode}});
   step.diffs.clear();
+}
+
+void add_key(const SigningKey& key, Wants& wants) {
+  wants.origins.push_back(key.repository);
+  const auto path = fetch::local_path_of(key.url);
+  const bool comes_with_system =
+      path && (path->is_within(Path("/etc")) || path->is_within(Path("/usr")));
+  if (key.is_addressed && !comes_with_system) {
+    wants.unhashed.push_back(key.url);
+  }
 }
 
 Kind repository_kind() {

@@ -2,6 +2,8 @@
 
 #include "resources/conda/conda_tool.hpp"
 #include "resources/keys.hpp"
+#include "resources/locked.hpp"
+#include "resources/pip/pip_lock.hpp"
 #include "resources/pip/pip_solver.hpp"
 
 namespace provision::resources {
@@ -18,6 +20,13 @@ class PipGoal final : public Goal {
            dynamic_cast<const PipGoal&>(other).m_transaction.requirements);
   }
 
+  void add_wants(Wants& wants) const override {
+    if (!absent) {
+      wants.packages = m_transaction;
+      wants.origins = {m_transaction.index};
+    }
+  }
+
   void plan(Step& step, Context& context) const override {
     const ProjectedView files = context.files(step.user);
     const SitePackages site(files, m_transaction, step.user);
@@ -27,7 +36,9 @@ class PipGoal final : public Goal {
       context.named.add(Effect::Subject::pip_package, python, PipRequirement::parse(text).name());
     }
     compare(step, site);
-    if (!step.changes()) {
+    const LockedSet* set = locked_set(step, context);
+    const Solution locked = set != nullptr ? locked_pip_changes(*set, site) : Solution{};
+    if (!step.changes() && locked.changes.empty()) {
       return;
     }
     if (site.is_externally_managed()) {
@@ -35,7 +46,27 @@ class PipGoal final : public Goal {
           m_transaction.python.str() + " is managed by its distribution, which keeps pip out",
           "use a conda environment or a virtual environment");
     }
+    context.require_access(step, site.destination());
+    if (set != nullptr) {
+      plan_locked(step, context, *set, locked);
+    } else {
+      plan_solving(step, context, site);
+    }
+    context.projection.unknown.push_back(
+        {files.resolve(site.destination().parent()), cause_of(step)});
+  }
 
+ private:
+  void plan_locked(Step& step, const Context& context, const LockedSet& set,
+                   const Solution& solution) const {
+    const auto packages = packages_in(set, solution);
+    add_locked(step, packages, solution, context);
+    append(step.commands, locked_pip_arguments(m_transaction, packages, k_locked_folder));
+    add_packages(step, {m_transaction, solution});
+  }
+
+  void plan_solving(Step& step, Context& context, const SitePackages& site) const {
+    const ProjectedView files = context.files(step.user);
     const bool exists = files.follow(m_transaction.python).exists();
     const Projection& projection = context.projection;
     step.open_because = context.depth == Depth::solve
@@ -46,7 +77,6 @@ class PipGoal final : public Goal {
           fmt::format("there is no Python at {}", context.machine.shown(m_transaction.python)),
           "check the path, or add python to the environment's packages");
     }
-    context.require_access(step, site.destination());
     const auto solution =
         context.depth == Depth::solve && exists ? solve(step, context, site) : std::nullopt;
     if (!solution && step.is_exact()) {
@@ -56,11 +86,8 @@ class PipGoal final : public Goal {
     step.commands.push_back(pip_arguments(
         m_transaction, solution && step.is_exact() ? &*solution : nullptr, context.bench));
     add_packages(step, {m_transaction, solution.value_or(Solution{})});
-    context.projection.unknown.push_back(
-        {files.resolve(site.destination().parent()), cause_of(step)});
   }
 
- private:
   void compare(Step& step, const SitePackages& site) const {
     std::vector<PipRequirement> requirements;
     for (const auto& text : m_transaction.requirements) {

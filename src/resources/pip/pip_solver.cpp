@@ -22,19 +22,6 @@ std::optional<Version> python_version(const std::string& text) {
   }
 }
 
-void require_no_clash_with_conda(const PipTransaction& transaction, const SitePackages& site) {
-  const auto held = site.installed_by_conda();
-  for (const auto& text : transaction.requirements) {
-    const PipRequirement requirement = PipRequirement::parse(text);
-    const auto found = held.find(requirement.name());
-    if (found != held.end() && (transaction.absent || !site.meets(requirement))) {
-      throw Error(fmt::format("conda installed {} {}, and pip is asked {} {}", found->first,
-                              found->second, transaction.absent ? "to remove" : "for", text),
-                  "pip is held to what conda installed; ask conda_env for the change");
-    }
-  }
-}
-
 Solution removals_of(const PipTransaction& transaction, const SitePackages& site) {
   Solution solution;
   for (const auto& text : transaction.requirements) {
@@ -69,18 +56,30 @@ Solution read_report(const Json& report, const SitePackages& site, const Service
 
 }  // namespace
 
+void require_no_clash_with_conda(const PipTransaction& transaction, const SitePackages& site) {
+  const auto held = site.installed_by_conda();
+  for (const auto& text : transaction.requirements) {
+    const PipRequirement requirement = PipRequirement::parse(text);
+    const auto found = held.find(requirement.name());
+    if (found != held.end() && (transaction.absent || !site.meets(requirement))) {
+      throw Error(fmt::format("conda installed {} {}, and pip is asked {} {}", found->first,
+                              found->second, transaction.absent ? "to remove" : "for", text),
+                  "pip is held to what conda installed; ask conda_env for the change");
+    }
+  }
+}
+
 Strings pip_arguments(const PipTransaction& transaction, const Solution* solution,
                       Workbench& bench) {
   Strings arguments{transaction.python.str(), "-m", "pip"};
   if (transaction.absent) {
     append(arguments, {"uninstall", "--yes"});
   } else {
-    const std::string usual = "https://pypi.org/simple";
-    const std::string index = bench.reach(transaction.index.empty() ? usual : transaction.index);
+    const std::string index = bench.reach(transaction.index.empty() ? k_pypi : transaction.index);
     arguments.emplace_back("install");
     if (bench.network().offline && !index.starts_with("file:")) {
       arguments.emplace_back("--no-index");
-    } else if (index != usual || !transaction.index.empty()) {
+    } else if (index != k_pypi || !transaction.index.empty()) {
       append(arguments, {"--index-url", index});
     }
     if (transaction.user_site) {

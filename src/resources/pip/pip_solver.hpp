@@ -5,6 +5,11 @@
 
 namespace provision::resources {
 
+inline constexpr const char* k_pypi = "https://pypi.org/simple";
+
+// Throws an Error if pip is asked to change what conda installed.
+void require_no_clash_with_conda(const PipTransaction& transaction, const SitePackages& site);
+
 // With a solution, the arguments that install exactly that; without, those that let pip solve.
 Strings pip_arguments(const PipTransaction& transaction, const Solution* solution,
                       Workbench& bench);

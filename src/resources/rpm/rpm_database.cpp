@@ -16,7 +16,7 @@ RpmBuild build_of(const Strings& fields) {
 
 CommandResult query(const std::string& format, const Strings& what, Workbench& bench) {
   const Machine& machine = bench.machine();
-  if (machine.facts.image && !machine.self.is_root()) {
+  if (machine.is_tree() && !machine.self.is_root()) {
     throw Error("only root can ask a tree's rpm what is installed", "run this as root");
   }
   Strings arguments{"rpm", "--query", "--nosignature", "--queryformat", format};
@@ -69,6 +69,7 @@ void RpmDatabase::add(const Strings& fields) {
   }
   package.name = name;
   package.version = version;
+  package.architecture = build.architecture;
   package.installed = package.unpacked = true;
   package.provides += fields[3];
   package.needs += fields[4];

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include "resources/locked.hpp"
 #include "resources/packages/package_goal.hpp"
+#include "resources/rpm/rpm_lock.hpp"
 #include "resources/rpm/rpm_setup.hpp"
 #include "resources/rpm/rpm_solver.hpp"
 
@@ -23,6 +25,14 @@ class RpmGoal final : public PackageGoal {
  public:
   using PackageGoal::PackageGoal;
 
+  [[nodiscard]] LockedSet lock(const std::set<std::string>& brought,
+                               const std::vector<LockedPackage>& earlier,
+                               Context& context) const override {
+    PackageTransaction transaction = named_transaction(context);
+    add_lock_plugin(transaction, context);
+    return lock_with_dnf(transaction, brought, earlier, installed_in(context), context);
+  }
+
  private:
   [[nodiscard]] Identity identify(const Path& file, const std::string& shown_as,
                                   const Context& context) const override {
@@ -30,8 +40,7 @@ class RpmGoal final : public PackageGoal {
     return {build.name + ":" + build.architecture, build.version};
   }
 
-  [[nodiscard]] PackageWork work_for(PackageTransaction& transaction,
-                                     const Context& context) const override {
+  void add_lock_plugin(PackageTransaction& transaction, const Context& context) const {
     const RpmTool tool = rpm_tool(context.machine.facts);
     const ProjectedView files = context.files(outline.user);
     if (std::ranges::any_of(transaction.requests, needs_locks)) {
@@ -42,7 +51,12 @@ class RpmGoal final : public PackageGoal {
         transaction.requests.push_back({.name = tool.lock_plugin, .position = outline.position});
       }
     }
-    return assess_rpm(transaction, installed_in(context), files);
+  }
+
+  [[nodiscard]] PackageWork work_for(PackageTransaction& transaction,
+                                     const Context& context) const override {
+    add_lock_plugin(transaction, context);
+    return assess_rpm(transaction, installed_in(context), context.files(outline.user));
   }
 
   [[nodiscard]] bool cannot_foresee(const Path& path, const ProjectedFile& file,
@@ -68,6 +82,12 @@ class RpmGoal final : public PackageGoal {
                                     const Context& context) const override {
     return open_rpm_answer(transaction, work, installed_in(context),
                            rpm_tool(context.machine.facts));
+  }
+
+  [[nodiscard]] Strings locked_command(const PackageTransaction& /*transaction*/,
+                                       const PackageWork& work) const override {
+    return locked_rpm_order({fmt::format("{}/*.rpm", k_locked_folder)}, work)
+        .command(rpm_tool({.package_manager = "dnf"}), RpmRun::real);
   }
 
   void show_marks(Step& step, const PackageWork& work, Context& context) const override {

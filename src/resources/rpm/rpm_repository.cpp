@@ -16,6 +16,12 @@ class RpmRepositoryGoal final : public FileGoal {
   std::optional<SigningKey> key;
   Strings replaces;
 
+  void add_wants(Wants& wants) const override {
+    if (key) {
+      add_key(*key, wants);
+    }
+  }
+
   void plan(Step& step, Context& context) const override {
     if (key) {
       plan_key(*key, step, context);

@@ -4,7 +4,6 @@
 
 #include "fetch/url.hpp"
 #include "resources/files/file_goal.hpp"
-#include "resources/rpm/ini.hpp"
 #include "resources/rpm/rpm_output.hpp"
 
 namespace provision::resources {
@@ -44,8 +43,11 @@ class Setup {
         m_tool(rpm_tool(services.machine.facts)),
         m_main(files.read(m_tool.configuration).value_or("")) {}
 
-  Strings run(const PackageOptions& options, const VersionLocks& locks) {
+  Strings run(const PackageOptions& options, const VersionLocks& locks, bool with_repositories) {
     read_repositories();
+    if (!with_repositories) {
+      m_repositories.sections.clear();
+    }
     // Each call starts a new copy, so that what is gone does not linger.
     for (int copy = 1; !m_bench.is_first(m_folder = fmt::format("rpm/{}", copy)); ++copy) {
     }
@@ -203,6 +205,9 @@ class Setup {
     for (const auto& [key, value] : fixed.sections.front().entries) {
       main.set(key, value);
     }
+    if (m_services.machine.facts.image && m_tool.is_dnf()) {  // Its logs name the mirrors.
+      main.set("logdir", m_bench.scratch(m_user, m_folder + "/logs").str());
+    }
     m_bench.put(m_user, configuration_name(m_tool, RpmRun::real), m_main.str());
 
     const Path state = m_bench.scratch(m_user, m_folder + "/state");
@@ -274,7 +279,22 @@ Strings rpm_program(const RpmTool& tool, RpmRun run) {
 
 Strings set_up_rpm(const PackageOptions& options, const VersionLocks& locks,
                    const host::FileView& files, const Services& services) {
-  return Setup(files, services).run(options, locks);
+  return Setup(files, services).run(options, locks, true);
+}
+
+void set_up_rpm_for_files(const PackageOptions& options, const VersionLocks& locks,
+                          const host::FileView& files, const Services& services) {
+  Setup(files, services).run(options, locks, false);
+}
+
+Ini repositories_in_use(const Services& services) {
+  Workbench& bench = services.bench;
+  const auto read = [&](const Path& path) {
+    return Ini(host::Files().read(bench.on_this_machine(path)).value_or(""));
+  };
+  const std::string name = configuration_name(rpm_tool(services.machine.facts), RpmRun::trial);
+  Ini main = read(bench.scratch(services.machine.self) / name);
+  return read(Path(main.section("main").get("reposdir")) / "all.repo");
 }
 
 bool is_copied_for_rpm(const Path& path, const RpmTool& tool) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "resources/context.hpp"
+#include "resources/rpm/ini.hpp"
 #include "resources/rpm/version_locks.hpp"
 
 namespace provision::resources {
@@ -18,6 +19,12 @@ Strings rpm_program(const RpmTool& tool, RpmRun run);
 // warnings about repositories that are not provision's; one of its own that fails is an Error.
 Strings set_up_rpm(const PackageOptions& options, const VersionLocks& locks,
                    const host::FileView& files, const Services& services);
+
+// The same with no repositories, for installing files alone.
+void set_up_rpm_for_files(const PackageOptions& options, const VersionLocks& locks,
+                          const host::FileView& files, const Services& services);
+// The repositories of the latest set-up.
+Ini repositories_in_use(const Services& services);
 
 // Whether set_up_rpm() takes a planned file into account.
 bool is_copied_for_rpm(const Path& path, const RpmTool& tool);

@@ -57,34 +57,6 @@ RpmOrder start_order(const PackageTransaction& transaction, const PackageWork& w
   return order;
 }
 
-std::vector<PackageChange> changes_in(const RpmTable& table, const RpmDatabase& installed) {
-  std::vector<PackageChange> changes;
-  const auto add = [&](const PackageChange& change) {
-    if (!includes(changes, change)) {
-      changes.push_back(change);
-    }
-  };
-  for (const auto& build : table.added) {
-    add({.name = installed.name_of(build), .to = build.version});
-  }
-  Strings replaced;
-  for (const auto& build : table.replacing) {
-    const std::string& name = replaced.emplace_back(installed.name_of(build));
-    const InstalledPackage* old = installed.find(name);
-    add({.name = name,
-         .from = old != nullptr ? old->version : "",
-         .to = build.version,
-         .lowers = old != nullptr && rpm_version(build.version) < rpm_version(old->version)});
-  }
-  for (const auto& build : table.removed) {
-    if (!includes(replaced, installed.name_of(build))) {
-      add({.name = installed.name_of(build), .from = build.version});
-    }
-  }
-  std::ranges::stable_sort(changes, {}, &PackageChange::name);
-  return changes;
-}
-
 // dnf has no words for ranges, sets or what is spared, so each answer shapes the next question.
 class Dialogue {
  public:
@@ -332,6 +304,34 @@ class Dialogue {
 };
 
 }  // namespace
+
+std::vector<PackageChange> changes_in(const RpmTable& table, const RpmDatabase& installed) {
+  std::vector<PackageChange> changes;
+  const auto add = [&](const PackageChange& change) {
+    if (!includes(changes, change)) {
+      changes.push_back(change);
+    }
+  };
+  for (const auto& build : table.added) {
+    add({.name = installed.name_of(build), .to = build.version});
+  }
+  Strings replaced;
+  for (const auto& build : table.replacing) {
+    const std::string& name = replaced.emplace_back(installed.name_of(build));
+    const InstalledPackage* old = installed.find(name);
+    add({.name = name,
+         .from = old != nullptr ? old->version : "",
+         .to = build.version,
+         .lowers = old != nullptr && rpm_version(build.version) < rpm_version(old->version)});
+  }
+  for (const auto& build : table.removed) {
+    if (!includes(replaced, installed.name_of(build))) {
+      add({.name = installed.name_of(build), .from = build.version});
+    }
+  }
+  std::ranges::stable_sort(changes, {}, &PackageChange::name);
+  return changes;
+}
 
 PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const PackageWork& work,
                               const RpmDatabase& installed, const RpmTool& tool) {

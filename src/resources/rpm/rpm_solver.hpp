@@ -9,6 +9,8 @@ namespace provision::resources {
 PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const PackageWork& work,
                               const RpmDatabase& installed, const RpmTool& tool);
 
+std::vector<PackageChange> changes_in(const RpmTable& table, const RpmDatabase& installed);
+
 // Asks dnf or yum, after set_up_rpm(). Throws an Error if it finds no way, or only one that the
 // recipe gives no leave for.
 PackageAnswer solve_rpm(const PackageTransaction& transaction, const PackageWork& work,

@@ -6,11 +6,9 @@ import pytest
 
 from rigs import debian, systemd
 from rigs.machine import recipe_text
-from rigs.site import call
 
 pytestmark = pytest.mark.real
 
-PATIENCE_SECONDS = 1200
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 # The recipe and the binary lie in /tmp, which the reboot empties.
@@ -52,8 +50,7 @@ def unit(command):
 
 
 def test_a_guest_reboots_once_and_finishes_its_recipe(binary, scratch, base_root):
-    base = systemd.root_with("systemd", "systemd-sysv", "udev", "linux-image-cloud-amd64")
-    disk, serial = scratch / "disk.img", scratch / "serial.log"
+    base = systemd.root_with(*systemd.BOOTING)
     with debian.overlay(base, scratch) as root:
         image = debian.Image(binary, scratch / "image", root)
         systemd.install(binary, root, "/srv/provision")
@@ -65,24 +62,10 @@ def test_a_guest_reboots_once_and_finishes_its_recipe(binary, scratch, base_root
         image.write(units / "last.service", unit("/srv/last"))
         image.write(units / "own.service", unit("/bin/sleep infinity"))
         image.inside("systemctl", "--root=/", "enable", "first", "last")
-        call("/sbin/mke2fs", "-q", "-t", "ext4", "-d", root, disk, "1G")
+        disk = systemd.Disk(root, scratch)
 
-    (kernel,), (initrd,) = base.glob("boot/vmlinuz-*"), base.glob("boot/initrd.img-*")
-    try:
-        call(
-            *("qemu-system-x86_64", "-accel", "tcg", "-m", "1024", "-nic", "none"),
-            *("-display", "none", "-monitor", "none", "-serial", f"file:{serial}"),
-            *("-kernel", kernel, "-initrd", initrd),
-            *("-append", "root=/dev/vda rw console=ttyS0"),
-            *("-drive", f"file={disk},format=raw,if=virtio"),
-            timeout=PATIENCE_SECONDS,
-        )
-    finally:
-        print(serial.read_text(errors="replace")[-8000:])
-
-    def read(path):
-        return call("/sbin/debugfs", "-R", f"cat {path}", disk)
-
+    disk.boot(base)
+    read = disk.read
     first = json.loads(read("/srv/first.json"))
     assert (first["outcome"], first["reboot"]["started"]) == ("reboot_needed", True)
     assert read("/srv/boots") == "boot\nboot\n"

@@ -14,6 +14,7 @@ Document = dict[str, Any]
 
 SCHEMA_OF_COMMAND = {
     **dict.fromkeys(("plan", "check", "apply", "undo", "remove"), "plan"),
+    **dict.fromkeys(("lock", "bundle"), "lock"),
     **{name: name for name in ("history", "cache")},
     **{name: name for name in ("doctor", "facts", "list", "validate", "show", "verify")},
 }

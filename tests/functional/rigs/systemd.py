@@ -18,6 +18,7 @@ from rigs.site import cached, call
 
 RESUME_UNIT = "etc/systemd/system/provision-resume.service"
 RESUME_LINK = "etc/systemd/system/multi-user.target.wants/provision-resume.service"
+BOOTING = ("systemd", "systemd-sysv", "udev", "linux-image-cloud-amd64")
 
 # It keeps a file for each running unit, and a list of what it was told to do.
 _SYSTEMCTL = """#!/bin/sh
@@ -43,6 +44,34 @@ def install(binary: Path, root: Path, place: str) -> None:
         if not (root / library).exists():
             (root / library).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(f"/{library}", root / library)
+
+
+class Disk:
+    """A root as a disk for QEMU."""
+
+    def __init__(self, root: Path, folder: Path, size: str = "1G") -> None:
+        self._file, self._serial = folder / "disk.img", folder / "serial.log"
+        call("/sbin/mke2fs", "-q", "-t", "ext4", "-d", root, self._file, size)
+
+    def boot(self, base: Path) -> str:
+        """With the kernel of `base`, until it powers off. Returns what its console showed."""
+        (kernel,), (initrd,) = base.glob("boot/vmlinuz-*"), base.glob("boot/initrd.img-*")
+        try:
+            call(
+                *("qemu-system-x86_64", "-accel", "tcg", "-m", "1024", "-nic", "none"),
+                *("-display", "none", "-monitor", "none", "-serial", f"file:{self._serial}"),
+                *("-kernel", kernel, "-initrd", initrd),
+                *("-append", "root=/dev/vda rw console=ttyS0"),
+                *("-drive", f"file={self._file},format=raw,if=virtio"),
+                timeout=1200,
+            )
+        finally:
+            shown = self._serial.read_text(errors="replace")
+            print(shown[-8000:])
+        return shown
+
+    def read(self, path: str) -> str:
+        return call("/sbin/debugfs", "-R", f"cat {path}", self._file)
 
 
 class Live(Machine):

@@ -5,9 +5,13 @@
 #include <nlohmann/json.hpp>
 
 #include "apply/resume.hpp"
+#include "base/json_depth.hpp"
 #include "cli/options.hpp"
 #include "fetch/archive_index.hpp"
 #include "fuzz/support/target.hpp"
+#include "image/checklist.hpp"
+#include "lock/bundle.hpp"
+#include "lock/lock_file.hpp"
 #include "plan/plan_file.hpp"
 
 namespace provision::fuzz {
@@ -59,6 +63,16 @@ void run(std::string_view input) {
   }
   check_format(plan::is_plan_file(input) ? with_right_hash(input) : input, read_plan,
                plan::write_plan_file, "a plan reads back");
+  check_format(
+      image::is_checklist(input) ? with_right_hash(input) : input,
+      [](const std::string& text) { return image::read_checklist("checklist", text); },
+      image::write_checklist, "a checklist reads back");
+  if (contains(input, "provision-bundle") && is_shallow_json(input)) {
+    accepts([&] { lock::read_manifest("bundle", with_right_hash(input)); });
+  }
+  if (const auto locks = parsed([&] { return lock::read_lock_file("lock", input); })) {
+    lock::write_lock_file(*locks);
+  }
   check_format(input, read_facts, cli::facts_document, "facts read back");
   check_format(input, read_index, fetch::serialize_index, "an index reads back");
   check_format(input, apply::parse_resumption, apply::record_of, "a run to resume reads back");

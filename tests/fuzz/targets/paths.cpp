@@ -55,6 +55,11 @@ void check_addresses(const std::string& first, const std::string& second) {
   require(network.mirrored(second) == second ||
               network.mirrored(second).starts_with("https://mirror.invalid"),
           "an address goes to its mirror or stays");
+  require(network.unmirrored(second) == second || contains(second, "https://mirror.invalid"),
+          "only a mirror's address is turned back");
+  const auto link = fetch::link_in(second, first, "a.whl");
+  require(!link || !link->starts_with("file:") || to_lower(first).starts_with("file:"),
+          "a server's page leads to no file of this machine");
   if (const auto target = parsed([&] { return fetch::carry_login(first, second); })) {
     require(
         *target == second || to_lower(fetch::host_of(*target)) == to_lower(fetch::host_of(first)),

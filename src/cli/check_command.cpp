@@ -1,0 +1,34 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/documents.hpp"
+#include "cli/metrics.hpp"
+#include "cli/plan_text.hpp"
+
+namespace provision::cli {
+
+Exit run_check(const Options& options, Console& console) {
+  Metrics metrics(options);
+  Workspace workspace(options, console);
+  const Project& project = workspace.project();
+  const plan::Plan plan = workspace.plan(resources::Depth::look);
+  metrics.write(project.name, plan);
+  const size_t changes = plan.totals().changes;
+  if (options.json) {
+    console.document(plan_document(project.name, project.stack, plan));
+  } else if (changes == 0) {
+    console.result(
+        {{fmt::format("No drift: everything is as {} says.", project.name), Tone::good}});
+  } else {
+    console.result(drift_text(plan));
+    console.result({{fmt::format("Drift in {} of {}. `provision plan` shows what would mend it.",
+                                 changes, count_of(plan.steps.size(), "step")),
+                     Tone::strong}});
+  }
+  if (!options.json) {
+    console.result(leftovers_text(plan));
+  }
+  return changes == 0 ? Exit::done : Exit::drift;
+}
+
+}  // namespace provision::cli

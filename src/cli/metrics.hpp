@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cli/verification.hpp"
+
+namespace provision::cli {
+
+// The file of --prometheus, in the text format that node_exporter collects. A command that ends
+// with no result says so there, so that the last good one does not stand.
+class Metrics {
+ public:
+  // Throws an Error unless the file can be written.
+  explicit Metrics(const Options& options);
+  Metrics(const Metrics&) = delete;
+  Metrics& operator=(const Metrics&) = delete;
+  ~Metrics();
+
+  void write(const std::string& recipe, const plan::Plan& plan);
+  void write(const std::string& recipe, const Verification& verification);
+
+ private:
+  using Labels = std::map<std::string, std::string>;
+
+  void add(const std::string& name, const char* help, double value, Labels labels = {});
+  void finish(bool completed);
+
+  std::optional<std::string> m_file;
+  std::string m_command;
+  std::string m_recipe;
+  std::map<std::string, std::string> m_families;
+};
+
+}  // namespace provision::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/expectation.hpp"
+
+namespace provision::image {
+
+// All that verification needs of a recipe. An image keeps it in place of the recipe, whose files
+// and secrets stay with the builder.
+struct Checklist {
+  struct Command {
+    std::string id;
+    Strings run;
+  };
+
+  std::string recipe;  // Its name.
+  std::optional<std::string> user;
+  bool needs_gpu = false;
+  Expectation expected;
+  std::vector<Command> commands;
+  std::string basis;  // A hash of what it was made from.
+};
+
+std::string write_checklist(const Checklist& list);
+bool is_checklist(std::string_view bytes);
+// Throws an Error for a damaged file or a newer format.
+Checklist read_checklist(const std::string& name, std::string_view bytes);
+
+}  // namespace provision::image

@@ -1,0 +1,150 @@
+#include "image/goals.hpp"
+
+#include <fmt/core.h>
+
+#include "base/redact.hpp"
+#include "fetch/url.hpp"
+#include "host/system.hpp"
+#include "resources/files/file_goal.hpp"
+#include "resources/files/file_planner.hpp"
+
+namespace provision::image {
+namespace {
+
+using namespace resources;
+
+void describe(Step& outline, const std::string& name, const Machine& machine) {
+  outline.id = "image:" + name;
+  outline.kind = "image";
+  outline.resources = {outline.id};
+  outline.user = machine.self;
+}
+
+class ArchiveLists final : public Goal {
+ public:
+  explicit ArchiveLists(std::vector<Download> archives) : m_archives(std::move(archives)) {}
+
+  void plan(Step& step, Context& context) const override {
+    FilePlanner planner(step, context);
+    const ProjectedView files = context.files(step.user);
+    for (const auto& archive : m_archives) {
+      const Path path = files.resolve(index_in_image(archive.sha256));
+      planner.name(path);
+      if (files.inspect(path).exists()) {
+        continue;
+      }
+      step.found(Action::create, fetch::display_name(archive.url) + " has none");
+      const bool is_coming = std::ranges::any_of(context.earlier, [&](const Step& each) {
+        return std::ranges::count(each.downloads, archive.sha256, &Download::sha256) > 0;
+      });
+      if (!is_coming && !context.state.archive_index(archive.sha256)) {
+        context.require_download(step, archive);
+      }
+      planner.make_folders(path.parent());
+      planner.touch(path);
+      planner.project(path, {{FileType::regular, k_file_mode}});
+      step.operations.emplace_back(RecordArchive{path, archive});
+    }
+  }
+
+ private:
+  std::vector<Download> m_archives;
+};
+
+// It goes through env, since SELinux lets systemd itself start only what it knows. Old releases of
+// systemd have no StateDirectory.
+std::string unit_text(const Path& program, const Path& list, const std::string& recipe) {
+  return fmt::format(
+      "{0}[Unit]\n"
+      "Description=Verify {1} at the first boot\n"
+      "After=systemd-modules-load.service nvidia-persistenced.service "
+      "nvidia-fabricmanager.service\n"
+      "ConditionPathExists=!/var/lib/provision/first-boot/{1}.json\n\n"
+      "[Service]\n"
+      "Type=oneshot\n"
+      "ExecStartPre=/bin/mkdir -p /var/lib/provision/first-boot\n"
+      "ExecStart=/usr/bin/env {2} verify {3} --out /var/lib/provision/first-boot/{1}.json\n"
+      "StandardOutput=journal+console\n\n"
+      "[Install]\n"
+      "WantedBy=multi-user.target\n",
+      k_written_by, recipe, program.str(), list.str());
+}
+
+// A unit's name takes few characters.
+std::string plain_name(std::string name) {
+  std::ranges::replace_if(
+      name,
+      [](char each) {
+        return !is_word({&each, 1}, "._-");
+      },
+      '_');
+  return name;
+}
+
+}  // namespace
+
+std::vector<Mirror> take_logins(std::vector<Resource>& resources, const Network& network) {
+  std::vector<Mirror> mirrors;
+  for (auto& resource : resources) {
+    Value url = resource.keys["url"];
+    const std::string whole = url.text;
+    url.text = without_login(whole);
+    if (resource.kind == "repository" && url.text != whole) {
+      // A mirror may be given for either form, and gets no login that is not meant for it.
+      const std::string other = network.mirrored(url.text);
+      mirrors.push_back({url.text, other != url.text ? other : network.mirrored(whole)});
+      resource.keys.set("url", url);
+    }
+  }
+  return mirrors;
+}
+
+std::unique_ptr<Goal> archive_lists(const Goals& goals, const Machine& machine) {
+  std::vector<Download> archives;
+  for (const auto& goal : goals) {
+    append(archives, goal->wants().archives);
+  }
+  if (archives.empty()) {
+    return nullptr;
+  }
+  auto goal = std::make_unique<ArchiveLists>(archives);
+  describe(goal->outline, "archives", machine);
+  goal->outline.title = "lists of the archives' files";
+  goal->outline.reason = "so that `check` works once the image runs";
+  return goal;
+}
+
+std::unique_ptr<Goal> first_boot(Checklist list, bool keeps_list, const Machine& machine) {
+  const std::string name = plain_name(list.recipe);
+  const Path program = k_image_folder / "provision";
+  const Path list_file = k_image_folder / "checklists" / (name + ".json");
+  const Path unit = Path("/etc/systemd/system") / ("provision-first-boot-" + name + ".service");
+  auto goal = std::make_unique<FileGoal>("the check at the first boot", machine.self);
+  describe(goal->outline, "first-boot", machine);
+  goal->outline.reason = "an image cannot be verified while it is built";
+
+  std::erase_if(list.commands, [&](const Checklist::Command& command) {
+    const std::string line = join(command.run, " ");
+    const bool is_secret = redact(line) != line;
+    if (is_secret) {
+      goal->outline.notes.push_back(
+          fmt::format("leaves out the check '{}', which holds a secret", command.id));
+    }
+    return is_secret;
+  });
+  std::string text = write_checklist(list);
+  Problems replaced;
+  replaced.attempt({}, [&] {
+    const std::string old = machine.files(machine.self).read(list_file).value_or("");
+    text = keeps_list && read_checklist(list_file.str(), old).basis == list.basis ? old : text;
+  });
+  const Path own = host::own_executable();
+  goal->add(
+      WriteFile{program, Download{fetch::file_url(own), host::Files().hash(own)}, {Mode{0755}}});
+  goal->add(WriteFile{list_file, text});
+  goal->add(WriteFile{unit, unit_text(program, list_file, name)});
+  goal->add(MakeLink{unit.parent() / "multi-user.target.wants" / unit.name(), unit.str()});
+  return goal;
+}
+
+}  // namespace provision::image

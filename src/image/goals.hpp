@@ -1,0 +1,23 @@
+#pragma once
+
+#include "image/checklist.hpp"
+#include "model/resource.hpp"
+#include "resources/goal.hpp"
+
+// What an image gets besides what its recipe names.
+namespace provision::image {
+
+// Takes the user and password out of each repository's address. The mirrors put them back.
+std::vector<Mirror> take_logins(std::vector<Resource>& resources, const Network& network);
+
+// Lists of the files of the goals' archives, so that `check` needs neither state nor network on
+// the machines that are made from the image. Null if there are none.
+std::unique_ptr<resources::Goal> archive_lists(const resources::Goals& goals,
+                                               const resources::Machine& machine);
+
+// The program, the checklist, and a systemd unit that runs them once. With `keeps_list`, a
+// checklist of the same basis stays, although the versions that are installed by now are finer.
+std::unique_ptr<resources::Goal> first_boot(Checklist list, bool keeps_list,
+                                            const resources::Machine& machine);
+
+}  // namespace provision::image

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "lock/bundle.hpp"
+#include "recipe/recipe.hpp"
+
+// A recipe's own files, on their way into a bundle and out of it.
+namespace provision::lock {
+
+// Adds the recipe that lies at `path`, what it includes, and the files that `part` names.
+void add_recipe(BundleWriter& bundle, const recipe::Recipe& recipe, const Path& path,
+                const recipe::Part& part);
+
+// Points the absolute paths of those files at their copies.
+void follow_moves(recipe::Recipe& recipe, const OpenBundle& bundle);
+
+}  // namespace provision::lock

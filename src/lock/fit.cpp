@@ -1,0 +1,208 @@
+#include "lock/fit.hpp"
+
+#include <fmt/core.h>
+
+#include "base/redact.hpp"
+
+namespace provision::lock {
+namespace {
+
+Strings lines_of(const PackageTransaction& transaction) {
+  Strings lines;
+  for (const auto& request : transaction.requests) {
+    if (request.absent) {
+      continue;
+    }
+    Strings words{request.file ? "the file " + request.file->sha256.hex() : request.name,
+                  request.version};
+    words.push_back(request.module.empty() ? "" : "of " + request.module);
+    words.push_back(request.never.empty() ? "" : "without " + join(request.never, " "));
+    words.emplace_back(request.only_upgrade ? "if installed" : "");
+    lines.push_back(join(split_words(join(words, " ")), " "));
+  }
+  const PackageOptions& options = transaction.options;
+  if (!options.release.empty()) {
+    lines.push_back("(from the release " + options.release + ")");
+  }
+  if (options.recommends) {
+    lines.emplace_back(*options.recommends ? "(with recommends)" : "(without recommends)");
+  }
+  return lines;
+}
+
+Strings lines_of(const CondaTransaction& transaction) {
+  Strings lines = transaction.specs;
+  lines.push_back("(from " + join(transaction.channels, ", ") + ")");
+  return lines;
+}
+
+Strings lines_of(const PipTransaction& transaction) {
+  Strings lines = transaction.requirements;
+  if (!transaction.index.empty()) {
+    lines.push_back("(from " + transaction.index + ")");
+  }
+  return lines;
+}
+
+std::string describe(const std::map<std::string, Lock::Choice>& choices, const std::string& name) {
+  const auto found = choices.find(name);
+  return found == choices.end()
+             ? "none"
+             : std::string(trim(found->second.version + " from " + found->second.from));
+}
+
+void compare_asks(const Strings& locked, const Strings& asked, Strings& differences) {
+  for (const auto& line : asked) {
+    if (!includes(locked, line)) {
+      differences.push_back("only the recipe asks for " + line);
+    }
+  }
+  for (const auto& line : locked) {
+    if (!includes(asked, line)) {
+      differences.push_back("only the lock was made for " + line);
+    }
+  }
+}
+
+void compare_files(const Lock& lock, const Wants& wants, Strings& differences) {
+  for (const auto& file : wants.files) {
+    const auto locked = lock.file_at(file.url);
+    const auto& tool = lock.micromamba;
+    const bool is_tool = tool && (tool->program.sha256 == file.sha256 ||
+                                  (tool->runtime && tool->runtime->sha256 == file.sha256));
+    if (is_locked(file) && !is_tool && (!locked || locked->sha256 != file.sha256)) {
+      differences.push_back((locked ? "the lock has another hash for " : "the lock lacks ") +
+                            file.url);
+    }
+  }
+  for (const auto& url : wants.unhashed) {
+    if (!lock.file_at(url)) {
+      differences.push_back("the lock lacks " + url);
+    }
+  }
+}
+
+}  // namespace
+
+Strings asks_of(const AnyTransaction& transaction) {
+  Strings lines = std::visit([](const auto& each) { return lines_of(each); }, transaction);
+  std::ranges::transform(lines, lines.begin(),
+                         [](const std::string& line) { return redact(line); });
+  std::ranges::sort(lines);
+  return lines;
+}
+
+std::map<std::string, Lock::Choice> choices_of(const Value& stack,
+                                               const stack::Resolution& resolution) {
+  std::map<std::string, Lock::Choice> choices;
+  for (const auto& choice : resolution.choices) {
+    const Value& words = stack[choice.component];
+    // What the machine itself supplies differs from one to the next.
+    choices[choice.component] = {words["version"].text_or(words.text),
+                                 choice.from == "host" ? "" : choice.version, choice.from};
+  }
+  return choices;
+}
+
+bool is_locked(const Download& file) {
+  return !file.url.starts_with("file:");
+}
+
+stack::Resolution resolve_as_locked(stack::Request& request, const Facts& facts,
+                                    const stack::Catalog& catalog, const Lock& lock) {
+  request.upgrades = stack::component_names();
+  stack::Resolution resolution = stack::resolve(request, facts, catalog);
+  for (const auto& name : stack::component_names()) {
+    const auto choices = choices_of(request.stack, resolution);
+    const auto locked = lock.stack.find(name);
+    const auto now = choices.find(name);
+    if (locked == lock.stack.end() || now == choices.end() || locked->second.version.empty() ||
+        locked->second.asked != now->second.asked ||
+        locked->second.version == now->second.version) {
+      continue;
+    }
+    Value words =
+        request.stack[name].type == Value::Type::map ? request.stack[name] : Value::map_of({});
+    words.set("version", Value::of(locked->second.version));
+    words.locate(request.stack.position);
+    request.stack.set(name, words);
+    try {
+      resolution = stack::resolve(request, facts, catalog);
+    } catch (const Error& error) {
+      std::vector<Problem> problems{
+          {fmt::format("the lock has {} {}, which cannot be used here", name,
+                       locked->second.version),
+           "name this machine's card in `stack.gpu`, and run `provision lock` again"}};
+      append(problems, error.problems());
+      throw Error(problems);
+    }
+  }
+  return resolution;
+}
+
+void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& choices,
+                 const resources::Goals& goals) {
+  Strings differences;
+  auto components = choices;
+  components.insert(lock.stack.begin(), lock.stack.end());
+  for (const auto& entry : components) {
+    const std::string wanted = describe(choices, entry.first);
+    if (const std::string locked = describe(lock.stack, entry.first); locked != wanted) {
+      differences.push_back(fmt::format("{}: the recipe comes to {}, and the lock has {}",
+                                        entry.first, wanted, locked));
+    }
+  }
+  std::map<std::string, Strings> asked;
+  for (const auto& goal : goals) {
+    const Wants wants = goal->wants();
+    compare_files(lock, wants, differences);
+    if (wants.packages) {
+      asked[goal->outline.id] = asks_of(*wants.packages);
+    }
+  }
+  // A step is named after its first resource, so the words are compared across steps.
+  Strings all_asked;
+  Strings all_locked;
+  std::map<std::string, Strings> locked;
+  for (const auto& [id, set] : lock.sets) {
+    append(all_locked, locked[id] = set.asks);
+  }
+  for (auto& entry : asked) {
+    entry.second.erase(std::unique(entry.second.begin(), entry.second.end()), entry.second.end());
+    append(all_asked, entry.second);
+  }
+  compare_asks(all_locked, all_asked, differences);
+  if (differences.empty() && asked != locked) {
+    differences.emplace_back("its packages are in other steps or environments now");
+  }
+  if (!differences.empty()) {
+    throw Error(Problem{"the lock no longer fits the recipe",
+                        "run `provision lock` again, with the same --set and --with",
+                        {},
+                        differences});
+  }
+}
+
+Lock with_logins(Lock lock, const resources::Goals& goals) {
+  std::map<std::string, std::string, std::greater<>> origins;  // The longer of two first.
+  for (const auto& goal : goals) {
+    const Wants wants = goal->wants();
+    for (const auto& url : wants.origins) {
+      const std::string origin = url.substr(0, url.find_last_not_of('/') + 1);
+      if (const std::string shown = without_login(redact(origin)); shown != origin) {
+        origins[shown] = origin;
+      }
+    }
+  }
+  for (auto& entry : lock.sets) {
+    for (auto& package : entry.second.packages) {
+      std::string& url = package.file.url = without_login(package.file.url);
+      const auto origin = std::ranges::find_if(
+          origins, [&](const auto& each) { return url.starts_with(each.first + "/"); });
+      url = origin == origins.end() ? url : origin->second + url.substr(origin->first.size());
+    }
+  }
+  return lock;
+}
+
+}  // namespace provision::lock

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "lock/inventory.hpp"
+
+namespace provision::lock {
+
+// A CycloneDX 1.6 document. `version` is provision's own.
+std::string write_sbom(const std::string& recipe, const std::vector<Item>& items,
+                       const Facts& facts, const std::string& version);
+
+}  // namespace provision::lock

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "resources/context.hpp"
+#include "resources/pip/site_packages.hpp"
+
+namespace provision::resources {
+
+// The files that pip would take, on top of the `earlier` steps' packages. Unless the Python
+// `is_new`, what pip has installed there counts for nothing. The Python is as programs see it.
+std::vector<LockedPackage> lock_with_pip(const PipTransaction& transaction, bool is_new,
+                                         const std::vector<LockedPackage>& earlier,
+                                         const User& user, const Services& services);
+
+// What makes a Python hold a locked set. Other packages stay.
+Solution locked_pip_changes(const LockedSet& set, const SitePackages& site);
+// What installs `packages` from `folder`: wheels first, then what has to be built.
+std::vector<Strings> locked_pip_arguments(const PipTransaction& transaction,
+                                          const std::vector<LockedPackage>& packages,
+                                          std::string_view folder);
+
+}  // namespace provision::resources

@@ -1,0 +1,176 @@
+#include "resources/rpm/rpm_lock.hpp"
+
+#include <fmt/core.h>
+
+#include "fetch/url.hpp"
+#include "resources/rpm/rpm_solver.hpp"
+
+namespace provision::resources {
+namespace {
+
+class Locker {
+ public:
+  Locker(const RpmDatabase& installed, Context& context)
+      : m_installed(installed),
+        m_context(context),
+        m_bench(context.bench),
+        m_repositories(repositories_in_use(context)) {}
+
+  // Reads all that the repositories offer of `changes`.
+  void look_up(const std::vector<PackageChange>& changes) {
+    Strings specs;
+    for (const auto& change : changes) {
+      specs.push_back(replace_all(change.name, ":", "."));
+    }
+    for (const auto& line :
+         query({"--queryformat", "%{name} %{evr} %{arch} %{repoid} %{location}"}, specs)) {
+      if (const Strings words = split_words(line); words.size() == 5) {
+        const std::string version = words[1].substr(words[1].starts_with("0:") ? 2 : 0);
+        m_offers.emplace(std::pair{m_installed.name_of({words[0], version, words[2]}), version},
+                         Offer{words[3], words[4]});
+      }
+    }
+    m_addresses = query({"--location"}, specs);
+  }
+
+  // Unset if no repository has it.
+  std::optional<LockedPackage> lock(const PackageChange& change) {
+    const auto offer = m_offers.find({change.name, change.to});
+    const auto address = std::ranges::find_if(m_addresses, [&](const std::string& each) {
+      return offer != m_offers.end() && each.ends_with(offer->second.location);
+    });
+    if (address == m_addresses.end()) {
+      return std::nullopt;
+    }
+    // dnf does not tell the hashes in its index.
+    const std::string url = m_bench.unreach(*address);
+    const auto local = fetch::local_path_of(*address);
+    Download file = m_context.downloader.fetch_current(
+        local ? fetch::file_url(m_bench.on_this_machine(*local)) : *address);
+    file.url = url;
+    IniSection& repository = m_repositories.section(offer->second.repository);
+    if (repository.flag("gpgcheck", !repository.list("gpgkey").empty())) {
+      require_signature(file, repository);
+    }
+    return LockedPackage{change.name, change.to, "", file};
+  }
+
+ private:
+  struct Offer {
+    std::string repository;
+    std::string location;
+  };
+
+  [[nodiscard]] Strings query(const Strings& flags, const Strings& specs) const {
+    Strings arguments = rpm_program(rpm_tool(m_context.machine.facts), RpmRun::trial);
+    append(arguments, {"--quiet", "repoquery", "--disable-modular-filtering"});
+    append(arguments, flags);
+    append(arguments, specs);
+    const CommandResult result = probe_rpm(arguments, m_bench);
+    if (!result.ok()) {
+      throw failure_of("dnf repoquery", result);
+    }
+    return split_lines(result.out);
+  }
+
+  // A file is installed on the word of its hash, so its signature counts now or never.
+  void require_signature(const Download& file, const IniSection& repository) {
+    const User& user = m_context.machine.self;
+    const std::string keyring = m_bench.scratch(user, "rpm/keyrings/" + repository.name).str();
+    for (const auto& key : m_bench.is_first(keyring) ? repository.list("gpgkey") : Strings{}) {
+      const auto path = fetch::local_path_of(key);
+      const Path copy = path ? *path : share(m_context.downloader.fetch_current(key));
+      probe_rpm({"rpmkeys", "--dbpath", keyring, "--import", copy.str()}, m_bench);
+    }
+    const CommandResult result =
+        probe_rpm({"rpmkeys", "--dbpath", keyring, "--checksig", share(file).str()}, m_bench);
+    if (!result.ok() || !contains(result.out, "signatures OK")) {
+      throw Error(fmt::format("{} is not signed by a key of the repository '{}'", file.url,
+                              repository.name),
+                  "check the repository's address and key; nothing was locked");
+    }
+  }
+
+  Path share(const Download& file) {
+    const fetch::Cache& cache = m_context.downloader.cache();
+    return m_bench.share(cache.folder()) / cache.place_of(file.sha256).name();
+  }
+
+  const RpmDatabase& m_installed;
+  Context& m_context;
+  Workbench& m_bench;
+  Ini m_repositories;
+  std::map<std::pair<std::string, std::string>, Offer> m_offers;  // By name and version.
+  Strings m_addresses;
+};
+
+}  // namespace
+
+LockedSet lock_with_dnf(PackageTransaction transaction, const std::set<std::string>& brought,
+                        const std::vector<LockedPackage>& earlier, const RpmDatabase& installed,
+                        Context& context) {
+  if (!rpm_tool(context.machine.facts).is_dnf()) {
+    throw Error("yum's packages cannot be locked", "give each package its exact `version`");
+  }
+  Strings names;
+  std::ranges::transform(transaction.requests, std::back_inserter(names), &PackageRequest::name);
+  for (const auto& package : earlier) {
+    if (!includes(names, package.name)) {
+      transaction.requests.push_back(
+          {.name = package.name, .version = package.version, .allow_downgrade = true});
+    }
+  }
+  const ProjectedView files = context.files(context.machine.self);
+  append(context.warnings,
+         set_up_rpm(transaction.options, locks_for(transaction, installed), files, context));
+  const PackageWork work = assess_rpm(transaction, installed, files);
+  context.events(Notice{"solving with dnf"});
+  std::vector<PackageChange> changes =
+      work.needs_solver() ? solve_rpm(transaction, work, installed, context).solution.changes
+                          : std::vector<PackageChange>{};
+  for (const auto& name : installed.with_dependencies(names)) {
+    if (brought.contains(name) && std::ranges::count(changes, name, &PackageChange::name) == 0) {
+      changes.push_back({.name = name, .to = installed.find(name)->version});
+    }
+  }
+
+  LockedSet set{"dnf"};
+  std::erase_if(changes, [&](const PackageChange& change) {
+    const PackageRequest* request = request_for(change.name, transaction, installed);
+    if (change.removes()) {
+      set.removes.push_back(change.name);
+    }
+    return change.removes() || (request != nullptr && request->file) ||
+           std::ranges::any_of(earlier, [&](const LockedPackage& each) {
+             return each.name == change.name && each.version == change.to;
+           });
+  });
+  if (changes.empty()) {
+    return set;
+  }
+  Locker locker(installed, context);
+  locker.look_up(changes);
+  for (const auto& change : changes) {
+    const auto package = locker.lock(change);
+    if (!package) {
+      throw Error(fmt::format("no repository has {} {} any more", change.name, change.to),
+                  "make the lock on a system that lacks it, such as a new tree under --root");
+    }
+    set.packages.push_back(*package);
+  }
+  return set;
+}
+
+std::string rpm_name_of(const LockedPackage& package) {
+  return replace_all(package.name + "-" + package.version, ":", "_") + ".rpm";
+}
+
+RpmOrder locked_rpm_order(const Strings& files, const PackageWork& work) {
+  RpmOrder order{.install = files};
+  for (const auto& name : work.remove) {
+    order.remove.push_back(replace_all(name, ":", "."));
+  }
+  return order;
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "resources/rpm/rpm_order.hpp"
+#include "resources/rpm/rpm_work.hpp"
+
+namespace provision::resources {
+
+// Asks dnf for the files of a transaction on top of the `earlier` ones, fetches them, and checks
+// their signatures. What is `brought` counts at the version that is installed.
+LockedSet lock_with_dnf(PackageTransaction transaction, const std::set<std::string>& brought,
+                        const std::vector<LockedPackage>& earlier, const RpmDatabase& installed,
+                        Context& context);
+
+std::string rpm_name_of(const LockedPackage& package);
+// The order that installs `files`, after set_up_rpm_for_files().
+RpmOrder locked_rpm_order(const Strings& files, const PackageWork& work);
+
+}  // namespace provision::resources
