@@ -109,3 +109,5 @@ if(PROVISION_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/install.cmake)
