@@ -52,22 +52,13 @@ class OldSystem(Machine):
         return Path("/recipe.yaml")
 
 
-@pytest.fixture(scope="module")
-def release(session_scratch):
-    """Built in a copy of the tree, so that root leaves no files in the developer's."""
-    need_root("to chroot")
-    outputs = shutil.ignore_patterns(".*", "build", "build-*", "dist")
-    copy = shutil.copytree(REPOSITORY, session_scratch / "release", ignore=outputs)
-    call(copy / "scripts/release", "linux")
-    return copy / "dist/provision"
-
-
 @pytest.fixture
-def old(release, scratch):
+def old(dist, scratch):
+    need_root("to chroot")
     debian.keep_mounts_private()
     # On a tmpfs of its own, since /tmp may forbid devices.
     with debian.mounted("tmpfs", scratch / "old", "mode=0755") as folder:
-        system = OldSystem(release, folder)
+        system = OldSystem(dist("linux") / "provision", folder)
         with debian.mounted("proc", system.root / "proc", "nosuid"):
             yield system
 
