@@ -158,12 +158,16 @@ void wait_for_dpkg(const Services& services, std::chrono::seconds timeout) {
 void run_apt(const Strings& arguments, const Job& job) {
   // Only newer apt-gets can wait, and only for some locks; and someone may slip in after a wait.
   constexpr int k_tries = 5;
+  Strings command = arguments;
+  if (job.machine.facts.image && arguments.front() == "apt-mark") {  // It would leave its caches.
+    append(command, {"-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache="});
+  }
   for (int tries = 1;; ++tries) {
     wait_for_dpkg(job, job.lock_timeout);
     if (includes(arguments, "update")) {
       wait_for_locks({"/var/lib/apt/lists/lock"}, job, job.lock_timeout);
     }
-    const CommandResult result = job.run(apt_command(arguments, job.bench), false);
+    const CommandResult result = job.run(apt_command(command, job.bench), false);
     if (result.ok()) {
       return;
     }

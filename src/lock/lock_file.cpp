@@ -193,15 +193,17 @@ std::string write_lock_file(const LockFile& file) {
 
 LockFile read_lock_file(const std::string& name, std::string_view bytes) {
   Problems problems;
-  const Value value = recipe::parse_yaml(name, bytes, problems);
+  Value value;
+  problems.attempt({}, [&] { value = recipe::parse_yaml(name, bytes, problems); });
   const auto version = parse_number(value["format_version"].text);
   if (!version) {
-    throw Error(name + " is no lock, or has been cut short",
-                "restore it, or delete it and run `provision lock`");
+    problems.add(name + " is no lock, or has been damaged or cut short",
+                 "restore it, or delete it and run `provision lock`", {});
+    problems.throw_if_any();
   }
-  if (*version > k_format_version) {
+  if (version > k_format_version) {
     throw Error(fmt::format("the lock {} has format {}, and this provision reads up to {}", name,
-                            *version, k_format_version),
+                            version.value_or(0), k_format_version),
                 "use the provision that made it, or a newer one");
   }
   recipe::check_shape(value, lock_shape(), "the lock", problems);

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from rigs import documents
-from rigs.site import REPOSITORY
+from rigs.site import REPOSITORY, call
 from rigs.tree import sha256, shape
 
 FROZEN = REPOSITORY / "tests/frozen"
@@ -37,6 +37,26 @@ def test_state_of_format_1_takes_its_runs_back(machine, tree, commands):
     assert (tree / "etc/profile").read_text() == "umask 022\n"
 
 
+def test_a_lock_of_format_1_decides_the_plan(image):
+    plan = image.json("plan", FROZEN / "lock-1/recipe.yaml", "--locked")
+    versions = {each["name"]: each["to"] for step in plan["steps"] for each in step["packages"]}
+    assert {"libdep": "1.0-1", "gamma": "1.0", "tinylib": "1.0"}.items() <= versions.items()
+
+
+def test_a_bundle_of_format_1_is_applied(image):
+    bundle = image.folder / "stack.tar"
+    members = sorted(each.name for each in (FROZEN / "bundle-1").iterdir())
+    call("tar", "-C", FROZEN / "bundle-1", "-cf", bundle, *members)
+    image.converge(bundle, "--offline", "--no-first-boot")
+    assert (image.root / "etc/motd").read_text() == "golden\n"
+    assert (image.root / "opt/kit/bin/hello").read_text() == "hi\n"
+
+
+def test_a_checklist_of_format_1_is_verified(machine):
+    checks = machine.json("verify", FROZEN / "checklist-1.json")["checks"]
+    assert [(each["id"], each["status"]) for each in checks] == [("own", "pass")]
+
+
 def fields(value, path=""):
     """Each field's path, with its type unless it is null."""
     if isinstance(value, dict):
@@ -57,6 +77,7 @@ DOCUMENTS = {
     "plan": ["plan", "recipe.yaml"],
     "apply": ["apply", "recipe.yaml"],
     "undo": ["undo", "1"],
+    "lock": ["lock", "recipe.yaml"],
     "history": ["history", "--prune", "--keep", "1", "--dry-run"],
     "cache": ["cache"],
     "facts": ["facts"],

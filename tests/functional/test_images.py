@@ -17,6 +17,7 @@ from rigs.world import FIRST_VERSIONS, traces_in, versions_in
 
 GPU_STACK = {"gpu": "A100", "driver": {"from": "host"}}
 UNIT = "provision-first-boot-test.service"
+AUTHORITIES = "etc/ssl/certs/ca-certificates.crt"
 FOLDER = "usr/local/lib/provision"
 
 
@@ -57,6 +58,7 @@ def test_no_unit_for_a_container_or_if_none_is_wanted(image, flag):
 
 def test_a_container_gets_no_driver_and_a_tree_is_a_machine(image):
     recipe = image.recipe(stack={"gpu": "A100", "driver": ">= 525"})
+    (image.root / "etc/apt/sources.list").write_text("deb http://debian.invalid bookworm main\n")
     facts = image.json("facts")["facts"]
     assert (facts["image"], facts["container"], facts["kernel"], facts["gpus"]) == (1, 0, "", [])
     assert "nvidia" in str(changes(image.json("check", recipe, exit=2)))
@@ -68,6 +70,8 @@ def test_inside_a_guest_nothing_starts_and_nothing_of_the_build_stays(world, gue
     asks = "if /usr/sbin/policy-rc.d daemon start; then touch /started; fi"
     world.repository.publish([Deb("daemon", postinst=asks)], "stable")
     systemd.install(guest.root / "opt/provision/provision", guest.root, "/usr/bin/provision")
+    # micromamba refuses to start without, even for plain HTTP.
+    guest.write(guest.root / AUTHORITIES, Path("/", AUTHORITIES).read_bytes())
     guest.wrapper, guest.binary = [debian.CHROOT, guest.root], "/usr/bin/provision"
     recipe = guest.recipe(
         *world.system("daemon"),

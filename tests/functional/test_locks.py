@@ -206,6 +206,9 @@ def test_each_conda_tool_locks_and_installs(machine, conda_tool, world):
     machine.converge(recipe, "--locked")
     assert conda.installed(conda_tool / "work") == {"beta": "1.0", "gamma": "1.0"}
 
+    machine.run("lock", recipe, "--lock-file", "newer.lock")
+    assert "gamma-2.0" in (machine.folder / "newer.lock").read_text()
+
     # The tool can go on from there.
     machine.recipe({"conda_env": {"name": "work", "packages": ["beta", "gamma=2"]}})
     machine.converge(recipe)

@@ -141,7 +141,7 @@ struct Question {
   const CondaTransaction& transaction;
   bool exists = false;
   const Solution* pinned = nullptr;
-  bool has_empty_cache = false;
+  bool is_for_a_lock = false;
 };
 
 void ask(const Question& question, const User& user, const Services& services,
@@ -158,7 +158,12 @@ void ask(const Question& question, const User& user, const Services& services,
       question.pinned != nullptr ? pins_of(*question.pinned) : requested_specs(trial, bench), user,
       bench);
   command.environment["CONDA_REGISTER_ENVS"] = "false";
-  if (question.has_empty_cache) {
+  if (question.is_for_a_lock && !bench.network().offline) {  // A cached index may be old.
+    command.environment["CONDA_LOCAL_REPODATA_TTL"] = "0";
+    command.environment["MAMBA_LOCAL_REPODATA_TTL"] = "0";
+  }
+  // conda itself gives a package's address only if it has to fetch it.
+  if (question.is_for_a_lock && !trial.tool.is_mamba) {
     command.environment["CONDA_PKGS_DIRS"] = bench.staging(user).str();
   }
 
@@ -289,8 +294,7 @@ std::vector<LockedPackage> lock_with_conda(const CondaTransaction& transaction, 
                                            const Services& services) {
   std::vector<LockedPackage> packages;
   if (!transaction.specs.empty()) {
-    // conda itself gives a package's address only if it has to fetch it.
-    ask({.transaction = transaction, .has_empty_cache = !transaction.tool.is_mamba}, user, services,
+    ask({.transaction = transaction, .is_for_a_lock = true}, user, services,
         [&](const Json& answer) { packages = read_packages(answer, transaction.tool, services); });
   }
   return packages;

@@ -76,10 +76,15 @@ std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs) c
 std::set<std::string> PackageDatabase::brought_by(const Strings& names) const {
   std::set<std::string> brought = with_dependencies(names);
   Strings others;
-  for (const auto& [name, package] : m_packages) {
-    const bool is_chosen = m_scheme == Scheme::deb && !package.automatic && !includes(names, name);
-    if (!brought.contains(name) || is_chosen || package.essential) {
-      others.push_back(name);
+  for (const auto& entry : m_packages) {
+    const InstalledPackage& package = entry.second;
+    const auto is_meant = [&](const std::string& wanted) {
+      return wanted == package.name || (find(wanted) == nullptr && provides(package, wanted));
+    };
+    const bool is_chosen =
+        m_scheme == Scheme::deb && !package.automatic && std::ranges::none_of(names, is_meant);
+    if (!brought.contains(package.name) || is_chosen || package.essential) {
+      others.push_back(package.name);
     }
   }
   for (const auto& name : with_dependencies(others)) {
