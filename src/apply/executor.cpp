@@ -4,112 +4,13 @@
 
 #include <array>
 
-#include "apply/announce.hpp"
-#include "apply/apt.hpp"
-#include "apply/dkms.hpp"
-#include "apply/files.hpp"
-#include "apply/installer.hpp"
-#include "apply/packages.hpp"
-#include "apply/preflight.hpp"
-#include "apply/python.hpp"
-#include "apply/variables.hpp"
-#include "resources/command.hpp"
+#include "apply/schedule.hpp"
+#include "apply/taking.hpp"
+#include "host/lanes.hpp"
 #include "resources/system/reboot.hpp"
-#include "resources/system/service.hpp"
 
 namespace provision::apply {
 namespace {
-
-using apply::perform;
-
-void perform(const RunCommand& run, const Job& job) {
-  if (job.step.kind == "service") {
-    const auto [name, on] = resources::switch_of(run.command.arguments);
-    announce({{.subject = Effect::Subject::service,
-               .name = name,
-               .before = on ? "" : Effect::k_on,
-               .after = on ? Effect::k_on : ""}},
-             job);
-  }
-  if (run.is_apt) {
-    run_apt(run.command.arguments, job);
-  } else if (!job.step.is_exact() &&
-             resources::is_guarded(run, job.step.user, job.files, job.bench)) {
-    job.events(Notice{"its guard is met by now, so it does not run"});
-  } else if (run.installer) {
-    run_installer(*run.installer, run.command, job);
-  } else if (const CommandResult result = job.run(run.command); !result.ok()) {
-    throw resources::failure_of(run.command.arguments.front(), result);
-  }
-}
-
-void perform(const ChangePackages& packages, const Job& job) {
-  std::visit([&](const auto& transaction) { perform(transaction, packages, job); },
-             packages.transaction);
-}
-
-void perform(const Reboot& /*reboot*/, const Job& /*job*/) {
-  throw Error("internal error: a reboot ends the run, and is no part of another step");
-}
-
-void require_as_planned(const Job& job) {
-  for (const auto& [path, digest] : job.step.relies_on) {
-    if (resources::digest_of(job.files, path) == digest) {
-      continue;
-    }
-    if (job.step.is_exact()) {
-      throw changed_since_plan(path, job.step);
-    }
-    if (job.files.inspect(path).type == FileType::regular) {
-      job.events(Notice{
-          fmt::format("{} has changed since the plan was made; it is backed up", path.str())});
-    }
-  }
-}
-
-// A deletion with no backup was let through for what the folder held when it was planned.
-void require_still_harmless(const resources::Goal& goal, const Job& job) {
-  if (!job.step.takes_back || job.step.reversible || job.step.destructive) {
-    return;
-  }
-  resources::Context context{job, resources::Depth::solve};
-  Step now = goal.outline;
-  goal.plan(now, context);
-  if (now.destructive) {
-    throw Error(Problem{"the step has become destructive since the plan was made",
-                        "run this again, and read the new plan",
-                        {},
-                        now.notes});
-  }
-}
-
-void take(const resources::Goal& goal, const Job& job) {
-  if (host::interrupted()) {
-    throw Error("interrupted");
-  }
-  require_as_planned(job);
-  require_still_harmless(goal, job);
-  for (const auto& operation : job.step.operations) {
-    if (const auto* write = std::get_if<WriteFile>(&operation)) {
-      validate(*write, job);
-    }
-  }
-  job.journal.begin(job.step);
-  if (job.step.needs_reboot) {  // First, so that a run that is killed cannot forget it.
-    job.journal.owe_reboot(job.machine.facts.boot_id, resources::owed_for(job.step));
-  }
-  for (const auto& operation : job.step.operations) {
-    std::visit([&](const auto& each) { perform(each, job); }, operation);
-  }
-  job.journal.performed(job.step);
-  if (job.step.kind == k_repair || host::interrupted()) {  // The next plan looks at the outcome.
-    return;
-  }
-  if (const Step now = plan::look_at(goal, job); now.changes()) {
-    throw Error("the step ran, and yet " + now.why(),
-                "see what it printed; its work may have gone elsewhere");
-  }
-}
 
 // A later step can undo an earlier one, or one that had nothing to do.
 void require_all_met(const resources::Goals& goals, const resources::Services& services,
@@ -132,41 +33,6 @@ void require_all_met(const resources::Goals& goals, const resources::Services& s
   problems.throw_if_any();
 }
 
-// Whether a reboot is needed is decided when it is reached, whatever the plan foresaw.
-StepStatus reach_reboot(const resources::Goal& goal, const Step& planned,
-                        const resources::Services& services, Report& report) {
-  report.reboot_because = plan::look_at(goal, services).findings;
-  report.reboot_shown = planned.changes();
-  return report.reboot_because.empty() ? StepStatus::unchanged : StepStatus::not_run;
-}
-
-// An earlier step may have come to need a package that this one was to take away.
-Step narrowed(Step step, const Step& now) {
-  for (auto& operation : step.operations) {
-    if (auto* change = std::get_if<ChangePackages>(&operation);
-        change != nullptr && change->forced) {
-      std::erase_if(change->shown.changes, [&](const PackageChange& each) {
-        return std::ranges::count(now.packages(), each.name, &PackageChange::name) == 0;
-      });
-    }
-  }
-  return step;
-}
-
-StepStatus take_if_needed(const resources::Goal& goal, const Job& job) {
-  if (!goal.looks_again || job.step.is_exact()) {
-    take(goal, job);
-  } else if (const Step now = plan::look_at(goal, job); now.changes()) {
-    const Step step = narrowed(job.step, now);
-    take(goal, {job, step, job.files, job.journal, job.lock_timeout, job.changed});
-  } else {
-    job.events(Notice{"it is as the recipe says by now"});
-    return StepStatus::unchanged;
-  }
-  job.journal.end(true);
-  return StepStatus::done;
-}
-
 // Nothing may escape once the machine has changed: the report must say how far the run came.
 std::vector<Problem> problems_of(const Position& position, const std::function<void()>& work) {
   try {
@@ -180,6 +46,129 @@ std::vector<Problem> problems_of(const Position& position, const std::function<v
   }
 }
 
+// So that what two steps say at one time can be told apart.
+EventSink numbering(const EventSink& events, size_t number) {
+  return [&events, number](Event event) {
+    if (auto* notice = std::get_if<Notice>(&event)) {
+      notice->step = number;
+    } else if (auto* output = std::get_if<Output>(&event)) {
+      output->step = number;
+    }
+    events(event);
+  };
+}
+
+class Execution {
+ public:
+  Execution(const plan::Plan& plan, const resources::Goals& goals,
+            const resources::Services& services, Spools spools, const Pace& pace)
+      : m_steps(plan.steps),
+        m_goals(goals),
+        m_services(services),
+        m_spools(std::move(spools)),
+        m_pace(pace),
+        // On Windows, any step may change the variables that later programs get.
+        m_schedule(plan, goals, pace.jobs > 1 && !services.machine.facts.is_windows()),
+        m_files(host::Files(services.machine.root).remembering(services.machine.hashes)),
+        m_total(plan.totals().changes) {
+    for (const auto& step : m_steps) {
+      report.statuses.push_back(step.changes() ? StepStatus::not_run : StepStatus::unchanged);
+    }
+  }
+
+  void run(Journal& journal) {
+    if (!m_schedule.has_two_lanes()) {
+      run_lane(journal, std::nullopt);
+      return;
+    }
+    Journal beside = journal.second_lane();
+    host::run_in_lanes({[&] { run_lane(journal, Schedule::Lane::main); },
+                        [&] { run_lane(beside, Schedule::Lane::conda); }});
+  }
+
+  [[nodiscard]] bool goes_on() const {
+    return report.failure.empty() && report.reboot_because.empty();
+  }
+
+  Report report;
+
+ private:
+  void run_lane(Journal& journal, std::optional<Schedule::Lane> lane) {
+    size_t changes = 0;
+    for (size_t i = 0; i < m_steps.size() && goes_on(); ++i) {
+      changes += m_steps[i].changes() ? 1 : 0;
+      const bool has_work = m_steps[i].changes() || m_goals[i]->batch == resources::k_reboot;
+      if (!has_work || (lane && m_schedule.lane_of(i) != lane)) {
+        continue;
+      }
+      host::give_way_until([&] { return !goes_on() || m_schedule.may_start(i); });
+      if (goes_on()) {
+        run_step(i, changes, journal);
+      }
+      m_schedule.end(i);
+    }
+  }
+
+  void run_step(size_t index, size_t number, Journal& journal) {
+    const Step& step = m_steps[index];
+    resources::Services services = m_services;
+    services.events = numbering(m_services.events, number);
+    StepStatus status = StepStatus::failed;
+    std::vector<Problem> failure = problems_of(step.position, [&] {
+      if (step.changes()) {
+        services.events(StepStarted{number, m_total, step.title});
+      }
+      status = m_goals[index]->batch == resources::k_reboot ? reach_reboot(index)
+                                                            : take(index, services, journal);
+    });
+    if (status == StepStatus::failed) {
+      append(failure, problems_of({}, [&] { journal.end(false); }));
+      if (m_schedule.is_ahead(index) && !host::interrupted()) {
+        services.events(Notice{"it has failed; what is running beside it may finish"});
+      }
+    } else if (step.changes()) {
+      services.events(StepPassed{number});
+    }
+    report.statuses[index] = status;
+    append(report.failure, failure);
+  }
+
+  StepStatus take(size_t index, const resources::Services& services, Journal& journal) {
+    const Step& step = m_steps[index];
+    const auto fall_in_line = [&] {
+      if (!m_schedule.is_ahead(index)) {
+        return false;
+      }
+      services.events(Notice{"waiting for the earlier steps, which it may need"});
+      host::give_way_until([&] { return !goes_on() || !m_schedule.is_ahead(index); });
+      if (!goes_on()) {
+        throw Error("'" + step.title + "' was given up, since an earlier step has failed");
+      }
+      return true;
+    };
+    const Job job{services,       step,        m_files.as(step.user),
+                  journal,        m_spools,    m_pace.lock_timeout,
+                  report.changed, fall_in_line};
+    return take_if_needed(*m_goals[index], job) ? StepStatus::done : StepStatus::unchanged;
+  }
+
+  // Whether a reboot is needed is decided when it is reached, whatever the plan foresaw.
+  StepStatus reach_reboot(size_t index) {
+    report.reboot_because = plan::look_at(*m_goals[index], m_services).findings;
+    report.reboot_shown = m_steps[index].changes();
+    return report.reboot_because.empty() ? StepStatus::unchanged : StepStatus::not_run;
+  }
+
+  const std::vector<Step>& m_steps;
+  const resources::Goals& m_goals;
+  const resources::Services& m_services;
+  Spools m_spools;
+  const Pace& m_pace;
+  Schedule m_schedule;
+  host::Files m_files;
+  size_t m_total;
+};
+
 }  // namespace
 
 std::string_view name_of(StepStatus status) {
@@ -188,42 +177,20 @@ std::string_view name_of(StepStatus status) {
 }
 
 Report execute(const plan::Plan& plan, const resources::Goals& goals,
-               const resources::Services& services, Journal& journal,
-               std::chrono::seconds lock_timeout) {
-  Report report;
-  const host::Files files(services.machine.root);
-  const size_t total = plan.totals().changes;
-  const auto goes_on = [&] { return report.failure.empty() && report.reboot_because.empty(); };
-  size_t number = 0;
-  for (size_t i = 0; i < plan.steps.size(); ++i) {
-    const Step& step = plan.steps[i];
-    const bool is_reboot = goals[i]->batch == resources::k_reboot;
-    if (!goes_on() || (!step.changes() && !is_reboot)) {
-      report.statuses.push_back(step.changes() ? StepStatus::not_run : StepStatus::unchanged);
-      continue;
-    }
-    if (step.changes()) {
-      services.events(StepStarted{++number, total, step.title});
-    }
-    StepStatus status = StepStatus::failed;
-    report.failure = problems_of(step.position, [&] {
-      status = is_reboot ? reach_reboot(*goals[i], step, services, report)
-                         : take_if_needed(*goals[i], {services, step, files.as(step.user), journal,
-                                                      lock_timeout, report.changed});
-    });
-    if (status == StepStatus::failed) {
-      append(report.failure, problems_of({}, [&] { journal.end(false); }));
-    }
-    report.statuses.push_back(status);
-  }
-  if (goes_on() && host::interrupted()) {
+               const resources::Services& services, Journal& journal, Spools spools,
+               const Pace& pace) {
+  Execution execution(plan, goals, services, std::move(spools), pace);
+  execution.run(journal);
+  Report& report = execution.report;
+  if (execution.goes_on() && host::interrupted()) {
     report.failure = {{"interrupted"}};
   }
-  if (goes_on() && plan.steps.size() > 1 && plan.steps.front().kind != k_repair) {
+  if (execution.goes_on() && plan.steps.size() > 1 && plan.steps.front().kind != k_repair) {
     report.failure = problems_of({}, [&] { require_all_met(goals, services, plan.warnings); });
   }
   const char* ending = report.failure.empty() ? "reboot_needed" : "failed";
-  append(report.failure, problems_of({}, [&] { journal.finish(goes_on() ? "changed" : ending); }));
+  append(report.failure,
+         problems_of({}, [&] { journal.finish(execution.goes_on() ? "changed" : ending); }));
   return report;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/journal.hpp"
+#include "apply/job.hpp"
 #include "plan/plan.hpp"
 
 namespace provision::apply {
@@ -17,10 +17,15 @@ struct Report {
   bool reboot_shown = false;  // Whether the plan foresaw it.
 };
 
-// Takes the plan's steps one at a time, and stops at the first that fails or at a reboot. `goals`
-// are those that the plan was made from: a step has failed unless its goal is met afterwards.
+struct Pace {
+  std::chrono::seconds lock_timeout;
+  uint64_t jobs = 1;  // With 1, steps run in the plan's order.
+};
+
+// Takes the plan's steps, and starts none after a failure or a reboot. `goals` are those that the
+// plan was made from: a step has failed unless its goal is met afterwards.
 Report execute(const plan::Plan& plan, const resources::Goals& goals,
-               const resources::Services& services, Journal& journal,
-               std::chrono::seconds lock_timeout);
+               const resources::Services& services, Journal& journal, Spools spools,
+               const Pace& pace);
 
 }  // namespace provision::apply

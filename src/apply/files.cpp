@@ -53,6 +53,11 @@ ArchiveIndex index_of(const Download& archive, const Job& job) {
   return std::move(*index);
 }
 
+std::shared_ptr<const fetch::Spool> take_spool(const Download& archive, const Job& job) {
+  auto node = job.spools.extract(archive.sha256.hex());
+  return node ? std::move(node.mapped()) : nullptr;
+}
+
 // One sync of the journal serves all of an archive's files.
 void announce_unpacking(const Unpack& unpack, const ArchiveIndex& index, const Job& job) {
   const auto entries = fetch::place(index, unpack.layout);
@@ -171,14 +176,17 @@ void perform(const RecordArchive& record, const Job& job) {
 void perform(const Unpack& unpack, const Job& job) {
   const ArchiveIndex index = index_of(unpack.archive, job);
   announce_unpacking(unpack, index, job);
-  fetch::unpack(job.downloader.cache().place_of(unpack.archive.sha256), index, unpack.layout,
-                job.machine.permissions(unpack.attributes), job.files, [&](const Path& path) {
-                  // The others are the destination, and the folders above it.
-                  if (!job.journal.has_announced(path)) {
-                    will_change(path, resources::k_folder_digest, job);
-                  }
-                  job.changed = true;
-                });
+  fetch::unpack(
+      job.downloader.cache().place_of(unpack.archive.sha256), index, unpack.layout,
+      job.machine.permissions(unpack.attributes), job.files,
+      [&](const Path& path) {
+        // The others are the destination, and the folders above it.
+        if (!job.journal.has_announced(path)) {
+          will_change(path, resources::k_folder_digest, job);
+        }
+        job.changed = true;
+      },
+      take_spool(unpack.archive, job));
 }
 
 }  // namespace provision::apply

@@ -59,6 +59,13 @@ Effect without_secrets(const Effect& effect) {
           .detail = std::string(trim(redact(name))) + ", which is named by a secret"};
 }
 
+std::string line_in(int lane, Json line) {
+  if (lane != 0) {
+    line["lane"] = lane;
+  }
+  return line_of(line);
+}
+
 }  // namespace
 
 Journal::Journal(const resources::StateFolder& state, const RunHeader& header, const Path& root)
@@ -76,19 +83,25 @@ Journal::Journal(const resources::StateFolder& state, const RunHeader& header, c
                          {"continues", header.continues},
                          {"undoes", header.undoes}}),
                 {k_private_file_mode});
-  m_file = m_files.open_for_append(journal_file(state, header.number));
+  m_file->end = m_files.open_for_append(journal_file(state, header.number));
+}
+
+Journal Journal::second_lane() const {
+  Journal other = *this;
+  other.m_lane = 1;
+  return other;
 }
 
 void Journal::append_lines(const std::string& lines, bool sync) {
-  if (m_is_torn) {
+  if (m_file->is_torn) {
     throw Error("cannot go on writing the journal in " + m_folder.str());
   }
-  m_is_torn = true;
-  m_file->write(lines);
+  m_file->is_torn = true;
+  m_file->end->write(lines);
   if (sync) {
-    m_file->sync();
+    m_file->end->sync();
   }
-  m_is_torn = false;
+  m_file->is_torn = false;
 }
 
 void Journal::begin(const Step& step) {
@@ -100,7 +113,7 @@ void Journal::begin(const Step& step) {
   line.update(json_of(Origin{step.id, step.kind, step.title, step.user.uid,
                              system_clock::to_time_t(system_clock::now()), step.takes_back,
                              step.needs_reboot, step.disturbs_gpus, means_for(step)}));
-  append_lines(line_of(line), false);
+  append_lines(line_in(m_lane, line), false);
   if (!step.reversible) {
     announce({{.subject = Effect::Subject::loss,
                .name = step.id,
@@ -118,7 +131,7 @@ void Journal::announce(const Effects& effects) {
   for (const auto& effect : effects) {
     Json line{{"event", "effect"}};
     line.update(json_of(without_secrets(effect)));
-    lines += line_of(line);
+    lines += line_in(m_lane, line);
     if (effect.subject == Effect::Subject::path) {
       m_paths.insert(effect.place);
     }
@@ -176,18 +189,18 @@ void Journal::owe_reboot(const std::string& boot_id, const std::string& reason) 
 }
 
 void Journal::end(bool done) {
-  if (m_step.empty() || m_is_torn) {
+  if (m_step.empty() || m_file->is_torn) {
     return;
   }
   const char* failure = m_cut_short || host::interrupted() ? "interrupted" : "failed";
-  append_lines(line_of({{"event", "end"},
-                        {"step", std::exchange(m_step, "")},
-                        {"status", done ? "done" : failure}}),
+  append_lines(line_in(m_lane, {{"event", "end"},
+                                {"step", std::exchange(m_step, "")},
+                                {"status", done ? "done" : failure}}),
                false);
 }
 
 void Journal::finish(std::string_view outcome) {
-  if (!m_is_torn) {
+  if (!m_file->is_torn) {
     append_lines(line_of({{"event", "finish"}, {"outcome", outcome}}), true);
   }
 }

@@ -15,6 +15,8 @@ class Journal {
   Journal(const resources::StateFolder& state, const RunHeader& header, const Path& root);
 
   [[nodiscard]] const Path& folder() const { return m_folder; }
+  // For steps that run beside this one's. It writes to the same file.
+  [[nodiscard]] Journal second_lane() const;
 
   void begin(const Step& step);
   // Returns once they are on the disk.
@@ -33,6 +35,11 @@ class Journal {
   void finish(std::string_view outcome);
 
  private:
+  struct File {
+    std::unique_ptr<host::AppendFile> end;
+    bool is_torn = false;  // A write has failed, so the last line may lack its end.
+  };
+
   void append_lines(const std::string& lines, bool sync);
   // Null if a whole one is there.
   std::unique_ptr<host::AtomicFile> begin_backup(const Sha256& hash);
@@ -40,9 +47,9 @@ class Journal {
   const resources::StateFolder& m_state;
   host::Files m_files;
   Path m_folder;
-  std::unique_ptr<host::AppendFile> m_file;
-  bool m_is_torn = false;  // A write has failed, so the last line may lack its end.
-  std::string m_step;      // Empty between steps.
+  std::shared_ptr<File> m_file = std::make_shared<File>();
+  int m_lane = 0;
+  std::string m_step;  // Empty between steps.
   std::set<Path> m_paths;
   bool m_cut_short = false;
 };

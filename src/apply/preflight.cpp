@@ -78,10 +78,11 @@ void require_variables_as_planned(const plan::Plan& plan, const resources::Machi
   }
 }
 
-ArchiveIndex record_index(const Sha256& hash, const resources::Services& services) {
+ArchiveIndex record_index(const Sha256& hash, const resources::Services& services,
+                          fetch::Spool* spool = nullptr) {
+  const fetch::Cache& cache = services.downloader.cache();
   const auto recorded = services.state.archive_index(hash);
-  ArchiveIndex index =
-      recorded ? *recorded : fetch::index_archive(services.downloader.cache().place_of(hash));
+  ArchiveIndex index = recorded ? *recorded : cache.index_of(hash, cache.place_of(hash), spool);
   if (!recorded) {
     const host::Files files;
     for (const Path& folder : {services.state.path(), services.state.index_file(hash).parent()}) {
@@ -91,6 +92,13 @@ ArchiveIndex record_index(const Sha256& hash, const resources::Services& service
                 {k_private_file_mode});
   }
   return index;
+}
+
+// Spools must not take what the steps need, which is not all known.
+uint64_t room_for_spools(const plan::Plan& plan, const Path& folder) {
+  const plan::Totals totals = plan.totals();
+  const uint64_t free = host::Files().free_space(folder);
+  return totals.download_bytes + totals.disk_bytes < free / 2 ? free / 8 : 0;
 }
 
 }  // namespace
@@ -122,11 +130,14 @@ void require_permission(const plan::Plan& plan, const resources::Machine& machin
   problems.throw_if_any();
 }
 
-void prepare(const plan::Plan& plan, const resources::Services& services,
-             std::chrono::seconds lock_timeout) {
+Spools prepare(const plan::Plan& plan, const resources::Services& services,
+               std::chrono::seconds lock_timeout) {
   fetch_all(plan, services.downloader);
   Problems problems;
   bool changes_packages = false;
+  Spools spools;
+  const Path& folder = services.downloader.cache().folder();
+  std::optional<uint64_t> room;
   for (const auto& step : plan.steps) {
     if (const Installer* installer = step.installer();
         installer != nullptr && !installer->signer.empty()) {
@@ -135,7 +146,17 @@ void prepare(const plan::Plan& plan, const resources::Services& services,
     for (const auto& operation : step.operations) {
       if (const auto* unpack = std::get_if<Unpack>(&operation)) {
         problems.attempt(step.position, [&] {
-          fetch::place(record_index(unpack->archive.sha256, services), unpack->layout);
+          const Sha256& hash = unpack->archive.sha256;
+          if (const auto known = spools.find(hash.hex()); known != spools.end()) {
+            spools.insert(*known);
+          } else {
+            room = room ? room : room_for_spools(plan, folder);
+            const auto spool = std::make_shared<fetch::Spool>(folder, *room);
+            record_index(hash, services, spool.get());
+            *room -= spool->size();
+            spools.emplace(hash.hex(), spool);
+          }
+          fetch::place(record_index(hash, services), unpack->layout);
         });
       } else if (const auto* record = std::get_if<RecordArchive>(&operation)) {
         problems.attempt(step.position, [&] { record_index(record->archive.sha256, services); });
@@ -151,6 +172,7 @@ void prepare(const plan::Plan& plan, const resources::Services& services,
   }
   require_as_planned(plan, services.machine);
   require_variables_as_planned(plan, services.machine);
+  return spools;
 }
 
 }  // namespace provision::apply

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/job.hpp"
 #include "plan/plan.hpp"
 
 namespace provision::apply {
@@ -13,7 +14,7 @@ void require_permission(const plan::Plan& plan, const resources::Machine& machin
 
 // All that can fail without changing anything: downloads and their hashes, archives' entries,
 // dpkg's lock, and files that have changed since the plan was made.
-void prepare(const plan::Plan& plan, const resources::Services& services,
-             std::chrono::seconds lock_timeout);
+Spools prepare(const plan::Plan& plan, const resources::Services& services,
+               std::chrono::seconds lock_timeout);
 
 }  // namespace provision::apply

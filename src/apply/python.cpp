@@ -89,6 +89,19 @@ void install(const CondaTransaction& transaction, const Solution& solution, bool
   }
 }
 
+// What fails ahead of the plan's order may lack something that an earlier step brings.
+template <typename Solve>
+auto solve_in_time(const Job& job, const Solve& solve) {
+  try {
+    return solve();
+  } catch (const Error&) {
+    if (host::interrupted() || !job.fall_in_line()) {
+      throw;
+    }
+  }
+  return solve();
+}
+
 std::vector<Strings> pip_commands(const PipTransaction& transaction,
                                   const std::optional<Solution>& solution, bool forced,
                                   const Job& job) {
@@ -114,10 +127,12 @@ void perform(const CondaTransaction& transaction, const ChangePackages& change, 
   // With every package pinned, a new environment can only be what was shown.
   if (!change.forced && (exists || !job.step.is_exact())) {
     const LockedSet* set = locked_set(job.step, job);
-    solution =
-        set != nullptr
-            ? locked_conda_changes(*set, read_conda_records(job.files, transaction.prefix))
-            : solve_conda(transaction, exists, user, job, job.step.is_exact() ? &shown : nullptr);
+    solution = solve_in_time(job, [&] {
+      return set != nullptr
+                 ? locked_conda_changes(*set, read_conda_records(job.files, transaction.prefix))
+                 : solve_conda(transaction, exists, user, job,
+                               job.step.is_exact() ? &shown : nullptr);
+    });
     job.require_shown(solution.changes, shown, never);
     if (exists && solution.changes.empty()) {
       return;
@@ -150,13 +165,19 @@ void perform(const PipTransaction& transaction, const ChangePackages& change, co
   if (!change.forced && !job.step.is_exact()) {
     const SitePackages site(job.files, transaction, user);
     const LockedSet* set = locked_set(job.step, job);
-    solution =
-        set != nullptr ? locked_pip_changes(*set, site) : solve_pip(transaction, site, user, job);
+    solution = solve_in_time(job, [&]() -> std::optional<Solution> {
+      return set != nullptr ? locked_pip_changes(*set, site)
+                            : solve_pip(transaction, site, user, job);
+    });
     job.require_shown(solution.value_or(Solution{}).changes, change.shown,
                       [&](const PackageChange& each) { return includes(names, each.name); });
   }
   if (solution && solution->changes.empty()) {
     return;
+  }
+  // A source archive may be built with what earlier steps install.
+  if (!solution || !solution->is_prebuilt) {
+    job.fall_in_line();
   }
   const std::vector<Strings> commands = pip_commands(transaction, solution, change.forced, job);
   const Path python = job.files.resolve(transaction.python.parent()) / transaction.python.name();

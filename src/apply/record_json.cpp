@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/json_depth.hpp"
 #include "base/redact.hpp"
 #include "resources/projected_view.hpp"
 
@@ -44,6 +45,12 @@ void require_sound(const Effect& effect) {
   }
 }
 
+// No record holds one, and making an integer of a huge one is undefined.
+bool holds_float(const Json& json) {
+  return json.is_structured() ? std::any_of(json.begin(), json.end(), holds_float)
+                              : json.is_number_float();
+}
+
 // Most fields of most records are empty, and an archive has thousands of records.
 void drop_empty(Json& json) {
   for (auto each = json.begin(); each != json.end();) {
@@ -63,15 +70,9 @@ void require_known_format(const Json& record, const Path& file) {
 }
 
 Json parse_record(std::string_view text) {
-  constexpr int k_deepest = 8;
-  bool is_sound = true;
-  // No record holds a float, and making an integer of a huge one is undefined.
-  const auto check = [&](int depth, Json::parse_event_t /*event*/, Json& value) {
-    is_sound = is_sound && depth <= k_deepest && !value.is_number_float();
-    return is_sound;
-  };
-  Json json = Json::parse(text, check, false);
-  if (!json.is_object() || !is_sound) {
+  // The parser's own callback would take time with the square of a list's length.
+  Json json = is_shallow_json(text) ? Json::parse(text, nullptr, false) : Json();
+  if (!json.is_object() || holds_float(json)) {
     throw Error("it is not whole JSON");
   }
   return json;
@@ -94,6 +95,9 @@ std::string escaped(std::string_view text) {
 
 std::string unescaped(const Json& text) {
   const auto& coded = text.get_ref<const std::string&>();
+  if (!contains(coded, "%")) {
+    return coded;
+  }
   std::string result;
   for (size_t i = 0; i < coded.size(); ++i) {
     const auto code = coded[i] == '%' ? parse_number(coded.substr(i + 1, 2), 16) : std::nullopt;

@@ -9,21 +9,25 @@
 namespace provision::apply {
 namespace {
 
-PastStep& last_step(Run& run) {
-  if (run.steps.empty()) {
-    throw Error("no step has begun");
-  }
-  return run.steps.back();
-}
+// The place in a run's steps of each lane's latest.
+using Latest = std::map<int, size_t>;
 
-void read_line(Run& run, const Json& line) {
+void read_line(Run& run, Latest& latest, const Json& line) {
   const std::string event = line.at("event");
+  const int lane = line.value("lane", 0);
+  const auto step = [&]() -> PastStep& {
+    if (!latest.contains(lane)) {
+      throw Error("no step has begun");
+    }
+    return run.steps[latest[lane]];
+  };
   if (event == "begin") {
     run.steps.push_back({origin_of(line), line.at("action")});
+    latest[lane] = run.steps.size() - 1;
   } else if (event == "effect") {
-    last_step(run).effects.push_back(effect_of(line, last_step(run).origin));
+    step().effects.push_back(effect_of(line, step().origin));
   } else if (event == "end") {
-    line.at("status").get_to(last_step(run).status);
+    line.at("status").get_to(step().status);
   } else if (event == "finish") {
     line.at("outcome").get_to(run.outcome);
   } else {
@@ -79,13 +83,14 @@ Path journal_file(const resources::StateFolder& state, RunNumber number) {
 
 Run parse_journal(const Path& file, std::string_view text) {
   Run run;
+  Latest latest;
   // A line that was cut short announced a change that never began.
   const Strings lines = split_lines(text.substr(0, text.rfind('\n') + 1));
   run.damage = lines.empty() ? "it is empty" : "";
   for (size_t i = 0; i < lines.size() && run.damage.empty(); ++i) {
     try {
       const Json line = parse_record(lines[i]);
-      i == 0 ? read_header(run, line, file) : read_line(run, line);
+      i == 0 ? read_header(run, line, file) : read_line(run, latest, line);
     } catch (const NewerFormat&) {
       throw;
     } catch (const Error& error) {

@@ -27,6 +27,18 @@ bool starts_with_root(std::string_view text) {
   return text.starts_with('/') || starts_with_drive(text) || starts_with_share(text);
 }
 
+// Whether it surely is relative, with no empty, "." or ".." part. Most are, and need no splitting.
+bool is_tidy(std::string_view text) {
+  char last = '/';
+  for (const char letter : text) {
+    if (letter == '\0' || (last == '/' && (letter == '/' || letter == '.'))) {
+      return false;
+    }
+    last = letter;
+  }
+  return last != '/';
+}
+
 // Takes the root off an absolute `text`, and returns it with its last separator.
 std::string take_root(std::string_view& text) {
   if (starts_with_drive(text)) {
@@ -49,6 +61,10 @@ Path::Path(std::string_view text) {
   if (!starts_with_root(text)) {
     throw Error("'" + std::string(text) + "' is not an absolute path");
   }
+  if (text.starts_with('/') && is_tidy(text.substr(1))) {
+    m_text = text;
+    return;
+  }
   m_text = take_root(text);
   *this = *this / ("./" + std::string(text));
 }
@@ -62,6 +78,12 @@ bool Path::is_absolute(std::string_view text) {
 Path Path::operator/(std::string_view relative) const {
   if (relative.find('\0') != std::string_view::npos) {
     throw Error("a path cannot hold a NUL character");
+  }
+  if (!is_windows() && is_tidy(relative)) {
+    Path result;
+    result.m_text.reserve(m_text.size() + 1 + relative.size());
+    result.m_text.assign(m_text).append(is_root() ? 0 : 1, '/').append(relative);
+    return result;
   }
   if (is_windows() && (starts_with_drive(relative) || starts_with_share(relative))) {
     return Path(relative);

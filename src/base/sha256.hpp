@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-struct evp_md_ctx_st;
+struct SHA256state_st;
 
 namespace provision {
 
@@ -31,7 +31,7 @@ class Sha256Stream {
   Sha256 finish();
 
  private:
-  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> m_context;
+  std::unique_ptr<SHA256state_st, void (*)(SHA256state_st*)> m_context;
 };
 
 }  // namespace provision

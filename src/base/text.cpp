@@ -10,7 +10,9 @@
 namespace provision {
 namespace {
 
-constexpr std::string_view k_blanks = " \t\r\n";
+bool is_blank(char letter) {
+  return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+}
 
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
@@ -68,11 +70,13 @@ size_t printable_length(std::string_view text) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const size_t first = text.find_first_not_of(k_blanks);
-  if (first == std::string_view::npos) {
-    return {};
+  while (!text.empty() && is_blank(text.front())) {
+    text.remove_prefix(1);
   }
-  return text.substr(first, text.find_last_not_of(k_blanks) - first + 1);
+  while (!text.empty() && is_blank(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
 }
 
 std::string to_lower(std::string_view text) {
@@ -109,7 +113,7 @@ Strings split(std::string_view text, char separator) {
 Strings split_words(std::string_view text) {
   Strings words;
   while (!(text = trim(text)).empty()) {
-    words.emplace_back(text.substr(0, text.find_first_of(k_blanks)));
+    words.emplace_back(text.begin(), std::ranges::find_if(text, is_blank));
     text.remove_prefix(words.back().size());
   }
   return words;

@@ -113,6 +113,9 @@ void Changer::carry_out(const plan::Plan& plan, const std::vector<apply::RunNumb
     settle_owners(number);
   }
   save_ledger();
+  if (!takes_back && outcome.report.failure.empty()) {
+    save_hashes();
+  }
 }
 
 Lines Changer::advice() const {
@@ -147,7 +150,7 @@ apply::RunNumber Changer::run(const std::string& command, const resources::Goals
     throw Error("another run has taken place since the plan was made",
                 "run this again, and read the new plan");
   }
-  apply::prepare(m_plan, services, m_options.lock_timeout);
+  apply::Spools spools = apply::prepare(m_plan, services, m_options.lock_timeout);
   wait_for_idle_gpus(m_workspace, m_plan, m_options);
   const apply::RunHeader& last = books.ledger.unfinished;
   const bool goes_on = last.command == command && last.recipe == project.name;
@@ -158,7 +161,8 @@ apply::RunNumber Changer::run(const std::string& command, const resources::Goals
   outcome.log = journal.folder() / "log";
   outcome.run = header.number;
   m_console.start_log(*outcome.log);
-  outcome.report = apply::execute(m_plan, goals, services, journal, m_options.lock_timeout);
+  outcome.report = apply::execute(m_plan, goals, services, journal, std::move(spools),
+                                  {m_options.lock_timeout, m_options.jobs});
   books.catch_up();
   return header.number;
 }
@@ -195,6 +199,21 @@ void Changer::save_ledger() {
     }
   } catch (const Error& error) {
     m_console.status(warnings_text({error.what()}));
+  }
+}
+
+// Without them the next run is only slower.
+void Changer::save_hashes() const {
+  const Project& project = m_workspace.project();
+  if (const auto text = project.machine.hashes->text_to_keep()) {
+    const Path file = m_workspace.services().state.hashes_file(project.name);
+    Problems harmless;
+    harmless.attempt({}, [&] {
+      for (const Path& folder : {file.parent().parent(), file.parent()}) {
+        host::Files().make_folders(folder, {k_private_folder_mode});
+      }
+      host::Files().write(file, *text, {k_private_file_mode});
+    });
   }
 }
 

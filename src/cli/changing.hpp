@@ -34,6 +34,7 @@ class Changer {
                        const std::vector<apply::RunNumber>& undoes);
   void settle_owners(apply::RunNumber run);
   void save_ledger();
+  void save_hashes() const;
 
   Workspace& m_workspace;
   const Options& m_options;

@@ -138,14 +138,17 @@ void Console::problems(const std::vector<Problem>& problems) {
 
 void Console::on(const Event& event) {
   if (const auto* step = std::get_if<StepStarted>(&event)) {
-    m_step_output.clear();
+    m_last_step = step->number;
+    m_step_output[step->number].clear();
     status({{fmt::format("[{}/{}] {}", step->number, step->total, step->title), Tone::strong}});
+  } else if (const auto* passed = std::get_if<StepPassed>(&event)) {
+    m_step_output.erase(passed->number);
   } else if (const auto* notice = std::get_if<Notice>(&event)) {
-    status({{"  " + notice->text, Tone::faint}});
+    status({{margin_of(notice->step) + notice->text, Tone::faint}});
   } else if (const auto* output = std::get_if<Output>(&event);
              output != nullptr && !trim(output->line).empty()) {
-    status({{"    | " + output->line, Tone::faint}});
-    keep_output(output->line);
+    status({{fmt::format("{:4}| {}", margin_of(output->step), output->line), Tone::faint}});
+    keep_output(*output);
   } else if (const auto* trace = std::get_if<Trace>(&event)) {
     for (const auto& line : split_lines(trace->text)) {
       log(printable(redact(line)));
@@ -155,12 +158,27 @@ void Console::on(const Event& event) {
   }
 }
 
-void Console::keep_output(const std::string& line) {
+// A line bears its step's number wherever the last heading would leave that in doubt.
+std::string Console::margin_of(size_t step) const {
+  const bool is_plain = step == 0 || (step == m_last_step && m_step_output.size() <= 1);
+  return is_plain ? "  " : fmt::format("[{}] ", step);
+}
+
+void Console::keep_output(const Output& output) {
   constexpr size_t k_kept = size_t{1} << 20U;
-  if (m_step_output.size() > 2 * k_kept) {
-    m_step_output.erase(0, m_step_output.find('\n', k_kept));
+  std::string& text = m_step_output[output.step];
+  if (text.size() > 2 * k_kept) {
+    text.erase(0, text.find('\n', k_kept));
   }
-  m_step_output += line + "\n";
+  text += output.line + "\n";
+}
+
+std::string Console::step_output() const {
+  std::string text;
+  for (const auto& entry : m_step_output) {
+    text += entry.second;
+  }
+  return text;
 }
 
 void Console::show_progress(const DownloadProgress& progress) {

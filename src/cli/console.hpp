@@ -45,8 +45,8 @@ class Console {
   // True without asking if nobody is there to answer.
   bool confirm(const std::string& question);
 
-  // What the latest step's programs printed: all of it, or its end if that is very long.
-  [[nodiscard]] const std::string& step_output() const { return m_step_output; }
+  // What the programs of failed steps printed: all of it, or its end if that is very long.
+  [[nodiscard]] std::string step_output() const;
 
   // What has been said so far goes in first.
   void start_log(const Path& file);
@@ -55,7 +55,8 @@ class Console {
   void write(bool to_error, const Lines& lines);
   void log(const std::string& text);
   void show_progress(const DownloadProgress& progress);
-  void keep_output(const std::string& line);
+  void keep_output(const Output& output);
+  [[nodiscard]] std::string margin_of(size_t step) const;
   void clear_bars();
   void draw_bars();
 
@@ -63,7 +64,8 @@ class Console {
   bool m_live;  // Standard error is a terminal that can be redrawn.
   std::map<std::string, DownloadProgress> m_downloads;
   size_t m_bars = 0;
-  std::string m_step_output;
+  std::map<size_t, std::string> m_step_output;  // Of those that have begun and not passed.
+  size_t m_last_step = 0;
   Strings m_unlogged;
   std::shared_ptr<spdlog::logger> m_log;
 };

@@ -226,6 +226,9 @@ class Parser {
     m_app.add_flag("--allow-busy", m_options.allow_busy,
                    "Change the driver or reboot although the GPUs are in use");
     add_seconds("--lock-timeout", "How long to wait for dpkg's lock (600)", m_options.lock_timeout);
+    add_value("--jobs", "N", "With 1, take the steps one by one, in the plan's order",
+              [this](const auto& text) { m_options.jobs = number_for("--jobs", text); });
+    m_app.add_flag("--deep", m_options.deep, "Read large files too, though they seem untouched");
   }
 
   void add_plan_flags() {

@@ -36,6 +36,7 @@ struct Options {
   std::string image;                        // "machine" or "container"; empty without --image.
   std::string format = "text";
   Network network;  // Only what the flags say.
+  uint64_t jobs = 2;
   std::chrono::seconds lock_timeout{600};
   std::chrono::seconds verify_timeout{60};
   std::chrono::seconds wait_idle{0};
@@ -47,6 +48,7 @@ struct Options {
   bool allow_busy = false;
   bool reboot = false;
   bool dry_run = false;
+  bool deep = false;
   bool prune = false;
   bool locked = false;
   bool no_first_boot = false;

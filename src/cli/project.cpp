@@ -190,6 +190,11 @@ Workspace::Workspace(Input input, Console& console)
                  m_downloader,      m_bench,
                  sink_for(console), m_project.lock ? &*m_project.lock : nullptr} {
   host::catch_interrupts();
+  if (!m_input.options.deep) {
+    m_project.machine.hashes->recall([file = m_state.hashes_file(m_project.name)] {
+      return host::Files().read(file).value_or("");
+    });
+  }
 }
 
 Workspace Workspace::without_recipe(const Options& options, Console& console) {

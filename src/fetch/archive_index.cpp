@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 #include "fetch/archive_reader.hpp"
 #include "fetch/entry_name.hpp"
 
@@ -31,7 +33,29 @@ ArchiveEntry linked_entry(const Member& member, const std::string& target,
   return found->second;
 }
 
-ArchiveEntry read_entry(const Member& member, ArchiveReader& reader) {
+// The next megabyte is decompressed while another thread gives this one to `sink`.
+void stream_ahead(ArchiveReader& reader, const host::ByteSink& sink) {
+  constexpr size_t k_batch = size_t{1} << 20U;
+  std::string filling;
+  std::string draining;
+  std::future<void> drained;  // Last, so that its thread ends first.
+  reader.stream([&](std::string_view data) {
+    if (filling.append(data).size() >= k_batch) {
+      if (drained.valid()) {
+        drained.get();
+      }
+      filling.swap(draining);
+      filling.clear();
+      drained = std::async(std::launch::async | std::launch::deferred, [&] { sink(draining); });
+    }
+  });
+  if (drained.valid()) {
+    drained.get();
+  }
+  sink(filling);
+}
+
+ArchiveEntry read_entry(const Member& member, ArchiveReader& reader, Spool* spool) {
   if (member.type == FileType::other) {
     refuse_entry(member.name, "is a device, a pipe or a socket");
   }
@@ -45,8 +69,14 @@ ArchiveEntry read_entry(const Member& member, ArchiveReader& reader) {
                      .data_member = member.number};
   if (member.type == FileType::regular) {
     Sha256Stream hash;
-    reader.stream([&](std::string_view data) {
+    if (spool != nullptr) {
+      spool->begin(member.number);
+    }
+    stream_ahead(reader, [&](std::string_view data) {
       hash.update(data);
+      if (spool != nullptr) {
+        spool->write(data);
+      }
       entry.size += data.size();
     });
     entry.sha256 = hash.finish();
@@ -56,7 +86,7 @@ ArchiveEntry read_entry(const Member& member, ArchiveReader& reader) {
 
 }  // namespace
 
-ArchiveIndex index_archive(const Path& file) {
+ArchiveIndex index_archive(const Path& file, Spool* spool) {
   ArchiveReader reader(file);
   EntriesByName entries;
   while (const auto member = reader.next()) {
@@ -65,7 +95,7 @@ ArchiveIndex index_archive(const Path& file) {
     }
     ArchiveEntry entry = member->hard_link_target
                              ? linked_entry(*member, *member->hard_link_target, entries)
-                             : read_entry(*member, reader);
+                             : read_entry(*member, reader, spool);
     entry.name = tidy_name(member->name);
     if (!entry.name.empty()) {
       entries[entry.name] = entry;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fetch/spool.hpp"
 #include "model/archive.hpp"
 
 namespace provision::fetch {
@@ -9,7 +10,7 @@ namespace provision::fetch {
 // below one of the archive's links, or a hard link to such a place. Devices and pipes are refused
 // too. Of entries with one name, the last counts. Modes lose their set-id bits, and write
 // access for all but the owner, who can always read a file and change a folder.
-ArchiveIndex index_archive(const Path& file);
+ArchiveIndex index_archive(const Path& file, Spool* spool = nullptr);
 
 // The stored form, which lets a later run check the unpacked files without the archive.
 std::string serialize_index(const ArchiveIndex& index);

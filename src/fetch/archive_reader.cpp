@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "fetch/interrupt.hpp"
+#include "host/lanes.hpp"
 #include "host/system.hpp"
 
 namespace provision::fetch {
@@ -181,7 +182,10 @@ void ArchiveReader::stream(const host::ByteSink& sink) {
     const void* data = nullptr;
     size_t size = 0;
     la_int64_t offset = 0;
-    const int status = archive_read_data_block(m_archive.get(), &data, &size, &offset);
+    const int status = [&] {
+      const host::GivingWay working;
+      return archive_read_data_block(m_archive.get(), &data, &size, &offset);
+    }();
     if (status == ARCHIVE_EOF) {
       break;
     }

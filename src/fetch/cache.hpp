@@ -2,8 +2,9 @@
 
 #include <optional>
 
-#include "base/path.hpp"
-#include "base/sha256.hpp"
+#include "fetch/spool.hpp"
+#include "host/files.hpp"
+#include "model/archive.hpp"
 
 namespace provision::fetch {
 
@@ -18,11 +19,21 @@ class Cache {
   [[nodiscard]] Path unchecked_place_of(const std::string& url) const {
     return m_folder / (Sha256::of(url).hex() + ".unchecked");
   }
-  // Hashes the file again: a damaged one counts as missing.
+  // A damaged file counts as missing.
   [[nodiscard]] std::optional<Path> find(const Sha256& hash) const;
+  // Whether a file of this machine has that hash. An untouched one is read once in a run.
+  [[nodiscard]] bool has_hash(const Path& file, const Sha256& hash) const;
+  // For a download that was hashed as it came.
+  void vouch_for(const Sha256& hash) const;
+
+  // Of the archive with that hash, which is at `file`. It is read once in a run, and then into
+  // `spool`, if one is given.
+  const ArchiveIndex& index_of(const Sha256& hash, const Path& file, Spool* spool = nullptr) const;
 
  private:
   Path m_folder;
+  std::shared_ptr<host::KnownHashes> m_hashes = std::make_shared<host::KnownHashes>();
+  mutable std::map<std::string, ArchiveIndex> m_indexes;
 };
 
 }  // namespace provision::fetch

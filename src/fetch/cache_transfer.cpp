@@ -78,6 +78,9 @@ void CacheTransfer::end() {
   const Sha256 received = m_file->finish();
   if (!m_expected || received == *m_expected) {
     m_file->publish();
+    if (m_expected) {
+      m_cache.vouch_for(received);
+    }
     m_total = offset();
     report(true);
     m_done = true;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/files.hpp"
+#include "host/lanes.hpp"
 #include "host/system.hpp"
 
 namespace provision::fetch {
@@ -75,7 +76,11 @@ const std::optional<Path>& HttpClient::authorities() {
 
 void HttpClient::advance(std::chrono::milliseconds time) {
   int count = 0;
-  require_ok(curl_multi_poll(m_handle.get(), nullptr, 0, static_cast<int>(time.count()), nullptr));
+  {
+    const host::GivingWay waiting;
+    require_ok(
+        curl_multi_poll(m_handle.get(), nullptr, 0, static_cast<int>(time.count()), nullptr));
+  }
   require_ok(curl_multi_perform(m_handle.get(), &count));
   while (const CURLMsg* message = curl_multi_info_read(m_handle.get(), &count)) {
     void* request = nullptr;

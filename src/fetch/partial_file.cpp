@@ -46,7 +46,7 @@ Sha256 PartialFile::finish() {
   return m_hash.finish();
 }
 
-// No sync: the cache hashes a file whenever it is asked for it.
+// No sync: each run hashes a cached file before it uses it.
 void PartialFile::publish() {
   m_files.rename(m_path, m_place);
   remove_traces();

@@ -88,9 +88,16 @@ class Mender {
     }
   }
 
-  void write_files(const Path& archive, const Sources& sources) {
+  void write_files(const Path& archive, const Spool* spool, const Sources& sources) {
     std::optional<ArchiveReader> reader;
     for (const auto& [number, targets] : sources.from_member) {
+      if (spool != nullptr && spool->has(number)) {
+        copy(targets, [&, member = number](const host::ByteSink& sink) {
+          spool->stream(member, sink);
+          return true;
+        });
+        continue;
+      }
       if (!reader) {
         reader.emplace(archive);
       }
@@ -118,26 +125,34 @@ class Mender {
 
   // Returns false, with nothing written, if the data is not that of the index.
   bool copy_member(ArchiveReader& reader, const Findings& targets) {
+    return copy(targets, [&](const host::ByteSink& sink) {
+      Sha256Stream hash;
+      reader.stream([&](std::string_view data) {
+        hash.update(data);
+        sink(data);
+      });
+      return hash.finish() == targets.front()->placed->entry.sha256;
+    });
+  }
+
+  // `source` returns whether its data was right.
+  bool copy(const Findings& targets, const std::function<bool(const host::ByteSink&)>& source) {
     const ArchiveEntry& entry = targets.front()->placed->entry;
     std::vector<std::unique_ptr<host::AtomicFile>> copies;
     for (const Finding* target : targets) {
       announce(target->real_path);
       copies.push_back(m_files.begin_write(target->real_path, permissions_for(entry, m_owner)));
     }
-    Sha256Stream hash;
-    reader.stream([&](std::string_view data) {
-      hash.update(data);
+    const bool is_right = source([&](std::string_view data) {
       for (const auto& copy : copies) {
         copy->write(data);
       }
     });
-    if (hash.finish() != entry.sha256) {
-      return false;
+    for (size_t i = 0; i < copies.size() && is_right && entry.sha256; ++i) {
+      copies[i]->commit(false, entry.modified);
+      m_files.vouch_for(targets[i]->real_path, *entry.sha256, entry.modified);
     }
-    for (const auto& copy : copies) {
-      copy->commit(false, entry.modified);
-    }
-    return true;
+    return is_right;
   }
 
   const Permissions& m_owner;
@@ -150,7 +165,8 @@ class Mender {
 
 void unpack(const Path& archive, const ArchiveIndex& index, const ArchiveLayout& layout,
             const Permissions& owner, const host::Files& files,
-            const std::function<void(const Path&)>& before_change) {
+            const std::function<void(const Path&)>& before_change,
+            std::shared_ptr<const Spool> spool) {
   const std::vector<PlacedEntry> entries = place(index, layout);
   const std::vector<Finding> findings = survey(entries, layout, owner, files);
   const Path destination = files.resolve(layout.destination);
@@ -166,7 +182,8 @@ void unpack(const Path& archive, const ArchiveIndex& index, const ArchiveLayout&
   mender.make_folder(destination, k_folder_mode);
   mend_all(FileType::directory);
   mend_all(FileType::regular);
-  mender.write_files(archive, find_sources(findings));
+  mender.write_files(archive, spool.get(), find_sources(findings));
+  spool.reset();
   // Links come last: by now every folder on a real path exists, and a link cannot replace one.
   mend_all(FileType::link);
   if (mender.has_changed()) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "fetch/spool.hpp"
 #include "host/files.hpp"
 #include "model/archive.hpp"
 
@@ -32,9 +33,11 @@ std::vector<Difference> compare(const std::vector<PlacedEntry>& entries,
 
 // Mends what compare() finds, and writes missing `ceded` paths. Each file appears whole or not at
 // all. `before_change` hears of each path first, so that it can keep a backup; that is the
-// path with the links on its way followed. Makes the destination, too.
+// path with the links on its way followed. Makes the destination, too. A spool that no one else
+// holds is gone before the disk is flushed.
 void unpack(const Path& archive, const ArchiveIndex& index, const ArchiveLayout& layout,
             const Permissions& owner, const host::Files& files,
-            const std::function<void(const Path&)>& before_change);
+            const std::function<void(const Path&)>& before_change,
+            std::shared_ptr<const Spool> spool = nullptr);
 
 }  // namespace provision::fetch

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "host/file_view.hpp"
+#include "host/known_hashes.hpp"
 #include "model/user.hpp"
 
 namespace provision::host {
@@ -28,6 +29,14 @@ class AppendFile {
   virtual void sync() = 0;
 };
 
+// It has no name, so nothing is left of it when the process ends.
+class ScratchFile {
+ public:
+  virtual ~ScratchFile() = default;
+  virtual void write(std::string_view data) = 0;
+  virtual void stream(uint64_t offset, uint64_t size, const ByteSink& sink) const = 0;
+};
+
 struct LockHolder {
   int64_t pid = 0;      // 0 if the system does not say.
   std::string program;  // Its command line, if that can be read.
@@ -49,6 +58,10 @@ class Files final : public FileView {
   // The kernel checks each call against `user`, who owns what is made. Only root can act as
   // another user.
   [[nodiscard]] Files as(const User& user) const;
+  // Its hash() uses and adds to `hashes`.
+  [[nodiscard]] Files remembering(std::shared_ptr<KnownHashes> hashes) const;
+  // For a file that the caller has just written, with that time of modification if it set one.
+  void vouch_for(const Path& path, const Sha256& hash, std::optional<int64_t> modified = {}) const;
 
   [[nodiscard]] FileState inspect(const Path& path) const override;
   [[nodiscard]] Path resolve(const Path& path) const override;
@@ -67,6 +80,8 @@ class Files final : public FileView {
   void write(const Path& path, std::string_view data, const Permissions& permissions = {}) const;
   // A new file is private.
   [[nodiscard]] std::unique_ptr<AppendFile> open_for_append(const Path& path) const;
+  // Null where the system or the file system offers none.
+  [[nodiscard]] std::unique_ptr<ScratchFile> open_scratch_in(const Path& folder) const;
 
   // Makes missing ancestors too, with k_folder_mode. `permissions` is for the last folder, and
   // only if it is new. A link to a folder serves as one.
@@ -93,9 +108,13 @@ class Files final : public FileView {
   [[nodiscard]] std::optional<LockHolder> lock_holder(const Path& path) const;
 
  private:
+  // Of a large file. Unset for any other, and on Windows.
+  [[nodiscard]] std::optional<Stamp> stamp_of(const Path& path) const;
+
   struct Root;
   std::shared_ptr<const Root> m_root;
   std::shared_ptr<const User> m_user;  // Null for this process's own.
+  std::shared_ptr<KnownHashes> m_hashes;
 };
 
 }  // namespace provision::host

@@ -6,6 +6,7 @@
 
 #include <thread>
 
+#include "host/lanes.hpp"
 #include "host/platform.hpp"
 #include "host/process.hpp"
 
@@ -35,6 +36,7 @@ void pause_for(std::chrono::milliseconds time) {
   // The signal may go to another thread, so this one has to look.
   constexpr std::chrono::milliseconds k_slice{50};
   const auto end = Clock::now() + time;
+  const GivingWay waiting;
   while (!interrupted() && Clock::now() < end) {
     std::this_thread::sleep_until(std::min(end, Clock::now() + k_slice));
   }

@@ -14,9 +14,14 @@ struct StepStarted {
   std::string title;
 };
 
+struct StepPassed {
+  size_t number = 0;
+};
+
 // What is going on, for whoever waits: "solving with apt", "waiting for dpkg's lock".
 struct Notice {
   std::string text;
+  size_t step = 0;  // Its number; 0 outside a step.
 };
 
 // For the log only.
@@ -27,6 +32,7 @@ struct Trace {
 // A line from a program that a step runs.
 struct Output {
   std::string line;
+  size_t step = 0;
 };
 
 struct DownloadProgress {
@@ -36,7 +42,7 @@ struct DownloadProgress {
   bool finished = false;
 };
 
-using Event = std::variant<StepStarted, Notice, Trace, Output, DownloadProgress>;
+using Event = std::variant<StepStarted, StepPassed, Notice, Trace, Output, DownloadProgress>;
 using EventSink = std::function<void(const Event&)>;
 
 }  // namespace provision

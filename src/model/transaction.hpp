@@ -27,6 +27,7 @@ struct Solution {
   std::vector<PackageChange> changes;  // Sorted by name.
   uint64_t download_bytes = 0;
   std::optional<uint64_t> disk_bytes;  // If the solver knows.
+  bool is_prebuilt = false;            // pip has found a wheel for each.
 };
 
 struct PackageRequest {

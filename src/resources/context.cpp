@@ -49,10 +49,8 @@ std::optional<Path> Context::at_hand(const Download& download) const {
   if (auto cached = downloader.cache().find(download.sha256)) {
     return cached;
   }
-  const host::Files own;
   auto local = fetch::local_path_of(bench.network().mirrored(download.url));
-  if (local && own.follow(*local).type == FileType::regular &&
-      own.hash(*local) == download.sha256) {
+  if (local && downloader.cache().has_hash(*local, download.sha256)) {
     return local;
   }
   return std::nullopt;

@@ -102,7 +102,7 @@ Machine Machine::open(const std::optional<Path>& root, const std::optional<std::
     throw Error(fmt::format("--root {} is not a folder", root.value_or(Path()).str()),
                 "make the tree first, for example with mmdebstrap");
   }
-  const host::Files files(machine.root);
+  const host::Files files = host::Files(machine.root).remembering(machine.hashes);
   machine.facts =
       host::gather_facts(files, is_tree || image != Image::none, image == Image::container);
   machine.in_user_namespace = !host::is_windows() && is_in_user_namespace();

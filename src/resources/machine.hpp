@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "host/accounts.hpp"
+#include "host/known_hashes.hpp"
 #include "host/registry.hpp"
 #include "model/facts.hpp"
 #include "model/operation.hpp"
@@ -25,6 +26,7 @@ class Machine {
   User self;                 // Who runs provision.
   std::optional<User> user;  // Whose home ~ is.
   host::Accounts accounts;
+  std::shared_ptr<host::KnownHashes> hashes = std::make_shared<host::KnownHashes>();
   bool imagined = false;
   bool in_user_namespace = false;  // Then root is root over little but the tree.
   bool from_bundle = false;        // Then the recipe has no folder on the machine.

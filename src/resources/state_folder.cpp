@@ -25,6 +25,10 @@ Path StateFolder::index_file(const Sha256& archive) const {
   return m_path / "archives" / (archive.hex() + ".json");
 }
 
+Path StateFolder::hashes_file(const std::string& recipe) const {
+  return m_path / "hashes" / Sha256::of(recipe).hex();
+}
+
 Path StateFolder::unfinished_file(const std::string& step_id) const {
   return m_path / "unfinished" / Sha256::of(step_id).hex();
 }

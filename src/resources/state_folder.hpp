@@ -22,6 +22,7 @@ class StateFolder {
   [[nodiscard]] Path backups_folder() const { return m_path / "backups"; }
   [[nodiscard]] Path backup_file(const Sha256& hash) const { return backups_folder() / hash.hex(); }
   [[nodiscard]] Path index_file(const Sha256& archive) const;
+  [[nodiscard]] Path hashes_file(const std::string& recipe) const;
   [[nodiscard]] Path unfinished_file(const std::string& step_id) const;
   // A boot's id, then a line for each change in that boot that calls for a reboot.
   [[nodiscard]] Path reboot_owed_file() const { return m_path / "reboot-owed"; }

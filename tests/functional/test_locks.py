@@ -217,6 +217,16 @@ def test_each_conda_tool_locks_and_installs(machine, conda_tool, world):
     assert machine.execute(conda_tool / "work/bin/gamma").stdout == "gamma 1.0 0\n"
 
 
+def test_a_source_archive_is_locked_and_built(machine, venv, world):
+    machine.flags += world.flags
+    pip.publish_source(world.index, "built", "1.0")
+    recipe = machine.recipe({"pip": {"python": venv.python, "packages": ["built"]}})
+    machine.run("lock", recipe)
+    assert sha256(world.index / "built/built-1.0.tar.gz") in recipe.with_suffix(".lock").read_text()
+    machine.converge(recipe, "--locked")
+    assert pip.installed(venv.python)["built"] == "1.0"
+
+
 def test_pip_is_locked_for_a_python_that_exists_and_across_indexes(machine, venv, world):
     machine.flags += world.flags
     pip.publish(world.folder / "vendor/wheels", "special", "1.0+cu121")

@@ -256,7 +256,6 @@ void read_machine(const Probe& probe, Facts& facts) {
   facts.driver = driver_version(probe);
   facts.has_driver =
       !facts.driver.empty() || (wsl_kernel && probe.has("/usr/lib/wsl/lib/libcuda.so.1"));
-  facts.boot_id = probe.text("/proc/sys/kernel/random/boot_id");
   facts.secure_boot = has_secure_boot(probe);
   facts.nouveau = probe.has("/sys/module/nouveau");
   facts.laptop = is_laptop(probe);

@@ -1,4 +1,4 @@
-// The calls of Files that keep a file open: for appending, or for its lock.
+// The calls of Files that keep a file open: for appending, as scratch, or for its lock.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/redact.hpp"
 #include "host/files.hpp"
+#include "host/lanes.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/walk.hpp"
 
@@ -55,6 +56,38 @@ class OpenAppendFile final : public AppendFile {
   Attempt m_attempt;
 };
 
+class NamelessFile final : public ScratchFile {
+ public:
+  NamelessFile(Descriptor file, Attempt attempt)
+      : m_file(std::move(file)), m_attempt(std::move(attempt)) {}
+
+  void write(std::string_view data) override { write_all(m_file, data, m_attempt); }
+
+  void stream(uint64_t offset, uint64_t size, const ByteSink& sink) const override {
+    constexpr uint64_t k_block = uint64_t{256} * 1024;
+    std::string buffer(std::min(size, k_block), '\0');
+    for (const uint64_t end = offset + size; offset < end;) {
+      ssize_t count = 0;
+      {
+        const GivingWay waiting;
+        count =
+            TEMP_FAILURE_RETRY(pread(m_file.get(), buffer.data(), std::min(end - offset, k_block),
+                                     static_cast<off_t>(offset)));
+        m_attempt.check(count);
+      }
+      if (count == 0) {
+        m_attempt.fail(EIO);
+      }
+      sink({buffer.data(), static_cast<size_t>(count)});
+      offset += static_cast<uint64_t>(count);
+    }
+  }
+
+ private:
+  Descriptor m_file;
+  Attempt m_attempt;
+};
+
 class HeldLock final : public FileLock {
  public:
   explicit HeldLock(Descriptor file) : m_file(std::move(file)) {}
@@ -93,6 +126,18 @@ std::unique_ptr<AppendFile> Files::open_for_append(const Path& path) const {
   const Attempt attempt("write", path);
   return std::make_unique<OpenAppendFile>(
       open_or_make(m_root->folder, m_user.get(), path, O_WRONLY | O_APPEND, attempt), attempt);
+}
+
+std::unique_ptr<ScratchFile> Files::open_scratch_in(const Path& folder) const {
+  constexpr int k_nameless = 020000000 | O_DIRECTORY;  // O_TMPFILE, which glibc 2.17 lacks.
+  const ActingAs acting(m_user.get());
+  const Place place = walk(m_root->folder, folder, Last::enter);
+  Descriptor file = place.obstacle == 0
+                        ? open_in(place.folder, ".", k_nameless | O_RDWR, k_private_file_mode.bits)
+                        : Descriptor();
+  return file.is_open() ? std::make_unique<NamelessFile>(std::move(file),
+                                                         Attempt("use scratch space in", folder))
+                        : nullptr;
 }
 
 std::unique_ptr<FileLock> Files::try_lock(const Path& path) const {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <ratio>
 
 #include "host/files.hpp"
 #include "host/posix/identity.hpp"
@@ -86,6 +87,21 @@ FileState Files::inspect(const Path& path) const {
     state.link_target = std::move(*target);
   }
   return state;
+}
+
+std::optional<Stamp> Files::stamp_of(const Path& path) const {
+  const ActingAs acting(m_user.get());
+  const auto status = walk(m_root->folder, path, Last::follow).status(Attempt("read", path));
+  if (!status || !S_ISREG(status->st_mode) ||
+      static_cast<uint64_t>(status->st_size) < KnownHashes::k_smallest) {
+    return std::nullopt;
+  }
+  const auto nanoseconds = [](const timespec& time) {
+    return (static_cast<uint64_t>(time.tv_sec) * std::nano::den) +
+           static_cast<uint64_t>(time.tv_nsec);
+  };
+  return Stamp{status->st_ino, static_cast<uint64_t>(status->st_size), nanoseconds(status->st_mtim),
+               nanoseconds(status->st_ctim)};
 }
 
 Path Files::resolve(const Path& path) const {

@@ -109,7 +109,15 @@ class StagedFile final : public AtomicFile {
                    return m_file.get();
                  }) {}
 
-  void write(std::string_view data) override { write_all(m_file, data, m_staged.attempt()); }
+  void write(std::string_view data) override {
+    constexpr size_t k_batch = size_t{8} << 20U;
+    write_all(m_file, data, m_staged.attempt());
+    // The disk starts on a large file now, so that the sync at the end has little left to wait for.
+    if (m_unsent += data.size(); m_unsent >= k_batch) {
+      sync_file_range(m_file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+      m_unsent = 0;
+    }
+  }
 
   void commit(bool sync, std::optional<int64_t> modified) override {
     const Attempt& attempt = m_staged.attempt();
@@ -137,6 +145,7 @@ class StagedFile final : public AtomicFile {
   }
 
   Permissions m_permissions;
+  size_t m_unsent = 0;
   Descriptor m_file;  // Set while m_staged is made, so it must come first.
   Staged m_staged;
 };

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "host/files.hpp"
+#include "host/lanes.hpp"
 #include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/planted.hpp"
@@ -195,6 +196,7 @@ void Files::sync(const Path& path) const {
   const Place place = walk(m_root->folder, path, Last::enter);
   static_cast<void>(place.was_reached(attempt));
   const Descriptor readable = open_in(place.folder, ".", O_RDONLY | O_DIRECTORY);
+  const GivingWay waiting;
   if (readable.is_open()) {
     attempt.check(syncfs(readable.get()));
   } else {

@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 
+#include "host/lanes.hpp"
 #include "host/platform.hpp"
 #include "host/posix/child.hpp"
 #include "host/transcript.hpp"
@@ -32,7 +33,8 @@ class ProcessGroup final : public RunningProgram {
 
   void read_for(std::chrono::milliseconds time, Transcript& out, Transcript& err) override {
     std::array<pollfd, 2> watched{{{m_out.get(), POLLIN, 0}, {m_err.get(), POLLIN, 0}}};
-    if (poll(watched.data(), watched.size(), static_cast<int>(time.count())) <= 0) {
+    if (const GivingWay waiting;
+        poll(watched.data(), watched.size(), static_cast<int>(time.count())) <= 0) {
       return;
     }
     if (watched[0].revents != 0 && !read_waiting(m_out, out)) {

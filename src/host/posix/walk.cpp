@@ -1,6 +1,7 @@
 #include "host/posix/walk.hpp"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -28,11 +29,24 @@ void require_regular(const FileStatus& status, const Attempt& attempt) {
   }
 }
 
+// It fails before Linux 5.6. The numbers are those of linux/openat2.h, which old systems lack.
+Descriptor open_without_links(const Descriptor& root, const Path& folder) {
+  constexpr long k_openat2 = 437;
+  constexpr uint64_t k_no_symlinks = 0x04;
+  constexpr uint64_t k_beneath = 0x08;
+  const std::array<uint64_t, 3> how{O_PATH | O_DIRECTORY | O_CLOEXEC, 0, k_no_symlinks | k_beneath};
+  return Descriptor(static_cast<int>(
+      syscall(k_openat2, root.get(), folder.str().c_str() + 1, how.data(), sizeof how)));
+}
+
 class Walker {
  public:
   Walker(const Descriptor& root, Last last) : m_root(root), m_last(last) {}
 
   Place walk(const Path& path) {
+    if (auto place = leap(path)) {
+      return std::move(*place);
+    }
     put_ahead(path.str());
     while (!m_ahead.empty() && (m_obstacle == 0 || means_missing(m_obstacle))) {
       const std::string name = std::move(m_ahead.back());
@@ -44,6 +58,24 @@ class Walker {
   }
 
  private:
+  // Where no link is on the way, there is nothing to judge, and one call does for all the steps.
+  [[nodiscard]] std::optional<Place> leap(const Path& path) const {
+    Place place{.reached = m_last == Last::enter ? path : path.parent(), .resolved = path};
+    if (place.reached.is_root() || path.is_windows()) {
+      return std::nullopt;
+    }
+    place.folder = open_without_links(m_root, place.reached);
+    if (!place.folder.is_open()) {
+      return std::nullopt;
+    }
+    place.name = m_last == Last::enter ? "." : path.name();
+    if (m_last == Last::follow &&
+        (read_link(place.folder, place.name) || (errno != EINVAL && errno != ENOENT))) {
+      return std::nullopt;
+    }
+    return place;
+  }
+
   [[nodiscard]] const Descriptor& here() const {
     return m_folders.empty() ? m_root : m_folders.back();
   }
@@ -209,7 +241,8 @@ Place walk(const Descriptor& root, const Path& path, Last last) {
 }
 
 std::optional<std::string> read_link(const Descriptor& folder, const std::string& name) {
-  std::array<char, PATH_MAX> target{};
+  std::array<char, PATH_MAX>
+      target;  // NOLINT(*-member-init): filling it takes longer than the call.
   const ssize_t size = readlinkat(folder.get(), name.c_str(), target.data(), target.size());
   if (size < 0) {
     return std::nullopt;

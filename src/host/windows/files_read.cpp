@@ -50,6 +50,15 @@ FileState Files::inspect(const Path& path) const {
   return look_at(m_root->locate(path), Attempt("inspect", path)).state;
 }
 
+// A program can set each of a file's times here, so none of them shows that it is untouched.
+std::optional<Stamp> Files::stamp_of(const Path& /*path*/) const {
+  return std::nullopt;
+}
+
+std::unique_ptr<ScratchFile> Files::open_scratch_in(const Path& /*folder*/) const {
+  return nullptr;
+}
+
 Path Files::resolve(const Path& path) const {
   return follow_links(m_root->locate(path), Attempt("resolve", path));
 }

@@ -1,6 +1,58 @@
 #include "resources/apt/dpkg_database.hpp"
 
+#include <fmt/core.h>
+
+#include <array>
+
 namespace provision::resources {
+namespace {
+
+struct Fields {
+  std::string_view package;
+  std::string_view status;
+  std::string_view architecture;
+  std::string_view version;
+  std::string_view essential;
+  std::string_view provides;
+  std::string_view pre_depends;
+  std::string_view depends;
+  std::string_view recommends;
+  std::string_view auto_installed;
+};
+
+constexpr auto k_fields = std::to_array<std::pair<std::string_view, std::string_view Fields::*>>({
+    {"Package:", &Fields::package},
+    {"Status:", &Fields::status},
+    {"Architecture:", &Fields::architecture},
+    {"Version:", &Fields::version},
+    {"Essential:", &Fields::essential},
+    {"Provides:", &Fields::provides},
+    {"Pre-Depends:", &Fields::pre_depends},
+    {"Depends:", &Fields::depends},
+    {"Recommends:", &Fields::recommends},
+    {"Auto-Installed:", &Fields::auto_installed},
+});
+
+// One for each paragraph, in one pass: every run reads this, and it can have megabytes.
+std::vector<Fields> fields_in(std::string_view text) {
+  std::vector<Fields> paragraphs(1);
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (line.empty()) {
+      paragraphs.emplace_back();
+    } else if (line[0] != ' ') {
+      for (const auto& [name, field] : k_fields) {
+        if (line[0] == name[0] && line.starts_with(name)) {
+          paragraphs.back().*field = trim(line.substr(name.size()));
+        }
+      }
+    }
+  }
+  return paragraphs;
+}
+
+}  // namespace
 
 std::vector<std::string_view> paragraphs_of(std::string_view text) {
   std::vector<std::string_view> paragraphs;
@@ -29,40 +81,45 @@ std::string_view control_field(std::string_view paragraph, std::string_view name
 
 DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme::deb) {
   const std::string status = files.read(k_dpkg_status).value_or("");
-  const auto paragraphs = paragraphs_of(status);
-  for (const auto paragraph : paragraphs) {
-    if (control_field(paragraph, "Package") == "dpkg") {
-      m_architecture = control_field(paragraph, "Architecture");
+  const std::vector<Fields> packages = fields_in(status);
+  for (const auto& fields : packages) {
+    if (fields.package == "dpkg") {
+      m_architecture = fields.architecture;
     }
   }
-  for (const auto paragraph : paragraphs) {
-    const Strings words = split_words(control_field(paragraph, "Status"));
-    if (words.size() != 3 || (words[2] == "not-installed" && words[0] != "hold")) {
+  for (const auto& fields : packages) {
+    const Strings words = split_words(fields.status);
+    if (words.size() != 3) {
       continue;
     }
-    const std::string name = canonical(full_name(paragraph));
-    m_packages[name] = {
-        .name = name,
-        .version = std::string(control_field(paragraph, "Version")),
-        .installed =
-            words[1] == "ok" && (words[2] == "installed" || words[2].starts_with("triggers")),
-        .unpacked = words[2] != "config-files" && words[2] != "not-installed",
-        .half_done = words[1] != "ok" ||
-                     !includes(Strings{"installed", "config-files", "not-installed"}, words[2]),
-        .held = words[0] == "hold",
-        .essential = control_field(paragraph, "Essential") == "yes",
-        .architecture = std::string(control_field(paragraph, "Architecture")),
-        .provides = std::string(control_field(paragraph, "Provides")),
-        .needs = std::string(control_field(paragraph, "Pre-Depends")) + "," +
-                 std::string(control_field(paragraph, "Depends")) + "," +
-                 std::string(control_field(paragraph, "Recommends")),
-    };
+    const std::string_view state = words[2];
+    const bool is_gone = state == "config-files" || state == "not-installed";
+    if (state == "not-installed" && words[0] != "hold") {
+      continue;
+    }
+    const std::string name = canonical(fmt::format("{}:{}", fields.package, fields.architecture));
+    m_packages.insert_or_assign(
+        m_packages.end(), name,
+        InstalledPackage{
+            .name = name,
+            .version = std::string(fields.version),
+            .installed =
+                words[1] == "ok" && (state == "installed" || state.starts_with("triggers")),
+            .unpacked = !is_gone,
+            .half_done = words[1] != "ok" || (!is_gone && state != "installed"),
+            .held = words[0] == "hold",
+            .essential = fields.essential == "yes",
+            .architecture = std::string(fields.architecture),
+            .provides = std::string(fields.provides),
+            .needs = fmt::format("{},{},{}", fields.pre_depends, fields.depends, fields.recommends),
+        });
   }
   const std::string states = files.read(Path("/var/lib/apt/extended_states")).value_or("");
-  for (const auto paragraph : paragraphs_of(states)) {
-    const auto found = m_packages.find(canonical(full_name(paragraph)));
+  for (const auto& fields : fields_in(states)) {
+    const auto found =
+        m_packages.find(canonical(fmt::format("{}:{}", fields.package, fields.architecture)));
     if (found != m_packages.end()) {
-      found->second.automatic = control_field(paragraph, "Auto-Installed") == "1";
+      found->second.automatic = fields.auto_installed == "1";
     }
   }
 }

@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
 #include "fetch/url.hpp"
 #include "resources/files/file_planner.hpp"
@@ -66,7 +65,8 @@ class ArchiveGoal final : public Goal {
     if (!file && may_fetch) {
       file = context.obtain(m_unpack.archive);
     }
-    return file ? std::optional(fetch::index_archive(*file)) : std::nullopt;
+    return file ? std::optional(context.downloader.cache().index_of(m_unpack.archive.sha256, *file))
+                : std::nullopt;
   }
 
   void add_unpack(Step& step, Context& context) const {

@@ -34,7 +34,7 @@ Solution removals_of(const PipTransaction& transaction, const SitePackages& site
 }
 
 Solution read_report(const Json& report, const SitePackages& site, const Services& services) {
-  Solution solution;
+  Solution solution{.is_prebuilt = true};
   for (const auto& item : report.at("install")) {
     const std::string name =
         normalize_python_name(item.at("metadata").at("name").get<std::string>());
@@ -45,6 +45,7 @@ Solution read_report(const Json& report, const SitePackages& site, const Service
     solution.changes.push_back(change);
     // The report gives no sizes. A server that only pip's own settings reach leaves them unknown.
     const std::string url = item.at("download_info").at("url");
+    solution.is_prebuilt = solution.is_prebuilt && url.ends_with(".whl");
     Problems unknown;
     unknown.attempt({}, [&] {
       solution.download_bytes +=

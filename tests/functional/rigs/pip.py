@@ -7,7 +7,7 @@ import shutil
 from base64 import urlsafe_b64encode
 from pathlib import Path
 
-from rigs.archives import windows_zip
+from rigs.archives import tar, windows_zip
 from rigs.site import call
 from rigs.tree import sha256
 
@@ -42,8 +42,30 @@ def publish(index: Path, name: str, version: str, *requires: str) -> None:
     project.mkdir(parents=True, exist_ok=True)
     wheel = windows_zip(distribution(name, version, *requires))
     (project / f"{name}-{version}-py3-none-any.whl").write_bytes(wheel)
-    wheels = sorted(project.glob("*.whl"))
-    links = "".join(f'<a href="{w.name}#sha256={sha256(w)}">{w.name}</a>\n' for w in wheels)
+    _write_page(project)
+
+
+def publish_source(index: Path, name: str, version: str, needs: str = "/") -> None:
+    """A source archive whose build fails unless the path `needs` exists."""
+    project, wheel = index / name, f"{name}-{version}-py3-none-any.whl"
+    project.mkdir(parents=True)
+    backend = f"""import os, zipfile
+def build_wheel(folder, *_, **__):
+    os.stat({needs!r})
+    with zipfile.ZipFile(os.path.join(folder, {wheel!r}), "w") as file:
+        for path, text in {distribution(name, version)!r}.items():
+            file.writestr(path, text)
+    return {wheel!r}
+"""
+    settings = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n"
+    members = {f"{name}/backend.py": backend, f"{name}/pyproject.toml": settings}
+    (project / f"{name}-{version}.tar.gz").write_bytes(tar(members))
+    _write_page(project)
+
+
+def _write_page(project: Path) -> None:
+    files = sorted(project.glob("*-*"))
+    links = "".join(f'<a href="{f.name}#sha256={sha256(f)}">{f.name}</a>\n' for f in files)
     (project / "index.html").write_text(f"<!DOCTYPE html><html><body>\n{links}</body></html>\n")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import yaml
@@ -116,7 +116,7 @@ class Stage:
         epel.publish(nvidia_rpms.epel(), archive)
         return self.rpm(f"{NVIDIA}/cuda/repos/rhel7/x86_64", "D42D0685.pub")
 
-    def cudnn_tarball(self, version: str) -> Path:
+    def cudnn_tarball(self, version: str, alter: Callable[[Path], None] | None = None) -> Path:
         """At the catalog's address for it, with the links and the tight modes of NVIDIA's."""
         row = next(row for row in _table("tarballs") if row["version"] == version)
         library = f"libcudnn.so.{version}"
@@ -128,6 +128,8 @@ class Stage:
             f"cuda/lib64/libcudnn.so.{version[0]}": archives.Symlink(library),
         }
         file.write_bytes(archives.tar(members))
+        if alter:
+            alter(file)
         self._catalog["tarballs"] = [{**row, "sha256": sha256(file)}]
         self._write_catalog()
         return file

@@ -1,0 +1,103 @@
+#include "apply/schedule.hpp"
+
+#include "resources/system/reboot.hpp"
+
+namespace provision::apply {
+namespace {
+
+// A recipe's own files and commands may be meant for conda, as a .condarc is. These are not.
+bool is_about_the_system(const Step& step) {
+  return includes(Strings{"package", "repository", "kernel_module", "environment"}, step.kind) ||
+         (!step.component.empty() && includes(Strings{"archive", "link"}, step.kind));
+}
+
+std::vector<Path> places_of(const Step& step, const resources::Goal& goal) {
+  std::vector<Path> places = goal.places;
+  for (const auto& operation : step.operations) {
+    if (const auto path = path_of(operation)) {
+      places.push_back(*path);
+    }
+  }
+  return places;
+}
+
+}  // namespace
+
+Schedule::Schedule(const plan::Plan& plan, const resources::Goals& goals, bool side_by_side)
+    : m_steps(plan.steps), m_goals(goals), m_lanes(plan.steps.size(), Lane::main) {
+  std::vector<Path> environments;
+  for (size_t i = 0; i < m_steps.size() && side_by_side; ++i) {
+    const resources::Goal& goal = *goals[i];
+    const Step& step = m_steps[i];
+    m_numbers[step.id] = i;
+    if (step.changes() || goal.batch == resources::k_reboot) {
+      m_unended.insert(i);
+    }
+    if (goal.absent || step.takes_back) {
+      continue;
+    }
+    if (step.kind == "conda_env" && goal.folder) {
+      environments.push_back(*goal.folder);
+    }
+    const bool is_inside = std::ranges::any_of(environments, [&](const Path& prefix) {
+      return !goal.places.empty() && goal.places.front().is_within(prefix);
+    });
+    const bool is_micromamba = step.kind == "conda_env" && goal.fills_folder;
+    if (step.changes() && (is_micromamba || (step.kind == "pip" && is_inside))) {
+      m_lanes[i] = Lane::conda;
+    }
+  }
+}
+
+bool Schedule::has_two_lanes() const {
+  return includes(m_lanes, Lane::conda) && std::ranges::any_of(m_unended, [&](size_t step) {
+           return m_lanes[step] == Lane::main && is_about_the_system(m_steps[step]);
+         });
+}
+
+bool Schedule::is_ahead(size_t step) const {
+  return !m_unended.empty() && *m_unended.begin() < step;
+}
+
+bool Schedule::may_start(size_t step) const {
+  const bool is_main = m_lanes[step] == Lane::main;
+  return std::all_of(m_unended.begin(), m_unended.lower_bound(step), [&](size_t earlier) {
+    if (m_lanes[earlier] == m_lanes[step] ||
+        !(is_main ? may_overlap(step, earlier) : may_overlap(earlier, step))) {
+      return false;
+    }
+    if (!m_awaited.contains(step)) {
+      m_awaited[step] = awaited_by(step);
+    }
+    return !m_awaited[step].contains(earlier);
+  });
+}
+
+bool Schedule::may_overlap(size_t main, size_t conda) const {
+  if (!is_about_the_system(m_steps[main])) {
+    return false;
+  }
+  const std::vector<Path> others = places_of(m_steps[conda], *m_goals[conda]);
+  return std::ranges::none_of(places_of(m_steps[main], *m_goals[main]), [&](const Path& place) {
+    return std::ranges::any_of(others, [&](const Path& other) {
+      return place.is_within(other) || other.is_within(place);
+    });
+  });
+}
+
+std::set<size_t> Schedule::awaited_by(size_t step) const {
+  std::set<size_t> awaited;
+  for (std::vector<size_t> left{step}; !left.empty();) {
+    const Step& each = m_steps[left.back()];
+    left.pop_back();
+    for (const auto& id : each.waits_for) {
+      if (const auto found = m_numbers.find(id);
+          found != m_numbers.end() && awaited.insert(found->second).second) {
+        left.push_back(found->second);
+      }
+    }
+  }
+  return awaited;
+}
+
+}  // namespace provision::apply

@@ -1,0 +1,116 @@
+"""conda and pip beside the system's packages, and when they must wait."""
+
+import json
+import subprocess
+
+import pytest
+
+from rigs import conda, pip
+from rigs.apt import Deb
+from rigs.documents import changes
+from rigs.faults import kill_all_at
+from rigs.world import PREFIX
+
+ENVIRONMENT = {"conda_env": {"prefix": PREFIX, "packages": ["beta"]}}
+# It fails unless the environment is made while dpkg is at work.
+AWAITS = f"""for _ in $(seq 600); do
+  [ -e {PREFIX}/bin/beta ] || [ -e /etc/go ] && exit; sleep 0.2
+done; exit 1"""
+ALONE = f"sleep 3; [ ! -e {PREFIX} ]"
+
+
+@pytest.fixture
+def scene(world, image):
+    image.flags += world.flags
+
+    def recipe(postinst, *resources):
+        world.repository.publish([Deb("slow", postinst=postinst)], "stable")
+        return image.recipe(*world.system("slow"), *resources)
+
+    return recipe
+
+
+def test_conda_runs_beside_apt_and_both_are_taken_back(image, scene):
+    result = image.run("apply", scene(AWAITS, ENVIRONMENT))
+    assert "\n[2] | " in result.stderr
+    assert "\n[4] | " in result.stderr
+    assert image.version("slow") == "1.0-1"
+    assert image.inside(f"{PREFIX}/bin/gamma").stdout == "gamma 1.0 0\n"
+    image.run("undo")
+    assert image.version("slow") is None
+    assert not (image.root / PREFIX[1:]).exists()
+
+
+@pytest.mark.parametrize(
+    ("between", "keys", "flags"),
+    [
+        ([], {}, ["--jobs", "1"]),
+        ([], {"after": "package:slow"}, []),
+        ([{"file": {"path": "/etc/conda/.condarc", "content": "quiet: true"}}], {}, []),
+    ],
+    ids=["--jobs 1", "after", "a file between"],
+)
+def test_the_plain_order_holds(image, scene, between, keys, flags):
+    environment = {"conda_env": ENVIRONMENT["conda_env"] | keys}
+    result = image.run("apply", scene(ALONE, *between, environment), *flags)
+    assert "] | " not in result.stderr
+
+
+def test_a_failure_lets_the_other_lane_finish_and_starts_nothing(image, scene):
+    late = {"file": {"path": "/etc/late", "content": ""}}
+    recipe = scene(f"({AWAITS}); [ -e /etc/mended ]", ENVIRONMENT, late)
+    document = image.json("apply", recipe, exit=1)
+    statuses = [step["status"] for step in changes(document)]
+    assert statuses[:5] == ["done", "failed", "done", "done", "not_run"]
+    (image.root / "etc/mended").touch()
+    image.converge(recipe)
+
+
+def test_pip_builds_a_source_archive_only_after_the_packages_before_it(world, image, scene):
+    pip.publish_source(world.index, "built", "1.0", needs="/etc/compiler")
+    python = {"conda_env": {"prefix": PREFIX, "packages": ["python=3.11", "pip", "beta"]}}
+    # The package ends only when the log shows that pip has had to wait.
+    recipe = scene(
+        "while [ ! -e /etc/go ]; do sleep 0.2; done; touch /etc/compiler",
+        python,
+        {"pip": {"env": PREFIX, "packages": ["built"]}},
+    )
+    with image.start(*image.command("apply", recipe), stdout=subprocess.DEVNULL) as process:
+        try:
+            assert any(b"waiting for the earlier steps" in line for line in process.stderr)
+        finally:
+            (image.root / "etc/go").touch()
+        said = process.stderr.read()
+    assert process.returncode == 0, said
+    image.inside(f"{PREFIX}/bin/python", "-c", "import built")
+
+
+@pytest.mark.parametrize("way", ["again", "undo"])
+@pytest.mark.parametrize(
+    "share", [pytest.param(3, id="some"), pytest.param(12, id="many", marks=pytest.mark.real)]
+)
+def test_a_kill_while_both_lanes_are_at_work(world, new_image, way, share):
+    world.repository.publish([Deb("slow", postinst=AWAITS)], "stable")
+    places = f"{PREFIX}/"
+    first = new_image(*world.flags)
+    recipe = first.recipe(*world.system("slow"), ENVIRONMENT)
+    moments = kill_all_at(first, None, places, "apply", recipe)
+    unended = []
+    for moment in range(1, moments, max(moments // share, 1)):
+        image = new_image(*world.flags)
+        kill_all_at(image, moment, places, "apply", recipe)
+        journal = next(image.state.glob("*/runs/1/journal.jsonl")).read_text().splitlines()
+        events = [json.loads(line)["event"] for line in journal]
+        unended.append(events.count("begin") - events.count("end"))
+        # The repair comes before the environment is made again.
+        (image.root / "etc/go").touch()
+        if way == "again":
+            image.json("apply", recipe)
+            assert image.version("slow") == "1.0-1"
+            assert conda.installed(image.root / PREFIX[1:]) == {"beta": "1.0", "gamma": "1.0"}
+        else:
+            image.run("undo")
+            assert image.version("slow") is None
+            assert not (image.root / PREFIX[1:]).exists()
+        assert image.inside("dpkg", "--audit").stdout == ""
+    assert 2 in unended
