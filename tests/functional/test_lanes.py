@@ -1,6 +1,7 @@
 """conda and pip beside the system's packages, and when they must wait."""
 
 import json
+import random
 import subprocess
 
 import pytest
@@ -9,6 +10,7 @@ from rigs import conda, pip
 from rigs.apt import Deb
 from rigs.documents import changes
 from rigs.faults import kill_all_at
+from rigs.tree import shape
 from rigs.world import PREFIX
 
 ENVIRONMENT = {"conda_env": {"prefix": PREFIX, "packages": ["beta"]}}
@@ -114,3 +116,45 @@ def test_a_kill_while_both_lanes_are_at_work(world, new_image, way, share):
             assert not (image.root / PREFIX[1:]).exists()
         assert image.inside("dpkg", "--audit").stdout == ""
     assert 2 in unended
+
+
+def random_resources(rng, world):
+    resources = [
+        {"package": {"id": "app", "name": "app"}},
+        {"package": {"id": "tool", "name": "tool", "recommends": False}},
+        {"conda_env": {"id": "one", "prefix": "/opt/envs/one", "packages": ["beta"]}},
+        {"conda_env": {"id": "two", "prefix": "/opt/envs/two", "packages": ["gamma"]}},
+        {"environment": {"id": "site", "name": "site", "scope": "system", "set": {"A": "b"}}},
+        {"file": {"id": "note", "path": rng.choice(["/opt/a", "/opt/envs/one/a"]), "content": "a"}},
+    ]
+    rng.shuffle(resources)
+    earlier = []
+    for keys in (keys for each in resources for keys in each.values()):
+        if earlier and rng.random() < 0.25:
+            keys["after"] = rng.choice(earlier)
+        earlier += [keys["id"]] if keys["id"] != "note" else []
+    return [world.system()[0], *resources]
+
+
+def outcome_in(image):
+    files = {name: shape(image.root / name) for name in ("opt", "etc/profile.d")}
+    # conda's records hold times and the cache's path.
+    files["opt"] = {path: each for path, each in files["opt"].items() if "conda-meta/" not in path}
+    return files, image.inside("dpkg-query", "-W").stdout
+
+
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.real) for seed in range(2, 12))]
+)
+def test_lanes_take_the_steps_shown_and_end_as_the_plain_order_does(world, new_image, seed):
+    plain, image = new_image(*world.flags), new_image(*world.flags)
+    recipe = image.recipe(*random_resources(random.Random(seed), world))
+    before = outcome_in(image)
+    shown = [step["id"] for step in changes(image.json("plan", recipe))]
+    taken = changes(image.converge(recipe))
+    assert [(step["id"], step["status"]) for step in taken] == [(id, "done") for id in shown]
+    plain.run("apply", recipe, "--jobs", "1")
+    assert outcome_in(image) == outcome_in(plain)
+    image.run("undo")
+    assert outcome_in(image)[0] == before[0]
+    assert image.version("app") is image.version("tool") is None
