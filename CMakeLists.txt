@@ -81,17 +81,18 @@ add_layer(fetch provision_host CURL::libcurl LibArchive::LibArchive)
 add_layer(recipe provision_host yaml-cpp::yaml-cpp)
 add_layer(resources provision_fetch provision_recipe)
 add_layer(stack provision_resources)
+add_layer(draft provision_stack)
 add_layer(plan provision_resources)
 add_layer(lock provision_plan provision_stack)
 add_layer(image provision_plan)
 add_layer(apply provision_plan)
 add_layer(verify provision_host)
 add_layer(doctor provision_stack)
-add_layer(cli provision_lock provision_image provision_apply provision_verify provision_doctor
+add_layer(cli provision_draft provision_lock provision_image provision_apply provision_verify provision_doctor
           CLI11::CLI11 spdlog::spdlog)
 
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     recipes/*.yaml catalog/*.yaml src/cli/*.css src/verify/*.ptx src/verify/scripts/*.py)
+     recipes/*.yaml catalog/*.yaml completions/* src/cli/*.css src/verify/*.ptx src/verify/scripts/*.py)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT embedded_files.cpp

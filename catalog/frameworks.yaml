@@ -113,6 +113,7 @@ jax:
 companions:
   - {framework: tensorflow, versions: "<= 2.17", pin: "numpy<2", source: &bounds "Spack packages/py_tensorflow/package.py"}
   - {framework: pytorch, versions: "<= 2.2", pin: "numpy<2", source: pytorch/pytorch issues 107302 and 132179}
-  - {framework: tensorflow, versions: "<= 2.11", pin: "protobuf<3.20", source: *bounds}
+  - {framework: tensorflow, versions: "<= 2.8", pin: "protobuf<3.20", tolerates: "protobuf<3.21", source: "Spack packages/py_tensorflow/package.py; github.com/rwth-i6/returnn/issues/1209 for 3.20"}
+  - {framework: tensorflow, versions: ">= 2.9, <= 2.11", pin: "protobuf<3.20", source: *bounds}
   - {framework: tensorflow, versions: 2.6, pin: "keras==2.6.*", source: public reports of AlreadyExistsError on import}
   - {framework: tensorflow, versions: ">= 1.6, <= 1.12", pin: "grpcio<=1.40.0", unconfirmed: true, source: "PyPI: the newest wheel for Python 3.5 that pip was offered; 1.41.1 was compiled from source"}

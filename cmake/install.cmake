@@ -12,9 +12,25 @@ install(DIRECTORY ${tree}/docs TYPE DOC FILES_MATCHING PATTERN *.md)
 
 # Not with the manual, which container images leave out. The patterns skip what runs leave behind.
 install(DIRECTORY ${tree}/examples ${tree}/schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/provision
-        FILES_MATCHING PATTERN *.json PATTERN *.yaml PATTERN *.yml)
+        PATTERN review.md EXCLUDE PATTERN mkosi.output EXCLUDE PATTERN provision EXCLUDE PATTERN .* EXCLUDE)
+# Programs keep their mode.
+install(PROGRAMS ${tree}/examples/images/mkosi.postinst
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/provision/examples/images)
+install(PROGRAMS ${tree}/examples/monitoring/slurm-health-check
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/provision/examples/monitoring)
 
 if(NOT WIN32)
+  install(FILES ${tree}/docs/provision.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${tree}/completions/provision.bash RENAME provision
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install(FILES ${tree}/completions/provision.fish
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+  # Debian's zsh looks in the one below /usr, and other builds in the other.
+  foreach(folder vendor-completions site-functions)
+    install(FILES ${tree}/completions/provision.zsh RENAME _provision
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+  endforeach()
+
   # With the prefix /usr, Ansible looks here by itself.
   install(DIRECTORY ${tree}/ansible/ansible_collections
           DESTINATION ${CMAKE_INSTALL_DATADIR}/ansible/collections

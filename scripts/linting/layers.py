@@ -17,7 +17,7 @@ ROWS = (
     ("recipe",),
     ("resources",),
     ("stack",),
-    ("plan",),
+    ("draft", "plan"),
     ("lock", "image", "apply"),
     ("verify", "doctor"),
     ("cli",),

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/block_search.hpp"
+#include "base/blocks.hpp"
 #include "base/redact.hpp"
 #include "resources/packages/package_goal.hpp"
 #include "resources/windows/registry_environment.hpp"

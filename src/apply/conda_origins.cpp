@@ -28,7 +28,7 @@ void restore_conda_origins(const Path& prefix, const Solution& solution,
     const auto found = records.find(change.name);
     const std::string text =
         found == records.end() ? "" : job.files.read(found->second.file).value_or("");
-    Json record = is_shallow_json(text) ? Json::parse(text, nullptr, false) : Json();
+    auto record = parse_leniently<Json>(text);
     if (!record.is_object() || !record["url"].is_string()) {
       continue;
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "resources/kernel/module_goals.hpp"
+#include "resources/system/commands.hpp"
 
 namespace provision::apply {
 namespace {

@@ -114,6 +114,7 @@ class Execution {
     resources::Services services = m_services;
     services.events = numbering(m_services.events, number);
     StepStatus status = StepStatus::failed;
+    ++m_running;
     std::vector<Problem> failure = problems_of(step.position, [&] {
       if (step.changes()) {
         services.events(StepStarted{number, m_total, step.title});
@@ -121,9 +122,10 @@ class Execution {
       status = m_goals[index]->batch == resources::k_reboot ? reach_reboot(index)
                                                             : take(index, services, journal);
     });
+    --m_running;
     if (status == StepStatus::failed) {
       append(failure, problems_of({}, [&] { journal.end(false); }));
-      if (m_schedule.is_ahead(index) && !host::interrupted()) {
+      if (m_running > 0 && !host::interrupted()) {
         services.events(Notice{"it has failed; what is running beside it may finish"});
       }
     } else if (step.changes()) {
@@ -167,6 +169,7 @@ class Execution {
   Schedule m_schedule;
   host::Files m_files;
   size_t m_total;
+  size_t m_running = 0;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "base/json_depth.hpp"
 #include "base/redact.hpp"
+#include "fetch/url.hpp"
 #include "resources/projected_view.hpp"
 
 namespace provision::apply {
@@ -71,7 +72,7 @@ void require_known_format(const Json& record, const Path& file) {
 
 Json parse_record(std::string_view text) {
   // The parser's own callback would take time with the square of a list's length.
-  Json json = is_shallow_json(text) ? Json::parse(text, nullptr, false) : Json();
+  auto json = parse_leniently<Json>(text);
   if (!json.is_object() || holds_float(json)) {
     throw Error("it is not whole JSON");
   }
@@ -94,17 +95,7 @@ std::string escaped(std::string_view text) {
 }
 
 std::string unescaped(const Json& text) {
-  const auto& coded = text.get_ref<const std::string&>();
-  if (!contains(coded, "%")) {
-    return coded;
-  }
-  std::string result;
-  for (size_t i = 0; i < coded.size(); ++i) {
-    const auto code = coded[i] == '%' ? parse_number(coded.substr(i + 1, 2), 16) : std::nullopt;
-    result += code ? static_cast<char>(*code) : coded[i];
-    i += code ? 2 : 0;
-  }
-  return result;
+  return fetch::percent_decode(text.get_ref<const std::string&>());
 }
 
 Json json_of(const Origin& origin) {

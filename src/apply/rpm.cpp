@@ -109,7 +109,7 @@ void record_origins(const PackageWork& work, const Job& job) {
   Strings command = rpm_program(rpm_tool(job.machine.facts), RpmRun::real);
   append(command, {"--quiet", "mark", "remove"});
   for (const auto& name : work.mark_automatic) {
-    command.push_back(replace_all(name, ":", "."));
+    command.push_back(spec_of(name));
   }
   if (work.mark_automatic.empty()) {
     return;

@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "base/block_search.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace provision {
 
@@ -26,5 +27,10 @@ std::optional<std::string> content_of(std::string_view text, const Block& block)
 // `text` with the block as wanted, and all else as it was. Throws an Error for a lone, doubled or
 // misplaced marker.
 std::string with_block(std::string_view text, const Block& block);
+
+// The name and comment sign of each block that opens in `text`.
+std::vector<Block> blocks_in(std::string_view text);
+// What is the file's own, less the end of its last line, which adding a block may have added.
+std::string without_blocks(std::string text, const std::vector<Block>& blocks);
 
 }  // namespace provision

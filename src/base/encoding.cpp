@@ -54,4 +54,28 @@ std::string decode_text(const std::string& file_name, std::string_view bytes) {
   return text;
 }
 
+std::string lookalike_in(std::string_view text) {
+  struct Lookalike {
+    Strings characters;
+    const char* words;
+  };
+  static const std::vector<Lookalike> k_lookalikes{
+      {{"\u201c", "\u201d", "\u201e", "\u2018", "\u2019"}, "a curly quote; type a straight one"},
+      {{"\u2010", "\u2011", "\u2013", "\u2014", "\u2212"}, "a typographic dash; type - or --"},
+      {{"\u00a0", "\u202f", "\u2002", "\u2003", "\u2009", "\u3000"},
+       "a no-break or wide space; type a plain one"},
+      {{"\u200b", "\u200e", "\u2060", "\ufeff", "\u00ad"},
+       "an invisible character; type the line again"},
+      {{"\uff1a", "\uff0c", "\uff1d"},
+       "a full-width colon, comma or equals sign; type a plain one"},
+      {{"\u2264", "\u2265"}, "a mathematical sign; type <= or >="}};
+  for (const auto& lookalike : k_lookalikes) {
+    if (std::ranges::any_of(lookalike.characters,
+                            [&](const std::string& each) { return contains(text, each); })) {
+      return lookalike.words;
+    }
+  }
+  return "";
+}
+
 }  // namespace provision

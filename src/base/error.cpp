@@ -32,8 +32,7 @@ std::string Position::line_text() const {
 
 int Position::character_column() const {
   const std::string before = line_text().substr(0, std::max(column, 1) - 1);
-  const auto continues = [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) == 0x80; };
-  return column - static_cast<int>(std::ranges::count_if(before, continues));
+  return column - static_cast<int>(std::ranges::count_if(before, continues_character));
 }
 
 std::string Position::str() const {

@@ -1,5 +1,6 @@
 #include "base/path_list.hpp"
 
+#include "base/error.hpp"
 #include "base/windows_names.hpp"
 
 namespace provision {
@@ -152,6 +153,15 @@ size_t windows_length(std::string_view text) {
     length += (continues ? 0 : 1) + (starts_pair ? 1 : 0);
   }
   return length;
+}
+
+std::vector<Path> folders_of(const Strings& entries, const VariableLookup& lookup) {
+  std::vector<Path> folders;
+  Problems malformed;
+  for (const auto& entry : entries) {
+    malformed.attempt({}, [&] { folders.emplace_back(folder_of_entry(entry, lookup)); });
+  }
+  return folders;
 }
 
 }  // namespace provision

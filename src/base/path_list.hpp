@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "base/path.hpp"
 #include "base/text.hpp"
 
 // The text of Windows's environment variables: %NAME% references, and folders with ";" between.
@@ -27,6 +28,8 @@ std::string expand_references(std::string_view text, const VariableLookup& looku
 Strings split_path_list(std::string_view text);
 // The folder that an entry names, without its quotes and the blanks around it.
 std::string folder_of_entry(std::string_view entry, const VariableLookup& lookup);
+// Leaves out what is no absolute path.
+std::vector<Path> folders_of(const Strings& entries, const VariableLookup& lookup);
 
 struct PathListEdit {
   Strings prepend;

@@ -105,7 +105,7 @@ PipRequirement PipRequirement::parse(std::string_view text) {
     requirement.m_extras = take_extras(rest);
     requirement.m_specifiers = parse_specifiers(trim(rest));
     if (take(marker, ";")) {
-      versions::require_valid_marker(marker);
+      versions::evaluate_marker(marker, {});
       requirement.m_marker = trim(marker);
     }
     return requirement;

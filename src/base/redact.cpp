@@ -4,9 +4,12 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "base/versions/scan.hpp"
 
 namespace provision {
 namespace {
+
+using versions::take_until;
 
 constexpr size_t k_none = std::string_view::npos;
 constexpr std::string_view k_hidden = "***";
@@ -14,13 +17,6 @@ constexpr std::string_view k_scheme_end = "://";
 constexpr std::string_view k_address_end = " \t\r\n\"<>";
 // What a sentence puts after an address.
 constexpr std::string_view k_punctuation = "'`).,:;";
-
-// Removes and returns what comes before the first of `delimiters`.
-std::string_view take_until(std::string_view& text, std::string_view delimiters) {
-  const std::string_view taken = text.substr(0, text.find_first_of(delimiters));
-  text.remove_prefix(taken.size());
-  return taken;
-}
 
 // Where the '@' after the user and password is, in an address without its scheme.
 size_t end_of_login(std::string_view address) {

@@ -56,7 +56,7 @@ size_t printable_length(std::string_view text) {
   const size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
   uint32_t code = lead & (0xffU >> (length + 1));
   for (size_t i = 1; i < length; ++i) {
-    if (i >= text.size() || (static_cast<unsigned char>(text[i]) & 0xc0U) != 0x80) {
+    if (i >= text.size() || !continues_character(text[i])) {
       return 0;
     }
     code = (code << 6U) | (static_cast<unsigned char>(text[i]) & 0x3fU);
@@ -77,6 +77,10 @@ std::string_view trim(std::string_view text) {
     text.remove_suffix(1);
   }
   return text;
+}
+
+std::string without_trailing_slashes(std::string_view address) {
+  return std::string(address.substr(0, address.find_last_not_of('/') + 1));
 }
 
 std::string to_lower(std::string_view text) {

@@ -12,6 +12,7 @@ namespace provision {
 using Strings = std::vector<std::string>;
 
 std::string_view trim(std::string_view text);
+std::string without_trailing_slashes(std::string_view address);
 std::string to_lower(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
@@ -35,6 +36,11 @@ bool matches_glob(std::string_view pattern, std::string_view text);
 std::string suggest(std::string_view wrong, const Strings& valid);
 // Shows control characters and broken UTF-8 as escapes, so that text cannot repaint a terminal.
 std::string printable(std::string_view text);
+// True for the bytes of a UTF-8 character after its first.
+constexpr bool continues_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
+}
+
 std::string format_size(uint64_t bytes);                    // "1.5 GB"
 std::string count_of(size_t count, std::string_view noun);  // "1 step", "2 steps"
 
@@ -46,6 +52,13 @@ bool includes(const Items& items, const Item& item) {
 template <typename Items>
 void append(Items& items, const Items& more) {
   items.insert(items.end(), more.begin(), more.end());
+}
+
+template <typename Items>
+void add_once(Items& items, const typename Items::value_type& item) {
+  if (!includes(items, item)) {
+    items.push_back(item);
+  }
 }
 
 }  // namespace provision

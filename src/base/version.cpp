@@ -61,4 +61,13 @@ std::weak_ordering Version::operator<=>(const Version& other) const {
   return rules_of(m_scheme).compare(m_text, other.m_text);
 }
 
+bool is_downgrade(Scheme scheme, std::string_view from, std::string_view to) {
+  try {
+    return !from.empty() && !to.empty() &&
+           Version::parse(scheme, to) < Version::parse(scheme, from);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace provision

@@ -34,4 +34,7 @@ class Version {
   std::string m_text;
 };
 
+// False unless both are versions of the scheme.
+bool is_downgrade(Scheme scheme, std::string_view from, std::string_view to);
+
 }  // namespace provision

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "cli/advice.hpp"
 #include "cli/changing.hpp"
 #include "cli/defaults.hpp"
 #include "cli/junit.hpp"
@@ -32,14 +33,15 @@ Exit conclude(const Workspace& workspace, const plan::Plan& plan, const Options&
   const auto depth =
       changes > 0 || outcome.follows_reboot ? verify::Depth::standard : verify::Depth::quick;
   outcome.verification = verify_project(workspace, options, depth, before_reboot, console);
-  write_junit(outcome.verification, options, console);
-  console.result(closing_text(outcome.verification, changes, options));
+  warn_of_failure(console, [&] { write_junit(outcome.verification, options, console); });
+  const bool failed = outcome.verification.cause() != nullptr || outcome.verification.interrupted;
+  const Lines closing = closing_text(outcome.verification, changes, options);
+  failed ? console.result(closing) : console.news(closing);
   if (before_reboot) {
     outcome.name = "reboot_needed";
     console.result(reboot_text(outcome, options));
     return Exit::reboot_needed;
   }
-  const bool failed = outcome.verification.cause() != nullptr || outcome.verification.interrupted;
   outcome.name = changes > 0 ? "changed" : "unchanged";
   outcome.name = failed ? "verification_failed" : outcome.name;
   for (const auto& step : plan.steps) {
@@ -77,12 +79,20 @@ Exit apply_recipe(const Options& options, Console& console, std::string& documen
     outcome.log.reset();
   }
   if (outcome.log) {
-    console.result({{"Log: " + outcome.log->str(), Tone::faint}});
+    const Lines log{{"Log: " + outcome.log->str(), Tone::faint}};
+    exit == Exit::done ? console.news(log) : console.result(log);
+  }
+  if (exit == Exit::done && !options.resumed && !options.fix) {
+    advise(outcome.name == "changed"
+               ? command_for("check", options) + " reports any drift, and " +
+                     command_for("undo", options) + " takes this run back."
+               : "after an edit, " + command_for("plan", options) + " shows what it changes.",
+           options, console);
   }
   if (!outcome.activate.empty()) {
-    console.result({{}, {"To activate:", Tone::strong}});
+    console.news({{}, {"To activate:", Tone::strong}});
     for (const auto& command : outcome.activate) {
-      console.result({{"   " + command}});
+      console.news({{"   " + command}});
     }
   }
   if (options.json) {

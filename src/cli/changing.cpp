@@ -98,7 +98,14 @@ bool Changer::repair() {
 
 void Changer::carry_out(const plan::Plan& plan, const std::vector<apply::RunNumber>& undoes) {
   m_plan = plan;
-  m_console.result(m_workspace.text_of(plan));
+  const bool asks =
+      !m_options.yes && host::is_terminal(host::Stream::err) && plan.totals().changes > 0;
+  if (m_options.quiet && !asks) {
+    m_console.news(m_workspace.text_of(plan));
+    m_console.status(warnings_text(plan.warnings));
+  } else {
+    m_console.result(m_workspace.text_of(plan));
+  }
   outcome.report = {std::vector(plan.steps.size(), StepStatus::unchanged)};
   const Strings owners = apply::recipes_in(m_workspace.books().ledger);
   const bool gives_up = std::ranges::any_of(
@@ -140,7 +147,7 @@ apply::RunNumber Changer::run(const std::string& command, const resources::Goals
   }
   if (changes > 0) {
     require_consent(fmt::format("Apply {}?", count_of(changes, "change")), m_options, m_console);
-    m_console.status({{}});
+    m_console.aside({{}});
   }
 
   m_lock.require();
@@ -192,14 +199,12 @@ void Changer::settle_owners(apply::RunNumber run) {
 
 // The journals have it all, so a later run makes up for a failure here.
 void Changer::save_ledger() {
-  try {
+  warn_of_failure(m_console, [&] {
     if (m_workspace.books().is_changed) {
       m_lock.require();
       m_workspace.books().save();
     }
-  } catch (const Error& error) {
-    m_console.status(warnings_text({error.what()}));
-  }
+  });
 }
 
 // Without them the next run is only slower.
@@ -231,6 +236,14 @@ std::string Changer::document() const {
   whole.report.statuses.insert(whole.report.statuses.begin(), m_repairs.size(), StepStatus::done);
   whole.name = whole.name == "unchanged" && !m_repairs.empty() ? "changed" : whole.name;
   return plan_document(m_workspace.project().name, m_workspace.project().stack, plan, &whole);
+}
+
+void warn_of_failure(Console& console, const std::function<void()>& chore) {
+  try {
+    chore();
+  } catch (const Error& error) {
+    console.status(warnings_text({error.what()}));
+  }
 }
 
 }  // namespace provision::cli

@@ -44,4 +44,7 @@ class Changer {
   std::vector<Step> m_repairs;
 };
 
+// For chores after the first change, when an error could no longer be a refusal.
+void warn_of_failure(Console& console, const std::function<void()>& chore);
+
 }  // namespace provision::cli

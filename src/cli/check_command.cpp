@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cli/commands.hpp"
+#include "cli/advice.hpp"
 #include "cli/documents.hpp"
 #include "cli/metrics.hpp"
 #include "cli/plan_text.hpp"
@@ -17,12 +17,11 @@ Exit run_check(const Options& options, Console& console) {
   if (options.json) {
     console.document(plan_document(project.name, project.stack, plan));
   } else if (changes == 0) {
-    console.result(
-        {{fmt::format("No drift: everything is as {} says.", project.name), Tone::good}});
+    console.news({{fmt::format("No drift: everything is as {} says.", project.name), Tone::good}});
   } else {
     console.result(drift_text(plan));
-    console.result({{fmt::format("Drift in {} of {}. `provision plan` shows what would mend it.",
-                                 changes, count_of(plan.steps.size(), "step")),
+    console.result({{fmt::format("Drift in {} of {}. {} shows what would mend it.", changes,
+                                 count_of(plan.steps.size(), "step"), command_for("plan", options)),
                      Tone::strong}});
   }
   if (!options.json) {

@@ -17,6 +17,9 @@ enum class Exit {
 };
 
 // Each throws an Error for a failure before the first change.
+Exit run_init(const Options& options, Console& console);
+Exit run_import(const Options& options, Console& console);
+Exit run_versions(const Options& options, Console& console);
 Exit run_validate(const Options& options, Console& console);
 Exit run_plan(const Options& options, Console& console);
 Exit show_plan(Workspace& workspace, const Options& options, Console& console);
@@ -39,5 +42,12 @@ Exit run_show(const Options& options, Console& console);
 Exit run_facts(const Options& options, Console& console);
 Exit run_list(const Options& options, Console& console);
 Exit run_schema(const Options& options, Console& console);
+Exit run_help(const Options& options, Console& console);
+Exit run_completion(const Options& options, Console& console);
+
+// The hidden command that the scripts of completions/ call. The last word is the one being typed,
+// after a ':'.
+inline constexpr std::string_view k_complete_command = "__complete";
+std::string completions(Strings words);
 
 }  // namespace provision::cli

@@ -7,6 +7,7 @@
 #include <array>
 #include <utility>
 
+#include "base/encoding.hpp"
 #include "base/redact.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
@@ -41,7 +42,7 @@ std::string bar_of(const DownloadProgress& progress, size_t columns) {
   // A line that wraps could not be drawn over.
   line = "  " + line + "  " + printable(redact(progress.name));
   size_t end = std::min(line.size(), std::max<size_t>(columns, 2) - 1);
-  while (end < line.size() && (static_cast<unsigned char>(line[end]) & 0xc0U) == 0x80) {
+  while (end < line.size() && continues_character(line[end])) {
     --end;
   }
   return line.substr(0, end);
@@ -59,12 +60,41 @@ Lines excerpt_of(const Position& position) {
   const std::string before = printable(redact(line.substr(0, std::max(position.column, 1) - 1)));
   std::string indent;
   for (const char c : before) {
-    if ((static_cast<unsigned char>(c) & 0xc0U) != 0x80) {
+    if (!continues_character(c)) {
       indent += c == '\t' ? '\t' : ' ';
     }
   }
   return {{fmt::format("  {} | {}", number, line)},
           {fmt::format("  {} | {}^", std::string(number.size(), ' '), indent), Tone::bad}};
+}
+
+// Breaks between words, but not inside `a command`.
+Strings folded(std::string text, std::optional<size_t> hang, size_t width) {
+  constexpr size_t k_least_room = 20;
+  if (text.size() < width || (hang ? hang == k_never_folded : text.starts_with(' '))) {
+    return {text};
+  }
+  const size_t indent = text.find_first_not_of(' ');
+  const bool has_room = hang.value_or(0) + k_least_room <= width;
+  const std::string margin(has_room ? hang.value_or(0) : indent + 4, ' ');
+  Strings lines;
+  size_t first = has_room ? std::max(indent, hang.value_or(0)) : indent;
+  while (text.size() >= width) {
+    size_t cut = 0;
+    bool is_quoted = false;
+    for (size_t i = first + 1; i < text.size() && (i < width || cut == 0); ++i) {
+      is_quoted = is_quoted != (text[i - 1] == '`');
+      cut = text[i] == ' ' && text[i - 1] != ' ' && !is_quoted ? i : cut;
+    }
+    if (cut == 0) {
+      break;
+    }
+    lines.push_back(text.substr(0, cut));
+    text = margin + std::string(trim(text.substr(cut)));
+    first = margin.size();
+  }
+  lines.push_back(text);
+  return lines;
 }
 
 }  // namespace
@@ -98,26 +128,44 @@ void Console::status(const Lines& lines) {
   write(true, lines);
 }
 
+void Console::news(const Lines& lines) {
+  write(m_json, lines, !m_quiet);
+}
+
+void Console::aside(const Lines& lines) {
+  write(true, lines, !m_quiet);
+}
+
+void Console::set_loudness(bool quiet, bool verbose) {
+  m_quiet = quiet;
+  m_verbose = verbose;
+  m_live = m_live && !quiet;
+}
+
 void Console::document(std::string_view text) {
   clear_bars();
   write_output(Stream::out, text);
 }
 
-void Console::write(bool to_error, const Lines& lines) {
-  const bool colour =
-      (to_error ? m_live : is_capable(Stream::out)) && !host::environment_variable("NO_COLOR");
+void Console::write(bool to_error, const Lines& lines, bool is_shown) {
+  const Stream stream = to_error ? Stream::err : Stream::out;
+  const bool colour = is_capable(stream) && !host::environment_variable("NO_COLOR");
+  const size_t width = host::is_terminal(stream) ? host::terminal_columns() : SIZE_MAX;
   std::string text;
   for (const auto& line : lines) {
     const std::string safe = printable(redact(line.text));
-    text += (colour ? coloured(safe, line.tone) : safe) + "\n";
+    for (const auto& part : is_shown ? folded(safe, line.hang, width) : Strings{}) {
+      text += (colour ? coloured(part, line.tone) : part) + "\n";
+    }
     log(safe);
   }
   clear_bars();
-  write_output(to_error ? Stream::err : Stream::out, text);
+  write_output(stream, text);
   draw_bars();
 }
 
 void Console::problems(const std::vector<Problem>& problems) {
+  constexpr size_t k_hint_indent = 8;
   m_downloads.clear();
   for (const auto& problem : problems) {
     const Position& position = problem.position;
@@ -129,8 +177,13 @@ void Console::problems(const std::vector<Problem>& problems) {
     for (const auto& detail : problem.details) {
       lines.push_back({"    " + detail});
     }
+    if (const std::string slip =
+            lookalike_in(position.file ? position.line_text() : problem.message);
+        !slip.empty() && !contains(problem.message, "curly")) {
+      lines.push_back({"  note: this holds " + slip, Tone::caution, k_hint_indent});
+    }
     if (!problem.hint.empty()) {
-      lines.push_back({"  hint: " + problem.hint});
+      lines.push_back({"  hint: " + problem.hint, Tone::plain, k_hint_indent});
     }
     status(lines);
   }
@@ -140,18 +193,18 @@ void Console::on(const Event& event) {
   if (const auto* step = std::get_if<StepStarted>(&event)) {
     m_last_step = step->number;
     m_step_output[step->number].clear();
-    status({{fmt::format("[{}/{}] {}", step->number, step->total, step->title), Tone::strong}});
+    aside({{fmt::format("[{}/{}] {}", step->number, step->total, step->title), Tone::strong}});
   } else if (const auto* passed = std::get_if<StepPassed>(&event)) {
     m_step_output.erase(passed->number);
   } else if (const auto* notice = std::get_if<Notice>(&event)) {
-    status({{margin_of(notice->step) + notice->text, Tone::faint}});
+    aside({{margin_of(notice->step) + notice->text, Tone::faint}});
   } else if (const auto* output = std::get_if<Output>(&event);
              output != nullptr && !trim(output->line).empty()) {
-    status({{fmt::format("{:4}| {}", margin_of(output->step), output->line), Tone::faint}});
+    aside({{fmt::format("{:4}| {}", margin_of(output->step), output->line), Tone::faint}});
     keep_output(*output);
   } else if (const auto* trace = std::get_if<Trace>(&event)) {
     for (const auto& line : split_lines(trace->text)) {
-      log(printable(redact(line)));
+      m_verbose ? status({{"    | " + line, Tone::faint}}) : log(printable(redact(line)));
     }
   } else if (const auto* progress = std::get_if<DownloadProgress>(&event)) {
     show_progress(*progress);
@@ -187,14 +240,14 @@ void Console::show_progress(const DownloadProgress& progress) {
   m_downloads[progress.name] = progress;
   if (progress.finished) {
     m_downloads.erase(progress.name);
-    status({{fmt::format("  downloaded {} ({})", progress.name, format_size(progress.received)),
-             Tone::faint}});
+    aside({{fmt::format("  downloaded {} ({})", progress.name, format_size(progress.received)),
+            Tone::faint}});
   } else if (m_live) {
     clear_bars();
     draw_bars();
   } else if (step_of(progress) > step_before) {
-    status({{fmt::format("  downloading {}: {}{}", progress.name, format_size(progress.received),
-                         progress.total ? " of " + format_size(*progress.total) : "")}});
+    aside({{fmt::format("  downloading {}: {}{}", progress.name, format_size(progress.received),
+                        progress.total ? " of " + format_size(*progress.total) : "")}});
   }
 }
 
@@ -218,10 +271,15 @@ bool Console::confirm(const std::string& question) {
   if (!host::is_terminal(Stream::err)) {
     return true;
   }
-  clear_bars();
-  write_output(Stream::err, question + " [y/N] ");
-  const std::string answer = to_lower(trim(host::read_terminal_line().value_or("")));
+  const std::string answer = to_lower(ask(question + " [y/N]").value_or(""));
   return answer == "y" || answer == "yes";
+}
+
+std::optional<std::string> Console::ask(const std::string& question) {
+  clear_bars();
+  write_output(Stream::err, question + " ");
+  const auto line = host::read_terminal_line();
+  return line ? std::optional(std::string(trim(*line))) : std::nullopt;
 }
 
 void Console::start_log(const Path& file) {

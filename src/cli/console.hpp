@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "base/error.hpp"
 #include "base/path.hpp"
@@ -18,7 +19,12 @@ enum class Tone { plain, strong, faint, good, bad, caution };
 struct Line {
   std::string text;
   Tone tone = Tone::plain;
+  // Where it goes on if a terminal is too narrow. Unset, a line at the margin is prose, and an
+  // indented one stays whole, since it may be a diff or a command.
+  std::optional<size_t> hang;
 };
+
+inline constexpr size_t k_never_folded = SIZE_MAX;
 
 using Lines = std::vector<Line>;
 
@@ -36,14 +42,20 @@ class Console {
   explicit Console(bool json);
 
   void keep_output_for_document() { m_json = true; }
+  void set_loudness(bool quiet, bool verbose);
 
   void result(const Lines& lines);       // To standard output.
   void status(const Lines& lines);       // To standard error.
   void document(std::string_view text);  // To standard output, as it is.
+  // As `result` and `status`, but --quiet keeps them to the log.
+  void news(const Lines& lines);
+  void aside(const Lines& lines);
   void problems(const std::vector<Problem>& problems);
   void on(const Event& event);
   // True without asking if nobody is there to answer.
   bool confirm(const std::string& question);
+  // What is typed at the terminal. Unset at the end of its input.
+  std::optional<std::string> ask(const std::string& question);
 
   // What the programs of failed steps printed: all of it, or its end if that is very long.
   [[nodiscard]] std::string step_output() const;
@@ -52,7 +64,7 @@ class Console {
   void start_log(const Path& file);
 
  private:
-  void write(bool to_error, const Lines& lines);
+  void write(bool to_error, const Lines& lines, bool is_shown = true);
   void log(const std::string& text);
   void show_progress(const DownloadProgress& progress);
   void keep_output(const Output& output);
@@ -61,6 +73,8 @@ class Console {
   void draw_bars();
 
   bool m_json;
+  bool m_quiet = false;
+  bool m_verbose = false;
   bool m_live;  // Standard error is a terminal that can be redrawn.
   std::map<std::string, DownloadProgress> m_downloads;
   size_t m_bars = 0;

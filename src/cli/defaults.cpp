@@ -1,5 +1,7 @@
 #include "cli/defaults.hpp"
 
+#include "base/encoding.hpp"
+#include "base/limits.hpp"
 #include "base/secrets.hpp"
 #include "host/own_folder.hpp"
 #include "host/system.hpp"
@@ -17,17 +19,16 @@ std::string first_variable(const Strings& names) {
 }
 
 struct UsualPlaces {
-  const char* own_variable;
   const char* for_root;
   const char* xdg_variable;
   const char* in_home;
   const char* on_windows;
 };
 
-constexpr UsualPlaces k_state{"PROVISION_STATE_DIR", "/var/lib/provision", "XDG_STATE_HOME",
-                              ".local/state", "provision/state"};
-constexpr UsualPlaces k_cache{"PROVISION_CACHE_DIR", "/var/cache/provision", "XDG_CACHE_HOME",
-                              ".cache", "provision/cache"};
+constexpr UsualPlaces k_state{"/var/lib/provision", "XDG_STATE_HOME", ".local/state",
+                              "provision/state"};
+constexpr UsualPlaces k_cache{"/var/cache/provision", "XDG_CACHE_HOME", ".cache",
+                              "provision/cache"};
 
 Path usual_folder(const User& self, bool in_user_namespace, const UsualPlaces& places) {
   // An administrator is the same user with more rights, and has the same folders.
@@ -45,19 +46,17 @@ Path usual_folder(const User& self, bool in_user_namespace, const UsualPlaces& p
          "provision";
 }
 
-bool is_temporary(const Options& options, const std::optional<Path>& given,
-                  const UsualPlaces& places) {
-  return !options.image.empty() && !options.root && !given &&
-         !host::environment_variable(places.own_variable);
+bool is_temporary(const Options& options, const std::optional<Path>& given) {
+  return !options.image.empty() && !options.root && !given;
 }
 
 Path directory_of(const Options& options, const resources::Machine& machine,
                   const std::optional<Path>& given, const UsualPlaces& places) {
-  if (const auto named = host::environment_variable(places.own_variable); given || named) {
-    return given ? *given : absolute(named.value_or(""));
+  if (given) {
+    return *given;
   }
   const Path usual = usual_folder(machine.self, machine.in_user_namespace, places);
-  return is_temporary(options, given, places) ? Path(usual.str() + "-image") : usual;
+  return is_temporary(options, given) ? Path(usual.str() + "-image") : usual;
 }
 
 bool is_readable(const Path& path) {
@@ -84,6 +83,27 @@ Path absolute(const std::string& text) {
   return !host::is_windows() && text.starts_with('/') ? Path(text) : host::working_folder() / text;
 }
 
+void read_variable_files(Options& options) {
+  for (const auto& [name, file] : options.variable_files) {
+    if (options.choices.variables.contains(name)) {
+      throw Error("--set and --set-file both give '" + name + "'", "keep one");
+    }
+    std::string text = host::read_input(file, limits::k_recipe_size.most);
+    // Without a byte order mark, the bytes are taken as they are.
+    for (const char* mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
+      text = text.starts_with(mark) ? decode_text(file, text) : text;
+    }
+    if (text.find('\0') != std::string::npos) {
+      throw Error("--set-file " + file + " holds a NUL character", "save it as UTF-8");
+    }
+    // Editors and `echo` end the last line.
+    for (const char end : {'\n', '\r'}) {
+      text.resize(text.size() - (text.ends_with(end) ? 1 : 0));
+    }
+    options.choices.variables[name] = text;
+  }
+}
+
 Path state_directory(const Options& options, const resources::Machine& machine) {
   return directory_of(options, machine, options.state_directory, k_state);
 }
@@ -104,11 +124,11 @@ resources::Machine open_machine(const Options& options) {
 }
 
 bool is_state_temporary(const Options& options) {
-  return is_temporary(options, options.state_directory, k_state);
+  return is_temporary(options, options.state_directory);
 }
 
 void remove_image_folders(const Options& options) {
-  if (is_temporary(options, options.cache_directory, k_cache)) {
+  if (is_temporary(options, options.cache_directory)) {
     host::Files().remove_tree(cache_directory(options, open_machine(options)));
   }
   // An apply that failed needs its journal until another has finished the work.

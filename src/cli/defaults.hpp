@@ -8,6 +8,8 @@ namespace provision::cli {
 
 // A relative path starts at the working folder.
 Path absolute(const std::string& text);
+// Puts the text of each --set-file among the variables.
+void read_variable_files(Options& options);
 Path state_directory(const Options& options, const resources::Machine& machine);
 Path cache_directory(const Options& options, const resources::Machine& machine);
 // The machine or tree that the flags name.

@@ -19,6 +19,15 @@ Options options_for(const std::string& recipe_text, Options options) {
       .texts = {{(Path() / k_mending_recipe).str(), {FileType::other, recipe_text}}}};
   options.upgrades.clear();
   options.arguments = {"apply", k_mending_recipe};  // What --reboot goes on with.
+  for (const auto& mirror : options.network.mirrors) {
+    options.arguments.push_back("--mirror=" + mirror.from + "=" + mirror.to);
+  }
+  if (!options.network.https_proxy.empty()) {
+    options.arguments.push_back("--proxy=" + options.network.https_proxy);
+  }
+  if (options.network.offline) {
+    options.arguments.emplace_back("--offline");
+  }
   return options;
 }
 

@@ -85,7 +85,8 @@ Lines doctor_text(const DoctorResult& result) {
 }
 
 std::string doctor_json(const DoctorResult& result) {
-  Json json = Json::parse(doctor_document(result.examination.diagnosis));
+  const Diagnosis& diagnosis = result.examination.diagnosis;
+  Json json{{"findings", findings_of(diagnosis.findings)}, {"notes", diagnosis.notes}};
   if (!result.of_log) {
     for (auto& finding : json["findings"]) {
       finding["mendable"] = result.examination.can_mend(finding["id"]);
@@ -104,7 +105,7 @@ std::string doctor_json(const DoctorResult& result) {
       }
     }
   }
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return finish(json);
 }
 
 void anonymise(doctor::Examination& examination, doctor::Anonymiser anonymiser) {

@@ -46,15 +46,6 @@ Json choices_of(const stack::Resolution& stack) {
   });
 }
 
-Json findings_of(const std::vector<Finding>& findings) {
-  return array_of(findings, [](const Finding& finding) -> Json {
-    return {{"id", finding.id},
-            {"cause", finding.cause},
-            {"fix", finding.fix},
-            {"evidence", finding.evidence}};
-  });
-}
-
 Json check_of(const Check& check) {
   Json figures = Json::object();
   for (const auto& [name, value] : check.figures) {
@@ -230,6 +221,15 @@ void each_fact(SomeFacts& facts, Visit visit) {
 
 }  // namespace
 
+Json findings_of(const std::vector<Finding>& findings) {
+  return array_of(findings, [](const Finding& finding) -> Json {
+    return {{"id", finding.id},
+            {"cause", finding.cause},
+            {"fix", finding.fix},
+            {"evidence", finding.evidence}};
+  });
+}
+
 std::string finish(const Json& fields) {
   Json document{{"format_version", k_format_version}};
   document.update(fields);
@@ -297,10 +297,6 @@ std::string list_document(const std::vector<recipe::ShippedRecipe>& recipes) {
 std::string errors_document(const std::vector<Problem>& problems,
                             const std::vector<Finding>& findings) {
   return finish({{"errors", errors_of(problems)}, {"findings", findings_of(findings)}});
-}
-
-std::string doctor_document(const Diagnosis& diagnosis) {
-  return finish({{"findings", findings_of(diagnosis.findings)}, {"notes", diagnosis.notes}});
 }
 
 std::string facts_document(const Facts& facts) {

@@ -29,7 +29,6 @@ std::string show_document(const Value& recipe, const stack::Resolution& stack);
 std::string list_document(const std::vector<recipe::ShippedRecipe>& recipes);
 std::string errors_document(const std::vector<Problem>& problems,
                             const std::vector<Finding>& findings);
-std::string doctor_document(const Diagnosis& diagnosis);
 std::string facts_document(const Facts& facts);
 // Throws an Error unless `text` is what facts_document() wrote.
 Facts read_facts_document(const std::string& file_name, const std::string& text);

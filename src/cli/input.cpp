@@ -144,7 +144,7 @@ Input read_bundle(Options options) {
     throw Error("a bundle's plan cannot be saved", "`--format markdown` writes it down for review");
   }
   if (options.command == "lock" || options.command == "bundle" || options.lock_file ||
-      options.catalog || !options.upgrades.empty()) {
+      (options.catalog && !options.has_sites_catalog) || !options.upgrades.empty()) {
     throw Error("a bundle has its own lock and catalog",
                 "leave it as it is, or start from the recipe");
   }
@@ -162,6 +162,7 @@ Input read_bundle(Options options) {
   append(options.choices.extras, bundle.manifest.extras);
   options.recipe = (bundle.folder / bundle.manifest.recipe).str();
   options.locked = true;
+  options.catalog.reset();
   if (const Path catalog = bundle.folder / lock::k_bundled_catalog;
       host::Files().inspect(catalog).exists()) {
     options.catalog = catalog;

@@ -1,7 +1,9 @@
 #include <map>
 
 #include "apply/resume.hpp"
-#include "cli/commands.hpp"
+#include "cli/advice.hpp"
+#include "cli/changing.hpp"
+#include "cli/configuration.hpp"
 #include "cli/defaults.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/documents.hpp"
@@ -21,26 +23,40 @@ Exit run(const Strings& arguments, Options& options, Console& console) {
   if (arguments.size() == 1 && arguments.front() == apply::k_resume_command) {
     return run_resume(PROVISION_VERSION, console);
   }
+  if (!arguments.empty() && arguments.front() == k_complete_command) {
+    console.document(completions({arguments.begin() + 1, arguments.end()}));
+    return Exit::done;
+  }
   options = parse_options(arguments, PROVISION_VERSION);
   if (!options.reply.empty()) {
     console.document(options.reply);
     return Exit::done;
   }
+  console.set_loudness(options.quiet, options.verbose);
+  if (options.command != "help" && options.command != "completion") {
+    add_configured_defaults(options);
+  }
   if (options.junit_file == "-") {
     console.keep_output_for_document();
   }
   const std::map<std::string, Exit (*)(const Options&, Console&)> commands{
-      {"validate", run_validate}, {"plan", run_plan},     {"apply", run_apply},
-      {"check", run_check},       {"verify", run_verify}, {"doctor", run_doctor},
-      {"show", run_show},         {"facts", run_facts},   {"list", run_list},
-      {"schema", run_schema},     {"undo", run_undo},     {"remove", run_remove},
-      {"history", run_history},   {"cache", run_cache},   {"lock", run_lock},
-      {"bundle", run_bundle},     {"sbom", run_sbom},
+      {"validate", run_validate}, {"plan", run_plan},
+      {"apply", run_apply},       {"check", run_check},
+      {"verify", run_verify},     {"doctor", run_doctor},
+      {"show", run_show},         {"facts", run_facts},
+      {"list", run_list},         {"schema", run_schema},
+      {"undo", run_undo},         {"remove", run_remove},
+      {"history", run_history},   {"cache", run_cache},
+      {"lock", run_lock},         {"bundle", run_bundle},
+      {"sbom", run_sbom},         {"init", run_init},
+      {"import", run_import},     {"versions", run_versions},
+      {"help", run_help},         {"completion", run_completion},
   };
   const Exit exit = commands.at(options.command)(options, console);
   if (exit == Exit::done) {
-    remove_image_folders(options);
+    warn_of_failure(console, [&] { remove_image_folders(options); });
   }
+  advise_after(options, exit, console);
   return exit;
 }
 

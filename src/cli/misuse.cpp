@@ -51,10 +51,44 @@ std::vector<Misuse> misuses_of_images(const Options& options) {
        "name the file to write, such as stack.tar"},
       {options.dry_run && is({"lock", "bundle"}), "--dry-run does not go with `lock` and `bundle`",
        "leave it out; they change nothing but the file that they write"},
+      {options.dry_run && options.out_file && is({"init", "import", "sbom", "verify"}),
+       "--dry-run contradicts --out", "leave one of them out"},
       {!options.image.empty() && (options.fresh || options.facts_file || is({"doctor"})),
        "--image goes with neither a preview nor `doctor`", "leave it out here"},
       {options.no_first_boot && options.image.empty() && !options.root,
        "--no-first-boot goes with --root or --image", "leave it out here"},
+  };
+}
+
+std::vector<Misuse> misuses_of_starting(const Options& options) {
+  const auto is = [&](const Strings& commands) { return includes(commands, options.command); };
+  const bool asks = !options.ranges.empty() || !options.cards.empty();
+  const bool asks_only_python =
+      options.cards.empty() && options.ranges.size() == 1 && options.ranges.contains("python");
+  return {
+      {is({"import"}) && options.subject.empty(), "`import` needs a file",
+       "give an environment.yml, a conda list, a requirements.txt, or - for standard input"},
+      {is({"completion"}) && options.subject.empty(), "`completion` needs a shell",
+       "choose from: bash, zsh, fish, powershell"},
+      {asks && !is({"init", "versions"}) && !(is({"import"}) && asks_only_python),
+       "--pytorch, --gpu and their like belong to `init` and `versions`",
+       "in a recipe, they are keys of `stack`"},
+      {!options.name.empty() && !is({"init", "import"}), "--name belongs to `init` and `import`",
+       "leave it out here"},
+      {(options.capture || options.jupyter) && !is({"init"}),
+       "--capture and --jupyter belong to `init`", "leave them out here"},
+      {!options.env.empty() && !options.capture, "--env goes with `init --capture`",
+       "--name names a new environment"},
+      {options.capture && (asks || options.jupyter || options.facts_file || options.fresh),
+       "--capture describes what is installed here, and takes no wishes",
+       "edit its recipe afterwards"},
+      {options.quiet && options.verbose, "--quiet contradicts --verbose", "leave one of them out"},
+      {options.format == "man" && !is({"help"}), "--format man belongs to `help`",
+       "choose from: text, markdown, html"},
+      {options.format == "html" && is({"versions", "help"}), "--format html belongs to `plan`",
+       "leave it out here"},
+      {options.format == "markdown" && (is({"help"}) || (is({"versions"}) && asks)),
+       "--format markdown is for a plan, or for all the tables of `versions`", "leave it out here"},
   };
 }
 
@@ -73,12 +107,13 @@ std::vector<Misuse> misuses_of(const Options& options) {
        "standard input cannot be both the log and the recipe", "give one as a file"},
       {readers_of_input(options) > 1, "standard input can give only one recipe or variable",
        "give the others as files"},
-      {options.junit_file && !is({"verify", "apply"}), "--junit belongs to `verify` and `apply`",
+      {options.junit_file && !is({"verify", "apply"}),
+       "--junit belongs to `verify`, and to `apply` without --dry-run", "leave it out here"},
+      {has_format && !previews_reversal && !is({"plan", "versions", "help"}),
+       "--format belongs to `plan`", "leave it out here"},
+      {options.out_file && !is({"plan", "lock", "bundle", "sbom", "verify", "init", "import"}),
+       "--out belongs to `init`, `import`, `plan`, `lock`, `bundle`, `sbom` and `verify`",
        "leave it out here"},
-      {has_format && !previews_reversal && !is({"plan"}), "--format belongs to `plan`",
-       "leave it out here"},
-      {options.out_file && !is({"plan", "lock", "bundle", "sbom", "verify"}),
-       "--out belongs to `plan`, `lock`, `bundle`, `sbom` and `verify`", "leave it out here"},
       {options.metrics_file && !is({"check", "verify"}),
        "--prometheus belongs to `check` and `verify`", "leave it out here"},
       {options.reboot && is({"undo", "remove"}), "--reboot belongs to `apply`",
@@ -94,10 +129,11 @@ std::vector<Misuse> misuses_of(const Options& options) {
        "--deep belongs to `check`, `plan` and `apply`", "leave it out here"},
       {options.verify_timeout.count() == 0, "--verify-timeout 0 leaves a probe no time",
        "give it a second or more"},
-      {previews > 0 && !is({"plan", "show"}),
+      {previews > 0 && !is({"plan", "show"}) && !(is({"init"}) && !options.fresh),
        "--fresh and --facts make previews, which cannot be applied or checked",
        "use them with `plan`"},
-      {previews > 0 && options.out_file, "a preview cannot be applied, so it cannot be saved",
+      {previews > 0 && options.out_file && !is({"init"}),
+       "a preview cannot be applied, so it cannot be saved",
        "plan on the machine itself, or on one just like it"},
       {previews + (options.root ? 1 : 0) > 1,
        "--fresh, --facts and --root each name another machine", "give one of them"},
@@ -107,7 +143,13 @@ std::vector<Misuse> misuses_of(const Options& options) {
 }  // namespace
 
 void refuse_misuse(const Options& options) {
+  if (find_command(options.command)->argument == Argument::recipe && options.recipe.empty()) {
+    throw Error("`" + options.command + "` needs a recipe",
+                "give a file, - for standard input, or a name from `provision list`; `provision "
+                "init` writes one");
+  }
   std::vector<Misuse> misuses = misuses_of(options);
+  append(misuses, misuses_of_starting(options));
   append(misuses, misuses_of_pruning(options));
   append(misuses, misuses_of_images(options));
   for (const auto& misuse : misuses) {

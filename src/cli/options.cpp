@@ -4,48 +4,16 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/encoding.hpp"
-#include "base/limits.hpp"
+#include "base/version_range.hpp"
 #include "cli/defaults.hpp"
 #include "cli/misuse.hpp"
 #include "fetch/url.hpp"
 #include "host/files.hpp"
-#include "host/system.hpp"
 #include "stack/stack.hpp"
 #include "verify/depth.hpp"
 
 namespace provision::cli {
 namespace {
-
-enum class Argument { none, optional, required, run };
-
-struct CommandHelp {
-  const char* name;
-  const char* description;
-  Argument argument;
-};
-
-constexpr std::array<CommandHelp, 17> k_commands{{
-    {"validate", "Check a recipe's syntax and versions", Argument::required},
-    {"plan", "Show what apply would do, and change nothing", Argument::required},
-    {"apply", "Plan, show, run and verify", Argument::required},
-    {"check", "Report drift, with no network and no writes", Argument::required},
-    {"verify", "Prove that the GPUs work, and the stack on them", Argument::optional},
-    {"doctor", "Say what is wrong with this machine or a log, and how to mend it",
-     Argument::optional},
-    {"lock", "Write down the exact versions and hashes of all that a recipe installs",
-     Argument::required},
-    {"bundle", "Write one file that provisions a machine with no network", Argument::required},
-    {"sbom", "Print what is installed, as CycloneDX JSON", Argument::required},
-    {"history", "List past runs, or show one", Argument::run},
-    {"undo", "Take back a run, by default the last", Argument::run},
-    {"remove", "Uninstall what a recipe has made", Argument::required},
-    {"cache", "List the downloads and indexes that are kept", Argument::none},
-    {"show", "Print a recipe with its stack resolved", Argument::required},
-    {"facts", "Describe this machine", Argument::none},
-    {"list", "List the shipped recipes", Argument::none},
-    {"schema", "Print the JSON Schema of recipes", Argument::none},
-}};
 
 std::pair<std::string, std::string> split_pair(const std::string& flag, const std::string& text,
                                                const char* form) {
@@ -67,30 +35,46 @@ uint64_t number_for(const std::string& what, const std::string& text) {
   return *number;
 }
 
+// The component flags, less tensorrt's, of which the catalog has no table.
+Strings asked_components() {
+  Strings names = stack::component_names();
+  std::erase(names, "tensorrt");
+  return names;
+}
+
+// `--pytorch` alone means the latest.
+Strings with_versions(const Strings& arguments) {
+  Strings whole;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    whole.push_back(arguments[i]);
+    const std::string next = i + 1 < arguments.size() ? arguments[i + 1] : "-";
+    if (arguments[i].starts_with("--") && includes(asked_components(), arguments[i].substr(2)) &&
+        (next.starts_with('-') || find_command(next) != nullptr)) {
+      whole.emplace_back("latest");
+    }
+  }
+  return whole;
+}
+
 class Parser {
  public:
   explicit Parser(const std::string& version) {
     m_options.version = version;
-    m_app.set_version_flag("--version", "provision " + version);
+    m_app.set_version_flag("--version", "provision " + version, "Print the version");
+    m_app.set_help_flag("-h,--help", "Show a command's flags and examples");
     m_app.fallthrough()->allow_extras();
-    for (const auto& command : k_commands) {
-      CLI::App* sub = m_app.add_subcommand(command.name, command.description);
+    for (const auto& command : commands()) {
+      CLI::App* sub = m_app.add_subcommand(command.name);
       if (command.argument == Argument::run) {
         sub->add_option_function<std::string>(
-            "RUN", [this](const std::string& text) { m_options.run = number_for("RUN", text); },
-            "A number from `provision history`");
+            "RUN", [this](const std::string& text) { m_options.run = number_for("RUN", text); });
       } else if (command.argument != Argument::none) {
-        sub->add_option(
-            "RECIPE", m_options.recipe,
-            "A file, - for standard input, a shipped recipe's name, a saved plan or a bundle");
+        const bool is_recipe = contains(argument_form(command.argument), "RECIPE");
+        sub->add_option("ARGUMENT", is_recipe ? m_options.recipe : m_options.subject);
       }
     }
     m_app.require_subcommand(0, 1);
-    m_app.footer(
-        "Flags go before or after the command. For example:\n"
-        "  provision list\n"
-        "  provision plan recipe.yaml\n"
-        "  provision apply recipe.yaml --set env=other");
+    add_starting_flags();
     add_target_flags();
     add_network_flags();
     add_run_flags();
@@ -103,12 +87,14 @@ class Parser {
 
   Options parse(Strings arguments) {
     m_options.arguments = arguments;
+    arguments = with_versions(arguments);
     std::ranges::reverse(arguments);
     try {
       m_app.parse(arguments);
     } catch (const CLI::CallForHelp&) {
-      m_app.clear();  // Each command takes the same flags, so there is one page.
-      m_options.reply = m_app.help();
+      const auto given = m_app.get_subcommands();
+      m_options.subject = given.empty() ? "" : given.front()->get_name();
+      m_options.command = "help";
       return m_options;
     } catch (const CLI::CallForVersion& version) {
       m_options.reply = std::string(version.what()) + "\n";
@@ -121,8 +107,20 @@ class Parser {
     m_options.command =
         m_options.command == "apply" && m_options.dry_run ? "plan" : m_options.command;
     require_consistency();
-    read_variable_files();
+    read_variable_files(m_options);
     return m_options;
+  }
+
+  [[nodiscard]] std::vector<FlagUsage> flags() const {
+    std::vector<FlagUsage> flags;
+    for (const CLI::Option* option : m_app.get_options()) {
+      const std::string name = option->get_name();
+      flags.push_back({name, option->get_snames().empty() ? "" : "-" + option->get_snames().front(),
+                       option->get_expected_min() == 0 ? "" : option->get_type_name(),
+                       option->get_description(),
+                       m_choices.contains(name) ? m_choices.at(name) : Strings{}});
+    }
+    return flags;
   }
 
  private:
@@ -165,12 +163,35 @@ class Parser {
 
   void add_choice(const std::string& flag, const char* form, const char* help,
                   const Strings& choices, const Reader& read) {
+    m_choices[flag] = choices;
     add_value(flag, form, help, [flag, choices, read](const std::string& text) {
       if (!includes(choices, text)) {
         throw Error(fmt::format("{} cannot take '{}'", flag, text), suggest(text, choices));
       }
       read(text);
     });
+  }
+
+  void add_starting_flags() {
+    for (const auto& name : asked_components()) {
+      const std::string help = "A version of " + name + ": a series, a range, or latest";
+      add_value("--" + name, "VERSION", help.c_str(), [this, name](const std::string& range) {
+        VersionRange::parse(Scheme::dotted, range);
+        m_options.ranges[name] = range;
+      });
+    }
+    add_value("--gpu", "CARD", "A card's name or compute capability",
+              [this](const auto& card) { m_options.cards.push_back(card); });
+    m_app.add_flag("--jupyter", m_options.jupyter, "Give the environment a Jupyter kernel");
+    add_value("--name", "NAME", "The name of the recipe, and of its environment",
+              [this](const auto& name) { m_options.name = name; });
+    m_app.add_flag("--capture", m_options.capture, "Describe the stack that is installed");
+    add_value("--env", "NAME", "The environment to capture, or its folder",
+              [this](const auto& env) { m_options.env = env; });
+    m_app.add_flag("-q,--quiet", m_options.quiet,
+                   "Leave out progress, advice, and news of success");
+    m_app.add_flag("-v,--verbose", m_options.verbose,
+                   "Show also what the solvers and checks print");
   }
 
   void add_target_flags() {
@@ -232,10 +253,10 @@ class Parser {
   }
 
   void add_plan_flags() {
-    add_value("--out", "FILE", "Where to write the plan, bundle, SBOM or verify's JSON",
+    add_value("--out", "FILE", "Write the result to this file",
               [this](const auto& file) { m_options.out_file = file; });
-    add_choice("--format", "FORMAT", "Print the plan as text, markdown or html",
-               {"text", "markdown", "html"},
+    add_choice("--format", "FORMAT", "text or markdown; for a plan also html, for help man",
+               {"text", "markdown", "html", "man"},
                [this](const auto& format) { m_options.format = format; });
   }
 
@@ -281,27 +302,6 @@ class Parser {
     m_app.add_flag("--report", m_options.report, "Make doctor print what a bug report needs");
   }
 
-  void read_variable_files() {
-    for (const auto& [name, file] : m_options.variable_files) {
-      if (m_options.choices.variables.contains(name)) {
-        throw Error(fmt::format("--set and --set-file both give '{}'", name), "keep one");
-      }
-      std::string text = host::read_input(file, limits::k_recipe_size.most);
-      // Without a byte order mark, the bytes are taken as they are.
-      for (const char* mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
-        text = text.starts_with(mark) ? decode_text(file, text) : text;
-      }
-      if (text.find('\0') != std::string::npos) {
-        throw Error(fmt::format("--set-file {} holds a NUL character", file), "save it as UTF-8");
-      }
-      // Editors and `echo` end the last line.
-      for (const char end : {'\n', '\r'}) {
-        text.resize(text.size() - (text.ends_with(end) ? 1 : 0));
-      }
-      m_options.choices.variables[name] = text;
-    }
-  }
-
   void reject_leftovers() const {
     Strings left = m_app.remaining(true);
     std::erase(left, "--");  // CLI11 has obeyed it, and still lists it.
@@ -315,14 +315,11 @@ class Parser {
       throw Error("unknown flag " + flag,
                   hint.starts_with("did") ? hint : "see `provision --help`");
     }
-    for (const auto& command : k_commands) {
-      names.emplace_back(command.name);
-    }
     if (m_app.get_subcommands().empty()) {
       throw Error(
           left.empty() ? "no command is given" : fmt::format("unknown command '{}'", left.front()),
-          left.empty() ? "see `provision --help`, or start with `provision list`"
-                       : suggest(left.front(), names));
+          left.empty() ? "see `provision --help`, or start with `provision init`"
+                       : suggest_command(left.front()));
     }
     if (!left.empty()) {
       throw Error(fmt::format("'{}' is one argument too many", left.front()),
@@ -332,11 +329,6 @@ class Parser {
 
   void require_consistency() const {
     const Options& options = m_options;
-    const auto* command = std::ranges::find(k_commands, options.command, &CommandHelp::name);
-    if (command->argument == Argument::required && options.recipe.empty()) {
-      throw Error(fmt::format("`{}` needs a recipe", options.command),
-                  "give a file, - for standard input, or a name from `provision list`");
-    }
     if (options.catalog && host::Files().follow(*options.catalog).type != FileType::directory) {
       throw Error("--catalog " + options.catalog->str() + " is not a folder",
                   "give a folder of YAML files");
@@ -346,12 +338,17 @@ class Parser {
 
   CLI::App m_app{"Sets up GPU machine-learning stacks from recipes.", "provision"};
   Options m_options;
+  std::map<std::string, Strings> m_choices;  // By flag.
 };
 
 }  // namespace
 
 Options parse_options(const Strings& arguments, const std::string& version) {
   return Parser(version).parse(arguments);
+}
+
+std::vector<FlagUsage> all_flags() {
+  return Parser("").flags();
 }
 
 }  // namespace provision::cli

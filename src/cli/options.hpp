@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 
+#include "cli/usage.hpp"
 #include "model/network.hpp"
 #include "model/user.hpp"
 #include "recipe/recipe.hpp"
@@ -14,6 +15,11 @@ struct Options {
   std::string version;  // provision's own.
   std::string command;
   std::string recipe;
+  std::string subject;  // The argument that is no recipe: a file, a shell or a command.
+  std::map<std::string, std::string> ranges;  // Of init and versions, by component.
+  Strings cards;
+  std::string name;
+  std::string env;
   recipe::Choices choices;
   std::map<std::string, std::string> variable_files;  // --set-file; their text is in `choices`.
   Strings upgrades;
@@ -54,11 +60,18 @@ struct Options {
   bool no_first_boot = false;
   bool fix = false;
   bool report = false;
-  bool resumed = false;  // This run is the one after --reboot's reboot.
-  std::string reply;     // For --help and --version: all that there is to do is to print it.
+  bool capture = false;
+  bool jupyter = false;
+  bool quiet = false;
+  bool verbose = false;
+  bool has_sites_catalog = false;  // `catalog` is a default, and no flag's.
+  bool resumed = false;            // This run is the one after --reboot's reboot.
+  std::string reply;               // For --version: all that there is to do is to print it.
 };
 
 // Throws an Error for wrong usage.
 Options parse_options(const Strings& arguments, const std::string& version);
+
+std::vector<FlagUsage> all_flags();
 
 }  // namespace provision::cli

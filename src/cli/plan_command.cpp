@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/quote.hpp"
-#include "cli/commands.hpp"
+#include "cli/advice.hpp"
 #include "cli/documents.hpp"
 #include "cli/output_file.hpp"
 #include "cli/review.hpp"
@@ -42,10 +42,17 @@ Lines closing_text(const Workspace& workspace, const plan::Plan& plan, const Opt
     return {{},
             {"This is a preview. On the machine itself, `provision plan` asks the real solvers."}};
   }
-  return {{},
-          {fmt::format("Nothing was changed. `{}` takes these steps.",
-                       saved_as ? command_line({"provision", "apply", options.recipe})
-                                : "provision apply")}};
+  const resources::Machine& machine = workspace.project().machine;
+  const bool lacks_root =
+      !machine.self.is_root() && std::ranges::any_of(plan.steps, [](const Step& step) {
+        return step.changes() && step.needs_root;
+      });
+  std::string command = command_for("apply", options);
+  if (lacks_root) {
+    command =
+        machine.facts.is_windows() ? "As Administrator, " + command : command.insert(1, "sudo ");
+  }
+  return {{}, {fmt::format("Nothing was changed. {} takes these steps.", command)}};
 }
 
 }  // namespace
@@ -72,7 +79,10 @@ Exit show_plan(Workspace& workspace, const Options& options, Console& console) {
     console.document(plan_document(project.name, project.stack, plan));
   } else if (options.format == "text") {
     console.result(workspace.text_of(plan));
-    console.result(closing_text(workspace, plan, options, saved_as));
+    console.news(closing_text(workspace, plan, options, saved_as));
+    if (plan.totals().changes == 0 && options.command == "plan" && !options.out_file) {
+      advise(command_for("verify", options) + " runs its checks.", options, console);
+    }
   } else {
     const Review review = review_of(workspace, plan, saved_as);
     console.document(options.format == "html" ? html_of(review) : markdown_of(review));

@@ -263,7 +263,9 @@ Lines table(const std::vector<Strings>& rows, std::string_view indent) {
     for (size_t i = 0; i < row.size(); ++i) {
       text += row[i] + std::string(widths[i] - row[i].size() + 2, ' ');
     }
-    lines.push_back({std::string(indent) + text.substr(0, text.find_last_not_of(' ') + 1)});
+    const size_t last_column = text.size() - (row.empty() ? 0 : widths[row.size() - 1] + 2);
+    lines.push_back({std::string(indent) + text.substr(0, text.find_last_not_of(' ') + 1),
+                     Tone::plain, indent.size() + last_column});
   }
   return lines;
 }
@@ -286,7 +288,7 @@ Lines stack_text(const std::vector<stack::Choice>& choices) {
 Lines warnings_text(const Strings& warnings) {
   Lines lines;
   for (const auto& warning : warnings) {
-    lines.push_back({"warning: " + warning, Tone::caution});
+    lines.push_back({"warning: " + warning, Tone::caution, 2});
   }
   return lines;
 }
@@ -305,7 +307,10 @@ Lines plan_text(const plan::Plan& plan, const resources::Machine& machine) {
                                    marks.empty() ? "" : "  [" + marks + "]"),
                        Tone::strong});
       for (const auto& line : step_text(step, machine)) {
-        lines.push_back({std::string(k_indent) + line.text, line.tone});
+        const bool is_prose = line.text.starts_with("why: ") || line.text.starts_with("note: ") ||
+                              line.text.starts_with("open: ");
+        lines.push_back({std::string(k_indent) + line.text, line.tone,
+                         is_prose ? std::optional(line.text.find(' ') + 4) : std::nullopt});
       }
       lines.emplace_back();
     }

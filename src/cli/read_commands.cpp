@@ -92,9 +92,9 @@ Exit run_validate(const Options& options, Console& console) {
     console.document(validation_document(recipe.name, stack));
     return Exit::done;
   }
-  console.result(stack_text(stack.choices));
+  console.news(stack_text(stack.choices));
   console.result(warnings_text(stack.warnings));
-  console.result({{recipe.name + " is valid.", Tone::good}});
+  console.news({{recipe.name + " is valid.", Tone::good}});
   return Exit::done;
 }
 
@@ -121,6 +121,9 @@ Exit run_show(const Options& options, Console& console) {
   }
   for (const auto& line : split_lines(recipe::to_yaml(resolved))) {
     lines.push_back({line});
+  }
+  for (auto& line : lines) {
+    line.hang = k_never_folded;
   }
   console.result(lines);
   return Exit::done;

@@ -6,6 +6,7 @@
 #include "apply/resume.hpp"
 #include "base/redact.hpp"
 #include "cli/commands.hpp"
+#include "cli/configuration.hpp"
 #include "cli/defaults.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
@@ -20,10 +21,14 @@ std::map<std::string, std::string> lasting_variables() {
   for (const auto& name : split_words(
            "http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY "
            "SSL_CERT_DIR PATH HOME LANG CONDA_EXE CONDA_ENVS_PATH CONDA_ENVS_DIRS CONDA_PKGS_DIRS "
-           "CONDARC MAMBA_EXE MAMBA_ROOT_PREFIX PIP_CONFIG_FILE PIP_INDEX_URL")) {
+           "CONDARC MAMBA_EXE MAMBA_ROOT_PREFIX PIP_CONFIG_FILE PIP_INDEX_URL PROVISION_MIRROR "
+           "PROVISION_PROXY")) {
     if (const auto value = host::environment_variable(name)) {
       variables[name] = *value;
     }
+  }
+  if (const auto file = host::environment_variable("PROVISION_CONFIG")) {
+    variables["PROVISION_CONFIG"] = absolute(*file).str();
   }
   if (host::is_windows()) {
     variables.erase("PATH");  // The registry's is newer.
@@ -57,7 +62,7 @@ apply::Resumption resumption_of(const Workspace& workspace, const Options& optio
                         {{"--state-dir", state_directory(options, project.machine)},
                          {"--cache-dir", cache_directory(options, project.machine)}},
                         project.machine.target_user().name};
-  if (options.catalog) {
+  if (options.catalog && !workspace.input().is_bundle) {
     run.paths["--catalog"] = *options.catalog;
   }
   for (const auto& [name, value] : workspace.input().recipe.given) {
@@ -79,8 +84,17 @@ Options options_of(const apply::Resumption& run, const std::string& version) {
     end = arguments.insert(end, flag + "=" + path.str()) + 1;
   }
   Options options = parse_options(arguments, version);
+  add_configured_defaults(options);
   options.choices.folder = run.folder;
   options.choices.texts = run.texts;
+  if (options.junit_file && options.junit_file != "-") {
+    options.junit_file = (run.folder / *options.junit_file).str();
+  }
+  for (auto& old : options.replaced) {
+    old = host::Files().follow(run.folder / old).type == FileType::regular
+              ? (run.folder / old).str()
+              : old;
+  }
   options.user = run.user;
   options.yes = options.resumed = true;
   options.reboot = options.json = false;

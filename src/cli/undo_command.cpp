@@ -36,9 +36,6 @@ Lines closing_text(const plan::Plan& plan, const Outcome& outcome) {
       lines.back().text += fmt::format(" `provision undo {}` reverses this run.", outcome.run);
     }
   }
-  if (std::ranges::any_of(plan.steps, &Step::needs_reboot)) {
-    lines.push_back({"Reboot for it to take effect.", Tone::caution});
-  }
   return lines;
 }
 
@@ -61,13 +58,16 @@ Exit take_back(const Options& options, Console& console,
   Exit exit = Exit::done;
   if (outcome.report.failure.empty()) {
     outcome.name = plan.totals().changes > 0 ? "changed" : "unchanged";
-    console.result(closing_text(plan, outcome));
+    console.news(closing_text(plan, outcome));
+    if (std::ranges::any_of(plan.steps, &Step::needs_reboot)) {
+      console.result({{"Reboot for it to take effect.", Tone::caution}});
+    }
     console.status(changer.advice());
   } else {
     exit = changer.report_failure();
   }
   if (outcome.log && plan.totals().changes > 0) {
-    console.result({{"Log: " + outcome.log->str(), Tone::faint}});
+    console.news({{"Log: " + outcome.log->str(), Tone::faint}});
   }
   if (options.json) {
     console.document(changer.document());

@@ -118,10 +118,10 @@ class Verifier {
       }
     }
     if (m_result.checks.empty()) {
-      m_console.result(m_options.command == "verify" ? Lines{} : Lines{{}});
-      m_console.result({{fmt::format("Verification ({})", name_of(m_result.depth)), Tone::strong}});
+      m_console.news(m_options.command == "verify" ? Lines{} : Lines{{}});
+      m_console.news({{fmt::format("Verification ({})", name_of(m_result.depth)), Tone::strong}});
     }
-    m_console.result(rung_text(checks, m_result.depth));
+    m_console.news(rung_text(checks, m_result.depth));
     append(m_result.checks, checks);
   }
 

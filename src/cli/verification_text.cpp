@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "base/quote.hpp"
+#include "cli/advice.hpp"
 #include "cli/diagnosis.hpp"
 #include "host/system.hpp"
 
@@ -49,24 +49,6 @@ Lines check_text(const Check& check, std::string_view rung, size_t id_width) {
   Lines lines{{label.substr(0, label.find_last_not_of(' ') + 1), tone_of(check)}};
   append(lines, wrapped(std::string(16, ' '), detail, output_width(), tone_of(check)));
   return lines;
-}
-
-// With the flags that choose the stack and its user.
-std::string command_for(const std::string& name, const Options& options) {
-  Strings command{"provision", name};
-  if (!options.recipe.empty()) {
-    command.push_back(options.recipe);
-  }
-  for (const auto& [variable, value] : options.choices.variables) {
-    append(command, {"--set", fmt::format("{}={}", variable, value)});
-  }
-  for (const auto& extra : options.choices.extras) {
-    append(command, {"--with", extra});
-  }
-  if (options.user) {
-    append(command, {"--user", *options.user});
-  }
-  return "`" + command_line(command) + "`";
 }
 
 }  // namespace

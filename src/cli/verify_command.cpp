@@ -48,8 +48,8 @@ Exit run_verify(const Options& options, Console& console) {
   if (verification.checks.empty()) {
     console.result({{"Nothing to verify: the recipe has no GPU component and no `verify`."}});
   } else if (const Lines verdict = verdict_text(verification, options); !verdict.empty()) {
-    console.result({{}});
-    console.result(verdict);
+    console.news({{}});
+    verification.verified() ? console.news(verdict) : console.result(verdict);
   }
   write_junit(verification, options, console);
   metrics.write(recipe, verification);

@@ -113,9 +113,7 @@ bool explains(const std::string& cause, const std::string& symptom, const stack:
   Strings reached{cause};
   for (size_t i = 0; i < reached.size(); ++i) {
     for (const auto& id : catalog.row("failures", "id", reached[i])["explains"].texts()) {
-      if (!includes(reached, id)) {
-        reached.push_back(id);
-      }
+      add_once(reached, id);
     }
   }
   return cause != symptom && includes(reached, symptom);
@@ -159,9 +157,7 @@ void rank(std::vector<Finding>& findings, const stack::Catalog& catalog) {
       continue;
     }
     for (const auto& line : findings[i].evidence) {
-      if (!includes(cause->evidence, line)) {
-        cause->evidence.push_back(line);
-      }
+      add_once(cause->evidence, line);
     }
     findings.erase(findings.begin() + static_cast<ptrdiff_t>(i));
   }

@@ -142,9 +142,7 @@ void find_heads(const std::vector<Instruction>& program, size_t at, std::string 
       refuse("a pattern must start with four fixed letters or digits");
     }
   }
-  if (!includes(heads, head)) {
-    heads.push_back(head);
-  }
+  add_once(heads, head);
 }
 
 }  // namespace

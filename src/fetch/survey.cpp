@@ -27,10 +27,10 @@ class Surveyor {
     m_real_folders[layout.destination] = m_top;
   }
 
-  Finding look_at(const PlacedEntry& placed) {
-    Finding finding{.placed = &placed,
-                    .real_path = real_folder(placed.path.parent()) / placed.path.name(),
-                    .is_ceded = includes(m_layout.ceded, placed.path)};
+  Sighting look_at(const PlacedEntry& placed) {
+    Sighting finding{.placed = &placed,
+                     .real_path = real_folder(placed.path.parent()) / placed.path.name(),
+                     .is_ceded = includes(m_layout.ceded, placed.path)};
     const FileState state = m_files.inspect(finding.real_path);
     if (placed.entry.type == FileType::directory) {
       look_at_folder(finding, state);
@@ -48,7 +48,7 @@ class Surveyor {
     return known != m_real_folders.end() ? known->second : m_files.resolve(folder);
   }
 
-  void look_at_folder(Finding& finding, FileState state) {
+  void look_at_folder(Sighting& finding, FileState state) {
     const Path& path = finding.placed->path;
     if (state.type == FileType::link) {
       finding.real_path = m_files.resolve(finding.real_path);
@@ -66,7 +66,7 @@ class Surveyor {
     m_real_folders[path] = finding.real_path;
   }
 
-  void look_at_file(Finding& finding, const FileState& state) const {
+  void look_at_file(Sighting& finding, const FileState& state) const {
     const ArchiveEntry& entry = finding.placed->entry;
     if (state.type == FileType::directory || state.type == FileType::other) {
       refuse(finding.placed->path,
@@ -109,10 +109,10 @@ class Surveyor {
 
 }  // namespace
 
-std::vector<Finding> survey(const std::vector<PlacedEntry>& entries, const ArchiveLayout& layout,
-                            const Permissions& owner, const host::FileView& files) {
+std::vector<Sighting> survey(const std::vector<PlacedEntry>& entries, const ArchiveLayout& layout,
+                             const Permissions& owner, const host::FileView& files) {
   Surveyor surveyor(layout, owner, files);
-  std::vector<Finding> findings;
+  std::vector<Sighting> findings;
   findings.reserve(entries.size());
   for (const auto& placed : entries) {
     findings.push_back(surveyor.look_at(placed));

@@ -5,7 +5,7 @@
 namespace provision::fetch {
 
 // What the disk holds at the place of one entry.
-struct Finding {
+struct Sighting {
   const PlacedEntry* placed = nullptr;
   // With the links on its way followed, so that no link that is made later can divert a write.
   Path real_path;
@@ -15,8 +15,8 @@ struct Finding {
 };
 
 // A finding for each entry, under the rules of compare(). A ceded path differs only if missing.
-std::vector<Finding> survey(const std::vector<PlacedEntry>& entries, const ArchiveLayout& layout,
-                            const Permissions& owner, const host::FileView& files);
+std::vector<Sighting> survey(const std::vector<PlacedEntry>& entries, const ArchiveLayout& layout,
+                             const Permissions& owner, const host::FileView& files);
 
 // A link has no mode.
 Permissions permissions_for(const ArchiveEntry& entry, const Permissions& owner);

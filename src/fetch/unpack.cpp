@@ -12,7 +12,7 @@ namespace provision::fetch {
 namespace {
 
 using Kind = Difference::Kind;
-using Findings = std::vector<const Finding*>;
+using Sightings = std::vector<const Sighting*>;
 
 [[noreturn]] void refuse_archive(const Path& archive, const ArchiveEntry& entry) {
   throw Error(fmt::format("'{}' in the archive {} is not what its index says",
@@ -22,12 +22,12 @@ using Findings = std::vector<const Finding*>;
 
 // Where the data of each regular file that must be written comes from.
 struct Sources {
-  std::map<size_t, Findings> from_member;
-  std::vector<std::pair<const Finding*, Path>> from_hard_link;
+  std::map<size_t, Sightings> from_member;
+  std::vector<std::pair<const Sighting*, Path>> from_hard_link;
 };
 
 // A ceded file shares its data with no other, so that its owner's changes stay with it.
-Sources find_sources(const std::vector<Finding>& findings) {
+Sources find_sources(const std::vector<Sighting>& findings) {
   std::map<size_t, Path> holders;
   for (const auto& finding : findings) {
     if (finding.has_content) {
@@ -75,7 +75,7 @@ class Mender {
   }
 
   // All but the data of regular files.
-  void mend_in_place(const Finding& finding) {
+  void mend_in_place(const Sighting& finding) {
     const ArchiveEntry& entry = finding.placed->entry;
     if (entry.type == FileType::directory) {
       make_folder(finding.real_path, entry.mode);
@@ -124,7 +124,7 @@ class Mender {
   }
 
   // Returns false, with nothing written, if the data is not that of the index.
-  bool copy_member(ArchiveReader& reader, const Findings& targets) {
+  bool copy_member(ArchiveReader& reader, const Sightings& targets) {
     return copy(targets, [&](const host::ByteSink& sink) {
       Sha256Stream hash;
       reader.stream([&](std::string_view data) {
@@ -136,10 +136,10 @@ class Mender {
   }
 
   // `source` returns whether its data was right.
-  bool copy(const Findings& targets, const std::function<bool(const host::ByteSink&)>& source) {
+  bool copy(const Sightings& targets, const std::function<bool(const host::ByteSink&)>& source) {
     const ArchiveEntry& entry = targets.front()->placed->entry;
     std::vector<std::unique_ptr<host::AtomicFile>> copies;
-    for (const Finding* target : targets) {
+    for (const Sighting* target : targets) {
       announce(target->real_path);
       copies.push_back(m_files.begin_write(target->real_path, permissions_for(entry, m_owner)));
     }
@@ -168,7 +168,7 @@ void unpack(const Path& archive, const ArchiveIndex& index, const ArchiveLayout&
             const std::function<void(const Path&)>& before_change,
             std::shared_ptr<const Spool> spool) {
   const std::vector<PlacedEntry> entries = place(index, layout);
-  const std::vector<Finding> findings = survey(entries, layout, owner, files);
+  const std::vector<Sighting> findings = survey(entries, layout, owner, files);
   const Path destination = files.resolve(layout.destination);
 
   Mender mender(owner, files, before_change);

@@ -11,6 +11,9 @@ namespace provision::host {
 
 using ByteSink = std::function<void(std::string_view)>;
 
+// With eight hexadecimal digits, it names what waits beside its final place.
+inline constexpr std::string_view k_temporary_prefix = ".provision-";
+
 // A file on its way into place. Nothing shows under its name before commit(), so unwinding
 // cannot publish half a file.
 class AtomicFile {

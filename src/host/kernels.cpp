@@ -137,4 +137,8 @@ std::optional<ModuleSource> module_source(const FileView& files, const std::stri
   return newest;
 }
 
+Path sys_folder(const std::string& module) {
+  return Path("/sys/module") / replace_all(module, "-", "_");
+}
+
 }  // namespace provision::host

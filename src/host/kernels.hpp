@@ -33,4 +33,7 @@ struct ModuleSource {
 // The newest, if there are several.
 std::optional<ModuleSource> module_source(const FileView& files, const std::string& module);
 
+// It is there while the module is loaded.
+Path sys_folder(const std::string& module);
+
 }  // namespace provision::host

@@ -41,6 +41,14 @@ Strings lines_of(const PipTransaction& transaction) {
   if (!transaction.index.empty()) {
     lines.push_back("(from " + transaction.index + ")");
   }
+  for (const auto& [label, texts] :
+       {std::pair{"also from", &transaction.extra_indexes},
+        std::pair{"also from", &transaction.find_links},
+        std::pair{"within", &transaction.constraints}, std::pair{"with", &transaction.options}}) {
+    for (const auto& text : *texts) {
+      lines.push_back(fmt::format("({} {})", label, text));
+    }
+  }
   return lines;
 }
 
@@ -96,6 +104,9 @@ std::map<std::string, Lock::Choice> choices_of(const Value& stack,
                                                const stack::Resolution& resolution) {
   std::map<std::string, Lock::Choice> choices;
   for (const auto& choice : resolution.choices) {
+    if (choice.is_judged) {
+      continue;
+    }
     const Value& words = stack[choice.component];
     // What the machine itself supplies differs from one to the next.
     choices[choice.component] = {words["version"].text_or(words.text),
@@ -188,7 +199,7 @@ Lock with_logins(Lock lock, const resources::Goals& goals) {
   for (const auto& goal : goals) {
     const Wants wants = goal->wants();
     for (const auto& url : wants.origins) {
-      const std::string origin = url.substr(0, url.find_last_not_of('/') + 1);
+      const std::string origin = without_trailing_slashes(url);
       if (const std::string shown = without_login(redact(origin)); shown != origin) {
         origins[shown] = origin;
       }

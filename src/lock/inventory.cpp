@@ -116,7 +116,7 @@ class Taker {
     const host::FileView& files = m_machine.files(user);
     for (const auto& [name, record] : read_conda_records(files, prefix)) {
       const std::string text = files.read(record.file).value_or("");
-      const Json json = is_shallow_json(text) ? Json::parse(text, nullptr, false) : Json();
+      const auto json = parse_leniently<Json>(text);
       const auto field = [&](const char* key) {
         return json.contains(key) && json[key].is_string() ? json[key].get<std::string>() : "";
       };

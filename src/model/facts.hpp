@@ -43,6 +43,10 @@ struct Facts {
   Strings toolkits;      // Versions of the CUDA toolkits that are installed side by side.
 
   [[nodiscard]] bool is_windows() const { return family == "windows"; }
+  // The one that the next boot will load.
+  [[nodiscard]] const std::string& installed_driver() const {
+    return driver_on_disk.empty() ? driver : driver_on_disk;
+  }
 };
 
 }  // namespace provision

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -90,6 +91,11 @@ struct PipTransaction {
   std::string index;
   bool user_site = false;
   bool absent = false;
+  Strings extra_indexes;
+  Strings find_links;  // Addresses.
+  Strings constraints;
+  Strings options;
+  std::map<std::string, Strings> hashes;  // By project.
 };
 
 using AnyTransaction = std::variant<PackageTransaction, CondaTransaction, PipTransaction>;

@@ -60,10 +60,10 @@ std::string Value::text_or(std::string_view fallback) const {
 
 std::optional<bool> Value::flag() const {
   const std::string word = to_lower(text);
-  if (word == "true" || word == "yes" || word == "on") {
+  if (word == "true" || word == "yes" || word == "y" || word == "on") {
     return true;
   }
-  if (word == "false" || word == "no" || word == "off") {
+  if (word == "false" || word == "no" || word == "n" || word == "off") {
     return false;
   }
   return std::nullopt;

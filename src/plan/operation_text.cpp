@@ -127,6 +127,7 @@ std::string text_of(const CondaTransaction& transaction) {
 std::string text_of(const PipTransaction& transaction) {
   return "change the pip packages of " + text_of(transaction.python) +
          (transaction.index.empty() ? "" : ", from " + transaction.index) +
+         part("also from", transaction.extra_indexes) + part("also from", transaction.find_links) +
          mark(transaction.user_site, "for the user");
 }
 

@@ -52,9 +52,9 @@ Writes writes_of(const Step& step) {
   return writes;
 }
 
-class Ledger {
+class Demands {
  public:
-  explicit Ledger(const resources::Services& services) : m_services(services) {}
+  explicit Demands(const resources::Services& services) : m_services(services) {}
 
   void add(const Step& step) {
     const Writes writes = writes_of(step);
@@ -122,11 +122,11 @@ class Ledger {
 }  // namespace
 
 Strings require_space(const Plan& plan, const resources::Services& services) {
-  Ledger ledger(services);
+  Demands demands(services);
   for (const auto& step : plan.steps) {
-    ledger.add(step);
+    demands.add(step);
   }
-  return ledger.judge();
+  return demands.judge();
 }
 
 }  // namespace provision::plan

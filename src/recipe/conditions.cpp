@@ -8,7 +8,7 @@ namespace {
 using namespace shapes;
 
 std::string canonical_arch(const std::string& arch) {
-  if (arch == "amd64") {
+  if (arch == "amd64" || arch == "x64" || arch == "x86-64") {
     return "x86_64";
   }
   return arch == "arm64" ? "aarch64" : arch;
@@ -18,7 +18,7 @@ std::string canonical_arch(const std::string& arch) {
 void check_os(const std::string& text) {
   const Strings known = split_words(
       "linux windows debian ubuntu centos rocky rhel almalinux fedora linuxmint pop kali amzn ol "
-      "sles arch alpine");
+      "sles sled arch alpine alinux");
   const std::string hint = suggest(text, known);
   if (!includes(known, to_lower(text)) && hint.starts_with("did")) {
     throw Error(fmt::format("no system is called '{}'", text), hint);
@@ -41,7 +41,7 @@ bool matches(const std::string& fact, const Value& wanted, const Facts& facts) {
     return name == facts.release || facts.release.starts_with(name + ".");
   }
   if (fact == "codename") {
-    return name == facts.codename;
+    return name == to_lower(facts.codename);
   }
   if (fact == "arch") {
     return canonical_arch(name) == facts.arch;

@@ -146,9 +146,11 @@ class SchemaWriter {
     return schema;
   }
 
-  Json m_definitions{
-      {"variable", {{"type", "string"}, {"pattern", R"(\$\{\{)"}}},
-      {"flag", {{"enum", {true, false, "true", "false", "yes", "no", "on", "off"}}}}};
+  Json m_definitions{{"variable", {{"type", "string"}, {"pattern", R"(\$\{\{)"}}},
+                     {"flag",
+                      {{"enum",
+                        {true, false, "true", "false", "yes", "no", "on", "off", "y", "n", "Y", "N",
+                         "Yes", "No", "On", "Off"}}}}};
 };
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/embedded.hpp"
+#include "base/encoding.hpp"
 #include "base/limits.hpp"
+#include "base/quote.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 #include "recipe/conditions.hpp"
@@ -17,6 +19,18 @@ struct Document {
   Value value;
   Path folder;
 };
+
+std::string import_hint(const std::string& name) {
+  return fmt::format("`{}` makes a recipe of it",
+                     command_line({"provision", "import", name == "<stdin>" ? "-" : name, "--out",
+                                   "recipe.yaml"}));
+}
+
+// A list of requirements may be valid YAML or not, but has no key that starts a recipe.
+bool is_package_list(const std::string& name, const std::string& text) {
+  return (name.ends_with(".txt") || name.ends_with(".in")) &&
+         !contains(decode_text(name, text), "version:");
+}
 
 class Loader {
  public:
@@ -68,7 +82,7 @@ class Loader {
                              ? find_embedded("recipes/" + source + ".yaml")
                              : std::nullopt;
     if (!shipped && type == FileType::missing) {
-      throw_no_such_recipe(source);
+      throw_no_such_recipe(source, path);
     }
     const std::string identity =
         shipped || type != FileType::regular ? source : files.resolve(path).str();
@@ -90,17 +104,28 @@ class Loader {
     }
     limits::k_recipe_size.require(m_bytes += text.size(), "the recipe, with all that it includes,");
     m_texts[path.str()] = {type, text};
+    if (is_package_list(name, text)) {
+      throw Error(name + " looks like a list of packages, and not a recipe", import_hint(name));
+    }
     Document document{parse_yaml(name, text, m_problems, m_expanded),
                       shipped || type != FileType::regular ? folder : path.parent()};
     if (!document.value.is_set()) {
       throw Error("the recipe is empty", "start it with `version: 1` and `name: ...`",
                   document.value.position);
     }
+    refuse_other_formats(document.value, name);
     m_variables.declare(document.value["vars"]);
     m_reading.push_back(identity);
     read_includes(document, name);
     m_reading.pop_back();
     m_documents.push_back(std::move(document));
+  }
+
+  static void refuse_other_formats(const Value& document, const std::string& name) {
+    if (document.has("dependencies") && !document.has("version")) {
+      throw Error("this is a conda environment file, and not a recipe", import_hint(name),
+                  document.position);
+    }
   }
 
   // A shipped name must work from a folder that cannot be read, as after `su`.
@@ -147,11 +172,19 @@ class Loader {
     limits::k_resources.require(count, "the recipe");
   }
 
-  [[noreturn]] static void throw_no_such_recipe(const std::string& source) {
+  [[noreturn]] static void throw_no_such_recipe(const std::string& source, const Path& path) {
     Strings names;
     for (const auto& recipe : shipped_recipes()) {
       names.push_back(recipe.name);
     }
+    Problems().attempt({}, [&] {
+      for (const auto& file : host::Files().list(path.parent())) {
+        if (file.ends_with(".yaml") || file.ends_with(".yml")) {
+          names.push_back(source.substr(0, source.find_last_of("/\\") + 1) + file);
+        }
+      }
+    });
+    std::erase(names, source);
     const std::string hint = suggest(source, names);
     throw Error(fmt::format("there is no file or shipped recipe '{}'", source),
                 hint.starts_with("did") ? hint : "`provision list` shows the shipped recipes");

@@ -54,7 +54,7 @@ struct Recipe {
 struct Choices {
   std::map<std::string, std::string> variables;
   Strings extras;
-  // For a run that goes on after a reboot: where the first was started, and what it read.
+  // Where relative names start, and texts that stand in for files.
   std::optional<Path> folder;
   Texts texts;
 };

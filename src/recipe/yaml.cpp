@@ -33,6 +33,15 @@ bool is_unclosed_quotation(std::string_view source) {
   return true;
 }
 
+bool is_in_curly_quotes(std::string_view text) {
+  const auto is_quote = [](std::string_view end) {
+    return end == "\u201c" || end == "\u201d" || end == "\u2018" || end == "\u2019";
+  };
+  constexpr size_t k_bytes = 3;
+  return text.size() >= 2 * k_bytes && is_quote(text.substr(0, k_bytes)) &&
+         is_quote(text.substr(text.size() - k_bytes));
+}
+
 // Builds values from the parser's events, which unlike its nodes show repeated keys.
 class Builder final : public YAML::EventHandler {
  public:
@@ -73,6 +82,11 @@ class Builder final : public YAML::EventHandler {
     }
     if (tag != "?" && tag != "!" && tag != "tag:yaml.org,2002:str") {
       m_problems.add(fmt::format("YAML reads '{}' as a tag", tag), "put the value in quotes",
+                     position_of(mark));
+    }
+    if (tag == "?" && is_in_curly_quotes(text)) {
+      m_problems.add("curly quotes are no quotes to YAML, and would stay in the text",
+                     "type straight ones; to keep these, put straight ones around them",
                      position_of(mark));
     }
     if (text.find('\0') != std::string::npos) {

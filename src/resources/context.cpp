@@ -56,14 +56,12 @@ std::optional<Path> Context::at_hand(const Download& download) const {
   return std::nullopt;
 }
 
-Path Context::obtain(const Download& download) const {
+Path Services::obtain(const Download& download) const {
   downloader.fetch({download});
   return downloader.cache().place_of(download.sha256);
 }
 
 void add_packages(Step& step, ChangePackages packages) {
-  // conda's and pip's indexes give no unpacked sizes.
-  constexpr uint64_t k_usual_growth = 5;
   const Solution& shown = packages.shown;
   step.download_bytes += shown.download_bytes;
   step.disk_bytes += shown.disk_bytes.value_or(shown.download_bytes * k_usual_growth);

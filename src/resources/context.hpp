@@ -29,6 +29,9 @@ struct Services {
   Workbench& bench;
   EventSink events;
   const Lock* lock = nullptr;  // Under --locked.
+
+  // Its place in the cache, where it is fetched if need be.
+  [[nodiscard]] Path obtain(const Download& download) const;
 };
 
 // What a goal is given to plan with.
@@ -50,9 +53,10 @@ struct Context : Services {
   void require_download(Step& step, Download download) const;
   // Where a download can be read now, without the network.
   [[nodiscard]] std::optional<Path> at_hand(const Download& download) const;
-  // The same, fetched into the cache if need be.
-  [[nodiscard]] Path obtain(const Download& download) const;
 };
+
+// Unpacked size to download size, where an index or a lock gives only the latter.
+inline constexpr uint64_t k_usual_growth = 5;
 
 // Shows a solver's answer in a step.
 void add_packages(Step& step, ChangePackages packages);

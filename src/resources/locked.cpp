@@ -16,17 +16,12 @@ const LockedSet* locked_set(const Step& step, const Services& services) {
 
 PackageChange change_to(const LockedPackage& package, const std::string& from, Scheme scheme) {
   PackageChange change{package.name, from, package.version, package.build};
-  Problems unordered;
-  unordered.attempt({}, [&] {
-    change.lowers =
-        !from.empty() && Version::parse(scheme, change.to) < Version::parse(scheme, from);
-  });
+  change.lowers = is_downgrade(scheme, from, change.to);
   return change;
 }
 
 void add_locked(Step& step, const std::vector<LockedPackage>& packages, const Solution& solution,
                 const Context& context) {
-  constexpr uint64_t k_usual_growth = 4;
   // What is missing for want of the packages that were asked for needs no words of its own.
   const bool is_explained = step.changes();
   for (const auto& change : solution.changes) {

@@ -51,7 +51,7 @@ class Workbench {
   // that it gets as the tree's /tmp.
   [[nodiscard]] CommandResult probe(const Command& command, const User& user,
                                     const std::optional<Path>& as_tmp = std::nullopt) const;
-  // For the executor, which alone runs programs that write.
+  // How it would start. Only the executor starts programs that write.
   [[nodiscard]] host::Launch launch(const Command& command, const User& user) const;
 
   // On Windows, programs get this variable as a new terminal would, and not as this process has it.

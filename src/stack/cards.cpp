@@ -86,7 +86,7 @@ Option card_option(const WantedCard& card, const std::string& capability, const 
 
 std::vector<WantedCard> named_cards(const Value& gpu, const Catalog& catalog) {
   std::vector<WantedCard> cards;
-  for (const auto& item : gpu.each()) {
+  for (const auto& item : gpu.flag() ? std::vector<Value>{} : gpu.each()) {
     const std::string capability = capability_in(item.text);
     const auto card = capability.empty() ? by_name(item.text, catalog)
                                          : std::optional(WantedCard{item.text, capability});
@@ -145,7 +145,7 @@ std::string installed_module(const Facts& facts) {
 }
 
 bool has_card_named(const Strings& globs, const Site& site) {
-  Strings names = site.stack["gpu"].texts();
+  Strings names = site.stack["gpu"].flag() ? Strings{} : site.stack["gpu"].texts();
   for (const auto& gpu : names.empty() ? site.facts.gpus : std::vector<Gpu>{}) {
     names.push_back(gpu.name);
     // Without a driver, a card has only its id.

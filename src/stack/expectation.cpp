@@ -4,6 +4,7 @@
 #include "resources/conda/conda_tool.hpp"
 #include "resources/jupyter_kernel.hpp"
 #include "resources/keys.hpp"
+#include "stack/installed.hpp"
 #include "stack/place.hpp"
 #include "stack/series.hpp"
 #include "stack/windows.hpp"
@@ -57,14 +58,9 @@ void expect_python(Expectation& expected, const Request& request, resources::Set
   if (!has_python) {
     return;
   }
-  const Place place = place_of(request);
-  const Value keys = Value::map_of({{place.key, Value::of(place.text)}});
-  const Resource resource{"conda_env", keys, {}, request.folder};
-  if (place.is_conda()) {
-    expected.conda_prefix = resources::conda_prefix(keys[place.key], resource, setting);
-    expected.python = resources::python_of(*expected.conda_prefix);
-  } else {
-    expected.python = resources::path_of(keys[place.key], resource, setting.machine);
+  expected.python = python_of(request, setting);
+  if (place_of(request).is_conda()) {
+    expected.conda_prefix = resources::prefix_of(*expected.python);
   }
 }
 
@@ -89,7 +85,11 @@ Expectation expectation_of(const Request& request, const Resolution& resolution,
                            const Catalog& catalog, resources::Setting setting) {
   Expectation expected;
   for (const auto& choice : resolution.choices) {
-    expected.parts[choice.component] = {choice.version, choice.from};
+    if (!choice.is_judged) {
+      expected.parts[choice.component] = {choice.version, choice.from};
+    } else if (includes(resolution.own_frameworks, choice.component)) {
+      expected.parts[choice.component] = {"", choice.from};
+    }
   }
   expect_driver(expected, catalog);
   const Strings parts = request.stack["cuda"]["parts"].texts();

@@ -126,12 +126,7 @@ Found read_python(const Request& request, resources::Setting& setting) {
   Problems reported_later;
   reported_later.attempt({}, [&] {
     const Place place = place_of(request);
-    const Value keys = Value::map_of({{place.key, Value::of(place.text)}});
-    const Resource resource{"conda_env", keys, {}, request.folder};
-    const Path python =
-        place.is_conda()
-            ? resources::python_of(resources::conda_prefix(keys[place.key], resource, setting))
-            : resources::path_of(keys[place.key], resource, machine);
+    const Path python = python_of(request, setting);
     const User& user = place.is_conda() ? machine.actor_for(python) : machine.target_user();
     const host::FileView& files = machine.files(user);
     if (place.is_conda()) {
@@ -155,13 +150,29 @@ std::vector<Installed> read_installed(const Request& request, resources::Setting
   if (has_python_side(stack) || stack.has("cuda") || stack.has("cudnn")) {
     found = read_python(request, setting);
   }
-  if (!setting.machine.facts.is_windows() &&
-      (stack.has("cudnn") || stack.has("tensorrt") || stack.has("tensorflow") || stack.has("jax") ||
-       stack.has("packages"))) {
-    // A folder that may not be read holds nothing that this user could rely on.
-    Problems().attempt({}, [&] { append(found, read_libraries(setting.machine)); });
+  if (stack.has("cudnn") || stack.has("tensorrt") || stack.has("tensorflow") || stack.has("jax") ||
+      stack.has("packages")) {
+    append(found, read_system_libraries(setting.machine));
   }
   return found;
+}
+
+std::vector<Installed> read_system_libraries(const resources::Machine& machine) {
+  Found found;
+  if (!machine.facts.is_windows()) {
+    // A folder that may not be read holds nothing that this user could rely on.
+    Problems().attempt({}, [&] { found = read_libraries(machine); });
+  }
+  return found;
+}
+
+Path python_of(const Request& request, resources::Setting& setting) {
+  const Place place = place_of(request);
+  const Value keys = Value::map_of({{place.key, Value::of(place.text)}});
+  const Resource resource{"conda_env", keys, {}, request.folder};
+  return place.is_conda()
+             ? resources::python_of(resources::conda_prefix(keys[place.key], resource, setting))
+             : resources::path_of(keys[place.key], resource, setting.machine);
 }
 
 }  // namespace provision::stack

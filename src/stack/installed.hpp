@@ -8,5 +8,10 @@ namespace provision::stack {
 // The components in the stack's Python, from conda's and pip's records, and the system's cuDNN and
 // TensorRT. It starts no program.
 std::vector<Installed> read_installed(const Request& request, resources::Setting setting);
+// The latter alone.
+std::vector<Installed> read_system_libraries(const resources::Machine& machine);
+
+// Where the stack's Python is, or will be.
+Path python_of(const Request& request, resources::Setting& setting);
 
 }  // namespace provision::stack

@@ -143,7 +143,10 @@ void add_pytorch(Needs& needs, const Option& option, const Wishes& wishes, const
          {build_need(option, option.build, {"pip"}),
           need("cuda", option.build, "its wheels bring that, and run on it", Strength::advised)});
   if (is_in_range(option.build, ">= 11")) {
-    const bool named = wishes.has("cudnn") && !wishes.parts.at("cudnn").limits.empty();
+    // One that the recipe's packages take from conda may be there for another program.
+    const Wish* cudnn = wishes.has("cudnn") ? &wishes.parts.at("cudnn") : nullptr;
+    const bool named =
+        cudnn != nullptr && !cudnn->limits.empty() && (!cudnn->provided || cudnn->is_wheel);
     needs.push_back(need("cudnn", (*option.row)["cudnn"].text, "its wheels bring that",
                          named ? Strength::required : Strength::advised));
   }
@@ -196,10 +199,15 @@ void add_pins(Needs& needs, const Option& option, const Wishes& wishes, const Ca
     return;
   }
   for (const auto& pin : pins_of(option, catalog)) {
-    if (wishes.has(pin.package) && !pin.leaves_room_for(wishes.parts.at(pin.package))) {
-      needs.push_back(
-          never(pin.package, (pin.unconfirmed ? "wants " : "needs ") + pin.requirement));
-      needs.back().strength = pin.unconfirmed ? Strength::advised : Strength::required;
+    // conda's builds declare their own bounds.
+    const bool binds = option.from == "pip" || !wishes.parts.at(option.component).provided ||
+                       includes(torch_pairs(), pin.package);
+    if (binds && wishes.has(pin.package) && !pin.leaves_room_for(wishes.parts.at(pin.package))) {
+      const Pin wider{pin.package, pin.tolerated};
+      const bool warns = pin.unconfirmed || (!pin.tolerated.empty() &&
+                                             wider.leaves_room_for(wishes.parts.at(pin.package)));
+      needs.push_back(never(pin.package, (warns ? "wants " : "needs ") + pin.requirement));
+      needs.back().strength = warns ? Strength::advised : Strength::required;
     }
   }
 }
@@ -284,6 +292,10 @@ Needs needs_of(const Option& option, const Wishes& wishes, const Catalog& catalo
   if (is_framework(component)) {
     add_framework(needs, option);
     add_pins(needs, option, wishes, catalog);
+    if (wishes.parts.at(component).for_cpu) {
+      std::erase_if(needs, [](const Need& each) { return each.on == "gpu"; });
+      return needs;
+    }
     if (wishes.on_windows) {
       add_windows_build(needs, option, catalog);
     }
@@ -301,6 +313,10 @@ Needs needs_of(const Option& option, const Wishes& wishes, const Catalog& catalo
   }
   if (is_unconfirmed(*option.row)) {
     soften(needs);
+  }
+  // The rows describe the makers' builds, and a channel's may be for another toolkit.
+  if (is_framework(component) && wishes.parts.at(component).is_built) {
+    std::erase_if(needs, [](const Need& each) { return each.on == "cuda" || each.on == "cudnn"; });
   }
   return needs;
 }

@@ -46,7 +46,10 @@ Limit limit_of(const std::string& text, const Position& position,
 }
 
 Mention conda_mention(const CondaSpec& spec, const Position& position) {
-  Mention mention{spec.name()};
+  Mention mention{.component = spec.name(),
+                  .package = spec.name(),
+                  .for_cpu = spec.name().ends_with("-cpu") || contains(spec.build(), "cpu"),
+                  .is_built = !spec.build().empty() && !contains(spec.build(), "*")};
   if (!spec.version().empty()) {
     mention.limit = limit_of(spec.version(), position, [spec](const std::string& version) {
       return spec.matches(Version::parse(Scheme::conda, version), spec.build());
@@ -56,7 +59,9 @@ Mention conda_mention(const CondaSpec& spec, const Position& position) {
 }
 
 Mention pip_mention(const PipRequirement& requirement, const Position& position) {
-  Mention mention{requirement.name()};
+  Mention mention{.component = requirement.name(),
+                  .package = requirement.name(),
+                  .for_cpu = contains(requirement.str(), "cpu")};
   Strings bounds;
   for (const auto& specifier : requirement.specifiers()) {
     // A pre-release or a build is judged as its release.

@@ -23,6 +23,9 @@ struct Mention {
   std::string component;
   std::optional<Limit> limit;
   std::string build;  // "11.8" for torch==2.3.1+cu118.
+  std::string package;
+  bool for_cpu = false;   // It names a build without CUDA.
+  bool is_built = false;  // It names one build of conda's, as an export does.
 };
 
 // Its `component` is the package's own name.

@@ -73,7 +73,8 @@ std::vector<Pin> companions_of(const Option& framework, const Catalog& catalog) 
     if (row["framework"].text == framework.component &&
         is_in_range(framework.version, row["versions"].text)) {
       const std::string& pin = row["pin"].text;
-      pins.push_back({PipRequirement::parse(pin).name(), pin, is_unconfirmed(row)});
+      pins.push_back(
+          {PipRequirement::parse(pin).name(), pin, is_unconfirmed(row), row["tolerates"].text});
     }
   }
   return pins;

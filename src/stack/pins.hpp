@@ -9,6 +9,7 @@ struct Pin {
   std::string package;
   std::string requirement;  // "numpy<2"
   bool unconfirmed = false;
+  std::string tolerated;  // A wider requirement, within which it is known to work too.
 
   // Whether some version meets both it and the wish.
   [[nodiscard]] bool leaves_room_for(const Wish& wish) const;

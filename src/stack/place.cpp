@@ -40,8 +40,8 @@ Place place_of(const Request& request) {
   if (python.has("prefix")) {
     return {"prefix", python["prefix"].text};
   }
-  if (!has_python_side(request.stack) &&
-      (request.stack.has("cuda") || request.stack.has("cudnn"))) {
+  if (!has_python_side(request.stack) && (request.stack.has("cuda") || request.stack.has("cudnn") ||
+                                          request.stack["gpu"].flag() == true)) {
     for (const auto& resource : request.resources) {
       if (const auto place = place_of(resource); place && names_a_framework(resource)) {
         return *place;

@@ -151,9 +151,7 @@ class Search {
           note_failure(domains[part], domains[source]);
           return false;
         }
-        if (!includes(changed, part)) {
-          changed.push_back(part);
-        }
+        add_once(changed, part);
       }
     }
     return true;

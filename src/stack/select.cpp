@@ -213,11 +213,8 @@ Strings warnings_of(const Options& chosen) {
 Selection selection_of(const Options& chosen, const Wishes& wishes, const Site& site) {
   Selection selection{.warnings = wishes.warnings};
   append(selection.warnings, warnings_of(chosen));
-  auto card = wishes.cards.begin();
   for (const auto& option : chosen) {
-    if (option.component == "gpu") {
-      selection.cards.push_back({(card++)->name, (*option.row)["name"].text, option.version});
-    }
+    selection.knows_cards = selection.knows_cards || option.component == "gpu";
     const auto wish = wishes.parts.find(option.component);
     if (wish == wishes.parts.end() || wish->second.provided) {
       continue;

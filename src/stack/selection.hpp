@@ -21,16 +21,10 @@ struct Component {
   Value wanted;  // The recipe's own words, with their places. Null if the resolver added it.
 };
 
-struct Card {
-  std::string name;
-  std::string architecture;
-  std::string capability;  // "7.5"
-};
-
 // Versions that fit each other, the target and its cards.
 struct Selection {
   std::map<std::string, Component> components;  // By their keys in `stack`.
-  std::vector<Card> cards;                      // Empty if none is known.
+  bool knows_cards = false;
   bool open_module = false;
   Strings warnings;
   // Of a system toolkit, once its resources are made. Empty among the system's own files.

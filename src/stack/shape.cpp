@@ -91,7 +91,8 @@ Shape jupyter_shape() {
 Shape stack_shape() {
   Shape shape = record({
       key("gpu", one_or_list(text()),
-          "Cards that must all work, by name or compute capability. Default: the machine's."),
+          "Cards that must all work, by name or compute capability. Default: the machine's. "
+          "`true` makes the recipe's own packages work on those."),
       key("driver", system_component("driver", {"host"}),
           "NVIDIA's driver. `from: host` uses the one that is there."),
       key("cuda", system_component("cuda", {"conda", "pip", "host", "tarball"}), "CUDA."),

@@ -31,7 +31,7 @@ Strings judge_other_places(const Request& request, const Wishes& of_stack, const
       continue;
     }
     seen.push_back(*place);
-    const Wishes wishes = wishes_in(*place, request, of_stack, chosen, site.catalog);
+    const Wishes wishes = wishes_in(*place, request, of_stack, chosen, site);
     if (wishes.has_framework() || (wishes.has("cuda") && !wishes.parts.at("cuda").limits.empty())) {
       for (const auto& warning : warnings_of(choose(wishes, site))) {
         warnings.push_back("in " + place->text + ": " + warning);
@@ -46,8 +46,8 @@ Strings warn_of_open_ranges(const Wishes& wishes, const Options& chosen) {
   Strings warnings;
   for (const auto& [name, wish] : wishes.parts) {
     const Option* option = find_option(chosen, name);
-    if (wishes.needs_gpu && is_framework(name) && wish.provided && option != nullptr &&
-        wish.mentioned(true).empty()) {
+    if (wishes.needs_gpu && is_framework(name) && wish.provided && !wish.for_cpu &&
+        option != nullptr && wish.mentioned(true).empty()) {
       warnings.push_back("the recipe's packages leave the version of " + name + " open; put " +
                          name + " in `stack` to get one that fits, such as " + option->version);
     }
@@ -65,6 +65,28 @@ std::vector<Choice> choices_of(const Selection& selection) {
     }
   }
   return choices;
+}
+
+// A list of packages that names only Python says nothing about a GPU.
+void add_judged(Resolution& resolution, const Wishes& wishes, const Value& stack) {
+  std::vector<Choice> judged;
+  for (const auto& name : component_names()) {
+    const auto found = wishes.parts.find(name);
+    if (found == wishes.parts.end() || !found->second.provided || !found->second.is_named) {
+      continue;
+    }
+    const Wish& wish = found->second;
+    std::string why = "the recipe's packages name it";
+    why += wish.build.empty() ? "" : ", built for CUDA " + wish.build;
+    why += wish.for_cpu ? ", built without CUDA" : "";
+    judged.push_back({name, wish.text(), wish.is_wheel ? "pip" : wish.sources.front(), why, true});
+    if (is_framework(name) && !wish.for_cpu && stack["gpu"].flag() == true) {
+      resolution.own_frameworks.push_back(name);
+    }
+  }
+  if (std::ranges::count(judged, "python", &Choice::component) < std::ssize(judged)) {
+    resolution.choices.insert(resolution.choices.begin(), judged.begin(), judged.end());
+  }
 }
 
 bool resolves(const Request& request, const Facts& facts, const Catalog& catalog) {
@@ -118,6 +140,7 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
   append(resolution.resources, python_resources(selection, chosen, place_of(request), site, own));
   append(resolution.resources, own);
   resolution.choices = choices_of(selection);
+  add_judged(resolution, wishes, request.stack);
   resolution.warnings = selection.warnings;
   resolution.toolkit_home = selection.toolkit_home;
   resolution.library_folders = selection.library_folders;

@@ -29,6 +29,7 @@ struct Choice {
   std::string version;
   std::string from;
   std::string why;
+  bool is_judged = false;  // The recipe's own packages install it. Its version is their range.
 };
 
 // A stack with nothing left open, and the resources that build it.
@@ -38,6 +39,7 @@ struct Resolution {
   Strings warnings;
   bool needs_gpu = false;
   Strings standing;  // Components that serve as they are, so that `resources` omits their making.
+  Strings own_frameworks;  // Under `gpu: true`, those of the recipe's packages that must use it.
   // Of a system toolkit.
   std::string toolkit_home;
   Strings library_folders;
@@ -48,7 +50,8 @@ recipe::Shape stack_shape();
 // The components that have versions to choose, in the order in which they are chosen.
 const Strings& component_names();
 
-// A pure function of its arguments. Throws an Error for a stack that cannot work.
+// A pure function of its arguments and of any `manifest` file that the stack names. Throws an
+// Error for a stack that cannot work.
 Resolution resolve(const Request& request, const Facts& facts, const Catalog& catalog);
 
 // Whether some versions meet the stack's ranges. It does not say why not.

@@ -2,44 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "stack/pins.hpp"
+#include "stack/own_packages.hpp"
 #include "stack/series.hpp"
 #include "stack/system.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {
 namespace {
-
-void add_mention(Wishes& wishes, const Value& spec, const std::string& from,
-                 const std::string& index, const Catalog& catalog) {
-  auto mention = mention_in(spec, from);
-  if (!mention) {
-    mention = package_in(spec, from);
-    if (!mention->limit || !is_pinned(mention->component, catalog)) {
-      return;
-    }
-  }
-  const Wish provided{.sources = {from}, .provided = true};
-  Wish& wish = wishes.parts.emplace(mention->component, provided).first->second;
-  if (mention->limit) {
-    wish.limits.push_back(*mention->limit);
-  }
-  if (mention->component == "pytorch") {
-    wish.build = mention->build.empty() ? cuda_of_tag(index) : mention->build;
-  }
-}
-
-void add_mentions(Wishes& wishes, const Place& place, const Request& request,
-                  const Catalog& catalog) {
-  for (const auto& resource : request.resources) {
-    if (place_of(resource) == place) {
-      for (const auto& spec : resource.keys["packages"].each()) {
-        add_mention(wishes, spec, resource.kind == "pip" ? "pip" : "conda",
-                    resource.keys["index"].text, catalog);
-      }
-    }
-  }
-}
 
 // A framework among the stack's packages is the stack's own, unless it is asked for without CUDA.
 void adopt_framework(Wishes& wishes, const Value& spec, const Place& place) {
@@ -110,12 +79,13 @@ class Reader {
     require_meaning_on_target(m_stack, m_site.facts);
     const bool own_framework = m_wishes.has_framework();
     m_wishes.needs_gpu = m_wishes.parts.size() > (m_wishes.has("python") ? 1U : 0U) ||
-                         is_on(m_stack["container_toolkit"]) || is_on(m_stack["fabric_manager"]);
+                         is_on(m_stack["container_toolkit"]) || is_on(m_stack["fabric_manager"]) ||
+                         m_stack["gpu"].flag() == true;
     for (const auto& spec : m_stack["packages"].each()) {
-      add_mention(m_wishes, spec, manager_of(spec.text, m_place.is_conda() ? "conda" : "pip"), "",
-                  m_site.catalog);
+      add_stack_package(m_wishes, spec, manager_of(spec.text, m_place.is_conda() ? "conda" : "pip"),
+                        m_site.catalog);
     }
-    add_mentions(m_wishes, m_place, m_request, m_site.catalog);
+    add_own_packages(m_wishes, m_place, m_request, m_site);
     add_implied(m_wishes, own_framework);
     if (m_stack.has("cudnn") || m_stack.has("tensorrt")) {
       m_wishes.parts["cuda"].provided = false;
@@ -211,7 +181,9 @@ class Reader {
   [[nodiscard]] bool needs_only_torch_wheels() const {
     return m_wishes.has("pytorch") && !includes(m_wishes.parts.at("pytorch").sources, "conda") &&
            !m_wishes.has("tensorflow") && !m_wishes.has("jax") && !m_wishes.has("tensorrt") &&
-           !m_stack["cudnn"].has("from") && !is_installed("pytorch", "conda");
+           !m_stack["cudnn"].has("from") &&
+           !(m_wishes.has("cudnn") && m_wishes.parts.at("cudnn").is_named) &&
+           !is_installed("pytorch", "conda");
   }
 
   [[nodiscard]] bool is_installed(const std::string& component, const std::string& from) const {
@@ -279,8 +251,7 @@ class Reader {
   void add_driver() {
     const Facts& facts = m_site.facts;
     Wish& wish = m_wishes.parts["driver"];
-    const std::string version =
-        leading_version(facts.driver_on_disk.empty() ? facts.driver : facts.driver_on_disk);
+    const std::string version = leading_version(facts.installed_driver());
     if (facts.wsl || facts.container) {
       use_hosts_driver(wish, version);
     } else if (wish.sources.empty()) {
@@ -352,7 +323,7 @@ Strings Wish::mentioned(bool only_named) const {
 std::string Wish::text() const {
   Strings texts;
   for (const auto& limit : limits) {
-    texts.push_back(limit.names ? limit.mentioned.front() : limit.text);
+    add_once(texts, limit.names ? limit.mentioned.front() : limit.text);
   }
   return join(texts, " and ");
 }
@@ -381,10 +352,10 @@ Wishes wishes_of(const Request& request, const Site& site) {
 }
 
 Wishes wishes_in(const Place& place, const Request& request, const Wishes& of_stack,
-                 const Options& chosen, const Catalog& catalog) {
+                 const Options& chosen, const Site& site) {
   Wishes wishes{
       .cards = of_stack.cards, .on_target = false, .windows_driver = of_stack.windows_driver};
-  add_mentions(wishes, place, request, catalog);
+  add_own_packages(wishes, place, request, site);
   add_implied(wishes, false);
   for (auto& entry : wishes.parts) {
     Strings& sources = entry.second.sources;

@@ -18,6 +18,10 @@ struct Wish {
   std::vector<Installed> installed;
   bool provided = false;  // The stack does not install it, and only judges it.
   Owner owner = Owner::recipe;
+  bool is_named = false;  // The recipe's own packages name it. Then these may hold too:
+  bool for_cpu = false;
+  bool is_built = false;  // conda has solved for this very build.
+  bool is_wheel = false;  // NVIDIA's, which the rules take for conda's: it lies in the environment.
   bool is_loose = false;  // It stands for any version that the recipe might name.
 
   void loosen();
@@ -50,7 +54,7 @@ struct Wishes {
 Wishes wishes_of(const Request& request, const Site& site);
 // Of the recipe's own packages in another place, beside the stack that was chosen.
 Wishes wishes_in(const Place& place, const Request& request, const Wishes& of_stack,
-                 const Options& chosen, const Catalog& catalog);
+                 const Options& chosen, const Site& site);
 
 // The catalog's row for the target, or a null value.
 const Value& platform_of(const Site& site);

@@ -111,7 +111,7 @@ Report read_report(const std::string& id, const CommandResult& result,
   for (const auto& line : split_lines(result.out)) {
     const size_t mark = line.find(k_mark);
     const std::string json = mark == std::string::npos ? "" : line.substr(mark + k_mark.size());
-    const Json message = is_shallow_json(json) ? Json::parse(json, nullptr, false) : Json();
+    const auto message = parse_leniently<Json>(json);
     if (!message.is_object()) {
       chatter += line + "\n";
     } else if (message.contains("check")) {

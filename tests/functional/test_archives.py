@@ -203,7 +203,7 @@ def test_a_wrong_hash_shows_both_and_installs_nothing(machine):
     "data", [b"<html>Please log in</html>", tar(KIT)[:-40]], ids=["page", "cut"]
 )
 def test_what_is_not_a_whole_archive_is_refused(machine, data):
-    assert "archive" in machine.refusal("apply", unpacking(machine, data))
+    assert "cannot read the archive" in machine.refusal("apply", unpacking(machine, data))
     assert list(machine.home.iterdir()) == []
 
 

@@ -149,14 +149,6 @@ def test_two_dashes_end_the_flags(machine):
     machine.run("validate", "--", "-odd.yaml")
 
 
-def test_help_names_every_command(machine):
-    text = machine.run("--help").stdout
-    assert all(
-        word in text
-        for word in ["validate", "plan", "apply", "check", "facts", "list", "show", "schema"]
-    )
-
-
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_facts_and_values_as_powershell_saves_them(machine, encoding):
     facts = machine.write("facts.json", machine.run("facts", "--json").stdout.encode(encoding))

@@ -35,7 +35,7 @@ def test_a_machine_image_gets_a_unit_that_verifies_it(systemd_image):
     assert image.inside("systemctl", "--root=/", "is-enabled", UNIT).stdout == "enabled\n"
 
     # What the unit runs, as a boot would.
-    systemd.install(image.binary, image.root, "/srv/for-its-libraries")
+    systemd.add_libraries(image.binary, image.root)
     unit = (image.root / "etc/systemd/system" / UNIT).read_text().splitlines()
     first, second = (line.partition("=")[2].split() for line in unit if line.startswith("Exec"))
     with debian.mounted("proc", image.root / "proc", "nosuid"):

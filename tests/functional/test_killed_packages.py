@@ -3,6 +3,9 @@
 import shutil
 import signal
 from contextlib import contextmanager
+import re
+from itertools import takewhile
+from rigs.tree import sha256
 from pathlib import Path
 
 import pytest
@@ -133,6 +136,24 @@ def test_a_conda_record_that_was_cut_short_is_made_again(conda_user, exists):
     next(prefix.glob("conda-meta/alpha-*")).write_text("")
     assert has_repaired(machine.json("apply", recipe))
     assert conda.installed(prefix) == {"alpha": "2.0", "gamma": "1.0"}
+
+
+def test_pip_is_held_to_its_hashes_when_it_is_repaired(pip_user, venv_template):
+    machine, folder, index = pip_user, pip_user.home / "venv", pip_user.folder / "index"
+    pip.publish(index, "hashed", "1.0")
+    (wheel,) = index.glob("hashed/*.whl")
+    keys = {"python": folder / "bin/python", "packages": ["hashed==1.0"], "index": index.as_uri()}
+    venv = venv_template.copy(folder)
+    recipe = machine.recipe({"pip": keys | {"hashes": {"hashed": sha256(wheel)}}})
+    machine.run("apply", recipe)
+    # As if it had been killed before its last file and the journal's last lines.
+    next(venv.site.glob("hashed-*/INSTALLER")).unlink()
+    (journal,) = machine.state.glob("*/runs/1/journal.jsonl")
+    lines = journal.read_text().splitlines(keepends=True)
+    journal.write_text("".join(takewhile(lambda line: '"event":"end"' not in line, lines)))
+    (journal.parents[2] / "owned.json").unlink()
+    assert re.search("--require-hashes.*--force-reinstall", machine.run("apply", recipe).output)
+    assert pip.installed(venv.python)["hashed"] == "1.0"
 
 
 @pytest.mark.parametrize("count", MOMENTS)

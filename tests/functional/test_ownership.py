@@ -1,12 +1,9 @@
 """Edited recipes: leftovers, --prune, `remove` and --replace, on files."""
 
+from rigs.machine import file
 from rigs import archives
 from rigs.documents import changes
 from rigs.tree import sha256, shape, snapshot, touched
-
-
-def file(name, content="new\n", **keys):
-    return {"file": {"path": f"~/{name}", "content": content, **keys}}
 
 
 def block(name):

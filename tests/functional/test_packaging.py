@@ -15,6 +15,7 @@ from rigs.tree import sha256, snapshot
 COMMITTED = 1_700_000_000
 COLLECTION = "ansible_collections/provision/fleet"
 LEFT_BY_RUNS = ("examples/fleet/review.md", f"ansible/{COLLECTION}/plugins/__pycache__/a.pyc")
+PROGRAMS = ("bin/provision", "mkosi.postinst", "slurm-health-check")
 NOTICES = {"curl.txt": b"curl's notice\n", "zlib/LICENSE": b"zlib's notice\n"}
 WINDOWS = {"provision.exe": b"MZ program", "zlib.dll": b"MZ library"}
 
@@ -25,17 +26,25 @@ def below(prefix, files):
 
 def shipped(folder):
     found = files_below(REPOSITORY / folder, f"{folder}/")
-    return {n: data for n, data in found.items() if n not in LEFT_BY_RUNS and "__pyc" not in n}
+    kept = [n for n in found if n not in LEFT_BY_RUNS and "__pyc" not in n and "/." not in n]
+    return {name: found[name] for name in kept}
 
 
 MANUAL = {"README.md": (REPOSITORY / "README.md").read_bytes(), **shipped("docs")}
+MAN_PAGE = MANUAL.pop("docs/provision.1")
 DATA = shipped("examples") | shipped("schemas")
 
 
 def installed(binary):
+    completions = shipped("completions")
     collection = {name.split("/", 1)[1]: data for name, data in shipped("ansible").items()}
     return {
         "bin/provision": binary.read_bytes(),
+        "share/man/man1/provision.1": MAN_PAGE,
+        "share/bash-completion/completions/provision": completions["completions/provision.bash"],
+        "share/fish/vendor_completions.d/provision.fish": completions["completions/provision.fish"],
+        "share/zsh/vendor-completions/_provision": completions["completions/provision.zsh"],
+        "share/zsh/site-functions/_provision": completions["completions/provision.zsh"],
         **below("share/doc/provision", MANUAL),
         **below("share/provision", DATA),
         **below("share/ansible/collections", collection),
@@ -49,6 +58,7 @@ class Builder(Machine):
         self.tree, self.out = folder / "home/tree", folder / "home/out"
         super().__init__(self.tree / "scripts/releasing/package", folder, uid)
         sources = MANUAL | DATA | shipped("ansible") | shipped("cmake")
+        sources |= shipped("completions") | shipped("docs")
         sources |= dict.fromkeys(LEFT_BY_RUNS, b"left")
         sources["CMakeLists.txt"] = (REPOSITORY / "CMakeLists.txt").read_bytes()
         inputs = below("tree", sources) | below("windows", WINDOWS | below("licences", NOTICES))
@@ -95,7 +105,7 @@ def test_cmake_installs_below_destdir(binary, machine):
     assert files_below(stage) == below(str(prefix)[1:], installed(binary))
     staged = stage / prefix.relative_to("/")
     for name, entry in snapshot(staged).items():
-        is_searchable = entry.type == "d" or name == "bin/provision"
+        is_searchable = entry.type == "d" or name.endswith(PROGRAMS)
         assert entry.mode == (0o755 if is_searchable else 0o644), name
     example = staged / "share/provision/examples/quickstart.yaml"
     machine.execute(staged / "bin/provision", "validate", example)
@@ -133,7 +143,7 @@ def test_the_zip_holds_the_windows_folder_and_the_manual(out):
 def test_members_are_roots_readable_and_as_old_as_the_commit(out, form):
     owner = "" if form == "zip" else "root:root 0:0"
     for name, member in packages.members(packages.find(out, form)).items():
-        mode = "-rwxr-xr-x" if name.endswith("/bin/provision") else "-rw-r--r--"
+        mode = "-rwxr-xr-x" if name.endswith(PROGRAMS) else "-rw-r--r--"
         assert member[:3] in ((mode, owner, COMMITTED), ("drwxr-xr-x", owner, COMMITTED)), name
 
 

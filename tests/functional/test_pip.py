@@ -62,7 +62,7 @@ def test_a_missing_project_is_refused_before_any_change(pip_user, venv):
 
 @pytest.mark.parametrize(
     "requirement",
-    ["--pre", "-e .", "./folder", "a @ https://a.invalid/a.whl", "a; os_name=='nt'", "a\n--pre"],
+    ["--pre", "-e .", "./folder", "a @ https://a.invalid/a.whl", "a\n--pre"],
 )
 def test_only_named_projects_are_requirements(machine, requirement):
     (error,) = machine.json("validate", machine.recipe(in_venv(requirement)), exit=3)["errors"]

@@ -240,6 +240,7 @@ def test_the_resumed_run_has_the_same_recipe_choices_and_network(live, scratch, 
         env = {"SUDO_USER": USER, "NETRC": "/tmp/netrc", "SSL_CERT_FILE": "/tmp/ca.pem"}
         env["https_proxy"] = proxy.url.replace("//", "//{}:{}@".format(*secret))
         flags = ["--set", "name=it's 100%", "--with", "kit", "--cache-dir", "tmp/cache"]
+        flags += ["--junit", "srv/checks.xml"]
         flags += ["--mirror", f"https://vendor.invalid={server.url}", "--reboot"]
         assert live.json("apply", source, *flags, input=text, env=env, exit=4)["reboot"]["started"]
 
@@ -247,7 +248,9 @@ def test_the_resumed_run_has_the_same_recipe_choices_and_network(live, scratch, 
         assert mode_of(live.root / KEPT) == 0o700
         assert "pr0xy" not in (live.root / RESUME_UNIT).read_text()
         (live.root / "usr/local/bin/provision").unlink()
+        (live.root / "srv/checks.xml").unlink()
         live.resume()
+    assert (live.root / "srv/checks.xml").exists()
     result = live.root / "home" / USER / "it's 100%"
     assert (result.read_text(), owner_of(result)) == ("kit", USER_IDS)
     assert (live.root / "srv/late").exists()

@@ -119,6 +119,8 @@ def facts(machine):
         ({"os": "ubuntu", "release": "20.04"}, False),
         ({"codename": "bionic", "arch": ["aarch64", "x86_64"]}, True),
         ({"arch": "aarch64"}, False),
+        ({"arch": "x64"}, True),
+        ({"os": ["alinux", "sled"]}, False),
         ({"wsl": True, "container": False, "image": False}, True),
         ({"wsl": False}, False),
         ({"gpu": True}, False),

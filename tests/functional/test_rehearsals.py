@@ -106,7 +106,7 @@ def test_a_driver_stack_has_nothing_to_prune_and_can_be_taken_back(image, stage_
     recipe = stage.system_side_of("ubuntu1804-cuda10.1-tf2.1")
     image.run("apply", recipe)
     assert changes(image.json("plan", recipe, "--prune")) == []
-    print(image.run(way_back, *([recipe] if way_back == "remove" else [])).output)
+    image.run(way_back, *([recipe] if way_back == "remove" else []))
     assert (installed(image), [shape(folder) for folder in folders]) == before
     assert image.marked("hold") == []
 

@@ -7,14 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from rigs.machine import file
 from rigs.documents import changes
 from rigs.machine import Machine
 from rigs.tree import mode_of, snapshot, touched
 from rigs.watch import started
-
-
-def file(name, content="new\n", **keys):
-    return {"file": {"path": f"~/{name}", "content": content, **keys}}
 
 
 def shell(script, creates, **keys):

@@ -205,7 +205,8 @@ def test_its_layout_does_not_matter(machine, encoding):
 @pytest.mark.parametrize("flags", [("--set", "word=b"), ("--with", "more"), ("--root", "/")])
 def test_flags_cannot_change_it(machine, flags):
     recipe = machine.recipe(file("made"), vars={"word": "a"}, extras={"more": {"resources": []}})
-    assert "plan" in refusal(machine, saved(machine, recipe), *flags)
+    words = "made for a machine" if "--root" in flags else "would change a saved plan"
+    assert words in refusal(machine, saved(machine, recipe), *flags)
 
 
 def test_what_cannot_be_saved_is_refused(machine):

@@ -60,6 +60,8 @@ conda_env: {{name: a, channels: [conda-forge], packages: [python=3.11], cuda: 11
 conda_env: {{prefix: /opt/a, packages: [a], shell_init: [bash, zsh, fish]}}
 conda_env: {{name: a, state: absent}}
 pip: {{env: a, packages: ["a[b]>=1,<2"], index: "{URL}"}}
+pip: {{env: a, packages: [a], extra_indexes: ["{URL}"], find_links: [b], constraints: ["c<2"]}}
+pip: {{env: a, packages: [a==1], hashes: {{a: {HASH}}}, options: [--pre]}}
 pip: {{python: /a/python, packages: [a], user: true, state: absent}}
 environment: {{name: a, set: {{A: b, C: 1, D: true}}, shells: [fish]}}
 environment: {{name: a, scope: conda, env: a, prepend: {{A: [/a]}}, append: {{A: [/b]}}}}

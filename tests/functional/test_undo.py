@@ -5,14 +5,11 @@ import os
 
 import pytest
 
+from rigs.machine import file
 from rigs import archives
 from rigs.documents import changes
 from rigs.tree import changed, mode_of, sha256, shape, snapshot, touched
 from rigs.watch import started
-
-
-def file(name, content="new\n", **keys):
-    return {"file": {"path": f"~/{name}", "content": content, **keys}}
 
 
 def block(content, name="data"):

@@ -159,7 +159,8 @@ def test_nothing_is_written_or_removed_through_a_planted_link(windows):
         "may have planted" in windows.execute(*windows.command("apply", recipe), exit=None).stderr
     )
     removal = windows.recipe({"directory": {"path": r"C:\Tools", "state": "absent"}})
-    windows.execute(*windows.command("apply", removal, "--allow-destructive"), exit=None)
+    result = windows.execute(*windows.command("apply", removal, "--allow-destructive"), exit=None)
+    assert not windows.file("C:/Tools").exists() or "may have planted" in result.stderr
     assert list(kept.parent.iterdir()) == [kept]
 
 

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <map>
+#include <optional>
+#include <string>
 #include <string_view>
 
 namespace provision::versions {
 
-// Checks the syntax of an environment marker: python_version < "3.9" and os_name != "nt".
-// Throws an Error whose message is the reason alone.
-void require_valid_marker(std::string_view text);
+using MarkerValues = std::map<std::string, std::string>;
+
+// Evaluates an environment marker: python_version < "3.9" and os_name != "nt". Unset if that hangs
+// on a variable that `values` lacks. Throws an Error, whose message is the reason alone, for wrong
+// syntax.
+std::optional<bool> evaluate_marker(std::string_view text, const MarkerValues& values);
 
 }  // namespace provision::versions

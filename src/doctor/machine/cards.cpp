@@ -117,7 +117,7 @@ std::string driver_in_effect(const Scene& scene) {
   if (is_compat) {
     return library->version;
   }
-  return leading_version(facts.driver_on_disk.empty() ? facts.driver : facts.driver_on_disk);
+  return leading_version(facts.installed_driver());
 }
 
 }  // namespace

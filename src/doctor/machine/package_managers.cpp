@@ -163,7 +163,7 @@ bool may_trust(const Scene& scene, const AptSource& source, const fetch::Fingerp
 // Without its scheme or a last slash.
 std::string address_of(const std::string& url) {
   const std::string rest = url.substr(url.find(':') + 1);
-  return rest.substr(0, rest.find_last_not_of('/') + 1);
+  return without_trailing_slashes(rest);
 }
 
 void check_key(Scene& scene, const Sources& sources, const AptSource& source,

@@ -221,9 +221,7 @@ bool Scene::has_found(const std::string& id) const {
 }
 
 void Scene::note(const std::string& text) {
-  if (!includes(result.diagnosis.notes, text)) {
-    result.diagnosis.notes.push_back(text);
-  }
+  add_once(result.diagnosis.notes, text);
 }
 
 std::string describe(const Library& library) {

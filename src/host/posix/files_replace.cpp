@@ -31,7 +31,7 @@ class Staged {
     m_place.require(m_attempt);
     require_replaceable();
     m_name = make_with_unique_name(
-        ".provision-", [&](const std::string& name) { return make(m_place.folder, name); },
+        k_temporary_prefix, [&](const std::string& name) { return make(m_place.folder, name); },
         m_attempt);
   }
   Staged(const Staged&) = delete;

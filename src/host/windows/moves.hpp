@@ -1,11 +1,10 @@
 #pragma once
 
+#include "host/files.hpp"
 #include "host/windows/walk.hpp"
 
 // Renaming and deleting, where another program may have the file open.
 namespace provision::host {
-
-inline constexpr std::string_view k_temporary_prefix = ".provision-";
 
 // Offers names in `folder` until `make` finds one free, and returns that one. `make` answers as a
 // system call does.

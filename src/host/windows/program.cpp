@@ -1,7 +1,7 @@
 #include "host/windows/program.hpp"
 
-#include "base/path_list.hpp"
 #include "base/windows_quote.hpp"
+#include "host/dll_folders.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"
 #include "host/system.hpp"
@@ -43,15 +43,6 @@ std::optional<Path> program_at(const Path& path) {
   return std::nullopt;
 }
 
-std::vector<Path> folders_of(const std::string& search_path) {
-  std::vector<Path> folders;
-  for (const auto& entry : split_path_list(search_path)) {
-    Problems().attempt({}, [&] { folders.emplace_back(replace_all(entry, "\"", "")); });
-  }
-  std::erase_if(folders, [](const Path& folder) { return !folder.is_windows(); });
-  return folders;
-}
-
 Path find_program(const std::string& name, const Path& folder, const Variables& variables,
                   const Attempt& attempt) {
   if (name.find_first_of("\\/") != std::string::npos) {
@@ -60,8 +51,8 @@ Path find_program(const std::string& name, const Path& folder, const Variables& 
   const auto given = variables.find("PATH");
   const std::string search_path =
       (given != variables.end() ? given->second + ";" : "") + system_folder().str();
-  for (const auto& each : folders_of(search_path)) {
-    if (const auto found = program_at(each / name)) {
+  for (const auto& each : folders_on_path(search_path)) {
+    if (const auto found = program_at(Path(each) / name)) {
       return *found;
     }
   }

@@ -53,7 +53,7 @@ std::string past_mirror_list(const std::string& url, const host::FileView& files
     }
     for (const auto& line : split_lines(files.read(list).value_or(""))) {
       if (const Strings words = split_words(line); !words.empty() && !line.starts_with('#')) {
-        return words[0].substr(0, words[0].find_last_not_of('/') + 1) + url.substr(end);
+        return without_trailing_slashes(words[0]) + url.substr(end);
       }
     }
   }

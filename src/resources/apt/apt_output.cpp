@@ -56,9 +56,7 @@ std::vector<PackageChange> parse_simulation(std::string_view output) {
     if (words[0] == "Inst" && next < words.size()) {
       change.to = words[next].substr(1);
     }
-    change.lowers =
-        !change.from.empty() && !change.to.empty() &&
-        Version::parse(Scheme::deb, change.to) < Version::parse(Scheme::deb, change.from);
+    change.lowers = is_downgrade(Scheme::deb, change.from, change.to);
   }
   std::vector<PackageChange> sorted;
   sorted.reserve(changes.size());

@@ -74,7 +74,7 @@ class Setup {
       std::string address = m_bench.reach(word);
       m_is_remote = m_is_remote || !address.starts_with("file:");
       if (ours) {
-        m_our_addresses.push_back(address.substr(0, address.find_last_not_of('/') + 1));
+        m_our_addresses.push_back(without_trailing_slashes(address));
       }
       return address;
     }

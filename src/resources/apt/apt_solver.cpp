@@ -47,7 +47,7 @@ Strings install_command(const PackageOptions& options, const Strings& flags, con
 // The version to ask for; empty for a virtual package.
 std::string choose_version(const PackageRequest& request, const AptPolicy* policy) {
   if (policy == nullptr) {
-    throw Error(fmt::format("apt knows no package '{}'", request.name),
+    throw Error(not_offered("apt", request.name),
                 "check the name, and add the repository that has it");
   }
   if (policy->versions.empty()) {
@@ -82,7 +82,7 @@ std::string choose_version(const PackageRequest& request, const AptPolicy* polic
   throw Error(
       pinned
           ? fmt::format("apt's pins keep {} from a version that is {}", request.name, range.str())
-          : fmt::format("apt has no version {} of {}", range.str(), request.name),
+          : not_offered("apt", request.name, range.str()),
       (pinned ? "name an exact version to override them: " : "it offers ") + join(offered, ", "));
 }
 
@@ -107,9 +107,7 @@ Strings choose_targets(const PackageTransaction& transaction, const PackageWork&
   for (const auto& request : work.install) {
     problems.attempt(request.position, [&] {
       if (request.file) {
-        services.downloader.fetch({*request.file});
-        services.bench.put_copy(user, deb_name(request),
-                                services.downloader.cache().place_of(request.file->sha256));
+        services.bench.put_copy(user, deb_name(request), services.obtain(*request.file));
       }
       const auto found = policies.find(request.name);
       const AptPolicy* policy = found == policies.end() ? nullptr : &found->second;

@@ -78,7 +78,7 @@ std::string identity_of(const AptSource& source) {
   std::string address = source.url.substr(source.url.find(':') + 1);
   address.erase(0, address.find_first_not_of('/'));
   address.erase(0, address.substr(0, address.find('/')).rfind('@') + 1);
-  return address.substr(0, address.find_last_not_of('/') + 1) + " " + source.suite;
+  return without_trailing_slashes(address) + " " + source.suite;
 }
 
 std::string key_of(const AptSource& source) {

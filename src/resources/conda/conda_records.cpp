@@ -9,10 +9,6 @@
 namespace provision::resources {
 namespace {
 
-std::string name_in(const std::string& spec) {
-  return spec.substr(0, spec.find_first_of(" =<>!~["));
-}
-
 std::optional<Strings> find_list(const std::string& record, const std::string& name) {
   const std::string key = "\"" + name + "\":";
   const size_t at = record.find(key);
@@ -59,7 +55,7 @@ bool is_readable(const host::FileView& files, const CondaRecord& record) {
 Strings conda_dependencies(const host::FileView& files, const CondaRecord& record) {
   Strings names;
   for (const auto& spec : read_depends(files, record.file)) {
-    names.push_back(name_in(spec));
+    names.push_back(name_in_dependency(spec));
   }
   return names;
 }
@@ -76,7 +72,7 @@ Strings missing_conda_dependencies(const host::FileView& files, const CondaRecor
     const auto record = records.find(names[i]);
     for (const auto& spec :
          record == records.end() ? Strings{} : read_depends(files, record->second.file)) {
-      const std::string name = name_in(spec);
+      const std::string name = name_in_dependency(spec);
       // "__cuda" and its like describe the machine. Some tools make python need pip, and some not.
       const bool optional = name.starts_with("__") || contains(spec, "when=") ||
                             (name == "pip" && names[i] == "python");
@@ -86,6 +82,10 @@ Strings missing_conda_dependencies(const host::FileView& files, const CondaRecor
     }
   }
   return missing;
+}
+
+std::string name_in_dependency(const std::string& spec) {
+  return spec.substr(0, spec.find_first_of(" =<>!~["));
 }
 
 }  // namespace provision::resources

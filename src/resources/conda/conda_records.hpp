@@ -21,6 +21,7 @@ CondaRecords read_conda_records(const host::FileView& files, const Path& prefix)
 
 // A kill can cut a record short.
 bool is_readable(const host::FileView& files, const CondaRecord& record);
+std::string name_in_dependency(const std::string& spec);
 // The names that a package depends on.
 Strings conda_dependencies(const host::FileView& files, const CondaRecord& record);
 // What a package installed, relative to the prefix.

@@ -8,6 +8,7 @@
 #include "base/json_depth.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
+#include "resources/conda/conda_records.hpp"
 #include "resources/conda/conda_tool.hpp"
 
 namespace provision::resources {
@@ -67,8 +68,7 @@ Path program_for_solving(const CondaTool& tool, const User& user, const Services
   const host::Files files = host::Files(services.bench.on_this_machine(folder)).as(user);
   if (!files.inspect(program).exists()) {
     for (const auto& unpack : bootstrap_archives(*tool.bootstrap, program)) {
-      services.downloader.fetch({unpack.archive});
-      const Path archive = services.downloader.cache().place_of(unpack.archive.sha256);
+      const Path archive = services.obtain(unpack.archive);
       fetch::unpack(archive, fetch::index_archive(archive), unpack.layout, {}, files,
                     [](const Path&) {});
     }
@@ -103,8 +103,7 @@ Solution read_solution(const Json& answer) {
     PackageChange& change = changes[record.at("name")];
     change.to = record.at("version");
     change.build = record.value("build_string", record.value("build", ""));
-    change.lowers = !change.from.empty() && Version::parse(Scheme::conda, change.to) <
-                                                Version::parse(Scheme::conda, change.from);
+    change.lowers = is_downgrade(Scheme::conda, change.from, change.to);
   }
   Solution solution;
   for (auto& [name, change] : changes) {
@@ -130,7 +129,7 @@ std::vector<LockedPackage> read_packages(const Json& answer, const CondaTool& to
     LockedPackage package{record.at("name"), record.at("version"), record.at("build"), file};
     package.file.url = services.bench.unreach(url);
     for (const auto& spec : record.value("depends", Strings{})) {
-      package.needs.push_back(spec.substr(0, spec.find_first_of(" =<>!~[")));
+      package.needs.push_back(name_in_dependency(spec));
     }
     packages.push_back(package);
   }
@@ -173,7 +172,7 @@ void ask(const Question& question, const User& user, const Services& services,
   const CommandResult result = bench.probe(command, user);
   services.events(Trace{result.err});
   const std::string json = result.out.substr(std::min(result.out.find('{'), result.out.size()));
-  const Json answer = is_shallow_json(json) ? Json::parse(json, nullptr, false) : Json();
+  const auto answer = parse_leniently<Json>(json);
   try {
     if (!result.ok() || !answer.is_object()) {
       throw explain_failure(tool, result, answer);

@@ -16,7 +16,7 @@ Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbe
 Command conda_command(const CondaTransaction& transaction, const Solution& solution, bool exists,
                       const User& user, Workbench& bench);
 
-// What makes `solution` so with no solver: one command that installs, then one that removes.
+// What makes `solution` so with no solver: commands that install or reinstall, and remove.
 std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction,
                                              const Solution& solution, Workbench& bench);
 Command forcing_conda_command(Strings arguments, const CondaTransaction& transaction,

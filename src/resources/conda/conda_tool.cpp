@@ -132,7 +132,8 @@ class Finder {
   std::optional<Path> m_home;
 };
 
-// Where the tool looks for environments by name, in its order.
+}  // namespace
+
 std::vector<Path> environment_folders(const CondaTool& tool, const User& user,
                                       const Machine& machine) {
   const auto is_absolute = [&](const std::string& folder) {
@@ -165,8 +166,6 @@ std::vector<Path> environment_folders(const CondaTool& tool, const User& user,
   append(folders, {tool.root / "envs", user.home / ".conda/envs"});
   return folders;
 }
-
-}  // namespace
 
 const CondaTool& conda_tool_for(const User& user, Setting& setting) {
   auto found = setting.conda_tools.find(user.name);

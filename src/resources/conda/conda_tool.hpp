@@ -14,6 +14,9 @@ const CondaTool& conda_tool_for(const User& user, Setting& setting);
 // The archives that put provision's own micromamba at `program`.
 std::vector<Unpack> bootstrap_archives(const Micromamba& micromamba, const Path& program);
 
+// Where the tool looks for environments by name, in its order.
+std::vector<Path> environment_folders(const CondaTool& tool, const User& user,
+                                      const Machine& machine);
 // Where an environment is, or will be. `env` is a name, or a path.
 Path conda_prefix(const Value& env, const Resource& resource, Setting& setting);
 bool is_conda_environment(const host::FileView& files, const Path& prefix);

@@ -2,6 +2,7 @@
 
 #include "resources/files/file_planner.hpp"
 #include "resources/kernel/module_goals.hpp"
+#include "resources/system/commands.hpp"
 
 namespace provision::resources {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "host/system_path.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/kernel/module_goals.hpp"
 #include "resources/keys.hpp"
+#include "resources/system/commands.hpp"
 #include "resources/system/reboot.hpp"
 
 namespace provision::resources {
@@ -167,25 +167,8 @@ bool is_loaded(const std::string& module, const Machine& machine) {
     return module == "nouveau" ? machine.facts.nouveau
                                : module == "nvidia" && !machine.facts.driver.empty();
   }
-  const Path folder = Path("/sys/module") / replace_all(module, "-", "_");
+  const Path folder = host::sys_folder(module);
   return !machine.facts.image && machine.files(machine.self).inspect(folder).exists();
-}
-
-Command system_command(Strings arguments) {
-  return {std::move(arguments), {{"PATH", host::k_system_path}}, {"LD_LIBRARY_PATH"}};
-}
-
-void add_command(Step& step, Strings arguments, Guard guard) {
-  step.needs_root = true;
-  step.reversible = false;
-  step.commands.push_back(arguments);
-  step.operations.emplace_back(RunCommand{system_command(std::move(arguments)), std::move(guard)});
-}
-
-void add_refresh(Step& step, const Strings& arguments, Guard guard) {
-  add_command(step, arguments, std::move(guard));
-  std::get<RunCommand>(step.operations.back()).refreshes = true;
-  step.reversible = true;
 }
 
 Kind kernel_module_kind() {

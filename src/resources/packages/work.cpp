@@ -190,4 +190,15 @@ void require_leave(const std::vector<PackageChange>& changes, const PackageTrans
   problems.throw_if_any();
 }
 
+std::string not_offered(const std::string& tool, const std::string& name,
+                        const std::string& version) {
+  return version.empty() ? fmt::format("{} knows no package '{}'", tool, name)
+                         : fmt::format("{} has no version {} of {}", tool, version, name);
+}
+
+bool says_not_offered(const Problem& problem, const std::string& name) {
+  return contains(problem.message, not_offered("", name)) ||
+         (contains(problem.message, "has no version") && problem.message.ends_with(" of " + name));
+}
+
 }  // namespace provision::resources

@@ -49,4 +49,9 @@ bool is_asked_for(const PackageChange& change, const PackageTransaction& transac
 void require_leave(const std::vector<PackageChange>& changes, const PackageTransaction& transaction,
                    const PackageDatabase& installed);
 
+// That `tool` has nothing that fits the request, or with no `version` nothing of that name at all.
+std::string not_offered(const std::string& tool, const std::string& name,
+                        const std::string& version = "");
+bool says_not_offered(const Problem& problem, const std::string& name);
+
 }  // namespace provision::resources

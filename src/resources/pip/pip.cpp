@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include "fetch/url.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/keys.hpp"
 #include "resources/locked.hpp"
+#include "resources/pip/markers.hpp"
 #include "resources/pip/pip_lock.hpp"
 #include "resources/pip/pip_solver.hpp"
 
@@ -24,10 +26,37 @@ class PipGoal final : public Goal {
     if (!absent) {
       wants.packages = m_transaction;
       wants.origins = {m_transaction.index};
+      append(wants.origins, m_transaction.extra_indexes);
+      append(wants.origins, m_transaction.find_links);
     }
   }
 
   void plan(Step& step, Context& context) const override {
+    PipGoal needed(what_applies(step, context));
+    needed.absent = absent;
+    needed.plan_requirements(step, context);
+  }
+
+ private:
+  // Without its Python, a marker on the version is left to pip.
+  PipTransaction what_applies(const Step& step, Context& context) const {
+    PipTransaction transaction = m_transaction;
+    std::optional<std::string> python;
+    std::erase_if(transaction.requirements, [&](const std::string& text) {
+      if (!contains(text, ";")) {
+        return false;
+      }
+      python = python ? python : version_of_python(context.files(step.user), transaction.python);
+      const auto holds = marker_holds(PipRequirement::parse(text), context.machine.facts, *python);
+      if (!holds && !python->empty()) {
+        context.warnings.push_back("this is left out, as its marker cannot be judged: " + text);
+      }
+      return !holds.value_or(python->empty());
+    });
+    return transaction;
+  }
+
+  void plan_requirements(Step& step, Context& context) const {
     const ProjectedView files = context.files(step.user);
     const SitePackages site(files, m_transaction, step.user);
     const Path python = files.locate(m_transaction.python);
@@ -56,7 +85,6 @@ class PipGoal final : public Goal {
         {files.resolve(site.destination().parent()), cause_of(step)});
   }
 
- private:
   void plan_locked(Step& step, const Context& context, const LockedSet& set,
                    const Solution& solution) const {
     const auto packages = packages_in(set, solution);
@@ -88,7 +116,21 @@ class PipGoal final : public Goal {
     add_packages(step, {m_transaction, solution.value_or(Solution{})});
   }
 
+  [[nodiscard]] bool is_asked_for(const std::string& name) const {
+    return std::ranges::any_of(m_transaction.requirements, [&](const std::string& text) {
+      return PipRequirement::parse(text).name() == name;
+    });
+  }
+
   void compare(Step& step, const SitePackages& site) const {
+    for (const auto& text : absent ? Strings{} : m_transaction.constraints) {
+      if (const auto bound = PipRequirement::parse(text);
+          bound.marker().empty() && is_asked_for(bound.name()) &&
+          !site.version_of(bound.name()).empty() && !site.meets(bound)) {
+        step.found(Action::change, fmt::format("{} is {}, which is not {}", bound.name(),
+                                               site.version_of(bound.name()), text));
+      }
+    }
     std::vector<PipRequirement> requirements;
     for (const auto& text : m_transaction.requirements) {
       const PipRequirement& requirement = requirements.emplace_back(PipRequirement::parse(text));
@@ -125,6 +167,48 @@ class PipGoal final : public Goal {
   PipTransaction m_transaction;
 };
 
+PipTransaction transaction_of(const Resource& resource, const Path& python) {
+  const Value& keys = resource.keys;
+  PipTransaction transaction{.python = python,
+                             .requirements = keys["packages"].texts(),
+                             .index = keys["index"].text,
+                             .user_site = keys["user"].flag() == true,
+                             .absent = resource.is_absent(),
+                             .extra_indexes = keys["extra_indexes"].texts(),
+                             .constraints = keys["constraints"].texts(),
+                             .options = keys["options"].texts()};
+  for (const auto& place : keys["find_links"].texts()) {
+    transaction.find_links.push_back(
+        contains(place, "://") ? place : fetch::file_url(resource.folder.at(place)));
+  }
+  for (const auto& project : keys["hashes"].items) {
+    append(transaction.hashes[normalize_python_name(project.key)], project.texts());
+  }
+  for (const auto& item : keys["packages"].each()) {
+    const std::string name = PipRequirement::parse(item.text).name();
+    if (!transaction.hashes.empty() && !transaction.hashes.contains(name)) {
+      throw Error(fmt::format("'hashes' has none for {}", name),
+                  "pip takes hashes for all packages and their dependencies, or for none",
+                  item.position);
+    }
+  }
+  return transaction;
+}
+
+// Resources share a run of pip only where all but their requirements agree.
+std::string batch_of(const PipTransaction& transaction) {
+  Strings more;
+  for (const Strings* list : {&transaction.extra_indexes, &transaction.find_links,
+                              &transaction.constraints, &transaction.options}) {
+    more.push_back(join(*list, " "));
+  }
+  for (const auto& [name, hashes] : transaction.hashes) {
+    more.push_back(name + " " + join(hashes, " "));
+  }
+  return fmt::format("pip {} {} {} {}|{}", transaction.python.str(), transaction.index,
+                     transaction.user_site, transaction.absent, join(more, "|"));
+}
+
 Goals pip_goals(const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
   const Value& keys = resource.keys;
@@ -134,8 +218,7 @@ Goals pip_goals(const Resource& resource, Setting& setting) {
   if (keys.has("env") && !resource.is_absent()) {
     require_conda_environment(prefix, keys["env"], setting);
   }
-  const PipTransaction transaction{python, keys["packages"].texts(), keys["index"].text,
-                                   keys["user"].flag() == true, resource.is_absent()};
+  const PipTransaction transaction = transaction_of(resource, python);
   const bool named = keys.has("env") && keys["env"].text.find_first_of("/\\") == std::string::npos;
   auto goal = std::make_unique<PipGoal>(transaction);
   goal->outline.title =
@@ -146,20 +229,42 @@ Goals pip_goals(const Resource& resource, Setting& setting) {
     goal->outline.user = machine.target_user();
   }
   for (const auto& text : transaction.requirements) {
-    goal->claims.push_back(python_package_claim(PipRequirement::parse(text).name(),
-                                                keys.has("env") ? prefix : python));
+    if (const auto requirement = PipRequirement::parse(text);
+        marker_holds(requirement, machine.facts, "") != false) {
+      goal->claims.push_back(
+          python_package_claim(requirement.name(), keys.has("env") ? prefix : python));
+    }
   }
   goal->provides = goal->claims;
   goal->places = {python};
-  goal->batch = fmt::format("pip {} {} {} {}", python.str(), transaction.index,
-                            transaction.user_site, transaction.absent);
+  goal->batch = batch_of(transaction);
   return only(std::move(goal));
 }
 
 void check_requirement(const std::string& text) {
-  if (!PipRequirement::parse(text).marker().empty()) {
-    throw Error("a requirement here takes no marker",
-                "use `when` to limit the resource to some machines");
+  PipRequirement::parse(text);
+}
+
+void check_constraint(const std::string& text) {
+  if (!PipRequirement::parse(text).extras().empty()) {
+    throw Error("a constraint takes no extras", "leave out what is in brackets");
+  }
+}
+
+void check_place(const std::string& text) {
+  if (contains(text, "://")) {
+    url_shape().check(text);
+  }
+}
+
+void check_option(const std::string& text) {
+  const Strings known{"--pre",        "--no-index",     "--prefer-binary",
+                      "--no-binary=", "--only-binary=", "--trusted-host="};
+  const size_t end = std::min(text.find('='), text.size() - 1) + 1;
+  if (!includes(known, text.substr(0, end)) ||
+      (contains(text, "=") && !is_word(text.substr(end), "._-,:[]"))) {
+    throw Error(fmt::format("'{}' is not an option that pip is given here", text),
+                "choose from: " + join(known, ", "));
   }
 }
 
@@ -175,6 +280,14 @@ Kind pip_kind() {
                   required("packages", one_or_list(text(check_requirement)),
                            "Requirements, such as numpy<2."),
                   key("index", url_shape(), "An index in place of PyPI."),
+                  key("extra_indexes", one_or_list(url_shape()), "More indexes, of equal rank."),
+                  key("find_links", one_or_list(text(check_place)),
+                      "Pages or folders that hold packages."),
+                  key("constraints", list(text(check_constraint)),
+                      "Bounds on packages, which do not ask for them."),
+                  key("hashes", map(one_or_list(sha256_shape()), word("a project's name", "._-")),
+                      "Project to the SHA-256 of each file that may be installed."),
+                  key("options", list(text(check_option)), "Of pip's, such as --pre."),
                   key("user", flag(), "Installs in the user's site folder."),
               },
               {one_of({"env", "python"}), apart({"env", "python"})}),

@@ -77,10 +77,33 @@ class Locker {
   [[nodiscard]] LockedPackage package(const std::string& project, const std::string& version,
                                       Download file) const {
     const std::string name = normalize_python_name(project);
-    const std::string& index = m_transaction.index;
-    file.url =
-        fmt::format("{}/{}/", redact(index.substr(0, index.find_last_not_of('/') + 1)), name);
+    file.url = redact(page_for(name, file.link));
     return {name, version, "", std::move(file)};
+  }
+
+  // pip does not say where it found a file.
+  [[nodiscard]] std::string page_for(const std::string& name, const std::string& file) const {
+    constexpr size_t k_largest_page = size_t{64} << 20U;
+    const auto page_in = [&](const std::string& index) {
+      return fmt::format("{}/{}/", without_trailing_slashes(index), name);
+    };
+    Strings pages = m_transaction.find_links;
+    std::ranges::transform(m_transaction.extra_indexes, std::back_inserter(pages), page_in);
+    for (const auto& page : pages) {
+      const auto folder = fetch::local_path_of(page);
+      if (folder && includes(m_transaction.find_links, page)) {
+        throw Error("packages from the folder " + folder->str() + " cannot be locked",
+                    "put them on an index");
+      }
+      std::string text;
+      Problems().attempt({}, [&] {
+        text = m_services.downloader.read(page + (folder ? "index.html" : ""), k_largest_page);
+      });
+      if (fetch::link_in(text, page, file)) {
+        return page;
+      }
+    }
+    return page_in(m_transaction.index);
   }
 
   [[nodiscard]] std::vector<LockedPackage> read_report(const Json& report) const {

@@ -13,6 +13,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view k_constraints = "pip-constraints.txt";
+constexpr std::string_view k_hashes = "pip-hashes.txt";
 
 std::optional<Version> python_version(const std::string& text) {
   try {
@@ -33,15 +34,49 @@ Solution removals_of(const PipTransaction& transaction, const SitePackages& site
   return solution;
 }
 
+Strings source_arguments(const PipTransaction& transaction, Workbench& bench) {
+  Strings arguments = transaction.options;
+  const auto is_in_reach = [&](const std::string& address) {
+    return !bench.network().offline || address.starts_with("file:");
+  };
+  const std::string index = bench.reach(transaction.index.empty() ? k_pypi : transaction.index);
+  if (!is_in_reach(index)) {
+    arguments.emplace_back("--no-index");
+  } else if (index != k_pypi || !transaction.index.empty()) {
+    append(arguments, {"--index-url", index});
+  }
+  for (const auto& [flag, places] : {std::pair{"--extra-index-url", &transaction.extra_indexes},
+                                     std::pair{"--find-links", &transaction.find_links}}) {
+    for (const auto& place : *places) {
+      if (const std::string address = bench.reach(place); is_in_reach(address)) {
+        append(arguments, {flag, address});
+      }
+    }
+  }
+  return arguments;
+}
+
+// pip takes hashes only from a file.
+std::string hashed_requirements(const PipTransaction& transaction) {
+  std::string text;
+  for (const auto& requirement : transaction.requirements) {
+    text += requirement;
+    const auto found = transaction.hashes.find(PipRequirement::parse(requirement).name());
+    for (const auto& hash : found != transaction.hashes.end() ? found->second : Strings{}) {
+      text += " --hash=sha256:" + Sha256::parse(hash).hex();
+    }
+    text += "\n";
+  }
+  return text;
+}
+
 Solution read_report(const Json& report, const SitePackages& site, const Services& services) {
   Solution solution{.is_prebuilt = true};
   for (const auto& item : report.at("install")) {
     const std::string name =
         normalize_python_name(item.at("metadata").at("name").get<std::string>());
     PackageChange change{name, site.version_of(name), item.at("metadata").at("version")};
-    const auto from = python_version(change.from);
-    const auto to = python_version(change.to);
-    change.lowers = from && to && *to < *from;
+    change.lowers = is_downgrade(Scheme::pep440, change.from, change.to);
     solution.changes.push_back(change);
     // The report gives no sizes. A server that only pip's own settings reach leaves them unknown.
     const std::string url = item.at("download_info").at("url");
@@ -62,7 +97,8 @@ void require_no_clash_with_conda(const PipTransaction& transaction, const SitePa
   for (const auto& text : transaction.requirements) {
     const PipRequirement requirement = PipRequirement::parse(text);
     const auto found = held.find(requirement.name());
-    if (found != held.end() && (transaction.absent || !site.meets(requirement))) {
+    if (found != held.end() && requirement.marker().empty() &&
+        (transaction.absent || !site.meets(requirement))) {
       throw Error(fmt::format("conda installed {} {}, and pip is asked {} {}", found->first,
                               found->second, transaction.absent ? "to remove" : "for", text),
                   "pip is held to what conda installed; ask conda_env for the change");
@@ -76,19 +112,20 @@ Strings pip_arguments(const PipTransaction& transaction, const Solution* solutio
   if (transaction.absent) {
     append(arguments, {"uninstall", "--yes"});
   } else {
-    const std::string index = bench.reach(transaction.index.empty() ? k_pypi : transaction.index);
     arguments.emplace_back("install");
-    if (bench.network().offline && !index.starts_with("file:")) {
-      arguments.emplace_back("--no-index");
-    } else if (index != k_pypi || !transaction.index.empty()) {
-      append(arguments, {"--index-url", index});
-    }
+    append(arguments, source_arguments(transaction, bench));
     if (transaction.user_site) {
       arguments.emplace_back("--user");
     }
     append(arguments, solution != nullptr ? Strings{"--no-deps"}
                                           : Strings{"--constraint", fmt::format("{}/{}", k_scratch,
                                                                                 k_constraints)});
+    // With hashes every version is pinned, so the file comes to just the solution.
+    if (!transaction.hashes.empty()) {
+      append(arguments,
+             {"--require-hashes", "--requirement", fmt::format("{}/{}", k_scratch, k_hashes)});
+      return arguments;
+    }
   }
   if (solution == nullptr) {
     append(arguments, transaction.requirements);
@@ -121,7 +158,10 @@ Command pip_command(Strings arguments, const PipTransaction& transaction, const 
   for (const auto& [name, version] : site.installed_by_conda()) {
     constraints += python_version(version) ? fmt::format("{}=={}\n", name, version) : "";
   }
-  bench.put(user, k_constraints, constraints);
+  bench.put(user, k_constraints, constraints + join(transaction.constraints, "\n"));
+  if (!transaction.hashes.empty()) {
+    bench.put(user, k_hashes, hashed_requirements(transaction));
+  }
   Command command{std::move(arguments),
                   {{"PIP_CACHE_DIR", bench.cache(user, "pip").str()},
                    {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},

@@ -52,7 +52,8 @@ Inventory inventory_of(const PipTransaction& transaction, const host::FileView& 
                        const User& user);
 std::string state_in(const Inventory& inventory, const std::string& name);
 // Adds to a step the forced change of an effect's environment or Python.
-void force_packages(Step& step, const Effect& effect, Solution solution, Context& context);
+void force_packages(Step& step, const Effect& effect, Solution solution, Context& context,
+                    bool goes_on = false);
 PackageChange change_between(const Effect& effect, const std::string& from, const std::string& to);
 
 }  // namespace provision::resources

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "base/block_search.hpp"
+#include "base/blocks.hpp"
 #include "resources/files/file_planner.hpp"
-#include "resources/kernel/module_goals.hpp"
 #include "resources/revert/parts.hpp"
+#include "resources/system/commands.hpp"
 
 namespace provision::resources {
 namespace {

@@ -13,18 +13,26 @@
 namespace provision::resources {
 namespace {
 
+constexpr const char* k_hashes_of = "hashes of ";
+
+// A step that is finished after a kill is held to the hashes that it had. Former versions have
+// none.
+void hold_to_hashes(PipTransaction& transaction, const Origin& origin, const Solution& solution) {
+  for (const auto& change : solution.changes) {
+    if (const Strings hashes = origin.means_of(k_hashes_of + change.name); !hashes.empty()) {
+      transaction.requirements.push_back(change.name + "==" + change.to);
+      transaction.hashes[change.name] = hashes;
+    }
+  }
+}
+
 bool is_conda(const Effect& effect) {
   return effect.subject != Effect::Subject::pip_package;
 }
 
 // The journal holds no credentials. A netrc can give them again.
 std::string without_secrets(const std::string& address) {
-  const size_t start = address.find("://");
-  const size_t at = address.rfind('@', address.find('/', start + 3));
-  if (start == std::string::npos || at == std::string::npos || at < start) {
-    return redact(address);
-  }
-  return redact(address.substr(0, start + 3) + address.substr(at + 1));
+  return redact(without_login(address));
 }
 
 using Needs = std::function<Strings(const std::string& name)>;
@@ -144,7 +152,12 @@ PipTransaction pip_transaction_of(const Effect& effect) {
   return {effect.place,
           {},
           join(effect.origin->means_of("index"), ""),
-          !effect.origin->means_of("user").empty()};
+          !effect.origin->means_of("user").empty(),
+          false,
+          effect.origin->means_of("extra_indexes"),
+          effect.origin->means_of("find_links"),
+          {},
+          effect.origin->means_of("options")};
 }
 
 std::map<std::string, Strings> means_of(const CondaTransaction& transaction) {
@@ -158,8 +171,20 @@ std::map<std::string, Strings> means_of(const CondaTransaction& transaction) {
 }
 
 std::map<std::string, Strings> means_of(const PipTransaction& transaction) {
-  return {{"index", {without_secrets(transaction.index)}},
-          {"user", transaction.user_site ? Strings{Effect::k_on} : Strings{}}};
+  std::map<std::string, Strings> means{
+      {"index", {without_secrets(transaction.index)}},
+      {"user", transaction.user_site ? Strings{Effect::k_on} : Strings{}},
+      {"options", transaction.options}};
+  for (const auto& [name, hashes] : transaction.hashes) {
+    means[k_hashes_of + name] = hashes;
+  }
+  for (const auto& index : transaction.extra_indexes) {
+    means["extra_indexes"].push_back(without_secrets(index));
+  }
+  for (const auto& place : transaction.find_links) {
+    means["find_links"].push_back(without_secrets(place));
+  }
+  return means;
 }
 
 Inventory inventory_of(const CondaTransaction& transaction, const host::FileView& files) {
@@ -184,16 +209,13 @@ PackageChange change_between(const Effect& effect, const std::string& from, cons
   const auto version_in = [](const std::string& state) { return state.substr(0, state.find(' ')); };
   PackageChange change{effect.name, version_in(from), version_in(to),
                        std::string(trim(to.substr(version_in(to).size())))};
-  Problems unordered;
-  unordered.attempt({}, [&] {
-    const Scheme scheme = is_conda(effect) ? Scheme::conda : Scheme::pep440;
-    change.lowers = !from.empty() && !to.empty() &&
-                    Version::parse(scheme, change.to) < Version::parse(scheme, change.from);
-  });
+  change.lowers =
+      is_downgrade(is_conda(effect) ? Scheme::conda : Scheme::pep440, change.from, change.to);
   return change;
 }
 
-void force_packages(Step& step, const Effect& effect, Solution solution, Context& context) {
+void force_packages(Step& step, const Effect& effect, Solution solution, Context& context,
+                    bool goes_on) {
   std::ranges::sort(solution.changes, {}, &PackageChange::name);
   ChangePackages change{.shown = solution, .forced = true};
   Path folder = effect.place;
@@ -202,7 +224,10 @@ void force_packages(Step& step, const Effect& effect, Solution solution, Context
     append(step.commands, forcing_conda_arguments(transaction, solution, context.bench));
     change.transaction = transaction;
   } else {
-    const PipTransaction transaction = pip_transaction_of(effect);
+    PipTransaction transaction = pip_transaction_of(effect);
+    if (goes_on) {
+      hold_to_hashes(transaction, *effect.origin, solution);
+    }
     const ProjectedView files = context.files(step.user);
     folder = files.resolve(SitePackages(files, transaction, step.user).destination());
     append(step.commands, forcing_pip_arguments(transaction, solution, context.bench));

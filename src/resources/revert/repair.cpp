@@ -24,9 +24,8 @@ void discard(const Path& path, const std::string& why, Step& step, Context& cont
   FilePlanner(step, context).project(path, {});
 }
 
-// As host::Files names what waits beside its final place.
 bool is_temporary(const std::string& name) {
-  constexpr std::string_view k_start = ".provision-";
+  constexpr std::string_view k_start = host::k_temporary_prefix;
   constexpr size_t k_digits = 8;
   return name.starts_with(k_start) && name.size() == k_start.size() + k_digits &&
          parse_number(name.substr(k_start.size()), 16);
@@ -193,7 +192,7 @@ class StepRepair final : public Goal {
     }
     if (!rest.changes.empty() && files.follow(first.place).exists()) {
       step.found(Action::change, "pip was stopped in " + context.machine.shown(first.place));
-      force_packages(step, first, rest, context);
+      force_packages(step, first, rest, context, /*goes_on=*/true);
     }
   }
 

@@ -94,12 +94,6 @@ std::set<std::string> needed_ones(const std::map<std::string, History>& historie
   return needed;
 }
 
-// The solver's words for a version that is no longer to be had.
-bool says_unavailable(const Problem& problem, const std::string& name) {
-  return contains(problem.message, "knows no package '" + name + "'") ||
-         (contains(problem.message, "has no version") && problem.message.ends_with(" of " + name));
-}
-
 // Leaves out the former versions that no repository offers any more.
 void keep_to_what_is_offered(PackageTransaction& transaction, const Services& services,
                              Strings& warnings) {
@@ -114,7 +108,7 @@ void keep_to_what_is_offered(PackageTransaction& transaction, const Services& se
     } catch (const Error& error) {
       for (auto& request : transaction.requests) {
         if (names_version(request) && std::ranges::any_of(error.problems(), [&](const auto& each) {
-              return says_unavailable(each, request.name);
+              return says_not_offered(each, request.name);
             })) {
           warnings.push_back(fmt::format("cannot take back: no repository offers {} {} any more",
                                          request.name, request.version));

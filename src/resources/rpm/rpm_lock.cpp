@@ -20,7 +20,7 @@ class Locker {
   void look_up(const std::vector<PackageChange>& changes) {
     Strings specs;
     for (const auto& change : changes) {
-      specs.push_back(replace_all(change.name, ":", "."));
+      specs.push_back(spec_of(change.name));
     }
     for (const auto& line :
          query({"--queryformat", "%{name} %{evr} %{arch} %{repoid} %{location}"}, specs)) {
@@ -168,7 +168,7 @@ std::string rpm_name_of(const LockedPackage& package) {
 RpmOrder locked_rpm_order(const Strings& files, const PackageWork& work) {
   RpmOrder order{.install = files};
   for (const auto& name : work.remove) {
-    order.remove.push_back(replace_all(name, ":", "."));
+    order.remove.push_back(spec_of(name));
   }
   return order;
 }

@@ -22,11 +22,6 @@ std::string upstream_of(const std::string& version) {
   return version.substr(start, version.find('-') - start);
 }
 
-// rpm's spelling of name:arch.
-std::string spec_of(const std::string& name) {
-  return replace_all(name, ":", ".");
-}
-
 std::string file_name(const PackageRequest& request) {
   return request.name.ends_with(".rpm") ? request.name : spec_of(request.name) + ".rpm";
 }
@@ -130,9 +125,8 @@ class Dialogue {
                   "leave that package out");
     }
     if (request.file) {
-      m_services.downloader.fetch({*request.file});
       m_services.bench.put_copy(m_services.machine.self, file_name(request),
-                                m_services.downloader.cache().place_of(request.file->sha256));
+                                m_services.obtain(*request.file));
       install(request.name, request.version, file_target(request));
     } else if (needs_version(request)) {
       const RpmBuild build = newest_for(request);
@@ -154,12 +148,11 @@ class Dialogue {
       offered.push_back(offer.version);
     }
     if (offered.empty()) {
-      throw Error(fmt::format("{} knows no package '{}'", m_tool.name, request.name),
+      throw Error(not_offered(m_tool.name, request.name),
                   "check the name, and add the repository that has it" + aside());
     }
-    throw Error(
-        fmt::format("{} has no version {} of {}", m_tool.name, request.version, request.name),
-        "it offers " + join(offered, ", ") + aside());
+    throw Error(not_offered(m_tool.name, request.name, request.version),
+                "it offers " + join(offered, ", ") + aside());
   }
 
   void install(const std::string& name, const std::string& version, const std::string& target) {
@@ -307,11 +300,7 @@ class Dialogue {
 
 std::vector<PackageChange> changes_in(const RpmTable& table, const RpmDatabase& installed) {
   std::vector<PackageChange> changes;
-  const auto add = [&](const PackageChange& change) {
-    if (!includes(changes, change)) {
-      changes.push_back(change);
-    }
-  };
+  const auto add = [&](const PackageChange& change) { add_once(changes, change); };
   for (const auto& build : table.added) {
     add({.name = installed.name_of(build), .to = build.version});
   }

@@ -55,4 +55,8 @@ VersionLocks locks_for(const PackageTransaction& transaction, const RpmDatabase&
   return locks;
 }
 
+std::string spec_of(const std::string& name) {
+  return replace_all(name, ":", ".");
+}
+
 }  // namespace provision::resources

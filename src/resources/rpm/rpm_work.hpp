@@ -12,4 +12,7 @@ PackageWork assess_rpm(const PackageTransaction& transaction, const RpmDatabase&
 // The system's locks, less those that the transaction may move.
 VersionLocks locks_for(const PackageTransaction& transaction, const RpmDatabase& installed);
 
+// rpm's spelling of name:arch.
+std::string spec_of(const std::string& name);
+
 }  // namespace provision::resources

@@ -25,10 +25,6 @@ struct ModuleState {
   std::string other_flavour;  // "open" or "proprietary", if that is loaded and the other on disk.
 };
 
-Path sys_folder(const std::string& module) {
-  return Path("/sys/module") / replace_all(module, "-", "_");
-}
-
 std::optional<std::string> unless_empty(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
@@ -46,7 +42,7 @@ std::optional<std::string> field_of(const std::string& module, const std::string
 // marks a loaded one that is not under the GPL with a P.
 std::string other_flavour(const Facts& now, const Context& context) {
   const host::FileView& files = context.machine.files(context.machine.self);
-  const auto taint = files.read(sys_folder("nvidia") / "taint");
+  const auto taint = files.read(host::sys_folder("nvidia") / "taint");
   if (!taint || now.boot_kernel.empty() || !files.follow(Path("/sbin/modinfo")).exists()) {
     return {};
   }
@@ -67,7 +63,7 @@ ModuleState state_of(const WantedModule& module, const Context& context) {
   const host::FileView& files = machine.files(machine.self);
   ModuleState state;
   for (const auto& other : module.conflicts) {
-    if (files.inspect(sys_folder(other)).exists() ||
+    if (files.inspect(host::sys_folder(other)).exists() ||
         (machine.imagined && other == "nouveau" && machine.facts.nouveau)) {
       state.in_the_way.push_back(other);
     }
@@ -80,8 +76,8 @@ ModuleState state_of(const WantedModule& module, const Context& context) {
     state.other_flavour = machine.imagined ? "" : other_flavour(now, context);
     return state;
   }
-  if (files.inspect(sys_folder(module.name)).exists()) {
-    state.loaded = trim(files.read(sys_folder(module.name) / "version").value_or(""));
+  if (files.inspect(host::sys_folder(module.name)).exists()) {
+    state.loaded = trim(files.read(host::sys_folder(module.name) / "version").value_or(""));
   }
   if (state.loaded || !state.in_the_way.empty()) {
     state.on_disk = machine.imagined ? std::nullopt : field_of(module.name, "version", context);

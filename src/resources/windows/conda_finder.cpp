@@ -54,12 +54,8 @@ class Finder {
   [[nodiscard]] std::vector<Path> paths_in(const std::string& variable) const {
     const auto own = m_machine.imagined ? std::nullopt : host::environment_variable(variable);
     std::vector<Path> paths;
-    Problems malformed;
     for (const auto& value : {own, m_variables.in_new_terminal(variable)}) {
-      for (const auto& entry : split_path_list(value.value_or(""))) {
-        malformed.attempt(
-            {}, [&] { paths.emplace_back(folder_of_entry(entry, m_variables.lookup())); });
-      }
+      append(paths, folders_of(split_path_list(value.value_or("")), m_variables.lookup()));
     }
     return paths;
   }

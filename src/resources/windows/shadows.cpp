@@ -5,15 +5,6 @@
 namespace provision::resources {
 namespace {
 
-std::vector<Path> folders_of(const Strings& entries, const VariableLookup& lookup) {
-  std::vector<Path> folders;
-  Problems malformed;
-  for (const auto& entry : entries) {
-    malformed.attempt({}, [&] { folders.emplace_back(folder_of_entry(entry, lookup)); });
-  }
-  return folders;
-}
-
 // A DLL may have a gigabyte, but its header holds its time of linking and its checksum.
 bool are_alike(const Path& one, const Path& other, const host::FileView& files) {
   constexpr size_t k_header = 4096;

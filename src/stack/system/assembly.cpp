@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "stack/series.hpp"
 #include "stack/system.hpp"
 
 namespace provision::stack {
@@ -10,7 +11,7 @@ Assembly::Assembly(Selection& for_selection, const Site& at_site)
     : selection(for_selection), site(at_site), target(at_site) {
   target.define("cuda", cuda());
   target.define("cuda-dashed", replace_all(cuda(), ".", "-"));
-  target.define("cuda-major", leading_parts(cuda(), 1));
+  target.define("cuda-major", first_numbers(cuda(), 1));
   target.set_trait("open", selection.open_module);
   target.set_trait("own_driver", from("system", "driver") != nullptr);
 }
@@ -22,7 +23,7 @@ const Component* Assembly::from(const std::string& source, const std::string& na
 
 std::string Assembly::cuda() const {
   const Component* toolkit = selection.find("cuda");
-  return toolkit == nullptr ? "" : leading_parts(toolkit->version, 2);
+  return toolkit == nullptr ? "" : first_numbers(toolkit->version, 2);
 }
 
 Value Assembly::driver_packages() const {
@@ -53,7 +54,7 @@ std::string Assembly::add(const std::string& kind, const std::string& name, Valu
 Strings Assembly::add_packages(const std::string& name, const Offer& offer, const Value& common,
                                const std::string& component) {
   target.define("version", offer.version);
-  target.define("major", leading_parts(offer.version, 1));
+  target.define("major", first_numbers(offer.version, 1));
   Strings ids;
   for (const auto& entry : offer.row["install"].items) {
     if (!target.suits(entry)) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "stack/series.hpp"
 #include "stack/system/assembly.hpp"
 #include "stack/system/installers.hpp"
 #include "stack/windows.hpp"
@@ -52,9 +53,9 @@ void add_proof_and_reboot(Assembly& assembly, const Strings& packages, bool need
 
 // What the old branch leaves that clashes with nothing, such as its firmware, would stay for ever.
 void retire_old_branch(Assembly& assembly, const Offer& offer) {
-  const std::string old = leading_parts(assembly.site.facts.driver_on_disk, 1);
+  const std::string old = first_numbers(assembly.site.facts.driver_on_disk, 1);
   const auto rows = assembly.target.rows("driver_packages");
-  if (old.empty() || old == leading_parts(offer.version, 1) || rows.empty() ||
+  if (old.empty() || old == first_numbers(offer.version, 1) || rows.empty() ||
       !rows.front()->has("of_branch")) {
     return;
   }
@@ -74,7 +75,7 @@ void install_driver(Assembly& assembly, const Component& driver) {
   if (facts.driver_origin == "runfile") {
     throw Error(fmt::format("driver {} was installed from NVIDIA's runfile, and packages would "
                             "clash with it",
-                            facts.driver_on_disk.empty() ? facts.driver : facts.driver_on_disk),
+                            facts.installed_driver()),
                 "remove it with `sudo nvidia-uninstall`, or use it with `driver: {from: host}`",
                 driver.wanted.is_set() ? driver.wanted.position : assembly.site.stack.position);
   }
@@ -94,7 +95,7 @@ void install_driver(Assembly& assembly, const Component& driver) {
   append(packages, add_kernel_packages(assembly, driver));
   retire_old_branch(assembly, offer);
   add_proof_and_reboot(assembly, packages, facts.secure_boot && !is_signed);
-  const bool is_same_branch = leading_parts(facts.driver, 1) == leading_parts(offer.version, 1);
+  const bool is_same_branch = first_numbers(facts.driver, 1) == first_numbers(offer.version, 1);
   // The two modules of one release have one version, so that does not tell which is loaded.
   if (is_same_branch && facts.open_module != assembly.selection.open_module) {
     assembly.add("reboot", "reboot", Value::map_of({{"after_changes", Value::list_of(packages)}}),
@@ -113,7 +114,7 @@ void keep_driver(Assembly& assembly, const Component& driver) {
     return;
   }
   assembly.target.set_trait("open", facts.open_module);
-  const Component branch{leading_parts(driver.version, 1), driver.from};
+  const Component branch{first_numbers(driver.version, 1), driver.from};
   Strings packages;
   bool is_signed = false;
   if (const auto offer = find_offer(k_driver, branch, "", assembly.target, assembly.site)) {
@@ -164,7 +165,7 @@ void add_fabric_manager(Assembly& assembly) {
   }
   // It refuses to start beside any driver but that of its own version.
   const Component* driver = assembly.from("system", k_driver);
-  const std::string& installed = facts.driver_on_disk.empty() ? facts.driver : facts.driver_on_disk;
+  const std::string& installed = facts.installed_driver();
   const std::string& version = driver != nullptr && !driver->kept ? driver->version : installed;
   if (version.empty()) {
     throw Error("Fabric Manager must have the driver's version, and there is no driver",

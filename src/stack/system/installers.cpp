@@ -64,7 +64,7 @@ void add_driver_installer(Assembly& assembly, const Component& driver) {
     return;
   }
   const Offer offer = require_offer(k_driver, driver, "", assembly.target, assembly.site);
-  if (assembly.selection.cards.empty() && offer.row.has("source")) {
+  if (!assembly.selection.knows_cards && offer.row.has("source")) {
     assembly.selection.warnings.emplace_back(
         "no card is known, so the driver is the one for GeForce cards; name another in `gpu`");
   }

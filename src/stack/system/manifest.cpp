@@ -4,6 +4,7 @@
 
 #include "host/files.hpp"
 #include "recipe/yaml.hpp"
+#include "stack/series.hpp"
 
 namespace provision::stack {
 namespace {
@@ -57,7 +58,7 @@ Value release_in(const Value& manifest, const std::string& name) {
   }
   const Value& runtime = manifest["cuda_cudart"]["version"];
   return runtime.is_set()
-             ? Value::of(manifest["release_label"].text_or(leading_parts(runtime.text, 2)))
+             ? Value::of(manifest["release_label"].text_or(first_numbers(runtime.text, 2)))
              : Value{};
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/version_range.hpp"
+#include "stack/series.hpp"
 #include "stack/system.hpp"
 #include "stack/system/installers.hpp"
 #include "stack/system/manifest.hpp"
@@ -10,14 +11,6 @@
 
 namespace provision::stack {
 namespace {
-
-Version dotted(const std::string& text) {
-  return Version::parse(Scheme::dotted, text);
-}
-
-bool is_within(const std::string& version, const Value& range) {
-  return VersionRange::parse(Scheme::dotted, range.text).contains(dotted(version));
-}
 
 const char* table_of(const std::string& from, const Facts& facts) {
   if (from == "tarball") {
@@ -39,7 +32,7 @@ std::vector<Value> rows_of(const std::string& name, const std::string& from,
   }
   std::erase_if(rows, [&](const Value& row) {
     return !target.suits(row) ||
-           (!cuda.empty() && row.has("cuda") && !is_within(cuda, row["cuda"]));
+           (!cuda.empty() && row.has("cuda") && !is_in_range(cuda, row["cuda"].text));
   });
   if (is_tarball && name == "cuda" && rows.empty() && !own) {
     throw Error("cuda from tarballs needs a `manifest`, which gives their addresses and hashes",
@@ -72,15 +65,15 @@ std::optional<Offer> find_offer(const std::string& name, const Component& compon
   const std::string& wanted = component.version;
   const std::vector<Value> rows = rows_of(name, component.from, cuda, target, site);
   for (const auto& offer : newest_first(rows)) {
-    if (wanted.empty() || (offer.version + ".").starts_with(wanted + ".")) {
+    if (wanted.empty() || is_within(offer.version, wanted)) {
       return offer;
     }
-    if (wanted.starts_with(offer.version + ".")) {
+    if (is_within(wanted, offer.version)) {
       return Offer{wanted, offer.row};
     }
   }
   for (const auto& row : rows) {
-    if (row.has("also") && (wanted.empty() || is_within(wanted, row["also"]))) {
+    if (row.has("also") && (wanted.empty() || is_in_range(wanted, row["also"].text))) {
       return Offer{wanted, row};
     }
   }

@@ -95,10 +95,4 @@ Value Target::fill(const Value& value) const {
   return filled;
 }
 
-std::string leading_parts(const std::string& version, size_t count) {
-  Strings parts = split(version, '.');
-  parts.resize(std::min(count, parts.size()));
-  return join(parts, ".");
-}
-
 }  // namespace provision::stack

@@ -27,7 +27,4 @@ class Target {
   std::set<std::string> m_traits;
 };
 
-// "570" of "570.124.06" for one part; "10.1" of "10.1.243" for two.
-std::string leading_parts(const std::string& version, size_t count);
-
 }  // namespace provision::stack

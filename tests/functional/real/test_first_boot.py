@@ -38,13 +38,12 @@ def test_the_first_boot_reports_the_missing_gpu_once(world, new_image, base_root
     )
     assert image.json("apply", recipe)["verified"] is False
     image.write(image.root / "srv/recipe.yaml", recipe.read_text())
-    systemd.install(image.binary, image.root, "/srv/for-its-libraries")
+    systemd.add_libraries(image.binary, image.root)
     disk = systemd.Disk(image.root, scratch, "2G")
 
     assert "Verify test at the first boot" in disk.boot(base)
     result = json.loads(disk.read("/var/lib/provision/first-boot/test.json"))
     checks = {each["id"]: each for each in result["checks"]}
-    print(checks[result["cause"]])
     assert (result["verified"], checks[result["cause"]]["rung"]) == (False, "driver")
     assert "NVIDIA" in checks[result["cause"]]["detail"]
     assert checks["python"]["status"] == "pass"

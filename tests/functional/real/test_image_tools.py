@@ -65,7 +65,7 @@ def test_packer_provisions_a_guest_and_fails_with_it(machine, scratch, base_root
 def test_buildah_builds_a_container_with_no_driver(binary, scratch, debian_root, world):
     tools.stock(world)
     world.repository.add_by_hand(debian_root, f"{world.server.url}/vendor")
-    tools.add_libraries(binary, debian_root)
+    systemd.add_libraries(binary, debian_root)
     (scratch / "tool").mkdir()
     with debian.overlay(systemd.root_with("buildah"), scratch / "tool") as root:
         builder = tools.Builder(binary, scratch / "builder", root)
@@ -90,7 +90,7 @@ def test_mkosi_builds_a_tree(binary, scratch, base_root, world):
     tools.stock(world)
     with debian.overlay(tools.mkosi_root(), scratch) as root:
         builder = tools.Builder(binary, scratch / "builder", root)
-        tools.add_libraries(binary, root)
+        systemd.add_libraries(binary, root)
         for name in ("hosts", "resolv.conf"):
             shutil.copy(f"/etc/{name}", root / "etc")
         flags = [f"--environment=FLAGS='{' '.join([NO_DRIVER, *world.flags])}'"]

@@ -34,14 +34,6 @@ def test_one_host_fetches_each_conda_or_apt_package_once_and_an_unchanged_host_n
             for site in sites:
                 sizes = [each.bytes for each in load[run] if each.site == site]
                 print(f"{run:6}{site:7}{len(sizes):5} requests{sum(sizes) / 1e6:9.1f} MB")
-            print(
-                [
-                    (e.path[-50:], e.bytes)
-                    for e in load[run]
-                    if not e.path.endswith((".conda", ".bz2")) or run == "check"
-                ],
-                flush=True,
-            )
 
     packages = [
         each.path for each in load["apply"] if each.path.endswith((".conda", ".tar.bz2", ".deb"))

@@ -135,7 +135,6 @@ def test_slurm_drains_a_failing_node_and_takes_it_back(cluster):
     cluster.wait_for(lambda: "State=IDLE " in cluster.scontrol("show", "node", "gpu1"))
     cluster.cards("gpu1", devices=2, fault_device=1, **FAULT)
     cluster.wait_for(lambda: cluster.drained("gpu1"))
-    print(cluster.drained("gpu1"))
     assert re.match(r"provision-health: gpu1\.\w+: \w", cluster.drained("gpu1"))
     cluster.cards("gpu1", devices=2)
     cluster.wait_for(lambda: not cluster.drained("gpu1"))

@@ -15,7 +15,8 @@ Document = dict[str, Any]
 SCHEMA_OF_COMMAND = {
     **dict.fromkeys(("plan", "check", "apply", "undo", "remove"), "plan"),
     **dict.fromkeys(("lock", "bundle"), "lock"),
-    **{name: name for name in ("history", "cache")},
+    **dict.fromkeys(("init", "import"), "draft"),
+    **{name: name for name in ("history", "cache", "versions")},
     **{name: name for name in ("doctor", "facts", "list", "validate", "show", "verify")},
 }
 

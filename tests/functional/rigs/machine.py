@@ -74,6 +74,7 @@ class Machine:
             "HOME": self.home,
             "TMPDIR": self.tmp,
             "LANG": "C.UTF-8",
+            "PROVISION_CONFIG": "/dev/null",
         }
         self.flags: list[object] = ["--state-dir", self.state, "--cache-dir", self.cache]
         self.wrapper: list[object] = []
@@ -176,3 +177,8 @@ class Machine:
 
 def _command_of(args: Iterable[object]) -> str | None:
     return next((str(word) for word in args if word in documents.SCHEMA_OF_COMMAND), None)
+
+
+def file(name: str, content: str = "new\n", **keys: object) -> Document:
+    """A resource in the home."""
+    return {"file": {"path": f"~/{name}", "content": content, **keys}}

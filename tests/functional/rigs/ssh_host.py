@@ -56,9 +56,7 @@ class SshHost:
         self._up = threading.Event()
         self._sshd_output: list[bytes] = []
 
-        # Only the libraries stay, which a release does not need. Ansible must bring the program.
-        systemd.install(binary, root, "/provision")
-        (root / "provision").unlink()
+        systemd.add_libraries(binary, root)  # Ansible must bring the program.
         self.put("/usr/sbin/shutdown", _SHUTDOWN, 0o755)
         self.put("/etc/hosts", "127.0.0.1 localhost\n")
         self.put("/etc/ssh/sshd_config", _SSHD_CONFIG)

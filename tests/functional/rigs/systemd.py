@@ -40,6 +40,11 @@ def root_with(*packages: str) -> Path:
 def install(binary: Path, root: Path, place: str) -> None:
     """Puts the binary in a root, with those of its libraries that the root lacks."""
     shutil.copy(binary, root / place.lstrip("/"))
+    add_libraries(binary, root)
+
+
+def add_libraries(binary: Path, root: Path) -> None:
+    """Those that a development build needs, and a release does not."""
     for library in re.findall(r"=> /(\S+) \(0x", call("ldd", binary)):
         if not (root / library).exists():
             (root / library).parent.mkdir(parents=True, exist_ok=True)

@@ -58,12 +58,6 @@ def stock(world: World) -> None:
     world.forge.write_index()
 
 
-def add_libraries(binary: Path, root: Path) -> None:
-    """Those that a development build needs, and a release does not."""
-    systemd.install(binary, root, "/provision")
-    (root / "provision").unlink()
-
-
 def install_metrics_units(binary: Path, root: Path) -> None:
     systemd.install(binary, root, "/usr/local/bin/provision")
     for unit in MONITORING.glob("provision-metrics.*"):

@@ -63,11 +63,11 @@ class Running:
 
 
 @contextmanager
-def started(machine: Machine, *args: object, terminal: bool = False) -> Iterator[Running]:
+def started(machine: Machine, *args: object, terminal: bool = False, columns: int = 100) -> Iterator[Running]:
     ours, theirs = pty.openpty() if terminal else os.pipe()
     command, streams = machine.command(*args), {"stdout": theirs, "stderr": theirs}
     if terminal:
-        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
         streams |= {"stdin": theirs, "start_new_session": False}
         command = ["setsid", "--ctty", *command]
     with machine.start(*command, env={"TERM": "xterm"}, **streams) as process:

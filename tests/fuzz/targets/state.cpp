@@ -44,6 +44,9 @@ void plan_the_way_back(const apply::Ledger& ledger) {
 }
 
 void run(std::string_view input) {
+  host::KnownHashes hashes;
+  hashes.recall([&] { return std::string(input); });
+  static_cast<void>(hashes.find({}));
   if (const auto ledger = parsed([&] { return ledger_in(input); })) {
     const std::string written = apply::text_of(*ledger);
     require(apply::text_of(apply::parse_ledger(Path("/state"), written)) == written,

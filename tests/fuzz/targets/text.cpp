@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/block_search.hpp"
+#include "base/blocks.hpp"
 #include "base/diff.hpp"
 #include "base/encoding.hpp"
 #include "base/quote.hpp"

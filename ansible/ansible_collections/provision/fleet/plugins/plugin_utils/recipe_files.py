@@ -83,6 +83,7 @@ def _parts(document: Any, extras: Sequence[str]) -> Iterator[Any]:
 def _file_names(part: Any) -> Iterator[Any]:
     for component in _map(_at(part, "stack")).values():
         yield _at(component, "file")
+        yield _at(component, "manifest")
     for resource in _list(_at(part, "resources")):
         for kind, keys in _KEYS_THAT_NAME_FILES.items():
             yield _at(resource, kind, *keys)

@@ -1,0 +1,83 @@
+#include "cli/advice.hpp"
+
+#include "base/quote.hpp"
+
+namespace provision::cli {
+namespace {
+
+// Those of the arguments, with their values, that bear on both commands.
+Strings carried_flags(const CommandUsage& next, const Options& options) {
+  const Strings switches{"--locked", "--offline", "--no-first-boot"};
+  const Strings with_value = split_words(
+      "--set --set-file --with --user --root --image --catalog --lock-file --state-dir --cache-dir "
+      "--mirror --proxy --ca-file");
+  const bool goes_on = options.command == "plan" && next.name == std::string_view("apply");
+  const Strings& given = options.arguments;
+  Strings flags;
+  for (size_t i = 0; i < given.size(); ++i) {
+    const std::string name = given[i].substr(0, given[i].find('='));
+    const bool takes_value =
+        includes(with_value, name) || (goes_on && (name == "--replace" || name == "--upgrade"));
+    if (includes(split_words(next.flags), name) &&
+        (takes_value || includes(switches, name) || (goes_on && name == "--prune"))) {
+      flags.push_back(given[i]);
+      if (takes_value && name == given[i] && i + 1 < given.size()) {
+        flags.push_back(given[++i]);
+      }
+    }
+  }
+  return flags;
+}
+
+std::string advice_after(const Options& options, Exit exit) {
+  const auto next = [&](const char* name) { return command_for(name, options); };
+  const std::string& command = options.command;
+  if (exit != Exit::done) {
+    return command == "doctor" && exit == Exit::drift
+               ? "follow each fix, then " + (options.log_file ? "run your program again."
+                                                              : next("doctor") + " looks again.")
+               : "";
+  }
+  if (command == "validate" || command == "show") {
+    return next("plan") + " shows what it would do on this machine.";
+  }
+  if (command == "check" || (command == "doctor" && !options.log_file)) {
+    return next("verify") + " runs kernels on each GPU.";
+  }
+  if (command == "undo" || command == "remove") {
+    return options.dry_run ? "" : next("history") + " lists the runs.";
+  }
+  const std::map<std::string, std::string> fixed{
+      {"doctor", "`provision doctor` examines the machine itself."},
+      {"verify", "if a program still fails, `provision doctor --log FILE` reads what it printed."},
+      {"list", "`provision plan --fresh NAME` previews one, and `provision init` writes your own."},
+      {"facts", "`provision init` writes a recipe that suits this machine."},
+      {"history", "`provision history RUN` shows a run, and `provision undo RUN` takes it back."},
+      {"sbom", "give it to a scanner that reads CycloneDX."}};
+  return fixed.contains(command) ? fixed.at(command) : "";
+}
+
+}  // namespace
+
+std::string command_for(const std::string& name, const Options& options) {
+  const CommandUsage& next = *find_command(name);
+  Strings command{"provision", name};
+  // The recipe of `doctor --fix` exists only in memory.
+  if (!options.recipe.empty() && !options.fix && contains(argument_form(next.argument), "RECIPE")) {
+    command.push_back(options.recipe == "-" ? "RECIPE" : options.recipe);
+  }
+  append(command, carried_flags(next, options));
+  return "`" + command_line(command) + "`";
+}
+
+void advise(const std::string& text, const Options& options, Console& console) {
+  if (!text.empty() && !options.json) {
+    console.aside({{"Next: " + text, Tone::faint, std::string_view("Next: ").size()}});
+  }
+}
+
+void advise_after(const Options& options, Exit exit, Console& console) {
+  advise(advice_after(options, exit), options, console);
+}
+
+}  // namespace provision::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/commands.hpp"
+
+// What to do next.
+namespace provision::cli {
+
+// Another command, in backquotes, with the flags of this one that choose the stack, the machine and
+// the way to the network.
+std::string command_for(const std::string& name, const Options& options);
+
+// On standard error, unless the output is for a program.
+void advise(const std::string& text, const Options& options, Console& console);
+// For the commands whose own last words do not tell.
+void advise_after(const Options& options, Exit exit, Console& console);
+
+}  // namespace provision::cli

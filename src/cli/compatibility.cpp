@@ -1,0 +1,130 @@
+#include "cli/compatibility.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/releases.hpp"
+#include "stack/series.hpp"
+#include "stack/tables.hpp"
+
+namespace provision::cli {
+namespace {
+
+struct Column {
+  const char* title;
+  const char* key;
+};
+
+// "3.7 to 3.10" for ">= 3.7, <= 3.10".
+std::string in_words(const std::string& range) {
+  const Strings words = split_words(replace_all(range, ",", " "));
+  if (words.size() == 4 && words[0] == ">=" && words[2] == "<=") {
+    return words[1] + " to " + words[3];
+  }
+  return words.size() == 2 && words[0] == ">=" ? words[1] + " or later" : range;
+}
+
+// The Pythons that the catalog knows say it shorter than a range with holes does.
+std::string pythons_in(const std::string& range, const stack::Catalog& catalog) {
+  if (!contains(range, "!=")) {
+    return in_words(range);
+  }
+  Strings series;
+  for (const auto& row : catalog.rows("python")) {
+    if (stack::is_in_range(row["version"].text, range)) {
+      series.push_back(row["version"].text);
+    }
+  }
+  return join(series, ", ");
+}
+
+Sheet sheet_of(const std::string& title, const std::string& table,
+               const std::vector<Column>& columns, const stack::Catalog& catalog) {
+  Sheet sheet{title};
+  std::ranges::transform(columns, std::back_inserter(sheet.columns), &Column::title);
+  sheet.columns.emplace_back("Source");
+  for (const auto& release : stack::releases_in(catalog.rows(table))) {
+    const Value& row = *release.row;
+    Strings cells;
+    for (const auto& column : columns) {
+      const std::string text = join(row[column.key].texts(), ", ");
+      cells.push_back(column.key == std::string_view("python") ? pythons_in(text, catalog)
+                                                               : in_words(text));
+    }
+    const std::string source =
+        row["source"].text + (stack::is_unconfirmed(row) ? " (unconfirmed)" : "");
+    add_once(sheet.sources, source);
+    cells.push_back(
+        std::to_string(std::ranges::find(sheet.sources, source) - sheet.sources.begin() + 1));
+    sheet.rows.push_back(cells);
+  }
+  return sheet;
+}
+
+}  // namespace
+
+std::vector<Sheet> compatibility_sheets(const stack::Catalog& catalog) {
+  const Column python{"Python", "python"};
+  return {
+      sheet_of("TensorFlow", "tensorflow",
+               {{"Release", "version"},
+                python,
+                {"Tested CUDA", "cuda"},
+                {"cuDNN", "cudnn"},
+                {"TensorRT", "tensorrt"}},
+               catalog),
+      sheet_of("PyTorch", "pytorch",
+               {{"Release", "version"},
+                python,
+                {"CUDA builds", "builds"},
+                {"torchvision", "torchvision"},
+                {"torchaudio", "torchaudio"}},
+               catalog),
+      sheet_of("JAX", "jax",
+               {{"Release", "version"},
+                python,
+                {"Least CUDA of each build", "builds"},
+                {"Least cuDNN", "cudnn"},
+                {"Compute capability", "gpus"}},
+               catalog),
+      sheet_of("CUDA", "cuda",
+               {{"Toolkit", "version"},
+                {"Its Linux driver", "driver"},
+                {"Also runs on", "floor"},
+                {"Oldest card", "oldest_gpu"},
+                {"Newest card", "newest_gpu"}},
+               catalog),
+      sheet_of("cuDNN", "cudnn",
+               {{"Release", "version"}, {"CUDA", "cuda"}, {"Compute capability", "gpus"}}, catalog),
+      sheet_of("Cards", "architectures",
+               {{"Compute capability", "version"},
+                {"Architecture", "name"},
+                {"First driver", "first_driver"},
+                {"Last driver", "last_driver"},
+                {"Kernel module", "module"}},
+               catalog),
+  };
+}
+
+std::string markdown_of(const std::vector<Sheet>& sheets) {
+  std::string text =
+      "# Compatibility\n\n"
+      "`provision versions --format markdown` writes this page from the catalog. To ask about one "
+      "release\n"
+      "or card, run `provision versions --tensorflow 2.10` or `provision versions --gpu \"GTX 1080 "
+      "Ti\"`.\n";
+  const auto line_of = [](const Strings& cells) { return "| " + join(cells, " | ") + " |\n"; };
+  for (const auto& sheet : sheets) {
+    text += fmt::format("\n## {}\n\n{}{}", sheet.title, line_of(sheet.columns),
+                        line_of(Strings(sheet.columns.size(), "---")));
+    for (const auto& row : sheet.rows) {
+      text += line_of(row);
+    }
+    text += "\n";
+    for (size_t i = 0; i < sheet.sources.size(); ++i) {
+      text += fmt::format("{}. {}\n", i + 1, sheet.sources[i]);
+    }
+  }
+  return text;
+}
+
+}  // namespace provision::cli

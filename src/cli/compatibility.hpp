@@ -1,0 +1,18 @@
+#pragma once
+
+#include "stack/catalog.hpp"
+
+// The catalog as tables for people.
+namespace provision::cli {
+
+struct Sheet {
+  std::string title;
+  Strings columns;
+  std::vector<Strings> rows;  // Each ends with its number in `sources`.
+  Strings sources;
+};
+
+std::vector<Sheet> compatibility_sheets(const stack::Catalog& catalog);
+std::string markdown_of(const std::vector<Sheet>& sheets);
+
+}  // namespace provision::cli

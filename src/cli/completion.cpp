@@ -1,0 +1,104 @@
+// Each shell's script asks the program, so there is one set of rules.
+#include <fmt/core.h>
+
+#include "base/embedded.hpp"
+#include "cli/commands.hpp"
+
+namespace provision::cli {
+namespace {
+
+// As the first line of the answer, these let the shell add names of its own.
+constexpr const char* k_files = ":files";
+constexpr const char* k_folders = ":folders";
+constexpr const char* k_no_files = ":words";
+
+struct Offer {
+  const char* files = k_no_files;
+  Strings words;
+};
+
+Offer offer_for(const FlagUsage& flag) {
+  if (flag.form == "DIR") {
+    return {k_folders};
+  }
+  return {flag.form == "FILE" || flag.form == "RECIPE" ? k_files : k_no_files, flag.choices};
+}
+
+Offer offer_for(Argument argument) {
+  switch (argument) {
+    case Argument::recipe:
+    case Argument::recipe_or_none: {
+      Offer offer{k_files};
+      std::ranges::transform(recipe::shipped_recipes(), std::back_inserter(offer.words),
+                             &recipe::ShippedRecipe::name);
+      return offer;
+    }
+    case Argument::file:
+      return {k_files};
+    case Argument::shell:
+      return {k_no_files, completed_shells()};
+    case Argument::command:
+      return {k_no_files, command_names()};
+    default:
+      return {};
+  }
+}
+
+Offer offer_after(const Strings& before, const std::string& word) {
+  const std::vector<FlagUsage> flags = all_flags();
+  const CommandUsage* command = nullptr;
+  const FlagUsage* open_flag = nullptr;
+  bool has_argument = false;
+  for (const auto& earlier : before) {
+    const auto flag = std::ranges::find(flags, earlier, &FlagUsage::name);
+    if (earlier == "=") {  // bash makes it a word.
+      continue;
+    }
+    if (open_flag == nullptr && !earlier.starts_with('-')) {
+      has_argument = command != nullptr;
+      command = command != nullptr ? command : find_command(earlier);
+    }
+    open_flag = flag != flags.end() && !flag->form.empty() ? &*flag : nullptr;
+  }
+  if (open_flag != nullptr && !word.starts_with('-')) {
+    return offer_for(*open_flag);
+  }
+  if (command == nullptr && !word.starts_with('-')) {
+    return {k_no_files, command_names()};
+  }
+  if (command != nullptr && !word.starts_with('-') && !has_argument &&
+      command->argument != Argument::none) {
+    return offer_for(command->argument);
+  }
+  Offer offer{k_no_files, split_words(command != nullptr ? command->flags : "")};
+  append(offer.words, common_flags());
+  return offer;
+}
+
+}  // namespace
+
+std::string completions(Strings words) {
+  // The mark keeps an empty word, which Windows PowerShell would drop.
+  const std::string word = words.empty() ? "" : words.back().substr(words.back().empty() ? 0 : 1);
+  words.resize(words.empty() ? 0 : words.size() - 1);
+  const Offer offer = offer_after(words, word);
+  std::string text = std::string(offer.files) + "\n";
+  for (const auto& each : offer.words) {
+    text += each.starts_with(word) ? each + "\n" : "";
+  }
+  return text;
+}
+
+Exit run_completion(const Options& options, Console& console) {
+  const std::string shell = options.subject == "pwsh" ? "powershell" : options.subject;
+  const auto script =
+      find_embedded("completions/provision." + (shell == "powershell" ? "ps1" : shell));
+  if (!script) {
+    throw Error(fmt::format("there is no completion for '{}'", shell),
+                suggest(shell, completed_shells()));
+  }
+  console.document(*script);
+  return Exit::done;
+}
+
+}  // namespace provision::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/options.hpp"
+
+namespace provision::cli {
+
+// Fills in what the flags leave open: from PROVISION_* variables, then from the user's file, then
+// from the site's. Throws an Error for what is wrong in those.
+void add_configured_defaults(Options& options);
+
+}  // namespace provision::cli

@@ -1,0 +1,59 @@
+#include "cli/questions.hpp"
+
+#include <fmt/core.h>
+
+#include "base/version_range.hpp"
+#include "draft/starter.hpp"
+
+namespace provision::cli {
+namespace {
+
+// Asks again for as long as `take` throws an Error.
+void insist(const std::string& question, const std::string& usual, Console& console,
+            const std::function<void(const std::string&)>& take) {
+  while (true) {
+    const auto answer = console.ask(fmt::format("{} [{}]", question, usual));
+    if (!answer) {
+      console.status({{}});
+      throw Error("the question was not answered",
+                  "give flags, as in `provision init --pytorch 2.5`");
+    }
+    try {
+      take(answer->empty() ? usual : *answer);
+      return;
+    } catch (const Error& error) {
+      console.problems(error.problems());
+    }
+  }
+}
+
+}  // namespace
+
+Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog& catalog,
+                      Console& console) {
+  console.status({{"This is " + draft::describe(facts, catalog) + "."}, {}});
+  std::string component;
+  insist("Which do you want: pytorch, tensorflow, jax, or just cuda?", "pytorch", console,
+         [&](const std::string& answer) {
+           const Strings choices{"pytorch", "tensorflow", "jax", "cuda"};
+           const std::map<std::string, std::string> short_names{{"torch", "pytorch"},
+                                                                {"tf", "tensorflow"}};
+           component = to_lower(answer);
+           component = short_names.contains(component) ? short_names.at(component) : component;
+           if (!includes(choices, component)) {
+             throw Error(fmt::format("'{}' is none of these", answer), suggest(answer, choices));
+           }
+         });
+  insist("Which version?", "latest", console, [&](const std::string& answer) {
+    VersionRange::parse(Scheme::dotted, answer);
+    options.ranges = {{component, answer}};
+    draft::starter({options.ranges, options.cards}, "", false, facts, catalog);
+  });
+  if (component != "cuda" && !options.jupyter) {
+    options.jupyter = console.confirm("A Jupyter kernel too?");
+  }
+  console.status({{}});
+  return options;
+}
+
+}  // namespace provision::cli

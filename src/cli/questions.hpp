@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/console.hpp"
+#include "cli/options.hpp"
+#include "stack/catalog.hpp"
+
+namespace provision::cli {
+
+// Asks at the terminal what init's flags would say, until that can work on the machine. Throws an
+// Error if the input ends.
+Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog& catalog,
+                      Console& console);
+
+}  // namespace provision::cli

@@ -1,0 +1,198 @@
+#include "draft/import.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/conda_spec.hpp"
+#include "base/pip_requirement.hpp"
+#include "draft/completion.hpp"
+#include "draft/trial.hpp"
+
+namespace provision::draft {
+namespace {
+
+template <typename Spec>
+bool parses(const SourceLine& line) {
+  Problems problems;
+  problems.attempt({}, [&] { Spec::parse(line.item.text); });
+  return problems.size() == 0;
+}
+
+bool is_environment_file(const Source& source, const std::vector<SourceLine>& lines) {
+  const std::string name = to_lower(source.file->name);
+  return name.ends_with(".yml") || name.ends_with(".yaml") ||
+         std::ranges::any_of(lines, [](const SourceLine& line) {
+           const std::string text = replace_all(line.item.text, "\"", "");
+           return matches_glob("dependencies*:*", text) || contains(text, "dependencies:");
+         });
+}
+
+// One `name=1.2` among pip's lines is a slip, and not a conda list.
+bool is_conda_list(const Source& source, const std::vector<SourceLine>& lines) {
+  const auto only_conda_reads = [](const SourceLine& line) {
+    return parses<CondaSpec>(line) && !parses<PipRequirement>(line) &&
+           line.item.text.find_first_of("=:") != std::string::npos;
+  };
+  const auto has_pips_form = [](const SourceLine& line) {
+    return contains(line.item.text, "==") || !parses<CondaSpec>(line);
+  };
+  return contains(source.file->text, "@EXPLICIT") ||
+         contains(source.file->text, "conda create --name <env> --file") ||
+         std::ranges::count_if(lines, only_conda_reads) >
+             std::ranges::count_if(lines, has_pips_form);
+}
+
+void refuse_other_kinds(const Source& source) {
+  const std::string& name = source.file->name;
+  const Strings endings = split_words(
+      ".toml .py .cfg Pipfile Pipfile.lock poetry.lock uv.lock pdm.lock pixi.lock conda-lock.yml");
+  if (std::ranges::any_of(endings, [&](const auto& ending) { return name.ends_with(ending); })) {
+    throw Error(name + " is not an environment.yml, a conda list or a requirements.txt",
+                "have its own tool export one of those, or use `provision init --capture`");
+  }
+}
+
+// pip-compile and uv say in their heading which Python they solved for.
+std::string compiled_for(const std::string& text) {
+  const std::string lower = to_lower(text);
+  for (const std::string words :
+       {"pip-compile with python ", "--python-version ", "--python-version="}) {
+    if (const size_t at = lower.find(words); at != std::string::npos) {
+      const std::string rest = lower.substr(at + words.size());
+      const std::string version = rest.substr(0, rest.find_first_not_of("0123456789."));
+      return matches_glob("?.?*", version) && !version.ends_with('.') ? version : "";
+    }
+  }
+  return "";
+}
+
+std::string conda_name(const Item& item) {
+  return normalize_python_name(CondaSpec::parse(item.text).name());
+}
+
+bool has_conda_package(const Environment& environment, const std::string& name) {
+  return std::ranges::count(environment.conda, name, conda_name) > 0;
+}
+
+// pip is held to what conda installs, and conda's pip brings these.
+bool comes_with_pip(const std::string& name) {
+  return includes(Strings{"pip", "setuptools", "wheel", "packaging"}, name);
+}
+
+// A package can be asked of only one of the two.
+void settle_overlaps(Reading& reading) {
+  Environment& environment = reading.environment;
+  Strings moved;
+  Items for_pip;
+  for (const Item& item : environment.pip.packages) {
+    const PipRequirement requirement = PipRequirement::parse(item.text);
+    const std::string& name = requirement.name();
+    const auto is_same = [&](const Item& each) { return conda_name(each) == name; };
+    const bool is_condas_too = has_conda_package(environment, name);
+    if (comes_with_pip(name) && requirement.marker().empty()) {
+      std::erase_if(environment.conda, [&](const Item& each) {
+        return is_same(each) && !requirement.specifiers().empty();
+      });
+      environment.conda.push_back(
+          {name + replace_all(join(requirement.specifiers(), ","), "===", "=="), item.comment,
+           item.above});
+      moved.push_back(item.text);
+    } else if (is_condas_too && requirement.specifiers().empty() && requirement.extras().empty()) {
+      reading.note({}, name + " is asked of both conda and pip; conda's serves");
+    } else {
+      if (is_condas_too && !comes_with_pip(name)) {
+        reading.note(
+            {}, fmt::format("conda's {} is left out, since pip is asked for {}",
+                            std::ranges::find_if(environment.conda, is_same)->text, item.text));
+        std::erase_if(environment.conda, is_same);
+      }
+      for_pip.push_back(item);
+    }
+  }
+  environment.pip.packages = for_pip;
+  if (!moved.empty()) {
+    reading.note(
+        {}, "these come with conda's Python, so they are asked of conda: " + join(moved, ", "));
+  }
+}
+
+// pip takes hashes for all or for none.
+void settle_hashes(Reading& reading) {
+  PipPart& pip = reading.environment.pip;
+  Strings names;
+  for (const auto& item : pip.packages) {
+    names.push_back(PipRequirement::parse(item.text).name());
+  }
+  std::erase_if(pip.hashes, [&](const auto& entry) { return !includes(names, entry.first); });
+  std::erase_if(names, [&](const std::string& name) { return pip.hashes.contains(name); });
+  if (!pip.hashes.empty() && !names.empty()) {
+    reading.note({}, "pip takes hashes for all packages or for none, and there are none for " +
+                         join(names, ", "));
+  }
+}
+
+void settle_name(Reading& reading, const ImportChoices& choices) {
+  Draft& draft = reading.draft;
+  const std::string own = std::exchange(draft.name, "");
+  draft.name = as_name(choices.name.empty() ? own : choices.name, "");
+  if (draft.name.empty() || draft.name == "base" || draft.name == "root") {
+    draft.name = as_name(choices.fallback_name, "imported");
+    draft.name = draft.name == "base" || draft.name == "root" ? "imported" : draft.name;
+  }
+  if (choices.name.empty() && !own.empty() && own != draft.name) {
+    reading.note({}, fmt::format("the environment is named {}, in place of '{}'", draft.name, own));
+  }
+  reading.environment.place = draft.name;
+}
+
+}  // namespace
+
+Draft import_file(const Source& source, const FileReader& read_file, const ImportChoices& choices,
+                  const stack::Catalog& catalog) {
+  refuse_other_kinds(source);
+  Reading reading{read_file, choices.is_for_windows};
+  Environment& environment = reading.environment;
+  reading.draft.heading = {fmt::format("Imported from {}.", source.file->name)};
+  Strings closing;
+  const auto lines = lines_of(source, closing);
+  if (lines.empty()) {
+    throw Error(source.file->name + " names no package", "check that it is the right file");
+  }
+  if (is_environment_file(source, lines)) {
+    read_environment_file(source, reading);
+  } else {
+    (is_conda_list(source, lines) ? read_conda_list : read_requirements)(lines, source, reading);
+    append(reading.draft.closing, closing);
+  }
+  reading.problems.throw_if_any();
+
+  const bool is_pips_alone = environment.conda.empty();
+  if (!is_pips_alone && environment.channels.empty()) {
+    reading.note({}, "the file names no channel, so conda-forge is taken");
+  }
+  const bool needs_pip = is_pips_alone || !environment.pip.packages.empty();
+  settle_name(reading, choices);
+  settle_overlaps(reading);
+  settle_hashes(reading);
+  if (needs_pip && !has_conda_package(environment, "pip")) {
+    environment.conda.push_back({"pip"});
+  }
+  Draft draft = reading.draft;
+  draft.environments = {environment};
+  const Facts facts = facts_for(draft, choices.is_for_windows);
+  if (!choices.python.empty()) {
+    std::erase_if(draft.environments[0].conda,
+                  [](const Item& item) { return conda_name(item) == "python"; });
+    add_python(draft, choices.python, "as --python says");
+  } else if (is_pips_alone && !compiled_for(source.file->text).empty()) {
+    add_python(draft, compiled_for(source.file->text), "the one that the file was compiled for");
+  } else if (is_pips_alone) {
+    choose_python(draft, choices.own_python, facts, catalog);
+  }
+  add_gpu_part(draft, facts, catalog);
+  recipe_of(draft);
+  return draft;
+}
+
+}  // namespace provision::draft

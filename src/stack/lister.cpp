@@ -1,0 +1,381 @@
+#include "stack/lister.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/needs.hpp"
+#include "stack/pins.hpp"
+#include "stack/releases.hpp"
+#include "stack/series.hpp"
+#include "stack/system.hpp"
+#include "stack/tables.hpp"
+
+namespace provision::stack {
+namespace {
+
+// How many numbers a version must share with a row to borrow its rules.
+size_t depth_of(const std::string& component) {
+  if (component == "driver") {
+    return 0;
+  }
+  return component == "cudnn" || component == "python" ? 1 : 2;
+}
+
+bool is_on_the_system(const Option& toolkit) {
+  return is_system_wide(toolkit.from) &&
+         std::ranges::find(toolkit.needs, "target", &Need::on) == toolkit.needs.end();
+}
+
+// Lists the options of one component.
+class Lister {
+ public:
+  Lister(std::string component, const Wishes& wishes, const Site& site, const Options& toolkits)
+      : m_component(std::move(component)),
+        m_wish(wishes.parts.at(m_component)),
+        m_wishes(wishes),
+        m_site(site),
+        m_toolkits(toolkits),
+        m_known(releases_in(
+            site.catalog.rows(m_component == "driver" ? "driver_branches" : m_component))) {}
+
+  Options list() {
+    for (const auto& from : m_wish.sources.empty() ? Strings{""} : m_wish.sources) {
+      add_source(from);
+      ++m_tier;
+    }
+    return std::move(m_options);
+  }
+
+ private:
+  void add_source(const std::string& from) {
+    if (is_framework(m_component)) {
+      add_framework(from);
+    } else if (from == "host" || m_wish.is_fixed() ||
+               (m_component == "python" && from == "system")) {
+      add_fixed(from);
+    } else if (from == "system" || from == "tarball") {
+      is_library(m_component) ? add_offered_libraries(from) : add_offered(from);
+    } else {
+      add_packaged(from);
+    }
+  }
+
+  [[nodiscard]] Releases admit(const Releases& known, const std::string& from) const {
+    return admitted(known, m_wish, from, depth_of(m_component));
+  }
+
+  Option& add(const Release& release, const std::string& from, const std::string& build = "") {
+    const Installed* installed = release.installed;
+    Option option{.component = m_component,
+                  .version = release.version,
+                  .from = from,
+                  .label = std::string(trim(m_component + " " + release.version)),
+                  .row = release.row,
+                  .build = build,
+                  .tier = m_tier};
+    option.kept =
+        installed != nullptr && (installed->build.empty() || is_within(build, installed->build));
+    option.judge_as(installed != nullptr && is_within(installed->version, release.version)
+                        ? installed->version
+                        : release.version);
+    option.needs = needs_of(option, m_wishes, m_site.catalog);
+    if (m_component == "pytorch" && !pairs_in(m_site.stack).empty()) {
+      append(option.needs, pair_needs(option));
+    }
+    doubt_target(option);
+    if (release.knowledge != Release::Knowledge::listed) {
+      doubt(option, release);
+    } else if (is_unconfirmed(*release.row)) {
+      option.caveat = fmt::format("what the catalog says of {} is unconfirmed", option.label);
+    }
+    if (m_component == "driver" && m_wish.is_fixed() && m_wish.owner != Owner::stack &&
+        !installed_module(m_site.facts).empty()) {
+      append(option.needs, module_needs(installed_module(m_site.facts), "", m_site.catalog));
+    }
+    return m_options.emplace_back(std::move(option));
+  }
+
+  // A borrowed rule only advises, unless the rows on both sides of the release have it.
+  void doubt(Option& option, const Release& release) const {
+    if (release.earlier != nullptr) {
+      Option earlier = option;
+      earlier.row = release.earlier;
+      const auto shared = needs_of(earlier, m_wishes, m_site.catalog);
+      for (auto& need : option.needs) {
+        need.firm = need.firm || std::ranges::find(shared, need.rule, &Need::rule) != shared.end();
+      }
+    }
+    soften(option.needs);
+    const bool newer = release.knowledge == Release::Knowledge::newer;
+    if (newer) {
+      append(option.needs, later_needs(option));
+    }
+    if (newer || m_component != "driver") {
+      option.caveat = fmt::format("{} is {} the catalog, and is taken to be like {}", option.label,
+                                  newer ? "newer than" : "not in", (*release.row)["version"].text);
+    }
+  }
+
+  void add_unknown(const std::string& from) { add({"", &no_row()}, from).needs.clear(); }
+
+  void add_framework(const std::string& wanted_from) {
+    for (const auto& release : admit(m_known, wanted_from)) {
+      const Value& row = *release.row;
+      // JAX's extras and libraries were others before the oldest row, so that tells nothing.
+      if (m_component == "jax" && dotted(release.version) < dotted(m_known.back().version)) {
+        continue;
+      }
+      std::string from = wanted_from;
+      if (from.empty()) {
+        from = release.installed != nullptr ? release.installed->from : row["from"].text_or("pip");
+      }
+      Strings builds = row["builds"].texts();
+      if (m_component == "tensorflow") {
+        builds = {row["cuda"].text};
+      } else if (release.knowledge != Release::Knowledge::listed) {
+        add_unlisted_build(builds, release);
+      } else if (is_own_variant(builds)) {
+        builds.push_back(m_wish.build);
+      }
+      for (const auto& build : builds) {
+        if (m_wish.build.empty() || m_wish.build == build) {
+          add(release, from, build);
+        }
+      }
+    }
+  }
+
+  // The rows list the usual builds. pip tells whether one of the same major version exists.
+  [[nodiscard]] bool is_own_variant(const Strings& builds) const {
+    return m_wish.provided && !m_wish.build.empty() && !includes(builds, m_wish.build) &&
+           std::ranges::any_of(builds, [&](const std::string& build) {
+             return is_within(m_wish.build, first_numbers(build, 1));
+           });
+  }
+
+  void doubt_target(Option& option) const {
+    for (auto& need : option.needs) {
+      if (need.on == "target" && is_unconfirmed(platform_of(m_site))) {
+        need.strength = Strength::advised;
+      }
+    }
+  }
+
+  // A release that the catalog lacks may have builds that it lacks too.
+  void add_unlisted_build(Strings& builds, const Release& release) const {
+    Strings more{m_wish.build, release.installed != nullptr ? release.installed->build : ""};
+    for (const auto& named :
+         m_wishes.has("cuda") ? m_wishes.parts.at("cuda").mentioned(true) : Strings{}) {
+      // JAX has one build for each major version, and goes back to none that it has left.
+      if (m_component == "pytorch" || (release.knowledge == Release::Knowledge::newer &&
+                                       dotted(first_numbers(named, 1)) > dotted(builds.front()))) {
+        more.push_back(named);
+      }
+    }
+    for (const auto& version : more) {
+      if (contains(version, ".") && !includes(builds, first_numbers(version, 2))) {
+        builds.push_back(first_numbers(version, 2));
+      }
+    }
+  }
+
+  // What the stack cannot change: it is what is there, or, if that is unknown, what is asked for.
+  void add_fixed(const std::string& from) {
+    const bool is_known = std::ranges::any_of(
+        m_wish.installed, [&](const Installed& each) { return each.from == from; });
+    if (!is_known && m_wish.limits.empty() && m_component != "cuda") {
+      add_unknown(from);
+      return;
+    }
+    for (auto release : admit(m_known, from)) {
+      if (is_known && release.installed != nullptr) {
+        release.version = release.installed->version;
+      }
+      if (!is_known || release.installed != nullptr) {
+        add(release, from);
+      }
+    }
+  }
+
+  void add_packaged(const std::string& from) {
+    if (m_component == "python" && m_wish.limits.empty() && !m_wishes.has_framework()) {
+      add_unknown(from);  // conda's solver knows best what suits the packages.
+      return;
+    }
+    Releases known = m_known;
+    if (from == "pip" && m_component == "cudnn") {
+      for (auto& release : known) {
+        release.version = first_numbers(release.version, 2);
+      }
+    }
+    for (const auto& release : admit(known, from)) {
+      Option& option = add(release, from);
+      if (from == "conda" && m_component != "python" && !m_wish.provided && !option.kept &&
+          !release.row->has("conda") && release.knowledge == Release::Knowledge::listed) {
+        option.needs.push_back(never("target", "is not on conda-forge"));
+      }
+    }
+  }
+
+  [[nodiscard]] Need not_offered(const std::string& from, const Strings& offered) const {
+    const std::string form = form_of(from, m_site.facts) + "s";
+    Need need =
+        never("target", fmt::format("for {} the catalog lists {}", system_name(m_site.facts),
+                                    offered.empty() ? fmt::format("no {} of {}", form, m_component)
+                                                    : fmt::format("{} of {} {}", form, m_component,
+                                                                  join(offered, ", "))));
+    need.is_sentence = true;
+    return need;
+  }
+
+  [[nodiscard]] std::string version_to_ask_for(const Option& option, const Release& release) const {
+    if (m_wishes.on_windows && m_component == "driver") {
+      return option.kept ? release.installed->version : option.version;
+    }
+    // A bound, such as >= 535.104, picks a branch and not a release.
+    return includes(m_wish.mentioned(true), release.version)
+               ? option.version
+               : first_numbers(option.version, m_component == "driver" ? 1 : 3);
+  }
+
+  // What is not offered stays in the list, so that a clash of versions is told before that.
+  void add_offered(const std::string& from) {
+    const Strings offered = offered_versions(m_component, from, "", m_site);
+    const auto is_offered = [&](const std::string& version) {
+      return std::ranges::any_of(offered, [&](const std::string& each) {
+        return is_within(each, version) || is_within(version, each);
+      });
+    };
+    Releases known = with_rows(offered, m_known, is_library(m_component));
+    std::erase_if(
+        known, [&](const Release& each) { return m_component == "cuda" && !each.row->is_set(); });
+    for (const auto& release : m_known) {
+      if (!is_offered(release.version)) {
+        known.push_back(release);
+      }
+    }
+    std::ranges::stable_sort(known, [](const Release& a, const Release& b) {
+      return dotted(a.version) > dotted(b.version);
+    });
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+    std::stable_partition(known.begin(), known.end(), [&](const Release& each) {
+      return includes(m_wish.first_choices, each.version);
+    });
+    const bool needs_open = m_component == "driver" && m_wishes.on_target &&
+                            module_for(m_wishes.cards, m_site) == "open";
+    for (const auto& release : admit(known, from)) {
+      Option& option = add(release, from);
+      option.version = version_to_ask_for(option, release);
+      // Only a version that the recipe asks for may be one that no list has.
+      const bool is_asked_for = std::ranges::any_of(
+          m_wish.mentioned(release.knowledge == Release::Knowledge::listed),
+          [&](const std::string& version) { return is_within(version, option.version); });
+      if (!is_offered(release.version) && !option.kept && !m_wish.provided) {
+        Need unlisted = not_offered(from, offered);
+        if (!is_asked_for || !can_install(m_component, {option.version, from}, "", m_site)) {
+          option.needs.push_back(std::move(unlisted));
+          continue;
+        }
+        option.caveat +=
+            fmt::format("{}{}, so {} may not install", option.caveat.empty() ? "" : "; ",
+                        unlisted.rule, option.label);
+      }
+      if (needs_open && !option.kept && !offers_open_module(option.version, m_site)) {
+        append(option.needs,
+               module_needs("proprietary", " in the packages for " + system_name(m_site.facts),
+                            m_site.catalog));
+      }
+    }
+  }
+
+  // The series of the toolkits that the system can have.
+  [[nodiscard]] Strings system_toolkits() const {
+    Strings all;
+    for (const auto& toolkit : m_toolkits) {
+      const std::string series = first_numbers(toolkit.version, 2);
+      if (is_on_the_system(toolkit) && !includes(all, series)) {
+        all.push_back(series);
+      }
+    }
+    return all;
+  }
+
+  void add_built_for(const std::string& toolkit, const std::string& from) {
+    Wish wish = m_wish;
+    std::erase_if(wish.installed, [&](const Installed& each) {
+      return each.from != from || !(each.build.empty() || is_within(toolkit, each.build));
+    });
+    Strings versions = offered_versions(m_component, from, toolkit, m_site);
+    for (const auto& named : wish.mentioned(true)) {
+      if (can_install(m_component, {named, from}, toolkit, m_site)) {
+        versions.push_back(named);
+      }
+    }
+    // A package that says which toolkit it is for may stay, even if the catalog does not list it.
+    for (const auto& installed : wish.installed) {
+      if (from == "system" && !installed.build.empty()) {
+        versions.push_back(installed.version);
+      }
+    }
+    for (const auto& release : admitted(with_rows(versions, m_known, is_library(m_component)), wish,
+                                        from, depth_of(m_component))) {
+      if (release.knowledge == Release::Knowledge::listed) {
+        add(release, from, toolkit);
+      }
+    }
+  }
+
+  void add_offered_libraries(const std::string& from) {
+    const size_t before = m_options.size();
+    for (const auto& toolkit : m_wish.provided ? Strings{} : system_toolkits()) {
+      add_built_for(toolkit, from);
+    }
+    // With no toolkit to offer it for, the clash of versions is still worth telling.
+    const Strings offered = offered_versions(m_component, from, "", m_site);
+    if (m_known.empty() && m_options.size() == before) {
+      add_for_other_toolkits(from, offered);
+    }
+    for (auto release : admit(m_known, from)) {
+      release.installed = nullptr;
+      Option& option = add(release, from);
+      if (!m_wish.provided) {
+        option.needs.push_back(not_offered(from, offered));
+      }
+    }
+  }
+
+  // Of a library that has no table, the offers alone tell which toolkits it is built for.
+  void add_for_other_toolkits(const std::string& from, const Strings& offered) {
+    if (std::ranges::any_of(offered,
+                            [&](const std::string& each) { return m_wish.admits(each); })) {
+      for (const auto& row : m_site.catalog.rows("cuda")) {
+        add_built_for(row["version"].text, from);
+      }
+    } else if (m_options.empty()) {
+      Option& option = add({"", &no_row()}, from);
+      option.needs = {not_offered(from, offered)};
+    }
+  }
+
+  std::string m_component;
+  const Wish& m_wish;
+  const Wishes& m_wishes;
+  const Site& m_site;
+  const Options& m_toolkits;
+  Releases m_known;
+  size_t m_tier = 0;
+  Options m_options;
+};
+
+}  // namespace
+
+std::string system_name(const Facts& facts) {
+  const std::string name(trim(facts.os + " " + facts.release));
+  return name.empty() ? "this system" : name;
+}
+
+Options options_of(const std::string& component, const Wishes& wishes, const Site& site,
+                   const Options& toolkits) {
+  return Lister(component, wishes, site, toolkits).list();
+}
+
+}  // namespace provision::stack

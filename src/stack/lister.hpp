@@ -1,0 +1,14 @@
+#pragma once
+
+#include "stack/option.hpp"
+#include "stack/wishes.hpp"
+
+namespace provision::stack {
+
+// The ways to have one component, the best first. `toolkits` are the options of "cuda".
+Options options_of(const std::string& component, const Wishes& wishes, const Site& site,
+                   const Options& toolkits);
+
+std::string system_name(const Facts& facts);
+
+}  // namespace provision::stack

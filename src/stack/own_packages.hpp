@@ -1,0 +1,15 @@
+#pragma once
+
+#include "stack/wishes.hpp"
+
+// What a recipe's own lists of packages say about the stack's components.
+namespace provision::stack {
+
+// One of the stack's `packages`, which comes `from` conda or pip.
+void add_stack_package(Wishes& wishes, const Value& spec, const std::string& from,
+                       const Catalog& catalog);
+// Those of the conda_env and pip resources for that place. They know a component by all its names,
+// unless the stack installs a framework, and so settles CUDA by itself.
+void add_own_packages(Wishes& wishes, const Place& place, const Request& request, const Site& site);
+
+}  // namespace provision::stack

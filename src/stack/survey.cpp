@@ -1,0 +1,166 @@
+#include "stack/survey.hpp"
+
+#include "recipe/conditions.hpp"
+#include "stack/candidates.hpp"
+#include "stack/core.hpp"
+#include "stack/pins.hpp"
+#include "stack/releases.hpp"
+#include "stack/select.hpp"
+#include "stack/series.hpp"
+#include "stack/tables.hpp"
+#include "stack/windows.hpp"
+
+namespace provision::stack {
+namespace {
+
+std::string table_of(const std::string& component) {
+  if (component == "gpu") {
+    return "architectures";
+  }
+  return component == "driver" ? "driver_branches" : component;
+}
+
+// Where a part could be had from is another question, so each is taken to be there.
+void add_part(Wishes& wishes, const std::string& component) {
+  Wish wish{.sources = {"conda"}, .provided = true};
+  if (is_framework(component)) {
+    wish.sources = {"pip"};
+  } else if (component == "driver") {
+    wish.sources = {"host"};
+  } else if (component != "python") {
+    wish.sources = {"pip", "conda"};
+  }
+  wishes.parts.emplace(component, wish);
+  if (is_framework(component)) {
+    add_part(wishes, "python");
+  }
+  if (is_framework(component) || component == "cudnn") {
+    add_part(wishes, "cuda");
+  }
+  if (component == "tensorflow" || component == "jax") {
+    add_part(wishes, "cudnn");
+  }
+}
+
+Wishes with(Wishes wishes, const std::string& component, const std::string& range) {
+  if (component == "gpu") {
+    wishes.cards = {{range, range}};
+    return wishes;
+  }
+  add_part(wishes, component);
+  wishes.parts.at(component).limits.push_back(range_limit(range, {}));
+  return wishes;
+}
+
+// A warning that the question has by itself is not this release's.
+Fit fit_of(const Wishes& wishes, size_t warnings, const Site& site) {
+  if (!can_meet(wishes, site)) {
+    return Fit::no;
+  }
+  return warnings_of(choose(wishes, site)).size() > warnings ? Fit::with_warning : Fit::yes;
+}
+
+bool bears_on(const std::string& component, const Wishes& wishes, const Question& question) {
+  if (component == "gpu" || component == "python") {
+    return component == "gpu" ? wishes.cards.empty() && (wishes.has("cuda") || wishes.has("driver"))
+                              : wishes.has_framework();
+  }
+  if (is_framework(component)) {
+    return !wishes.has_framework() || question.ranges.contains(component);
+  }
+  return wishes.has_framework() || wishes.parts.size() > 1 || !wishes.has("python");
+}
+
+void add_source(Answer& answer, const std::string& label, const Value& row) {
+  const std::string line = label + ": " + row["source"].text;
+  if (row.has("source") && !includes(answer.sources, line)) {
+    answer.sources.push_back(line);
+  }
+}
+
+void add_span(Answer& answer, const std::string& component, const Wishes& wishes,
+              const Site& site) {
+  Span span{component};
+  Releases releases = releases_in(site.catalog.rows(table_of(component)));
+  std::ranges::reverse(releases);
+  const Value* newest = nullptr;
+  for (const auto& release : releases) {
+    const bool is_asked =
+        !wishes.has(component) || wishes.parts.at(component).admits(release.version);
+    if (is_asked && (component == "gpu" || !is_unconfirmed(*release.row))) {
+      const Fit fit =
+          fit_of(with(wishes, component, release.version), answer.warnings.size(), site);
+      span.releases.emplace_back(release.version, fit);
+      newest = fit != Fit::no ? release.row : newest;
+    }
+  }
+  add_source(answer, component, newest != nullptr ? *newest : no_row());
+  if (!span.releases.empty()) {
+    answer.spans.push_back(span);
+  }
+}
+
+void add_rules(Answer& answer, const Option& option, const Catalog& catalog) {
+  for (const auto& need : option.needs) {
+    const std::string rule = need.is_sentence ? need.rule : option.label + " " + need.rule;
+    if (need.strength != Strength::preferred && need.range && need.from.empty() &&
+        !includes(answer.rules, rule) && !(need.on == "gpu" && option.component == "gpu")) {
+      answer.rules.push_back(rule);
+    }
+  }
+  if (!is_framework(option.component)) {
+    return;
+  }
+  for (const auto& pin : pins_of(option, catalog)) {
+    answer.rules.push_back(option.label + " goes with " + pin.requirement);
+  }
+  if (windows_build(option.component, option.version, catalog) == nullptr) {
+    answer.rules.push_back(option.label + " uses no GPU on native Windows, but does under WSL2");
+  }
+}
+
+}  // namespace
+
+Answer survey(const Question& question, const Catalog& catalog) {
+  const Value stack;
+  const Path folder;
+  const Facts facts = recipe::fresh_facts({});
+  const Site site{stack, folder, facts, catalog};
+  Wishes wishes{.cards = named_cards(Value::list_of(question.cards), catalog), .on_target = false};
+  for (const auto& [component, range] : question.ranges) {
+    wishes = with(wishes, component, range);
+    if (!includes(candidates_for(wishes, site).names, component)) {
+      throw Error("the catalog has no " + component + " " + range,
+                  "`provision versions` lists what it has");
+    }
+  }
+  const Options chosen = choose(wishes, site);
+  Answer answer{.warnings = warnings_of(chosen)};
+  for (const auto& option : chosen) {
+    const bool is_asked = option.component == "gpu" || question.ranges.contains(option.component);
+    if (is_asked) {
+      answer.subjects.push_back(option.component == "gpu"
+                                    ? option.label
+                                    : wishes.parts.at(option.component).label(option.component));
+    }
+    if (is_asked || option.component == "cuda") {
+      add_rules(answer, option, catalog);
+      add_source(answer, option.component, *option.row);
+    }
+    if (option.component != "gpu" && wishes.has_framework()) {
+      answer.example.push_back(option.label);
+    }
+  }
+  Strings components = component_names();
+  components.emplace_back("gpu");
+  for (const auto& component : components) {
+    const bool is_named =
+        wishes.has(component) && !wishes.parts.at(component).mentioned(true).empty();
+    if (!is_named && component != "tensorrt" && bears_on(component, wishes, question)) {
+      add_span(answer, component, wishes, site);
+    }
+  }
+  return answer;
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,220 @@
+"""`import`: conda's and pip's files as recipes, judged and applied."""
+
+import pytest
+import yaml
+
+from rigs import conda, pip, shells, stacks
+from rigs.site import REPOSITORY
+from rigs.tree import sha256
+
+CASES = yaml.safe_load((REPOSITORY / "tests/functional/import_cases.yaml").read_text())
+ENVIRONMENT = """\
+# For the paper.
+name: lab
+channels:
+  - conda-forge
+dependencies:
+  # The basics
+  - python=3.11  # not later
+  - alpha=1.1
+  - pip:
+      - tinyapp==1.0  # pinned
+variables:
+  DATA: /srv/my data
+"""
+
+
+def imported(machine, files, *flags):
+    for name, text in files.items():
+        machine.write(name, text)
+    document = machine.json("import", next(iter(files)), *flags)
+    return machine.write("recipe.yaml", document["text"]), document
+
+
+def resources(recipe):
+    items = yaml.safe_load(recipe.read_text())["resources"]
+    return {kind: keys for item in items for kind, keys in item.items()}
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_a_file_imports_and_gets_its_verdict(machine, case):
+    recipe, document = imported(machine, case["files"])
+    assert len(document["warnings"]) == len(case.get("notes", [])), document["warnings"]
+    for words in case.get("notes", []):
+        assert words in "\n".join(document["warnings"])
+    assert ("gpu: true" in document["text"]) == case.get("gpu", False)
+    if "refused" in case:
+        assert case["refused"] in machine.refusal("validate", recipe)
+        return
+    for flags in (["--with", "gpu"], []) if case.get("gpu") else ([],):
+        seen = stacks.versions(machine.json("validate", recipe, *flags))
+    assert seen.items() >= case["sees"].items()
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_each_package_stays_or_is_named_in_a_note(machine, case):
+    name, text = next(iter(case["files"].items()))
+    if name.endswith((".yml", ".yaml")):
+        items = yaml.safe_load(text)["dependencies"]
+        specs = [item for item in items if isinstance(item, str)]
+        specs += [line for item in items if isinstance(item, dict) for line in item.get("pip", [])]
+    else:
+        specs = [line.partition("  #")[0].strip() for line in text.splitlines()]
+    specs = [each for each in specs if each[:1].isalpha() and not set(each) & set("/\\")]
+    recipe, document = imported(machine, case["files"])
+    kept = [each for keys in resources(recipe).values() for each in keys.get("packages", [])]
+    for spec in specs:
+        spec = spec.replace("=2.0.1=pypi_0", "==2.0.1").partition(" --")[0]
+        assert spec in kept or spec in "\n".join(document["warnings"])
+
+
+def test_comments_stay_with_their_packages(machine):
+    _, document = imported(machine, {"environment.yml": ENVIRONMENT})
+    lines = [" ".join(line.split()) for line in document["text"].splitlines()]
+    assert lines[lines.index("- python=3.11 # not later") - 1] == "# The basics"
+    assert {"# For the paper.", "- tinyapp==1.0 # pinned"} <= set(lines)
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.replace("\n", " \t\n").encode(),
+        lambda text: text.rstrip().encode(),
+    ],
+    ids=["bom", "powershell", "blanks", "no-newline"],
+)
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("environment.yml", ENVIRONMENT), ("requirements.txt", "-i https://a.example/s\nx==1 \\\n ; os_name=='posix'\n")],
+    ids=["conda", "pip"],
+)
+def test_a_file_as_people_save_it_gives_the_same_recipe(machine, resave, name, text):
+    path = f"größe 日本/{name}"
+    _, clean = imported(machine, {path: text})
+    assert imported(machine, {path: resave(text)})[1] == clean
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("requirements.txt", "torch==2.1\nnumpy=1.2\n", "did you mean '==1.2'"),
+        ("requirements.txt", "pip install torch\n", "not a pip requirement"),
+        ("requirements.txt", "--index-ulr x\n", "did you mean '--index-url'"),
+        ("requirements.txt", "-r requirements.txt\n", "includes itself"),
+        ("requirements.txt", "-r gone.txt\n", "gone.txt"),
+        ("requirements.txt", "# nothing\n", "names no package"),
+        ("environment.yml", "name: x\ndependencies:\n\t- numpy\n", "tabs"),
+        ("environment.yml", "dependencies:\n- “numpy>=1”\n", "curly quotes"),
+        ("environment.yml", "dependencies:\n- python: 3.9\n", "name=version"),
+        ("environment.yml", "version: 1\nname: x\n", "a recipe already"),
+        ("mac.txt", "@EXPLICIT\nhttps://a.example/c/osx-arm64/x-1-0.conda\n", "--from-history"),
+        ("pyproject.toml", "[project]\n", "its own tool"),
+    ],
+)
+def test_what_conda_or_pip_would_refuse_is_refused(machine, name, text, words):
+    assert words in machine.refusal("import", machine.write(name, text))
+
+
+@pytest.mark.parametrize("name", ["environment.yml", "requirements.txt"])
+def test_such_a_file_in_place_of_a_recipe_points_to_import(machine, name):
+    machine.write(name, ENVIRONMENT if name.endswith("yml") else "numpy\n")
+    assert f"provision import {name}" in machine.refusal("apply", name)
+
+
+def test_out_never_replaces_a_file(machine):
+    file = machine.write("environment.yml", ENVIRONMENT)
+    assert "overwrite" in machine.refusal("import", file, "--out", file)
+    assert file.read_text() == ENVIRONMENT
+
+
+def test_a_token_in_an_address_becomes_a_secret_variable(machine):
+    recipe, _ = imported(machine, {"r.txt": "-i https://me:${TOKEN}@a.example/simple\nx\n"})
+    plan = machine.run("plan", recipe, "--fresh", env={"TOKEN": "s3cr3t-token"}).output
+    assert "@a.example/simple" in plan and "s3cr3t" not in plan
+
+
+def test_tensorflows_wheel_gets_the_cuda_that_it_lacks(machine):
+    recipe, _ = imported(machine, {"requirements.txt": "tensorflow==2.10.1\n"})
+    kinds = stacks.shown(machine, recipe, "--fresh", "--with", "gpu")
+    assert {"cudatoolkit=11.2", "python=3.10"} <= set(kinds["conda_env"][0]["packages"])
+    assert "LD_LIBRARY_PATH" in kinds["environment"][0]["prepend"]
+
+
+@pytest.fixture
+def user(conda_user, pypi_server):
+    conda_user.flags += ["--mirror", f"{pip.PYPI}={pypi_server.url}/simple"]
+    return conda_user
+
+
+def test_an_environment_file_is_applied_from_a_pipe_in_a_home_with_spaces(user):
+    home = user.folder / "my home"
+    home.mkdir()
+    user.env |= {"HOME": home, "MAMBA_ROOT_PREFIX": home / "micromamba"}
+    text = user.run("import", "-", input=ENVIRONMENT).stdout
+    (activate,) = user.json("apply", "-", input=text)["activate"]
+    prefix = home / "micromamba/envs/lab"
+    assert conda.installed(prefix)["alpha"] == "1.1"
+    assert pip.installed(prefix / "bin/python")["tinyapp"] == "1.0"
+    (variables,) = shells.environments(user.execute("bash", "-c", f"{activate}; {shells.REPORT}").stdout)
+    assert variables["DATA"] == "/srv/my data"
+    user.run("check", "-", input=text)
+
+
+def test_an_explicit_list_gives_just_its_builds(user):
+    site = f"{conda.ANACONDA}/%s/linux-64/%s.tar.bz2\n"
+    builds = [("conda-forge", "alpha-1.0-0"), ("other", "delta-1.0-0")]
+    recipe, _ = imported(user, {"list.txt": "@EXPLICIT\n" + "".join(site % each for each in builds)}, "--name", "x")
+    user.converge(recipe)
+    assert conda.installed(user.home / "micromamba/envs/x") == {"alpha": "1.0", "delta": "1.0"}
+
+
+def with_pip(machine, venv, **keys):
+    return machine.recipe({"pip": {"python": venv.python, **keys}})
+
+
+def test_markers_and_constraints_hold_as_for_pip(pip_user, venv):
+    packages = ['tinyapp==1.0; python_version >= "3"', 'tinyapp==2.0; python_version < "3"']
+    packages += ['tiny-other; sys_platform == "win32"']
+    pip_user.converge(with_pip(pip_user, venv, packages=packages, constraints=["tinylib<2"]))
+    installed = pip.installed(venv.python)
+    assert (installed["tinyapp"], installed["tinylib"]) == ("1.0", "1.0")
+    assert "tiny_other" not in installed
+
+
+def test_hashes_are_checked(pip_user, venv, pypi_site):
+    wheels = [next((pypi_site / "simple/tinylib").glob(f"*-{v}-*")) for v in ("1.0", "2.0")]
+    wrong = with_pip(pip_user, venv, packages=["tinylib==1.0"], hashes={"tinylib": sha256(wheels[1])})
+    assert "DO NOT MATCH" in pip_user.refusal("apply", wrong)
+    line = "tinylib==1.0" + "".join(f" \\\n    --hash=sha256:{sha256(each)}" for each in wheels)
+    keys = resources(imported(pip_user, {"r.txt": line})[0])["pip"]
+    pip_user.converge(with_pip(pip_user, venv, packages=keys["packages"], hashes=keys["hashes"]))
+    assert pip.installed(venv.python)["tinylib"] == "1.0"
+
+
+def test_more_sources_serve_and_are_locked(pip_user, venv):
+    pip.publish(pip_user.folder / "own", "private", "1.0", "tinylib")
+    pip.publish(pip_user.folder / "wheels", "loose", "1.0")
+    extra = (pip_user.folder / "own").as_uri()
+    recipe = with_pip(pip_user, venv, packages=["private"], extra_indexes=[extra])
+    pip_user.run("lock", recipe)
+    pip_user.converge(recipe, "--locked")
+    pip_user.converge(with_pip(pip_user, venv, packages=["loose"], find_links=["wheels/loose"]))
+    assert {"private", "tinylib", "loose"} <= set(pip.installed(venv.python))
+
+
+def test_an_index_that_is_wholly_a_variable_stays_one(machine):
+    recipe, _ = imported(machine, {"r.txt": "--extra-index-url ${PRIVATE}\nx\n"})
+    assert resources(recipe)["pip"]["extra_indexes"] == ["${{ PRIVATE }}"]
+
+
+def test_a_users_own_folder_never_becomes_a_name_on_pypi(machine):
+    recipe, _ = imported(machine, {"r.txt": "mine @ file:///home/me/work/mine\nx\n"})
+    assert resources(recipe)["pip"]["packages"] == ["x"]
+
+
+def test_the_content_decides_what_a_file_is(machine):
+    text = "# conda create --name lab python=3.8\nx==1\n"
+    recipe, _ = imported(machine, {"requirements.lock": text})
+    assert resources(recipe)["pip"]["packages"] == ["x==1"]
