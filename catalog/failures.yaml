@@ -434,7 +434,7 @@ failures:
 
   - id: conda-package-not-found
     cause: The channels have no such package, version or build for this platform. An environment file exported on another system often asks for such builds.
-    fix: Try it without build strings, and without packages that belong to another platform. Note that `cudatoolkit` has no version after 11.8.
+    fix: Try it without build strings, which differ from channel to channel, and without packages that belong to another platform. Note that `cudatoolkit` has no version after 11.8.
     signs:
       - ResolvePackageNotFound
       - PackagesNotFoundError

@@ -48,8 +48,7 @@ void require_sound(const Effect& effect) {
 
 // No record holds one, and making an integer of a huge one is undefined.
 bool holds_float(const Json& json) {
-  return json.is_structured() ? std::any_of(json.begin(), json.end(), holds_float)
-                              : json.is_number_float();
+  return json.is_structured() ? std::ranges::any_of(json, holds_float) : json.is_number_float();
 }
 
 // Most fields of most records are empty, and an archive has thousands of records.

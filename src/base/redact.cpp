@@ -33,7 +33,8 @@ size_t end_of_login(std::string_view address) {
 
 std::string redact_path(std::string_view path) {
   Strings parts = split(path, '/');
-  for (size_t i = 2; i < parts.size(); ++i) {
+  // Debian's archives keep what starts with that letter in pool/main/t/.
+  for (size_t i = 2; i < parts.size() && parts[i - 1] != "pool"; ++i) {
     if (parts[i - 1] == "t" && is_word(parts[i], "-_")) {
       parts[i] = k_hidden;
     }

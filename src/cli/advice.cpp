@@ -32,6 +32,9 @@ Strings carried_flags(const CommandUsage& next, const Options& options) {
 std::string advice_after(const Options& options, Exit exit) {
   const auto next = [&](const char* name) { return command_for(name, options); };
   const std::string& command = options.command;
+  if (options.report) {  // It may be pasted whole, and a command could name the user.
+    return "";
+  }
   if (exit != Exit::done) {
     return command == "doctor" && exit == Exit::drift
                ? "follow each fix, then " + (options.log_file ? "run your program again."
@@ -41,8 +44,14 @@ std::string advice_after(const Options& options, Exit exit) {
   if (command == "validate" || command == "show") {
     return next("plan") + " shows what it would do on this machine.";
   }
+  if (command == "check" && options.root) {
+    return "boot the image; its first boot runs the checks.";
+  }
+  if (command == "doctor" && !options.log_file && !options.recipe.empty() && !options.fix) {
+    return next("check") + " finds what differs from the recipe, which `doctor` does not look for.";
+  }
   if (command == "check" || (command == "doctor" && !options.log_file)) {
-    return next("verify") + " runs kernels on each GPU.";
+    return next("verify") + " runs the checks, on each GPU too.";
   }
   if (command == "undo" || command == "remove") {
     return options.dry_run ? "" : next("history") + " lists the runs.";

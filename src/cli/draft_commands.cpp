@@ -26,7 +26,7 @@ namespace {
 
 void require_new_file(const Options& options) {
   if (options.out_file) {
-    require_replaceable(*options.out_file, "empty file", [](std::string_view) { return false; });
+    require_replaceable(*options.out_file, "", [](std::string_view) { return false; });
   }
 }
 

@@ -235,6 +235,11 @@ Exit run_bundle(const Options& options, Console& console) {
   const lock::BundleWriter bundle = gather(workspace, locked.lock);
   bundle.write(path, warn_of_secrets(input.recipe, bundle.manifest, locked.warnings));
 
+  if (host::needs_system_libraries()) {
+    locked.warnings.emplace_back(
+        "this build of provision starts only where its libraries are installed; a release needs "
+        "none");
+  }
   const uint64_t size = host::Files().inspect(path).size;
   const std::string program = host::is_windows() ? "" : " provision";
   console.result(warnings_text(locked.warnings));

@@ -129,7 +129,7 @@ std::vector<Misuse> misuses_of(const Options& options) {
        "--deep belongs to `check`, `plan` and `apply`", "leave it out here"},
       {options.verify_timeout.count() == 0, "--verify-timeout 0 leaves a probe no time",
        "give it a second or more"},
-      {previews > 0 && !is({"plan", "show"}) && !(is({"init"}) && !options.fresh),
+      {previews > 0 && !is({"plan", "show"}) && (!is({"init"}) || options.fresh),
        "--fresh and --facts make previews, which cannot be applied or checked",
        "use them with `plan`"},
       {previews > 0 && options.out_file && !is({"init"}),

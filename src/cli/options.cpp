@@ -322,8 +322,10 @@ class Parser {
                        : suggest_command(left.front()));
     }
     if (!left.empty()) {
-      throw Error(fmt::format("'{}' is one argument too many", left.front()),
-                  "see `provision --help`");
+      throw Error(
+          fmt::format("'{}' is one argument too many", left.front()),
+          fmt::format("put words that belong together in quotes; `provision help {}` has the flags",
+                      m_app.get_subcommands().front()->get_name()));
     }
   }
 

@@ -28,7 +28,8 @@ void require_replaceable(const std::string& name, std::string_view sort,
   // It may be the recipe, or a file that the recipe names.
   const std::string start = host::Files().read_start(absolute(name), k_start).value_or("");
   if (!start.empty() && !is_same(start)) {
-    throw Error(fmt::format("--out would overwrite {}, which is no {}", name, sort),
+    throw Error("--out would overwrite " + name +
+                    (sort.empty() ? "" : fmt::format(", which is no {}", sort)),
                 "name another file, or delete that one");
   }
 }

@@ -243,8 +243,11 @@ std::string changes_text(const plan::Plan& plan) {
 std::vector<Strings> summary_rows(const plan::Plan& plan, const resources::Machine& machine) {
   const plan::Totals totals = plan.totals();
   const char* more = totals.sizes_known ? "" : ", and more that is not known yet";
-  return {{"download", format_size(totals.download_bytes) + more},
-          {"disk", "about " + format_size(totals.disk_bytes) + more},
+  const auto size = [&](const char* about, uint64_t bytes) {
+    return bytes == 0 && !totals.sizes_known ? "not known yet" : about + format_size(bytes) + more;
+  };
+  return {{"download", size("", totals.download_bytes)},
+          {"disk", size("about ", totals.disk_bytes)},
           {resources::superuser_of(machine), steps_that(plan, &Step::needs_root)},
           {"reboot", steps_that(plan, &Step::needs_reboot)}};
 }

@@ -140,8 +140,8 @@ Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
   goals = plan::order(resources::goals_of(part.resources, setting));
   expected = stack::expectation_of(request, stack, catalog, setting);
   if (locked != nullptr) {
-    lock::require_fit(*locked, lock::choices_of(part.stack, stack), goals);
-    lock = lock::with_logins(*locked, goals);
+    lock = lock::with_logins(lock::with_todays_steps(*locked, goals), goals);
+    lock::require_fit(*lock, lock::choices_of(part.stack, stack), goals);
   }
   if (includes(Strings{"plan", "apply", "check"}, options.command)) {
     add_image_goals(options);

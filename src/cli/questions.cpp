@@ -50,7 +50,12 @@ Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog&
     draft::starter({options.ranges, options.cards}, "", false, facts, catalog);
   });
   if (component != "cuda" && !options.jupyter) {
-    options.jupyter = console.confirm("A Jupyter kernel too?");
+    insist("A Jupyter kernel too?", "no", console, [&](const std::string& answer) {
+      if (!Value::of(answer).flag().has_value()) {
+        throw Error(fmt::format("'{}' is neither yes nor no", answer));
+      }
+      options.jupyter = Value::of(answer).flag() == true;
+    });
   }
   console.status({{}});
   return options;

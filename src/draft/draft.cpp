@@ -118,6 +118,23 @@ class Page {
     }
   }
 
+  // Line by line, where such a block reads back as it is.
+  void script(const std::string& name, const std::string& text) {
+    const Strings lines = split_lines(recipe::escape_variables(text));
+    const bool is_plain = std::ranges::all_of(lines, [](const std::string& line) {
+      return std::ranges::all_of(line, [](char c) { return c == '\t' || (c >= ' ' && c <= '~'); });
+    });
+    if (!is_plain || contains(text, "\r") || !text.ends_with('\n') ||
+        trim(text).size() + 1 != text.size()) {
+      key(name, text);
+      return;
+    }
+    add(k_key, name + ": |");
+    for (const auto& line : lines) {
+      add(k_key + 2, line);
+    }
+  }
+
   [[nodiscard]] const std::string& text() const { return m_text; }
 
   static constexpr size_t k_key = 6;
@@ -183,7 +200,7 @@ void write_environment(Page& page, const Environment& environment) {
   for (const auto& [path, content] : environment.files) {
     page.resource("file");
     page.key("path", path);
-    page.key("content", content);
+    page.script("content", content);
   }
 }
 

@@ -71,6 +71,10 @@ std::string conda_name(const Item& item) {
   return normalize_python_name(CondaSpec::parse(item.text).name());
 }
 
+bool has_build(const Item& item) {
+  return !CondaSpec::parse(item.text).build().empty();
+}
+
 bool has_conda_package(const Environment& environment, const std::string& name) {
   return std::ranges::count(environment.conda, name, conda_name) > 0;
 }
@@ -159,6 +163,11 @@ Draft import_file(const Source& source, const FileReader& read_file, const Impor
   if (lines.empty()) {
     throw Error(source.file->name + " names no package", "check that it is the right file");
   }
+  if (matches_glob("Package*Version*", lines.front().item.text) ||
+      contains(source.file->text, "# packages in environment at")) {
+    throw Error(source.file->name + " is a table for people to read",
+                "import what `pip freeze` or `conda env export` prints");
+  }
   if (is_environment_file(source, lines)) {
     read_environment_file(source, reading);
   } else {
@@ -169,7 +178,13 @@ Draft import_file(const Source& source, const FileReader& read_file, const Impor
 
   const bool is_pips_alone = environment.conda.empty();
   if (!is_pips_alone && environment.channels.empty()) {
-    reading.note({}, "the file names no channel, so conda-forge is taken");
+    reading.note(
+        {},
+        std::string("the file is read as conda's; it names no channel, so conda-forge is taken") +
+            (std::ranges::any_of(environment.conda, has_build)
+                 ? ". If it was exported from Anaconda, add `channels: [defaults]`, since builds "
+                   "differ"
+                 : ""));
   }
   const bool needs_pip = is_pips_alone || !environment.pip.packages.empty();
   settle_name(reading, choices);

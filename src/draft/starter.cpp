@@ -58,7 +58,7 @@ std::string describe(const Facts& facts, const stack::Catalog& catalog) {
     names.push_back(fmt::format("{} (compute capability {})", card.name, card.capability));
   }
   names.resize(names.size() + unknown.size(), "a card that the catalog lacks");
-  const std::string& version = facts.driver.empty() ? facts.driver_on_disk : facts.driver;
+  const std::string& version = facts.installed_driver();
   std::string driver = facts.has_driver ? "a driver" : "no driver";
   driver = version.empty() ? driver : "driver " + version;
   return fmt::format("{}{}, with {} and {}", facts.description, facts.wsl ? " under WSL" : "",
@@ -84,13 +84,14 @@ Draft starter(stack::Question wanted, const std::string& name, bool jupyter, con
     std::ranges::transform(wanted.cards, std::back_inserter(cards), [](const std::string& card) {
       return replace_all(as_name(card, ""), "-", " ");
     });
+    draft.heading = {"For " + facts.description + ", with " + join(wanted.cards, ", ") + "."};
     stack::named_cards(Value::list_of(wanted.cards), catalog);
     others.push_back({"gpu: [" + join(cards, ", ") + "]", "these must all work"});
   } else if (facts.gpus.empty() && !facts.has_driver && !wanted.ranges.contains("driver")) {
     others.push_back({"driver: {from: host}", "with no card, none is installed"});
     draft.notes.emplace_back(
-        "no NVIDIA card is in sight, so verification will fail here; for another machine, name its "
-        "card with --gpu");
+        "no NVIDIA card is in sight, so `apply` needs --skip-verify here; for another machine, "
+        "name its card with --gpu");
   }
   for (const auto& [component, range] : wanted.ranges) {
     draft.stack.push_back({component + ": " + scalar(range)});

@@ -84,7 +84,7 @@ Downloader::Downloader(Cache cache, Network network, EventSink events)
 
 std::string Downloader::address_of(const Download& download) const {
   constexpr size_t k_largest_page = size_t{64} << 20U;
-  const std::string address = m_network.mirrored(download.url);
+  std::string address = m_network.mirrored(download.url);
   if (download.link.empty()) {
     return address;
   }

@@ -23,6 +23,8 @@ Path temporary_folder();
 Path own_executable();
 // The DLLs that came with this program, and must lie beside a copy of it.
 std::vector<Path> own_libraries();
+// Whether a copy of this program would need the libraries that it was built with.
+bool needs_system_libraries();
 int64_t own_pid();
 std::string machine_architecture();  // As uname spells it.
 std::string utc_timestamp();         // "2026-01-31T09:30:00Z"

@@ -138,6 +138,11 @@ std::unique_ptr<Goal> first_boot(Checklist list, bool keeps_list, const Machine&
     const std::string old = machine.files(machine.self).read(list_file).value_or("");
     text = keeps_list && read_checklist(list_file.str(), old).basis == list.basis ? old : text;
   });
+  if (host::needs_system_libraries()) {
+    goal->outline.notes.emplace_back(
+        "this build of provision starts only where its libraries are installed; a release needs "
+        "none");
+  }
   const Path own = host::own_executable();
   goal->add(
       WriteFile{program, Download{fetch::file_url(own), host::Files().hash(own)}, {Mode{0755}}});

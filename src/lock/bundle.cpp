@@ -155,8 +155,7 @@ void BundleWriter::write(const Path& path, Mode mode) const {
     tar.add(percent_encode(member), text, mode);
   }
   // Backwards, the program comes before the downloads, and is quickly taken out.
-  for (auto each = m_files.rbegin(); each != m_files.rend(); ++each) {
-    const auto& [member, source] = *each;
+  for (const auto& [member, source] : std::vector(m_files.rbegin(), m_files.rend())) {
     const Mode own = includes(m_programs, member) ? Mode{0755} : mode;
     if (tar.add_file(percent_encode(member), source, own) != manifest.pieces.at(member).sha256) {
       throw Error(source.str() + " has changed meanwhile", "run this again");

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/redact.hpp"
 
 namespace provision::lock {
@@ -93,11 +95,12 @@ void compare_files(const Lock& lock, const Wants& wants, Strings& differences) {
 }  // namespace
 
 Strings asks_of(const AnyTransaction& transaction) {
-  Strings lines = std::visit([](const auto& each) { return lines_of(each); }, transaction);
-  std::ranges::transform(lines, lines.begin(),
-                         [](const std::string& line) { return redact(line); });
-  std::ranges::sort(lines);
-  return lines;
+  const Strings lines = std::visit([](const auto& each) { return lines_of(each); }, transaction);
+  std::set<std::string> asks;
+  for (const auto& line : lines) {
+    asks.insert(redact(line));
+  }
+  return {asks.begin(), asks.end()};
 }
 
 std::map<std::string, Lock::Choice> choices_of(const Value& stack,
@@ -151,6 +154,26 @@ stack::Resolution resolve_as_locked(stack::Request& request, const Facts& facts,
   return resolution;
 }
 
+Lock with_todays_steps(Lock lock, const resources::Goals& goals) {
+  std::map<std::string, LockedSet> renamed;
+  for (const auto& goal : goals) {
+    const auto packages = goal->wants().packages;
+    if (!packages || !std::holds_alternative<PackageTransaction>(*packages)) {
+      continue;
+    }
+    const auto same = std::ranges::find_if(lock.sets, [&](const auto& each) {
+      return each.second.manager != "conda" && each.second.manager != "pip" &&
+             each.second.asks == asks_of(*packages);
+    });
+    if (same != lock.sets.end()) {
+      renamed[goal->outline.id] = lock.sets.extract(same).mapped();
+    }
+  }
+  renamed.merge(lock.sets);
+  lock.sets = std::move(renamed);
+  return lock;
+}
+
 void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& choices,
                  const resources::Goals& goals) {
   Strings differences;
@@ -178,8 +201,7 @@ void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& ch
   for (const auto& [id, set] : lock.sets) {
     append(all_locked, locked[id] = set.asks);
   }
-  for (auto& entry : asked) {
-    entry.second.erase(std::unique(entry.second.begin(), entry.second.end()), entry.second.end());
+  for (const auto& entry : asked) {
     append(all_asked, entry.second);
   }
   compare_asks(all_locked, all_asked, differences);

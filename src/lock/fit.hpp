@@ -17,6 +17,9 @@ bool is_locked(const Download& file);
 stack::Resolution resolve_as_locked(stack::Request& request, const Facts& facts,
                                     const stack::Catalog& catalog, const Lock& lock);
 
+// A step of the system's packages is named after the first, so their order would matter.
+Lock with_todays_steps(Lock lock, const resources::Goals& goals);
+
 // Throws an Error that names each difference.
 void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& choices,
                  const resources::Goals& goals);

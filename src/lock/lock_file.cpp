@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/redact.hpp"
 #include "recipe/yaml.hpp"
 #include "resources/keys.hpp"
@@ -59,10 +61,9 @@ Value word_or_null(const std::string& word) {
   return word.empty() ? Value{} : Value::of(word);
 }
 
-Value sorted_or_null(Strings words) {
-  std::ranges::sort(words);
-  words.erase(std::unique(words.begin(), words.end()), words.end());
-  return words.empty() ? Value{} : Value::list_of(words);
+Value sorted_or_null(const Strings& words) {
+  const std::set<std::string> sorted(words.begin(), words.end());
+  return words.empty() ? Value{} : Value::list_of(Strings(sorted.begin(), sorted.end()));
 }
 
 void add(Value& items, Value item) {

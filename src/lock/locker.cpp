@@ -57,6 +57,14 @@ class Locker {
           std::visit([&](const auto& each) { return lock(each, goal); }, *wants.packages);
       set.asks = asks_of(*wants.packages);
       m_lock.sets[goal.outline.id] = with_recipes_logins(std::move(set));
+      for (const auto& package : m_lock.sets[goal.outline.id].packages) {
+        if (contains(package.file.url, "***")) {
+          m_context.warnings.push_back(
+              fmt::format("{} seems to hold a credential that the recipe does not give, so the "
+                          "lock cannot fetch it",
+                          package.file.url));
+        }
+      }
     }
   }
 

@@ -38,8 +38,8 @@ std::string Network::unmirrored(std::string_view text) const {
   for (const auto& mirror : mirrors) {
     const std::string from(without_last_slashes(mirror.from));
     const std::string to(without_last_slashes(mirror.to));
-    // Tools often leave the user and password out of what they record.
-    append(forms, {{from, to}, {from, without_login(to)}});
+    // Tools often leave the user and password out of what they record, or hide them.
+    append(forms, {{from, to}, {from, without_login(to)}, {from, redact(to)}});
   }
   std::ranges::stable_sort(forms, std::greater<>(),
                            [](const Mirror& each) { return each.to.size(); });

@@ -187,7 +187,9 @@ class Loader {
     std::erase(names, source);
     const std::string hint = suggest(source, names);
     throw Error(fmt::format("there is no file or shipped recipe '{}'", source),
-                hint.starts_with("did") ? hint : "`provision list` shows the shipped recipes");
+                hint.starts_with("did")    ? hint
+                : source.ends_with(".log") ? "`doctor` takes a log after --log"
+                                           : "`provision list` shows the shipped recipes");
   }
 
   void resolve_variables(Value& document) {

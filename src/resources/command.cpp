@@ -12,6 +12,14 @@ namespace {
 
 using namespace recipe::shapes;
 
+RunCommand as_locked(RunCommand run, const Context& context) {
+  if (run.installer && !run.installer->sha256 && context.lock != nullptr) {
+    const auto locked = context.lock->file_at(run.installer->url);
+    run.installer->sha256 = locked ? std::optional(locked->sha256) : std::nullopt;
+  }
+  return run;
+}
+
 class CommandGoal final : public Goal {
  public:
   explicit CommandGoal(RunCommand run) : m_run(std::move(run)) {}
@@ -26,11 +34,7 @@ class CommandGoal final : public Goal {
 
   void plan(Step& step, Context& context) const override {
     const ProjectedView files = context.files(step.user);
-    RunCommand run = m_run;
-    if (run.installer && !run.installer->sha256 && context.lock != nullptr) {
-      const auto locked = context.lock->file_at(run.installer->url);
-      run.installer->sha256 = locked ? std::optional(locked->sha256) : std::nullopt;
-    }
+    RunCommand run = as_locked(m_run, context);
     const Guard& guard = m_run.guard;
     if (context.depth == Depth::preview) {
       run.guard.unless.clear();

@@ -169,7 +169,8 @@ std::string Workbench::unreach(std::string_view text) const {
       plain = replace_all(plain, fetch::file_url(each.target), fetch::file_url(each.source));
     }
   }
-  return redact(m_network.unmirrored(plain));
+  // Redacting gives one form to all the ways in which tools hide a login.
+  return redact(m_network.unmirrored(redact(plain)));
 }
 
 std::string Workbench::reach(const std::string& url) {

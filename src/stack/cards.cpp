@@ -92,7 +92,9 @@ std::vector<WantedCard> named_cards(const Value& gpu, const Catalog& catalog) {
                                          : std::optional(WantedCard{item.text, capability});
     if (!card) {
       throw Error(fmt::format("the catalog has no card '{}'", item.text),
-                  "give its compute capability, such as 8.6, or add a row with --catalog",
+                  by_name("RTX " + item.text, catalog)
+                      ? fmt::format("did you mean 'RTX {}'?", item.text)
+                      : "give its compute capability, such as 8.6, or add a row with --catalog",
                   item.position);
     }
     cards.push_back(*card);

@@ -131,15 +131,8 @@ void add_requirements(Sightings& all, const Value& keys, const std::string& pyth
   }
 }
 
-}  // namespace
-
-void add_stack_package(Wishes& wishes, const Value& spec, const std::string& from,
-                       const Catalog& catalog) {
-  add_wish(wishes, sighting_of(spec, from), catalog);
-}
-
-void add_own_packages(Wishes& wishes, const Place& place, const Request& request,
-                      const Site& site) {
+Sightings sightings_at(const Place& place, const Wishes& wishes, const Request& request,
+                       const Site& site) {
   Sightings all;
   for (const std::string kind : {"conda_env", "pip"}) {
     for (const auto& resource : request.resources) {
@@ -155,6 +148,19 @@ void add_own_packages(Wishes& wishes, const Place& place, const Request& request
       }
     }
   }
+  return all;
+}
+
+}  // namespace
+
+void add_stack_package(Wishes& wishes, const Value& spec, const std::string& from,
+                       const Catalog& catalog) {
+  add_wish(wishes, sighting_of(spec, from), catalog);
+}
+
+void add_own_packages(Wishes& wishes, const Place& place, const Request& request,
+                      const Site& site) {
+  Sightings all = sightings_at(place, wishes, request, site);
   const bool installs_framework = std::ranges::any_of(wishes.parts, [](const auto& entry) {
     return is_framework(entry.first) && !entry.second.provided;
   });

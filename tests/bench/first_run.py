@@ -60,7 +60,7 @@ class Race:
         return listing, wheels, sorted((path.name, path.stat().st_size) for path in cudnn)
 
     def small_files(self, document):
-        """Those for apt, which come first, and the others. Each is a command that puts it in place."""
+        """Commands that put them in place: those for apt, which come first, and the others."""
         commands = [], []
         for operation in (each for step in document["steps"] for each in step["operations"]):
             if operation["type"] in ("write", "link"):

@@ -70,7 +70,9 @@ def publish_python(site, prefix, wheels):
     forge = conda.Channel(site / "conda/conda-forge")
     forge.add_packages_of(prefix)
     forge.write_index()
-    shutil.copy(conda.micromamba().parents[1] / "package.tar.bz2", site / "conda" / conda.MICROMAMBA)
+    shutil.copy(
+        conda.micromamba().parents[1] / "package.tar.bz2", site / "conda" / conda.MICROMAMBA
+    )
     for wheel in wheels.iterdir():
         project = site / "pypi" / re.sub(r"[_.]+", "-", wheel.name.split("-")[0]).lower()
         project.mkdir(parents=True, exist_ok=True)

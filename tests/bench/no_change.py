@@ -10,10 +10,9 @@ from rigs.machine import recipe_text
 from rigs.tree import shape
 
 TOP = "/srv/bench"
-PACKAGES = (
-    "apt bash coreutils dash debconf diffutils dpkg findutils gpgv grep gzip hostname login mawk "
-    "mount passwd sed tar tzdata util-linux"
-).split()
+PACKAGES = ["apt", "bash", "coreutils", "dash", "debconf", "diffutils", "dpkg", "findutils", "gpgv"]
+PACKAGES += ["grep", "gzip", "hostname", "login", "mawk", "mount", "passwd", "sed", "tar", "tzdata"]
+PACKAGES += ["util-linux"]
 
 
 class Work:

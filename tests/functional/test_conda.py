@@ -181,3 +181,12 @@ def test_deleting_an_environment_is_destructive(conda_user):
     recipe = conda_user.recipe({"conda_env": {"name": "work", "state": "absent"}})
     assert "--allow-destructive" in conda_user.refusal("apply", recipe, "--yes")
     assert touched(before, snapshot(conda_user.home)) == set()
+
+
+def test_a_lost_interpreter_is_drift(conda_user):
+    recipe = conda_user.recipe({"conda_env": {"name": "work", "packages": ["python=3.11"]}})
+    conda_user.run("apply", recipe)
+    python = conda_user.home / "micromamba/envs/work/bin/python"
+    python.resolve().unlink()
+    assert "bin/python is missing" in conda_user.run("check", recipe, exit=2).stdout
+    assert "move the environment away" in conda_user.refusal("apply", recipe)

@@ -17,7 +17,7 @@ CATALOG = REPOSITORY / "catalog"
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 # These need real downloads, another tool or a GPU, and have tests of their own.
 RUN_ELSEWHERE = ("development.md", "image-tools.md", "images.md")
-FAULT = "Could not load dynamic library 'libcudnn.so.8'; dlerror: libcudnn.so.8: cannot open shared object file\n"
+FAULT = "ImportError: libcudnn.so.8: cannot open shared object file: No such file or directory\n"
 
 
 def blocks(page, language):
@@ -31,11 +31,15 @@ def pages_with(language, words=""):
 
 def troubleshooting():
     catalog = yaml.safe_load((CATALOG / "failures.yaml").read_text())
-    text = "# Troubleshooting\n\n[`provision doctor`](doctor.md) names each fault by one of these ids. "
-    text += "The page is made from\n[`catalog/failures.yaml`](../catalog/failures.yaml), whose rows are "
-    text += "model-compiled from the reports that they cite.\n"
+    text = """\
+# Troubleshooting
+
+[`provision doctor`](doctor.md) names each fault by one of these ids. The page is made from
+[`catalog/failures.yaml`](../catalog/failures.yaml), whose rows are model-compiled from the reports
+that they cite.
+"""
     for row in sorted(catalog["failures"], key=lambda row: row["id"]):
-        text += f"\n## {row['id']}\n\n{row['cause']}\n\n**Fix:** {row['fix']}\n\nSource: {row['source']}\n"
+        text += "\n## {id}\n\n{cause}\n\n**Fix:** {fix}\n\nSource: {source}\n".format(**row)
     return text
 
 
@@ -59,7 +63,11 @@ def test_each_link_leads_somewhere_and_each_page_has_one():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = (page.parent / path).resolve() if path else page
-            assert target.exists() and (not anchor or anchor in anchors(target)), (page, path, anchor)
+            assert target.exists() and (not anchor or anchor in anchors(target)), (
+                page,
+                path,
+                anchor,
+            )
             linked.add(target)
     assert set(PAGES[1:]) <= linked
 
@@ -67,7 +75,9 @@ def test_each_link_leads_somewhere_and_each_page_has_one():
 def manifest():
     """A stand-in for NVIDIA's, with each part that the catalog asks of one."""
     names = re.findall(r"\b(?:cuda_|lib)\w+", "".join(map(Path.read_text, CATALOG.iterdir())))
-    files = {name: {"relative_path": f"{name}.tar.xz", "sha256": sha256(name.encode())} for name in names}
+    files = {
+        name: {"relative_path": f"{name}.tar.xz", "sha256": sha256(name.encode())} for name in names
+    }
     parts = {name: {"version": "12.8.90", "linux-x86_64": file} for name, file in files.items()}
     return {"release_label": "12.8.1", **parts}
 
@@ -117,7 +127,9 @@ def reader(conda_user, pypi_server, conda_server):
         "bin/sudo": '#!/bin/sh\nexec "$@"\n',
         "bin/journalctl": "#!/bin/sh\ncat error.txt\n",
         **dict.fromkeys(("error.txt", "train.log"), FAULT),
-        **dict.fromkeys(("base/etc/os-release", "tree/etc/os-release"), Path("/etc/os-release").read_text()),
+        **dict.fromkeys(
+            ("base/etc/os-release", "tree/etc/os-release"), Path("/etc/os-release").read_text()
+        ),
     }
     for name, text in files.items():
         user.write(name, text, 0o755)
@@ -144,7 +156,9 @@ def follow(reader, line):
     assert result.exit in allowed, f"{line}\n{result.output}"
 
 
-@pytest.mark.parametrize("page", [each for each in pages_with("sh", "provision ") if each.id not in RUN_ELSEWHERE])
+@pytest.mark.parametrize(
+    "page", [each for each in pages_with("sh", "provision ") if each.id not in RUN_ELSEWHERE]
+)
 def test_shell_examples_run(reader, page):
     for block in blocks(page, "sh"):
         for line in block.splitlines():

@@ -145,7 +145,7 @@ def test_deactivating_restores_unset_empty_and_set(in_work, shell):
             expected = f"/env/lib:{old}" if old not in (None, "", "/env/lib") else "/env/lib"
             assert picked(active, names) == {"PLAIN": "new", "LD_LIBRARY_PATH": expected}
             assert picked(after, names) == picked(before, names) == dict.fromkeys(names, old)
-            assert [name for name in after if "PROVISION" in name.upper()] == []
+            assert [name for name in after if "PROVISION" in name.upper()] == ["PROVISION_CONFIG"]
 
 
 def test_the_start_up_block_holds_an_awkward_home(machine, micromamba, conda_server):

@@ -14,7 +14,9 @@ ESCAPE = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def offers(machine, *words):
-    return machine.execute(machine.binary, "__complete", *words[:-1], f":{words[-1]}").stdout.split()[1:]
+    return machine.execute(
+        machine.binary, "__complete", *words[:-1], f":{words[-1]}"
+    ).stdout.split()[1:]
 
 
 def test_each_command_has_help_with_examples(machine):
@@ -48,10 +50,15 @@ def test_a_slip_gets_a_suggestion(machine, words, hint):
     assert hint in machine.refusal(*words)
 
 
-BASH = 'eval "$(provision completion bash)"; COMP_WORDS=(%s); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _provision; printf "%%s\\n" "${COMPREPLY[@]}"'
+BASH = r"""eval "$(provision completion bash)"
+COMP_WORDS=(%s); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+_provision; printf "%%s\n" "${COMPREPLY[@]}"
+"""
 ZSH = """zmodload zsh/zpty; zpty z zsh -f
-zpty -w z 'autoload compinit; compinit -u -D; eval "$(provision completion zsh)"; say() { print -r "<$BUFFER>"; exit }; zle -N say; bindkey "^T" say; echo ready$?'
-zpty -r z out '*ready0*'; zpty -n -w z %s$'\\t\\C-t'; zpty -r z out '*<prov*>*'; print -r -- ${out##*<}"""
+zpty -w z 'autoload compinit; compinit -u -D; eval "$(provision completion zsh)"'
+zpty -w z 'say() { print -r "<$BUFFER>"; exit }; zle -N say; bindkey "^T" say; echo ready$?'
+zpty -r z out '*ready0*'
+zpty -n -w z %s$'\\t\\C-t'; zpty -r z out '*<prov*>*'; print -r -- ${out##*<}"""
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
@@ -111,12 +118,16 @@ def test_a_run_ends_by_saying_what_to_do_next(machine, words):
 
 def test_the_command_that_plan_suggests_does_what_was_planned(machine):
     recipe = machine.recipe({"file": {"path": "~/a", "content": "${{ v }}"}}, vars={"v": "1"})
-    (command,) = re.findall("`provision (.*)`", machine.run("plan", recipe, "--set", "v=2 3").stdout)
+    (command,) = re.findall(
+        "`provision (.*)`", machine.run("plan", recipe, "--set", "v=2 3").stdout
+    )
     machine.execute(machine.binary, *shlex.split(command))
     assert (machine.home / "a").read_text() == "2 3"
 
 
-@pytest.mark.parametrize("words", [["--help"], ["help", "init"], ["list"], ["validate", "recipe.yaml"]])
+@pytest.mark.parametrize(
+    "words", [["--help"], ["help", "init"], ["list"], ["validate", "recipe.yaml"]]
+)
 def test_a_narrow_terminal_gets_whole_words(machine, words):
     machine.recipe(stack={"tensorflow": "2.10"})
     with started(machine, *words, terminal=True, columns=50) as run:
@@ -134,7 +145,9 @@ def test_no_color(machine):
 
 def test_a_flag_beats_the_environment_and_that_the_file(machine):
     origin = "https://vendor.example.invalid"
-    sites = {name: machine.write(f"{name}/f", "x").parent.as_uri() for name in ("file", "env", "flag")}
+    sites = {
+        name: machine.write(f"{name}/f", "x").parent.as_uri() for name in ("file", "env", "flag")
+    }
     recipe = machine.recipe({"file": {"path": "~/f", "url": f"{origin}/f", "sha256": sha256(b"x")}})
     text = f"mirrors:\n  {origin}: {sites['file']}\ncache_dir: ~/scratch\n"
     machine.write(machine.home / ".config/provision/config.yaml", text)
@@ -142,7 +155,11 @@ def test_a_flag_beats_the_environment_and_that_the_file(machine):
     for name, flags, env in [
         ("file", [], {}),
         ("env", [], {"PROVISION_MIRROR": f"{origin}={sites['env']}"}),
-        ("flag", [f"--mirror={origin}={sites['flag']}"], {"PROVISION_MIRROR": f"{origin}={sites['env']}"}),
+        (
+            "flag",
+            [f"--mirror={origin}={sites['flag']}"],
+            {"PROVISION_MIRROR": f"{origin}={sites['env']}"},
+        ),
     ]:
         (machine.folder / name / "f").unlink()
         assert f"/{name}/f" in machine.refusal("apply", recipe, *flags, env=env)
@@ -184,5 +201,7 @@ def test_a_lookalike_is_named(machine, line, cause):
 
 @pytest.mark.parametrize("word", ["True", "TRUE", "yes", "Y", "on"])
 def test_other_spellings_of_true(machine, word):
-    recipe = machine.write("r.yaml", f"version: 1\nname: x\nstack: {{python: 3.11, jupyter: {word}}}\n")
+    recipe = machine.write(
+        "r.yaml", f"version: 1\nname: x\nstack: {{python: 3.11, jupyter: {word}}}\n"
+    )
     assert "jupyter_kernel" in machine.run("show", recipe).stdout

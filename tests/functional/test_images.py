@@ -130,7 +130,9 @@ class InNamespace(Machine):
 
 
 @pytest.mark.parametrize("ids", [1, 65536])
-def test_an_ordinary_user_builds_an_image_in_a_user_namespace(binary, scratch, base_root, world, ids):
+def test_an_ordinary_user_builds_an_image_in_a_user_namespace(
+    binary, scratch, base_root, world, ids
+):
     first = 700_000
     user = InNamespace(binary, scratch / "user", first)
     user.ids = ids

@@ -87,7 +87,10 @@ def test_comments_stay_with_their_packages(machine):
 )
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("environment.yml", ENVIRONMENT), ("requirements.txt", "-i https://a.example/s\nx==1 \\\n ; os_name=='posix'\n")],
+    [
+        ("environment.yml", ENVIRONMENT),
+        ("requirements.txt", "-i https://a.example/s\nx==1 \\\n ; os_name=='posix'\n"),
+    ],
     ids=["conda", "pip"],
 )
 def test_a_file_as_people_save_it_gives_the_same_recipe(machine, resave, name, text):
@@ -157,7 +160,9 @@ def test_an_environment_file_is_applied_from_a_pipe_in_a_home_with_spaces(user):
     prefix = home / "micromamba/envs/lab"
     assert conda.installed(prefix)["alpha"] == "1.1"
     assert pip.installed(prefix / "bin/python")["tinyapp"] == "1.0"
-    (variables,) = shells.environments(user.execute("bash", "-c", f"{activate}; {shells.REPORT}").stdout)
+    (variables,) = shells.environments(
+        user.execute("bash", "-c", f"{activate}; {shells.REPORT}").stdout
+    )
     assert variables["DATA"] == "/srv/my data"
     user.run("check", "-", input=text)
 
@@ -165,7 +170,9 @@ def test_an_environment_file_is_applied_from_a_pipe_in_a_home_with_spaces(user):
 def test_an_explicit_list_gives_just_its_builds(user):
     site = f"{conda.ANACONDA}/%s/linux-64/%s.tar.bz2\n"
     builds = [("conda-forge", "alpha-1.0-0"), ("other", "delta-1.0-0")]
-    recipe, _ = imported(user, {"list.txt": "@EXPLICIT\n" + "".join(site % each for each in builds)}, "--name", "x")
+    recipe, _ = imported(
+        user, {"list.txt": "@EXPLICIT\n" + "".join(site % each for each in builds)}, "--name", "x"
+    )
     user.converge(recipe)
     assert conda.installed(user.home / "micromamba/envs/x") == {"alpha": "1.0", "delta": "1.0"}
 
@@ -185,7 +192,9 @@ def test_markers_and_constraints_hold_as_for_pip(pip_user, venv):
 
 def test_hashes_are_checked(pip_user, venv, pypi_site):
     wheels = [next((pypi_site / "simple/tinylib").glob(f"*-{v}-*")) for v in ("1.0", "2.0")]
-    wrong = with_pip(pip_user, venv, packages=["tinylib==1.0"], hashes={"tinylib": sha256(wheels[1])})
+    wrong = with_pip(
+        pip_user, venv, packages=["tinylib==1.0"], hashes={"tinylib": sha256(wheels[1])}
+    )
     assert "DO NOT MATCH" in pip_user.refusal("apply", wrong)
     line = "tinylib==1.0" + "".join(f" \\\n    --hash=sha256:{sha256(each)}" for each in wheels)
     keys = resources(imported(pip_user, {"r.txt": line})[0])["pip"]

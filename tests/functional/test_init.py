@@ -41,7 +41,9 @@ def test_the_recipe_suits_card_and_driver(machine, device, driver, flags, stack)
     recipe, keys = written(machine, "--facts", facts, *flags)
     assert keys.items() >= stack.items()
     assert len(recipe.read_text().splitlines()) < 20
-    assert not any(step["needs_root"] for step in machine.json("plan", recipe, "--facts", facts)["steps"])
+    assert not any(
+        step["needs_root"] for step in machine.json("plan", recipe, "--facts", facts)["steps"]
+    )
 
 
 def test_a_missing_driver_is_told_and_planned(machine):
@@ -85,8 +87,18 @@ def test_a_captured_environment_passes_check_and_is_copied(conda_user, pypi_serv
     user.flags += ["--mirror", f"{pip.PYPI}={index}"]
     prefix = user.home / "micromamba/envs/work"
     create = [user.env["MAMBA_EXE"], "create", "-y", "-n", "work", "--override-channels"]
-    user.execute(*create, "-c", f"{conda_server.url}/conda-forge", "python=3.11", "pip", "alpha=1.1", "hooked")
-    user.execute(prefix / "bin/python", "-m", "pip", "install", "-i", index, "tinyapp==1.0", "tinylib==1.0")
+    user.execute(
+        *create,
+        "-c",
+        f"{conda_server.url}/conda-forge",
+        "python=3.11",
+        "pip",
+        "alpha=1.1",
+        "hooked",
+    )
+    user.execute(
+        prefix / "bin/python", "-m", "pip", "install", "-i", index, "tinyapp==1.0", "tinylib==1.0"
+    )
     user.write(prefix / "etc/conda/activate.d/mine.sh", "export MINE=1\n")
     text = user.run("init", "--capture", env={"CONDA_PREFIX": prefix}).stdout
     assert "does not pass" not in text and conda_server.url not in text and "hooked.sh" not in text
@@ -94,7 +106,10 @@ def test_a_captured_environment_passes_check_and_is_copied(conda_user, pypi_serv
 
     other = Machine(user.binary, user.folder / "other")
     other.flags += user.flags[4:]
-    other.env |= {"MAMBA_EXE": user.env["MAMBA_EXE"], "MAMBA_ROOT_PREFIX": other.home / "micromamba"}
+    other.env |= {
+        "MAMBA_EXE": user.env["MAMBA_EXE"],
+        "MAMBA_ROOT_PREFIX": other.home / "micromamba",
+    }
     other.run("apply", "-", "--skip-verify", input=text)
     copy = other.home / "micromamba/envs/work"
     assert conda.installed(copy) == conda.installed(prefix)

@@ -1,11 +1,10 @@
 """Real apt, conda and pip are killed together with provision, at moments spread over their work."""
 
+import re
 import shutil
 import signal
 from contextlib import contextmanager
-import re
 from itertools import takewhile
-from rigs.tree import sha256
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,7 @@ import pytest
 from rigs import apt, conda, debian, pip
 from rigs.documents import changes
 from rigs.faults import kill_all_at
-from rigs.tree import shape
+from rigs.tree import sha256, shape
 from rigs.watch import started
 from test_undo_packages import environment, package, packages_of
 

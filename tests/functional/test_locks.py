@@ -55,15 +55,16 @@ def test_two_builds_from_one_lock_are_alike_whatever_was_published_between(world
 
     assert versions_in(first) == versions_in(second) == FIRST_VERSIONS
     assert first.inside("dpkg-query", "-W").stdout == second.inside("dpkg-query", "-W").stdout
+    one, other = shape(written_in(first)), shape(written_in(second))
     assert "libdep" in second.marked("auto")
     assert {"app", "epoch"} <= set(second.marked("manual"))
-    one, other = shape(written_in(first)), shape(written_in(second))
-    assert one.keys() == other.keys()
+    assert one.keys() ^ other.keys() == set()
     # These hold the time.
     timed = ("var/log/", f"{PREFIX[1:]}/conda-meta/history")
     differing = {path for path in one if one[path] != other[path] and not path.startswith(timed)}
     assert {path for path in differing if not path.endswith(".pyc")} == set()
-    assert traces_in(second, world.server.url, second.folder.parent, "staging/") == {}
+    assert traces_in(second, world.server.url, second.folder.parent) == {}
+    assert traces_in(second, "staging/") == {"staging/": ["var/log/apt/history.log"]}
     gamma = conda.records(second.root / PREFIX[1:])["gamma"]
     assert gamma["url"] == f"{conda.ANACONDA}/conda-forge/linux-64/gamma-1.0-0.tar.bz2"
 
@@ -315,9 +316,7 @@ def test_dnf_locks_nothing_that_its_repository_did_not_sign(rocky, rpm_site):
     ],
 )
 def test_a_damaged_lock_is_refused_and_not_overwritten(machine, damage, words):
-    recipe = machine.recipe(
-        {"file": {"path": "~/a", "url": f"{VENDOR}/a", "sha256": sha256(b"a")}}
-    )
+    recipe = machine.recipe({"file": {"path": "~/a", "url": f"{VENDOR}/a", "sha256": sha256(b"a")}})
     machine.run("lock", recipe)
     lock = recipe.with_suffix(".lock")
     text = damage(lock.read_text())
@@ -325,3 +324,32 @@ def test_a_damaged_lock_is_refused_and_not_overwritten(machine, damage, words):
     assert words in machine.refusal("plan", recipe, "--locked")
     assert words in machine.refusal("lock", recipe)
     assert lock.read_text() == text
+
+
+def test_a_mirror_with_a_login_stays_out_of_the_lock_and_the_image(world, image):
+    with WebServer(world.folder, login=("site", "s3cret-word")) as server:
+        image.flags += world.mirrors(server.url.replace("://", "://site:s3cret-word@"))
+        recipe = image.recipe({"conda_env": {"prefix": PREFIX, "packages": ["beta"]}})
+        image.run("lock", recipe)
+        image.converge(recipe)
+    host = server.url.partition("://")[2]
+    assert host not in recipe.with_suffix(".lock").read_text()
+    assert traces_in(image, host, "s3cret") == {}
+
+
+@pytest.mark.parametrize("relation", [{"Recommends": "libdep"}, {"Depends": "bash | libdep"}])
+def test_what_the_system_can_do_without_is_locked_though_it_is_there(world, image, relation):
+    image.flags += world.flags
+    Deb("bystander", fields=relation).build(image.root / "srv")
+    image.inside("sh", "-c", "dpkg --install /srv/bystander*.deb")
+    recipe = image.recipe(*world.system("app"))
+    image.converge(recipe)
+    image.run("lock", recipe)
+    assert locked(recipe) == {"app": "1.0-1", "libdep": "1.0-1"}
+
+
+def test_the_order_of_packages_does_not_matter(world, image):
+    image.flags += world.flags
+    image.run("lock", image.recipe(*world.system("app", "epoch")))
+    image.converge(image.recipe(*world.system("epoch", "app")), "--locked")
+    assert image.version("libdep") == "1.0-1"

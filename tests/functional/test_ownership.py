@@ -1,8 +1,8 @@
 """Edited recipes: leftovers, --prune, `remove` and --replace, on files."""
 
-from rigs.machine import file
 from rigs import archives
 from rigs.documents import changes
+from rigs.machine import file
 from rigs.tree import sha256, shape, snapshot, touched
 
 

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from rigs.machine import file
 from rigs.documents import changes
-from rigs.machine import Machine
+from rigs.machine import Machine, file
 from rigs.tree import mode_of, snapshot, touched
 from rigs.watch import started
 

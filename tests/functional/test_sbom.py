@@ -62,7 +62,9 @@ def test_it_lists_what_is_installed_and_not_what_the_recipe_says(world, image, s
         line for line in debs if line.split()[0] not in in_conda or found[line.split()[0]] in listed
     }
     assert "app" not in found
-    assert found["epoch"]["purl"] == "pkg:deb/debian/epoch@1:0.9~rc1%2Bx-1?arch=all&distro=debian-12"
+    assert (
+        found["epoch"]["purl"] == "pkg:deb/debian/epoch@1:0.9~rc1%2Bx-1?arch=all&distro=debian-12"
+    )
     assert found["gamma"]["purl"] == (
         "pkg:conda/gamma@1.0?build=0&channel=conda-forge&subdir=linux-64&type=tar.bz2"
     )

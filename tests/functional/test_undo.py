@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from rigs.machine import file
 from rigs import archives
 from rigs.documents import changes
+from rigs.machine import file
 from rigs.tree import changed, mode_of, sha256, shape, snapshot, touched
 from rigs.watch import started
 

@@ -160,7 +160,7 @@ def test_nothing_is_written_or_removed_through_a_planted_link(windows):
     )
     removal = windows.recipe({"directory": {"path": r"C:\Tools", "state": "absent"}})
     result = windows.execute(*windows.command("apply", removal, "--allow-destructive"), exit=None)
-    assert not windows.file("C:/Tools").exists() or "may have planted" in result.stderr
+    assert "cannot remove" in result.stderr  # Wine cannot delete a Unix link to a folder.
     assert list(kept.parent.iterdir()) == [kept]
 
 

@@ -1,5 +1,6 @@
 #include "host/system.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -98,6 +99,11 @@ Path own_executable() {
 
 std::vector<Path> own_libraries() {
   return {};
+}
+
+bool needs_system_libraries() {
+  // A release has libcurl inside, and exports none of it.
+  return dlsym(RTLD_DEFAULT, "curl_version") != nullptr;
 }
 
 int64_t own_pid() {

@@ -59,6 +59,10 @@ Path own_executable() {
       [](wchar_t* buffer, DWORD size) { return GetModuleFileNameW(nullptr, buffer, size); })));
 }
 
+bool needs_system_libraries() {
+  return false;
+}
+
 std::vector<Path> own_libraries() {
   const Handle modules(CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, 0));
   MODULEENTRY32W entry{.dwSize = sizeof entry};

@@ -42,7 +42,7 @@ class RepositoryGoal final : public FileGoal {
       require_no_clash(read_sources(context.files(step.user)), list);
     }
     if (refresh && step.changes() &&
-        !(context.lock != nullptr && context.bench.network().offline)) {
+        (context.lock == nullptr || !context.bench.network().offline)) {
       const Strings update{"apt-get", "update"};
       step.commands.push_back(update);
       step.operations.emplace_back(RunCommand{{update}, {}, true});

@@ -111,7 +111,8 @@ DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme
             .essential = fields.essential == "yes",
             .architecture = std::string(fields.architecture),
             .provides = std::string(fields.provides),
-            .needs = fmt::format("{},{},{}", fields.pre_depends, fields.depends, fields.recommends),
+            .needs = fmt::format("{},{}", fields.pre_depends, fields.depends),
+            .recommends = std::string(fields.recommends),
         });
   }
   const std::string states = files.read(Path("/var/lib/apt/extended_states")).value_or("");
@@ -122,6 +123,14 @@ DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme
       found->second.automatic = fields.auto_installed == "1";
     }
   }
+}
+
+std::vector<Strings> DpkgDatabase::choices_in(std::string_view needs) const {
+  std::vector<Strings> choices;
+  for (const auto& relation : split(needs, ',')) {
+    choices.push_back(names_in(relation));
+  }
+  return choices;
 }
 
 // Of "a (>= 1) | b:any, c": a, b and c.

@@ -13,6 +13,7 @@ class DpkgDatabase final : public PackageDatabase {
   explicit DpkgDatabase(const host::FileView& files);
 
  private:
+  [[nodiscard]] std::vector<Strings> choices_in(std::string_view needs) const override;
   [[nodiscard]] Strings names_in(std::string_view relations) const override;
 };
 

@@ -58,6 +58,7 @@ class CondaGoal final : public Goal {
     CondaTransaction transaction = m_transaction;
     if (exists) {
       compare(step, files, transaction);
+      look_for_python(step, context);
     } else {
       step.found(Action::create, context.machine.shown(prefix) + " does not exist");
     }
@@ -92,6 +93,27 @@ class CondaGoal final : public Goal {
   }
 
  private:
+  // Of all the packages' files, only this one is looked for.
+  void look_for_python(Step& step, const Context& context) const {
+    const ProjectedView files = context.files(step.user);
+    const Path& prefix = m_transaction.prefix;
+    if (files.follow(python_of(prefix)).exists()) {
+      return;
+    }
+    const CondaRecords records = read_conda_records(files, prefix);
+    const auto python = records.find("python");
+    if (python == records.end() || !includes(conda_files(files, python->second),
+                                             prefix.is_windows() ? "python.exe" : "bin/python")) {
+      return;
+    }
+    const std::string lack = context.machine.shown(python_of(prefix)) + " is missing";
+    // mamba refuses to touch an environment whose Python does not start.
+    if (context.depth == Depth::solve) {
+      throw Error(lack, "put it back, or move the environment away so that it is made anew");
+    }
+    step.found(Action::change, lack);
+  }
+
   // Empty unless a lock has something to install.
   Solution plan_locked(Step& step, const Context& context, bool exists) const {
     const LockedSet* set = locked_set(step, context);

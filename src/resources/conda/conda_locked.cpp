@@ -81,8 +81,12 @@ std::vector<Command> locked_conda_commands(const CondaTransaction& transaction,
                                            const std::vector<LockedPackage>& packages,
                                            const User& user, const Services& services) {
   Strings list{"@EXPLICIT"};
-  for (const auto& path : stage(in_order_of_need(packages), place_in_channel, user, services)) {
-    list.push_back(fetch::file_url(path));
+  const std::vector<LockedPackage> ordered = in_order_of_need(packages);
+  const std::vector<Path> paths = stage(ordered, place_in_channel, user, services);
+  for (size_t i = 0; i < paths.size(); ++i) {
+    // With no hash micromamba warns of each file. Older tools would take this one for an MD5.
+    list.push_back(fetch::file_url(paths[i]) +
+                   (transaction.tool.bootstrap ? "#" + ordered[i].file.sha256.hex() : ""));
   }
   // The usual cache could hold another file of the same name, and would keep these addresses.
   const Path cache = services.bench.staging(user);

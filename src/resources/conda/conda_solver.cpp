@@ -159,7 +159,7 @@ void ask(const Question& question, const User& user, const Services& services,
   command.environment["CONDA_REGISTER_ENVS"] = "false";
   if (question.is_for_a_lock && !bench.network().offline) {  // A cached index may be old.
     command.environment["CONDA_LOCAL_REPODATA_TTL"] = "0";
-    command.environment["MAMBA_LOCAL_REPODATA_TTL"] = "0";
+    append(command.arguments, trial.tool.is_mamba ? Strings{"--repodata-ttl", "0"} : Strings{});
   }
   // conda itself gives a package's address only if it has to fetch it.
   if (question.is_for_a_lock && !trial.tool.is_mamba) {

@@ -75,6 +75,7 @@ class Finder {
     for (const auto& name : distributions) {
       folders.push_back(Path("/opt") / name / "bin");
     }
+    folders.emplace_back("/opt/provision/bin");  // Where an image has it.
     for (const auto& folder : folders) {
       append(programs, {folder / "conda", folder / "mamba", folder / "micromamba"});
     }

@@ -38,23 +38,36 @@ std::vector<const InstalledPackage*> PackageDatabase::matching(const std::string
   return found;
 }
 
-std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs) const {
-  if (globs.empty()) {
-    return {};
-  }
-  std::multimap<std::string, const InstalledPackage*> providers;
+PackageDatabase::Providers PackageDatabase::providers() const {
+  Providers found;
   for (const auto& [name, package] : m_packages) {
     if (!package.unpacked) {
       continue;
     }
-    providers.emplace(name.substr(0, name.find(':')), &package);
+    found.emplace(name.substr(0, name.find(':')), &package);
     for (const auto& provided : names_in(package.provides)) {
-      providers.emplace(provided, &package);
+      found.emplace(provided, &package);
     }
   }
+  return found;
+}
+
+std::vector<Strings> PackageDatabase::choices_in(std::string_view needs) const {
+  std::vector<Strings> choices;
+  for (const auto& name : names_in(needs)) {
+    choices.push_back({name});
+  }
+  return choices;
+}
+
+std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs) const {
+  if (globs.empty()) {
+    return {};
+  }
+  const Providers by_name = providers();
   std::vector<const InstalledPackage*> left;
   const auto want = [&](const std::string& name) {
-    for (auto [each, end] = providers.equal_range(name); each != end; ++each) {
+    for (auto [each, end] = by_name.equal_range(name); each != end; ++each) {
       left.push_back(each->second);
     }
   };
@@ -68,6 +81,7 @@ std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs) c
     left.pop_back();
     if (found.insert(package.name).second && package.unpacked) {
       std::ranges::for_each(names_in(package.needs), want);
+      std::ranges::for_each(names_in(package.recommends), want);
     }
   }
   return found;
@@ -75,7 +89,7 @@ std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs) c
 
 std::set<std::string> PackageDatabase::brought_by(const Strings& names) const {
   std::set<std::string> brought = with_dependencies(names);
-  Strings others;
+  std::vector<const InstalledPackage*> others;
   for (const auto& entry : m_packages) {
     const InstalledPackage& package = entry.second;
     const auto is_meant = [&](const std::string& wanted) {
@@ -84,11 +98,28 @@ std::set<std::string> PackageDatabase::brought_by(const Strings& names) const {
     const bool is_chosen =
         m_scheme == Scheme::deb && !package.automatic && std::ranges::none_of(names, is_meant);
     if (!brought.contains(package.name) || is_chosen || package.essential) {
-      others.push_back(package.name);
+      others.push_back(&package);
+      brought.erase(package.name);
     }
   }
-  for (const auto& name : with_dependencies(others)) {
-    brought.erase(name);
+  // The rest of the system keeps only what it cannot do without.
+  const Providers by_name = providers();
+  while (!others.empty()) {
+    const InstalledPackage& package = *others.back();
+    others.pop_back();
+    for (const auto& choice : choices_in(package.unpacked ? package.needs : "")) {
+      std::vector<const InstalledPackage*> offered;
+      for (const auto& name : choice) {
+        for (auto [each, end] = by_name.equal_range(name); each != end; ++each) {
+          offered.push_back(each->second);
+        }
+      }
+      if (std::ranges::all_of(offered,
+                              [&](const auto* each) { return brought.contains(each->name); })) {
+        std::ranges::for_each(offered, [&](const auto* each) { brought.erase(each->name); });
+        append(others, offered);
+      }
+    }
   }
   return brought;
 }

@@ -20,7 +20,8 @@ struct InstalledPackage {
   bool essential = false;
   std::string architecture;
   std::string provides;
-  std::string needs;  // What it depends on or recommends.
+  std::string needs;
+  std::string recommends;
 };
 
 // What is installed, as dpkg or rpm has it.
@@ -49,7 +50,12 @@ class PackageDatabase {
   std::map<std::string, InstalledPackage> m_packages;
 
  private:
-  // The names in a package's `provides` or `needs`.
+  using Providers = std::multimap<std::string, const InstalledPackage*>;
+
+  [[nodiscard]] Providers providers() const;
+  // Of each list, one name is enough.
+  [[nodiscard]] virtual std::vector<Strings> choices_in(std::string_view needs) const;
+  // The names in a package's `provides`, `needs` or `recommends`.
   [[nodiscard]] virtual Strings names_in(std::string_view relations) const = 0;
 
   Scheme m_scheme;

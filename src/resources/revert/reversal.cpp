@@ -132,7 +132,8 @@ std::unique_ptr<Goal> goal_for(const Effects& set, const Reversal& reversal,
     case Subject::path:
     case Subject::block: {
       auto goal = paths_reversal(paths_in(set), *first.origin, reversal.manner);
-      if (first.origin->kind == "conda_env" && !first.origin->takes_back) {
+      if (first.origin->kind == "conda_env" && !first.origin->takes_back &&
+          first.origin->title.starts_with("conda")) {
         goal->outline.title = "files beside " + first.origin->title;
       }
       return goal;

@@ -38,7 +38,7 @@ RpmDatabase::RpmDatabase(const host::FileView& files, Workbench& bench)
   // The rpm that goes with yum knows no weak dependencies.
   const std::string format =
       fmt::format(R"({}\t{}\t{}{}\n)", k_build_format, "[%{PROVIDENAME} ]", "[%{REQUIRENAME} ]",
-                  rpm_tool(machine.facts).is_dnf() ? "[%{RECOMMENDNAME} ]" : "");
+                  rpm_tool(machine.facts).is_dnf() ? "|[%{RECOMMENDNAME} ]" : "");
   const CommandResult result = query(format, {"--all", "--nodigest"}, bench);
   // rpm exits 0 when it cannot open its database.
   if (!result.ok() || contains(result.err, "cannot open Packages")) {
@@ -72,7 +72,9 @@ void RpmDatabase::add(const Strings& fields) {
   package.architecture = build.architecture;
   package.installed = package.unpacked = true;
   package.provides += fields[3];
-  package.needs += fields[4];
+  const Strings relations = split(fields[4] + "|", '|');
+  package.needs += relations[0];
+  package.recommends += relations[1];
 }
 
 // "(a or perl(B))" is a rich dependency, whose outer brackets are no part of a name.

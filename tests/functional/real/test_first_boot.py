@@ -5,7 +5,6 @@ import json
 import pytest
 
 from rigs import debian, systemd
-from rigs.site import call
 from rigs.world import PREFIX
 
 pytestmark = pytest.mark.real

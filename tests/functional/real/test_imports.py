@@ -46,7 +46,9 @@ def micromamba_of(user, *args):
 
 
 def contents(prefix):
-    builds = {name: (each["version"], each["build"]) for name, each in conda.records(prefix).items()}
+    builds = {
+        name: (each["version"], each["build"]) for name, each in conda.records(prefix).items()
+    }
     return builds, pip.installed(prefix / "bin/python")
 
 

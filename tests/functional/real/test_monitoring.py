@@ -40,7 +40,9 @@ def test_the_timer_writes_both_files_after_a_boot(new_image, scratch):
     disk = systemd.Disk(root, scratch)
 
     disk.boot(base)
-    assert re.search("^provision_check_drift{.*chosen", disk.read(f"{FOLDER}/provision-check.prom"), re.M)
+    assert re.search(
+        "^provision_check_drift{.*chosen", disk.read(f"{FOLDER}/provision-check.prom"), re.M
+    )
     verified = disk.read(f"{FOLDER}/provision-verify.prom")
     assert 'provision_verify_passed{check="driver",recipe="test"} 0' in verified
     assert disk.read("/srv/state").split() == ["inactive", "waiting"]

@@ -116,7 +116,10 @@ def test_its_probe_loads_a_driver_and_runs_the_kernel(old):
         TOOLCHAIN / "bin/x86_64-conda-linux-gnu-g++",
         *("-std=c++20", "-shared", "-fPIC", "-static-libstdc++", "-static-libgcc"),
         *("-O2", "-U_FORTIFY_SOURCE", f"-I{REPOSITORY}/src"),
-        *(REPOSITORY / "tests/standin" / name for name in ("libcuda.cpp", "kernels.cpp", "posix/coroutines.cpp")),
+        *(
+            REPOSITORY / "tests/standin" / name
+            for name in ("libcuda.cpp", "kernels.cpp", "posix/coroutines.cpp")
+        ),
         *("-o", old.root / "lib64/libcuda.so.1"),
     )
     document = old.json("apply", old.recipe(stack={"driver": {"from": "host"}}))

@@ -215,9 +215,9 @@ class Image(debian.Image):
         return self.packages().get(package)
 
     def transactions(self) -> list[str]:
-        """From dnf's own log, an item for each run that changed packages."""
-        log = self.root / "var/log/dnf.log"
-        return log.read_text().split("Running transaction\n")[1:] if log.exists() else []
+        """From dnf's own history, an item for each run that changed packages."""
+        rows = self.inside("dnf", "history", "list").stdout.splitlines()
+        return [row for row in rows if row.partition("|")[0].strip().isdigit()]
 
 
 class Guest(Image, debian.Guest):

@@ -63,7 +63,9 @@ class Running:
 
 
 @contextmanager
-def started(machine: Machine, *args: object, terminal: bool = False, columns: int = 100) -> Iterator[Running]:
+def started(
+    machine: Machine, *args: object, terminal: bool = False, columns: int = 250
+) -> Iterator[Running]:
     ours, theirs = pty.openpty() if terminal else os.pipe()
     command, streams = machine.command(*args), {"stdout": theirs, "stderr": theirs}
     if terminal:

@@ -22,9 +22,11 @@ void run(std::string_view input) {
   const std::string name = take_line(input);
   check_marker(input);
   const auto draft = parsed([&] {
-    const auto file = std::make_shared<const SourceFile>(SourceFile{name, decode_text(name, input)});
-    return draft::import_file({file, Path("/project")}, [&](const Path&) { return std::string(input); },
-                              {.own_python = "3.11"}, catalog());
+    const auto file =
+        std::make_shared<const SourceFile>(SourceFile{name, decode_text(name, input)});
+    return draft::import_file(
+        {file, Path("/project")}, [&](const Path&) { return std::string(input); },
+        {.own_python = "3.11"}, catalog());
   });
   if (draft) {
     require(draft::recipe_of(*draft).name == draft->name, "an imported recipe reads back");

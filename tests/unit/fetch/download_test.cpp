@@ -41,7 +41,8 @@ TEST(Redact, HidesSecretsAndNothingElse) {
     EXPECT_EQ(redact(expected), expected);
   }
   for (const char* text : {"", "://", "me@example.org", "file:///t/a/b", "http://h:80/@scope/a",
-                           "http://[::1]/a@b", "see http://h and me@h", "http://h/t/a.tar?v=2"}) {
+                           "http://[::1]/a@b", "see http://h and me@h", "http://h/t/a.tar?v=2",
+                           "http://h/debian/pool/main/t/tmux/tmux_3.3a-3_amd64.deb"}) {
     EXPECT_EQ(redact(text), text);
   }
 }
