@@ -11,7 +11,7 @@ from rigs.tree import shape
 
 TOP = "/srv/bench"
 PACKAGES = ["apt", "bash", "coreutils", "dash", "debconf", "diffutils", "dpkg", "findutils", "gpgv"]
-PACKAGES += ["grep", "gzip", "hostname", "login", "mawk", "mount", "passwd", "sed", "tar", "tzdata"]
+PACKAGES += ["grep", "gzip", "hostname", "login", "mawk", "libc6", "passwd", "sed", "tar", "zlib1g"]
 PACKAGES += ["util-linux"]
 
 
