@@ -3,6 +3,16 @@
 #include <fmt/core.h>
 
 namespace provision::recipe {
+namespace {
+
+// A list in braces would copy it, and every run builds all the shapes.
+std::vector<Shape> only(Shape item) {
+  std::vector<Shape> parts;
+  parts.push_back(std::move(item));
+  return parts;
+}
+
+}  // namespace
 namespace shapes {
 
 Shape text(Shape::Check check, std::string pattern) {
@@ -38,7 +48,7 @@ Shape choice(Strings choices) {
 }
 
 Shape list(Shape item) {
-  return {.type = Shape::Type::list, .parts = {std::move(item)}, .may_be_empty = true};
+  return {.type = Shape::Type::list, .parts = only(std::move(item)), .may_be_empty = true};
 }
 
 Shape one_or_list(const Shape& item) {
@@ -53,7 +63,7 @@ Shape arguments() {
 
 Shape map(Shape item, const Shape& key) {
   return {.type = Shape::Type::map,
-          .parts = {std::move(item)},
+          .parts = only(std::move(item)),
           .check = key.check,
           .pattern = key.pattern};
 }

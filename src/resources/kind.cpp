@@ -99,7 +99,7 @@ recipe::Shape resource_shape() {
     if (kind.may_be_absent) {
       keys.parts.push_back(key("state", choice({"present", "absent"}), "`absent` removes it."));
     }
-    shape.parts.push_back(key(kind.name, keys, kind.description));
+    shape.parts.push_back(key(kind.name, std::move(keys), kind.description));
   }
   shape.single_key = true;
   shape.definition = "resource";

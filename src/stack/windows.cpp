@@ -59,8 +59,11 @@ void require_meaning_on_target(const Value& stack, const Facts& facts) {
 }
 
 Strings toolkit_libraries(const std::string& cuda, const Facts& facts, const Catalog& catalog) {
+  if (cuda.empty()) {  // Reading the table would be a tenth of an unchanged run.
+    return {};
+  }
   for (const auto& row : catalog.rows("libraries")) {
-    if (!cuda.empty() && is_in_range(cuda, row["cuda"].text)) {
+    if (is_in_range(cuda, row["cuda"].text)) {
       return row[facts.is_windows() ? "windows" : "linux"].texts();
     }
   }

@@ -82,7 +82,8 @@ class Race:
         flags = ["--no-first-boot", "--json"]
         said = []
         own = time_once(lambda: said.append(self.image.run("apply", self.recipe, *flags)))
-        wanted = self.end_state(python)
+        with debian.mounted("proc", root / "proc", "nosuid"):  # The loader needs it for $ORIGIN.
+            wanted = self.end_state(python)
         early, late = self.small_files(json.loads(said[0].stdout))
         holds = " ".join(self.image.marked("hold"))
         names = [name for each in _arguments(self.preview, "apt-get", "package") for name in each]
