@@ -87,6 +87,8 @@ class Race:
         early, late = self.small_files(json.loads(said[0].stdout))
         holds = " ".join(self.image.marked("hold"))
         names = [name for each in _arguments(self.preview, "apt-get", "package") for name in each]
+        # The preview is for Ubuntu, whose old apt needs a package that Debian's does not.
+        names = [name for name in names if name != "apt-transport-https"]
         rest = [f"apt-mark hold {holds}", *rest, *late]
 
         install = "apt-get install --yes --no-install-recommends " + shlex.join(names)

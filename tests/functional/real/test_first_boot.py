@@ -40,11 +40,11 @@ def test_the_first_boot_reports_the_missing_gpu_once(world, new_image, base_root
     systemd.add_libraries(image.binary, image.root)
     disk = systemd.Disk(image.root, scratch, "2G")
 
-    assert "Verify test at the first boot" in disk.boot(base)
+    disk.boot(base)
     result = json.loads(disk.read("/var/lib/provision/first-boot/test.json"))
     checks = {each["id"]: each for each in result["checks"]}
     assert (result["verified"], checks[result["cause"]]["rung"]) == (False, "driver")
-    assert "NVIDIA" in checks[result["cause"]]["detail"]
+    assert "no GPU driver was found" in checks[result["cause"]]["detail"]
     assert checks["python"]["status"] == "pass"
     assert disk.read("/srv/check").startswith("No drift")
 

@@ -52,6 +52,7 @@ def lay_out_images(binary: Path, folder: Path) -> None:
 def stock(world: World) -> None:
     """Publishes stand-ins for what the examples' recipe names."""
     world.repository.publish([Deb("htop"), Deb("ca-certificates")], "stable")
+    (world.repository.folder / "pool/backports").mkdir()
     world.repository.publish([], "backports")
     numpy = {f"{SITE_PACKAGES}/numpy.py": "print('stand-in')\n"}
     world.forge.add("numpy", "2.0.0", ["python"], files=numpy)
