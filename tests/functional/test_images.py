@@ -17,7 +17,6 @@ from rigs.world import FIRST_VERSIONS, traces_in, versions_in
 
 GPU_STACK = {"gpu": "A100", "driver": {"from": "host"}}
 UNIT = "provision-first-boot-test.service"
-AUTHORITIES = "etc/ssl/certs/ca-certificates.crt"
 FOLDER = "usr/local/lib/provision"
 
 
@@ -70,8 +69,7 @@ def test_inside_a_guest_nothing_starts_and_nothing_of_the_build_stays(world, gue
     asks = "if /usr/sbin/policy-rc.d daemon start; then touch /started; fi"
     world.repository.publish([Deb("daemon", postinst=asks)], "stable")
     systemd.install(guest.root / "opt/provision/provision", guest.root, "/usr/bin/provision")
-    # micromamba refuses to start without, even for plain HTTP.
-    guest.write(guest.root / AUTHORITIES, Path("/", AUTHORITIES).read_bytes())
+    debian.add_authorities(guest.root)
     guest.wrapper, guest.binary = [debian.CHROOT, guest.root], "/usr/bin/provision"
     recipe = guest.recipe(
         *world.system("daemon"),

@@ -46,6 +46,7 @@ def test_packer_provisions_a_guest_and_fails_with_it(machine, scratch, base_root
         host = stack.enter_context(closing(SshHost("guest", root, machine.binary, key)))
         server = stack.enter_context(host.network.inside(lambda: WebServer(world.folder)))
         world.repository.add_by_hand(root, VENDOR)
+        debian.add_authorities(root)
 
         def build(*flags, exit=0):
             flags = " ".join([*flags, *world.mirrors(server.url)])
@@ -66,10 +67,13 @@ def test_buildah_builds_a_container_with_no_driver(binary, scratch, debian_root,
     tools.stock(world)
     world.repository.add_by_hand(debian_root, f"{world.server.url}/vendor")
     systemd.add_libraries(binary, debian_root)
+    debian.add_authorities(debian_root)  # The stand-in for their package is empty.
     (scratch / "tool").mkdir()
-    with debian.overlay(systemd.root_with("buildah"), scratch / "tool") as root:
+    with debian.overlay(systemd.root_with("buildah", "mount"), scratch / "tool") as root:
         builder = tools.Builder(binary, scratch / "builder", root)
-        builder.env |= {"STORAGE_DRIVER": "vfs", "BUILDAH_ISOLATION": "chroot"}
+        builder.env["BUILDAH_ISOLATION"] = "chroot"
+        storage = 'driver = "vfs"\nrunroot = "/run/store"\ngraphroot = "/var/lib/store"\n'
+        builder.write(root / "etc/containers/storage.conf", f"[storage]\n{storage}")
         call("tar", "-C", debian_root, "-cf", root / "base.tar", ".")
         empty = builder.tool("buildah", "from", "scratch").stdout.strip()
         builder.tool("buildah", "add", empty, "/base.tar", "/")
@@ -94,12 +98,15 @@ def test_mkosi_builds_a_tree(binary, scratch, base_root, world):
         for name in ("hosts", "resolv.conf"):
             shutil.copy(f"/etc/{name}", root / "etc")
         flags = [f"--environment=FLAGS='{' '.join([NO_DRIVER, *world.flags])}'"]
+        for folder in ("keyrings", "sources.list.d"):
+            (root / "site/etc/apt" / folder).mkdir(parents=True)
+        world.repository.add_by_hand(root / "site", VENDOR)
+        # mkosi would list Debian's archives here.
+        builder.write(root / "site/etc/apt/sources.list.d/bookworm.sources", "")
+        flags += ["--skeleton-tree=/site"]
         if mirror := debian.mirror():
-            # mkosi's own list for the tree has archives that a mirror does not replace.
-            sources = f"Types: deb\nURIs: {mirror}\nSuites: bookworm\nComponents: main\n"
-            builder.write(root / "site/etc/apt/sources.list.d/bookworm.sources", sources)
-            flags += [f"--local-mirror={mirror}", "--skeleton-tree=/site"]
-        print(builder.tool("mkosi", *flags, "build").output[-6000:])
+            flags += [f"--local-mirror={mirror}"]
+        builder.tool("mkosi", *flags, "build")
         assert_built(root / "srv/mkosi.output/image", machine=True)
 
 

@@ -41,6 +41,13 @@ def bootstrap(root: Path, *packages: str) -> None:
     call(CHROOT, root, *add_user, env={"PATH": SYSTEM_PATH})
 
 
+def add_authorities(root: Path) -> None:
+    """micromamba refuses to start without them, even for plain HTTP."""
+    file = root / "etc/ssl/certs/ca-certificates.crt"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy("/etc/ssl/certs/ca-certificates.crt", file)
+
+
 def base_root() -> Path:
     return cached("bookworm-1", lambda root: bootstrap(root, "zsh", "fish"))
 
