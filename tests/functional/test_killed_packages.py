@@ -133,6 +133,7 @@ def test_a_conda_record_that_was_cut_short_is_made_again(conda_user, exists):
     journal.write_text(journal.read_text().rpartition('{"event":"end"')[0])
     (journal.parents[2] / "owned.json").unlink()
     next(prefix.glob("conda-meta/alpha-*")).write_text("")
+    assert has_repaired(machine.json("plan", machine.recipe(environment("beta"), file="more.yaml")))
     assert has_repaired(machine.json("apply", recipe))
     assert conda.installed(prefix) == {"alpha": "2.0", "gamma": "1.0"}
 

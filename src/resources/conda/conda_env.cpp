@@ -72,7 +72,10 @@ class CondaGoal final : public Goal {
     if (solution.changes.empty()) {
       const bool solves = context.depth == Depth::solve;
       step.open_because = solves ? context.projection.doubt_at(prefix) : "conda was not asked";
-      solution = solves ? solve_conda(transaction, exists, step.user, context) : Solution{};
+      const bool awaits_repair =
+          exists && solves && !step.is_exact() && has_cut_record(context, step.user);
+      solution = solves && !awaits_repair ? solve_conda(transaction, exists, step.user, context)
+                                          : Solution{};
       step.commands.push_back(conda_arguments(transaction, exists, context.bench));
     }
     step.notes.push_back("asks for " + join(transaction.specs, ", "));
@@ -93,6 +96,13 @@ class CondaGoal final : public Goal {
   }
 
  private:
+  // The solver cannot read such an environment until an earlier step has repaired it.
+  [[nodiscard]] bool has_cut_record(const Context& context, const User& user) const {
+    const host::FileView& files = context.machine.files(user);
+    return std::ranges::any_of(read_conda_records(files, m_transaction.prefix),
+                               [&](const auto& each) { return !is_readable(files, each.second); });
+  }
+
   // Of all the packages' files, only this one is looked for.
   void look_for_python(Step& step, const Context& context) const {
     const ProjectedView files = context.files(step.user);
