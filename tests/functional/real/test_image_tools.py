@@ -115,7 +115,7 @@ ONLY_LOCAL = "datasource_list: [NoCloud]\nnetwork: {config: disabled}\n"
 # If provision reboots, that cuts the wait short.
 REPORT = f"""#!/bin/sh
 echo boot >> /srv/boots
-cloud-init status --wait > /dev/null
+until [ -e /run/cloud-init/result.json ]; do sleep 1; done
 [ "$(wc -l < /srv/boots)" = 1 ] && [ -e /{systemd.RESUME_UNIT} ] && sleep 120
 while systemctl show -P ActiveState provision-resume | grep -q ^activ; do sleep 1; done
 cp /var/lib/cloud/data/result.json /srv
