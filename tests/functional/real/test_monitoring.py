@@ -73,6 +73,7 @@ set -a
 LD_LIBRARY_PATH=/srv exec /srv/provision "$@"
 """
 BOOT = """
+export HWLOC_SYNTHETIC="package:1 core:1 pu:1"  # The tree has no real /sys.
 mkdir -p /run/munge && munged --force && slurmctld && slurmd -N gpu1 && echo up && exec cat
 """
 FAULT = {"fault": "wrong"}
@@ -111,6 +112,8 @@ class Cluster:
 @pytest.fixture
 def cluster(binary, scratch, base_root):
     network = Network()
+    # Slurm resolves no name on a host whose only address is 127.0.0.1.
+    call(*network.enter, "ip", "address", "add", "127.0.0.2/8", "dev", "lo")
     with debian.overlay(systemd.root_with("slurmctld", "slurmd", "jq"), scratch) as root:
         live = systemd.Live(binary, scratch / "live", root)
         (root / "usr/local/bin/provision").rename(root / "srv/provision")
@@ -120,6 +123,7 @@ def cluster(binary, scratch, base_root):
         live.put("/etc/hosts", "127.0.0.1 localhost\n")
         live.put("/etc/slurm/slurm.conf", SLURM_CONF)
         live.put("/etc/slurm/gres.conf", "Name=gpu File=/dev/zero\n")
+        live.put("/etc/slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n")  # There is none to detect.
         live.put("/srv/gpu1", "")
         live.boot()
         live.wrapper = [*network.enter, *live.wrapper]
