@@ -57,7 +57,8 @@ class Race:
         listing = self.arena.inside("dpkg-query", "-Wf", r"${Status} ${Package} ${Version}\n")
         wheels = self.arena.inside("sh", "-c", f"{AS_USER}{python} -m pip list --format=freeze")
         cudnn = self.arena.root.glob("usr/local/cuda-*/*/*cudnn*")
-        return listing, wheels, sorted((path.name, path.stat().st_size) for path in cudnn)
+        files = [f"{path.name} {path.stat().st_size}" for path in cudnn]
+        return {*listing.splitlines(), *wheels.splitlines(), *files}
 
     def small_files(self, document):
         """Commands that put them in place: those for apt, which come first, and the others."""
@@ -103,7 +104,7 @@ class Race:
         for text, program in ((script, ["sh"]), (play, ANSIBLE)):
             with arena.running_root(self.start):
                 times.append(time_once(partial(arena.inside, *program, arena.put("/srv/x", text))))
-                assert self.end_state(python) == wanted, f"{program} has made something else"
+                assert not (other := self.end_state(python) ^ wanted), (program, sorted(other))
         said = f"{seconds(own)}: {own / times[0]:.2f} of the script's {seconds(times[0])}. "
         said += f"Ansible: {seconds(times[1])}"
         is_met = own <= 0.7 * times[0] and own < times[1]

@@ -82,14 +82,18 @@ Error explain_failure(const std::string& tool, const CommandResult& result, cons
        answer.is_object() ? answer.value("log_history", Json::array()) : Json::array()) {
     words += entry.value("level", "") == "warning" ? "" : entry.value("message", "") + "\n";
   }
-  const bool terms = contains(result.out + result.err, "CondaToS");
-  return failure_of(
-      tool + " found no way to make this environment: it",
-      {result.exit_code, result.timed_out, answer.is_object() ? words : result.out,
-       words.empty() ? result.err : ""},
-      terms ? "a channel asks you to accept its terms, which provision never does for you: "
-              "accept them yourself, or use conda-forge"
-            : "check the packages' names and versions, and that the channels can be reached");
+  std::string hint = "check the packages' names and versions, and that the channels can be reached";
+  if (contains(result.out + result.err, "CondaToS")) {
+    hint =
+        "a channel asks you to accept its terms, which provision never does for you: accept them "
+        "yourself, or use conda-forge";
+  } else if (contains(result.out + result.err, "No CA certificates")) {
+    hint = "install the system's package ca-certificates";
+  }
+  return failure_of(tool + " found no way to make this environment: it",
+                    {result.exit_code, result.timed_out, answer.is_object() ? words : result.out,
+                     words.empty() ? result.err : ""},
+                    hint);
 }
 
 Solution read_solution(const Json& answer) {

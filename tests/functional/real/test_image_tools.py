@@ -111,7 +111,7 @@ def test_mkosi_builds_a_tree(binary, scratch, base_root, world):
 
 
 # The guest has no network card, and cloud-init no source but a folder.
-ONLY_LOCAL = "datasource_list: [NoCloud]\nnetwork: {config: disabled}\n"
+ONLY_LOCAL = "datasource_list: [NoCloud]\nnetwork: {config: disabled}\nresize_rootfs: false\n"
 # If provision reboots, that cuts the wait short.
 REPORT = f"""#!/bin/sh
 echo boot >> /srv/boots

@@ -29,6 +29,7 @@ def apply_example(user, prefix, home, server):
 
 def apply_example_inside(image, server):
     """As the root's ordinary user, with the provision on that user's PATH."""
+    debian.add_authorities(image.root)  # The packages recommend them, and this root has no source.
     user = Machine(Path("provision"), image.folder / "user")
     user.env |= {"HOME": f"/home/{debian.USER}", "TMPDIR": None}
     user.wrapper = [debian.CHROOT, f"--userspec={debian.USER}:{debian.USER}", image.root]

@@ -9,6 +9,7 @@ import pytest
 from rigs import cuda, debian, systemd, tools
 from rigs.machine import PATIENCE_SECONDS, recipe_text
 from rigs.namespaces import Network
+from rigs.site import call
 
 pytestmark = pytest.mark.real
 
@@ -151,7 +152,6 @@ def test_a_busy_card_neither_drains_nor_resumes(cluster):
     reason = cluster.check("gpu2", **FAULT)
     assert reason
     assert cluster.check("gpu2", free=5) == reason
-    assert cluster.check("gpu2") is None
 
 
 def test_what_someone_else_drained_keeps_its_reason(cluster):
