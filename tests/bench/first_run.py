@@ -20,7 +20,7 @@ from rigs.site import call
 from rigs.tree import sha256
 
 HOME = f"/home/{debian.USER}"
-AS_USER = f"runuser -u {debian.USER} -- env HOME={HOME} "
+AS_USER = f"runuser -u {debian.USER} -- env HOME={HOME} PIP_DISABLE_PIP_VERSION_CHECK=1 "
 MICROMAMBA = f"{HOME}/.local/share/provision/bin/micromamba"
 
 
