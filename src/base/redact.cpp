@@ -33,9 +33,11 @@ size_t end_of_login(std::string_view address) {
 
 std::string redact_path(std::string_view path) {
   Strings parts = split(path, '/');
-  // Debian's archives keep what starts with that letter in pool/main/t/.
-  for (size_t i = 2; i < parts.size() && parts[i - 1] != "pool"; ++i) {
-    if (parts[i - 1] == "t" && is_word(parts[i], "-_")) {
+  for (size_t i = 2; i < parts.size(); ++i) {
+    // Debian's archives keep what starts with that letter in pool/main/t/ and pool/updates/main/t/.
+    const bool is_in_pool = (i > 3 && parts[i - 3] == "pool") ||
+                            (i > 4 && parts[i - 4] == "pool" && parts[i - 3] == "updates");
+    if (parts[i - 1] == "t" && is_word(parts[i], "-_") && !is_in_pool) {
       parts[i] = k_hidden;
     }
   }

@@ -28,6 +28,7 @@ TEST(Redact, HidesSecretsAndNothingElse) {
            {"https://me:p@w@h", "https://***@h"},
            {"'https://me:p/w#@h/a' is bad", "'https://***@h/a' is bad"},
            {"https://h/t/ab-12/c/noarch", "https://h/t/***/c/noarch"},
+           {"https://h/pool/t/ab-12/c", "https://h/pool/t/***/c"},
            {"https://h/conda/t/ab-12.", "https://h/conda/t/***."},
            {"http://h/a?v=1&Token=x=y&X-Amz-Signature=z#f",
             "http://h/a?v=1&Token=***&X-Amz-Signature=***#f"},
