@@ -94,7 +94,8 @@ std::string escaped(std::string_view text) {
 }
 
 std::string unescaped(const Json& text) {
-  return fetch::percent_decode(text.get_ref<const std::string&>());
+  const auto& coded = text.get_ref<const std::string&>();
+  return contains(coded, "%") ? fetch::percent_decode(coded) : coded;
 }
 
 Json json_of(const Origin& origin) {

@@ -11,6 +11,7 @@
 #include "cli/project.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
+#include "image/goals.hpp"
 #include "lock/bundled_recipe.hpp"
 #include "lock/fit.hpp"
 #include "lock/locker.hpp"
@@ -236,9 +237,7 @@ Exit run_bundle(const Options& options, Console& console) {
   bundle.write(path, warn_of_secrets(input.recipe, bundle.manifest, locked.warnings));
 
   if (host::needs_system_libraries()) {
-    locked.warnings.emplace_back(
-        "this build of provision starts only where its libraries are installed; a release needs "
-        "none");
+    locked.warnings.emplace_back(image::k_needs_libraries);
   }
   const uint64_t size = host::Files().inspect(path).size;
   const std::string program = host::is_windows() ? "" : " provision";

@@ -139,9 +139,7 @@ std::unique_ptr<Goal> first_boot(Checklist list, bool keeps_list, const Machine&
     text = keeps_list && read_checklist(list_file.str(), old).basis == list.basis ? old : text;
   });
   if (host::needs_system_libraries()) {
-    goal->outline.notes.emplace_back(
-        "this build of provision starts only where its libraries are installed; a release needs "
-        "none");
+    goal->outline.notes.emplace_back(k_needs_libraries);
   }
   const Path own = host::own_executable();
   goal->add(

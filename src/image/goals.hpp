@@ -20,4 +20,8 @@ std::unique_ptr<resources::Goal> archive_lists(const resources::Goals& goals,
 std::unique_ptr<resources::Goal> first_boot(Checklist list, bool keeps_list,
                                             const resources::Machine& machine);
 
+// Said wherever a copy of the program is handed on, if host::needs_system_libraries().
+inline constexpr const char* k_needs_libraries =
+    "this build of provision starts only where its libraries are installed; a release needs none";
+
 }  // namespace provision::image

@@ -40,7 +40,7 @@ def test_the_first_boot_reports_the_missing_gpu_once(world, new_image, base_root
     systemd.add_libraries(image.binary, image.root)
     disk = systemd.Disk(image.root, scratch, "2G")
 
-    disk.boot(base)
+    assert "Verify test at the first boot" in disk.boot(base)
     result = json.loads(disk.read("/var/lib/provision/first-boot/test.json"))
     checks = {each["id"]: each for each in result["checks"]}
     assert (result["verified"], checks[result["cause"]]["rung"]) == (False, "driver")
