@@ -167,7 +167,7 @@ void perform(const PipTransaction& transaction, const ChangePackages& change, co
     const LockedSet* set = locked_set(job.step, job);
     solution = solve_in_time(job, [&]() -> std::optional<Solution> {
       return set != nullptr ? locked_pip_changes(*set, site)
-                            : solve_pip(transaction, site, user, job);
+                            : solve_pip(transaction, site, user, job, Sizes::left_out);
     });
     job.require_shown(solution.value_or(Solution{}).changes, change.shown,
                       [&](const PackageChange& each) { return includes(names, each.name); });

@@ -5,12 +5,6 @@
 namespace provision::apply {
 namespace {
 
-// A recipe's own files and commands may be meant for conda, as a .condarc is. These are not.
-bool is_about_the_system(const Step& step) {
-  return includes(Strings{"package", "repository", "kernel_module", "environment"}, step.kind) ||
-         (!step.component.empty() && includes(Strings{"archive", "link"}, step.kind));
-}
-
 std::vector<Path> places_of(const Step& step, const resources::Goal& goal) {
   std::vector<Path> places = goal.places;
   for (const auto& operation : step.operations) {
@@ -19,6 +13,18 @@ std::vector<Path> places_of(const Step& step, const resources::Goal& goal) {
     }
   }
   return places;
+}
+
+// No step starts a shell that reads these.
+bool is_start_up_file(const Path& path) {
+  return includes(Strings{".bashrc", ".zshrc"}, path.name());
+}
+
+// A recipe's own files and commands may be meant for conda, as a .condarc is. These are not.
+bool is_about_the_system(const Step& step, const resources::Goal& goal) {
+  return includes(Strings{"package", "repository", "kernel_module", "environment"}, step.kind) ||
+         (!step.component.empty() && includes(Strings{"archive", "link"}, step.kind)) ||
+         (step.kind == "block" && std::ranges::all_of(goal.places, is_start_up_file));
 }
 
 }  // namespace
@@ -51,7 +57,7 @@ Schedule::Schedule(const plan::Plan& plan, const resources::Goals& goals, bool s
 
 bool Schedule::has_two_lanes() const {
   return includes(m_lanes, Lane::conda) && std::ranges::any_of(m_unended, [&](size_t step) {
-           return m_lanes[step] == Lane::main && is_about_the_system(m_steps[step]);
+           return m_lanes[step] == Lane::main && is_about_the_system(m_steps[step], *m_goals[step]);
          });
 }
 
@@ -74,7 +80,7 @@ bool Schedule::may_start(size_t step) const {
 }
 
 bool Schedule::may_overlap(size_t main, size_t conda) const {
-  if (!is_about_the_system(m_steps[main])) {
+  if (!is_about_the_system(m_steps[main], *m_goals[main])) {
     return false;
   }
   const std::vector<Path> others = places_of(m_steps[conda], *m_goals[conda]);

@@ -1,5 +1,6 @@
 #include "base/encoding.hpp"
 
+#include <algorithm>
 #include <codecvt>
 #include <locale>
 
@@ -42,6 +43,9 @@ std::string decode_text(const std::string& file_name, std::string_view bytes) {
   }
   text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
 
+  if (std::ranges::all_of(text, [](unsigned char each) { return each > 0 && each < 0x80; })) {
+    return text;
+  }
   Converter converter("", u"?");
   converter.from_bytes(text);
   const size_t valid = std::min({converter.converted(), text.find('\0'), find_surrogate(text)});

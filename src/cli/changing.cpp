@@ -100,7 +100,10 @@ void Changer::carry_out(const plan::Plan& plan, const std::vector<apply::RunNumb
   m_plan = plan;
   const bool asks =
       !m_options.yes && host::is_terminal(host::Stream::err) && plan.totals().changes > 0;
-  if (m_options.quiet && !asks) {
+  // The refusal names steps by their numbers.
+  const bool is_refused =
+      !m_options.allow_destructive && std::ranges::any_of(plan.steps, &Step::destructive);
+  if (m_options.quiet && !asks && !is_refused) {
     m_console.news(m_workspace.text_of(plan));
     m_console.status(warnings_text(plan.warnings));
   } else {

@@ -17,7 +17,17 @@ struct Offer {
   Strings words;
 };
 
-Offer offer_for(const FlagUsage& flag) {
+Strings formats_of(std::string_view command) {
+  if (command == "help") {
+    return {"text", "man"};
+  }
+  return command == "versions" ? Strings{"text", "markdown"} : Strings{"text", "markdown", "html"};
+}
+
+Offer offer_for(const FlagUsage& flag, const CommandUsage* command) {
+  if (flag.name == "--format" && command != nullptr) {
+    return {k_no_files, formats_of(command->name)};
+  }
   if (flag.form == "DIR") {
     return {k_folders};
   }
@@ -61,7 +71,7 @@ Offer offer_after(const Strings& before, const std::string& word) {
     open_flag = flag != flags.end() && !flag->form.empty() ? &*flag : nullptr;
   }
   if (open_flag != nullptr && !word.starts_with('-')) {
-    return offer_for(*open_flag);
+    return offer_for(*open_flag, command);
   }
   if (command == nullptr && !word.starts_with('-')) {
     return {k_no_files, command_names()};
@@ -79,12 +89,18 @@ Offer offer_after(const Strings& before, const std::string& word) {
 
 std::string completions(Strings words) {
   // The mark keeps an empty word, which Windows PowerShell would drop.
-  const std::string word = words.empty() ? "" : words.back().substr(words.back().empty() ? 0 : 1);
+  std::string word = words.empty() ? "" : words.back().substr(words.back().empty() ? 0 : 1);
   words.resize(words.empty() ? 0 : words.size() - 1);
+  // Only bash parts --flag=value by itself.
+  const std::string flag = word.substr(0, word.starts_with("--") ? word.find('=') + 1 : 0);
+  if (!flag.empty()) {
+    words.push_back(flag.substr(0, flag.size() - 1));
+    word.erase(0, flag.size());
+  }
   const Offer offer = offer_after(words, word);
   std::string text = std::string(offer.files) + "\n";
   for (const auto& each : offer.words) {
-    text += each.starts_with(word) ? each + "\n" : "";
+    text += each.starts_with(word) ? flag + each + "\n" : "";
   }
   return text;
 }

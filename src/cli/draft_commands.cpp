@@ -112,7 +112,7 @@ Exit run_init(const Options& options, Console& console) {
   }
   return hand_over(draft::starter({chosen.ranges, chosen.cards}, chosen.name, chosen.jupyter,
                                   machine.facts, catalog),
-                   again, options, console);
+                   again, chosen, console);
 }
 
 Exit run_import(const Options& options, Console& console) {

@@ -4,6 +4,8 @@
 
 #include "base/version_range.hpp"
 #include "draft/starter.hpp"
+#include "host/files.hpp"
+#include "host/system.hpp"
 
 namespace provision::cli {
 namespace {
@@ -25,6 +27,17 @@ void insist(const std::string& question, const std::string& usual, Console& cons
       console.problems(error.problems());
     }
   }
+}
+
+bool agrees(const std::string& question, const std::string& usual, Console& console) {
+  bool is_yes = false;
+  insist(question, usual, console, [&](const std::string& answer) {
+    if (!Value::of(answer).flag().has_value()) {
+      throw Error(fmt::format("'{}' is neither yes nor no", answer));
+    }
+    is_yes = Value::of(answer).flag() == true;
+  });
+  return is_yes;
 }
 
 }  // namespace
@@ -50,12 +63,13 @@ Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog&
     draft::starter({options.ranges, options.cards}, "", false, facts, catalog);
   });
   if (component != "cuda" && !options.jupyter) {
-    insist("A Jupyter kernel too?", "no", console, [&](const std::string& answer) {
-      if (!Value::of(answer).flag().has_value()) {
-        throw Error(fmt::format("'{}' is neither yes nor no", answer));
-      }
-      options.jupyter = Value::of(answer).flag() == true;
-    });
+    options.jupyter = agrees("A Jupyter kernel too?", "no", console);
+  }
+  const std::string file = "recipe.yaml";
+  if (!options.out_file && host::is_terminal(host::Stream::out) &&
+      !host::Files().inspect(host::working_folder() / file).exists() &&
+      agrees("Save it as " + file + "?", "yes", console)) {
+    options.out_file = file;
   }
   console.status({{}});
   return options;

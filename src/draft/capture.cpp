@@ -43,8 +43,11 @@ std::vector<Path> pythons_to_capture(std::string env, Setting& setting) {
   if (!env.empty()) {
     const Path folder = conda_prefix(Value::of(env), {.folder = host::working_folder()}, setting);
     if (!is_conda_environment(files, folder) && !files.inspect(folder / "pyvenv.cfg").exists()) {
+      const Strings names = environments_in(folder.parent(), files);
       throw Error("there is no conda or virtual environment at " + machine.shown(folder),
-                  "give --env a conda environment's name, or a folder such as ./venv");
+                  names.empty()
+                      ? "give --env a conda environment's name, or a folder such as ./venv"
+                      : suggest(folder.name(), names));
     }
     return {python_in(folder, files)};
   }

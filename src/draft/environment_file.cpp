@@ -1,6 +1,7 @@
 // conda's environment.yml.
 #include <fmt/core.h>
 
+#include "base/conda_spec.hpp"
 #include "draft/source.hpp"
 #include "fetch/url.hpp"
 #include "recipe/yaml.hpp"
@@ -8,6 +9,39 @@
 
 namespace provision::draft {
 namespace {
+
+void require_dependencies(const Value& file) {
+  if (std::ranges::find(file.items, "dependencies", &Value::key) != file.items.end()) {
+    return;
+  }
+  const char* message = "a conda environment file needs the key 'dependencies'";
+  for (const auto& item : file.items) {
+    if (const std::string hint = suggest(item.key, {"dependencies"}); hint.starts_with("did")) {
+      throw Error(message, hint, item.key_position);
+    }
+  }
+  throw Error(message, "import reads an environment.yml, a conda list or a requirements.txt",
+              file.position);
+}
+
+// An export does not name its system, but holds packages that only that one has.
+void note_other_system(Reading& reading) {
+  const std::map<std::string, Strings> own_packages{
+      {"Linux", {"_libgcc_mutex", "ld_impl_linux-64", "libgcc-ng"}},
+      {"Windows", {"vc", "vs2015_runtime", "vc14_runtime", "ucrt"}}};
+  for (const auto& [system, names] : own_packages) {
+    const auto found =
+        std::ranges::find_if(reading.environment.conda, [&of_it = names](const Item& item) {
+          return includes(of_it, CondaSpec::parse(item.text).name());
+        });
+    if (found != reading.environment.conda.end() &&
+        system != (reading.is_for_windows ? "Windows" : "Linux")) {
+      reading.note({}, fmt::format("{} is for {}, so this may not solve on another system; `conda "
+                                   "env export --from-history` writes a file that does",
+                                   found->text, system));
+    }
+  }
+}
 
 class Reader {
  public:
@@ -26,11 +60,7 @@ class Reader {
                   "give it to `provision validate` or `provision plan`");
     }
     const Strings known{"name", "channels", "dependencies", "variables", "prefix"};
-    if (std::ranges::find(file.items, "dependencies", &Value::key) == file.items.end()) {
-      throw Error("a conda environment file needs the key 'dependencies'",
-                  "import reads an environment.yml, a conda list or a requirements.txt",
-                  file.position);
-    }
+    require_dependencies(file);
     for (const auto& item : file.items) {
       if (!includes(known, item.key)) {
         const std::string hint = suggest(item.key, known);
@@ -172,6 +202,7 @@ class Reader {
 
 void read_environment_file(const Source& source, Reading& reading) {
   Reader(source, reading).read();
+  note_other_system(reading);
 }
 
 }  // namespace provision::draft

@@ -31,7 +31,7 @@ Shape file_shape(const std::vector<Shape>& more = {}) {
                         key("link", token(), "Its name on the page at that address."),
                         required("sha256", resources::sha256_shape(), "Its hash."),
                         key("size", word("a size", ""), "In bytes.")});
-  append(shape.parts, more);
+  shape.parts.add(more);
   return shape;
 }
 

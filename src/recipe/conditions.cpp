@@ -68,13 +68,13 @@ Shape target_shape() {
 
 Shape when_shape() {
   Shape shape = target_shape();
-  append(shape.parts, {
-                          key("codename", one_or_list(text()), "The release's name: bookworm."),
-                          key("wsl", flag(), "Whether this is WSL."),
-                          key("container", flag(), "Whether this is a container."),
-                          key("image", flag(), "Whether this is a tree under --root."),
-                          key("gpu", flag(), "Whether there is an NVIDIA card."),
-                      });
+  shape.parts.add({
+      key("codename", one_or_list(text()), "The release's name: bookworm."),
+      key("wsl", flag(), "Whether this is WSL."),
+      key("container", flag(), "Whether this is a container."),
+      key("image", flag(), "Whether this is a tree under --root."),
+      key("gpu", flag(), "Whether there is an NVIDIA card."),
+  });
   shape.definition = "when";
   return shape;
 }

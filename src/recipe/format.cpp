@@ -10,18 +10,16 @@ Shape recipe_shape(const Shape& resource, const Shape& stack) {
       required("id", word("a check's id", "._-"), "Its name in the report."),
       required("run", arguments(), "A program and its arguments. Exit 0 passes."),
   });
-  // These are large, and a list in braces would copy them.
-  const auto add_part = [&](std::vector<Shape>& keys) {
-    keys.push_back(key("stack", stack, "The GPU stack that is wanted; the catalog works out how."));
-    keys.push_back(key("resources", list(resource), "Anything else, stated directly."));
-    keys.push_back(
-        key("verify", list(check), "More checks for the end of apply, run as the target user."));
+  const std::vector<Shape> part{
+      key("stack", stack, "The GPU stack that is wanted; the catalog works out how."),
+      key("resources", list(resource), "Anything else, stated directly."),
+      key("verify", list(check), "More checks for the end of apply, run as the target user."),
   };
   Shape extra = record({
       key("description", any_text(), "What it adds."),
       key("when", when_shape(), "Facts that turn it on without --with."),
   });
-  add_part(extra.parts);
+  extra.parts.add(part);
 
   const Shape variable = record({
       key("default", any_text(), "Its text, unless it is given another."),
@@ -39,9 +37,9 @@ Shape recipe_shape(const Shape& resource, const Shape& stack) {
           "Variables for ${{ name }}, and their defaults. --set overrides them."),
       key("include", one_or_list(text()), "Other recipes, as files or shipped names."),
   });
-  add_part(recipe.parts);
-  recipe.parts.push_back(key("extras", map(std::move(extra), word("an extra's name", "._-")),
-                             "Optional parts, turned on by --with NAME."));
+  recipe.parts.add(part);
+  recipe.parts.add({key("extras", map(std::move(extra), word("an extra's name", "._-")),
+                        "Optional parts, turned on by --with NAME.")});
   recipe.description = "What a machine should have.";
   return recipe;
 }

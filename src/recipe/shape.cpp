@@ -3,16 +3,23 @@
 #include <fmt/core.h>
 
 namespace provision::recipe {
-namespace {
 
-// A list in braces would copy it, and every run builds all the shapes.
-std::vector<Shape> only(Shape item) {
-  std::vector<Shape> parts;
-  parts.push_back(std::move(item));
-  return parts;
+Parts::Parts(std::vector<Shape> shapes)
+    : m_shapes(std::make_shared<const std::vector<Shape>>(std::move(shapes))) {}
+
+const Shape* Parts::begin() const {
+  return m_shapes ? m_shapes->data() : nullptr;
 }
 
-}  // namespace
+const Shape* Parts::end() const {
+  return begin() + (m_shapes ? m_shapes->size() : 0);
+}
+
+void Parts::add(std::vector<Shape> more) {
+  more.insert(more.begin(), begin(), end());
+  *this = Parts(std::move(more));
+}
+
 namespace shapes {
 
 Shape text(Shape::Check check, std::string pattern) {
@@ -48,7 +55,7 @@ Shape choice(Strings choices) {
 }
 
 Shape list(Shape item) {
-  return {.type = Shape::Type::list, .parts = only(std::move(item)), .may_be_empty = true};
+  return {.type = Shape::Type::list, .parts = Parts({std::move(item)}), .may_be_empty = true};
 }
 
 Shape one_or_list(const Shape& item) {
@@ -58,22 +65,22 @@ Shape one_or_list(const Shape& item) {
 }
 
 Shape arguments() {
-  return {.type = Shape::Type::list, .parts = {any_text()}};
+  return {.type = Shape::Type::list, .parts = Parts({any_text()})};
 }
 
 Shape map(Shape item, const Shape& key) {
   return {.type = Shape::Type::map,
-          .parts = only(std::move(item)),
+          .parts = Parts({std::move(item)}),
           .check = key.check,
           .pattern = key.pattern};
 }
 
 Shape record(std::vector<Shape> keys, std::vector<Rule> rules) {
-  return {.type = Shape::Type::record, .parts = std::move(keys), .rules = std::move(rules)};
+  return {.type = Shape::Type::record, .parts = Parts(std::move(keys)), .rules = std::move(rules)};
 }
 
 Shape either(std::vector<Shape> alternatives) {
-  return {.type = Shape::Type::either, .parts = std::move(alternatives)};
+  return {.type = Shape::Type::either, .parts = Parts(std::move(alternatives))};
 }
 
 Shape key(std::string name, Shape shape, std::string description) {
@@ -214,7 +221,7 @@ void check_record(const Value& value, const Shape& shape, const std::string& wha
   // A slip in a required key is one mistake, not two.
   std::string hints;
   for (const auto& item : value.items) {
-    const auto part = std::ranges::find(shape.parts, item.key, &Shape::name);
+    const auto* const part = std::ranges::find(shape.parts, item.key, &Shape::name);
     if (part != shape.parts.end()) {
       check_shape(item, *part, "'" + item.key + "'", problems);
       continue;
@@ -255,8 +262,8 @@ void check_shape(const Value& value, const Shape& shape, const std::string& what
                  Problems& problems) {
   const Shape* alternative = &shape;
   if (shape.type == Shape::Type::either) {
-    const auto found = std::ranges::find(shape.parts, value.type, form_of);
-    alternative = found != shape.parts.end() ? &*found : &shape.parts.front();
+    const auto* const found = std::ranges::find(shape.parts, value.type, form_of);
+    alternative = found != shape.parts.end() ? found : &shape.parts.front();
   }
   const Shape& chosen = *alternative;
   const bool left_empty = !value.is_set() && !value.key.empty() && !shape.required &&

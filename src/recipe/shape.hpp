@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "model/value.hpp"
 
@@ -16,6 +17,23 @@ struct Rule {
   std::string value;           // For goes_with: only this value of the first key needs the second.
 };
 
+struct Shape;
+
+// Copies share their shapes: a recipe's has thousands, and holds most of them twice.
+class Parts {
+ public:
+  Parts() = default;
+  explicit Parts(std::vector<Shape> shapes);
+
+  [[nodiscard]] const Shape* begin() const;
+  [[nodiscard]] const Shape* end() const;
+  [[nodiscard]] const Shape& front() const { return *begin(); }
+  void add(std::vector<Shape> more);
+
+ private:
+  std::shared_ptr<const std::vector<Shape>> m_shapes;
+};
+
 // What a value may look like. One description serves the parser and the JSON Schema.
 struct Shape {
   enum class Type { text, flag, number, choice, list, map, record, either };
@@ -23,7 +41,7 @@ struct Shape {
 
   Type type = Type::text;
   // A list's or a map's item, a record's keys, or the alternatives.
-  std::vector<Shape> parts;
+  Parts parts;
   Strings choices;
   Check check;          // Of text, or of a map's keys.
   std::string pattern;  // As much of `check` as a regular expression can tell an editor.

@@ -89,18 +89,20 @@ Goals goals_of(const Resource& resource, const std::string& id, Setting& setting
 }  // namespace
 
 recipe::Shape resource_shape() {
-  recipe::Shape shape = record({});
+  const std::vector<recipe::Shape> shared{
+      key("id", text(), "Its name in plans, and in other resources' `after`."),
+      key("after", one_or_list(text()), "Ids of resources that must come first."),
+      key("when", recipe::when_shape(), "Facts that must hold, or it is left out.")};
+  std::vector<recipe::Shape> each;
   for (const auto& kind : kinds()) {
-    recipe::Shape keys = kind.keys;
-    append(keys.parts,
-           {key("id", text(), "Its name in plans, and in other resources' `after`."),
-            key("after", one_or_list(text()), "Ids of resources that must come first."),
-            key("when", recipe::when_shape(), "Facts that must hold, or it is left out.")});
+    std::vector<recipe::Shape> more = shared;
     if (kind.may_be_absent) {
-      keys.parts.push_back(key("state", choice({"present", "absent"}), "`absent` removes it."));
+      more.push_back(key("state", choice({"present", "absent"}), "`absent` removes it."));
     }
-    shape.parts.push_back(key(kind.name, std::move(keys), kind.description));
+    each.push_back(key(kind.name, kind.keys, kind.description));
+    each.back().parts.add(std::move(more));
   }
+  recipe::Shape shape = record(std::move(each));
   shape.single_key = true;
   shape.definition = "resource";
   return shape;

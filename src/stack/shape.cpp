@@ -16,7 +16,7 @@ Shape component_keys(const Strings& sources, const std::vector<Shape>& more,
                      const Shape& version = range_shape()) {
   Shape keys = record({key("version", version, "A series, a range, or latest."),
                        key("from", choice(sources), "Where it comes from.")});
-  append(keys.parts, more);
+  keys.parts.add(more);
   return keys;
 }
 

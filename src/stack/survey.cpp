@@ -135,6 +135,13 @@ Answer survey(const Question& question, const Catalog& catalog) {
     }
   }
   const Options chosen = choose(wishes, site);
+  // To a recipe, "latest" leaves the choice open. A question is about the one that it comes to.
+  for (const auto& [component, range] : question.ranges) {
+    if (range == "latest") {
+      wishes.parts.at(component).limits = {
+          range_limit(find_option(chosen, component)->version, {})};
+    }
+  }
   Answer answer{.warnings = warnings_of(chosen)};
   for (const auto& option : chosen) {
     const bool is_asked = option.component == "gpu" || question.ranges.contains(option.component);

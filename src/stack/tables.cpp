@@ -194,14 +194,14 @@ std::vector<Table> tables() {
 }  // namespace
 
 Shape catalog_shape() {
-  Shape shape = record({});
+  std::vector<Shape> keys;
   for (auto& table : tables()) {
     append(table.columns,
            {required("source", text(), "Where the row's facts come from."),
             key("unconfirmed", flag(), "Makes the row's rules warn, and not refuse.")});
-    shape.parts.push_back(key(table.name, list(record(table.columns)), "A table."));
+    keys.push_back(key(table.name, list(record(table.columns)), "A table."));
   }
-  return shape;
+  return record(std::move(keys));
 }
 
 Strings key_of_table(const std::string& name) {

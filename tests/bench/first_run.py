@@ -42,6 +42,8 @@ class Race:
         self.image.timeout = 3000
         self.image.flags += [f"--mirror={conda.ANACONDA}={url}/conda"]
         self.image.flags += [f"--mirror={pip.PYPI}={url}/pypi"]
+        # pip wants this for any mirror without TLS, but for one on loopback, and caches only then.
+        arena.put("/etc/pip.conf", "[global]\ntrusted-host = 127.0.0.1\n")
         self.stage = Stage(self.image, self.site, url, keyring)
         self.piece = heavy_vendors.ballast(arena.binary)
         self.preview = json.loads(call(arena.binary, "plan", recipe, "--fresh", "--json"))
@@ -50,7 +52,7 @@ class Race:
         return _arguments(self.preview, "", "pip")
 
     def pip_commands(self, python, *flags):
-        install = f"{AS_USER}{python} -m pip install --index-url {self.url}/pypi "
+        install = f"{AS_USER}{python} -m pip install --no-cache-dir --index-url {self.url}/pypi "
         return [install + shlex.join([*flags, *names]) for names in self.asked_of_pip()]
 
     def end_state(self, python):

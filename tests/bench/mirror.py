@@ -30,6 +30,11 @@ class _Handler(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def end_headers(self):
+        if self.path.endswith(".whl"):  # As PyPI says of its files.
+            self.send_header("Cache-Control", "max-age=365000000, immutable, public")
+        super().end_headers()
+
     def copyfile(self, source, outputfile):
         if not hasattr(source, "name"):
             return super().copyfile(source, outputfile)

@@ -83,6 +83,32 @@ def test_a_real_shell_completes(machine, shell, typed, word):
     assert word in re.split(r"[\s>]", machine.execute(shell, "-c", script, env=env).stdout)
 
 
+def test_a_flags_values_are_completed_for_its_command_and_after_an_equals_sign(machine):
+    assert offers(machine, "plan", "--format", "m") == ["markdown"]
+    assert offers(machine, "help", "--format", "m") == ["man"]
+    assert offers(machine, "verify", "--verify=f") == ["--verify=full"]
+
+
+def test_quiet_shows_the_plan_whose_steps_a_refusal_names(machine):
+    machine.write(machine.home / "data/a", "a")
+    recipe = machine.recipe({"directory": {"path": "~/data", "state": "absent"}})
+    result = machine.run("apply", recipe, "-q", exit=3)
+    assert "step 1" in result.stderr
+    assert "1. remove" in result.stdout
+
+
+@pytest.mark.parametrize("wrong", ["Small", "wrok"])
+def test_a_mistyped_environment_gets_a_suggestion(machine, wrong):
+    machine.write(machine.home / "micromamba/envs/work/conda-meta/history", "")
+    recipe = machine.recipe(
+        {"conda_env": {"name": "small", "packages": ["python"]}},
+        {"pip": {"env": wrong, "packages": ["a"]}},
+    )
+    meant = {"Small": "small", "wrok": "work"}[wrong]
+    assert f"did you mean '{meant}'" in machine.refusal("check", recipe)
+    assert "did you mean 'work'" in machine.refusal("init", "--capture", "--env", "wrok")
+
+
 def test_quiet_says_only_what_is_wrong_and_still_logs(machine):
     recipe = machine.recipe(FILE)
     assert "~/a" in machine.run("check", recipe, "-q", exit=2).stdout

@@ -227,3 +227,15 @@ def test_the_content_decides_what_a_file_is(machine):
     text = "# conda create --name lab python=3.8\nx==1\n"
     recipe, _ = imported(machine, {"requirements.lock": text})
     assert resources(recipe)["pip"]["packages"] == ["x==1"]
+
+
+def test_a_misspelt_dependencies_is_pointed_at(machine):
+    machine.write("e.yml", "name: a\ndependancies:\n  - python\n")
+    said = machine.run("import", "e.yml", exit=3).stderr
+    assert "e.yml:2:1" in said
+    assert "did you mean 'dependencies'" in said
+
+
+def test_an_export_from_windows_is_said_to_be_one(machine):
+    _, document = imported(machine, {"e.yml": "dependencies: [python=3.10, vc=14.2=h21ff451_1]"})
+    assert any("vc=14.2=h21ff451_1 is for Windows" in each for each in document["warnings"])

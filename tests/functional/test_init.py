@@ -81,6 +81,22 @@ def test_a_terminal_is_asked_until_the_answers_work(machine):
     assert (stack["pytorch"], stack["jupyter"]) == ("2.8.0", True)
 
 
+def test_the_questions_offer_to_save_but_never_over_a_file(machine):
+    for is_first in (True, False):
+        with started(machine, "init", terminal=True) as run:
+            for awaited in [r"\[pytorch\]", r"\[latest\]", "Jupyter", *["Save it"] * is_first]:
+                run.wait_for(awaited)
+                run.type("\n")
+            assert ("stack:" in run.finish()) != is_first
+        assert "pytorch:" in (machine.folder / "recipe.yaml").read_text()
+
+
+def test_versions_takes_latest_for_the_newest_release(machine):
+    answer = machine.json("versions", "--pytorch", "latest")
+    assert answer["subjects"] == answer["example"][:1]
+    assert "pytorch" not in answer["works"]
+
+
 def test_a_captured_environment_passes_check_and_is_copied(conda_user, pypi_server, conda_server):
     """The original is made by micromamba and pip alone."""
     user, index = conda_user, f"{pypi_server.url}/simple"

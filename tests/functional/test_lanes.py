@@ -43,14 +43,21 @@ def test_conda_runs_beside_apt_and_both_are_taken_back(image, scene):
     assert not (image.root / PREFIX[1:]).exists()
 
 
+def test_a_block_in_a_start_up_file_does_not_hold_conda_back(image, scene):
+    block = {"block": {"path": "/root/.bashrc", "name": "paths", "content": "export A=b"}}
+    image.run("apply", scene(AWAITS, block, ENVIRONMENT))
+    assert "export A=b" in (image.root / "root/.bashrc").read_text()
+
+
 @pytest.mark.parametrize(
     ("between", "keys", "flags"),
     [
         ([], {}, ["--jobs", "1"]),
         ([], {"after": "package:slow"}, []),
         ([{"file": {"path": "/etc/conda/.condarc", "content": "quiet: true"}}], {}, []),
+        ([{"block": {"path": "/root/.condarc", "name": "a", "content": "quiet: true"}}], {}, []),
     ],
-    ids=["--jobs 1", "after", "a file between"],
+    ids=["--jobs 1", "after", "a file between", "a block between"],
 )
 def test_the_plain_order_holds(image, scene, between, keys, flags):
     environment = {"conda_env": ENVIRONMENT["conda_env"] | keys}

@@ -76,6 +76,29 @@ void read_up_to(int file, size_t limit, const ByteSink& sink, const Attempt& att
   }
 }
 
+std::string read_text(const Descriptor& file, size_t limit, const Attempt& attempt) {
+  std::string text(std::min(k_first_read_size, limit), '\0');
+  size_t filled = 0;
+  while (filled < limit) {
+    if (filled == text.size()) {
+      // One more, to see the end. Files of /proc claim to be empty.
+      const auto whole = static_cast<size_t>(status_of(file, attempt).st_size) + 1;
+      text.resize(std::min(std::max(whole, 2 * filled), limit));
+    }
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), &text[filled], text.size() - filled));
+    attempt.check(count);
+    if (count == 0) {
+      break;
+    }
+    filled += static_cast<size_t>(count);
+  }
+  text.resize(filled);
+  if (filled < k_first_read_size) {
+    text.shrink_to_fit();
+  }
+  return text;
+}
+
 void write_all(const Descriptor& file, std::string_view data, const Attempt& attempt) {
   while (!data.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(write(file.get(), data.data(), data.size()));

@@ -117,10 +117,7 @@ std::optional<std::string> Files::read_start(const Path& path, size_t limit) con
   if (!file) {
     return std::nullopt;
   }
-  std::string content;
-  const auto keep = [&](std::string_view data) { content.append(data); };
-  read_up_to(file->get(), limit, keep, attempt);
-  return content;
+  return read_text(*file, limit, attempt);
 }
 
 void Files::stream(const Path& path, const ByteSink& sink) const {

@@ -193,7 +193,7 @@ void add_bootstrap(Goals& goals, const CondaTool& tool, const User& user, const 
     const Path file = unpack.layout.destination / unpack.layout.include.front();
     const bool is_program = file == tool.program;
     auto goal = archive_goal(unpack, user, setting.machine);
-    goal->outline.title = is_program ? "micromamba as " + setting.machine.shown(tool.program)
+    goal->outline.title = is_program ? "micromamba at " + setting.machine.shown(tool.program)
                                      : "the Visual C++ runtime for micromamba";
     goal->outline.notes = {"no conda, mamba or micromamba was found"};
     goal->claims = {file_claim(file)};

@@ -236,13 +236,37 @@ std::string conda_claim(const Path& prefix) {
   return "the conda environment " + prefix.str();
 }
 
+Strings environments_in(const Path& folder, const host::FileView& files) {
+  Strings names;
+  Problems().attempt({}, [&] {
+    std::ranges::copy_if(
+        files.list(folder), std::back_inserter(names),
+        [&](const std::string& name) { return is_conda_environment(files, folder / name); });
+  });
+  return names;
+}
+
 void require_conda_environment(const Path& prefix, const Value& env, const Setting& setting) {
   const Machine& machine = setting.machine;
-  if (!machine.imagined && !setting.claimed.contains(conda_claim(prefix)) &&
-      !is_conda_environment(machine.files(machine.actor_for(prefix)), prefix)) {
-    throw Error(fmt::format("there is no conda environment at {}", machine.shown(prefix)),
-                "check the name, or add a conda_env resource that makes it", env.position);
+  if (machine.imagined || setting.claimed.contains(conda_claim(prefix))) {
+    return;
   }
+  const host::FileView& files = machine.files(machine.actor_for(prefix));
+  if (is_conda_environment(files, prefix)) {
+    return;
+  }
+  Strings names = environments_in(prefix.parent(), files);
+  for (const auto& place : setting.places) {
+    if (setting.claimed.contains(conda_claim(place))) {
+      add_once(names, place.name());
+    }
+  }
+  const std::string nearest = suggest(prefix.name(), names);
+  throw Error(fmt::format("there is no conda environment at {}", machine.shown(prefix)),
+              nearest.starts_with("did")
+                  ? nearest
+                  : "check the name, or add a conda_env resource that makes it",
+              env.position);
 }
 
 std::string shell_hook(const CondaTool& tool, const std::string& shell) {

@@ -25,6 +25,8 @@ Path python_of(const Path& prefix);
 // The environment that an interpreter lies in.
 Path prefix_of(const Path& python);
 std::string conda_claim(const Path& prefix);
+// The names of those in a folder.
+Strings environments_in(const Path& folder, const host::FileView& files);
 // Throws an Error unless the environment exists or the recipe makes it.
 void require_conda_environment(const Path& prefix, const Value& env, const Setting& setting);
 

@@ -38,10 +38,10 @@ class ArchiveGoal final : public Goal {
     // Only what it might overwrite makes an archive worth fetching for a dry run.
     const auto index = index_of(context, !is_new && context.depth == Depth::solve);
     if (!index) {
+      const std::string place = context.machine.shown(destination);
       step.found(is_new ? Action::create : Action::change,
-                 context.machine.shown(destination) +
-                     (is_new ? " does not hold its files"
-                             : " cannot be compared: there is no record of the archive"));
+                 is_new ? "nothing is unpacked in " + place + " yet"
+                        : place + " cannot be compared: there is no record of the archive");
       add_unpack(step, context);
       step.sizes_known = false;
       context.named.folders.push_back(files.resolve(destination));
@@ -224,7 +224,7 @@ Kind archive_kind() {
           key("keep_newer", flag(), "Leaves a file that is newer than the archive's."),
       },
       {one_of({"url", "source"}), apart({"url", "source"})});
-  append(keys.parts, attribute_keys());
+  keys.parts.add(attribute_keys());
   return {"archive", "The files of a verified archive.", keys, {"to"}, archive_goals};
 }
 

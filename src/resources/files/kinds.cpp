@@ -141,13 +141,13 @@ Kind file_kind() {
       },
       {if_present_one_of({"content", "source", "url"}), apart({"content", "source", "url"}),
        apart({"content", "sha256"}), needs("url", "sha256")});
-  append(keys.parts, attribute_keys());
+  keys.parts.add(attribute_keys());
   return {"file", "A whole file.", keys, {"path"}, file_goals};
 }
 
 Kind directory_kind() {
   recipe::Shape keys = record({path_key(), keep_key()});
-  append(keys.parts, attribute_keys());
+  keys.parts.add(attribute_keys());
   return {"directory", "A folder.", keys, {"path"}, directory_goals};
 }
 

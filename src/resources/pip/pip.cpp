@@ -154,7 +154,7 @@ class PipGoal final : public Goal {
 
   std::optional<Solution> solve(Step& step, Context& context, const SitePackages& site) const {
     try {
-      return solve_pip(m_transaction, site, step.user, context);
+      return solve_pip(m_transaction, site, step.user, context, Sizes::asked);
     } catch (const Error& error) {
       if (step.is_exact() || host::interrupted()) {
         throw;

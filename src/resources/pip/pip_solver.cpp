@@ -70,7 +70,8 @@ std::string hashed_requirements(const PipTransaction& transaction) {
   return text;
 }
 
-Solution read_report(const Json& report, const SitePackages& site, const Services& services) {
+Solution read_report(const Json& report, const SitePackages& site, const Services& services,
+                     Sizes sizes) {
   Solution solution{.is_prebuilt = true};
   for (const auto& item : report.at("install")) {
     const std::string name =
@@ -83,8 +84,9 @@ Solution read_report(const Json& report, const SitePackages& site, const Service
     solution.is_prebuilt = solution.is_prebuilt && url.ends_with(".whl");
     Problems unknown;
     unknown.attempt({}, [&] {
-      solution.download_bytes +=
-          url.starts_with("http") ? services.downloader.size_of(url).value_or(0) : 0;
+      solution.download_bytes += sizes == Sizes::asked && url.starts_with("http")
+                                     ? services.downloader.size_of(url).value_or(0)
+                                     : 0;
     });
   }
   return solution;
@@ -192,7 +194,7 @@ Command pip_command(Strings arguments, const PipTransaction& transaction, const 
 }
 
 std::optional<Solution> solve_pip(const PipTransaction& transaction, const SitePackages& site,
-                                  const User& user, const Services& services) {
+                                  const User& user, const Services& services, Sizes sizes) {
   require_no_clash_with_conda(transaction, site);
   std::optional<Solution> solution;
   if (transaction.absent) {
@@ -216,7 +218,7 @@ std::optional<Solution> solve_pip(const PipTransaction& transaction, const SiteP
         host::Files(services.bench.on_this_machine(services.bench.scratch(user))).as(user);
     try {
       solution = read_report(Json::parse(scratch.read(Path("/pip-report.json")).value_or("")), site,
-                             services);
+                             services, sizes);
     } catch (const Json::exception& error) {
       throw Error(std::string("cannot read pip's report: ") + error.what(),
                   "update pip to a current release");

@@ -18,9 +18,12 @@ Strings pip_arguments(const PipTransaction& transaction, const Solution* solutio
 Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
                     const User& user, Workbench& bench);
 
+// Each size takes a request, and only a plan shows them.
+enum class Sizes { asked, left_out };
+
 // Unset if this pip is too old to say what it would do.
 std::optional<Solution> solve_pip(const PipTransaction& transaction, const SitePackages& site,
-                                  const User& user, const Services& services);
+                                  const User& user, const Services& services, Sizes sizes);
 // What makes `solution` so with no solver: one command that installs, then one that removes.
 std::vector<Strings> forcing_pip_arguments(PipTransaction transaction, const Solution& solution,
                                            Workbench& bench);

@@ -171,9 +171,9 @@ Kind environment_kind() {
       },
       {if_present_one_of({"set", "prepend", "append"}), needs("scope", "env", "conda"),
        needs("env", "scope")});
-  append(keys.parts, variable_keys());
-  keys.parts.push_back(
-      key("shells", shells_shape(), "The shells to write for. Default: those in use."));
+  keys.parts.add(variable_keys());
+  keys.parts.add(
+      {key("shells", shells_shape(), "The shells to write for. Default: those in use.")});
   return {"environment",
           "Environment variables for shells, for everyone, or for a conda environment.",
           keys,

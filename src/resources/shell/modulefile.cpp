@@ -104,7 +104,7 @@ Kind modulefile_kind() {
       key("description", text(), "One line, for `module whatis`."),
       key("conflicts", one_or_list(text(require_module_name)), "Modules that exclude this one."),
   });
-  append(keys.parts, variable_keys());
+  keys.parts.add(variable_keys());
   return {"modulefile",
           "A module for Environment Modules and Lmod.",
           keys,

@@ -50,7 +50,7 @@ void ask_pip(const MemoryFiles& files, const Services& services) {
   const User& user = services.machine.self;
   const PipTransaction wanted{Path("/env/bin/python3.9"), {"numpy"}};
   services.bench.put(user, "pip-report.json", files.read(Path("/report")).value_or(""));
-  solve_pip(wanted, SitePackages(files, wanted, user), user, services);
+  solve_pip(wanted, SitePackages(files, wanted, user), user, services, resources::Sizes::asked);
 }
 
 void ask_probes(const MemoryFiles& files, const Services& services) {
