@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "apply/record_json.hpp"
+#include "apply/state_file.hpp"
 #include "base/redact.hpp"
 #include "host/process.hpp"
 #include "resources/revert/parts.hpp"
@@ -50,7 +51,7 @@ Effect without_secrets(const Effect& effect) {
             .after = effect.after,
             .detail = redact(effect.detail)};
   }
-  if (redact(spelled) == spelled) {
+  if (!holds_secret(spelled)) {
     return effect;
   }
   return {.subject = Subject::loss,
@@ -121,8 +122,7 @@ void Journal::begin(const Step& step) {
                .detail = std::string(name_of(step.action)) + " " + step.title}});
   }
   if (is_marked_while_running(step)) {
-    m_files.make_folders(m_state.unfinished_file(step.id).parent(), {k_private_folder_mode});
-    m_files.write(m_state.unfinished_file(step.id), m_folder.name() + "\n", {k_private_file_mode});
+    write_state_file(m_state.unfinished_file(step.id), m_folder.name() + "\n");
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "apply/ledger.hpp"
 #include "apply/record_json.hpp"
+#include "apply/state_file.hpp"
 #include "host/files.hpp"
 #include "model/step.hpp"
 
@@ -134,8 +135,7 @@ void LedgerFile::catch_up() {
 }
 
 void LedgerFile::save_with_spare() {
-  host::Files().make_folders(m_state.runs_folder(), {k_private_folder_mode});
-  host::Files().write(spare_file(m_state), text_of(ledger), {k_private_file_mode});
+  write_state_file(spare_file(m_state), text_of(ledger));
   is_changed = true;
   save();
 }

@@ -4,6 +4,7 @@
 
 #include "apply/installer.hpp"
 #include "apply/packages.hpp"
+#include "apply/state_file.hpp"
 #include "apply/variables.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
@@ -84,12 +85,7 @@ ArchiveIndex record_index(const Sha256& hash, const resources::Services& service
   const auto recorded = services.state.archive_index(hash);
   ArchiveIndex index = recorded ? *recorded : cache.index_of(hash, cache.place_of(hash), spool);
   if (!recorded) {
-    const host::Files files;
-    for (const Path& folder : {services.state.path(), services.state.index_file(hash).parent()}) {
-      files.make_folders(folder, {k_private_folder_mode});
-    }
-    files.write(services.state.index_file(hash), fetch::serialize_index(index),
-                {k_private_file_mode});
+    write_state_file(services.state.index_file(hash), fetch::serialize_index(index));
   }
   return index;
 }

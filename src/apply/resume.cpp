@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apply/boot_hook.hpp"
+#include "apply/state_file.hpp"
 #include "base/json_depth.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
@@ -162,11 +163,7 @@ bool RebootRequest::was_in_vain(const Strings& reasons) const {
 }
 
 void RebootRequest::record(const Strings& reasons) const {
-  const host::Files files;
-  for (const Path& folder : {m_file.parent().parent(), m_file.parent()}) {
-    files.make_folders(folder, {k_private_folder_mode});
-  }
-  files.write(m_file, m_boot_id + "\n" + join(reasons, "\n") + "\n", {k_private_file_mode});
+  write_state_file(m_file, m_boot_id + "\n" + join(reasons, "\n") + "\n");
 }
 
 bool RebootRequest::forget() const {

@@ -9,6 +9,9 @@ namespace provision {
 // /t/TOKEN/, and the values of query parameters that look like tokens. It hides the values of
 // secret variables too. All else stays as it is.
 std::string redact(std::string_view text);
+inline bool holds_secret(std::string_view text) {
+  return redact(text) != text;
+}
 
 // An address less its user and password.
 std::string without_login(const std::string& url);

@@ -4,6 +4,7 @@
 
 #include "apply/packages.hpp"
 #include "apply/preflight.hpp"
+#include "apply/state_file.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/rebooting.hpp"
@@ -216,12 +217,7 @@ void Changer::save_hashes() const {
   if (const auto text = project.machine.hashes->text_to_keep()) {
     const Path file = m_workspace.services().state.hashes_file(project.name);
     Problems harmless;
-    harmless.attempt({}, [&] {
-      for (const Path& folder : {file.parent().parent(), file.parent()}) {
-        host::Files().make_folders(folder, {k_private_folder_mode});
-      }
-      host::Files().write(file, *text, {k_private_file_mode});
-    });
+    harmless.attempt({}, [&] { apply::write_state_file(file, *text); });
   }
 }
 

@@ -35,7 +35,7 @@ Exit hand_over(const draft::Draft& draft, Strings again, const Options& options,
   const std::string text = draft::text_of(draft);
   if (options.out_file) {
     // It may hold the credentials of the file that it was made from.
-    write_output(*options.out_file, text, redact(text) == text ? k_file_mode : k_private_file_mode);
+    write_output(*options.out_file, text, holds_secret(text) ? k_private_file_mode : k_file_mode);
   }
   if (options.json) {
     console.document(finish({{"name", draft.name}, {"text", text}, {"warnings", draft.notes}}));

@@ -276,7 +276,7 @@ plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine
     }
   }
   for (const auto& [name, value] : input.recipe.given) {
-    const bool is_secret = includes(input.recipe.secrets, name) || redact(value) != value;
+    const bool is_secret = includes(input.recipe.secrets, name) || holds_secret(value);
     saved.variables[name] = is_secret ? std::nullopt : std::optional(value);
   }
   for (const auto& step : plan.steps) {

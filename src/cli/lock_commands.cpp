@@ -141,7 +141,7 @@ lock::BundleWriter gather(const Workspace& workspace, const Lock& lock) {
   }
   bundle.manifest.extras = input.options.choices.extras;
   for (const auto& [name, value] : input.recipe.given) {
-    if (!includes(input.recipe.secrets, name) && redact(value) == value) {
+    if (!includes(input.recipe.secrets, name) && !holds_secret(value)) {
       bundle.manifest.variables[name] = value;
     }
   }
@@ -171,9 +171,8 @@ Mode warn_of_secrets(const recipe::Recipe& recipe, const lock::Manifest& manifes
                                      variable.first));
     }
   }
-  if (std::ranges::all_of(recipe.texts, [](const auto& each) {
-        return redact(each.second.text) == each.second.text;
-      })) {
+  if (std::ranges::all_of(recipe.texts,
+                          [](const auto& each) { return !holds_secret(each.second.text); })) {
     return k_file_mode;
   }
   warnings.emplace_back("the recipe holds credentials, and so does the bundle");

@@ -125,7 +125,7 @@ std::unique_ptr<Goal> first_boot(Checklist list, bool keeps_list, const Machine&
 
   std::erase_if(list.commands, [&](const Checklist::Command& command) {
     const std::string line = join(command.run, " ");
-    const bool is_secret = redact(line) != line;
+    const bool is_secret = holds_secret(line);
     if (is_secret) {
       goal->outline.notes.push_back(
           fmt::format("leaves out the check '{}', which holds a secret", command.id));

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from rigs.tree import sha256
-from rigs.web import PATIENCE_SECONDS, Authority, Proxy, WebServer
+from rigs.web import PATIENCE_SECONDS, Authority, Proxy, WebServer, with_login
 
 DATA = random.Random(1).randbytes(300_000)
 PART = 100_000
@@ -46,10 +46,6 @@ def refusal(machine, url, *flags, **options):
     text = machine.refusal("apply", machine.recipe(wanted(url)), *flags, **options)
     assert not (machine.home / "data").exists()
     return text
-
-
-def with_login(url):
-    return url.replace("://", f"://{LOGIN[0]}:{LOGIN[1]}@")
 
 
 def ranges(server):
@@ -267,13 +263,15 @@ def test_a_login_follows_a_redirect_to_its_own_host_only(machine, site, source):
         if source == "netrc":
             entry = f"machine {front.host} login {LOGIN[0]} password {LOGIN[1]}\n"
             machine.write(machine.home / ".netrc", entry, 0o600)
-        install(machine, with_login(url) if source == "address" else url, "--proxy", proxy.url)
+        install(
+            machine, with_login(url, LOGIN) if source == "address" else url, "--proxy", proxy.url
+        )
     assert {request.headers.get("authorization") for request in store.requests} == {None}
 
 
 def test_secrets_of_an_address_are_neither_shown_nor_logged(machine, site):
     with WebServer(site, login=LOGIN) as server:
-        address = with_login(server.url) + "/{}?token=" + LOGIN[1]
+        address = with_login(server.url, LOGIN) + "/{}?token=" + LOGIN[1]
         shown = refusal(machine, address.format("missing"))
         server.fail("/data", 503)
         shown += install(machine, address.format("data")).output
@@ -307,8 +305,8 @@ def test_each_scheme_takes_its_own_proxy_across_a_redirect(machine, site, author
         Proxy(secure, login=LOGIN) as secure_proxy,
     ):
         plain.redirect("/data", f"{secure.url}/data")
-        machine.env["http_proxy"] = with_login(plain_proxy.url)
-        machine.env["https_proxy"] = with_login(secure_proxy.url)
+        machine.env["http_proxy"] = with_login(plain_proxy.url, LOGIN)
+        machine.env["https_proxy"] = with_login(secure_proxy.url, LOGIN)
         install(machine, f"{plain.url}/data", "--ca-file", authority.file)
     assert {request.method for request in secure_proxy.requests} == {"CONNECT"}
 

@@ -14,7 +14,7 @@ from rigs.documents import changes
 from rigs.faults import kill_all_at
 from rigs.tree import sha256, shape
 from rigs.watch import started
-from test_undo_packages import environment, package, packages_of
+from rigs.wishes import environment, package, packages_of
 
 MOMENTS = [pytest.param(2, id="some"), pytest.param(24, id="many", marks=pytest.mark.real)]
 

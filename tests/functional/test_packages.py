@@ -10,6 +10,7 @@ from rigs.documents import changes, error_text, package_changes
 from rigs.tree import sha256, snapshot, touched
 from rigs.watch import started
 from rigs.web import WebServer
+from rigs.wishes import wanting
 
 PIN = "Package: tool\nPin: version 1.0*\nPin-Priority: 900\n"
 
@@ -17,10 +18,6 @@ PIN = "Package: tool\nPin: version 1.0*\nPin-Priority: 900\n"
 @pytest.fixture
 def debian(apt_image):
     return apt_image
-
-
-def wanting(machine, name, **keys):
-    return machine.recipe({"package": {"name": name, **keys}})
 
 
 def refused(machine, recipe):

@@ -11,6 +11,7 @@ from rigs.rpm import Rpm
 from rigs.tree import sha256, snapshot, touched
 from rigs.watch import started
 from rigs.web import Authority, Proxy, WebServer
+from rigs.wishes import wanting
 
 LOCKS = "etc/dnf/plugins/versionlock.list"
 
@@ -60,10 +61,6 @@ def server(repository):
 def host(rocky, repository, server):
     repository.add_by_hand(rocky.root, server.url)
     return rocky
-
-
-def wanting(machine, name, **keys):
-    return machine.recipe({"package": {"name": name, **keys}})
 
 
 def install(machine, repository, *names):

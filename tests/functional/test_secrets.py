@@ -11,7 +11,7 @@ from rigs import conda, pip
 from rigs.systemd import RESUME_UNIT
 from rigs.tree import sha256
 from rigs.watch import started
-from rigs.web import WebServer
+from rigs.web import WebServer, with_login
 
 # Each part of a secret is marked, so that a search finds it however the rest is written.
 MARK = "zq7"
@@ -211,10 +211,6 @@ def test_a_reboot_keeps_the_way_to_a_secret_and_not_the_secret(live):
 LOGIN = ("reader", "zq7-pass")
 
 
-def with_login(url):
-    return url.replace("://", "://{}:{}@".format(*LOGIN))
-
-
 def assert_login_hidden(machine, recipe, *flags, **options):
     said = everything_said(machine, recipe, *flags, **options)
     said.append(machine.run("apply", recipe, *flags, "--json", **options).output)
@@ -226,8 +222,8 @@ def assert_login_hidden(machine, recipe, *flags, **options):
 def test_the_login_of_a_download(machine, where):
     data = machine.write("site/data", "payload")
     with WebServer(data.parent, login=LOGIN) as server:
-        url = with_login(server.url) if where == "recipe" else server.url
-        flags = ["--mirror", f"{url}={with_login(url)}"] if where == "mirror" else []
+        url = with_login(server.url, LOGIN) if where == "recipe" else server.url
+        flags = ["--mirror", f"{url}={with_login(url, LOGIN)}"] if where == "mirror" else []
         file = {"path": "~/a", "url": f"{url}/data?token=zq7-query", "sha256": sha256(data)}
         assert_login_hidden(machine, machine.recipe({"file": file}), *flags)
 
@@ -250,7 +246,7 @@ def test_the_login_of_a_proxy(machine, scheme):
 
 def test_the_login_of_an_index(machine, venv, pypi_site):
     with WebServer(pypi_site, login=LOGIN) as server:
-        index = with_login(server.url) + "/simple"
+        index = with_login(server.url, LOGIN) + "/simple"
         resource = {"pip": {"python": venv.python, "packages": ["tinylib"], "index": index}}
         recipe = machine.recipe(resource)
         said = machine.run("apply", recipe, "--json").output
@@ -261,7 +257,7 @@ def test_the_login_of_an_index(machine, venv, pypi_site):
 def test_the_login_of_a_channel(machine, micromamba, conda_site):
     machine.env |= {"MAMBA_EXE": micromamba, "MAMBA_ROOT_PREFIX": machine.home / "micromamba"}
     with WebServer(conda_site, login=LOGIN) as server:
-        channel = with_login(server.url) + "/conda-forge"
+        channel = with_login(server.url, LOGIN) + "/conda-forge"
         wanted = {"prefix": "~/work", "packages": ["alpha"], "channels": [channel]}
         said = machine.run("apply", machine.recipe({"conda_env": wanted}), "--json").output
     assert "alpha" in conda.installed(machine.home / "work")
@@ -270,7 +266,7 @@ def test_the_login_of_a_channel(machine, micromamba, conda_site):
 
 def test_the_login_of_a_repository(image, apt_repository):
     with WebServer(apt_repository.folder, login=LOGIN) as server:
-        resource = apt_repository.resource(with_login(server.url))
+        resource = apt_repository.resource(with_login(server.url, LOGIN))
         recipe = image.recipe(resource, {"package": {"name": "tool"}})
         said = image.run("apply", recipe, "--json").output
     assert image.version("tool")

@@ -6,18 +6,7 @@ from rigs import apt, conda, pip, rpm
 from rigs.documents import changes
 from rigs.watch import started
 from rigs.web import WebServer
-
-
-def package(name, **keys):
-    return {"package": {"name": name, **keys}}
-
-
-def packages_of(image):
-    """Versions, holds and apt's marks."""
-    query = ["dpkg-query", "--show", "--showformat=${db:Status-Abbrev} ${Package} ${Version}\\n"]
-    lines = image.inside(*query).stdout.splitlines()
-    there = [line for line in lines if line[1] not in "cn"]
-    return there, image.marked("hold"), image.marked("auto")
+from rigs.wishes import environment, package, packages_of
 
 
 def test_apt_versions_holds_and_marks_come_back(apt_image):
@@ -98,10 +87,6 @@ def test_dnf_versions_and_locks_come_back(rocky, keyring):
         assert "tool-0:1.0" in rocky.dnf("versionlock", "list").stdout
         rocky.run("remove", "test")
         assert not rocky.version("tool")
-
-
-def environment(*packages):
-    return {"conda_env": {"name": "work", "packages": list(packages)}}
 
 
 @pytest.mark.parametrize("conda_tool", ["conda", "micromamba"], indirect=True)

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
+#include "doctor/machine/lack.hpp"
 #include "host/dll_folders.hpp"
 #include "stack/series.hpp"
 #include "stack/windows.hpp"
@@ -15,13 +16,6 @@ struct Need {
   std::string dll;
   std::string who;
   std::string what;  // "CUDA 11.2"
-};
-
-// The missing DLLs of one finding.
-struct Lack {
-  Strings evidence;
-  Strings folders;     // That hold some of them.
-  std::string absent;  // What to install for the others.
 };
 
 std::string cudnn_version(const Scene& scene, const Library& dll) {
@@ -115,15 +109,10 @@ class DllChecks {
   void add_lack(const std::string& id, const Need& need) {
     const auto copy = m_scene.loader.find_in(m_places, need.dll);
     const std::string folder = copy ? copy->path.parent().str() : "";
-    Lack& lack = m_lacks[id];
-    lack.evidence.push_back(
+    m_lacks[id].add(
         fmt::format("{} needs {}, which {}", need.who, need.dll,
-                    copy ? "lies off the Path, in " + folder : "is in no folder of the Path"));
-    if (!copy) {
-      lack.absent = need.what;
-    } else if (!includes(lack.folders, folder)) {
-      lack.folders.push_back(folder);
-    }
+                    copy ? "lies off the Path, in " + folder : "is in no folder of the Path"),
+        folder, need.what);
   }
 
   // The releases that say so when it is missing have its name in them.

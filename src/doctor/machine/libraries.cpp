@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
+#include "doctor/machine/lack.hpp"
 #include "model/platform.hpp"
 #include "stack/series.hpp"
 
@@ -100,24 +101,12 @@ void add_needs_of_recipe(const Scene& scene, std::vector<Need>& needs) {
   }
 }
 
-// The missing libraries of one finding.
-struct Lack {
-  Strings evidence;
-  Strings folders;     // That hold some of them.
-  std::string absent;  // What to install for the others.
-
-  // `folder` is empty if none has it.
-  void add(const Need& need, const std::string& folder) {
-    evidence.push_back(fmt::format(
-        "{} needs {}, which {}", need.who, need.soname,
-        folder.empty() ? "the loader does not find" : "lies off the library path, in " + folder));
-    if (folder.empty()) {
-      absent = need.what;
-    } else if (!includes(folders, folder)) {
-      folders.push_back(folder);
-    }
-  }
-};
+// `folder` is empty if none has it.
+std::string evidence_of(const Need& need, const std::string& folder) {
+  return fmt::format(
+      "{} needs {}, which {}", need.who, need.soname,
+      folder.empty() ? "the loader does not find" : "lies off the library path, in " + folder);
+}
 
 void report(Scene& scene, const std::string& id, const Lack& lack) {
   Fault fault{id, lack.evidence};
@@ -186,7 +175,7 @@ void check_needs(Scene& scene, const std::vector<Need>& needs) {
     } else if (lacks.contains("cudart-missing") && to_lower(need.what).starts_with("cuda")) {
       id = "cudart-missing";  // A missing toolkit is one fault.
     }
-    lacks[id].add(need, folder);
+    lacks[id].add(evidence_of(need, folder), folder, need.what);
   }
   for (const auto& [id, lack] : lacks) {
     report(scene, id, lack);

@@ -2,39 +2,25 @@
 
 #include "fetch/url.hpp"
 #include "resources/apt/apt_sources.hpp"
-#include "resources/files/file_goal.hpp"
 #include "resources/files/file_planner.hpp"
-#include "resources/files/replaced.hpp"
 #include "resources/keys.hpp"
 #include "resources/packages/package.hpp"
-#include "resources/packages/repository.hpp"
+#include "resources/packages/repository_goal.hpp"
 
 namespace provision::resources {
 namespace {
 
-class RepositoryGoal final : public FileGoal {
+class AptRepositoryGoal final : public RepositoryGoal {
  public:
-  using FileGoal::FileGoal;
+  using RepositoryGoal::RepositoryGoal;
 
-  std::optional<SigningKey> key;
   Path list;
-  Strings replaces;
   Strings added_components;
   bool refresh = false;
 
-  void add_wants(Wants& wants) const override {
-    if (key) {
-      add_key(*key, wants);
-    }
-  }
-
   void plan(Step& step, Context& context) const override {
     require_package_manager(context.machine);
-    if (key) {
-      plan_key(*key, step, context);
-    }
-    plan_replaced(replaces, places, step, context);
-    FileGoal::plan(step, context);
+    RepositoryGoal::plan(step, context);
     if (!added_components.empty()) {
       plan_components(step, context);
     }
@@ -111,7 +97,7 @@ Goals apt_repository_goals(const Resource& resource, Setting& setting) {
   const Path keyring = Path("/etc/apt/keyrings") / (name + ".gpg");
   const Path list = Path("/etc/apt/sources.list.d") / (name + ".list");
   const Path pin = Path("/etc/apt/preferences.d") / (name + ".pref");
-  auto goal = std::make_unique<RepositoryGoal>("repository " + name, setting.machine.self);
+  auto goal = std::make_unique<AptRepositoryGoal>("repository " + name, setting.machine.self);
   goal->refresh = keys["refresh"].flag() == true;
   if (resource.is_absent()) {
     for (const auto& path : {list, pin, keyring}) {
@@ -129,9 +115,7 @@ Goals apt_repository_goals(const Resource& resource, Setting& setting) {
     goal->provides = {k_package_sources};
     return only(std::move(goal));
   }
-  goal->key = signing_key_of(resource, keyring, KeyForm::binary);
-  goal->claims.push_back(file_claim(keyring));
-  goal->places.push_back(keyring);
+  goal->trust(signing_key_of(resource, keyring, KeyForm::binary));
   goal->add(WriteFile{list, source_line(keys, keyring), attributes_of(keys)});
   if (keys.has("pin")) {
     goal->add(WriteFile{pin, pin_of(keys)});

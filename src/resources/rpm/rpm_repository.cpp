@@ -1,37 +1,10 @@
 #include <fmt/core.h>
 
-#include "resources/files/file_goal.hpp"
-#include "resources/files/replaced.hpp"
 #include "resources/keys.hpp"
 #include "resources/packages/package.hpp"
-#include "resources/packages/repository.hpp"
+#include "resources/packages/repository_goal.hpp"
 
 namespace provision::resources {
-namespace {
-
-class RpmRepositoryGoal final : public FileGoal {
- public:
-  using FileGoal::FileGoal;
-
-  std::optional<SigningKey> key;
-  Strings replaces;
-
-  void add_wants(Wants& wants) const override {
-    if (key) {
-      add_key(*key, wants);
-    }
-  }
-
-  void plan(Step& step, Context& context) const override {
-    if (key) {
-      plan_key(*key, step, context);
-    }
-    plan_replaced(replaces, places, step, context);
-    FileGoal::plan(step, context);
-  }
-};
-
-}  // namespace
 
 Goals rpm_repository_goals(const Resource& resource, Setting& setting) {
   const Value& keys = resource.keys;
@@ -44,17 +17,15 @@ Goals rpm_repository_goals(const Resource& resource, Setting& setting) {
   }
   const Path definition = Path("/etc/yum.repos.d") / (name + ".repo");
   const Path keyring = Path("/etc/pki/rpm-gpg") / ("provision-" + name + ".asc");
-  auto goal = std::make_unique<RpmRepositoryGoal>("repository " + name, setting.machine.self);
+  auto goal = std::make_unique<RepositoryGoal>("repository " + name, setting.machine.self);
   if (resource.is_absent()) {
     goal->add(RemovePath{definition});
     goal->add(RemovePath{keyring});
     return only(std::move(goal));
   }
 
-  goal->key = signing_key_of(resource, keyring, KeyForm::armoured);
+  goal->trust(signing_key_of(resource, keyring, KeyForm::armoured));
   goal->replaces = keys["replaces"].texts();
-  goal->claims.push_back(file_claim(keyring));
-  goal->places.push_back(keyring);
   // A comma would start a second address.
   const std::string text =
       fmt::format("{0}[{1}]\nname={1}\nbaseurl={2}\nenabled=1\ngpgcheck=1\ngpgkey=file://{3}\n",

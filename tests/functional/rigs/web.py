@@ -355,3 +355,7 @@ class _ProxyHandler(_Handler):
                     if not (data := source.recv(1 << 16)):
                         return
                     other_end[source].sendall(data)
+
+
+def with_login(url: str, login: tuple[str, str]) -> str:
+    return url.replace("://", f"://{login[0]}:{login[1]}@")
