@@ -58,6 +58,9 @@ EventSink numbering(const EventSink& events, size_t number) {
   };
 }
 
+// Ends a step that was waiting when another failed. It has changed nothing.
+struct GivenUp : std::exception {};
+
 class Execution {
  public:
   Execution(const plan::Plan& plan, const resources::Goals& goals,
@@ -144,14 +147,19 @@ class Execution {
       services.events(Notice{"waiting for the earlier steps, which it may need"});
       host::give_way_until([&] { return !goes_on() || !m_schedule.is_ahead(index); });
       if (!goes_on()) {
-        throw Error("'" + step.title + "' was given up, since an earlier step has failed");
+        throw GivenUp();
       }
       return true;
     };
     const Job job{services,       step,        m_files.as(step.user),
                   journal,        m_spools,    m_pace.lock_timeout,
                   report.changed, fall_in_line};
-    return take_if_needed(*m_goals[index], job) ? StepStatus::done : StepStatus::unchanged;
+    try {
+      return take_if_needed(*m_goals[index], job) ? StepStatus::done : StepStatus::unchanged;
+    } catch (const GivenUp&) {
+      journal.end(false);
+      return StepStatus::not_run;
+    }
   }
 
   // Whether a reboot is needed is decided when it is reached, whatever the plan foresaw.

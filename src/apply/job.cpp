@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/quote.hpp"
 
 namespace provision::apply {
@@ -27,6 +29,14 @@ CommandResult Job::run(const Command& command, bool may_be_stopped) const {
 CommandResult Job::run(host::Launch launch) const {
   if (!launch.on_line) {
     launch.on_line = [this](std::string_view line) { events(Output{std::string(line)}); };
+  }
+  bool has_said = false;
+  if (!launch.may_be_stopped) {
+    launch.on_wait = [&] {
+      if (host::interrupted() && !std::exchange(has_said, true)) {
+        events(Notice{"stopping once this has ended: cut short, it would leave packages broken"});
+      }
+    };
   }
   events(Trace{"$ " + command_line(launch.command.arguments)});
   changed = true;

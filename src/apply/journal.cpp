@@ -161,7 +161,8 @@ void Journal::back_up(const host::Files& files, const Path& path, const Sha256& 
   });
   if (copied.finish() != hash) {
     throw Error(path.str() + " changed while it was being backed up",
-                "stop what writes to it, and run this again");
+                "stop what writes to it, and run this again; if nothing does, `apply --deep` reads "
+                "it afresh");
   }
   copy->commit(true, std::nullopt);
 }

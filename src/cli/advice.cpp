@@ -18,8 +18,10 @@ Strings carried_flags(const CommandUsage& next, const Options& options) {
     const std::string name = given[i].substr(0, given[i].find('='));
     const bool takes_value =
         includes(with_value, name) || (goes_on && (name == "--replace" || name == "--upgrade"));
+    // What only --deep has found, only --deep mends.
+    const bool is_deep = name == "--deep" && next.name != std::string_view("check");
     if (includes(split_words(next.flags), name) &&
-        (takes_value || includes(switches, name) || (goes_on && name == "--prune"))) {
+        (takes_value || is_deep || includes(switches, name) || (goes_on && name == "--prune"))) {
       flags.push_back(given[i]);
       if (takes_value && name == given[i] && i + 1 < given.size()) {
         flags.push_back(given[++i]);

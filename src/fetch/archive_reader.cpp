@@ -86,6 +86,17 @@ la_ssize_t read_member(archive* /*inner*/, void* outer, const void** data) {
   return status == ARCHIVE_OK ? static_cast<la_ssize_t>(size) : -1;
 }
 
+la_ssize_t read_gunzipped(archive* /*inner*/, void* source, const void** data) {
+  auto& gunzip = *static_cast<Gunzip*>(source);
+  const std::string_view piece = gunzip.read();
+  *data = piece.data();
+  return gunzip.fault() ? -1 : static_cast<la_ssize_t>(piece.size());
+}
+
+int open_file(archive* reader, const Path& file) {
+  return archive_read_open_filename(reader, host::name_for_libraries(file).c_str(), k_block_size);
+}
+
 }  // namespace
 
 ArchiveReader::ArchiveReader(const Path& file)
@@ -104,12 +115,42 @@ ArchiveReader::ArchiveReader(const Path& file)
   // The streaming zip reader would accept a file without its directory, and so without modes.
   archive_read_support_format_zip_seekable(reader);
   take_names_for_utf8(reader);
-  if (archive_read_open_filename(reader, host::name_for_libraries(file).c_str(), k_block_size) !=
-      ARCHIVE_OK) {
+  if (start == "\x1f\x8b") {
+    open_outer_as_gzip();
+  }
+  if ((m_gunzip ? archive_read_open(reader, m_gunzip.get(), nullptr, read_gunzipped, nullptr)
+                : open_file(reader, file)) != ARCHIVE_OK) {
     fail();
   }
   if (is_conda_package(file)) {
     enter_conda_package();
+  }
+}
+
+void ArchiveReader::open_outer_as_gzip() {
+  m_outer = {archive_read_new(), archive_read_free};
+  archive_read_support_format_raw(m_outer.get());
+  if (open_file(m_outer.get(), m_file) != ARCHIVE_OK ||
+      archive_read_next_header(m_outer.get(), &m_entry) != ARCHIVE_OK) {
+    fail();
+  }
+  m_gunzip = std::make_unique<Gunzip>([outer = m_outer.get()] {
+    const void* data = nullptr;
+    const la_ssize_t size = read_member(nullptr, outer, &data);
+    return std::string_view(static_cast<const char*>(data),
+                            static_cast<size_t>(std::max<la_ssize_t>(size, 0)));
+  });
+}
+
+// The CRC comes after the tar's end.
+void ArchiveReader::check_rest_of_gzip() {
+  for (size_t size = 1; size > 0; m_unpacked += size) {
+    stop_if_interrupted();
+    reach(0);
+    size = m_gunzip->read().size();
+  }
+  if (m_gunzip->fault()) {
+    fail();
   }
 }
 
@@ -137,6 +178,9 @@ std::optional<Member> ArchiveReader::next() {
   const auto locale = m_is_zip ? std::make_unique<Utf8Locale>() : nullptr;
   const int status = archive_read_next_header(m_archive.get(), &m_entry);
   if (status == ARCHIVE_EOF) {
+    if (m_gunzip) {
+      check_rest_of_gzip();
+    }
     return std::nullopt;
   }
   // A warning is about a name that is not ASCII, whose bytes are kept, or an unknown attribute.
@@ -203,7 +247,9 @@ void ArchiveReader::stream(const host::ByteSink& sink) {
 }
 
 void ArchiveReader::fail() const {
-  const auto reason = text_of(archive_error_string(m_archive.get()));
+  const auto reason = m_gunzip && m_gunzip->fault()
+                          ? m_gunzip->fault()
+                          : text_of(archive_error_string(m_archive.get()));
   throw Error(Problem{
       .message = fmt::format("cannot read the archive: {}", reason.value_or("it is damaged")),
       .hint = "it must be a whole zip or tar file; a tar may be compressed with gzip, bzip2, xz or "

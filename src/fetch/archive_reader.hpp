@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "fetch/gunzip.hpp"
 #include "host/files.hpp"
 
 struct archive;
@@ -33,11 +34,14 @@ class ArchiveReader {
 
  private:
   void enter_conda_package();
+  void open_outer_as_gzip();
+  void check_rest_of_gzip();
   void reach(int64_t size);
   [[noreturn]] void fail() const;
 
   Path m_file;
   std::unique_ptr<archive, int (*)(archive*)> m_outer{nullptr, nullptr};
+  std::unique_ptr<Gunzip> m_gunzip;  // Between the two.
   std::unique_ptr<archive, int (*)(archive*)> m_archive;
   archive_entry* m_entry = nullptr;
   size_t m_count = 0;

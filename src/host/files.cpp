@@ -9,10 +9,14 @@ namespace {
 
 constexpr uint64_t k_second = 1'000'000'000;
 
+bool is_in_whole_seconds(const Stamp& stamp) {
+  return stamp.changed % k_second == 0;
+}
+
 // A second write within one tick of the file system's clock would leave the stamp as it is.
 bool has_settled(const Stamp& stamp) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  const uint64_t tick = stamp.changed % k_second == 0 ? 2 * k_second : k_second / 50;
+  const uint64_t tick = is_in_whole_seconds(stamp) ? 2 * k_second : k_second / 50;
   return stamp.changed + tick < static_cast<uint64_t>(std::chrono::nanoseconds(now).count());
 }
 
@@ -26,7 +30,8 @@ Files Files::remembering(std::shared_ptr<KnownHashes> hashes) const {
 
 void Files::vouch_for(const Path& path, const Sha256& hash, std::optional<int64_t> modified) const {
   const auto stamp = m_hashes ? stamp_of(path) : std::nullopt;
-  if (stamp && (!modified || stamp->modified == static_cast<uint64_t>(*modified) * k_second)) {
+  if (stamp && !is_in_whole_seconds(*stamp) &&
+      (!modified || stamp->modified == static_cast<uint64_t>(*modified) * k_second)) {
     m_hashes->add(*stamp, hash);
   }
 }

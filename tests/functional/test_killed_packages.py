@@ -90,6 +90,7 @@ def test_a_signal_lets_dpkg_finish(image, how):
     with started(image, "apply", recipe) as run:
         run.wait_for("in-postinst")
         run.process.send_signal(how)
+        run.wait_for("stopping once this has ended")
         (image.root / "go").touch()
         assert "interrupted" in run.finish(1)
     assert (image.version("slow"), (image.root / "last").exists()) == ("1.0-1", False)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 
 import pytest
@@ -11,6 +12,7 @@ from rigs.apt import Deb
 from rigs.documents import changes
 from rigs.faults import kill_all_at
 from rigs.tree import shape
+from rigs.watch import started
 from rigs.world import PREFIX
 
 ENVIRONMENT = {"conda_env": {"prefix": PREFIX, "packages": ["beta"]}}
@@ -92,6 +94,21 @@ def test_pip_builds_a_source_archive_only_after_the_packages_before_it(world, im
         said = process.stderr.read()
     assert process.returncode == 0, said
     image.inside(f"{PREFIX}/bin/python", "-c", "import built")
+
+
+def test_a_step_that_was_only_waiting_has_not_failed(world, image, scene):
+    pip.publish_source(world.index, "built", "1.0")
+    recipe = scene(
+        "while [ ! -e /etc/go ]; do sleep 0.2; done; exit 1",
+        {"conda_env": {"prefix": PREFIX, "packages": ["python=3.11", "pip"]}},
+        {"pip": {"env": PREFIX, "packages": ["built"]}},
+    )
+    with started(image, "apply", recipe) as run:
+        try:
+            run.wait_for("waiting for the earlier steps")
+        finally:
+            (image.root / "etc/go").touch()
+        assert re.search(r"not run +5\. pip packages", run.finish(1))
 
 
 @pytest.mark.parametrize("way", ["again", "undo"])
