@@ -50,7 +50,13 @@ std::string advice_after(const Options& options, Exit exit) {
     return "boot the image; its first boot runs the checks.";
   }
   if (command == "doctor" && !options.log_file && !options.recipe.empty() && !options.fix) {
-    return next("check") + " finds what differs from the recipe, which `doctor` does not look for.";
+    return command_for("check", options, {"--deep"}) +
+           " finds lost files and what differs from the recipe, which `doctor` does not look for.";
+  }
+  if (command == "check" && !options.deep) {
+    return next("verify") +
+           " runs the checks, on each GPU too. With --deep, `check` looks for each file of conda's "
+           "and pip's packages.";
   }
   if (command == "check" || (command == "doctor" && !options.log_file)) {
     return next("verify") + " runs the checks, on each GPU too.";
@@ -70,14 +76,16 @@ std::string advice_after(const Options& options, Exit exit) {
 
 }  // namespace
 
-std::string command_for(const std::string& name, const Options& options) {
+std::string command_for(const std::string& name, const Options& options, const Strings& flags) {
   const CommandUsage& next = *find_command(name);
   Strings command{"provision", name};
-  // The recipe of `doctor --fix` exists only in memory.
-  if (!options.recipe.empty() && !options.fix && contains(argument_form(next.argument), "RECIPE")) {
+  const bool is_in_memory = options.fix && options.recipe == k_mending_recipe;
+  if (!options.recipe.empty() && !is_in_memory &&
+      contains(argument_form(next.argument), "RECIPE")) {
     command.push_back(options.recipe == "-" ? "RECIPE" : options.recipe);
   }
   append(command, carried_flags(next, options));
+  append(command, flags);
   return "`" + command_line(command) + "`";
 }
 

@@ -5,9 +5,12 @@
 // What to do next.
 namespace provision::cli {
 
+// That of `doctor --fix`.
+inline constexpr const char* k_mending_recipe = "doctor-fix";
+
 // Another command, in backquotes, with the flags of this one that choose the stack, the machine and
 // the way to the network.
-std::string command_for(const std::string& name, const Options& options);
+std::string command_for(const std::string& name, const Options& options, const Strings& flags = {});
 
 // On standard error, unless the output is for a program.
 void advise(const std::string& text, const Options& options, Console& console);

@@ -1,3 +1,4 @@
+#include "cli/advice.hpp"
 #include "cli/commands.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/doctor_examination.hpp"
@@ -8,8 +9,6 @@
 
 namespace provision::cli {
 namespace {
-
-const std::string k_mending_recipe = "doctor-fix";
 
 // The flags of this run, for a recipe that exists only in memory.
 Options options_for(const std::string& recipe_text, Options options) {
@@ -87,7 +86,9 @@ Exit run_doctor(const Options& options, Console& console) {
   if (options.json) {
     console.document(doctor_json(result));
   } else {
-    console.result(doctor_text(result));
+    // A report may be pasted whole, and the arguments could name the user.
+    const Options shown = options.report ? Options{} : options;
+    console.result(doctor_text(result, command_for("doctor", shown, {"--fix"})));
   }
   return exit == Exit::done && !result.examination.diagnosis.findings.empty() ? Exit::drift : exit;
 }

@@ -30,7 +30,7 @@ Lines report_text(const DoctorResult& result, const std::string& version) {
   return lines;
 }
 
-Lines verdict_text(const DoctorResult& result) {
+Lines verdict_text(const DoctorResult& result, const std::string& mending_command) {
   const doctor::Examination& examination = result.examination;
   const auto& findings = examination.diagnosis.findings;
   if (findings.empty()) {
@@ -46,7 +46,7 @@ Lines verdict_text(const DoctorResult& result) {
     (examination.can_mend(finding.id) ? mendable : by_hand).push_back(finding.id);
   }
   if (!mendable.empty() && !result.mended) {
-    lines.push_back({"`provision doctor --fix` can mend: " + join(mendable, ", ")});
+    lines.push_back({mending_command + " can mend: " + join(mendable, ", ")});
   }
   if (!by_hand.empty()) {
     lines.push_back({"--fix cannot mend, so follow the fix by hand: " + join(by_hand, ", ")});
@@ -71,7 +71,7 @@ void each_text(doctor::Examination& examination, const Visit& visit) {
 
 }  // namespace
 
-Lines doctor_text(const DoctorResult& result) {
+Lines doctor_text(const DoctorResult& result, const std::string& mending_command) {
   const Diagnosis& diagnosis = result.examination.diagnosis;
   Lines lines = result.version ? report_text(result, *result.version) : Lines{};
   if (result.mended && !result.mended->empty()) {
@@ -79,7 +79,7 @@ Lines doctor_text(const DoctorResult& result) {
   }
   append(lines, diagnosis_text(diagnosis));
   if (!result.of_log) {
-    append(lines, verdict_text(result));
+    append(lines, verdict_text(result, mending_command));
   }
   return lines;
 }

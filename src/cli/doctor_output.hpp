@@ -16,7 +16,7 @@ struct DoctorResult {
   std::string run;
 };
 
-Lines doctor_text(const DoctorResult& result);
+Lines doctor_text(const DoctorResult& result, const std::string& mending_command);
 std::string doctor_json(const DoctorResult& result);
 
 void anonymise(doctor::Examination& examination, doctor::Anonymiser anonymiser);

@@ -48,10 +48,11 @@ Exit hand_over(const draft::Draft& draft, Strings again, const Options& options,
   }
   if (is_on_screen) {
     again.insert(again.begin(), "provision");
-    append(again, {"--out", "recipe.yaml"});
+    const std::string file = free_recipe_name();
+    append(again, {"--out", file});
     console.aside({{}});
-    advise(fmt::format("`{}` saves this, and `provision plan recipe.yaml` shows what it would do.",
-                       command_line(again)),
+    advise(fmt::format("`{}` saves this, and `provision plan {}` shows what it would do.",
+                       command_line(again), file),
            options, console);
   } else {
     advise(fmt::format("read {}, then `{}` shows what it would do.",

@@ -249,7 +249,8 @@ class Parser {
     add_seconds("--lock-timeout", "How long to wait for dpkg's lock (600)", m_options.lock_timeout);
     add_value("--jobs", "N", "With 1, take the steps one by one, in the plan's order",
               [this](const auto& text) { m_options.jobs = number_for("--jobs", text); });
-    m_app.add_flag("--deep", m_options.deep, "Read large files too, though they seem untouched");
+    m_app.add_flag("--deep", m_options.deep,
+                   "Read large files too, and look for those of packages");
   }
 
   void add_plan_flags() {

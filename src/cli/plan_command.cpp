@@ -5,6 +5,7 @@
 #include "cli/documents.hpp"
 #include "cli/output_file.hpp"
 #include "cli/review.hpp"
+#include "stack/cards.hpp"
 
 namespace provision::cli {
 namespace {
@@ -25,7 +26,8 @@ Lines closing_text(const Workspace& workspace, const plan::Plan& plan, const Opt
     return {{},
             {fmt::format("Saved as {}, sha256 {}.", *options.out_file, saved_as->hex())},
             {fmt::format("`{}` takes these steps and no others.",
-                         command_line({"provision", "apply", *options.out_file}))}};
+                         command_line({"provision", "apply", *options.out_file}) +
+                             (options.deep ? " --deep" : ""))}};
   }
   if (plan.totals().changes == 0) {
     return {};
@@ -52,7 +54,14 @@ Lines closing_text(const Workspace& workspace, const plan::Plan& plan, const Opt
     command =
         machine.facts.is_windows() ? "As Administrator, " + command : command.insert(1, "sudo ");
   }
-  return {{}, {fmt::format("Nothing was changed. {} takes these steps.", command)}};
+  Lines lines{{}, {fmt::format("Nothing was changed. {} takes these steps.", command)}};
+  if (workspace.project().stack.needs_gpu && !machine.facts.image &&
+      stack::lacks_card(machine.facts)) {
+    lines.push_back(
+        {"No NVIDIA card is in sight, so its verification would fail: add --skip-verify.",
+         Tone::caution});
+  }
+  return lines;
 }
 
 }  // namespace

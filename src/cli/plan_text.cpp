@@ -81,7 +81,8 @@ Lines packages_text(const std::vector<PackageChange>& changes) {
     } else if (change.from.empty()) {
       rows.push_back({"+ " + change.name, change.to, change.build});
     } else {
-      rows.push_back({"~ " + change.name, change.from + " -> " + change.to,
+      rows.push_back({"~ " + change.name,
+                      change.from + (change.from == change.to ? " again" : " -> " + change.to),
                       std::string(trim(change.build + (change.lowers ? " (downgrade)" : "")))});
     }
   }
@@ -223,7 +224,8 @@ Lines step_text(const Step& step, const resources::Machine& machine) {
     lines.push_back({"$ " + command_line(command)});
   }
   append(lines, packages_text(step.packages()));
-  if (!step.packages().empty() && step.takes_back && !step.sizes_known) {
+  if (!step.packages().empty() && !step.sizes_known &&
+      (step.takes_back || step.download_bytes == 0)) {
     lines.push_back({count_of(step.packages().size(), "package")});
   } else if (!step.packages().empty()) {
     lines.push_back({fmt::format("{}: {} to download, about {} of disk",

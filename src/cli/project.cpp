@@ -72,6 +72,20 @@ Network network_for(const Options& options, const Project& project) {
   return network;
 }
 
+void warn_of_active_environment(plan::Plan& plan, const resources::Machine& machine) {
+  const std::string active = host::environment_variable("CONDA_PREFIX").value_or("");
+  for (const auto& step : plan.steps) {
+    for (const auto& operation : step.operations) {
+      const auto* removal = std::get_if<RemovePath>(&operation);
+      if (removal != nullptr && removal->path.str() == active && !machine.is_tree()) {
+        plan.warnings.push_back(
+            machine.shown(removal->path) +
+            " is active in this shell; deactivate it first, or open a new terminal afterwards");
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Value> with_own_system(std::vector<Value> conditions) {
@@ -190,6 +204,7 @@ Workspace::Workspace(Input input, Console& console)
                  m_downloader,      m_bench,
                  sink_for(console), m_project.lock ? &*m_project.lock : nullptr} {
   host::catch_interrupts();
+  m_project.machine.deep = m_input.options.deep;
   if (!m_input.options.deep) {
     m_project.machine.hashes->recall([file = m_state.hashes_file(m_project.name)] {
       return host::Files().read(file).value_or("");
@@ -283,6 +298,7 @@ plan::Plan Workspace::plan(resources::Depth depth) {
   append(plan.warnings, last.warnings);
   if (has_past) {
     append(plan.warnings, books().warnings);
+    warn_of_active_environment(plan, m_project.machine);
     apply::hide_former_secrets(plan.steps, books().ledger);
   }
   for (const auto& other : m_subject.empty()

@@ -42,6 +42,14 @@ bool agrees(const std::string& question, const std::string& usual, Console& cons
 
 }  // namespace
 
+std::string free_recipe_name() {
+  std::string name = "recipe.yaml";
+  for (int number = 2; host::Files().inspect(host::working_folder() / name).exists(); ++number) {
+    name = fmt::format("recipe-{}.yaml", number);
+  }
+  return name;
+}
+
 Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog& catalog,
                       Console& console) {
   console.status({{"This is " + draft::describe(facts, catalog) + "."}, {}});
@@ -65,9 +73,8 @@ Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog&
   if (component != "cuda" && !options.jupyter) {
     options.jupyter = agrees("A Jupyter kernel too?", "no", console);
   }
-  const std::string file = "recipe.yaml";
+  const std::string file = free_recipe_name();
   if (!options.out_file && host::is_terminal(host::Stream::out) &&
-      !host::Files().inspect(host::working_folder() / file).exists() &&
       agrees("Save it as " + file + "?", "yes", console)) {
     options.out_file = file;
   }

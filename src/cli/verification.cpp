@@ -6,6 +6,7 @@
 #include "doctor/diagnose.hpp"
 #include "model/platform.hpp"
 #include "resources/keys.hpp"
+#include "stack/cards.hpp"
 #include "stack/expectation.hpp"
 #include "verify/verify.hpp"
 
@@ -131,6 +132,8 @@ class Verifier {
     if (m_result.interrupted || m_result.cause() == nullptr) {
       return m_result;
     }
+    m_result.lacks_card =
+        m_result.cause()->rung == Rung::driver && stack::lacks_card(m_machine.facts);
     m_result.unapplied = count_unapplied();
     std::vector<Finding> findings;
     for (const auto& check : m_result.checks) {

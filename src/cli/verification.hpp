@@ -10,6 +10,7 @@ struct Verification {
   verify::Depth depth = verify::Depth::standard;
   std::vector<Check> checks;
   bool interrupted = false;
+  bool lacks_card = false;
   size_t unapplied = 0;  // Steps that the recipe has yet to take. Counted only after a failure.
 
   // The first check that failed, or null.

@@ -109,6 +109,22 @@ Lines cause_text(const Check& cause, const std::vector<Finding>& findings) {
   return lines;
 }
 
+namespace {
+
+std::string other_way(const Verification& verification, const Options& options) {
+  if (verification.lacks_card) {
+    return "No NVIDIA card is in sight. If there is none, no fix will help, and `apply` takes "
+           "--skip-verify.";
+  }
+  const Rung rung = verification.cause()->rung;
+  return rung > Rung::kernels && rung != Rung::recipe && verification.unapplied == 0 &&
+                 !options.recipe.empty()
+             ? command_for("check", options, {"--deep"}) + " finds packages that have lost files."
+             : "";
+}
+
+}  // namespace
+
 Lines verdict_text(const Verification& verification, const Options& options) {
   const std::string again = command_for("verify", options);
   if (verification.interrupted) {
@@ -122,7 +138,10 @@ Lines verdict_text(const Verification& verification, const Options& options) {
                           count_of(verification.unapplied, "change"), command_for("apply", options))
             : fmt::format("Mend the cause and run {}; {} may tell more.", again,
                           command_for("doctor", options));
-    return wrapped("", "Verification failed. " + advice, output_width(), Tone::bad);
+    Lines lines = wrapped("", "Verification failed. " + advice, output_width(), Tone::bad);
+    const std::string more = other_way(verification, options);
+    append(lines, more.empty() ? Lines{} : wrapped("", more, output_width()));
+    return lines;
   }
   if (verification.met_busy_card()) {
     return {{fmt::format("Not verified: a GPU is busy. Run {} when it is free.", again),

@@ -29,6 +29,16 @@ std::string why_of(const stack::Choice& choice, bool is_asked_for) {
   return fmt::format("{}; from {}", why, choice.from);
 }
 
+// PyTorch's own, which a site's firewall may have to let through.
+std::string index_of(const stack::Resolution& resolution) {
+  for (const auto& resource : resolution.resources) {
+    if (resource.kind == "pip" && resource.keys.has("index")) {
+      return ", at " + resource.keys["index"].text;
+    }
+  }
+  return "";
+}
+
 // What is written down stays the same on the next machine. The rest is told in comments.
 Items lines_of(const stack::Resolution& resolution, const stack::Question& wanted) {
   Items lines;
@@ -42,9 +52,10 @@ Items lines_of(const stack::Resolution& resolution, const stack::Question& wante
     }
     const std::string version =
         choice.version.empty() && is_asked_for ? wanted.ranges.at(name) : choice.version;
-    lines.push_back(
-        {fmt::format("{}{}: {}", is_pinned ? "" : "# ", name, scalar(version)),
-         why_of(choice, is_asked_for) + (choice.from == "system" ? ", which takes root" : "")});
+    lines.push_back({fmt::format("{}{}: {}", is_pinned ? "" : "# ", name, scalar(version)),
+                     why_of(choice, is_asked_for) +
+                         (name == "pytorch" ? index_of(resolution) : "") +
+                         (choice.from == "system" ? ", which takes root" : "")});
   }
   return lines;
 }
@@ -87,7 +98,7 @@ Draft starter(stack::Question wanted, const std::string& name, bool jupyter, con
     draft.heading = {"For " + facts.description + ", with " + join(wanted.cards, ", ") + "."};
     stack::named_cards(Value::list_of(wanted.cards), catalog);
     others.push_back({"gpu: [" + join(cards, ", ") + "]", "these must all work"});
-  } else if (facts.gpus.empty() && !facts.has_driver && !wanted.ranges.contains("driver")) {
+  } else if (stack::lacks_card(facts) && !wanted.ranges.contains("driver")) {
     others.push_back({"driver: {from: host}", "with no card, none is installed"});
     draft.notes.emplace_back(
         "no NVIDIA card is in sight, so `apply` needs --skip-verify here; for another machine, "

@@ -28,6 +28,7 @@ class Machine {
   host::Accounts accounts;
   std::shared_ptr<host::KnownHashes> hashes = std::make_shared<host::KnownHashes>();
   bool imagined = false;
+  bool deep = false;               // Whether the files of packages are looked for.
   bool in_user_namespace = false;  // Then root is root over little but the tree.
   bool from_bundle = false;        // Then the recipe has no folder on the machine.
 

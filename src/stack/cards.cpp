@@ -122,6 +122,10 @@ std::vector<WantedCard> cards_of(const Facts& facts, const Catalog& catalog, Str
   return cards;
 }
 
+bool lacks_card(const Facts& facts) {
+  return facts.gpus.empty() && !facts.has_driver;
+}
+
 std::string module_for(const std::vector<WantedCard>& cards, const Site& site) {
   if (has_windows_driver(site.facts)) {
     return "";

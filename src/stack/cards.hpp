@@ -17,6 +17,8 @@ struct WantedCard {
 std::vector<WantedCard> named_cards(const Value& gpu, const Catalog& catalog);
 // One of each kind. A card that the catalog lacks gives a warning.
 std::vector<WantedCard> cards_of(const Facts& facts, const Catalog& catalog, Strings& warnings);
+// Neither a card nor a driver is to be seen.
+bool lacks_card(const Facts& facts);
 
 // "open" or "proprietary"; empty if either serves. The machine's own cards count too, since they
 // must keep a driver.

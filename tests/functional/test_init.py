@@ -82,13 +82,13 @@ def test_a_terminal_is_asked_until_the_answers_work(machine):
 
 
 def test_the_questions_offer_to_save_but_never_over_a_file(machine):
-    for is_first in (True, False):
+    for name in ("recipe.yaml", "recipe-2.yaml"):
         with started(machine, "init", terminal=True) as run:
-            for awaited in [r"\[pytorch\]", r"\[latest\]", "Jupyter", *["Save it"] * is_first]:
+            for awaited in [r"\[pytorch\]", r"\[latest\]", "Jupyter", f"Save it as {name}"]:
                 run.wait_for(awaited)
                 run.type("\n")
-            assert ("stack:" in run.finish()) != is_first
-        assert "pytorch:" in (machine.folder / "recipe.yaml").read_text()
+            assert "stack:" not in run.finish()
+        assert "pytorch:" in (machine.folder / name).read_text()
 
 
 def test_versions_takes_latest_for_the_newest_release(machine):

@@ -11,12 +11,9 @@ from rigs.documents import changes, error_text, package_changes
 from rigs.shells import HOSTILE
 from rigs.tree import snapshot, touched
 from rigs.watch import traced
+from rigs.wishes import in_venv
 
 KERNELS = ".local/share/jupyter/kernels"
-
-
-def in_venv(*packages, **keys):
-    return {"pip": {"python": "~/venv/bin/python", "packages": list(packages), **keys}}
 
 
 def start_kernel(machine, folder):

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/pip_requirement.hpp"
 #include "base/text.hpp"
 #include "base/versions/pep440.hpp"
 #include "base/versions/scan.hpp"
@@ -77,11 +78,21 @@ bool compare(const std::string& left, std::string_view sign, const std::string& 
 enum class Truth { no, unknown, yes };
 
 Truth take_comparison(std::string_view& text, const MarkerValues& values) {
-  const auto left = take_value(text, values);
+  bool names_extra = false;
+  const auto take_side = [&] {
+    take_while(text, is_blank);
+    names_extra = names_extra || text.starts_with("extra");
+    return take_value(text, values);
+  };
+  auto left = take_side();
   const std::string_view sign = take_operator(text);
-  const auto right = take_value(text, values);
+  auto right = take_side();
   if (!left || !right) {
     return Truth::unknown;
+  }
+  if (names_extra) {
+    left = normalize_python_name(*left);
+    right = normalize_python_name(*right);
   }
   return compare(*left, sign, *right) ? Truth::yes : Truth::no;
 }

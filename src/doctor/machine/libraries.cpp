@@ -213,10 +213,25 @@ void check_cupti(Scene& scene, const Python& python, const Framework& tensorflow
   }
 }
 
+// A wheel's has none in its name. It lies in nvidia/*/lib, beside the wheel's record.
+std::string jit_linker_version(const Scene& scene, const Library& library) {
+  const Path site = library.real.parent().parent().parent().parent();
+  for (const auto& name :
+       contains(library.version, ".") ? Strings{} : scene.user_probe.list(site.str())) {
+    if (matches_glob("nvidia_nvjitlink*-*.dist-info", name)) {
+      return first_numbers(split(name, '-')[1], 2);
+    }
+  }
+  return library.version;
+}
+
 void check_jit_linker(Scene& scene, const Python& python, const Framework& torch) {
   const std::string soname = "libnvJitLink.so." + first_numbers(torch.cuda, 1);
   const auto own = scene.loader.find_in(python.wheel_folders("torch", "lib"), soname);
-  const auto first = scene.loader.find_in(scene.loader.path(), soname);
+  auto first = scene.loader.find_in(scene.loader.path(), soname);
+  if (first) {
+    first->version = jit_linker_version(scene, *first);
+  }
   if (own && first && contains(first->version, ".") &&
       dotted(first->version) < dotted(torch.cuda)) {
     const std::string folder = own->path.parent().str();

@@ -93,8 +93,10 @@ void Scene::find_cards() {
 void Scene::find_python() {
   std::optional<Path> path = wanted.expected.python;
   if (path && !user_probe.has(path->str())) {
-    note(fmt::format("The recipe's Python, {}, is not there yet; `provision apply` makes it.",
-                     path->str()));
+    note(
+        fmt::format("The recipe's Python, {}, is not there yet, or has been lost; `provision plan` "
+                    "shows what to do.",
+                    path->str()));
     return;
   }
   const Strings active = folders_of(variable("CONDA_PREFIX").value_or(""));

@@ -2,6 +2,7 @@
 
 #include "base/conda_spec.hpp"
 #include "base/quote.hpp"
+#include "resources/conda/conda_damage.hpp"
 #include "resources/conda/conda_locked.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/conda/conda_tool.hpp"
@@ -48,25 +49,38 @@ class CondaGoal final : public Goal {
       context.named.add(Effect::Subject::conda_package, files.resolve(prefix),
                         CondaSpec::parse(spec).name());
     }
-    FilePlanner planner(step, context);
     if (absent) {
       if (exists) {
-        planner.want(RemovePath{files.resolve(prefix), RemovePath::Extent::tree});
+        FilePlanner(step, context)
+            .want(RemovePath{files.resolve(prefix), RemovePath::Extent::tree});
       }
       return;
     }
-    CondaTransaction transaction = m_transaction;
-    if (exists) {
-      compare(step, files, transaction);
-      look_for_python(step, context);
-    } else {
+    if (!exists) {
       step.found(Action::create, context.machine.shown(prefix) + " does not exist");
+      plan_changes(step, context, m_transaction, false);
+      return;
     }
+    CondaTransaction transaction = m_transaction;
+    const CondaRecords records = read_conda_records(files, prefix);
+    const Strings needed = compare(step, files, records, transaction);
+    const auto damages = conda_damage(files, prefix, records, needed, context.machine.deep);
+    look_for_python(step, context, records);
+    plan_changes(step, context, transaction, true);
+    add_reinstall(step, context, transaction, damages, prefix);
+  }
+
+ private:
+  void plan_changes(Step& step, Context& context, const CondaTransaction& transaction,
+                    bool exists) const {
     Solution solution = plan_locked(step, context, exists);
     if (!step.changes()) {
       return;
     }
-
+    const ProjectedView files = context.files(step.user);
+    const Path& prefix = transaction.prefix;
+    const FileType type = files.follow(prefix).type;
+    FilePlanner planner(step, context);
     planner.make_folders(files.resolve(prefix).parent());
     context.require_access(step, prefix);
     if (solution.changes.empty()) {
@@ -95,7 +109,6 @@ class CondaGoal final : public Goal {
     context.projection.unknown.push_back({files.resolve(prefix), cause_of(step)});
   }
 
- private:
   // The solver cannot read such an environment until an earlier step has repaired it.
   [[nodiscard]] bool has_cut_record(const Context& context, const User& user) const {
     const host::FileView& files = context.machine.files(user);
@@ -103,14 +116,12 @@ class CondaGoal final : public Goal {
                                [&](const auto& each) { return !is_readable(files, each.second); });
   }
 
-  // Of all the packages' files, only this one is looked for.
-  void look_for_python(Step& step, const Context& context) const {
+  void look_for_python(Step& step, const Context& context, const CondaRecords& records) const {
     const ProjectedView files = context.files(step.user);
     const Path& prefix = m_transaction.prefix;
     if (files.follow(python_of(prefix)).exists()) {
       return;
     }
-    const CondaRecords records = read_conda_records(files, prefix);
     const auto python = records.find("python");
     if (python == records.end() || !includes(conda_files(files, python->second),
                                              prefix.is_windows() ? "python.exe" : "bin/python")) {
@@ -140,8 +151,9 @@ class CondaGoal final : public Goal {
   }
 
   // Missing dependencies join the request: a solver does not look at what it is not asked about.
-  static void compare(Step& step, const host::FileView& files, CondaTransaction& transaction) {
-    const CondaRecords records = read_conda_records(files, transaction.prefix);
+  // Returns the installed packages that the request needs.
+  static Strings compare(Step& step, const host::FileView& files, const CondaRecords& records,
+                         CondaTransaction& transaction) {
     Strings names;
     for (const auto& text : transaction.specs) {
       const CondaSpec spec = CondaSpec::parse(text);
@@ -155,10 +167,12 @@ class CondaGoal final : public Goal {
                                                found->second.version, found->second.build, text));
       }
     }
-    for (const auto& name : missing_conda_dependencies(files, records, names)) {
+    const Needed needed = needed_conda_packages(files, records, names);
+    for (const auto& name : needed.missing) {
       step.found(Action::change, fmt::format("the dependency {} is not installed", name));
       transaction.specs.push_back(name);
     }
+    return needed.installed;
   }
 
   CondaTransaction m_transaction;

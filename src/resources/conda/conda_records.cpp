@@ -9,6 +9,8 @@
 namespace provision::resources {
 namespace {
 
+constexpr size_t k_record_start = 8192;
+
 std::optional<Strings> find_list(const std::string& record, const std::string& name) {
   const std::string key = "\"" + name + "\":";
   const size_t at = record.find(key);
@@ -26,7 +28,7 @@ std::optional<Strings> find_list(const std::string& record, const std::string& n
 
 // A record lists each of its files, in megabytes, but its keys are sorted and this one comes early.
 Strings read_depends(const host::FileView& files, const Path& file) {
-  auto depends = find_list(files.read_start(file, 8192).value_or(""), "depends");
+  auto depends = find_list(files.read_start(file, k_record_start).value_or(""), "depends");
   return (depends ? depends : find_list(files.read(file).value_or(""), "depends"))
       .value_or(Strings{});
 }
@@ -64,8 +66,14 @@ Strings conda_files(const host::FileView& files, const CondaRecord& record) {
   return find_list(files.read(record.file).value_or(""), "files").value_or(Strings{});
 }
 
-Strings missing_conda_dependencies(const host::FileView& files, const CondaRecords& records,
-                                   Strings names) {
+Strings first_conda_files(const host::FileView& files, const CondaRecord& record) {
+  const std::string start = files.read_start(record.file, k_record_start).value_or("");
+  // Records have a line for each file. If the list ends sooner, the bracket is never read.
+  return find_list(start.substr(0, start.rfind(",\n")) + "]", "files").value_or(Strings{});
+}
+
+Needed needed_conda_packages(const host::FileView& files, const CondaRecords& records,
+                             Strings names) {
   std::set<std::string> seen(names.begin(), names.end());
   Strings missing;
   for (size_t i = 0; i < names.size(); ++i) {
@@ -81,7 +89,8 @@ Strings missing_conda_dependencies(const host::FileView& files, const CondaRecor
       }
     }
   }
-  return missing;
+  std::erase_if(names, [&](const std::string& name) { return !records.contains(name); });
+  return {names, missing};
 }
 
 std::string name_in_dependency(const std::string& spec) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "host/file_view.hpp"
+#include "resources/needed.hpp"
 
 namespace provision::resources {
 
@@ -26,8 +27,9 @@ std::string name_in_dependency(const std::string& spec);
 Strings conda_dependencies(const host::FileView& files, const CondaRecord& record);
 // What a package installed, relative to the prefix.
 Strings conda_files(const host::FileView& files, const CondaRecord& record);
-// What `names` need, directly or not, that is not installed.
-Strings missing_conda_dependencies(const host::FileView& files, const CondaRecords& records,
-                                   Strings names);
+// As many of those as the start of its record lists.
+Strings first_conda_files(const host::FileView& files, const CondaRecord& record);
+Needed needed_conda_packages(const host::FileView& files, const CondaRecords& records,
+                             Strings names);
 
 }  // namespace provision::resources

@@ -117,9 +117,9 @@ class ArchiveGoal final : public Goal {
     });
     const bool is_new = missing == std::ranges::count_if(entries, is_file);
     if (is_new) {
-      step.found(Action::create, fmt::format("{} does not hold its {}",
+      step.found(Action::create, fmt::format("{} does not hold the archive's {}",
                                              context.machine.shown(m_unpack.layout.destination),
-                                             count_of(missing, "file")));
+                                             missing == 1 ? "file" : count_of(missing, "file")));
     }
     add_unpack(step, context);
     for (const auto& [placed, kind] : differences) {

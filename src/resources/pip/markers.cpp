@@ -7,7 +7,7 @@
 namespace provision::resources {
 namespace {
 
-versions::MarkerValues values_of(const Facts& facts) {
+versions::MarkerValues values_of(const Facts& facts, const std::string& extra) {
   const bool windows = facts.is_windows();
   return {{"os_name", windows ? "nt" : "posix"},
           {"sys_platform", windows ? "win32" : "linux"},
@@ -16,17 +16,17 @@ versions::MarkerValues values_of(const Facts& facts) {
           {"implementation_name", "cpython"},
           {"platform_python_implementation", "CPython"},
           {"python_implementation", "CPython"},
-          {"extra", ""}};
+          {"extra", extra}};
 }
 
 }  // namespace
 
 std::optional<bool> marker_holds(const PipRequirement& requirement, const Facts& facts,
-                                 const std::string& python) {
+                                 const std::string& python, const std::string& extra) {
   if (requirement.marker().empty()) {
     return true;
   }
-  versions::MarkerValues values = values_of(facts);
+  versions::MarkerValues values = values_of(facts, extra);
   const Strings numbers = split(python, '.');
   if (numbers.size() < 2) {
     return versions::evaluate_marker(requirement.marker(), values);

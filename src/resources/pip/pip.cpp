@@ -2,6 +2,7 @@
 
 #include "fetch/url.hpp"
 #include "resources/conda/conda_tool.hpp"
+#include "resources/damage.hpp"
 #include "resources/keys.hpp"
 #include "resources/locked.hpp"
 #include "resources/pip/markers.hpp"
@@ -65,6 +66,45 @@ class PipGoal final : public Goal {
       context.named.add(Effect::Subject::pip_package, python, PipRequirement::parse(text).name());
     }
     compare(step, site);
+    const Needed needed = absent ? Needed{} : needed_in(site, files, context.machine.facts);
+    for (const auto& name : needed.missing) {
+      step.found(Action::change, fmt::format("the dependency {} is not installed", name));
+    }
+    const auto damages =
+        damage_of(context.machine.deep ? needed.installed : Strings{}, site, files);
+    plan_changes(step, context, site);
+    add_reinstall(step, context, m_transaction, damages, site.destination());
+  }
+
+  [[nodiscard]] Needed needed_in(const SitePackages& site, const host::FileView& files,
+                                 const Facts& facts) const {
+    std::vector<PipRequirement> requirements;
+    for (const auto& text : m_transaction.requirements) {
+      requirements.push_back(PipRequirement::parse(text));
+    }
+    const std::string python = version_of_python(files, m_transaction.python);
+    return site.needed_by(requirements, [&](const PipRequirement& needed, const Strings& extras) {
+      const auto holds = [&](const std::string& extra) {
+        return marker_holds(needed, facts, python, extra) == true;
+      };
+      return extras.empty() ? holds("") : std::ranges::any_of(extras, holds);
+    });
+  }
+
+  static std::vector<Damage> damage_of(const Strings& names, const SitePackages& site,
+                                       const host::FileView& files) {
+    std::vector<Damage> damages;
+    for (const auto& name : names) {
+      if (const auto lost = site.is_from_an_index(name) ? first_missing(site.files_of(name), files)
+                                                        : std::nullopt) {
+        damages.push_back({{name, site.version_of(name), site.version_of(name)}, *lost});
+      }
+    }
+    return site.is_externally_managed() ? std::vector<Damage>{} : damages;
+  }
+
+  void plan_changes(Step& step, Context& context, const SitePackages& site) const {
+    const ProjectedView files = context.files(step.user);
     const LockedSet* set = locked_set(step, context);
     const Solution locked = set != nullptr ? locked_pip_changes(*set, site) : Solution{};
     if (!step.changes() && locked.changes.empty()) {
@@ -131,9 +171,8 @@ class PipGoal final : public Goal {
                                                site.version_of(bound.name()), text));
       }
     }
-    std::vector<PipRequirement> requirements;
     for (const auto& text : m_transaction.requirements) {
-      const PipRequirement& requirement = requirements.emplace_back(PipRequirement::parse(text));
+      const PipRequirement requirement = PipRequirement::parse(text);
       const std::string version = site.version_of(requirement.name());
       if (site.meets(requirement) != absent) {
         continue;
@@ -146,9 +185,6 @@ class PipGoal final : public Goal {
         step.found(Action::change,
                    fmt::format("{} is {}, which is not {}", requirement.name(), version, text));
       }
-    }
-    for (const auto& name : absent ? Strings{} : site.missing_dependencies(requirements)) {
-      step.found(Action::change, fmt::format("the dependency {} is not installed", name));
     }
   }
 

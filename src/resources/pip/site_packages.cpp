@@ -9,16 +9,6 @@ namespace {
 
 constexpr size_t k_largest_header = size_t{128} << 10U;
 
-// Whether a dependency with this marker holds for `extras`, as far as that needs no interpreter.
-bool applies(const std::string& marker, const Strings& extras) {
-  const std::string plain = join(split_words(replace_all(marker, "'", "\"")), "");
-  constexpr std::string_view k_start = "extra==\"";
-  return marker.empty() ||
-         (plain.starts_with(k_start) &&
-          includes(extras, normalize_python_name(
-                               plain.substr(k_start.size(), plain.size() - k_start.size() - 1))));
-}
-
 Strings header_values(const std::string& metadata, std::string_view field) {
   Strings values;
   for (const auto& line : split_lines(metadata)) {
@@ -145,8 +135,10 @@ bool SitePackages::meets(const PipRequirement& requirement) const {
   }
 }
 
-Strings SitePackages::missing_dependencies(std::vector<PipRequirement> requirements) const {
+Needed SitePackages::needed_by(std::vector<PipRequirement> requirements,
+                               const Applies& applies) const {
   Strings missing;
+  std::set<std::string> installed;
   std::set<std::string> seen;
   Problems unreadable;
   for (size_t i = 0; i < requirements.size(); ++i) {
@@ -156,12 +148,13 @@ Strings SitePackages::missing_dependencies(std::vector<PipRequirement> requireme
         !seen.insert(parent.name() + join(parent.extras(), ",")).second) {
       continue;
     }
+    installed.insert(parent.name());
     const std::string metadata =
         m_files.read_start(found->second.folder / "METADATA", k_largest_header).value_or("");
     for (const auto& text : header_values(metadata, "Requires-Dist:")) {
       unreadable.attempt({}, [&] {
         const PipRequirement needed = PipRequirement::parse(text);
-        if (!applies(needed.marker(), parent.extras())) {
+        if (!applies(needed, parent.extras())) {
           return;
         }
         if (m_distributions.contains(needed.name())) {
@@ -172,7 +165,13 @@ Strings SitePackages::missing_dependencies(std::vector<PipRequirement> requireme
       });
     }
   }
-  return missing;
+  return {{installed.begin(), installed.end()}, missing};
+}
+
+bool SitePackages::is_from_an_index(const std::string& name) const {
+  const auto folder = folder_of(name);
+  return folder && trim(m_files.read(*folder / "INSTALLER").value_or("")) == "pip" &&
+         !m_files.inspect(*folder / "direct_url.json").exists();
 }
 
 Strings SitePackages::dependencies_of(const std::string& name, bool with_extras) const {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "base/pip_requirement.hpp"
 #include "host/file_view.hpp"
 #include "model/transaction.hpp"
 #include "model/user.hpp"
+#include "resources/needed.hpp"
 
 namespace provision::resources {
 
@@ -19,9 +21,12 @@ class SitePackages {
   // Its .dist-info, which lies beside its modules.
   [[nodiscard]] std::optional<Path> folder_of(const std::string& name) const;
   [[nodiscard]] bool meets(const PipRequirement& requirement) const;
-  // What `requirements` need, directly or not, that is not installed. Dependencies that hang on
-  // the platform are not followed.
-  [[nodiscard]] Strings missing_dependencies(std::vector<PipRequirement> requirements) const;
+  // Whether a dependency counts, given the extras that are asked of its parent.
+  using Applies = std::function<bool(const PipRequirement& dependency, const Strings& extras)>;
+  [[nodiscard]] Needed needed_by(std::vector<PipRequirement> requirements,
+                                 const Applies& applies) const;
+  // Whether pip took it from an index, and so can do that again.
+  [[nodiscard]] bool is_from_an_index(const std::string& name) const;
   // The names that a package needs. Markers count as met, but for extras without `with_extras`.
   [[nodiscard]] Strings dependencies_of(const std::string& name, bool with_extras) const;
   // What its RECORD lists.

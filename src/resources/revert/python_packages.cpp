@@ -75,7 +75,8 @@ class PythonGoal final : public Goal {
       }
       solution.changes.push_back(change_between(effect, state, effect.before));
       step.found(effect.before.empty() ? Action::remove : Action::change,
-                 fmt::format("{} is {}", effect.name, state.empty() ? "not installed" : state));
+                 fmt::format("{} is {}{}", effect.name, state.empty() ? "not installed" : state,
+                             effect.before.empty() ? "" : ", and was " + effect.before));
       if (m_manner == Manner::undo && !state.empty() && !effect.accounts_for(state)) {
         note_later_change(step, effect.name);
       }

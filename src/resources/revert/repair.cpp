@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "resources/conda/conda_records.hpp"
+#include "resources/damage.hpp"
 #include "resources/files/file_planner.hpp"
 #include "resources/pip/site_packages.hpp"
 #include "resources/revert/parts.hpp"
@@ -29,12 +30,6 @@ bool is_temporary(const std::string& name) {
   constexpr size_t k_digits = 8;
   return name.starts_with(k_start) && name.size() == k_start.size() + k_digits &&
          parse_number(name.substr(k_start.size()), 16);
-}
-
-bool are_all_there(const std::vector<Path>& paths, const host::FileView& files) {
-  return std::ranges::all_of(paths, [&](const Path& path) {
-    return path.str().ends_with(".pyc") || files.inspect(path).exists();
-  });
 }
 
 class StepRepair final : public Goal {
@@ -134,7 +129,7 @@ class StepRepair final : public Goal {
       for (const auto& file : now.empty() ? Strings{} : conda_files(files, record->second)) {
         paths.push_back(prefix / file);
       }
-      const bool is_whole = are_all_there(paths, files);
+      const bool is_whole = !first_missing(paths, files);
       was_begun = was_begun || now != effect.before || !is_whole;
       if ((now.empty() || effect.accounts_for(now)) && (now != effect.after || !is_whole)) {
         rest.changes.push_back(change_between(effect, now, effect.after));
@@ -177,7 +172,7 @@ class StepRepair final : public Goal {
       const auto paths = site.files_of(effect.name);
       // pip's last act is to list its own mark in the record.
       const bool is_whole =
-          record && includes(paths, *record / "INSTALLER") && are_all_there(paths, files);
+          record && includes(paths, *record / "INSTALLER") && !first_missing(paths, files);
       const bool is_removal = effect.after.empty();
       const bool is_done = is_removal ? (now.empty() ? !has_stash : is_whole)
                                       : (is_whole && now == effect.after) || !was_begun;

@@ -125,6 +125,13 @@ def older_jit_linker_first(tree):
     with_jit_linker(tree, "12.0.140")
 
 
+@ill("nvjitlink-symbol", "version 12.0", mendable=True)
+def older_wheel_of_jit_linker_first(tree):
+    tree.workstation().torch().put("/opt/old/nvidia/nvjitlink/lib/libnvJitLink.so.12")
+    tree.put("/opt/old/nvidia_nvjitlink_cu12-12.0.140.dist-info/INSTALLER")
+    tree.export("LD_LIBRARY_PATH=/opt/old/nvidia/nvjitlink/lib")
+
+
 @healthy
 def newer_jit_linker_first(tree):
     with_jit_linker(tree, "12.2.140")

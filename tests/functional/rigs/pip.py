@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 from base64 import urlsafe_b64encode
 from pathlib import Path
@@ -24,9 +25,11 @@ IPYKERNEL = {
 def distribution(name: str, version: str, *requires: str) -> dict[str, str]:
     """The files of an installed project, by their paths in site-packages."""
     info = f"{name}-{version}.dist-info"
+    extras = re.findall(r'extra == "(.*?)"', " ".join(requires))
     files = {
         **(IPYKERNEL if name == "ipykernel" else {f"{name}.py": f"version = {version!r}\n"}),
         f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        + "".join(f"Provides-Extra: {each}\n" for each in extras)
         + "".join(f"Requires-Dist: {each}\n" for each in requires),
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }

@@ -9,6 +9,10 @@ def environment(*packages):
     return {"conda_env": {"name": "work", "packages": list(packages)}}
 
 
+def in_venv(*packages, **keys):
+    return {"pip": {"python": "~/venv/bin/python", "packages": list(packages), **keys}}
+
+
 def packages_of(image):
     """Versions, holds and apt's marks."""
     query = ["dpkg-query", "--show", "--showformat=${db:Status-Abbrev} ${Package} ${Version}\\n"]

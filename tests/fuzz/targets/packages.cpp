@@ -5,7 +5,7 @@
 #include "resources/apt/apt_output.hpp"
 #include "resources/apt/apt_sources.hpp"
 #include "resources/apt/dpkg_database.hpp"
-#include "resources/conda/conda_records.hpp"
+#include "resources/conda/conda_damage.hpp"
 #include "resources/pip/site_packages.hpp"
 #include "resources/rpm/ini.hpp"
 #include "resources/rpm/rpm_output.hpp"
@@ -73,9 +73,12 @@ void check_dnf_files(const MemoryFiles& files, std::string_view text) {
 
 void check_python_files(const MemoryFiles& files) {
   const Path prefix("/env");
-  missing_conda_dependencies(files, read_conda_records(files, prefix), {"a"});
+  const CondaRecords records = read_conda_records(files, prefix);
+  conda_damage(files, prefix, records, needed_conda_packages(files, records, {"a"}).installed,
+               false);
   const SitePackages site(files, {prefix / "bin/python3.9"}, {});
-  std::ignore = site.missing_dependencies({PipRequirement::parse("a[x]")});
+  std::ignore =
+      site.needed_by({PipRequirement::parse("a[x]")}, [](const auto&...) { return true; });
   std::ignore = site.meets(PipRequirement::parse("b>=1"));
   std::ignore = site.installed_by_conda();
 }

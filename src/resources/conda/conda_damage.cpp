@@ -1,0 +1,69 @@
+#include "resources/conda/conda_damage.hpp"
+
+#include "base/pip_requirement.hpp"
+
+namespace provision::resources {
+namespace {
+
+bool is_metadata(std::string_view name) {
+  return name.ends_with(".dist-info") || name.ends_with(".egg-info");
+}
+
+std::string project_of(const std::string& metadata) {
+  return normalize_python_name(metadata.substr(0, metadata.find('-')));
+}
+
+// The folder by which pip knows the package.
+std::optional<Path> metadata_among(const Strings& listed, const Path& prefix) {
+  constexpr std::string_view k_site = "site-packages/";
+  for (const auto& file : listed) {
+    if (const size_t site = file.find(k_site); site != std::string::npos) {
+      const std::string top = file.substr(0, file.find('/', site + k_site.size()));
+      if (is_metadata(top)) {
+        return prefix / top;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// pip leaves the folder if conda's build has put more in it.
+bool is_removed(const host::FileView& files, const Path& metadata) {
+  return !files.inspect(metadata.name().ends_with(".dist-info") ? metadata / "METADATA" : metadata).exists();
+}
+
+bool has_other_version(const host::FileView& files, const Path& metadata) {
+  return std::ranges::any_of(files.list(metadata.parent()), [&](const std::string& name) {
+    return is_metadata(name) && name != metadata.name() && project_of(name) == project_of(metadata.name());
+  });
+}
+
+std::optional<Path> lost_file(const host::FileView& files, const Path& prefix,
+                              const CondaRecord& record, bool deep) {
+  const Strings listed = deep ? conda_files(files, record) : first_conda_files(files, record);
+  if (auto metadata = metadata_among(listed, prefix); metadata && is_removed(files, *metadata)) {
+    // conda would mix its files with those of the version that pip has put in their place.
+    return has_other_version(files, *metadata) ? std::nullopt : metadata;
+  }
+  std::vector<Path> paths;
+  for (const auto& file : deep ? listed : Strings{}) {
+    paths.push_back(prefix / file);
+  }
+  return first_missing(paths, files);
+}
+
+}  // namespace
+
+std::vector<Damage> conda_damage(const host::FileView& files, const Path& prefix,
+                                 const CondaRecords& records, const Strings& names, bool deep) {
+  std::vector<Damage> damages;
+  for (const auto& name : names) {
+    const CondaRecord& record = records.at(name);
+    if (const auto lost = lost_file(files, prefix, record, deep)) {
+      damages.push_back({{name, record.version, record.version, record.build}, *lost});
+    }
+  }
+  return damages;
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,28 @@
+"""Hints that a newcomer follows to the letter."""
+
+from rigs.wishes import environment
+
+NEEDS_GPU = {"driver": {"from": "host"}, "gpu": True}
+
+
+def test_without_a_card_plan_and_verify_name_the_way_on(machine):
+    if "no NVIDIA card" not in machine.run("init", "--pytorch", "2.5").stdout:
+        # The opposite case, on a machine that has one.
+        assert "No NVIDIA card" not in machine.run("verify", exit=None).stdout
+        return
+    recipe = machine.recipe({"directory": {"path": "~/a"}}, stack=NEEDS_GPU)
+    assert "add --skip-verify" in machine.run("plan", recipe).stdout
+    assert "--skip-verify" in machine.run("apply", recipe, exit=5).stdout
+    assert "No NVIDIA card" in machine.run("verify", exit=5).stdout
+    assert f"doctor {recipe} " in machine.run("doctor", recipe, "--fix", exit=2).stderr
+
+
+def test_undo_warns_that_the_environment_is_active(conda_user):
+    conda_user.run("apply", conda_user.recipe(environment("alpha")))
+    assert "is active" not in conda_user.run("undo", "--dry-run").output
+    active = {"CONDA_PREFIX": conda_user.home / "micromamba/envs/work"}
+    assert "is active" in conda_user.run("undo", "--dry-run", env=active).output
+
+
+def test_init_names_pytorchs_own_index(machine):
+    assert "download.pytorch.org/whl/cu" in machine.run("init", "--pytorch", "2.5").stdout
