@@ -29,12 +29,14 @@ std::optional<Path> metadata_among(const Strings& listed, const Path& prefix) {
 
 // pip leaves the folder if conda's build has put more in it.
 bool is_removed(const host::FileView& files, const Path& metadata) {
-  return !files.inspect(metadata.name().ends_with(".dist-info") ? metadata / "METADATA" : metadata).exists();
+  return !files.inspect(metadata.name().ends_with(".dist-info") ? metadata / "METADATA" : metadata)
+              .exists();
 }
 
 bool has_other_version(const host::FileView& files, const Path& metadata) {
   return std::ranges::any_of(files.list(metadata.parent()), [&](const std::string& name) {
-    return is_metadata(name) && name != metadata.name() && project_of(name) == project_of(metadata.name());
+    return is_metadata(name) && name != metadata.name() &&
+           project_of(name) == project_of(metadata.name());
   });
 }
 
