@@ -24,7 +24,7 @@ FORMS = {
     "zeros after the tar": (gzip.compress(TAR + bytes(2_000_000)), True),
     "a wrong byte": (flipped(5000), False),
     "a wrong CRC": (flipped(-6), False),
-    "a wrong CRC long after the tar": (gzip.compress(TAR + bytes(2_000_000))[:-8] + bytes(8), False),
+    "a wrong CRC far past the tar": (gzip.compress(TAR + bytes(2_000_000))[:-8] + bytes(8), False),
     "no trailer": (WHOLE[:-8], False),
 }
 
