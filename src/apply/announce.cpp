@@ -18,8 +18,8 @@ std::string state_if(bool on) {
   return on ? Effect::k_on : "";
 }
 
-bool holds_secret(const std::optional<std::string>& text) {
-  return text && redact(*text) != *text;
+bool is_secret(const std::optional<std::string>& text) {
+  return text && holds_secret(*text);
 }
 
 std::optional<std::string> small_text(const host::Files& files, const Path& path) {
@@ -106,7 +106,7 @@ Effect effect_on(const Path& path, const std::string& after, const Job& job) {
 void announce_write(const Path& path, const WriteFile& write, const std::string& after,
                     const std::optional<std::string>& text, const Job& job) {
   Effects effects{effect_on(path, after, job)};
-  effects.front().secret = holds_secret(text) || holds_secret(small_text(job.files, path));
+  effects.front().secret = is_secret(text) || is_secret(small_text(job.files, path));
   if (const auto* edits = std::get_if<BlockEdits>(&write.content)) {
     effects.front().in_part = true;
     add_blocks(effects, edits->blocks, job.files.read(path).value_or(""), text.value_or(""), job);
@@ -118,7 +118,7 @@ void announce_write(const Path& path, const WriteFile& write, const std::string&
 
 void announce_removal(const Path& path, const Job& job) {
   Effects effects{effect_on(path, k_missing_digest, job)};
-  effects.front().secret = holds_secret(small_text(job.files, path));
+  effects.front().secret = is_secret(small_text(job.files, path));
   if (job.step.takes_back) {
     add_changed_blocks(effects, std::nullopt, job);
   }
@@ -138,7 +138,7 @@ void announce_edit(const EditVariable& edit, const Job& job) {
                    .after = state_of(text_of(edit.after)),
                    .detail = edit.before ? std::string(edit.before->type()) : "",
                    .in_part = edit.list.has_value(),
-                   .secret = holds_secret(text_of(edit.after))}};
+                   .secret = is_secret(text_of(edit.after))}};
   const WindowsVariables variables(job.machine);
   for (const auto& folder : folders_of(edit)) {
     const auto state_in = [&](const std::optional<RegistryValue>& value) {

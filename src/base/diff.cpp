@@ -37,7 +37,7 @@ std::vector<Row> compare(const Strings& before, const Strings& after) {
     rows.push_back({edit.type == dtl::SES_COMMON ? ' ' : change, line});
   }
   const bool adds_secret = std::ranges::any_of(
-      rows, [](const Row& row) { return row.mark == '+' && holds_secret(row.line); });
+      rows, [](const Row& row) { return row.mark == '+' && holds_kept_secret(row.line); });
   // Within a run of changes, removals read best first.
   const auto is_common = [](const Row& row) { return row.mark == ' '; };
   for (auto run = rows.begin(); run != rows.end();) {

@@ -176,7 +176,7 @@ std::string hide_secrets(std::string_view text) {
   return result.append(text.substr(done));
 }
 
-bool holds_secret(std::string_view text) {
+bool holds_kept_secret(std::string_view text) {
   return !secrets().spans_in(text).empty();
 }
 

@@ -16,6 +16,7 @@ void forget_secrets();
 // Puts "***" for each secret, also where it is quoted, escaped or percent-encoded. To show or
 // store text, call redact(), which does this too.
 std::string hide_secrets(std::string_view text);
-bool holds_secret(std::string_view text);
+// Unlike holds_secret(), takes no notice of logins and tokens in addresses.
+bool holds_kept_secret(std::string_view text);
 
 }  // namespace provision

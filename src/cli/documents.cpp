@@ -97,7 +97,7 @@ Json json_of(const Operation& operation) {
                  {"before", json_of(edit->before)},
                  {"after", json_of(edit->after)},
                  {"entries", edit->marked_entries()}});
-    if (edit->before && edit->after && holds_secret(edit->after->text)) {
+    if (edit->before && edit->after && holds_kept_secret(edit->after->text)) {
       json["before"]["text"] = "***";  // It may be the secret that this one replaces.
     }
   }
