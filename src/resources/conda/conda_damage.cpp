@@ -14,13 +14,13 @@ std::string project_of(const std::string& metadata) {
 }
 
 // The folder by which pip knows the package.
-std::optional<Path> metadata_among(const Strings& listed, const Path& prefix) {
+std::optional<std::string> metadata_among(const Strings& listed) {
   constexpr std::string_view k_site = "site-packages/";
   for (const auto& file : listed) {
     if (const size_t site = file.find(k_site); site != std::string::npos) {
-      const std::string top = file.substr(0, file.find('/', site + k_site.size()));
+      std::string top = file.substr(0, file.find('/', site + k_site.size()));
       if (is_metadata(top)) {
-        return prefix / top;
+        return top;
       }
     }
   }
@@ -28,9 +28,9 @@ std::optional<Path> metadata_among(const Strings& listed, const Path& prefix) {
 }
 
 // pip leaves the folder if conda's build has put more in it.
-bool is_removed(const host::FileView& files, const Path& metadata) {
-  return !files.inspect(metadata.name().ends_with(".dist-info") ? metadata / "METADATA" : metadata)
-              .exists();
+std::string sign_of(const std::string& metadata, const Strings& listed) {
+  const std::string file = metadata + "/METADATA";
+  return includes(listed, file) ? file : metadata;
 }
 
 bool has_other_version(const host::FileView& files, const Path& metadata) {
@@ -43,9 +43,11 @@ bool has_other_version(const host::FileView& files, const Path& metadata) {
 std::optional<Path> lost_file(const host::FileView& files, const Path& prefix,
                               const CondaRecord& record, bool deep) {
   const Strings listed = deep ? conda_files(files, record) : first_conda_files(files, record);
-  if (auto metadata = metadata_among(listed, prefix); metadata && is_removed(files, *metadata)) {
+  const auto metadata = metadata_among(listed);
+  if (metadata && !files.inspect(prefix / sign_of(*metadata, listed)).exists()) {
+    const Path folder = prefix / *metadata;
     // conda would mix its files with those of the version that pip has put in their place.
-    return has_other_version(files, *metadata) ? std::nullopt : metadata;
+    return has_other_version(files, folder) ? std::nullopt : std::optional(folder);
   }
   std::vector<Path> paths;
   for (const auto& file : deep ? listed : Strings{}) {
