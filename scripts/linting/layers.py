@@ -36,6 +36,7 @@ PORTABLE_LIBRARIES = (
     "openssl",
     "spdlog",
     "yaml-cpp",
+    "zlib.h",
 )
 
 _ROW_OF = {folder: number for number, row in enumerate(ROWS) for folder in row}

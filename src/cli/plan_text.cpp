@@ -182,6 +182,25 @@ Strings marks_of(const Step& step, const resources::Machine& machine) {
   return marks;
 }
 
+Lines downloads_text(const Step& step) {
+  Lines lines;
+  for (const auto& download : step.downloads) {
+    lines.push_back({fmt::format("fetch {}{}", download.url,
+                                 download.size ? " (" + format_size(*download.size) + ")" : "")});
+    lines.push_back({"  sha256 " + download.sha256.hex(), Tone::faint});
+  }
+  if (const Installer* installer = step.installer();
+      installer != nullptr && !installer->signer.empty()) {
+    if (!installer->sha256) {
+      lines.push_back({fmt::format(
+          "fetch {}{}", installer->url,
+          step.download_bytes > 0 ? " (" + format_size(step.download_bytes) + ")" : "")});
+    }
+    lines.push_back({"  signed by " + installer->signer, Tone::faint});
+  }
+  return lines;
+}
+
 Lines step_text(const Step& step, const resources::Machine& machine) {
   constexpr size_t k_most_findings = 8;
   Strings reasons = step.findings;
@@ -205,20 +224,7 @@ Lines step_text(const Step& step, const resources::Machine& machine) {
   for (const auto& note : step.notes) {
     lines.push_back({"note: " + note, step.destructive ? Tone::bad : Tone::plain});
   }
-  for (const auto& download : step.downloads) {
-    lines.push_back({fmt::format("fetch {}{}", download.url,
-                                 download.size ? " (" + format_size(*download.size) + ")" : "")});
-    lines.push_back({"  sha256 " + download.sha256.hex(), Tone::faint});
-  }
-  if (const Installer* installer = step.installer();
-      installer != nullptr && !installer->signer.empty()) {
-    if (!installer->sha256) {
-      lines.push_back({fmt::format(
-          "fetch {}{}", installer->url,
-          step.download_bytes > 0 ? " (" + format_size(step.download_bytes) + ")" : "")});
-    }
-    lines.push_back({"  signed by " + installer->signer, Tone::faint});
-  }
+  append(lines, downloads_text(step));
   append(lines, operations_text(step, machine));
   for (const auto& command : step.commands) {
     lines.push_back({"$ " + command_line(command)});
