@@ -162,6 +162,25 @@ std::string steps_that(const plan::Plan& plan, bool Step::*mark) {
   return (numbers.size() == 1 ? "needed for step " : "needed for steps ") + join(numbers, ", ");
 }
 
+Lines downloads_text(const Step& step) {
+  Lines lines;
+  for (const auto& download : step.downloads) {
+    lines.push_back({fmt::format("fetch {}{}", download.url,
+                                 download.size ? " (" + format_size(*download.size) + ")" : "")});
+    lines.push_back({"  sha256 " + download.sha256.hex(), Tone::faint});
+  }
+  if (const Installer* installer = step.installer();
+      installer != nullptr && !installer->signer.empty()) {
+    if (!installer->sha256) {
+      lines.push_back({fmt::format(
+          "fetch {}{}", installer->url,
+          step.download_bytes > 0 ? " (" + format_size(step.download_bytes) + ")" : "")});
+    }
+    lines.push_back({"  signed by " + installer->signer, Tone::faint});
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string action_text(const Step& step) {
@@ -180,25 +199,6 @@ Strings marks_of(const Step& step, const resources::Machine& machine) {
     }
   }
   return marks;
-}
-
-Lines downloads_text(const Step& step) {
-  Lines lines;
-  for (const auto& download : step.downloads) {
-    lines.push_back({fmt::format("fetch {}{}", download.url,
-                                 download.size ? " (" + format_size(*download.size) + ")" : "")});
-    lines.push_back({"  sha256 " + download.sha256.hex(), Tone::faint});
-  }
-  if (const Installer* installer = step.installer();
-      installer != nullptr && !installer->signer.empty()) {
-    if (!installer->sha256) {
-      lines.push_back({fmt::format(
-          "fetch {}{}", installer->url,
-          step.download_bytes > 0 ? " (" + format_size(step.download_bytes) + ")" : "")});
-    }
-    lines.push_back({"  signed by " + installer->signer, Tone::faint});
-  }
-  return lines;
 }
 
 Lines step_text(const Step& step, const resources::Machine& machine) {
