@@ -327,7 +327,7 @@ failures:
 
   - id: cudnn-missing
     cause: The loader cannot find cuDNN, or a part of it, in the major version that the program was built for. The CUDA toolkit does not include it.
-    fix: Installing all of that cuDNN major version, with its folder on LD_LIBRARY_PATH (PATH on Windows), should mend it.
+    fix: Installing all of that cuDNN major version, with its folder on LD_LIBRARY_PATH (PATH on Windows), should mend it. If a recipe installed it, `provision apply RECIPE --deep` puts lost files back.
     explains: [tf-gpu-libs-not-found, cudnn-init-failed]
     libraries: ["libcudnn[_<word>|].so<version>", "cudnn[_<word>|]64_<number>.dll"]
     signs:

@@ -1,6 +1,7 @@
 #include "cli/advice.hpp"
 
 #include "base/quote.hpp"
+#include "stack/cards.hpp"
 
 namespace provision::cli {
 namespace {
@@ -87,6 +88,15 @@ std::string command_for(const std::string& name, const Options& options, const S
   append(command, carried_flags(next, options));
   append(command, flags);
   return "`" + command_line(command) + "`";
+}
+
+Lines no_card_text(const Project& project) {
+  const Facts& facts = project.machine.facts;
+  if (!project.stack.needs_gpu || facts.image || !stack::lacks_card(facts)) {
+    return {};
+  }
+  return {{"No NVIDIA card is in sight, so verification would fail: add --skip-verify.",
+           Tone::caution}};
 }
 
 void advise(const std::string& text, const Options& options, Console& console) {

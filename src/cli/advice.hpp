@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "cli/project.hpp"
 
 // What to do next.
 namespace provision::cli {
@@ -11,6 +12,9 @@ inline constexpr const char* k_mending_recipe = "doctor-fix";
 // Another command, in backquotes, with the flags of this one that choose the stack, the machine and
 // the way to the network.
 std::string command_for(const std::string& name, const Options& options, const Strings& flags = {});
+
+// A warning, if verification is bound to fail for want of a card.
+Lines no_card_text(const Project& project);
 
 // On standard error, unless the output is for a program.
 void advise(const std::string& text, const Options& options, Console& console);

@@ -5,6 +5,7 @@
 #include "apply/packages.hpp"
 #include "apply/preflight.hpp"
 #include "apply/state_file.hpp"
+#include "cli/advice.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/rebooting.hpp"
@@ -150,6 +151,10 @@ apply::RunNumber Changer::run(const std::string& command, const resources::Goals
                                          : m_workspace.text_of(m_plan));
   }
   if (changes > 0) {
+    if (command == "apply" && !m_options.yes && !m_options.skip_verify &&
+        host::is_terminal(host::Stream::err)) {
+      m_console.status(no_card_text(project));
+    }
     require_consent(fmt::format("Apply {}?", count_of(changes, "change")), m_options, m_console);
     m_console.aside({{}});
   }

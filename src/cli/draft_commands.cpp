@@ -31,7 +31,8 @@ void require_new_file(const Options& options) {
 }
 
 // `again` are the arguments that write the same recipe.
-Exit hand_over(const draft::Draft& draft, Strings again, const Options& options, Console& console) {
+Exit hand_over(const draft::Draft& draft, Strings again, const Options& options, Console& console,
+               bool has_warned = false) {
   const std::string text = draft::text_of(draft);
   if (options.out_file) {
     // It may hold the credentials of the file that it was made from.
@@ -43,7 +44,7 @@ Exit hand_over(const draft::Draft& draft, Strings again, const Options& options,
     console.document(text);
   }
   const bool is_on_screen = !options.out_file && host::is_terminal(host::Stream::out);
-  if (!is_on_screen) {
+  if (!is_on_screen && !has_warned) {
     console.status(warnings_text(draft.notes));
   }
   if (is_on_screen) {
@@ -105,15 +106,16 @@ Exit run_init(const Options& options, Console& console) {
   }
   Options chosen = options;
   Strings again = options.arguments;
-  if (options.ranges.empty() && !options.yes && !options.json &&
-      host::is_terminal(host::Stream::err)) {
+  const bool asks = options.ranges.empty() && !options.yes && !options.json &&
+                    host::is_terminal(host::Stream::err);
+  if (asks) {
     chosen = ask_for_stack(options, machine.facts, catalog, console);
     append(again, {"--" + chosen.ranges.begin()->first, chosen.ranges.begin()->second});
     append(again, chosen.jupyter && !options.jupyter ? Strings{"--jupyter"} : Strings{});
   }
   return hand_over(draft::starter({chosen.ranges, chosen.cards}, chosen.name, chosen.jupyter,
                                   machine.facts, catalog),
-                   again, chosen, console);
+                   again, chosen, console, asks);
 }
 
 Exit run_import(const Options& options, Console& console) {

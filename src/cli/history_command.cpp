@@ -41,6 +41,20 @@ std::string status_of(const apply::PastStep& step) {
   return step.status.empty() ? "unfinished" : step.status;
 }
 
+// Those of a step that did not end may or may not have been changed.
+std::vector<PackageChange> packages_changed_by(const apply::PastStep& step) {
+  using enum Effect::Subject;
+  std::vector<PackageChange> changes;
+  for (const auto& effect : step.effects) {
+    const auto subject = effect.subject;
+    if ((subject == package || subject == conda_package || subject == pip_package) &&
+        step.status == "done" && effect.before != effect.after) {
+      changes.push_back({effect.name, effect.before, effect.after});
+    }
+  }
+  return changes;
+}
+
 // What is the same throughout a listing.
 struct Listing {
   const resources::Services& services;
@@ -98,7 +112,14 @@ struct Listing {
     }
     Lines lines = table_of({run});
     lines.emplace_back();
-    append(lines, table(rows, "   "));
+    const Lines steps = table(rows, "   ");
+    for (size_t i = 0; i < steps.size(); ++i) {
+      lines.push_back(steps[i]);
+      for (auto line : packages_text(packages_changed_by(run.steps[i]))) {
+        line.text.insert(0, "    ");
+        lines.push_back(std::move(line));
+      }
+    }
     append(lines, {{}, {"Log: " + log_of(run).str(), Tone::faint}});
     return lines;
   }

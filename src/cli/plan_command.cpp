@@ -5,7 +5,6 @@
 #include "cli/documents.hpp"
 #include "cli/output_file.hpp"
 #include "cli/review.hpp"
-#include "stack/cards.hpp"
 
 namespace provision::cli {
 namespace {
@@ -55,12 +54,7 @@ Lines closing_text(const Workspace& workspace, const plan::Plan& plan, const Opt
         machine.facts.is_windows() ? "As Administrator, " + command : command.insert(1, "sudo ");
   }
   Lines lines{{}, {fmt::format("Nothing was changed. {} takes these steps.", command)}};
-  if (workspace.project().stack.needs_gpu && !machine.facts.image &&
-      stack::lacks_card(machine.facts)) {
-    lines.push_back(
-        {"No NVIDIA card is in sight, so its verification would fail: add --skip-verify.",
-         Tone::caution});
-  }
+  append(lines, no_card_text(workspace.project()));
   return lines;
 }
 

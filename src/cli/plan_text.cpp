@@ -73,28 +73,6 @@ struct OperationText {
   std::string operator()(const Reboot& /*reboot*/) const { return ""; }
 };
 
-Lines packages_text(const std::vector<PackageChange>& changes) {
-  std::vector<Strings> rows;
-  for (const auto& change : changes) {
-    if (change.removes()) {
-      rows.push_back({"- " + change.name, change.from});
-    } else if (change.from.empty()) {
-      rows.push_back({"+ " + change.name, change.to, change.build});
-    } else {
-      rows.push_back({"~ " + change.name,
-                      change.from + (change.from == change.to ? " again" : " -> " + change.to),
-                      std::string(trim(change.build + (change.lowers ? " (downgrade)" : "")))});
-    }
-  }
-  Lines lines = table(rows, "  ");
-  for (size_t i = 0; i < lines.size(); ++i) {
-    const bool added = changes[i].from.empty() && !changes[i].removes();
-    lines[i].tone = added ? Tone::good : Tone::caution;
-    lines[i].tone = changes[i].removes() ? Tone::bad : lines[i].tone;
-  }
-  return lines;
-}
-
 Lines diff_text(const std::string& diff) {
   Lines lines;
   for (const auto& line : split_lines(diff)) {
@@ -199,6 +177,28 @@ Strings marks_of(const Step& step, const resources::Machine& machine) {
     }
   }
   return marks;
+}
+
+Lines packages_text(const std::vector<PackageChange>& changes) {
+  std::vector<Strings> rows;
+  for (const auto& change : changes) {
+    if (change.removes()) {
+      rows.push_back({"- " + change.name, change.from});
+    } else if (change.from.empty()) {
+      rows.push_back({"+ " + change.name, change.to, change.build});
+    } else {
+      rows.push_back({"~ " + change.name,
+                      change.from + (change.from == change.to ? " again" : " -> " + change.to),
+                      std::string(trim(change.build + (change.lowers ? " (downgrade)" : "")))});
+    }
+  }
+  Lines lines = table(rows, "  ");
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const bool added = changes[i].from.empty() && !changes[i].removes();
+    lines[i].tone = added ? Tone::good : Tone::caution;
+    lines[i].tone = changes[i].removes() ? Tone::bad : lines[i].tone;
+  }
+  return lines;
 }
 
 Lines step_text(const Step& step, const resources::Machine& machine) {

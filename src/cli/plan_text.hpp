@@ -12,6 +12,7 @@ std::string action_text(const Step& step);  // "create file ~/notes"
 Strings marks_of(const Step& step, const resources::Machine& machine);
 // Why the step is needed, and all that it does.
 Lines step_text(const Step& step, const resources::Machine& machine);
+Lines packages_text(const std::vector<PackageChange>& changes);
 std::string changes_text(const plan::Plan& plan);
 std::vector<Strings> summary_rows(const plan::Plan& plan, const resources::Machine& machine);
 // The numbered steps, and what they come to.

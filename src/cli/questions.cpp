@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/version_range.hpp"
+#include "cli/plan_text.hpp"
 #include "draft/starter.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
@@ -65,11 +66,13 @@ Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog&
              throw Error(fmt::format("'{}' is none of these", answer), suggest(answer, choices));
            }
          });
+  Strings notes;
   insist("Which version?", "latest", console, [&](const std::string& answer) {
     VersionRange::parse(Scheme::dotted, answer);
     options.ranges = {{component, answer}};
-    draft::starter({options.ranges, options.cards}, "", false, facts, catalog);
+    notes = draft::starter({options.ranges, options.cards}, "", false, facts, catalog).notes;
   });
+  console.status(warnings_text(notes));
   if (component != "cuda" && !options.jupyter) {
     options.jupyter = agrees("A Jupyter kernel too?", "no", console);
   }
