@@ -215,9 +215,11 @@ void check_cupti(Scene& scene, const Python& python, const Framework& tensorflow
 
 // A wheel's has none in its name. It lies in nvidia/*/lib, beside the wheel's record.
 std::string jit_linker_version(const Scene& scene, const Library& library) {
+  if (contains(library.version, ".")) {
+    return library.version;
+  }
   const Path site = library.real.parent().parent().parent().parent();
-  for (const auto& name :
-       contains(library.version, ".") ? Strings{} : scene.user_probe.list(site.str())) {
+  for (const auto& name : scene.user_probe.list(site.str())) {
     if (matches_glob("nvidia_nvjitlink*-*.dist-info", name)) {
       return first_numbers(split(name, '-')[1], 2);
     }

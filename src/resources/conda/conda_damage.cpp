@@ -1,13 +1,10 @@
 #include "resources/conda/conda_damage.hpp"
 
 #include "base/pip_requirement.hpp"
+#include "resources/pip/site_packages.hpp"
 
 namespace provision::resources {
 namespace {
-
-bool is_metadata(std::string_view name) {
-  return name.ends_with(".dist-info") || name.ends_with(".egg-info");
-}
 
 std::string project_of(const std::string& metadata) {
   return normalize_python_name(metadata.substr(0, metadata.find('-')));
@@ -19,7 +16,7 @@ std::optional<std::string> metadata_among(const Strings& listed) {
   for (const auto& file : listed) {
     if (const size_t site = file.find(k_site); site != std::string::npos) {
       std::string top = file.substr(0, file.find('/', site + k_site.size()));
-      if (is_metadata(top)) {
+      if (is_python_metadata(top)) {
         return top;
       }
     }
@@ -35,7 +32,7 @@ std::string sign_of(const std::string& metadata, const Strings& listed) {
 
 bool has_other_version(const host::FileView& files, const Path& metadata) {
   return std::ranges::any_of(files.list(metadata.parent()), [&](const std::string& name) {
-    return is_metadata(name) && name != metadata.name() &&
+    return is_python_metadata(name) && name != metadata.name() &&
            project_of(name) == project_of(metadata.name());
   });
 }
@@ -49,8 +46,12 @@ std::optional<Path> lost_file(const host::FileView& files, const Path& prefix,
     // conda would mix its files with those of the version that pip has put in their place.
     return has_other_version(files, folder) ? std::nullopt : std::optional(folder);
   }
+  if (!deep) {
+    return std::nullopt;
+  }
   std::vector<Path> paths;
-  for (const auto& file : deep ? listed : Strings{}) {
+  paths.reserve(listed.size());
+  for (const auto& file : listed) {
     paths.push_back(prefix / file);
   }
   return first_missing(paths, files);

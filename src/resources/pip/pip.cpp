@@ -70,8 +70,9 @@ class PipGoal final : public Goal {
     for (const auto& name : needed.missing) {
       step.found(Action::change, fmt::format("the dependency {} is not installed", name));
     }
-    const auto damages =
-        damage_of(context.machine.deep ? needed.installed : Strings{}, site, files);
+    const auto damages = context.machine.deep && !site.is_externally_managed()
+                             ? damage_of(needed.installed, site, files)
+                             : std::vector<Damage>{};
     plan_changes(step, context, site);
     add_reinstall(step, context, m_transaction, damages, site.destination());
   }
@@ -100,7 +101,7 @@ class PipGoal final : public Goal {
         damages.push_back({{name, site.version_of(name), site.version_of(name)}, *lost});
       }
     }
-    return site.is_externally_managed() ? std::vector<Damage>{} : damages;
+    return damages;
   }
 
   void plan_changes(Step& step, Context& context, const SitePackages& site) const {

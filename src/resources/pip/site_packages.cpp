@@ -24,6 +24,10 @@ Strings header_values(const std::string& metadata, std::string_view field) {
 
 }  // namespace
 
+bool is_python_metadata(std::string_view name) {
+  return name.ends_with(".dist-info") || name.ends_with(".egg-info");
+}
+
 SitePackages::SitePackages(const host::FileView& files, const PipTransaction& transaction,
                            const User& user)
     : m_files(files) {
@@ -93,8 +97,7 @@ void SitePackages::read_folder(const Path& folder) {
   m_folders.push_back(folder);
   for (const auto& entry : m_files.list(folder)) {
     // pip puts what it replaces aside under a name with a tilde.
-    if ((!entry.ends_with(".dist-info") && !entry.ends_with(".egg-info")) ||
-        entry.starts_with('~')) {
+    if (!is_python_metadata(entry) || entry.starts_with('~')) {
       continue;
     }
     // name-version[-pyX.Y], where only old tools leave a '-' in the name, and some no version.

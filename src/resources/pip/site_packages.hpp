@@ -11,6 +11,9 @@
 
 namespace provision::resources {
 
+// Whether an entry of site-packages describes a distribution.
+bool is_python_metadata(std::string_view name);
+
 // What one Python has installed, read from its .dist-info and .egg-info folders.
 class SitePackages {
  public:
