@@ -18,6 +18,20 @@ namespace {
 using namespace resources;
 using Subject = Effect::Subject;
 
+// They end as they began, but a kill between must be repaired like any other.
+Effects reinstalls_of(const Effect& sample, const Solution& solution, const Inventory& before,
+                      const Inventory& expected) {
+  Effects effects;
+  for (const auto& change : solution.changes) {
+    if (!change.removes() && state_in(before, change.name) == expected.at(change.name)) {
+      Effect& effect = effects.emplace_back(sample);
+      effect.name = change.name;
+      effect.before = effect.after = expected.at(change.name);
+    }
+  }
+  return effects;
+}
+
 // Announces what a solution will change, and afterwards what else did change.
 void change_packages(const Effect& sample, const std::function<Inventory()>& inventory,
                      const Solution& solution, const Strings& asked_for, const Job& job,
@@ -28,6 +42,7 @@ void change_packages(const Effect& sample, const std::function<Inventory()>& inv
     expected[change.name] = trim(change.to + " " + change.build);
   }
   announce_packages(sample, before, expected, asked_for, job);
+  announce(reinstalls_of(sample, solution, before, expected), job);
   work();
   announce_packages(sample, expected, inventory(), asked_for, job);
 }

@@ -4,6 +4,7 @@ import pytest
 
 from rigs import conda, pip
 from rigs.documents import package_changes
+from rigs.faults import kill_all_at
 from rigs.tree import sha256
 from rigs.wishes import environment, in_venv
 
@@ -89,3 +90,37 @@ def test_what_pip_removes_of_condas_is_drift_and_what_it_replaces_is_left(conda_
 
     conda_user.execute(*run_pip, "install", "-i", f"{pypi_server.url}/simple", "tinylib==2.0")
     conda_user.settled(recipe, "--deep")
+
+
+@pytest.mark.parametrize("tool", ["pip", "conda"])
+def test_a_reinstall_that_is_killed_is_finished_by_the_next(request, tool):
+    machine = request.getfixturevalue(f"{tool}_user")
+    if tool == "pip":
+        lost = request.getfixturevalue("venv").site / "tinylib.py"
+        recipe, places = machine.recipe(in_venv("tinyapp==1.0")), "site-packages"
+    else:
+        lost = machine.home / "micromamba/envs/work/bin/gamma"
+        recipe, places = machine.recipe(environment("beta")), "envs/work/"
+    machine.run("apply", recipe)
+    whole = lost.read_bytes()
+    lost.unlink()
+    total = kill_all_at(machine, None, places, "apply", recipe, "--deep")
+    assert total > 1
+    for moment in range(1, total, 3 if tool == "pip" else 1):
+        lost.unlink()
+        kill_all_at(machine, moment, places, "apply", recipe, "--deep")
+        machine.run("apply", recipe, "--deep")
+        machine.run("check", recipe, "--deep")
+        assert lost.read_bytes() == whole
+        assert not list(machine.home.rglob("~*"))
+
+
+def test_undo_of_a_reinstall_leaves_a_later_upgrade(pip_user, venv, pypi_server):
+    recipe = pip_user.recipe(in_venv("tinylib==1.0"))
+    pip_user.run("apply", recipe)
+    (venv.site / "tinylib.py").unlink()
+    pip_user.run("apply", recipe, "--deep")
+    upgrade = ["install", "-i", f"{pypi_server.url}/simple", "tinylib==2.0"]
+    pip_user.execute(venv.python, "-m", "pip", *upgrade)
+    pip_user.run("undo", "2", "--allow-destructive")
+    assert pip.installed(venv.python)["tinylib"] == "2.0"

@@ -70,7 +70,7 @@ class PythonGoal final : public Goal {
     Solution solution;
     for (const auto& effect : m_effects) {
       const std::string state = state_in(now, effect.name);
-      if (state == effect.before || needed.contains(effect.name)) {
+      if (state == effect.before || !may_differ(effect) || needed.contains(effect.name)) {
         continue;
       }
       solution.changes.push_back(change_between(effect, state, effect.before));
