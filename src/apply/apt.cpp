@@ -101,8 +101,31 @@ void spare_providers(Strings& automatic, const PackageTransaction& transaction, 
   });
 }
 
+// dpkg moves a configuration file into place, and only then records its hash. If it was killed in
+// between, it takes that file for the user's from then on, unless it unpacks the package again.
+Strings stopped_among_conffiles(const Job& job) {
+  const DpkgDatabase installed(job.files);
+  const auto is_moved = [&](const Path& file) {
+    return !job.files.inspect(Path(job.files.resolve(file).str() + ".dpkg-new")).exists();
+  };
+  // Unlike the status file, dpkg-query knows what is still in dpkg's journal.
+  const Strings command{"dpkg-query", "--show", "--showformat",
+                        "Package: ${Package}\\nArchitecture: ${Architecture}\\nStatus: ${Status}\\n"
+                        "Conffiles:\\n${Conffiles}\\n\\n"};
+  const CommandResult result = job.bench.probe(apt_command(command, job.bench), job.step.user);
+  Strings names;
+  for (const std::string_view package : paragraphs_of(result.out)) {
+    if (control_field(package, "Status").ends_with(" ok unpacked") &&
+        std::ranges::any_of(conffiles_in(package), is_moved)) {
+      names.push_back(installed.canonical(full_name(package)));
+    }
+  }
+  return names;
+}
+
 // What apt still has to do of a transaction; nothing if dpkg had not begun it.
-Strings targets_left(const PackageTransaction& transaction, const Solution& begun, const Job& job) {
+Strings targets_left(const PackageTransaction& transaction, const Solution& begun,
+                     const Strings& to_unpack_again, const Job& job) {
   const DpkgDatabase installed(job.files);
   Strings targets;
   bool was_begun = false;
@@ -111,7 +134,7 @@ Strings targets_left(const PackageTransaction& transaction, const Solution& begu
     const InstalledPackage package = found != nullptr ? *found : InstalledPackage{};
     const std::string version = package.unpacked ? package.version : "";
     was_begun = was_begun || package.half_done || version != change.from;
-    if (version == change.to && !package.half_done) {
+    if (version == change.to && !package.half_done && !includes(to_unpack_again, change.name)) {
       continue;
     }
     const PackageRequest* request = request_for(change.name, transaction, installed);
@@ -211,12 +234,13 @@ void finish_with_apt(const PackageTransaction& transaction, const Solution& begu
   const bool was_forbidden = job.files.read(k_service_policy) == k_no_services;
   job.changed = true;
   const ServicePolicy policy(job.files, job.machine.facts.image || was_forbidden);
+  const Strings to_unpack_again = stopped_among_conffiles(job);
   // It fails while a package is half unpacked, which apt mends next.
   const CommandResult configured = job.run(
       apt_command({"dpkg", "--configure", "--pending", "--force-confdef", "--force-confold"},
                   job.bench),
       false);
-  const Strings targets = targets_left(transaction, begun, job);
+  const Strings targets = targets_left(transaction, begun, to_unpack_again, job);
   if (!targets.empty() || !configured.ok()) {
     for (const auto& warning : set_up_apt(job.files, job)) {
       job.events(Notice{warning});

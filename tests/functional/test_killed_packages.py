@@ -1,5 +1,6 @@
 """Real apt, conda and pip are killed together with provision, at moments spread over their work."""
 
+import hashlib
 import re
 import shutil
 import signal
@@ -11,12 +12,12 @@ import pytest
 
 from rigs import apt, conda, debian, pip
 from rigs.documents import changes
-from rigs.faults import kill_all_at
+from rigs.power_cut import kill_all_at
 from rigs.tree import sha256, shape
 from rigs.watch import started
 from rigs.wishes import environment, package, packages_of
 
-MOMENTS = [pytest.param(2, id="some"), pytest.param(24, id="many", marks=pytest.mark.real)]
+MOMENTS = [pytest.param(2, id="some"), pytest.param(None, id="all", marks=pytest.mark.real)]
 
 
 def spread(total, count):
@@ -36,7 +37,7 @@ def assert_goes_both_ways(fresh, look, places, count, record_property):
         after = look(machine)
         assert after != before
     repairs = 0
-    for moment in spread(total, min(count, total)):
+    for moment in spread(total, count or total):
         print(f"moment {moment} of {total}")
         with fresh() as (machine, recipe):
             kill_all_at(machine, moment, places, "apply", recipe)
@@ -51,7 +52,7 @@ def assert_goes_both_ways(fresh, look, places, count, record_property):
             machine.run("undo", "--dry-run")
             machine.run("undo")
             assert look(machine) == before
-    record_property("moments", (min(count, total), total, repairs))
+    record_property("moments", (count or total, total, repairs))
     assert repairs > 0
 
 
@@ -70,15 +71,44 @@ def fresh_image(binary, scratch, base_root, apt_repository, apt_server):
     return fresh
 
 
+def assert_dpkg_is_content(image):
+    assert image.inside("dpkg", "--audit").stdout == ""
+    # Not `dpkg --verify`, which passes over a file whose hash was never recorded.
+    recorded = image.inside("dpkg-query", "--show", "--showformat", "${Conffiles}\n").stdout
+    for name in ("tool", "app", "libdep", "extra", "daemon"):
+        if (file := image.root / f"etc/{name}.conf").exists():
+            assert f"/etc/{name}.conf {hashlib.md5(file.read_bytes()).hexdigest()}" in recorded
+
+
 @pytest.mark.parametrize("count", MOMENTS)
 def test_apt_is_killed(fresh_image, count, record_property):
     def look(image):
-        assert image.inside("dpkg", "--audit").stdout == ""
+        assert_dpkg_is_content(image)
         programs = {name: shape(image.root / "usr" / name) for name in ("bin", "sbin")}
         return packages_of(image), programs, (image.root / "etc/tool.conf").read_text()
 
     places = r'"/var/lib/dpkg/|dpkg-(new|tmp)|"/var/lib/apt/extended|policy-rc\.d'
     assert_goes_both_ways(fresh_image, look, places, count, record_property)
+
+
+@pytest.mark.parametrize("name", ["tool", "libdep"], ids=["upgraded", "new"])
+def test_a_conffile_that_dpkg_moved_but_did_not_record(fresh_image, name):
+    with fresh_image() as (image, recipe):
+        kill_all_at(image, 1, rf'rename\("/etc/{name}\.conf\.dpkg-new', "apply", recipe)
+        assert has_repaired(image.json("apply", recipe))
+        assert_dpkg_is_content(image)
+        assert "libdep" in image.inside("apt-mark", "showauto").stdout.split()
+        image.run("undo")
+        assert (image.root / "etc/tool.conf").read_text() == "version=1.2-1\n"
+
+
+def test_an_edited_conffile_outlasts_the_repair(fresh_image):
+    with fresh_image() as (image, recipe):
+        (image.root / "etc/tool.conf").write_text("mine\n")
+        kill_all_at(image, 1, r'rename\("/etc/tool\.conf\.dpkg-new', "apply", recipe)
+        image.run("apply", recipe)
+        assert (image.root / "etc/tool.conf").read_text() == "mine\n"
+        assert (image.root / "etc/tool.conf.dpkg-dist").read_text() == "version=2.0-1\n"
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)

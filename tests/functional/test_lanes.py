@@ -10,7 +10,7 @@ import pytest
 from rigs import conda, pip
 from rigs.apt import Deb
 from rigs.documents import changes
-from rigs.faults import kill_all_at
+from rigs.power_cut import kill_all_at
 from rigs.tree import shape
 from rigs.watch import started
 from rigs.world import PREFIX

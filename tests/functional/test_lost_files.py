@@ -4,7 +4,7 @@ import pytest
 
 from rigs import conda, pip
 from rigs.documents import package_changes
-from rigs.faults import kill_all_at
+from rigs.power_cut import kill_all_at
 from rigs.tree import sha256
 from rigs.wishes import environment, in_venv
 
@@ -100,7 +100,8 @@ def test_a_reinstall_that_is_killed_is_finished_by_the_next(request, tool):
         recipe, places = machine.recipe(in_venv("tinyapp==1.0")), "site-packages"
     else:
         lost = machine.home / "micromamba/envs/work/bin/gamma"
-        recipe, places = machine.recipe(environment("beta")), "envs/work/"
+        # Not its lock file, which stays for good after a kill, so that later runs change less.
+        recipe, places = machine.recipe(environment("beta")), r"envs/work/(?!\S*\.lock)"
     machine.run("apply", recipe)
     whole = lost.read_bytes()
     lost.unlink()

@@ -79,6 +79,20 @@ std::string_view control_field(std::string_view paragraph, std::string_view name
   return {};
 }
 
+std::vector<Path> conffiles_in(std::string_view paragraph) {
+  std::vector<Path> paths;
+  bool is_listing = false;
+  for (const auto& line : split(paragraph, '\n')) {
+    if (!line.starts_with(' ')) {
+      is_listing = line.starts_with("Conffiles:");
+    } else if (is_listing && !line.ends_with(" obsolete") &&
+               !line.ends_with(" remove-on-upgrade")) {
+      paths.emplace_back(std::string(trim(line.substr(0, line.rfind(' ')))));  // Then the hash.
+    }
+  }
+  return paths;
+}
+
 DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme::deb) {
   const std::string status = files.read(k_dpkg_status).value_or("");
   const std::vector<Fields> packages = fields_in(status);

@@ -22,5 +22,7 @@ std::vector<std::string_view> paragraphs_of(std::string_view text);
 std::string full_name(std::string_view paragraph);
 // The value of a field in a paragraph of a Debian control file; its first line only.
 std::string_view control_field(std::string_view paragraph, std::string_view name);
+// The paths of an installed package's configuration files, but for those it no longer ships.
+std::vector<Path> conffiles_in(std::string_view paragraph);
 
 }  // namespace provision::resources

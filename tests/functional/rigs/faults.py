@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-import subprocess
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -59,27 +57,3 @@ def kill_at(machine: Machine, point: Point, *args: object) -> Result:
 
 def fail_at(machine: Machine, point: Point, error: str, *args: object) -> Result:
     return _inject(machine, point, f"error={error}", *args)
-
-
-def kill_all_at(machine: Machine, moment: int | None, places: str, *args: object) -> int:
-    """Kills provision and all that it started, as a power cut would.
-
-    That happens soon after the `moment`th time that any of them makes, renames or removes
-    something whose path matches `places`. Returns how often that was seen.
-    """
-    calls = "rename,renameat,renameat2,unlink,unlinkat,link,linkat,mkdir,mkdirat,rmdir,openat"
-    ours, theirs = os.pipe()
-    namespace = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    strace = _strace(Path(f"/dev/fd/{theirs}"), "-f", "--seccomp-bpf", "-z", "-e", f"trace={calls}")
-    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "pass_fds": [theirs]}
-    seen = 0
-    with machine.start(*namespace, *strace, *machine.command(*args), **streams) as process:
-        os.close(theirs)
-        # It ends once the last of them is dead.
-        with open(ours, errors="replace") as trace:
-            for line in trace:
-                if re.search(places, line) and ("openat" not in line or "O_CREAT" in line):
-                    seen += 1
-                    if seen == moment:
-                        process.kill()
-    return seen

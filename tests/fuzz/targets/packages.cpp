@@ -38,6 +38,7 @@ void check_output(std::string_view text) {
   parse_unmet_versions(text);
   parse_broken(text);
   parse_sizes(text);
+  accepts([&] { conffiles_in(text); });
   accepts([&] { parse_addresses(text); });
   if (const auto changes = parsed([&] { return parse_simulation(text); })) {
     require(std::ranges::is_sorted(*changes, {}, &PackageChange::name), "changes are sorted");
