@@ -140,7 +140,7 @@ void announce_edit(const EditVariable& edit, const Job& job) {
                    .in_part = edit.list.has_value(),
                    .secret = is_secret(text_of(edit.after))}};
   const WindowsVariables variables(job.machine);
-  for (const auto& folder : folders_of(edit)) {
+  for (const auto& folder : edited_folders(edit)) {
     const auto state_in = [&](const std::optional<RegistryValue>& value) {
       return state_if(value && edit_path_list(value->text, {.remove = {folder}},
                                               variables.lookup()) != value->text);

@@ -9,7 +9,7 @@
 namespace provision::apply {
 namespace {
 
-using Json = nlohmann::json;
+using SortedJson = nlohmann::json;
 
 // Of "CHANNEL/PLATFORM/FILE".
 std::string channel_of(const std::string& url) {
@@ -28,7 +28,7 @@ void restore_conda_origins(const Path& prefix, const Solution& solution,
     const auto found = records.find(change.name);
     const std::string text =
         found == records.end() ? "" : job.files.read(found->second.file).value_or("");
-    auto record = parse_leniently<Json>(text);
+    auto record = parse_leniently<SortedJson>(text);
     if (!record.is_object() || !record["url"].is_string()) {
       continue;
     }

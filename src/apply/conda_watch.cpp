@@ -7,7 +7,7 @@
 namespace provision::apply {
 namespace {
 
-constexpr const char* k_name = "conda packages";
+constexpr const char* k_conda_packages = "conda packages";
 
 bool repeats_the_plan(std::string_view line) {
   return line.starts_with("   - ") || line.starts_with("  + ") || line.starts_with("    - ") ||
@@ -39,7 +39,7 @@ void CondaWatch::look() {
   }
   m_next_look = now + std::chrono::milliseconds(500);
   const uint64_t received = std::max(archive_bytes(Path()), m_before) - m_before;
-  m_job.events(DownloadProgress{k_name, std::min(received, m_total), m_total});
+  m_job.events(DownloadProgress{k_conda_packages, std::min(received, m_total), m_total});
   if (received >= m_total) {
     finish(true);
   }
@@ -47,7 +47,7 @@ void CondaWatch::look() {
 
 void CondaWatch::finish(bool succeeded) {
   if (const uint64_t total = std::exchange(m_total, 0); total > 0 && succeeded) {
-    m_job.events(DownloadProgress{k_name, total, total, true});
+    m_job.events(DownloadProgress{k_conda_packages, total, total, true});
   }
 }
 

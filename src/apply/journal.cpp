@@ -40,13 +40,12 @@ std::map<std::string, Strings> means_for(const Step& step) {
 
 // A thing whose very name is secret cannot be recorded, and so cannot be taken back.
 Effect without_secrets(const Effect& effect) {
-  using Subject = Effect::Subject;
   const bool is_link = effect.before.starts_with(resources::k_link_digest) ||
                        effect.after.starts_with(resources::k_link_digest);
   const std::string name = effect.place.str() + " " + effect.name;
   const std::string spelled = is_link ? name + " " + effect.before + " " + effect.after : name;
-  if (effect.subject == Subject::loss) {
-    return {.subject = Subject::loss,
+  if (effect.subject == Effect::Subject::loss) {
+    return {.subject = Effect::Subject::loss,
             .name = redact(effect.name),
             .after = effect.after,
             .detail = redact(effect.detail)};
@@ -54,7 +53,7 @@ Effect without_secrets(const Effect& effect) {
   if (!holds_secret(spelled)) {
     return effect;
   }
-  return {.subject = Subject::loss,
+  return {.subject = Effect::Subject::loss,
           .name = redact(name),
           .after = Effect::k_on,
           .detail = std::string(trim(redact(name))) + ", which is named by a secret"};

@@ -29,19 +29,19 @@ FileState file_state_of(const Json& json) {
 
 // Taking an effect back relies on these.
 void require_sound(const Effect& effect) {
-  using Subject = Effect::Subject;
   const bool is_link = effect.before.starts_with(resources::k_link_digest);
-  const bool has_hash = (effect.subject == Subject::path || effect.subject == Subject::block ||
-                         effect.subject == Subject::variable) &&
-                        resources::hash_in(effect.before);
-  if (effect.subject == Subject::path &&
+  const bool has_hash =
+      (effect.subject == Effect::Subject::path || effect.subject == Effect::Subject::block ||
+       effect.subject == Effect::Subject::variable) &&
+      resources::hash_in(effect.before);
+  if (effect.subject == Effect::Subject::path &&
       (is_link != (effect.old.type == FileType::link) ||
        has_hash != (effect.old.type == FileType::regular) ||
        (effect.before == resources::k_missing_digest) == effect.old.exists())) {
     throw Error("a path's former state contradicts its type");
   }
-  if (effect.name.starts_with('-') && effect.subject != Subject::block &&
-      effect.subject != Subject::loss) {
+  if (effect.name.starts_with('-') && effect.subject != Effect::Subject::block &&
+      effect.subject != Effect::Subject::loss) {
     throw Error("a name that a program would take for a flag");
   }
 }

@@ -11,10 +11,10 @@
 namespace provision::apply {
 namespace {
 
-using Json = nlohmann::json;
+using SortedJson = nlohmann::json;
 
 // Paths, arguments and variables need not be UTF-8, as JSON must be.
-Json encoded(Json json, std::string (*code)(std::string_view)) {
+SortedJson encoded(SortedJson json, std::string (*code)(std::string_view)) {
   if (json.is_string()) {
     return code(json.get<std::string>());
   }
@@ -26,7 +26,7 @@ Json encoded(Json json, std::string (*code)(std::string_view)) {
   return json;
 }
 
-Resumption resumption_of(const Json& json) {
+Resumption resumption_of(const SortedJson& json) {
   Resumption run{.arguments = json.at("arguments").get<Strings>(),
                  .folder = Path(json.at("folder").get<std::string>()),
                  .user = json.at("user").get<std::string>()};
@@ -94,9 +94,12 @@ void ask_to_reboot(const Strings& command, const resources::Services& services) 
 }  // namespace
 
 std::string record_of(const Resumption& run) {
-  Json json{{"arguments", run.arguments}, {"folder", run.folder.str()},
-            {"user", run.user},           {"environment", run.environment},
-            {"texts", Json::array()},     {"paths", Json::object()}};
+  SortedJson json{{"arguments", run.arguments},
+                  {"folder", run.folder.str()},
+                  {"user", run.user},
+                  {"environment", run.environment},
+                  {"texts", SortedJson::array()},
+                  {"paths", SortedJson::object()}};
   for (const auto& [path, file] : run.texts) {
     json["texts"].push_back({{"path", path}, {"type", file.type}, {"text", file.text}});
   }
@@ -113,8 +116,8 @@ Resumption parse_resumption(const std::string& text) {
     throw Error(damage, hint);
   }
   try {
-    return resumption_of(encoded(Json::parse(text), fetch::percent_decode));
-  } catch (const Json::exception&) {
+    return resumption_of(encoded(SortedJson::parse(text), fetch::percent_decode));
+  } catch (const SortedJson::exception&) {
     throw Error(damage, hint);  // The library's words may quote a secret.
   }
 }

@@ -64,9 +64,9 @@ void write_locks(const PackageTransaction& transaction, const PackageAnswer& ans
   }
 }
 
-PackageAnswer answer_from_solver(const PackageTransaction& transaction, const PackageWork& work,
-                                 const RpmDatabase& installed, const Solution& shown,
-                                 const Job& job) {
+PackageAnswer rpm_answer_from_solver(const PackageTransaction& transaction, const PackageWork& work,
+                                     const RpmDatabase& installed, const Solution& shown,
+                                     const Job& job) {
   for (const auto& warning :
        set_up_rpm(transaction.options, locks_for(transaction, installed), job.files, job)) {
     job.events(Notice{warning});
@@ -78,8 +78,8 @@ PackageAnswer answer_from_solver(const PackageTransaction& transaction, const Pa
   return answer;
 }
 
-PackageAnswer answer_from_lock(const PackageTransaction& transaction, const LockedWork& locked,
-                               const RpmDatabase& installed, const Job& job) {
+PackageAnswer rpm_answer_from_lock(const PackageTransaction& transaction, const LockedWork& locked,
+                                   const RpmDatabase& installed, const Job& job) {
   set_up_rpm_for_files(transaction.options, locks_for(transaction, installed), job.files, job);
   Strings files;
   std::ranges::transform(stage(locked.install, rpm_name_of, job.step.user, job),
@@ -141,9 +141,9 @@ void perform_with_rpm(const PackageTransaction& transaction, const Solution& sho
     write_locks(transaction, {.work = work}, installed, job);
     return;
   }
-  const PackageAnswer answer = is_locked
-                                   ? answer_from_lock(transaction, locked, installed, job)
-                                   : answer_from_solver(transaction, work, installed, shown, job);
+  const PackageAnswer answer =
+      is_locked ? rpm_answer_from_lock(transaction, locked, installed, job)
+                : rpm_answer_from_solver(transaction, work, installed, shown, job);
   wait_for_rpm(job, job.lock_timeout);
   announcer.expect(answer.solution.changes, answer.work);
   const RpmTool tool = rpm_tool(job.machine.facts);

@@ -7,7 +7,7 @@ namespace provision::apply {
 namespace {
 
 constexpr const char* k_current_version = R"(Software\Microsoft\Windows\CurrentVersion)";
-constexpr const char* k_name = "provision-resume";
+constexpr const char* k_value_name = "provision-resume";
 
 // The machine's entries run elevated, when an administrator next signs in. A user's would not.
 host::RegistryKey run_once_key() {
@@ -27,7 +27,7 @@ class RunOnceHook final : public BootHook {
  public:
   // Unlike in ProgramData, no ordinary user can have made a folder there first.
   [[nodiscard]] Path folder() const override {
-    return machine_folder(k_current_version, "ProgramFilesDir") / k_name;
+    return machine_folder(k_current_version, "ProgramFilesDir") / k_value_name;
   }
   [[nodiscard]] Path program() const override { return folder() / "provision.exe"; }
   // This user's programs must be elevated to change it.
@@ -42,7 +42,7 @@ class RunOnceHook final : public BootHook {
 
   void arm() const override {
     const std::string line = windows_command_line({program().str(), std::string(k_resume_command)});
-    host::write_registry(run_once_key(), k_name, RegistryValue{line});
+    host::write_registry(run_once_key(), k_value_name, RegistryValue{line});
   }
 
   // Any delay would imply /f, which closes programs that have unsaved work.
@@ -52,7 +52,7 @@ class RunOnceHook final : public BootHook {
     return {(windows / "System32/shutdown.exe").str(), "/r", "/t", "0"};
   }
 
-  void disarm() const override { host::write_registry(run_once_key(), k_name, std::nullopt); }
+  void disarm() const override { host::write_registry(run_once_key(), k_value_name, std::nullopt); }
 
   void remove() const override {
     disarm();

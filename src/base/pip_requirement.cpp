@@ -15,7 +15,8 @@ using versions::take;
 using versions::take_until;
 using versions::take_while;
 
-constexpr const char* k_hint = R"(write it like numpy, tensorflow==2.14.0 or "jax[cuda12]>=0.4")";
+constexpr const char* k_requirement_hint =
+    R"(write it like numpy, tensorflow==2.14.0 or "jax[cuda12]>=0.4")";
 
 std::string checked_name(std::string_view name) {
   if (!is_word(name, "._-") || !is_word(name.substr(0, 1), "") ||
@@ -112,7 +113,7 @@ PipRequirement PipRequirement::parse(std::string_view text) {
   } catch (const Error& error) {
     const Problem& reason = error.problems().front();
     throw Error(fmt::format("'{}' is not a pip requirement: {}", printable(text), reason.message),
-                reason.hint.empty() ? k_hint : reason.hint);
+                reason.hint.empty() ? k_requirement_hint : reason.hint);
   }
 }
 

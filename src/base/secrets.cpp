@@ -10,7 +10,7 @@
 namespace provision {
 namespace {
 
-using Span = std::pair<size_t, size_t>;
+using Range = std::pair<size_t, size_t>;
 
 // What shells, JSON, YAML and addresses add to text, or put in place of a blank.
 constexpr std::string_view k_quoting = "'\"`\\+ \t\r\n";
@@ -85,7 +85,7 @@ struct Bare {
   }
 
   std::string text;
-  std::vector<Span> origins;  // Of each byte.
+  std::vector<Range> origins;  // Of each byte.
 };
 
 class Secrets {
@@ -109,9 +109,9 @@ class Secrets {
   }
 
   // Sorted. They may overlap.
-  std::vector<Span> spans_in(std::string_view text) {
+  std::vector<Range> spans_in(std::string_view text) {
     const std::scoped_lock lock(m_mutex);
-    std::vector<Span> spans;
+    std::vector<Range> spans;
     if (m_exact.empty()) {
       return spans;
     }
@@ -131,8 +131,8 @@ class Secrets {
   }
 
  private:
-  static std::vector<Span> occurrences(std::string_view part, std::string_view text) {
-    std::vector<Span> spans;
+  static std::vector<Range> occurrences(std::string_view part, std::string_view text) {
+    std::vector<Range> spans;
     for (size_t at = 0; (at = text.find(part, at)) != std::string_view::npos; at += part.size()) {
       spans.emplace_back(at, at + part.size());
     }

@@ -14,7 +14,7 @@
 namespace provision {
 namespace {
 
-constexpr const char* k_hint = R"(give a version, a wildcard such as 1.2*, or ">= 1.2, < 2")";
+constexpr const char* k_range_hint = R"(give a version, a wildcard such as 1.2*, or ">= 1.2, < 2")";
 
 // "10" for "10.x", "10.*" and "10.x.x".
 std::string_view without_wildcards(std::string_view series) {
@@ -56,7 +56,7 @@ VersionRange VersionRange::parse(Scheme scheme, std::string_view text) {
   }
   for (const auto& bound : split(text, ',')) {
     if (trim(bound).empty()) {
-      throw Error(fmt::format("'{}' lacks a version", printable(text)), k_hint);
+      throw Error(fmt::format("'{}' lacks a version", printable(text)), k_range_hint);
     }
     range.m_bounds.push_back(parse_bound(scheme, trim(bound)));
   }
@@ -78,7 +78,7 @@ VersionRange::Bound VersionRange::parse_bound(Scheme scheme, std::string_view te
   }
   rest = trim(rest);
   if (rest.empty()) {
-    throw Error(fmt::format("'{}' lacks a version", printable(text)), k_hint);
+    throw Error(fmt::format("'{}' lacks a version", printable(text)), k_range_hint);
   }
   if (scheme == Scheme::dotted) {
     return {found->second, Version::parse(scheme, without_wildcards(rest)).str()};
@@ -87,10 +87,10 @@ VersionRange::Bound VersionRange::parse_bound(Scheme scheme, std::string_view te
     return {found->second, Version::parse(scheme, rest).str()};
   }
   if (found->second != Relation::equal) {
-    throw Error(fmt::format("'{}' compares with a wildcard", printable(text)), k_hint);
+    throw Error(fmt::format("'{}' compares with a wildcard", printable(text)), k_range_hint);
   }
   if (!is_word(rest, ".+~^:-_!*") || rest.starts_with('-')) {
-    throw Error(fmt::format("'{}' is not a version pattern", printable(rest)), k_hint);
+    throw Error(fmt::format("'{}' is not a version pattern", printable(rest)), k_range_hint);
   }
   return {Relation::glob, std::string(rest)};
 }

@@ -16,7 +16,6 @@ namespace provision::cli {
 namespace {
 
 using host::Stream;
-using host::write_output;
 
 bool is_capable(Stream stream) {
   return host::is_terminal(stream) && host::environment_variable("TERM") != "dumb";
@@ -144,7 +143,7 @@ void Console::set_loudness(bool quiet, bool verbose) {
 
 void Console::document(std::string_view text) {
   clear_bars();
-  write_output(Stream::out, text);
+  host::write_output(Stream::out, text);
 }
 
 void Console::write(bool to_error, const Lines& lines, bool is_shown) {
@@ -160,7 +159,7 @@ void Console::write(bool to_error, const Lines& lines, bool is_shown) {
     log(safe);
   }
   clear_bars();
-  write_output(stream, text);
+  host::write_output(stream, text);
   draw_bars();
 }
 
@@ -253,7 +252,7 @@ void Console::show_progress(const DownloadProgress& progress) {
 
 void Console::clear_bars() {
   if (m_bars > 0) {
-    write_output(Stream::err, fmt::format("\x1b[{}A\r\x1b[J", std::exchange(m_bars, 0)));
+    host::write_output(Stream::err, fmt::format("\x1b[{}A\r\x1b[J", std::exchange(m_bars, 0)));
   }
 }
 
@@ -262,7 +261,7 @@ void Console::draw_bars() {
     return;
   }
   for (const auto& entry : m_downloads) {
-    write_output(Stream::err, bar_of(entry.second, host::terminal_columns()) + "\n");
+    host::write_output(Stream::err, bar_of(entry.second, host::terminal_columns()) + "\n");
   }
   m_bars = m_downloads.size();
 }
@@ -277,7 +276,7 @@ bool Console::confirm(const std::string& question) {
 
 std::optional<std::string> Console::ask(const std::string& question) {
   clear_bars();
-  write_output(Stream::err, question + " ");
+  host::write_output(Stream::err, question + " ");
   const auto line = host::read_terminal_line();
   return line ? std::optional(std::string(trim(*line))) : std::nullopt;
 }

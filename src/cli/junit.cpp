@@ -11,7 +11,7 @@ namespace provision::cli {
 namespace {
 
 // XML has no way to write most control characters, so they are shown as escapes.
-std::string escaped(std::string_view text) {
+std::string xml_escaped(std::string_view text) {
   Strings lines = split_lines(redact(text));
   for (auto& line : lines) {
     line = escape_markup(printable(line));
@@ -20,7 +20,7 @@ std::string escaped(std::string_view text) {
 }
 
 std::string body_of(const Check& check) {
-  const std::string detail = escaped(check.detail);
+  const std::string detail = xml_escaped(check.detail);
   if (check.status == CheckStatus::pass) {
     return "<system-out>" + detail + "</system-out>";
   }
@@ -32,7 +32,7 @@ std::string body_of(const Check& check) {
     story += fmt::format("{}: {}\nFix: {}\n", finding.id, finding.cause, finding.fix);
   }
   return fmt::format(R"(<failure message="{}">{}</failure>)", detail,
-                     escaped(story + check.output));
+                     xml_escaped(story + check.output));
 }
 
 std::string junit_document(const std::vector<Check>& checks) {
@@ -47,7 +47,7 @@ std::string junit_document(const std::vector<Check>& checks) {
                                 count(CheckStatus::skipped) + count(CheckStatus::deferred));
   for (const auto& check : checks) {
     xml += fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
-                       name_of(check.rung), escaped(check.id), body_of(check));
+                       name_of(check.rung), xml_escaped(check.id), body_of(check));
   }
   return xml + "  </testsuite>\n</testsuites>\n";
 }

@@ -19,8 +19,8 @@ Sha256 save(const Workspace& workspace, const plan::Plan& plan, const std::strin
   return plan::read_plan_file(name, text).sha256;
 }
 
-Lines closing_text(const Workspace& workspace, const plan::Plan& plan, const Options& options,
-                   const std::optional<Sha256>& saved_as) {
+Lines plan_closing_text(const Workspace& workspace, const plan::Plan& plan, const Options& options,
+                        const std::optional<Sha256>& saved_as) {
   if (saved_as && options.out_file) {
     return {{},
             {fmt::format("Saved as {}, sha256 {}.", *options.out_file, saved_as->hex())},
@@ -82,7 +82,7 @@ Exit show_plan(Workspace& workspace, const Options& options, Console& console) {
     console.document(plan_document(project.name, project.stack, plan));
   } else if (options.format == "text") {
     console.result(workspace.text_of(plan));
-    console.news(closing_text(workspace, plan, options, saved_as));
+    console.news(plan_closing_text(workspace, plan, options, saved_as));
     if (plan.totals().changes == 0 && options.command == "plan" && !options.out_file) {
       advise(command_for("verify", options) + " runs its checks.", options, console);
     }

@@ -8,7 +8,7 @@
 namespace provision::cli {
 namespace {
 
-std::string table_of(const std::vector<Strings>& rows) {
+std::string html_table_of(const std::vector<Strings>& rows) {
   std::string html = "<table>\n";
   for (const auto& row : rows) {
     html += "<tr>";
@@ -103,12 +103,12 @@ std::string html_of(const Review& review) {
 <h1>{0}</h1>
 )",
                   escape_markup(review.heading), find_embedded("src/cli/review.css").value_or(""));
-  html += table_of(review.summary);
+  html += html_table_of(review.summary);
   for (const auto& warning : review.warnings) {
     html += "<p class=\"warning\">" + escape_markup(warning) + "</p>\n";
   }
   html += risks_of(review);
-  html += review.stack.empty() ? "" : "<h2>Stack</h2>\n" + table_of(review.stack);
+  html += review.stack.empty() ? "" : "<h2>Stack</h2>\n" + html_table_of(review.stack);
   html += review.steps.empty() ? "" : picture_of(review) + "<h2>Steps</h2>\n";
   for (const auto& step : review.steps) {
     html += details_of(step);

@@ -27,7 +27,7 @@ std::string subject_of(const std::vector<apply::Run>& runs) {
                      runs.front().time);
 }
 
-Lines closing_text(const plan::Plan& plan, const Outcome& outcome) {
+Lines undo_closing_text(const plan::Plan& plan, const Outcome& outcome) {
   const auto done = std::ranges::count(outcome.report.statuses, apply::StepStatus::done);
   Lines lines;
   if (done > 0) {
@@ -58,7 +58,7 @@ Exit take_back(const Options& options, Console& console,
   Exit exit = Exit::done;
   if (outcome.report.failure.empty()) {
     outcome.name = plan.totals().changes > 0 ? "changed" : "unchanged";
-    console.news(closing_text(plan, outcome));
+    console.news(undo_closing_text(plan, outcome));
     if (std::ranges::any_of(plan.steps, &Step::needs_reboot)) {
       console.result({{"Reboot for it to take effect.", Tone::caution}});
     }

@@ -6,7 +6,7 @@
 namespace provision::doctor {
 namespace {
 
-constexpr size_t k_none = std::string_view::npos;
+constexpr size_t k_not_found = std::string_view::npos;
 constexpr size_t k_longest_prefix = 200;
 constexpr size_t k_quoted_around = 100;
 constexpr size_t k_longest_quote = 500;
@@ -47,7 +47,7 @@ size_t prefix_length(std::string_view text, std::string_view before) {
     length = std::max(length, shared_length(text, stamp));
   }
   // The first line of a JSON string starts after a quote.
-  for (size_t at = 0; (at = before.find('"', at)) != k_none;) {
+  for (size_t at = 0; (at = before.find('"', at)) != k_not_found;) {
     length = std::max(length, shared_length(text, before.substr(++at)));
   }
   return length;

@@ -89,9 +89,10 @@ bool is_file_or_address(const std::string& text) {
   }
 }
 
-class Reader {
+class RequirementsReader {
  public:
-  explicit Reader(Reading& reading) : m_reading(reading), m_pip(reading.environment.pip) {}
+  explicit RequirementsReader(Reading& reading)
+      : m_reading(reading), m_pip(reading.environment.pip) {}
 
   void read(const std::vector<SourceLine>& lines, const Source& source, bool constrains) {
     for (const auto& line : lines) {
@@ -235,7 +236,7 @@ class Reader {
 
 void read_requirements(const std::vector<SourceLine>& lines, const Source& source,
                        Reading& reading) {
-  Reader reader(reading);
+  RequirementsReader reader(reading);
   reader.read(lines, source, false);
   reader.finish();
 }

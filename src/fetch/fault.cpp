@@ -5,14 +5,15 @@
 namespace provision::fetch {
 namespace {
 
-using Kind = Fault::Kind;
+using FaultKind = Fault::Kind;
 
 constexpr const char* k_try_later = "try again later, or name another source with --mirror FROM=TO";
 constexpr const char* k_proxy_login =
     "give the proxy's user and password in its address: http://USER:PASSWORD@HOST:PORT";
 
-Kind kind_of(long status) {
-  return status == 408 || status == 429 || status / 100 == 5 ? Kind::passing : Kind::lasting;
+FaultKind kind_of(long status) {
+  return status == 408 || status == 429 || status / 100 == 5 ? FaultKind::passing
+                                                             : FaultKind::lasting;
 }
 
 Fault diagnose_status(long status) {
@@ -29,9 +30,9 @@ Fault diagnose_status(long status) {
       return fault(" (not found)",
                    "check the address, or name another source with --mirror FROM=TO");
     case 407:
-      return {Kind::lasting, "the proxy answered 407 (login needed)", k_proxy_login};
+      return {FaultKind::lasting, "the proxy answered 407 (login needed)", k_proxy_login};
     default:
-      return fault("", kind_of(status) == Kind::passing ? k_try_later : "");
+      return fault("", kind_of(status) == FaultKind::passing ? k_try_later : "");
   }
 }
 
@@ -40,10 +41,10 @@ Fault diagnose_connection(const Answer& answer) {
     case CURLE_COULDNT_RESOLVE_PROXY:
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_CONNECT:
-      return {Kind::unreachable, answer.reason,
+      return {FaultKind::unreachable, answer.reason,
               "check the address, the network, and http_proxy and https_proxy"};
     case CURLE_PEER_FAILED_VERIFICATION:
-      return {Kind::lasting, "the server's certificate is not trusted: " + answer.reason,
+      return {FaultKind::lasting, "the server's certificate is not trusted: " + answer.reason,
               "if your site has its own certificate authority, name its file with --ca-file"};
     case CURLE_OPERATION_TIMEDOUT:
     case CURLE_PARTIAL_FILE:
@@ -53,9 +54,9 @@ Fault diagnose_connection(const Answer& answer) {
     case CURLE_SSL_CONNECT_ERROR:
     case CURLE_HTTP2:
     case CURLE_HTTP2_STREAM:
-      return {Kind::passing, answer.reason, k_try_later};
+      return {FaultKind::passing, answer.reason, k_try_later};
     default:
-      return {Kind::lasting, answer.reason};
+      return {FaultKind::lasting, answer.reason};
   }
 }
 

@@ -13,7 +13,7 @@ std::optional<uint32_t> parse_id(std::string_view text) {
 }
 
 // The third field of both files is the id.
-struct Entry {
+struct AccountEntry {
   Strings fields;
   uint32_t id = 0;
 
@@ -61,16 +61,16 @@ class TreeAccounts final : public AccountSource {
   }
 
  private:
-  [[nodiscard]] std::vector<Entry> group_entries() const {
+  [[nodiscard]] std::vector<AccountEntry> group_entries() const {
     return entries("/etc/group", "root:x:0:");
   }
 
   // The lines that have as many fields as `root_line`, which is added after them.
-  [[nodiscard]] std::vector<Entry> entries(const char* file, const char* root_line) const {
+  [[nodiscard]] std::vector<AccountEntry> entries(const char* file, const char* root_line) const {
     Strings lines = split_lines(m_tree.read(Path(file)).value_or(""));
     lines.emplace_back(root_line);
     const size_t field_count = split(root_line, ':').size();
-    std::vector<Entry> found;
+    std::vector<AccountEntry> found;
     for (const auto& line : lines) {
       Strings fields = split(trim(line), ':');
       // '+' and '-' start NIS rules.

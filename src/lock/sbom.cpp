@@ -10,7 +10,7 @@
 namespace provision::lock {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 std::string encoded(std::string_view text) {
   return replace_all(replace_all(fetch::percent_encode(text), "/", "%2F"), "%3A", ":");
@@ -35,11 +35,11 @@ std::string package_url(Item item, const Facts& facts) {
                      qualifiers.empty() ? "" : "?" + join(qualifiers, "&"));
 }
 
-Json component_of(const Item& item, const Facts& facts) {
+OrderedJson component_of(const Item& item, const Facts& facts) {
   const std::string url = package_url(item, facts);
-  Json json{{"type", item.type == "generic" ? "file" : "library"},
-            {"bom-ref", item.place.empty() ? url : url + " in " + item.place},
-            {"name", item.name}};
+  OrderedJson json{{"type", item.type == "generic" ? "file" : "library"},
+                   {"bom-ref", item.place.empty() ? url : url + " in " + item.place},
+                   {"name", item.name}};
   if (!item.version.empty()) {
     json["version"] = item.version;
   }
@@ -60,31 +60,31 @@ Json component_of(const Item& item, const Facts& facts) {
 
 std::string write_sbom(const std::string& recipe, const std::vector<Item>& items,
                        const Facts& facts, const std::string& version) {
-  Json components = Json::array();
+  OrderedJson components = OrderedJson::array();
   components.push_back({{"type", "operating-system"},
                         {"bom-ref", "system"},
                         {"name", facts.os},
                         {"version", facts.release},
                         {"description", facts.description}});
-  std::map<std::string, Json> sorted;
+  std::map<std::string, OrderedJson> sorted;
   for (const auto& item : items) {
-    const Json component = component_of(item, facts);
+    const OrderedJson component = component_of(item, facts);
     sorted[component.at("bom-ref")] = component;
   }
   for (const auto& entry : sorted) {
     components.push_back(entry.second);
   }
-  const Json tool{{"type", "application"}, {"name", "provision"}, {"version", version}};
-  const Json metadata{
+  const OrderedJson tool{{"type", "application"}, {"name", "provision"}, {"version", version}};
+  const OrderedJson metadata{
       {"timestamp", host::utc_timestamp()},
-      {"tools", {{"components", Json::array({tool})}}},
+      {"tools", {{"components", OrderedJson::array({tool})}}},
       {"component", {{"type", "platform"}, {"bom-ref", "recipe"}, {"name", recipe}}}};
-  const Json document{{"bomFormat", "CycloneDX"},
-                      {"specVersion", "1.6"},
-                      {"version", 1},
-                      {"metadata", metadata},
-                      {"components", components}};
-  return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  const OrderedJson document{{"bomFormat", "CycloneDX"},
+                             {"specVersion", "1.6"},
+                             {"version", 1},
+                             {"metadata", metadata},
+                             {"components", components}};
+  return document.dump(2, ' ', true, OrderedJson::error_handler_t::replace) + "\n";
 }
 
 }  // namespace provision::lock

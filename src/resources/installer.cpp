@@ -57,7 +57,7 @@ void read_codes(Installer& installer, const Value& keys, const Facts& facts) {
 
 // Some installers insist on their name's ending, so it is kept where it is plain. Windows goes by
 // it.
-std::string file_name_of(const std::string& url, const Facts& facts) {
+std::string installer_name_of(const std::string& url, const Facts& facts) {
   const std::string name = fetch::display_name(url);
   const bool is_plain = is_word(name, "._-+") && !name.starts_with('.');
   if (!facts.is_windows()) {
@@ -89,7 +89,7 @@ Installer installer_of(const Resource& resource, const Facts& facts) {
     installer.url = file.url;
     installer.sha256 = file.sha256;
   }
-  installer.name = file_name_of(installer.url, facts);
+  installer.name = installer_name_of(installer.url, facts);
   read_codes(installer, keys, facts);
   return installer;
 }

@@ -53,17 +53,18 @@ void note_pip(Found& found, const resources::SitePackages& site) {
   }
 }
 
-struct Library {
+struct InstalledLibrary {
   const char* component;
   const char* name;    // Of its file, and the start of its package's.
   const char* folder;  // Below the place of its tarball.
 };
 
-constexpr std::array k_libraries{Library{"cudnn", "libcudnn", "lib64"},
-                                 Library{"tensorrt", "libnvinfer", "lib"}};
+constexpr std::array k_libraries{InstalledLibrary{"cudnn", "libcudnn", "lib64"},
+                                 InstalledLibrary{"tensorrt", "libnvinfer", "lib"}};
 
 // The toolkit is in the version (8.6.0.163-1+cuda11.8) or in the name (libcudnn9-cuda-12).
-void note_debs(Found& found, const Library& library, const resources::DpkgDatabase& database) {
+void note_debs(Found& found, const InstalledLibrary& library,
+               const resources::DpkgDatabase& database) {
   const std::string stem = library.name;
   for (const auto* package : database.matching(stem + "*")) {
     const std::string version = leading_version(package->version);
@@ -84,8 +85,8 @@ void note_debs(Found& found, const Library& library, const resources::DpkgDataba
 }
 
 // libcudnn.so.8.9.7; the shorter names are links to it.
-void note_files(Found& found, const Library& library, const Strings& names, const std::string& from,
-                const std::string& build) {
+void note_files(Found& found, const InstalledLibrary& library, const Strings& names,
+                const std::string& from, const std::string& build) {
   const std::string stem = std::string(library.name) + ".so.";
   for (const auto& name : names) {
     const std::string version =

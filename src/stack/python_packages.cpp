@@ -20,9 +20,9 @@ std::string tag_of(const std::string& cuda) {
   return "cu" + replace_all(cuda, ".", "");
 }
 
-class Lister {
+class PythonLister {
  public:
-  Lister(Selection& selection, const Options& chosen, const Place& place, const Site& site)
+  PythonLister(Selection& selection, const Options& chosen, const Place& place, const Site& site)
       : m_selection(selection), m_chosen(chosen), m_place(place), m_site(site) {}
 
   PythonPackages list() {
@@ -218,7 +218,7 @@ class Lister {
 
 PythonPackages python_packages(Selection& selection, const Options& chosen, const Place& place,
                                const Site& site) {
-  return Lister(selection, chosen, place, site).list();
+  return PythonLister(selection, chosen, place, site).list();
 }
 
 }  // namespace provision::stack

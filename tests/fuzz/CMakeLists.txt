@@ -4,6 +4,7 @@ add_library(fuzz_targets OBJECT ${sources})
 target_include_directories(fuzz_targets PUBLIC ..)
 target_compile_options(fuzz_targets PUBLIC -O0)
 target_link_libraries(fuzz_targets PUBLIC provision_cli)
+build_by_folder(fuzz_targets)
 
 add_executable(test_fuzz replay.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_targets GTest::gtest_main)

@@ -12,7 +12,7 @@ namespace {
 
 using namespace stack;
 
-struct Need {
+struct DllNeed {
   std::string dll;
   std::string who;
   std::string what;  // "CUDA 11.2"
@@ -89,7 +89,7 @@ class DllChecks {
     }
   }
 
-  std::optional<Library> find(const Need& need) {
+  std::optional<Library> find(const DllNeed& need) {
     if (includes(m_sought, need.dll)) {
       return std::nullopt;
     }
@@ -106,7 +106,7 @@ class DllChecks {
     return library;
   }
 
-  void add_lack(const std::string& id, const Need& need) {
+  void add_lack(const std::string& id, const DllNeed& need) {
     const auto copy = m_scene.loader.find_in(m_places, need.dll);
     const std::string folder = copy ? copy->path.parent().str() : "";
     m_lacks[id].add(

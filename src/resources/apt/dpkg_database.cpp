@@ -7,7 +7,7 @@
 namespace provision::resources {
 namespace {
 
-struct Fields {
+struct StatusFields {
   std::string_view package;
   std::string_view status;
   std::string_view architecture;
@@ -20,22 +20,23 @@ struct Fields {
   std::string_view auto_installed;
 };
 
-constexpr auto k_fields = std::to_array<std::pair<std::string_view, std::string_view Fields::*>>({
-    {"Package:", &Fields::package},
-    {"Status:", &Fields::status},
-    {"Architecture:", &Fields::architecture},
-    {"Version:", &Fields::version},
-    {"Essential:", &Fields::essential},
-    {"Provides:", &Fields::provides},
-    {"Pre-Depends:", &Fields::pre_depends},
-    {"Depends:", &Fields::depends},
-    {"Recommends:", &Fields::recommends},
-    {"Auto-Installed:", &Fields::auto_installed},
-});
+constexpr auto k_fields =
+    std::to_array<std::pair<std::string_view, std::string_view StatusFields::*>>({
+        {"Package:", &StatusFields::package},
+        {"Status:", &StatusFields::status},
+        {"Architecture:", &StatusFields::architecture},
+        {"Version:", &StatusFields::version},
+        {"Essential:", &StatusFields::essential},
+        {"Provides:", &StatusFields::provides},
+        {"Pre-Depends:", &StatusFields::pre_depends},
+        {"Depends:", &StatusFields::depends},
+        {"Recommends:", &StatusFields::recommends},
+        {"Auto-Installed:", &StatusFields::auto_installed},
+    });
 
 // One for each paragraph, in one pass: every run reads this, and it can have megabytes.
-std::vector<Fields> fields_in(std::string_view text) {
-  std::vector<Fields> paragraphs(1);
+std::vector<StatusFields> fields_in(std::string_view text) {
+  std::vector<StatusFields> paragraphs(1);
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
@@ -95,7 +96,7 @@ std::vector<Path> conffiles_in(std::string_view paragraph) {
 
 DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme::deb) {
   const std::string status = files.read(k_dpkg_status).value_or("");
-  const std::vector<Fields> packages = fields_in(status);
+  const std::vector<StatusFields> packages = fields_in(status);
   for (const auto& fields : packages) {
     if (fields.package == "dpkg") {
       m_architecture = fields.architecture;

@@ -191,8 +191,8 @@ std::string activation_of(const CondaTransaction& transaction, const Machine& ma
 }
 
 // Several environments want the same micromamba and the same start-up blocks; the first has them.
-void add_once(Goals& goals, std::unique_ptr<Goal> goal, const std::string& id,
-              const Setting& setting) {
+void add_goal_once(Goals& goals, std::unique_ptr<Goal> goal, const std::string& id,
+                   const Setting& setting) {
   if (!setting.claimed.contains(goal->claims.front())) {
     goal->outline.id = id;
     goals.push_back(std::move(goal));
@@ -214,7 +214,8 @@ void add_bootstrap(Goals& goals, const CondaTool& tool, const User& user, const 
     goal->provides = {file_claim(tool.program)};
     goal->places = {file};
     goal->folder.reset();
-    add_once(goals, std::move(goal), is_program ? "micromamba" : "micromamba-runtime", setting);
+    add_goal_once(goals, std::move(goal), is_program ? "micromamba" : "micromamba-runtime",
+                  setting);
   }
 }
 
@@ -233,13 +234,13 @@ void add_shell_init(Goals& goals, const CondaTool& tool, const std::string& shel
                    fmt::format("{}if test -x {}\n    {}\nend\n", k_written_by,
                                quote_fish(tool.program.str()), shell_hook(tool, shell)),
                    false);
-    add_once(goals, std::move(goal), shell, setting);
+    add_goal_once(goals, std::move(goal), shell, setting);
   } else {
     const Block block{.name = "conda-" + shell,
                       .content = fmt::format("if [ -x {} ]; then\n  {}\nfi\n",
                                              quote_sh(tool.program.str()), shell_hook(tool, shell)),
                       .for_shell = true};
-    add_once(goals, block_goal(file, {{block}}, {}, machine), shell, setting);
+    add_goal_once(goals, block_goal(file, {{block}}, {}, machine), shell, setting);
   }
 }
 

@@ -42,7 +42,7 @@ std::string quote_powershell(std::string_view value) {
 }
 
 // In these, {0} is a variable, {1} a quoted value, and {2} a variable that keeps a record.
-struct Phrases {
+struct WindowsPhrases {
   std::string (*quote)(std::string_view);
   std::string_view comment;
   std::string_view set;
@@ -57,7 +57,7 @@ struct Phrases {
 
 // No line has brackets, which "Program Files (x86)" would close, and none compares whole values,
 // which may hold quotes.
-constexpr Phrases k_cmd{
+constexpr WindowsPhrases k_cmd{
     quote_cmd,
     "@rem",
     "@set \"{0}={1}\"\n",
@@ -88,7 +88,7 @@ constexpr Phrases k_cmd{
 @set "{2}_OLD="
 )"};
 
-constexpr Phrases k_powershell{
+constexpr WindowsPhrases k_powershell{
     quote_powershell,
     "#",
     "$env:{0} = {1}\n",
@@ -115,7 +115,7 @@ struct Scripts {
 };
 
 Scripts scripts_of(const VariableChanges& changes, const std::string& owner, WindowsShell shell) {
-  const Phrases& phrases = shell == WindowsShell::cmd ? k_cmd : k_powershell;
+  const WindowsPhrases& phrases = shell == WindowsShell::cmd ? k_cmd : k_powershell;
   Scripts scripts;
   size_t folders = 0;
   for (const auto& change : changes) {

@@ -95,7 +95,7 @@ class RegistryGoal final : public Goal {
   static void name(const EditVariable& edit, Context& context) {
     context.named.add(Effect::Subject::variable, {}, effect_name(edit));
     const WindowsVariables variables(context.machine, &context.projection);
-    const PathListEdit removal{.remove = folders_of(edit)};
+    const PathListEdit removal{.remove = edited_folders(edit)};
     Strings spellings = removal.remove;
     const auto stored = variables.stored(edit.hive, edit.name);
     for (const auto& entry : split_path_list(stored.value_or(RegistryValue{}).text)) {
@@ -210,7 +210,7 @@ std::string effect_name(const EditVariable& edit) {
   return fmt::format("{} {}", name_of(edit.hive), edit.name);
 }
 
-Strings folders_of(const EditVariable& edit) {
+Strings edited_folders(const EditVariable& edit) {
   const PathListEdit list = edit.list.value_or(PathListEdit{});
   Strings folders = list.prepend;
   append(folders, list.append);

@@ -12,7 +12,7 @@ std::unique_ptr<Goal> registry_goal(Hive hive, const VariableChanges& changes,
 // "user Path"
 std::string effect_name(const EditVariable& edit);
 // Those that it adds or removes.
-Strings folders_of(const EditVariable& edit);
+Strings edited_folders(const EditVariable& edit);
 
 // `edit` with its `before` and `after`, from the projection or else from the registry as it is.
 // Throws an Error if the value would grow past Windows's limit.

@@ -10,7 +10,7 @@ namespace {
 
 const char* const k_driver = "driver";
 
-Value word(bool flag) {
+Value flag_word(bool flag) {
   return Value::of(flag ? "true" : "false");
 }
 
@@ -18,7 +18,7 @@ std::string add_module(Assembly& assembly, const std::string& name, const std::s
                        const Strings& after, const std::string& reason) {
   return assembly.add("kernel_module", name + "-" + key,
                       Value::map_of({{"name", Value::of(name)},
-                                     {key, word(true)},
+                                     {key, flag_word(true)},
                                      {"after", after.empty() ? Value{} : Value::list_of(after)}}),
                       k_driver, reason);
 }
@@ -66,8 +66,9 @@ void retire_old_branch(Assembly& assembly, const Offer& offer) {
 }
 
 Value driver_keys(const Assembly& assembly, const Component& driver) {
-  return Value::map_of(
-      {{"hold", word(driver.hold)}, {"set", assembly.driver_packages()}, {"driver", word(true)}});
+  return Value::map_of({{"hold", flag_word(driver.hold)},
+                        {"set", assembly.driver_packages()},
+                        {"driver", flag_word(true)}});
 }
 
 void install_driver(Assembly& assembly, const Component& driver) {
@@ -90,7 +91,7 @@ void install_driver(Assembly& assembly, const Component& driver) {
   add_module(assembly, "nouveau", "blacklist", {}, "nouveau would take the card first");
   assembly.add_repositories(offer, k_driver);
   Value keys = driver_keys(assembly, driver);
-  keys.set("allow_downgrade", word(true));
+  keys.set("allow_downgrade", flag_word(true));
   Strings packages = assembly.add_packages(k_driver, offer, keys, k_driver);
   append(packages, add_kernel_packages(assembly, driver));
   retire_old_branch(assembly, offer);
@@ -119,7 +120,7 @@ void keep_driver(Assembly& assembly, const Component& driver) {
   bool is_signed = false;
   if (const auto offer = find_offer(k_driver, branch, "", assembly.target, assembly.site)) {
     Value keys = driver_keys(assembly, driver);
-    keys.set("only_upgrade", word(true));
+    keys.set("only_upgrade", flag_word(true));
     const size_t first = assembly.resources.size();
     packages = assembly.add_packages(k_driver, *offer, keys, k_driver);
     for (size_t index = first; index < assembly.resources.size(); ++index) {

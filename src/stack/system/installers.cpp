@@ -7,7 +7,7 @@
 namespace provision::stack {
 namespace {
 
-const char* const k_driver = "driver";
+const char* const k_driver_part = "driver";
 
 Value installer_layout(Assembly& assembly, const std::string& name) {
   for (const Value* row : assembly.target.rows("installer_layouts")) {
@@ -42,7 +42,7 @@ Value installer_keys(const Value& layout, const Value& row, const Value& wanted)
 
 std::optional<std::vector<Value>> own_installers(const std::string& name, const Site& site) {
   const Value& wanted = site.stack[name];
-  if (name != k_driver || !(wanted.has("url") || wanted.has("file"))) {
+  if (name != k_driver_part || !(wanted.has("url") || wanted.has("file"))) {
     return std::nullopt;
   }
   const std::string& version = wanted["version"].text;
@@ -60,18 +60,18 @@ void add_driver_installer(Assembly& assembly, const Component& driver) {
   if (driver.kept) {
     // The run that installed it may still owe one.
     assembly.add("reboot", "reboot", Value::map_of({{"after_changes", Value::list_of({})}}),
-                 k_driver);
+                 k_driver_part);
     return;
   }
-  const Offer offer = require_offer(k_driver, driver, "", assembly.target, assembly.site);
+  const Offer offer = require_offer(k_driver_part, driver, "", assembly.target, assembly.site);
   if (!assembly.selection.knows_cards && offer.row.has("source")) {
     assembly.selection.warnings.emplace_back(
         "no card is known, so the driver is the one for GeForce cards; name another in `gpu`");
   }
   assembly.target.define("version", offer.version);
-  assembly.add("installer", k_driver,
-               installer_keys(installer_layout(assembly, k_driver), offer.row, driver.wanted),
-               k_driver);
+  assembly.add("installer", k_driver_part,
+               installer_keys(installer_layout(assembly, k_driver_part), offer.row, driver.wanted),
+               k_driver_part);
 }
 
 Places add_toolkit_installer(Assembly& assembly, const Component& cuda) {

@@ -14,7 +14,7 @@ constexpr int k_channels_first = 0;
 constexpr int k_cross_correlation = 1;
 constexpr int k_implicit_gemm = 0;  // Exact for whole numbers, unlike Winograd's method or an FFT.
 
-constexpr Function<Handle*> k_create{"cudnnCreate"};
+constexpr Function<Handle*> k_create_cudnn{"cudnnCreate"};
 constexpr Function<Handle*> k_create_tensor{"cudnnCreateTensorDescriptor"};
 constexpr Function<Handle*> k_create_filter{"cudnnCreateFilterDescriptor"};
 constexpr Function<Handle*> k_create_convolution{"cudnnCreateConvolutionDescriptor"};
@@ -82,7 +82,7 @@ float convolve_at(const Floats& images, const Floats& filters, int index) {
 
 Pass check_cudnn(const Card& card, const std::string& library, Reporter& reporter) {
   const Cudnn cudnn(host::Library(library), reporter);
-  Handle handle = cudnn.make(k_create);
+  Handle handle = cudnn.make(k_create_cudnn);
   Handle input = cudnn.make(k_create_tensor);
   Handle output = cudnn.make(k_create_tensor);
   Handle filter = cudnn.make(k_create_filter);

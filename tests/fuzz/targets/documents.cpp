@@ -53,7 +53,7 @@ ArchiveIndex read_index(const std::string& text) {
   return *index;
 }
 
-void run(std::string_view input) {
+void fuzz_documents(std::string_view input) {
   // These flags would have files of this machine opened.
   if (input.starts_with("provision\n") && !contains(input, "--catalog") &&
       !contains(input, "--set-file")) {
@@ -78,7 +78,7 @@ void run(std::string_view input) {
   check_format(input, apply::parse_resumption, apply::record_of, "a run to resume reads back");
 }
 
-const Registration k_documents("documents", run);
+const Registration k_documents("documents", fuzz_documents);
 
 }  // namespace
 }  // namespace provision::fuzz

@@ -88,12 +88,12 @@ void check_archive(std::string_view bytes) {
   check_places(*index, {Path(R"(C:\a)"), 1});
 }
 
-void run(std::string_view input) {
+void fuzz_downloads(std::string_view input) {
   check_keys(input);
   check_archive(input.starts_with("folder\t") ? pack(input) : input);
 }
 
-const Registration k_downloads("downloads", run);
+const Registration k_downloads("downloads", fuzz_downloads);
 
 }  // namespace
 }  // namespace provision::fuzz

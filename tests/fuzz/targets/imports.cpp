@@ -18,7 +18,7 @@ void check_marker(std::string_view text) {
   });
 }
 
-void run(std::string_view input) {
+void fuzz_imports(std::string_view input) {
   const std::string name = take_line(input);
   check_marker(input);
   const auto draft = parsed([&] {
@@ -33,7 +33,7 @@ void run(std::string_view input) {
   }
 }
 
-const Registration k_imports("imports", run);
+const Registration k_imports("imports", fuzz_imports);
 
 }  // namespace
 }  // namespace provision::fuzz

@@ -76,7 +76,7 @@ void check_report(const std::string& output) {
   require(write(read(written)) == written, "a probe's report reads back");
 }
 
-void run(std::string_view input) {
+void fuzz_logs(std::string_view input) {
   const std::string rule = take_line(input);
   check_lines(input, rule.size());
   check_rule(rule, input);
@@ -85,7 +85,7 @@ void run(std::string_view input) {
   check_report(std::string(input));
 }
 
-const Registration k_logs("logs", run);
+const Registration k_logs("logs", fuzz_logs);
 
 }  // namespace
 }  // namespace provision::fuzz

@@ -84,7 +84,7 @@ void check_python_files(const MemoryFiles& files) {
   std::ignore = site.installed_by_conda();
 }
 
-void run(std::string_view input) {
+void fuzz_packages(std::string_view input) {
   const std::string name = take_line(input);
   const MemoryFiles files = files_with(name, input);
   check_output(input);
@@ -93,7 +93,7 @@ void run(std::string_view input) {
   check_python_files(files);
 }
 
-const Registration k_packages("packages", run);
+const Registration k_packages("packages", fuzz_packages);
 
 }  // namespace
 }  // namespace provision::fuzz

@@ -88,7 +88,7 @@ void check_path_list(const std::string& list, const std::string& first, const st
           "an edit leaves the other entries alone");
 }
 
-void run(std::string_view input) {
+void fuzz_paths(std::string_view input) {
   const std::string first = take_line(input);
   const std::string second = take_line(input);
   check_paths(first, second);
@@ -96,7 +96,7 @@ void run(std::string_view input) {
   check_path_list(std::string(input), first, second);
 }
 
-const Registration k_paths("paths", run);
+const Registration k_paths("paths", fuzz_paths);
 
 }  // namespace
 }  // namespace provision::fuzz

@@ -83,7 +83,7 @@ MemoryFiles arrange(std::string_view input) {
   return files;
 }
 
-void run(std::string_view input) {
+void fuzz_programs(std::string_view input) {
   static const std::map<std::string, void (*)(const MemoryFiles&, const Services&)> k_askers{
       {"apt", ask_apt},     {"dnf", ask_rpm}, {"yum", ask_rpm},
       {"conda", ask_conda}, {"pip", ask_pip}, {"probes", ask_probes}};
@@ -104,7 +104,7 @@ void run(std::string_view input) {
   accepts([&] { k_askers.at(program)(files, bench.services()); });
 }
 
-const Registration k_programs("programs", run);
+const Registration k_programs("programs", fuzz_programs);
 
 }  // namespace
 }  // namespace provision::fuzz

@@ -66,11 +66,11 @@ void preview(const recipe::Recipe& recipe) {
   cli::plan_text(plan, project.machine);
 }
 
-void run(std::string_view input) {
+void fuzz_recipes(std::string_view input) {
   accepts([&] { preview(load(input)); });
 }
 
-const Registration k_recipes("recipes", run);
+const Registration k_recipes("recipes", fuzz_recipes);
 
 }  // namespace
 }  // namespace provision::fuzz

@@ -43,7 +43,7 @@ void plan_the_way_back(const apply::Ledger& ledger) {
   plan::make_plan(resources::repair_goals(ledger.loose, services), services, Depth::solve);
 }
 
-void run(std::string_view input) {
+void fuzz_state(std::string_view input) {
   host::KnownHashes hashes;
   hashes.recall([&] { return std::string(input); });
   static_cast<void>(hashes.find({}));
@@ -55,7 +55,7 @@ void run(std::string_view input) {
   }
 }
 
-const Registration k_state("state", run);
+const Registration k_state("state", fuzz_state);
 
 }  // namespace
 }  // namespace provision::fuzz

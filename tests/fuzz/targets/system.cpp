@@ -15,7 +15,7 @@
 namespace provision::fuzz {
 namespace {
 
-MemoryFiles files_with(const std::string& name, std::string_view text) {
+MemoryFiles system_with(const std::string& name, std::string_view text) {
   MemoryFiles files;
   for (const char* path :
        {"/etc/os-release", "/bin/sh", "/etc/default/grub", "/boot/grub/grubenv",
@@ -47,9 +47,9 @@ void check_accounts(const std::string& name, std::string_view text) {
   }
 }
 
-void run(std::string_view input) {
+void fuzz_system(std::string_view input) {
   const std::string name = take_line(input);
-  const MemoryFiles files = files_with(name, input);
+  const MemoryFiles files = system_with(name, input);
   const host::Probe probe(files);
   const Facts facts{.family = "linux", .arch = "x86_64"};
   accepts([&] { host::gather_facts(files, input.starts_with("\177ELF")); });
@@ -62,7 +62,7 @@ void run(std::string_view input) {
   host::read_variables(split(input, '\0'));
 }
 
-const Registration k_system("system", run);
+const Registration k_system("system", fuzz_system);
 
 }  // namespace
 }  // namespace provision::fuzz

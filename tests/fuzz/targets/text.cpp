@@ -185,7 +185,7 @@ void check_transcript(std::string_view input, size_t cut) {
           "a program's lines do not depend on how they arrive");
 }
 
-void run(std::string_view input) {
+void fuzz_text(std::string_view input) {
   std::string_view text = input;
   const Strings words{take_line(text), take_line(text)};
   check_encodings(input);
@@ -197,7 +197,7 @@ void run(std::string_view input) {
   check_secrets(words[0], words[1], text);
 }
 
-const Registration k_text("text", run);
+const Registration k_text("text", fuzz_text);
 
 }  // namespace
 }  // namespace provision::fuzz

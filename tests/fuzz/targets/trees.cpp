@@ -60,7 +60,7 @@ void examine(const Path& root) {
   resources::conda_prefix(Value::of("work"), {}, setting);
 }
 
-void run(std::string_view input) {
+void fuzz_trees(std::string_view input) {
   const host::Files files;
   const Path root = files.make_unique_folder(scratch(), "tree-");
   const host::Files tree(root);
@@ -71,7 +71,7 @@ void run(std::string_view input) {
   files.remove_tree(root);
 }
 
-const Registration k_trees("trees", run);
+const Registration k_trees("trees", fuzz_trees);
 
 }  // namespace
 }  // namespace provision::fuzz

@@ -86,7 +86,7 @@ void check_requirement(const std::string& line, const Versions& versions) {
   }
 }
 
-void run(std::string_view input) {
+void fuzz_versions(std::string_view input) {
   const Strings lines{take_line(input), take_line(input), std::string(input)};
   for (const Scheme scheme :
        {Scheme::dotted, Scheme::deb, Scheme::rpm, Scheme::conda, Scheme::pep440}) {
@@ -110,7 +110,7 @@ void run(std::string_view input) {
   }
 }
 
-const Registration k_versions("versions", run);
+const Registration k_versions("versions", fuzz_versions);
 
 }  // namespace
 }  // namespace provision::fuzz

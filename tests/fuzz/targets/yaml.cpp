@@ -50,7 +50,7 @@ void check_shapes(Value value) {
   problems.throw_if_any();
 }
 
-void run(std::string_view input) {
+void fuzz_yaml(std::string_view input) {
   check_escaping(input);
   Problems problems;
   const auto value = parsed([&] { return recipe::parse_yaml("file", input, problems); });
@@ -60,7 +60,7 @@ void run(std::string_view input) {
   }
 }
 
-const Registration k_yaml("yaml", run);
+const Registration k_yaml("yaml", fuzz_yaml);
 
 }  // namespace
 }  // namespace provision::fuzz

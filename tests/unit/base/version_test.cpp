@@ -38,7 +38,7 @@ void expect_order(Scheme scheme, std::string_view chain) {
   }
 }
 
-void expect_refused(Scheme scheme, const Strings& texts) {
+void expect_versions_refused(Scheme scheme, const Strings& texts) {
   for (const auto& text : texts) {
     EXPECT_THROW(Version::parse(scheme, text), Error) << text;
   }
@@ -48,30 +48,31 @@ TEST(Version, OrdersDottedNumbers) {
   expect_order(Scheme::dotted,
                "9.2 10=10.0=10.0.0 10.1 10.1.243 10.2 10.10 18.04=18.4 535.54.03 535.104.05 "
                "99999999999999999999998 99999999999999999999999");
-  expect_refused(Scheme::dotted, {"", "1.", ".1", "1..2", "v1", "1.x", "-1", "1 2", "1.2rc1"});
+  expect_versions_refused(Scheme::dotted,
+                          {"", "1.", ".1", "1..2", "v1", "1.x", "-1", "1 2", "1.2rc1"});
 }
 
 TEST(Version, OrdersAsDpkgDoes) {
   expect_order(Scheme::deb,
                "7~~ 7~~a 7~ 7-0~ 7=0:7=7-0=007 7-1~bpo12+1 7-1 7-1ubuntu2 7-1+b1 7-2 7-10 7A 7a "
                "7+dfsg 7-1-1 7.0 7.6.4.38-1+cuda10.1 7.6.4.38-1+cuda10.2 7.10 1:0.1 1:2:3 10:0");
-  expect_refused(Scheme::deb, {"", "1:", "1-", "1:-1", "1 2", "-1:2", "a:2", ":2", "2147483648:1",
-                               "latest", "1_2", "1:1-2:3", "1\n2"});
+  expect_versions_refused(Scheme::deb, {"", "1:", "1-", "1:-1", "1 2", "-1:2", "a:2", ":2",
+                                        "2147483648:1", "latest", "1_2", "1:1-2:3", "1\n2"});
 }
 
 TEST(Version, OrdersAsRpmDoes) {
   expect_order(Scheme::rpm,
                "z 4.1~rc1 4.1~rc1^1 4.1=4_1=4+01=0:4.1 4.1-~1 4.1-1 4.1-1.el7 4.1-1.el8 4.1-10 "
                "4.1^ 4.1^git2-1 4.1B 4.1a=4.1.a 4.1.0 4.10 1:0.1-1 2:0 10:0");
-  expect_refused(Scheme::rpm, {"", "1-", "-1", "1:", ":1", "a:1", "1-2-3", "1 2", "1/2"});
+  expect_versions_refused(Scheme::rpm, {"", "1-", "-1", "1:", ":1", "a:1", "1-2-3", "1 2", "1/2"});
 }
 
 TEST(Version, OrdersAsCondaDoes) {
   expect_order(Scheme::conda,
                "3.2* 3.2dev1 3.2_ 3.2a1=3.2A1 3.2rc1 3.2w 3.2.dev1 3.2.a1=3.2.0a1 3.2+cpu "
                "3.2=3.2.0=0!3.2 3.2+1 3.2.post1 3.2.1=3.2_1=3.2-1 3.2post1 3.10 2024a 1!0.1");
-  expect_refused(Scheme::conda, {"", "1..2", "1.", "1++2", "1+2+3", "+1", "1+", "1&2", "a!1", "!1",
-                                 "1!", "1!2!3", "1-2_3", "1 2"});
+  expect_versions_refused(Scheme::conda, {"", "1..2", "1.", "1++2", "1+2+3", "+1", "1+", "1&2",
+                                          "a!1", "!1", "1!", "1!2!3", "1-2_3", "1 2"});
 }
 
 TEST(Version, OrdersAsPep440Does) {
@@ -80,8 +81,8 @@ TEST(Version, OrdersAsPep440Does) {
                "2.6rc2=2.6c2=2.6pre2=2.6_preview_2 2.6=v2.6.0=0!2.06 2.6+cpu 2.6+cu118=2.6+CU118 "
                "2.6+cu118.1=2.6+cu118-1 2.6+9 2.6+10 2.6.post1.dev1 2.6.post1=2.6-1=2.6rev1 2.6.1 "
                "2.10 1!0");
-  expect_refused(Scheme::pep440, {"", "1.", "1..2", "a", "1.1.1w", "1+", "1+a..b", "1a1b1", "1_1",
-                                  "1.dev1.post1", "!1", "1.*", "1 2"});
+  expect_versions_refused(Scheme::pep440, {"", "1.", "1..2", "a", "1.1.1w", "1+", "1+a..b", "1a1b1",
+                                           "1_1", "1.dev1.post1", "!1", "1.*", "1 2"});
 }
 
 TEST(Version, KeepsItsSpelling) {
