@@ -45,9 +45,14 @@ std::string read_input(const std::string& name, size_t limit);
 void stream_input(const std::string& name, const std::function<void(std::string_view)>& sink);
 
 enum class Stream { out, err };
-// A reader that has gone, as `head` does, is no reason to stop a run half-way, so this never fails.
-void write_output(Stream stream, std::string_view text);
+// False if not all was written. It does not throw, since a reader that has gone, as `head` does, is
+// no reason to stop a run half-way.
+bool write_output(Stream stream, std::string_view text);
 bool is_terminal(Stream stream);
+bool is_input_a_terminal();
+// Whether this process has a controlling terminal, wherever its streams lead.
+bool has_terminal();
+void write_terminal(std::string_view text);
 size_t terminal_columns();  // Of standard error; 80 if unknown.
 // A line typed at the controlling terminal, even while standard input carries something else.
 std::optional<std::string> read_terminal_line();

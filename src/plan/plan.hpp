@@ -20,6 +20,7 @@ struct Plan {
   std::vector<Step> leftovers;  // What --prune would add.
   // Set if a step disturbs the GPUs of a running machine.
   std::optional<std::vector<host::GpuProcess>> gpu_processes;
+  Strings unrecoverable;  // What should come back and cannot. With any, the run cannot succeed.
 
   [[nodiscard]] Totals totals() const;
 };

@@ -42,6 +42,7 @@ struct Context : Services {
   Named named;
   std::span<const Step> earlier;                    // The steps planned so far.
   std::shared_ptr<const PackageDatabase> packages;  // Read by the first goal that needs it.
+  Strings unrecoverable;  // What should come back and cannot, such as a file with no backup.
 
   [[nodiscard]] ProjectedView files(const User& actor) const {
     return {machine.files(actor), projection};

@@ -32,6 +32,23 @@ bool wait_for_input(const Descriptor& terminal) {
   return false;
 }
 
+Descriptor open_terminal() {
+  return Descriptor(open("/dev/tty", O_RDWR | O_CLOEXEC));
+}
+
+// Whoever started this program may have left its streams non-blocking.
+bool write_whole(int file, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(file, text.data(), text.size()));
+    pollfd watched{file, POLLOUT, 0};
+    if (count < 0 && (errno != EAGAIN || TEMP_FAILURE_RETRY(poll(&watched, 1, -1)) < 0)) {
+      return false;
+    }
+    text.remove_prefix(static_cast<size_t>(std::max<ssize_t>(count, 0)));
+  }
+  return true;
+}
+
 // Root walks to it, so that no other user's link is followed. Only the kernel can follow the links
 // that stand for open files.
 Descriptor open_input(const std::string& name, const Attempt& attempt) {
@@ -151,12 +168,20 @@ void stream_input(const std::string& name, const ByteSink& sink) {
   read_up_to(file.get(), SIZE_MAX, sink, attempt);
 }
 
-void write_output(Stream stream, std::string_view text) {
-  const int file = stream == Stream::out ? STDOUT_FILENO : STDERR_FILENO;
-  for (ssize_t count = 0; count >= 0 && !text.empty();) {
-    count = TEMP_FAILURE_RETRY(write(file, text.data(), text.size()));
-    text.remove_prefix(static_cast<size_t>(std::max<ssize_t>(count, 0)));
-  }
+bool write_output(Stream stream, std::string_view text) {
+  return write_whole(stream == Stream::out ? STDOUT_FILENO : STDERR_FILENO, text);
+}
+
+bool is_input_a_terminal() {
+  return isatty(STDIN_FILENO) == 1;
+}
+
+bool has_terminal() {
+  return open_terminal().is_open();
+}
+
+void write_terminal(std::string_view text) {
+  write_whole(open_terminal().get(), text);
 }
 
 bool is_terminal(Stream stream) {
@@ -171,7 +196,7 @@ size_t terminal_columns() {
 }
 
 std::optional<std::string> read_terminal_line() {
-  const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
+  const Descriptor terminal = open_terminal();
   std::string line;
   // A byte at a time leaves what was typed ahead for the next reader.
   for (char c = '\0'; terminal.is_open() && wait_for_input(terminal) &&

@@ -16,6 +16,18 @@ HANDLE handle_of(Stream stream) {
   return GetStdHandle(stream == Stream::out ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
 }
 
+Handle open_console(const wchar_t* name) {
+  return Handle(CreateFileW(name, GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE,
+                            nullptr, OPEN_EXISTING, 0, nullptr));
+}
+
+bool write_console(HANDLE console, std::string_view text) {
+  const std::wstring wide = to_wide(text);
+  DWORD written = 0;
+  return wide.empty() || WriteConsoleW(console, wide.data(), static_cast<DWORD>(wide.size()),
+                                       &written, nullptr) != 0;
+}
+
 }  // namespace
 
 Strings start_up(int /*count*/, char** /*arguments*/) {
@@ -37,14 +49,23 @@ Strings start_up(int /*count*/, char** /*arguments*/) {
 }
 
 // A console takes characters, whatever its code page. A file or a pipe gets UTF-8.
-void write_output(Stream stream, std::string_view text) {
-  if (!is_terminal(stream)) {
-    write_all(handle_of(stream), text);
-    return;
-  }
-  const std::wstring wide = to_wide(text);
-  DWORD written = 0;
-  WriteConsoleW(handle_of(stream), wide.data(), static_cast<DWORD>(wide.size()), &written, nullptr);
+bool write_output(Stream stream, std::string_view text) {
+  return is_terminal(stream) ? write_console(handle_of(stream), text)
+                             : write_all(handle_of(stream), text);
+}
+
+bool is_input_a_terminal() {
+  DWORD mode = 0;
+  return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) != 0;
+}
+
+// A service or a remote command may have a console that no window shows.
+bool has_terminal() {
+  return GetConsoleWindow() != nullptr;
+}
+
+void write_terminal(std::string_view text) {
+  write_console(open_console(L"CONOUT$").get(), text);
 }
 
 bool is_terminal(Stream stream) {
@@ -62,9 +83,7 @@ size_t terminal_columns() {
 
 // Ctrl-C ends the read, with nothing.
 std::optional<std::string> read_terminal_line() {
-  const Handle keyboard(CreateFileW(L"CONIN$", GENERIC_READ | GENERIC_WRITE,
-                                    FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr, OPEN_EXISTING, 0,
-                                    nullptr));
+  const Handle keyboard = open_console(L"CONIN$");
   std::wstring line;
   wchar_t c = L'\0';
   DWORD count = 0;

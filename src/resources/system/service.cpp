@@ -170,6 +170,18 @@ std::pair<std::string, bool> switch_of(const Strings& systemctl) {
           verb == "enable" || verb == "start"};
 }
 
+Effects effects_of_systemctl(const Strings& systemctl) {
+  if (systemctl.at(1) == "daemon-reload") {
+    return {};
+  }
+  const auto [name, on] = switch_of(systemctl);
+  const bool restarts = systemctl.at(1) == "restart";
+  return {{.subject = Effect::Subject::service,
+           .name = name,
+           .before = on ? "" : Effect::k_on,
+           .after = on || restarts ? Effect::k_on : ""}};
+}
+
 std::unique_ptr<Goal> switch_goal(const std::string& name, bool on) {
   const std::string unit = name.substr(name.find(' ') + 1);
   if (name.starts_with("enabled")) {
