@@ -35,8 +35,9 @@ struct Effect {
     hold,           // `name`; k_on.
     automatic,      // `name`; k_on if apt counts it as a mere dependency.
     conda_env,      // `place`; k_on.
-    conda_package,  // `place` and `name`; "VERSION BUILD".
-    pip_package,    // `place`, the interpreter, and `name`; its version.
+    conda_package,  // `place` and `name`; "VERSION BUILD". `detail` is its former channel.
+    pip_package,    // `place`, the interpreter, and `name`; its version. `detail` is pip's
+                    // arguments for the former one, a line each, if that came from no index.
     variable,       // `name`, "HIVE NAME"; the hash of its text. `detail` is its former type.
     list_entry,     // `name`, "HIVE NAME FOLDER"; k_on.
     service,        // `name`, "enabled UNIT" or "running UNIT"; k_on.

@@ -72,9 +72,38 @@ struct Micromamba {
 
 struct CondaTool {
   Path program;
-  Path root;                            // Its base environment, or root prefix.
-  bool is_mamba = false;                // micromamba or mamba 2, as against conda.
-  std::optional<Micromamba> bootstrap;  // Set for the micromamba that provision installs.
+  Path root;                              // Its base environment, or root prefix.
+  bool is_mamba = false;                  // micromamba or mamba 2, as against conda.
+  std::optional<Micromamba> bootstrap;    // Set for the micromamba that provision installs.
+  std::vector<Path> environment_folders;  // Empty until they are needed.
+};
+
+// Where pip took a package from.
+struct PipSource {
+  std::string index;  // Empty for pip's own choice.
+  Strings extra_indexes;
+  Strings find_links;
+  Strings options;
+  Strings direct;  // pip's arguments for one that came from a file, a folder or a repository.
+
+  bool operator==(const PipSource&) const = default;
+};
+
+// A CPython, as far as its folders and wheels depend on it.
+struct PythonBuild {
+  std::string version;
+  bool free_threaded = false;
+};
+
+// What becomes of pip's packages when conda changes the series of Python. Those that run on the
+// new Python as they are move to its folder, and are not listed here.
+struct CarryOver {
+  PythonBuild from;
+  PythonBuild to;
+  Strings dropped;                           // Built for the old Python.
+  Solution reinstalled;                      // Those of them that come back as the same version.
+  std::map<std::string, PipSource> sources;  // Of those, by name.
+  Strings added;                             // Requirements that hold only on the new Python.
 };
 
 struct CondaTransaction {
@@ -83,6 +112,8 @@ struct CondaTransaction {
   Strings channels;
   Strings specs;
   std::string cuda;
+  std::optional<CarryOver> carry_over;
+  std::vector<Path> backed_up;  // The user's work, which this deletes or overwrites.
 };
 
 struct PipTransaction {
@@ -96,6 +127,12 @@ struct PipTransaction {
   Strings constraints;
   Strings options;
   std::map<std::string, Strings> hashes;  // By project.
+  // What the other pip steps of its environment ask for. The earlier ones have run by then.
+  Strings earlier_pins;
+  Strings later_pins;
+  Strings breaks;  // The packages outside the recipe that the plan showed it to break.
+  std::map<std::string, PipSource> sources;  // Of the packages that come from elsewhere.
+  std::vector<Path> backed_up;               // The user's work, which this deletes or overwrites.
 };
 
 using AnyTransaction = std::variant<PackageTransaction, CondaTransaction, PipTransaction>;
