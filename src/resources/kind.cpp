@@ -4,6 +4,7 @@
 
 #include "recipe/conditions.hpp"
 #include "resources/packages/merge.hpp"
+#include "resources/pip/pip_goal.hpp"
 #include "resources/platform.hpp"
 #include "resources/system/reboot.hpp"
 
@@ -126,6 +127,7 @@ Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
     std::ranges::move(goals, std::back_inserter(all));
   }
   merge_package_wishes(all, setting.machine.facts);
+  share_pip_pins(all);
   const auto asker = std::ranges::find(all, true, &Goal::may_ask_for_reboot);
   if (asker != all.end() && std::ranges::find(all, k_reboot, &Goal::batch) == all.end()) {
     all.push_back(implied_reboot((*asker)->outline, setting.machine.self));

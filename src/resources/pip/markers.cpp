@@ -60,7 +60,9 @@ std::string version_of_python(const host::FileView& files, const Path& python) {
     }
   }
   const std::string name = files.resolve(python).name();
-  return matches_glob("python?.*", name) && !python.is_windows() ? name.substr(k_stem.size()) : "";
+  return matches_glob("python?.*", name) && !python.is_windows()
+             ? name.substr(k_stem.size(), name.find_last_of("0123456789") + 1 - k_stem.size())
+             : "";
 }
 
 }  // namespace provision::resources

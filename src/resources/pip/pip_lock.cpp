@@ -7,7 +7,7 @@
 #include "base/redact.hpp"
 #include "fetch/url.hpp"
 #include "resources/locked.hpp"
-#include "resources/pip/pip_solver.hpp"
+#include "resources/pip/pip_command.hpp"
 
 namespace provision::resources {
 namespace {
@@ -162,12 +162,15 @@ std::vector<LockedPackage> lock_with_pip(const PipTransaction& transaction, bool
   PipTransaction here = transaction;
   here.python = services.bench.on_this_machine(transaction.python);
   const SitePackages site(is_new ? own : services.machine.files(user), here, user);
-  require_no_clash_with_conda(transaction, site);
   services.events(Notice{"solving with pip"});
   auto packages = Locker(transaction, site, earlier, user, services).run(is_new);
   const auto of_conda = site.installed_by_conda();
   std::erase_if(packages, [&](const LockedPackage& package) {
-    return of_conda.contains(package.name) ||
+    const bool replaces = std::ranges::any_of(transaction.requirements, [&](const auto& text) {
+      const PipRequirement pin = PipRequirement::parse(text);
+      return pin.name() == package.name && !site.meets(pin);
+    });
+    return (of_conda.contains(package.name) && !replaces) ||
            std::ranges::count(earlier, package.name, &LockedPackage::name) > 0;
   });
   return packages;
@@ -188,6 +191,19 @@ Solution locked_pip_changes(const LockedSet& set, const SitePackages& site) {
     }
   }
   return solution;
+}
+
+PipOutcome locked_pip_outcome(const LockedSet& set, const PipTransaction& transaction,
+                              const SitePackages& site, const User& user, const Facts& facts) {
+  // A lock does not say which package needs which, so each stands for the whole set.
+  Strings names;
+  std::ranges::transform(set.packages, std::back_inserter(names), &LockedPackage::name);
+  PipOutcome outcome{locked_pip_changes(set, site)};
+  for (const auto& change : outcome.solution.changes) {
+    outcome.metadata[change.name] = wheel_metadata(change.name, change.to, names, {});
+  }
+  add_consequences(outcome, transaction, site, user, facts);
+  return outcome;
 }
 
 std::vector<Strings> locked_pip_arguments(const PipTransaction& transaction,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "resources/context.hpp"
-#include "resources/pip/site_packages.hpp"
+#include "resources/pip/pip_outcome.hpp"
 
 namespace provision::resources {
 
@@ -13,6 +13,9 @@ std::vector<LockedPackage> lock_with_pip(const PipTransaction& transaction, bool
 
 // What makes a Python hold a locked set. Other packages stay.
 Solution locked_pip_changes(const LockedSet& set, const SitePackages& site);
+// The same with what follows from it, such as the removal of old CUDA wheels.
+PipOutcome locked_pip_outcome(const LockedSet& set, const PipTransaction& transaction,
+                              const SitePackages& site, const User& user, const Facts& facts);
 // What installs `packages` from `folder`: wheels first, then what has to be built.
 std::vector<Strings> locked_pip_arguments(const PipTransaction& transaction,
                                           const std::vector<LockedPackage>& packages,

@@ -4,228 +4,270 @@
 
 #include <nlohmann/json.hpp>
 
-#include "host/system.hpp"
-#include "resources/conda/conda_tool.hpp"
-
 namespace provision::resources {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::string_view k_constraints = "pip-constraints.txt";
-constexpr std::string_view k_hashes = "pip-hashes.txt";
-
-std::optional<Version> python_version(const std::string& text) {
-  try {
-    return Version::parse(Scheme::pep440, text);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 Solution removals_of(const PipTransaction& transaction, const SitePackages& site) {
   Solution solution;
   for (const auto& text : transaction.requirements) {
     const PipRequirement requirement = PipRequirement::parse(text);
-    if (site.meets(requirement)) {
-      solution.changes.push_back({requirement.name(), site.version_of(requirement.name())});
+    if (!site.meets(requirement)) {
+      continue;
     }
+    if (site.is_from_conda(requirement.name())) {
+      throw Error(
+          fmt::format("conda installed {}, and pip is asked to remove it", requirement.name()),
+          "remove it with conda");
+    }
+    solution.changes.push_back({requirement.name(), site.version_of(requirement.name())});
   }
   return solution;
 }
 
-Strings source_arguments(const PipTransaction& transaction, Workbench& bench) {
-  Strings arguments = transaction.options;
-  const auto is_in_reach = [&](const std::string& address) {
-    return !bench.network().offline || address.starts_with("file:");
-  };
-  const std::string index = bench.reach(transaction.index.empty() ? k_pypi : transaction.index);
-  if (!is_in_reach(index)) {
-    arguments.emplace_back("--no-index");
-  } else if (index != k_pypi || !transaction.index.empty()) {
-    append(arguments, {"--index-url", index});
-  }
-  for (const auto& [flag, places] : {std::pair{"--extra-index-url", &transaction.extra_indexes},
-                                     std::pair{"--find-links", &transaction.find_links}}) {
-    for (const auto& place : *places) {
-      if (const std::string address = bench.reach(place); is_in_reach(address)) {
-        append(arguments, {flag, address});
-      }
+// pip's own account of a conflict, without the progress above it and the general advice below.
+Strings causes_of_conflict(const CommandResult& result) {
+  Strings causes;
+  bool is_inside = false;
+  for (const auto& line : split_lines(result.out + "\n" + result.err)) {
+    if (is_inside && line.starts_with(' ')) {
+      causes.emplace_back(trim(line));
+    } else {
+      is_inside = line.starts_with("The conflict is caused by");
     }
   }
-  return arguments;
+  return causes;
 }
 
-// pip takes hashes only from a file.
-std::string hashed_requirements(const PipTransaction& transaction) {
-  std::string text;
-  for (const auto& requirement : transaction.requirements) {
-    text += requirement;
-    const auto found = transaction.hashes.find(PipRequirement::parse(requirement).name());
-    for (const auto& hash : found != transaction.hashes.end() ? found->second : Strings{}) {
-      text += " --hash=sha256:" + Sha256::parse(hash).hex();
-    }
-    text += "\n";
-  }
-  return text;
-}
+class PipQuestion {
+ public:
+  PipQuestion(PipTransaction transaction, const SitePackages& site, const User& user,
+              const Services& services, Foresight foresight)
+      : m_transaction(std::move(transaction)),
+        m_site(site),
+        m_user(user),
+        m_services(services),
+        m_foresight(std::move(foresight)) {}
 
-Solution read_report(const Json& report, const SitePackages& site, const Services& services,
-                     Sizes sizes) {
-  Solution solution{.is_prebuilt = true};
-  for (const auto& item : report.at("install")) {
-    const std::string name =
-        normalize_python_name(item.at("metadata").at("name").get<std::string>());
-    PackageChange change{name, site.version_of(name), item.at("metadata").at("version")};
-    change.lowers = is_downgrade(Scheme::pep440, change.from, change.to);
-    solution.changes.push_back(change);
-    // The report gives no sizes. A server that only pip's own settings reach leaves them unknown.
-    const std::string url = item.at("download_info").at("url");
-    solution.is_prebuilt = solution.is_prebuilt && url.ends_with(".whl");
-    Problems unknown;
-    unknown.attempt({}, [&] {
-      solution.download_bytes += sizes == Sizes::asked && url.starts_with("http")
-                                     ? services.downloader.size_of(url).value_or(0)
-                                     : 0;
-    });
-  }
-  return solution;
-}
-
-}  // namespace
-
-void require_no_clash_with_conda(const PipTransaction& transaction, const SitePackages& site) {
-  const auto held = site.installed_by_conda();
-  for (const auto& text : transaction.requirements) {
-    const PipRequirement requirement = PipRequirement::parse(text);
-    const auto found = held.find(requirement.name());
-    if (found != held.end() && requirement.marker().empty() &&
-        (transaction.absent || !site.meets(requirement))) {
-      throw Error(fmt::format("conda installed {} {}, and pip is asked {} {}", found->first,
-                              found->second, transaction.absent ? "to remove" : "for", text),
-                  "pip is held to what conda installed; ask conda_env for the change");
-    }
-  }
-}
-
-Strings pip_arguments(const PipTransaction& transaction, const Solution* solution,
-                      Workbench& bench) {
-  Strings arguments{transaction.python.str(), "-m", "pip"};
-  if (transaction.absent) {
-    append(arguments, {"uninstall", "--yes"});
-  } else {
-    arguments.emplace_back("install");
-    append(arguments, source_arguments(transaction, bench));
-    if (transaction.user_site) {
-      arguments.emplace_back("--user");
-    }
-    append(arguments, solution != nullptr ? Strings{"--no-deps"}
-                                          : Strings{"--constraint", fmt::format("{}/{}", k_scratch,
-                                                                                k_constraints)});
-    // With hashes every version is pinned, so the file comes to just the solution.
-    if (!transaction.hashes.empty()) {
-      append(arguments,
-             {"--require-hashes", "--requirement", fmt::format("{}/{}", k_scratch, k_hashes)});
-      return arguments;
-    }
-  }
-  if (solution == nullptr) {
-    append(arguments, transaction.requirements);
-    return arguments;
-  }
-  for (const auto& change : solution->changes) {
-    arguments.push_back(change.removes() ? change.name : change.name + "==" + change.to);
-  }
-  return arguments;
-}
-
-std::vector<Strings> forcing_pip_arguments(PipTransaction transaction, const Solution& solution,
-                                           Workbench& bench) {
-  std::vector<Strings> commands;
-  for (const bool removes : {false, true}) {
-    Solution part = solution;
-    std::erase_if(part.changes, [&](const auto& change) { return change.removes() != removes; });
-    transaction.absent = removes;
-    if (!part.changes.empty()) {
-      commands.push_back(pip_arguments(transaction, &part, bench));
-      append(commands.back(), removes ? Strings{} : Strings{"--force-reinstall"});
-    }
-  }
-  return commands;
-}
-
-Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
-                    const User& user, Workbench& bench) {
-  std::string constraints;
-  for (const auto& [name, version] : site.installed_by_conda()) {
-    constraints += python_version(version) ? fmt::format("{}=={}\n", name, version) : "";
-  }
-  bench.put(user, k_constraints, constraints + join(transaction.constraints, "\n"));
-  if (!transaction.hashes.empty()) {
-    bench.put(user, k_hashes, hashed_requirements(transaction));
-  }
-  Command command{std::move(arguments),
-                  {{"PIP_CACHE_DIR", bench.cache(user, "pip").str()},
-                   {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
-                   {"PIP_NO_INPUT", "1"},
-                   {"PIP_NO_WARN_SCRIPT_LOCATION", "0"},
-                   {"PIP_ROOT_USER_ACTION", "ignore"},
-                   {"PIP_REQUIRE_VIRTUALENV", "0"},
-                   {"PYTHONUNBUFFERED", "1"}},
-                  {"PIP_TARGET", "PIP_PREFIX", "PYTHONUSERBASE", "PYTHONNOUSERSITE"},
-                  std::nullopt,
-                  std::chrono::hours(4)};
-  if (transaction.python.is_windows()) {
-    // Before 3.8, conda's Python finds the DLLs for TLS only by the Path.
-    const Command current = bench.launch({}, user).command;
-    const auto path = current.environment.find("Path");
-    command.environment["Path"] =
-        (prefix_of(transaction.python) / "Library/bin").str() + ";" +
-        (path != current.environment.end() ? path->second
-                                           : host::environment_variable("PATH").value_or(""));
-    command.environment["PYTHONIOENCODING"] = "utf-8";
-  }
-  if (!transaction.user_site) {
-    // Otherwise what is in ~/.local would pass for installed.
-    command.environment["PYTHONNOUSERSITE"] = "1";
-    command.environment["PIP_USER"] = "0";
-  }
-  return bench.as_tool(command, user);
-}
-
-std::optional<Solution> solve_pip(const PipTransaction& transaction, const SitePackages& site,
-                                  const User& user, const Services& services, Sizes sizes) {
-  require_no_clash_with_conda(transaction, site);
-  std::optional<Solution> solution;
-  if (transaction.absent) {
-    solution = removals_of(transaction, site);
-  } else {
-    Strings arguments = pip_arguments(transaction, nullptr, services.bench);
-    services.bench.put(user, "pip-report.json", "");  // So that it is private.
-    append(arguments, {"--dry-run", "--report", fmt::format("{}/pip-report.json", k_scratch)});
-    services.events(Notice{"solving with pip"});
-    const CommandResult result =
-        services.bench.probe(pip_command(arguments, transaction, site, user, services.bench), user);
-    services.events(Trace{result.out + result.err});
+  // Unset for an old pip.
+  std::optional<PipOutcome> ask(const Strings& bounds) {
+    const CommandResult result = m_services.bench.probe(command_for(bounds), m_user);
+    m_services.events(Trace{result.out + result.err});
     if (contains(result.err, "no such option: --dry-run")) {
       return std::nullopt;
     }
     if (!result.ok()) {
-      throw failure_of("pip found no way to do this: it", result,
-                       "check the names and versions; pip is held to what conda installed");
+      throw_failure(result);
     }
+    Workbench& bench = m_services.bench;
     const host::Files scratch =
-        host::Files(services.bench.on_this_machine(services.bench.scratch(user))).as(user);
+        host::Files(bench.on_this_machine(bench.scratch(m_user))).as(m_user);
     try {
-      solution = read_report(Json::parse(scratch.read(Path("/pip-report.json")).value_or("")), site,
-                             services, sizes);
+      PipOutcome outcome =
+          read_report(Json::parse(scratch.read(Path("/pip-report.json")).value_or("")));
+      add_consequences(outcome, m_transaction, m_site, m_user, m_services.machine.facts);
+      return outcome;
     } catch (const Json::exception& error) {
       throw Error(std::string("cannot read pip's report: ") + error.what(),
                   "update pip to a current release");
     }
   }
-  std::ranges::sort(solution->changes, {}, &PackageChange::name);
-  return solution;
+
+  // For bounds that are kept if they can be.
+  std::optional<PipOutcome> try_to_ask(const Strings& bounds) {
+    try {
+      return ask(bounds);
+    } catch (const Error&) {
+      if (host::interrupted()) {
+        throw;
+      }
+      return std::nullopt;
+    }
+  }
+
+  // The report gives no sizes. A server that only pip's own settings reach leaves them unknown.
+  void add_sizes(PipOutcome& outcome) const {
+    Problems unknown;
+    for (const auto& change : outcome.solution.changes) {
+      const std::string url = change.removes() ? "" : m_urls.at(change.name + "==" + change.to);
+      unknown.attempt({}, [&] {
+        outcome.solution.download_bytes +=
+            url.starts_with("http") ? m_services.downloader.size_of(url).value_or(0) : 0;
+      });
+    }
+  }
+
+ private:
+  [[nodiscard]] Command command_for(const Strings& bounds) const {
+    Workbench& bench = m_services.bench;
+    PipTransaction asked = m_transaction;
+    asked.python = m_foresight.python.value_or(asked.python);
+    append(asked.constraints, bounds);
+    // As requirements, the earlier steps' packages bring their own bounds into the solve. One that
+    // is not there yet must not be looked for on this step's index.
+    for (const auto& text : asked.hashes.empty() ? m_transaction.earlier_pins : Strings{}) {
+      if (m_site.meets(PipRequirement::parse(text))) {
+        asked.requirements.push_back(text);
+      }
+    }
+    Strings arguments = pip_arguments(asked, nullptr, bench);
+    bench.put(m_user, "pip-report.json", "");  // So that it is private.
+    append(arguments, {"--dry-run", "--report", fmt::format("{}/pip-report.json", k_scratch)});
+    Command command = pip_command(arguments, asked, m_site, m_user, bench);
+    if (const auto folder = write_planned_packages()) {
+      std::erase(command.unset, "PYTHONPATH");
+      command.environment["PYTHONPATH"] = folder->str();
+    }
+    return command;
+  }
+
+  // pip takes metadata at the front of Python's path for what is installed.
+  [[nodiscard]] std::optional<Path> write_planned_packages() const {
+    const host::FileView& disk = m_services.machine.files(m_user);
+    std::map<std::string, std::string> files;
+    const auto path_of = [](const std::string& name, const std::string& version) {
+      return fmt::format("{}-{}.dist-info/METADATA", replace_all(name, "-", "_"), version);
+    };
+    for (const auto& [name, version] : m_site.versions()) {
+      if (m_foresight.python || !disk.inspect(m_site.folder_of(name).value_or(Path())).exists()) {
+        files[path_of(name, version)] = m_site.metadata_of(name);
+      }
+    }
+    for (const auto& [name, version] : m_foresight.conda_packages) {
+      if (!m_site.folder_of(name)) {
+        files[path_of(name, version)] = wheel_metadata(name, version, {}, {});
+      }
+    }
+    std::erase_if(files, [](const auto& each) { return each.second.empty(); });
+    if (files.empty()) {
+      return std::nullopt;
+    }
+    const std::string folder =
+        "pip-planned-" +
+        Sha256::of(Json(files).dump(-1, ' ', false, Json::error_handler_t::replace))
+            .hex()
+            .substr(0, 16);
+    for (const auto& [path, text] : files) {
+      m_services.bench.put(m_user, fmt::format("{}/{}", folder, path), text);
+    }
+    return m_services.bench.scratch(m_user) / folder;
+  }
+
+  [[noreturn]] void throw_failure(const CommandResult& result) const {
+    const Strings causes = causes_of_conflict(result);
+    if (causes.empty()) {
+      throw failure_of("pip found no way to do this: it", result,
+                       "check the names and versions; pip is held to what conda installed");
+    }
+    const Problem problem{"pip found no way to do this: the packages' pins clash",
+                          "change one of those pins. A constraint comes from another pip resource "
+                          "of this environment, or from what conda installed",
+                          {},
+                          causes};
+    if (is_certain(result, causes)) {
+      throw PinClash(problem);
+    }
+    throw Error(problem);
+  }
+
+  // pip also reports as a conflict a package that is not to be had yet.
+  [[nodiscard]] bool is_certain(const CommandResult& result, const Strings& causes) const {
+    const auto is_met = [&](const std::string& pin) {
+      return m_site.meets(PipRequirement::parse(pin)) || contains(pin, ";");
+    };
+    const auto is_about_to_change = [&](const auto& package) {
+      return m_site.is_from_conda(package.first) &&
+             contains(join(causes, "\n"), "(constraint) " + package.first + "=");
+    };
+    return !contains(result.out + result.err, "have no matching distributions") &&
+           std::ranges::all_of(m_transaction.earlier_pins, is_met) &&
+           std::ranges::none_of(m_foresight.conda_packages, is_about_to_change);
+  }
+
+  PipOutcome read_report(const Json& report) {
+    PipOutcome outcome{{.is_prebuilt = true}};
+    for (const auto& item : report.at("install")) {
+      const Json& metadata = item.at("metadata");
+      const std::string name = normalize_python_name(metadata.at("name").get<std::string>());
+      PackageChange change{name, m_site.version_of(name), metadata.at("version")};
+      change.lowers = is_downgrade(Scheme::pep440, change.from, change.to);
+      const std::string url = item.at("download_info").at("url");
+      m_urls[name + "==" + change.to] = url;
+      outcome.solution.is_prebuilt = outcome.solution.is_prebuilt && url.ends_with(".whl");
+      outcome.metadata[name] =
+          wheel_metadata(name, change.to, metadata.value("requires_dist", Strings{}),
+                         metadata.value("provides_extra", Strings{}));
+      outcome.solution.changes.push_back(change);
+    }
+    return outcome;
+  }
+
+  PipTransaction m_transaction;
+  const SitePackages& m_site;
+  const User& m_user;
+  const Services& m_services;
+  Foresight m_foresight;
+  std::map<std::string, std::string> m_urls;
+};
+
+}  // namespace
+
+std::optional<PipOutcome> ask_pip(const PipTransaction& transaction, const SitePackages& site,
+                                  const User& user, const Services& services, Sizes sizes,
+                                  const Foresight& foresight) {
+  if (transaction.absent) {
+    PipOutcome outcome{removals_of(transaction, site)};
+    add_consequences(outcome, transaction, site, user, services.machine.facts);
+    return outcome;
+  }
+  services.events(Notice{"solving with pip"});
+  PipQuestion question(transaction, site, user, services, foresight);
+  Strings bounds;
+  for (const auto& text : transaction.later_pins) {
+    if (const auto pin = PipRequirement::parse(text); !pin.specifiers().empty()) {
+      bounds.push_back(as_constraint(pin));
+    }
+  }
+  // This step's index may lack a version that a later step pins. That step then judges both.
+  std::optional<PipOutcome> outcome = bounds.empty() ? std::nullopt : question.try_to_ask(bounds);
+  if (!outcome) {
+    bounds.clear();
+    outcome = question.ask(bounds);
+  }
+  if (outcome && !outcome->broken.empty()) {
+    for (const auto& unmet : outcome->broken) {
+      bounds.push_back(unmet.requirement.name() + join(unmet.requirement.specifiers(), ","));
+    }
+    if (auto gentle = question.try_to_ask(bounds); gentle && gentle->broken.empty()) {
+      outcome = std::move(gentle);
+    }
+  }
+  if (outcome && sizes == Sizes::asked) {
+    question.add_sizes(*outcome);
+  }
+  return outcome;
+}
+
+std::optional<Solution> solve_pip(const PipTransaction& transaction, const SitePackages& site,
+                                  const User& user, const Services& services, Sizes sizes) {
+  const auto outcome = ask_pip(transaction, site, user, services, sizes);
+  if (!outcome) {
+    return std::nullopt;
+  }
+  Strings surprises;
+  for (const auto& unmet : outcome->broken) {
+    if (!includes(transaction.breaks, unmet.dependant)) {
+      surprises.push_back(unmet.str());
+    }
+  }
+  if (!surprises.empty()) {
+    throw Error(Problem{"the step would break a package, which the plan did not show",
+                        "run this again, and read the new plan",
+                        {},
+                        surprises});
+  }
+  return outcome->solution;
 }
 
 }  // namespace provision::resources

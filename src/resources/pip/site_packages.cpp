@@ -1,7 +1,5 @@
 #include "resources/pip/site_packages.hpp"
 
-#include <set>
-
 #include "resources/conda/conda_tool.hpp"
 
 namespace provision::resources {
@@ -9,17 +7,29 @@ namespace {
 
 constexpr size_t k_largest_header = size_t{128} << 10U;
 
-Strings header_values(const std::string& metadata, std::string_view field) {
+Strings header_values(std::string_view metadata, std::string_view field) {
   Strings values;
-  for (const auto& line : split_lines(metadata)) {
-    if (line.empty()) {
+  while (!metadata.empty()) {
+    const std::string_view line = metadata.substr(0, metadata.find('\n'));
+    if (line.empty() || line == "\r") {
       break;
     }
     if (line.starts_with(field)) {
       values.emplace_back(trim(line.substr(field.size())));
     }
+    metadata.remove_prefix(std::min(line.size() + 1, metadata.size()));
   }
   return values;
+}
+
+// "name @ ADDRESS ; MARKER" takes whatever version is installed.
+std::string without_address(const std::string& requirement) {
+  const size_t at = requirement.find('@');
+  if (at == std::string::npos || at > requirement.find(';')) {
+    return requirement;
+  }
+  return requirement.substr(0, at) +
+         requirement.substr(std::min(requirement.find(" ;", at), requirement.size()));
 }
 
 }  // namespace
@@ -28,9 +38,15 @@ bool is_python_metadata(std::string_view name) {
   return name.ends_with(".dist-info") || name.ends_with(".egg-info");
 }
 
+bool is_python_version(const std::string& text) {
+  Problems problems;
+  problems.attempt({}, [&] { Version::parse(Scheme::pep440, text); });
+  return problems.size() == 0;
+}
+
 SitePackages::SitePackages(const host::FileView& files, const PipTransaction& transaction,
                            const User& user)
-    : m_files(files) {
+    : m_files(files), m_python(transaction.python) {
   if (transaction.python.is_windows()) {
     read_windows_layout(transaction, user);
     return;
@@ -49,6 +65,12 @@ SitePackages::SitePackages(const host::FileView& files, const PipTransaction& tr
                  ? name
                  : python;
   }
+  // A free-threaded build has lib/python3.14t, also where its program is python3.14.
+  if (!python.ends_with('t') && (real.name() == python + "t" ||
+                                 (files.inspect(base / "lib" / (python + "t") / "os.py").exists() &&
+                                  !files.inspect(base / "lib" / python / "os.py").exists()))) {
+    python += 't';
+  }
   const auto read_prefix = [&](const Path& top) {
     for (const char* lib : {"local/lib", "local/lib64", "lib", "lib64"}) {
       read_folder(top / lib / python / "site-packages");
@@ -65,8 +87,14 @@ SitePackages::SitePackages(const host::FileView& files, const PipTransaction& tr
     read_prefix(base);
   }
   m_destination = (transaction.user_site ? user.home / ".local" : prefix) / "lib";
+  m_site_folder = m_destination / python / "site-packages";
   m_externally_managed =
       !venv && files.inspect(base / "lib" / python / "EXTERNALLY-MANAGED").exists();
+}
+
+SitePackages::SitePackages(const host::FileView& files, const Path& folder)
+    : m_files(files), m_destination(folder), m_site_folder(folder) {
+  read_folder(folder);
 }
 
 void SitePackages::read_windows_layout(const PipTransaction& transaction, const User& user) {
@@ -86,6 +114,7 @@ void SitePackages::read_windows_layout(const PipTransaction& transaction, const 
     }
     read_folder(m_destination);
   }
+  m_site_folder = transaction.user_site ? m_destination : prefix / "Lib/site-packages";
   read_folder(prefix / "Lib/site-packages");
   if (contains(venv, "include-system-site-packages = true")) {
     read_folder(base / "Lib/site-packages");
@@ -138,76 +167,80 @@ bool SitePackages::meets(const PipRequirement& requirement) const {
   }
 }
 
-Needed SitePackages::needed_by(std::vector<PipRequirement> requirements,
-                               const Applies& applies) const {
-  Strings missing;
-  std::set<std::string> installed;
-  std::set<std::string> seen;
+std::string SitePackages::metadata_of(const std::string& name) const {
+  const auto folder = folder_of(name);
+  return folder ? m_files.read_start(*folder / "METADATA", k_largest_header).value_or("") : "";
+}
+
+const std::vector<PipRequirement>& SitePackages::requirements_of(const std::string& name) const {
+  const auto [found, is_new] = m_requirements.try_emplace(name);
+  std::vector<PipRequirement>& requirements = found->second;
   Problems unreadable;
-  for (size_t i = 0; i < requirements.size(); ++i) {
-    const PipRequirement parent = requirements[i];
-    const auto found = m_distributions.find(parent.name());
-    if (found == m_distributions.end() ||
-        !seen.insert(parent.name() + join(parent.extras(), ",")).second) {
-      continue;
-    }
-    installed.insert(parent.name());
-    const std::string metadata =
-        m_files.read_start(found->second.folder / "METADATA", k_largest_header).value_or("");
-    for (const auto& text : header_values(metadata, "Requires-Dist:")) {
-      unreadable.attempt({}, [&] {
-        const PipRequirement needed = PipRequirement::parse(text);
-        if (!applies(needed, parent.extras())) {
-          return;
-        }
-        if (m_distributions.contains(needed.name())) {
-          requirements.push_back(needed);
-        } else if (!includes(missing, needed.name())) {
-          missing.push_back(needed.name());
-        }
-      });
-    }
+  for (const auto& text : is_new ? header_values(metadata_of(name), "Requires-Dist:") : Strings{}) {
+    unreadable.attempt(
+        {}, [&] { requirements.push_back(PipRequirement::parse(without_address(text))); });
   }
-  return {{installed.begin(), installed.end()}, missing};
+  return requirements;
+}
+
+std::optional<std::string> SitePackages::installer_of(const std::string& name) const {
+  const auto folder = folder_of(name);
+  const auto text = folder ? m_files.read(*folder / "INSTALLER") : std::nullopt;
+  return text ? std::optional<std::string>(trim(*text)) : std::nullopt;
+}
+
+bool SitePackages::is_from_conda(const std::string& name) const {
+  // pip always signs its work; conda's builds sign theirs, or in old formats do not sign at all.
+  const auto installer = installer_of(name);
+  return installer ? *installer == "conda"
+                   : m_distributions.contains(name) &&
+                         m_files.inspect(m_destination.parent() / "conda-meta").exists();
+}
+
+bool SitePackages::is_from_a_source(const std::string& name) const {
+  const auto folder = folder_of(name);
+  return folder && m_files.inspect(*folder / "direct_url.json").exists() && !is_from_conda(name);
 }
 
 bool SitePackages::is_from_an_index(const std::string& name) const {
-  const auto folder = folder_of(name);
-  return folder && trim(m_files.read(*folder / "INSTALLER").value_or("")) == "pip" &&
-         !m_files.inspect(*folder / "direct_url.json").exists();
+  const auto installer = installer_of(name);
+  return (installer == "pip" || installer == "uv") && !is_from_a_source(name);
 }
 
 Strings SitePackages::dependencies_of(const std::string& name, bool with_extras) const {
-  const auto folder = folder_of(name);
-  const auto metadata =
-      folder ? m_files.read_start(*folder / "METADATA", k_largest_header) : std::nullopt;
   Strings names;
-  Problems unreadable;
-  for (const auto& text : header_values(metadata.value_or(""), "Requires-Dist:")) {
-    unreadable.attempt({}, [&] {
-      const PipRequirement needed = PipRequirement::parse(text);
-      if (with_extras || !contains(needed.marker(), "extra")) {
-        names.push_back(needed.name());
-      }
-    });
+  for (const auto& needed : requirements_of(name)) {
+    if (with_extras || !contains(needed.marker(), "extra")) {
+      names.push_back(needed.name());
+    }
   }
   return names;
 }
 
-std::vector<Path> SitePackages::files_of(const std::string& name) const {
+std::vector<RecordedFile> SitePackages::record_of(const std::string& name) const {
   const auto folder = folder_of(name);
   if (!folder || !folder->name().ends_with(".dist-info")) {
     return {};
   }
-  std::vector<Path> paths;
+  std::vector<RecordedFile> record;
   for (const auto& line : split_lines(m_files.read(*folder / "RECORD").value_or(""))) {
     // CSV: the path, in quotes if it has commas, then a hash and a size.
-    const std::string path = line.starts_with('"')
-                                 ? replace_all(line.substr(1, line.rfind('"') - 1), "\"\"", "\"")
-                                 : line.substr(0, line.find(','));
+    const bool is_quoted = line.starts_with('"');
+    const size_t end = std::min(line.find(',', is_quoted ? line.rfind('"') : 0), line.size());
+    std::string path =
+        is_quoted ? replace_all(line.substr(1, end - 2), "\"\"", "\"") : line.substr(0, end);
+    const size_t start = std::min(end + 1, line.size());
     if (!path.empty() && path.find('\0') == std::string::npos) {
-      paths.push_back(folder->parent() / path);
+      record.push_back({std::move(path), line.substr(start, line.find(',', start) - start)});
     }
+  }
+  return record;
+}
+
+std::vector<Path> SitePackages::files_of(const std::string& name) const {
+  std::vector<Path> paths;
+  for (const auto& file : record_of(name)) {
+    paths.push_back(m_distributions.at(name).folder.parent() / file.path);
   }
   return paths;
 }
@@ -223,10 +256,7 @@ std::map<std::string, std::string> SitePackages::versions() const {
 std::map<std::string, std::string> SitePackages::installed_by_conda() const {
   std::map<std::string, std::string> versions;
   for (const auto& [name, distribution] : m_distributions) {
-    // pip always signs its work; conda's builds sign theirs, or in old formats do not sign at all.
-    const auto installer = m_files.read(distribution.folder / "INSTALLER");
-    const bool in_conda = m_files.inspect(m_destination.parent() / "conda-meta").exists();
-    if (installer ? trim(*installer) == "conda" : in_conda) {
+    if (is_from_conda(name)) {
       versions[name] = distribution.version;
     }
   }
