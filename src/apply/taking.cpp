@@ -22,12 +22,7 @@ using apply::perform;
 
 void perform(const RunCommand& run, const Job& job) {
   if (job.step.kind == "service") {
-    const auto [name, on] = resources::switch_of(run.command.arguments);
-    announce({{.subject = Effect::Subject::service,
-               .name = name,
-               .before = on ? "" : Effect::k_on,
-               .after = on ? Effect::k_on : ""}},
-             job);
+    announce(resources::effects_of_systemctl(run.command.arguments), job);
   }
   if (run.is_apt) {
     run_apt(run.command.arguments, job);
