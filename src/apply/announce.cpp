@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/blocks.hpp"
+#include "base/limits.hpp"
 #include "base/redact.hpp"
 #include "resources/packages/package_goal.hpp"
 #include "resources/windows/registry_environment.hpp"
@@ -14,6 +15,8 @@ namespace {
 using namespace resources;
 using Subject = Effect::Subject;
 
+constexpr uint64_t k_edited = limits::k_edited_size.most;  // No larger file has blocks.
+
 std::string state_if(bool on) {
   return on ? Effect::k_on : "";
 }
@@ -22,48 +25,67 @@ bool is_secret(const std::optional<std::string>& text) {
   return text && holds_secret(*text);
 }
 
-std::optional<std::string> small_text(const host::Files& files, const Path& path) {
-  constexpr uint64_t k_largest = uint64_t{1} << 20U;
+std::optional<std::string> small_text(const host::Files& files, const Path& path,
+                                      uint64_t largest = uint64_t{1} << 20U) {
   const FileState state = files.inspect(path);
-  return state.type == FileType::regular && state.size <= k_largest ? files.read(path)
-                                                                    : std::nullopt;
+  return state.type == FileType::regular && state.size <= largest ? files.read(path) : std::nullopt;
 }
 
 // The first of `effects` is that on their file.
 void add_blocks(Effects& effects, const std::vector<Block>& blocks, const std::string& old_text,
                 const std::string& new_text, const Job& job) {
+  const BlockFile old_file(old_text);
+  const BlockFile new_file(new_text);
   for (const auto& block : blocks) {
-    const auto former = content_of(old_text, block);
-    const auto wanted = content_of(new_text, block);
-    if (former == wanted) {
+    const Block absent{.name = block.name, .comment = block.comment};
+    const Block former = old_file.find(block).value_or(absent);
+    const Block wanted = new_file.find(block).value_or(absent);
+    if (former.content == wanted.content && former.comment == wanted.comment) {
       continue;
     }
-    if (former) {
-      job.journal.back_up(*former);
+    if (former.content) {
+      job.journal.back_up(*former.content);
     }
     effects.push_back({.subject = Subject::block,
                        .place = effects.front().place,
                        .name = block.name,
-                       .before = state_of(former),
-                       .after = state_of(wanted),
-                       .detail = block.comment,
+                       .before = state_of(former.content),
+                       .after = state_of(wanted.content),
+                       .detail = former.comment,
                        .secret = effects.front().secret});
   }
 }
 
+// What a file or folder of that type will have, once it is given `permissions`.
+std::string expected_permissions(FileType type, const FileState& old,
+                                 const Permissions& permissions, const User& user) {
+  FileState state = old.type == type
+                        ? old
+                        : FileState{type, type == FileType::regular ? k_file_mode : k_folder_mode,
+                                    user.uid, user.gid};
+  state.mode = permissions.mode.value_or(state.mode);
+  state.uid = permissions.uid.value_or(state.uid);
+  state.gid = permissions.gid.value_or(state.gid);
+  state.extended = permissions.extended ? permissions.extended : state.extended;
+  return permissions_text(state);
+}
+
 // A file that is taken back whole takes its blocks along, and the ledger must hear of those.
 void add_changed_blocks(Effects& effects, const std::optional<std::string>& text, const Job& job) {
-  const auto old = small_text(job.files, effects.front().place);
-  std::vector<Block> blocks = blocks_in(old.value_or(""));
-  for (const auto& block : blocks_in(text.value_or(""))) {
-    if (std::ranges::count(blocks, block.name, &Block::name) == 0) {
-      blocks.push_back(block);
-    }
+  const auto old = small_text(job.files, effects.front().place, k_edited);
+  std::vector<Block> blocks;
+  std::set<std::string> names;
+  for (const auto& each : {old, text}) {
+    std::ranges::copy_if(blocks_in(each.value_or("")), std::back_inserter(blocks),
+                         [&](const Block& block) { return names.insert(block.name).second; });
   }
   Problems stray_markers;
   stray_markers.attempt({}, [&] {
+    const BlockFile old_file(old.value_or(""));
+    const BlockFile new_file(text.value_or(""));
     std::erase_if(blocks, [&](const Block& block) {
-      return content_of(old.value_or(""), block) == content_of(text.value_or(""), block);
+      return old_file.find(block).value_or(block).content ==
+             new_file.find(block).value_or(block).content;
     });
     effects.front().in_part = old && text && !blocks.empty() &&
                               without_blocks(*old, blocks) == without_blocks(*text, blocks);
@@ -91,11 +113,17 @@ void announce(Effects effects, const Job& job) {
   }
 }
 
-Effect effect_on(const Path& path, const std::string& after, const Job& job) {
+Effect effect_on(const Path& path, const std::string& after, const Job& job,
+                 const Permissions& permissions) {
   Effect effect{.place = job.files.resolve(path.parent()) / path.name(),
                 .before = digest_of(job.files, path),
                 .after = after,
-                .old = job.files.inspect(path)};
+                .old = full_state_of(job.files, path)};
+  if (!path.is_windows() && (after == k_folder_digest || hash_in(after))) {
+    effect.detail =
+        expected_permissions(after == k_folder_digest ? FileType::directory : FileType::regular,
+                             effect.old, permissions, job.step.user);
+  }
   if (const auto hash = hash_in(effect.before);
       hash && effect.before != after && job.step.kind != k_repair) {
     job.journal.back_up(job.files, path, *hash);
@@ -103,17 +131,37 @@ Effect effect_on(const Path& path, const std::string& after, const Job& job) {
   return effect;
 }
 
-void announce_write(const Path& path, const WriteFile& write, const std::string& after,
-                    const std::optional<std::string>& text, const Job& job) {
-  Effects effects{effect_on(path, after, job)};
-  effects.front().secret = is_secret(text) || is_secret(small_text(job.files, path));
+void confirm_permissions(const Effects& effects, const Job& job) {
+  Effects corrections;
+  for (const auto& effect : effects) {
+    const FileState state =
+        effect.detail.empty() ? FileState{} : full_state_of(job.files, effect.place);
+    const FileType type = effect.after == k_folder_digest ? FileType::directory : FileType::regular;
+    if (state.type == type && permissions_text(state) != effect.detail) {
+      corrections.push_back({.place = effect.place,
+                             .before = effect.after,
+                             .after = effect.after,
+                             .detail = permissions_text(state),
+                             .old = state,
+                             .in_part = effect.in_part});
+    }
+  }
+  announce(corrections, job);
+}
+
+Effect announce_write(const Path& path, const WriteFile& write, const std::string& after,
+                      const std::optional<std::string>& text, const Job& job) {
+  Effects effects{effect_on(path, after, job, job.machine.permissions(write.attributes))};
+  effects.front().secret =
+      write.is_private || is_secret(text) || is_secret(small_text(job.files, path));
   if (const auto* edits = std::get_if<BlockEdits>(&write.content)) {
     effects.front().in_part = true;
     add_blocks(effects, edits->blocks, job.files.read(path).value_or(""), text.value_or(""), job);
   } else if (const auto* backup = std::get_if<Backup>(&write.content)) {
-    add_changed_blocks(effects, small_text(host::Files(), backup->file), job);
+    add_changed_blocks(effects, small_text(host::Files(), backup->file, k_edited), job);
   }
   announce(effects, job);
+  return effects.front();
 }
 
 void announce_removal(const Path& path, const Job& job) {

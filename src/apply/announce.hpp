@@ -9,10 +9,16 @@ namespace provision::apply {
 
 // A repair has none: it only completes or discards what another step announced.
 void announce(Effects effects, const Job& job);
-// With its backup made. `after` is the digest that the path will have.
-Effect effect_on(const Path& path, const std::string& after, const Job& job);
-void announce_write(const Path& path, const WriteFile& write, const std::string& after,
-                    const std::optional<std::string>& text, const Job& job);
+// With its backup made. `after` is the digest that the path will have, and `permissions` what it
+// will be given.
+Effect effect_on(const Path& path, const std::string& after, const Job& job,
+                 const Permissions& permissions = {});
+// Once the changes are made, records the permissions of those that did not get the expected ones,
+// as happens under a default ACL or on a file system without modes.
+void confirm_permissions(const Effects& effects, const Job& job);
+// Returns the effect on the file.
+Effect announce_write(const Path& path, const WriteFile& write, const std::string& after,
+                      const std::optional<std::string>& text, const Job& job);
 void announce_removal(const Path& path, const Job& job);
 void announce_edit(const EditVariable& edit, const Job& job);
 // Of a folder where a write is made that needs no taking back.

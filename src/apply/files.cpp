@@ -1,6 +1,7 @@
 #include "apply/files.hpp"
 
 #include "apply/announce.hpp"
+#include "base/limits.hpp"
 #include "base/quote.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
@@ -12,7 +13,7 @@ namespace {
 // Unset for a download, and where there is nothing to write.
 std::optional<std::string> text_of(const WriteFile& write, const Job& job) {
   if (const auto* edits = std::get_if<BlockEdits>(&write.content)) {
-    const auto current = job.files.read(write.path);
+    const auto current = resources::read_editable(job.files, write.path);
     if (!current && !edits->create) {
       throw Error(write.path.str() + " does not exist, and `create` is false",
                   "install what provides the file first, or remove `create: false`");
@@ -32,9 +33,36 @@ std::optional<std::pair<Path, Sha256>> source_of(const WriteFile& write, const J
   return backup != nullptr ? std::optional(std::pair{backup->file, backup->sha256}) : std::nullopt;
 }
 
-void will_change(const Path& path, const std::string& after, const Job& job) {
-  announce({effect_on(path, after, job)}, job);
+Effect will_change(const Path& path, const std::string& after, const Job& job,
+                   const Permissions& permissions = {}) {
+  Effect effect = effect_on(path, after, job, permissions);
+  announce({effect}, job);
   job.changed = true;
+  return effect;
+}
+
+Permissions permissions_of(const Attributes& attributes, const Job& job) {
+  Permissions permissions = job.machine.permissions(attributes);
+  permissions.extended = attributes.extended;
+  return permissions;
+}
+
+// The new content is kept too, so that a repair can finish a write that was cut short.
+std::unique_ptr<host::AtomicFile> begin_overwrite(const Path& path, const WriteFile& write,
+                                                  const std::optional<std::string>& text,
+                                                  const Job& job) {
+  const auto source = source_of(write, job);
+  const uint64_t size =
+      source ? host::Files().follow(source->first).size : text.value_or("").size();
+  if (text) {
+    job.journal.back_up(*text);
+  } else if (source && size <= limits::k_edited_size.most) {
+    job.journal.back_up(host::Files(), source->first, source->second);
+  }
+  auto file = job.files.begin_overwrite(path, size, permissions_of(write.attributes, job));
+  job.journal.note_cut_short();  // Should the step fail from here on, it needs that repair.
+  job.changed = true;
+  return file;
 }
 
 std::string digest_of(const ArchiveEntry& entry) {
@@ -59,19 +87,24 @@ std::shared_ptr<const fetch::Spool> take_spool(const Download& archive, const Jo
 }
 
 // One sync of the journal serves all of an archive's files.
-void announce_unpacking(const Unpack& unpack, const ArchiveIndex& index, const Job& job) {
+Effects announce_unpacking(const Unpack& unpack, const ArchiveIndex& index, const Job& job) {
   const auto entries = fetch::place(index, unpack.layout);
+  const Permissions owner = job.machine.permissions(unpack.attributes);
   Effects effects;
-  for (const auto& each : fetch::compare(entries, unpack.layout,
-                                         job.machine.permissions(unpack.attributes), job.files)) {
-    effects.push_back(effect_on(each.placed.path, digest_of(each.placed.entry), job));
+  const auto add = [&](const fetch::PlacedEntry& each) {
+    effects.push_back(
+        effect_on(each.path, digest_of(each.entry), job, {each.entry.mode, owner.uid, owner.gid}));
+  };
+  for (const auto& each : fetch::compare(entries, unpack.layout, owner, job.files)) {
+    add(each.placed);
   }
   for (const auto& each : entries) {
     if (includes(unpack.layout.ceded, each.path) && !job.files.inspect(each.path).exists()) {
-      effects.push_back(effect_on(each.path, digest_of(each.entry), job));
+      add(each);
     }
   }
   announce(effects, job);
+  return effects;
 }
 
 }  // namespace
@@ -103,17 +136,26 @@ void perform(const WriteFile& write, const Job& job) {
   }
   const Path path = job.files.resolve(write.path);
   const Sha256 hash = source ? source->second : Sha256::of(text.value_or(""));
-  const Permissions permissions = job.machine.permissions(write.attributes);
-  announce_write(path, write, resources::digest_of(hash), text, job);
-  const auto file = job.files.begin_write(path, permissions);
+  const Effect effect = announce_write(path, write, resources::digest_of(hash), text, job);
+  const auto* backup = std::get_if<Backup>(&write.content);
+  if (backup != nullptr && backup->other_name &&
+      resources::digest_of(job.files, *backup->other_name) == effect.after) {
+    job.changed = true;
+    job.files.make_hard_link(path, *backup->other_name);
+    confirm_permissions({effect}, job);
+    return;
+  }
+  const auto file = write.in_place && effect.old.is_hard_linked()
+                        ? begin_overwrite(path, write, text, job)
+                        : job.files.begin_write(path, permissions_of(write.attributes, job));
   if (source) {
     host::Files().stream(source->first, [&](std::string_view data) { file->write(data); });
   } else {
     file->write(text.value_or(""));
   }
-  const auto* backup = std::get_if<Backup>(&write.content);
   job.changed = true;
   file->commit(true, backup != nullptr ? std::optional(backup->modified) : std::nullopt);
+  confirm_permissions({effect}, job);
 }
 
 void perform(const MakeFolder& folder, const Job& job) {
@@ -121,9 +163,10 @@ void perform(const MakeFolder& folder, const Job& job) {
     perform(SetAttributes{folder.path, folder.attributes}, job);
     return;
   }
-  const Permissions permissions = job.machine.permissions(folder.attributes);
-  will_change(folder.path, resources::k_folder_digest, job);
+  const Permissions permissions = permissions_of(folder.attributes, job);
+  const Effect effect = will_change(folder.path, resources::k_folder_digest, job, permissions);
   job.files.make_folders(folder.path, permissions);
+  confirm_permissions({effect}, job);
 }
 
 void perform(const MakeLink& link, const Job& job) {
@@ -139,12 +182,20 @@ void perform(const MakeLink& link, const Job& job) {
 
 void perform(const SetAttributes& attributes, const Job& job) {
   const Path path = job.files.resolve(attributes.path);
-  const Permissions permissions = job.machine.permissions(attributes.attributes);
+  const Permissions permissions = permissions_of(attributes.attributes, job);
   const FileState state = job.files.inspect(path);
-  if (!permissions.met_by(state)) {
-    will_change(path, resources::digest_of(job.files, path), job);
+  if (permissions.met_by(state)) {
+    return;
+  }
+  const Effect effect = will_change(path, resources::digest_of(job.files, path), job, permissions);
+  if (attributes.on_a_copy) {
+    const auto copy = job.files.begin_write(path, permissions);
+    job.files.stream(path, [&](std::string_view data) { copy->write(data); });
+    copy->commit(true, state.modified);
+  } else {
     job.files.set_permissions(path, permissions);
   }
+  confirm_permissions({effect}, job);
 }
 
 void perform(const RemovePath& removal, const Job& job) {
@@ -175,18 +226,19 @@ void perform(const RecordArchive& record, const Job& job) {
 
 void perform(const Unpack& unpack, const Job& job) {
   const ArchiveIndex index = index_of(unpack.archive, job);
-  announce_unpacking(unpack, index, job);
+  Effects effects = announce_unpacking(unpack, index, job);
   fetch::unpack(
       job.downloader.cache().place_of(unpack.archive.sha256), index, unpack.layout,
       job.machine.permissions(unpack.attributes), job.files,
       [&](const Path& path) {
         // The others are the destination, and the folders above it.
         if (!job.journal.has_announced(path)) {
-          will_change(path, resources::k_folder_digest, job);
+          effects.push_back(will_change(path, resources::k_folder_digest, job));
         }
         job.changed = true;
       },
       take_spool(unpack.archive, job));
+  confirm_permissions(effects, job);
 }
 
 }  // namespace provision::apply

@@ -8,6 +8,7 @@
 #include "apply/variables.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
+#include "host/file_system.hpp"
 #include "resources/windows/variables.hpp"
 
 namespace provision::apply {
@@ -40,29 +41,94 @@ void fetch_all(const plan::Plan& plan, const fetch::Downloader& downloader) {
 
 // Open steps cannot tell an earlier step's work from someone else's when their turn comes, so what
 // they rely on is looked at now, before anything has run.
-void require_as_planned(const plan::Plan& plan, const resources::Machine& machine) {
-  std::set<Path> rewritten;  // With all below them.
-  std::set<Path> made;
-  for (const auto& step : plan.steps) {
+class Freshness {
+ public:
+  explicit Freshness(const resources::Services& services) : m_services(services) {}
+
+  // Takes the steps in their order.
+  void require(const Step& step) {
+    const host::FileView& files = m_services.machine.files(step.user);
     for (const auto& [path, digest] : step.relies_on) {
-      bool is_projected = made.contains(path);
-      for (Path above = path; !above.is_root(); above = above.parent()) {
-        is_projected = is_projected || rewritten.contains(above);
-      }
-      if (!is_projected && resources::digest_of(machine.files(step.user), path) != digest) {
+      if (!is_projected(path) && resources::digest_of(files, path) != digest) {
         throw changed_since_plan(path, step);
       }
     }
     for (const auto& operation : step.operations) {
-      if (const auto path = path_of(operation)) {
-        const host::FileView& files = machine.files(step.user);
-        const Path located = files.resolve(path->parent()) / path->name();
-        const bool follows = !std::holds_alternative<MakeLink>(operation) &&
-                             !std::holds_alternative<RemovePath>(operation);
-        (std::holds_alternative<MakeFolder>(operation) ? made : rewritten)
-            .insert({located, follows ? files.resolve(*path) : located});
+      const auto* removal = std::get_if<RemovePath>(&operation);
+      if (removal != nullptr && !removal->seen.empty() &&
+          removal->seen != resources::tree_stamp(files, removal->path)) {
+        throw changed_since_plan(removal->path, step);
+      }
+      if (const auto* unpack = std::get_if<Unpack>(&operation)) {
+        require_replacements_shown(*unpack, step, files);
+      }
+      add(operation, files);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_projected(const Path& path) const {
+    for (Path above = path; !above.is_root(); above = above.parent()) {
+      if (m_rewritten.contains(above)) {
+        return true;
       }
     }
+    return m_made.contains(path);
+  }
+
+  void add(const Operation& operation, const host::FileView& files) {
+    const auto path = path_of(operation);
+    if (!path || std::holds_alternative<SetAttributes>(operation)) {
+      return;
+    }
+    const Path located = files.resolve(path->parent()) / path->name();
+    const bool follows = !std::holds_alternative<MakeLink>(operation) &&
+                         !std::holds_alternative<RemovePath>(operation);
+    (std::holds_alternative<MakeFolder>(operation) ? m_made : m_rewritten)
+        .insert({located, follows ? files.resolve(*path) : located});
+  }
+
+  // The plan names each file that an archive will replace. Any other must have come since.
+  void require_replacements_shown(const Unpack& unpack, const Step& step,
+                                  const host::FileView& files) const {
+    const ArchiveLayout& layout = unpack.layout;
+    if (files.list(layout.destination).empty()) {
+      return;
+    }
+    std::set<Path> shown;
+    for (const auto& reliance : step.relies_on) {
+      shown.insert(reliance.path);
+    }
+    const auto index = m_services.state.archive_index(unpack.archive.sha256);
+    for (const auto& [path, entry] : fetch::place(index.value_or(ArchiveIndex{}), layout)) {
+      const FileState state = entry.type == FileType::directory ? FileState{} : files.inspect(path);
+      const bool is_kept =
+          includes(layout.ceded, path) ||
+          (layout.keep_newer && state.type == FileType::regular && state.modified > entry.modified);
+      if (!state.exists() || is_kept) {
+        continue;
+      }
+      const Path located = files.resolve(path.parent()) / path.name();
+      if (shown.contains(located) || is_projected(located) || is_projected(path)) {
+        continue;
+      }
+      if (state.type != entry.type || state.link_target != entry.link_target ||
+          (state.type == FileType::regular && files.hash(path) != entry.sha256)) {
+        throw changed_since_plan(path, step);
+      }
+    }
+  }
+
+  const resources::Services& m_services;
+  std::set<Path> m_rewritten;  // With all below them.
+  std::set<Path> m_made;
+};
+
+void record_tree(const resources::Services& services) {
+  if (services.machine.is_tree()) {
+    host::fix_creation_stamp(services.machine.root);
+    host::fix_creation_stamp(services.machine.root / "etc");
+    write_state_file(services.state.tree_file(), services.state.tree_identity());
   }
 }
 
@@ -166,8 +232,12 @@ Spools prepare(const plan::Plan& plan, const resources::Services& services,
   if (changes_packages) {
     wait_for_package_manager(services, lock_timeout);
   }
-  require_as_planned(plan, services.machine);
+  Freshness freshness(services);
+  for (const auto& step : plan.steps) {
+    freshness.require(step);
+  }
   require_variables_as_planned(plan, services.machine);
+  record_tree(services);
   return spools;
 }
 

@@ -20,11 +20,20 @@ FileState file_state_of(const Json& json) {
   if (type == k_types.end()) {
     throw Error("an unknown type of file");
   }
-  return {.type = static_cast<FileType>(type - k_types.begin()),
-          .mode = Mode::parse(json.at("mode").get<std::string>()),
-          .uid = json.at("uid"),
-          .gid = json.at("gid"),
-          .modified = json.at("modified")};
+  FileState state{.type = static_cast<FileType>(type - k_types.begin()),
+                  .mode = Mode::parse(json.at("mode").get<std::string>()),
+                  .uid = json.at("uid"),
+                  .gid = json.at("gid"),
+                  .modified = json.at("modified"),
+                  .names = json.value("names", uint64_t{1}),
+                  .inode = json.value("inode", uint64_t{0})};
+  if (json.contains("extended")) {
+    state.extended.emplace();
+    for (const auto& each : json["extended"].items()) {
+      state.extended->emplace(unescaped(each.key()), unescaped(each.value()));
+    }
+  }
+  return state;
 }
 
 // Taking an effect back relies on these.
@@ -102,7 +111,8 @@ Json json_of(const Origin& origin) {
   Json means = Json::object();
   for (const auto& [name, words] : origin.means) {
     for (const auto& word : words) {
-      means[name].push_back(escaped(redact(word)));
+      // Undo needs paths and names exactly, even if a secret happens to be one of their words.
+      means[name].push_back(escaped(contains(word, "://") ? redact(word) : word));
     }
   }
   Json json{{"step", redact(origin.id)},
@@ -139,6 +149,15 @@ Json json_of(const Effect& effect) {
                    {"uid", old.uid},
                    {"gid", old.gid},
                    {"modified", old.modified}};
+    if (old.is_hard_linked()) {
+      json["old"].update({{"names", old.names}, {"inode", old.inode}});
+    }
+    if (old.extended) {
+      Json& extended = json["old"]["extended"] = Json::object();
+      for (const auto& [name, value] : *old.extended) {
+        extended[escaped(name)] = escaped(value);
+      }
+    }
   }
   return json;
 }

@@ -29,7 +29,9 @@ inline constexpr Limit k_includes{1'000, "included recipes", "join some of them"
 inline constexpr Limit k_resources{20'000, "resources", "put many files in one `archive`"};
 inline constexpr Limit k_download_size{100'000'000'000, "", "check that it is the right file"};
 inline constexpr Limit k_unpacked_size{200'000'000'000, "", "check that it is the right file"};
-inline constexpr Limit k_archive_entries{1'000'000, "entries", "split it into several"};
+inline constexpr Limit k_archive_entries{200'000, "entries", "split it into several"};
+inline constexpr Limit k_entry_names{32'000'000, "", "split it into several"};
+inline constexpr Limit k_edited_size{16'000'000, "", "put the block in a file of its own"};
 inline constexpr Limit k_entry_name{4'096, "bytes", "check that it is the right file"};
 
 }  // namespace limits

@@ -12,7 +12,8 @@ struct Mode {
 
   // Always octal: "644", "0644" and "0o644" are one mode. Throws an Error for anything else.
   static Mode parse(std::string_view text);
-  [[nodiscard]] std::string str() const;  // "0644"
+  [[nodiscard]] std::string str() const;                                // "0644"
+  [[nodiscard]] bool is_public() const { return (bits & 0004U) != 0; }  // Everyone may read it.
   bool operator==(const Mode&) const = default;
 };
 

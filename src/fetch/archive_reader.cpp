@@ -208,6 +208,8 @@ std::optional<Member> ArchiveReader::next() {
   limits::k_archive_entries.require(m_count, "the archive");
   limits::k_entry_name.require(std::max(member.name.size(), member.link_target.size()),
                                "a name in the archive");
+  m_name_bytes += member.name.size() + member.link_target.size();
+  limits::k_entry_names.require(m_name_bytes, "the length of all names in the archive");
   m_unpacked += std::exchange(m_size, 0);
   reach(archive_entry_size(m_entry));
   return member;

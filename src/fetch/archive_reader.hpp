@@ -46,7 +46,8 @@ class ArchiveReader {
   archive_entry* m_entry = nullptr;
   size_t m_count = 0;
   uint64_t m_unpacked = 0;  // Before the current member.
-  uint64_t m_size = 0;      // Of the current member, as far as it is known.
+  uint64_t m_name_bytes = 0;
+  uint64_t m_size = 0;  // Of the current member, as far as it is known.
   bool m_is_zip = false;
 };
 

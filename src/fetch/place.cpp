@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/error.hpp"
+#include "base/limits.hpp"
 #include "fetch/entry_name.hpp"
 #include "fetch/unpack.hpp"
 
@@ -58,6 +58,7 @@ void require_matches(const Strings& include, const EntriesByName& entries) {
 
 EntriesByName choose(const EntriesByName& entries, const ArchiveLayout& layout) {
   EntriesByName chosen;
+  uint64_t implied_bytes = 0;
   for (const auto& [name, entry] : entries) {
     if ((!layout.include.empty() && !any_selects(layout.include, name)) ||
         any_selects(layout.exclude, name)) {
@@ -68,8 +69,13 @@ EntriesByName choose(const EntriesByName& entries, const ArchiveLayout& layout) 
       const auto listed = entries.find(folder);
       const ArchiveEntry implied{
           .name = folder, .type = FileType::directory, .mode = k_folder_mode};
-      chosen.try_emplace(folder, listed != entries.end() ? listed->second : implied);
+      if (chosen.try_emplace(folder, listed != entries.end() ? listed->second : implied).second) {
+        implied_bytes += folder.size();
+      }
     }
+    // A few deep names can imply more folders than memory holds.
+    limits::k_archive_entries.require(chosen.size(), "the archive, with its folders,");
+    limits::k_entry_names.require(implied_bytes, "the length of all names in the archive");
   }
   return chosen;
 }

@@ -10,4 +10,10 @@ namespace provision::host {
 // cannot be reached, its nearest ancestor's.
 uint64_t file_system_of(const Path& path);
 
+// Text that differs between a folder and a later one at its path. Empty if there is no folder, or
+// its file system does not tell.
+std::string creation_stamp(const Path& folder);
+// overlayfs makes a folder anew at the first write below it. This brings that forward.
+void fix_creation_stamp(const Path& folder);
+
 }  // namespace provision::host

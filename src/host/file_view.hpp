@@ -27,6 +27,11 @@ class FileView {
                                                               size_t limit) const = 0;
   [[nodiscard]] virtual Sha256 hash(const Path& path) const = 0;
 
+  // Those of a regular file or a folder that may be read.
+  [[nodiscard]] virtual ExtendedAttributes extended_attributes(const Path& /*path*/) const {
+    return {};
+  }
+
   // Sorted names. Empty if there is no such folder.
   [[nodiscard]] virtual Strings list(const Path& folder) const = 0;
   // These ask about the folder, or its nearest ancestor that exists.

@@ -71,6 +71,7 @@ class Files final : public FileView {
   [[nodiscard]] std::optional<std::string> read_start(const Path& path,
                                                       size_t limit) const override;
   [[nodiscard]] Sha256 hash(const Path& path) const override;
+  [[nodiscard]] ExtendedAttributes extended_attributes(const Path& path) const override;
   [[nodiscard]] Strings list(const Path& folder) const override;
   [[nodiscard]] bool may_write_in(const Path& folder) const override;
   [[nodiscard]] uint64_t free_space(const Path& folder) const override;
@@ -81,6 +82,10 @@ class Files final : public FileView {
   [[nodiscard]] std::unique_ptr<AtomicFile> begin_write(const Path& path,
                                                         const Permissions& permissions) const;
   void write(const Path& path, std::string_view data, const Permissions& permissions = {}) const;
+  // Writes `size` bytes into the file itself, so that all its hard links have them. This is not
+  // atomic: a kill can leave the new content followed by the rest of the old.
+  [[nodiscard]] std::unique_ptr<AtomicFile> begin_overwrite(const Path& path, uint64_t size,
+                                                            const Permissions& permissions) const;
   // A new file is private.
   [[nodiscard]] std::unique_ptr<AppendFile> open_for_append(const Path& path) const;
   // Null where the system or the file system offers none.

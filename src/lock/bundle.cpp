@@ -35,6 +35,9 @@ std::string text_of(const Manifest& manifest) {
   for (const auto& [member, piece] : manifest.pieces) {
     json["pieces"][percent_encode(member)] = {{"sha256", piece.sha256.hex()},
                                               {"title", piece.title}};
+    if (piece.is_private) {
+      json["pieces"][percent_encode(member)]["private"] = true;
+    }
   }
   return plan::seal(k_format, json);
 }
@@ -69,13 +72,13 @@ std::optional<std::string> find_manifest(const Path& file) {
 }
 
 // With no `place`, it is only checked.
-bool extract(fetch::ArchiveReader& reader, const Sha256& expected,
-             const std::optional<Path>& place) {
+bool extract(fetch::ArchiveReader& reader, const Sha256& expected, const std::optional<Path>& place,
+             Mode mode) {
   const host::Files files;
   std::unique_ptr<host::AtomicFile> copy;
   if (place) {
     files.make_folders(place->parent(), {k_private_folder_mode});
-    copy = files.begin_write(*place, {k_private_file_mode});
+    copy = files.begin_write(*place, {mode});
   }
   Sha256Stream hash;
   reader.stream([&](std::string_view data) {
@@ -117,7 +120,7 @@ Manifest read_manifest(const std::string& bundle, std::string_view bytes) {
       manifest.pieces.emplace(
           member_of(each.key()),
           Manifest::Piece{Sha256::parse(each.value().at("sha256").get<std::string>()),
-                          each.value().at("title")});
+                          each.value().at("title"), each.value().value("private", false)});
     }
   });
   return manifest;
@@ -137,6 +140,12 @@ void BundleWriter::add_file(const std::string& member, const Path& source, const
   }
 }
 
+void BundleWriter::add_source(const std::string& member, const Path& source) {
+  add_file(member, source);
+  manifest.pieces.at(member).is_private =
+      !source.is_windows() && !host::Files().follow(source).mode.is_public();
+}
+
 void BundleWriter::add_program(const Path& source, const std::string& member) {
   add_file(member, source);
   m_programs.push_back(member);
@@ -148,6 +157,10 @@ bool BundleWriter::has(const Sha256& sha256) const {
 }
 
 void BundleWriter::write(const Path& path, Mode mode) const {
+  if (std::ranges::any_of(manifest.pieces,
+                          [](const auto& each) { return each.second.is_private; })) {
+    mode = k_private_file_mode;
+  }
   const auto file = host::Files().begin_write(path, {mode});
   fetch::ArchiveWriter tar(*file);
   tar.add(k_manifest, text_of(manifest), k_file_mode);
@@ -195,9 +208,13 @@ OpenBundle open_bundle(const Path& file, const fetch::Cache& cache,
     while (const auto member = reader.next()) {
       if (const auto piece = pieces.find(name_of(*member)); piece != pieces.end()) {
         const Sha256& sha256 = piece->second.sha256;
+        // A source's mode decides that of its copy. The folder around it is private.
+        const bool is_public =
+            !piece->second.is_private && !piece->first.starts_with(k_bundled_downloads);
         are_whole[piece->first] = false;
         are_whole[piece->first] =
-            extract(reader, sha256, place_for(piece->first, sha256, bundle.folder, cache));
+            extract(reader, sha256, place_for(piece->first, sha256, bundle.folder, cache),
+                    is_public ? k_file_mode : k_private_file_mode);
       }
     }
   } catch (const Error& error) {

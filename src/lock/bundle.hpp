@@ -19,6 +19,8 @@ struct Manifest {
   struct Piece {
     Sha256 sha256;
     std::string title;  // For people.
+    bool is_private =
+        false;  // A source that others could not read, and so cannot once it is copied.
   };
 
   std::string recipe;  // Its member.
@@ -38,9 +40,11 @@ class BundleWriter {
   // Without a hash, the file is read for it.
   void add_file(const std::string& member, const Path& source, const std::string& title = {},
                 std::optional<Sha256> sha256 = {});
+  // A file that the recipe names.
+  void add_source(const std::string& member, const Path& source);
   void add_program(const Path& source, const std::string& member);
   [[nodiscard]] bool has(const Sha256& sha256) const;
-  // The file appears whole or not at all.
+  // The file appears whole or not at all. With a private source in it, it is private too.
   void write(const Path& path, Mode mode) const;
 
   Manifest manifest;

@@ -56,7 +56,7 @@ void add_recipe(BundleWriter& bundle, const recipe::Recipe& recipe, const Path& 
       if (is_in_home || Path::is_absolute(source.text)) {
         const std::string member =
             fmt::format("sources/{}/{}", bundle.manifest.moved.size(), file.name());
-        bundle.add_file(bundle.manifest.moved.emplace(source.text, member).first->second, file);
+        bundle.add_source(bundle.manifest.moved.emplace(source.text, member).first->second, file);
       } else {
         files.push_back(file);
       }
@@ -87,7 +87,7 @@ void add_recipe(BundleWriter& bundle, const recipe::Recipe& recipe, const Path& 
     bundle.add_text(member_of(place), text);
   }
   for (const auto& file : files) {
-    bundle.add_file(member_of(file), file);
+    bundle.add_source(member_of(file), file);
   }
   bundle.manifest.recipe = member_of(top);
 }

@@ -34,6 +34,9 @@ void Effect::extend(const Effect& later) {
   const bool was_ours = later.pending && accounts_for(*later.pending);
   pending = was_ours ? later.pending : std::nullopt;
   after = later.after;
+  if (subject == Subject::path) {
+    detail = later.detail;  // The permissions that it was left with.
+  }
   asked_for = asked_for || later.asked_for;
   in_part = in_part && (later.in_part || later.before == later.after);
   secret = secret || later.secret;

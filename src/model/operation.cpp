@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/limits.hpp"
+
 namespace provision {
 
 std::string_view type_of(const Operation& operation) {
@@ -31,17 +33,24 @@ std::optional<Path> path_of(const Operation& operation) {
 }
 
 std::optional<std::string> edited(const Path& path, const std::optional<std::string>& text,
-                                  const BlockEdits& edits) {
-  std::string result = text.value_or("");
-  for (const auto& block : edits.blocks) {
-    try {
-      result = with_block(result, block);
-    } catch (const Error& error) {
-      Problem problem = error.problems().front();
-      problem.message = "cannot edit " + path.str() + ": " + problem.message;
-      throw Error(problem);
+                                  const BlockEdits& edits,
+                                  const std::function<void(const Block&, bool)>& on_change) {
+  BlockFile file(text ? *text : std::string_view());
+  try {
+    for (Block block : edits.blocks) {
+      block.for_shell = block.for_shell || is_shell_file(path.name());
+      const bool was_there = file.find(block).has_value();
+      if (file.set(block) && on_change) {
+        on_change(block, was_there);
+      }
     }
+  } catch (const Error& error) {
+    Problem problem = error.problems().front();
+    problem.message = "cannot edit " + path.str() + ": " + problem.message;
+    throw Error(problem);
   }
+  const std::string result = file.text();
+  limits::k_edited_size.require(result.size(), path.str() + ", with its blocks,");
   return text || !result.empty() ? std::optional(result) : std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <variant>
 
 #include "base/blocks.hpp"
@@ -15,6 +16,7 @@ struct Attributes {
   std::optional<Mode> mode;
   std::optional<std::string> owner;
   std::optional<std::string> group;
+  std::optional<ExtendedAttributes> extended;  // Only undo gives these.
 };
 
 struct BlockEdits {
@@ -27,6 +29,7 @@ struct Backup {
   Path file;
   Sha256 sha256;
   int64_t modified = 0;
+  std::optional<Path> other_name;  // A hard link that still has that content, to be joined again.
 };
 
 struct WriteFile {
@@ -34,6 +37,9 @@ struct WriteFile {
   std::variant<std::string, Download, BlockEdits, Backup> content;
   Attributes attributes;
   Strings validate;  // A program that must accept the new content, with "%s" for a copy of it.
+  bool is_program = false;  // Without a mode, it is executable.
+  bool is_private = false;  // It is copied from a file that others cannot read.
+  bool in_place = false;    // Its hard links get the new content too.
 };
 
 struct MakeFolder {
@@ -50,6 +56,7 @@ struct MakeLink {
 struct SetAttributes {
   Path path;
   Attributes attributes;
+  bool on_a_copy = false;  // Its hard links keep their attributes.
 };
 
 struct RemovePath {
@@ -57,6 +64,7 @@ struct RemovePath {
 
   Path path;
   Extent extent = Extent::file;
+  std::string seen;  // For a tree, a stamp of all that was in it when the plan was made.
 };
 
 struct Unpack {
@@ -127,8 +135,10 @@ using Operation =
 std::string_view type_of(const Operation& operation);
 std::optional<Path> path_of(const Operation& operation);
 
-// The file's text after `edits`; unset where there was no file and none is needed.
+// The file's text after `edits`; unset where there was no file and none is needed. `on_change`
+// hears of each block that this changes, and whether it was there.
 std::optional<std::string> edited(const Path& path, const std::optional<std::string>& text,
-                                  const BlockEdits& edits);
+                                  const BlockEdits& edits,
+                                  const std::function<void(const Block&, bool)>& on_change = {});
 
 }  // namespace provision

@@ -30,6 +30,8 @@ struct Projection {
   // By paths whose folders hold no links. A missing file or a folder here hides all below it on
   // the disk.
   std::map<Path, ProjectedFile> files;
+  // By device and inode: the name through which a file with hard links is written.
+  std::map<std::pair<uint64_t, uint64_t>, Path> first_names;
   std::vector<Unknown> unknown;
   std::map<std::string, std::optional<RegistryValue>> variables;  // Unset for a deleted one.
   std::string command;  // An earlier command, which might change anything at all.

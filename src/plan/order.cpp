@@ -205,10 +205,12 @@ class Graph {
     }
     for (const auto& entry : rounds) {
       const size_t leader = entry.second.front();
+      const Strings& own = m_goals[leader]->outline.resources;
+      std::set<std::string> served(own.begin(), own.end());
       for (const size_t member : Nodes(entry.second.begin() + 1, entry.second.end())) {
         Step& step = m_goals[leader]->outline;
         const Step& other = m_goals[member]->outline;
-        if (!includes(step.resources, other.resources.front())) {
+        if (served.insert(other.resources.front()).second) {
           step.resources.push_back(other.resources.front());
         }
         if (!contains(step.reason, other.reason)) {

@@ -129,16 +129,22 @@ Goals kernel_goals(const Resource& resource, Setting& setting) {
     require_conda_environment(*prefix, keys["env"], setting);
   }
   const Path python = prefix ? python_of(*prefix) : path_of(keys["python"], resource, machine);
+  const std::optional<Mode> mode = attributes_of(keys).mode;
   Strings program{python.str(), "-m", "ipykernel_launcher"};
   if ((prefix || keys.has("set")) && machine.facts.is_windows()) {
     program = {python.str(), launch.str()};
     goal->add(WriteFile{launch, windows_launcher(prefix.has_value(), keys["set"])});
   } else if (prefix || keys.has("set")) {
     program = {launch.str()};
-    goal->add(WriteFile{launch, launcher(python, prefix, keys["set"]), {Mode{0755}}});
+    WriteFile script{
+        .path = launch, .content = launcher(python, prefix, keys["set"]), .is_program = true};
+    if (mode) {
+      script.attributes.mode = Mode{mode->bits | ((mode->bits & 0444U) >> 2U)};
+    }
+    goal->add(script);
   }
-  goal->add(WriteFile{folder / "kernel.json",
-                      specification(program, keys["display_name"].text_or(name))});
+  goal->add(WriteFile{
+      folder / "kernel.json", specification(program, keys["display_name"].text_or(name)), {mode}});
   goal->python = python;
   goal->needs = {conda_claim(prefix_of(python)),
                  python_package_claim("ipykernel", prefix.value_or(python))};
@@ -171,6 +177,8 @@ Kind jupyter_kernel_kind() {
               key("scope", choice({"user", "system"}), "Who sees it. Default: user."),
               key("set", map(any_text(), variable_name_shape()),
                   "Variables for this kernel alone."),
+              key("mode", mode_shape(),
+                  "The permissions of its files. Whoever may read the launcher may run it."),
           },
           {if_present_one_of({"env", "python"}), apart({"env", "python"})}),
       {"name"},

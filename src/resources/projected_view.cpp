@@ -1,14 +1,35 @@
 #include "resources/projected_view.hpp"
 
+#include <fmt/core.h>
+
 #include <set>
 
-#include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/windows_names.hpp"
 
 namespace provision::resources {
 namespace {
 
 constexpr std::string_view k_file_digest = "sha256:";
+
+void stamp_tree(Sha256Stream& stamp, const host::FileView& files, const Path& path) {
+  stamp.update(path.str() + '\0');
+  try {
+    const FileState state = files.inspect(path);
+    if (state.type != FileType::directory) {
+      stamp.update(
+          fmt::format("{} {} {} {}", state.inode, state.size, state.modified, state.changed));
+      return;
+    }
+    for (const auto& name : files.list(path)) {
+      if (name != "__pycache__") {
+        stamp_tree(stamp, files, path / name);
+      }
+    }
+  } catch (const Error&) {
+    stamp.update("unreadable");
+  }
+}
 
 }  // namespace
 
@@ -91,6 +112,11 @@ Sha256 ProjectedView::hash(const Path& path) const {
   return file->hash ? *file->hash : Sha256::of(file->content.value_or(""));
 }
 
+ExtendedAttributes ProjectedView::extended_attributes(const Path& path) const {
+  const Path located = locate(path);
+  return find(located) == nullptr ? m_disk.extended_attributes(located) : ExtendedAttributes{};
+}
+
 Strings ProjectedView::list(const Path& folder) const {
   if (m_files.empty()) {
     return m_disk.list(folder);
@@ -154,6 +180,33 @@ std::string digest_of(const host::FileView& files, const Path& path) {
     default:
       return state.type == FileType::directory ? k_folder_digest : "other";
   }
+}
+
+FileState full_state_of(const host::FileView& files, const Path& path) {
+  FileState state = files.inspect(path);
+  if (state.type == FileType::regular || state.type == FileType::directory) {
+    state.extended = files.extended_attributes(path);
+  }
+  return state;
+}
+
+std::string permissions_text(const FileState& state) {
+  std::string text = fmt::format("{} {}:{}", state.mode.str(), state.uid, state.gid);
+  if (state.extended && state.extended->contains(k_access_acl)) {
+    text += " " + Sha256::of(state.extended->at(k_access_acl)).hex().substr(0, 16);
+  }
+  return text;
+}
+
+std::string tree_stamp(const host::FileView& files, const Path& path) {
+  Sha256Stream stamp;
+  stamp_tree(stamp, files, path);
+  return stamp.finish().hex();
+}
+
+std::optional<std::string> read_editable(const host::FileView& files, const Path& path) {
+  limits::k_edited_size.require(files.follow(path).size, path.str() + ", as a file to edit,");
+  return files.read(path);
 }
 
 }  // namespace provision::resources

@@ -17,6 +17,7 @@ class ProjectedView final : public host::FileView {
   [[nodiscard]] std::optional<std::string> read_start(const Path& path,
                                                       size_t limit) const override;
   [[nodiscard]] Sha256 hash(const Path& path) const override;
+  [[nodiscard]] ExtendedAttributes extended_attributes(const Path& path) const override;
   [[nodiscard]] Strings list(const Path& folder) const override;
   [[nodiscard]] bool may_write_in(const Path& folder) const override;
   [[nodiscard]] uint64_t free_space(const Path& folder) const override;
@@ -41,5 +42,13 @@ std::optional<Sha256> hash_in(std::string_view digest);
 
 // What a step relies on: a file's type, and its content or target.
 std::string digest_of(const host::FileView& files, const Path& path);
+// Its state, with its extended attributes.
+FileState full_state_of(const host::FileView& files, const Path& path);
+// The mode, owner and access control list of a file or folder, as text to compare.
+std::string permissions_text(const FileState& state);
+// It changes when anything at or below `path` does, but for Python's byte code. No file is read.
+std::string tree_stamp(const host::FileView& files, const Path& path);
+// The text of a file whose blocks are wanted. Throws an Error for one that is too large.
+std::optional<std::string> read_editable(const host::FileView& files, const Path& path);
 
 }  // namespace provision::resources

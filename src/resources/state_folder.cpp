@@ -1,9 +1,23 @@
 #include "resources/state_folder.hpp"
 
 #include "fetch/archive_index.hpp"
+#include "host/file_system.hpp"
 #include "host/own_folder.hpp"
 
 namespace provision::resources {
+namespace {
+
+constexpr const char* k_tree_file = "tree";
+
+// Each has a stamp to a line. A stamp that either side lacks tells nothing.
+bool may_be_one_tree(const std::string& recorded, const std::string& present) {
+  return std::ranges::equal(split_lines(recorded), split_lines(present),
+                            [](const std::string& one, const std::string& other) {
+                              return one == other || one.empty() || other.empty();
+                            });
+}
+
+}  // namespace
 
 Path index_in_image(const Sha256& archive) {
   return k_image_folder / "archives" / (archive.hex() + ".json");
@@ -15,10 +29,41 @@ StateFolder::StateFolder(const Path& state_directory, const Machine& machine) : 
   // On Windows the number only tells whether this run is elevated.
   const std::string user = std::to_string(machine.user.value_or(machine.self).uid);
   m_path = state_directory / (machine.facts.is_windows() ? root : root + "-" + user);
+  if (machine.is_tree()) {
+    m_path = folder_of_this_tree(m_path);
+  }
   if (!machine.imagined) {
     host::require_own_folder(m_path, "--state-dir");
   }
   m_lock_file = state_directory / (root + ".lock");
+}
+
+Path StateFolder::tree_file() const {
+  return m_path / k_tree_file;
+}
+
+// The top folder may be a mount point, or be emptied and filled again, so /etc counts too.
+std::string StateFolder::tree_identity() const {
+  return host::creation_stamp(m_machine.root) + "\n" +
+         host::creation_stamp(m_machine.root / "etc") + "\n";
+}
+
+Path StateFolder::folder_of_this_tree(const Path& usual) const {
+  const host::Files files;
+  const std::string identity = tree_identity();
+  for (const auto& name : files.list(usual.parent())) {
+    const Path folder = usual.parent() / name;
+    if (folder != usual && !name.starts_with(usual.name() + "-")) {
+      continue;
+    }
+    if (const auto recorded = files.read(folder / k_tree_file);
+        recorded && may_be_one_tree(*recorded, identity)) {
+      return folder;
+    }
+  }
+  return files.inspect(usual / k_tree_file).exists()
+             ? usual.parent() / (usual.name() + "-" + Sha256::of(identity).hex().substr(0, 16))
+             : usual;
 }
 
 Path StateFolder::index_file(const Sha256& archive) const {

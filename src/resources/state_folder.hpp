@@ -27,12 +27,19 @@ class StateFolder {
   // A boot's id, then a line for each change in that boot that calls for a reboot.
   [[nodiscard]] Path reboot_owed_file() const { return m_path / "reboot-owed"; }
 
+  // Says which tree the records are of, since another may later lie at the same path.
+  [[nodiscard]] Path tree_file() const;
+  // What that file must hold before the tree is changed.
+  [[nodiscard]] std::string tree_identity() const;
+
   [[nodiscard]] std::optional<ArchiveIndex> archive_index(const Sha256& archive) const;
   [[nodiscard]] bool is_unfinished(const std::string& step_id) const;
   // Why a reboot is owed. What earlier boots left counts for nothing.
   [[nodiscard]] Strings reboot_owed(const std::string& boot_id) const;
 
  private:
+  [[nodiscard]] Path folder_of_this_tree(const Path& usual) const;
+
   const Machine& m_machine;
   Path m_path;
   Path m_lock_file;

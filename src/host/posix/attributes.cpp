@@ -13,8 +13,6 @@
 namespace provision::host {
 namespace {
 
-constexpr const char* k_acl = "system.posix_acl_access";
-
 // The way to a file that could only be opened with O_PATH, which the f*() calls reject.
 std::string proc_name(const Descriptor& file) {
   return fmt::format("/proc/self/fd/{}", file.get());
@@ -56,48 +54,89 @@ void change_mode(const Descriptor& file, Mode mode, const Attempt& attempt) {
   attempt.check(result < 0 && errno == EBADF ? chmod(proc_name(file).c_str(), mode.bits) : result);
 }
 
-Strings attribute_names(const Descriptor& file, const Attempt& attempt) {
-  std::string names(XATTR_LIST_MAX, '\0');
-  ssize_t size = flistxattr(file.get(), names.data(), names.size());
-  if (size < 0 && errno == EBADF) {
-    size = listxattr(proc_name(file).c_str(), names.data(), names.size());
+// Unset, with the cause in errno, if they cannot be listed.
+std::optional<Strings> attribute_names(const Descriptor& file) {
+  const auto list = [&](char* names, size_t room) {
+    const ssize_t size = flistxattr(file.get(), names, room);
+    return size < 0 && errno == EBADF ? listxattr(proc_name(file).c_str(), names, room) : size;
+  };
+  ssize_t size = list(nullptr, 0);
+  std::string names(size > 0 ? XATTR_LIST_MAX : 0, '\0');
+  size = size > 0 ? list(names.data(), names.size()) : size;
+  if (size <= 0) {
+    return size == 0 || errno == ENOTSUP ? std::optional(Strings{}) : std::nullopt;
   }
-  if (size == 0 || (size < 0 && errno == ENOTSUP)) {
-    return {};
-  }
-  attempt.check(size);
   return split({names.data(), static_cast<size_t>(size) - 1}, '\0');
 }
 
-void copy_attribute(const Descriptor& from, const Descriptor& to, const std::string& name,
-                    const Attempt& attempt) {
+std::optional<std::string> attribute_value(const Descriptor& file, const std::string& name) {
   std::string value(XATTR_SIZE_MAX, '\0');
-  ssize_t size = fgetxattr(from.get(), name.c_str(), value.data(), value.size());
+  ssize_t size = fgetxattr(file.get(), name.c_str(), value.data(), value.size());
   if (size < 0 && errno == EBADF) {
-    size = getxattr(proc_name(from).c_str(), name.c_str(), value.data(), value.size());
+    size = getxattr(proc_name(file).c_str(), name.c_str(), value.data(), value.size());
   }
-  const bool copied = size >= 0 && fsetxattr(to.get(), name.c_str(), value.data(),
-                                             static_cast<size_t>(size), 0) == 0;
+  return size < 0 ? std::nullopt : std::optional(value.substr(0, static_cast<size_t>(size)));
+}
+
+bool describes_content(const std::string& name) {
+  return name == "security.ima" || name == "security.evm";
+}
+
+bool is_acl(const std::string& name) {
+  return name == k_access_acl || name == k_default_acl;
+}
+
+void fail_to_keep(const std::string& name, const Attempt& attempt) {
   // Where a security module forbids setting a label, it has given the new file one of its own.
-  if (!copied && errno != ENOTSUP && !name.starts_with("security.")) {
+  if (errno != ENOTSUP && !name.starts_with("security.")) {
     attempt.fail("its attribute " + name + " cannot be kept");
   }
 }
 
-void copy_attributes(const Descriptor& from, const Descriptor& to, const Attempt& attempt) {
-  const Strings names = attribute_names(from, attempt);
-  for (const auto& name : names) {
-    const bool describes_content = name == "security.ima" || name == "security.evm";
-    if (name != k_acl && !describes_content) {
-      copy_attribute(from, to, name, attempt);
+ExtendedAttributes all_attributes(const Descriptor& file, const Attempt& attempt) {
+  const auto names = attribute_names(file);
+  if (!names) {
+    attempt.fail(errno);
+  }
+  ExtendedAttributes attributes;
+  for (const auto& name : *names) {
+    if (const auto value = describes_content(name) ? std::nullopt : attribute_value(file, name)) {
+      attributes[name] = *value;
+    } else if (!describes_content(name)) {
+      fail_to_keep(name, attempt);
     }
   }
-  // The ACL comes last, as it may take away the right to set the others.
-  if (includes(names, k_acl)) {
-    copy_attribute(from, to, k_acl, attempt);
-  } else if (includes(attribute_names(to, attempt), k_acl)) {
-    attempt.check(fremovexattr(to.get(), k_acl));  // It came from the folder's default ACL.
+  return attributes;
+}
+
+void set_attributes(const Descriptor& file, const ExtendedAttributes& wanted,
+                    const Attempt& attempt) {
+  const ExtendedAttributes present = readable_attributes(file);
+  // The ACLs come last, as they may take away the right to set the others.
+  for (const bool acls : {false, true}) {
+    for (const auto& [name, value] : wanted) {
+      const bool is_there = present.contains(name) && present.at(name) == value;
+      if (is_acl(name) == acls && !is_there &&
+          fsetxattr(file.get(), name.c_str(), value.data(), value.size(), 0) != 0) {
+        fail_to_keep(name, attempt);
+      }
+    }
   }
+  for (const char* name : {k_access_acl, k_default_acl}) {
+    if (present.contains(name) && !wanted.contains(name)) {
+      attempt.check(fremovexattr(file.get(), name));  // It may come from the folder's default ACL.
+    }
+  }
+}
+
+// `present` with what it lacks of `wanted`, and with just the ACLs of that.
+ExtendedAttributes combined(ExtendedAttributes present,
+                            const std::optional<ExtendedAttributes>& wanted) {
+  if (wanted) {
+    std::erase_if(present, [](const auto& each) { return is_acl(each.first); });
+    present.insert(wanted->begin(), wanted->end());
+  }
+  return present;
 }
 
 // The user, if that is enough: root has no rights in a home folder on NFS. Else null, for root.
@@ -136,15 +175,33 @@ Descriptor open_for_attributes(const Descriptor& folder, const std::string& name
   return handle;
 }
 
+ExtendedAttributes readable_attributes(const Descriptor& file) {
+  ExtendedAttributes attributes;
+  for (const auto& name : attribute_names(file).value_or(Strings{})) {
+    if (const auto value = describes_content(name) ? std::nullopt : attribute_value(file, name)) {
+      attributes[name] = *value;
+    }
+  }
+  return attributes;
+}
+
 void apply_permissions(const Descriptor& file, const Permissions& wanted, const Attempt& attempt) {
   const Mode mode = wanted.mode.value_or(kept_mode(status_of(file, attempt), wanted));
   change_owner(file, wanted, attempt);  // First, as it clears set-id bits.
+  if (wanted.extended) {
+    set_attributes(file, combined(readable_attributes(file), wanted.extended), attempt);
+  }
   change_mode(file, mode, attempt);
 }
 
 void finish_new(const Descriptor& made, const Permissions& wanted, const User* user,
                 const Attempt& attempt) {
   const ActingAs acting(finisher(made, wanted, user, attempt));
+  if (wanted.extended) {
+    // The label that it was made with gives way too.
+    change_owner(made, wanted, attempt);
+    set_attributes(made, *wanted.extended, attempt);
+  }
   apply_permissions(made, wanted, attempt);
 }
 
@@ -156,7 +213,7 @@ void finish_replacement(const Descriptor& made, const Descriptor& old, const Per
                         wanted.gid.value_or(status.st_gid)};
   const ActingAs acting(finisher(made, all, user, attempt));
   change_owner(made, all, attempt);
-  copy_attributes(old, made, attempt);
+  set_attributes(made, combined(all_attributes(old, attempt), wanted.extended), attempt);
   change_mode(made, mode, attempt);
 }
 

@@ -7,6 +7,8 @@ namespace provision::host {
 // A handle of `name` itself, whatever it is and even if it may not be read.
 Descriptor open_for_attributes(const Descriptor& folder, const std::string& name);
 
+ExtendedAttributes readable_attributes(const Descriptor& file);
+
 // Changes only what differs, as whoever this thread acts as.
 void apply_permissions(const Descriptor& file, const Permissions& wanted, const Attempt& attempt);
 

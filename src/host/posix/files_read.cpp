@@ -8,6 +8,7 @@
 #include <ratio>
 
 #include "host/files.hpp"
+#include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/walk.hpp"
 
@@ -25,6 +26,11 @@ FileType type_of(mode_t mode) {
     default:
       return FileType::other;
   }
+}
+
+uint64_t nanoseconds(const timespec& time) {
+  return (static_cast<uint64_t>(time.tv_sec) * std::nano::den) +
+         static_cast<uint64_t>(time.tv_nsec);
 }
 
 std::optional<Descriptor> open_to_read(const Descriptor& root, const User* user, const Path& path,
@@ -78,7 +84,11 @@ FileState Files::inspect(const Path& path) const {
                   .uid = status->st_uid,
                   .gid = status->st_gid,
                   .size = static_cast<uint64_t>(status->st_size),
-                  .modified = status->st_mtime};
+                  .modified = status->st_mtime,
+                  .names = status->st_nlink,
+                  .device = status->st_dev,
+                  .inode = status->st_ino,
+                  .changed = nanoseconds(status->st_ctim)};
   if (state.type == FileType::link) {
     auto target = read_link(place.folder, place.name);
     if (!target) {
@@ -89,6 +99,17 @@ FileState Files::inspect(const Path& path) const {
   return state;
 }
 
+ExtendedAttributes Files::extended_attributes(const Path& path) const {
+  const Attempt attempt("read the attributes of", path);
+  const ActingAs acting(m_user.get());
+  const Place place = walk(m_root->folder, path, Last::keep);
+  const auto status = place.status(attempt);
+  if (!status || (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))) {
+    return {};
+  }
+  return readable_attributes(open_for_attributes(place.folder, place.name));
+}
+
 std::optional<Stamp> Files::stamp_of(const Path& path) const {
   const ActingAs acting(m_user.get());
   const auto status = walk(m_root->folder, path, Last::follow).status(Attempt("read", path));
@@ -96,10 +117,6 @@ std::optional<Stamp> Files::stamp_of(const Path& path) const {
       static_cast<uint64_t>(status->st_size) < KnownHashes::k_smallest) {
     return std::nullopt;
   }
-  const auto nanoseconds = [](const timespec& time) {
-    return (static_cast<uint64_t>(time.tv_sec) * std::nano::den) +
-           static_cast<uint64_t>(time.tv_nsec);
-  };
   return Stamp{status->st_ino, static_cast<uint64_t>(status->st_size), nanoseconds(status->st_mtim),
                nanoseconds(status->st_ctim)};
 }

@@ -55,6 +55,10 @@ std::optional<Stamp> Files::stamp_of(const Path& /*path*/) const {
   return std::nullopt;
 }
 
+ExtendedAttributes Files::extended_attributes(const Path& /*path*/) const {
+  return {};
+}
+
 std::unique_ptr<ScratchFile> Files::open_scratch_in(const Path& /*folder*/) const {
   return nullptr;
 }
@@ -112,6 +116,13 @@ uint64_t Files::free_space(const Path& folder) const {
       .check(GetDiskFreeSpaceExW(name.c_str(), &free, nullptr, nullptr));
   return free.QuadPart;
 }
+
+// Only trees are told apart by it, and Windows has none.
+std::string creation_stamp(const Path& /*folder*/) {
+  return {};
+}
+
+void fix_creation_stamp(const Path& /*folder*/) {}
 
 uint64_t file_system_of(const Path& path) {
   BY_HANDLE_FILE_INFORMATION information{};

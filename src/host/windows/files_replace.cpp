@@ -93,6 +93,12 @@ std::unique_ptr<AtomicFile> Files::begin_write(const Path& path,
   return std::make_unique<StagedFile>(m_root->folder, m_root->locate(path), permissions);
 }
 
+// inspect() counts no hard links here, so nothing is planned that needs this.
+std::unique_ptr<AtomicFile> Files::begin_overwrite(const Path& path, uint64_t /*size*/,
+                                                   const Permissions& /*permissions*/) const {
+  Attempt("write in place", path).fail("that is not done on Windows");
+}
+
 void Files::make_link(const Path& path, const std::string& target,
                       const Permissions& /*owner*/) const {
   constexpr DWORD k_in_developer_mode = 2;  // SYMBOLIC_LINK_FLAG_ALLOW_UNPRIVILEGED_CREATE

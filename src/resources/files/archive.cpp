@@ -130,8 +130,11 @@ class ArchiveGoal final : public Goal {
       }
       if (kind == Difference::Kind::content) {
         step.found(Action::change, name + " differs from the archive");
-        step.notes.push_back("replaces " + name);
         const ProjectedView files = context.files(step.user);
+        step.notes.push_back(fmt::format("replaces {}{}", name,
+                                         files.inspect(placed.path).is_hard_linked()
+                                             ? ", and splits it from its hard links"
+                                             : ""));
         step.relies_on.push_back({files.locate(placed.path), digest_of(files, placed.path)});
       } else if (!is_new) {
         step.found(Action::change, name + " is missing");

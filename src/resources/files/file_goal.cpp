@@ -18,8 +18,11 @@ void note_place(Goal& goal, const Path& path) {
 
 class BlockGoal final : public Goal {
  public:
-  BlockGoal(Path path, BlockEdits edits, Strings validate)
-      : m_path(std::move(path)), m_edits(std::move(edits)), m_validate(std::move(validate)) {}
+  BlockGoal(Path path, BlockEdits edits, Strings validate, std::optional<Mode> mode)
+      : m_path(std::move(path)),
+        m_edits(std::move(edits)),
+        m_validate(std::move(validate)),
+        m_mode(mode) {}
 
   void absorb(const Goal& other) override {
     const auto& more = dynamic_cast<const BlockGoal&>(other);
@@ -27,6 +30,11 @@ class BlockGoal final : public Goal {
       throw Error("blocks of one file have different `validate` commands",
                   "they make one write; give one command", other.outline.position);
     }
+    if (m_mode && more.m_mode && m_mode != more.m_mode) {
+      throw Error("blocks of one file give it different modes", "give one `mode`",
+                  other.outline.position);
+    }
+    m_mode = m_mode ? m_mode : more.m_mode;
     m_validate = m_validate.empty() ? more.m_validate : m_validate;
     append(m_edits.blocks, more.m_edits.blocks);
     m_edits.create = m_edits.create && more.m_edits.create;
@@ -34,13 +42,14 @@ class BlockGoal final : public Goal {
   }
 
   void plan(Step& step, Context& context) const override {
-    FilePlanner(step, context).want(WriteFile{m_path, m_edits, {}, m_validate});
+    FilePlanner(step, context).want(WriteFile{m_path, m_edits, {m_mode}, m_validate});
   }
 
  private:
   Path m_path;
   BlockEdits m_edits;
   Strings m_validate;
+  std::optional<Mode> m_mode;
 };
 
 }  // namespace
@@ -83,8 +92,8 @@ void FileGoal::add_wants(Wants& wants) const {
 }
 
 std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, const Strings& validate,
-                                 const Machine& machine) {
-  auto goal = std::make_unique<BlockGoal>(path, edits, validate);
+                                 const Machine& machine, std::optional<Mode> mode) {
+  auto goal = std::make_unique<BlockGoal>(path, edits, validate, mode);
   goal->outline.title = "blocks in " + machine.shown(path);
   goal->outline.user = machine.actor_for(path);
   note_place(*goal, path);

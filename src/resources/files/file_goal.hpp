@@ -23,7 +23,7 @@ class FileGoal : public Goal {
 
 // Blocks of one file share a step, and so a write.
 std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, const Strings& validate,
-                                 const Machine& machine);
+                                 const Machine& machine, std::optional<Mode> mode = {});
 
 std::string file_claim(const Path& path);
 

@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "base/diff.hpp"
 #include "base/windows_names.hpp"
+#include "resources/files/hard_links.hpp"
+#include "resources/files/privacy.hpp"
 
 namespace provision::resources {
 namespace {
-
-constexpr uint64_t k_largest_diff = uint64_t{1} << 20U;
 
 std::string_view describe(FileType type) {
   switch (type) {
@@ -23,43 +22,11 @@ std::string_view describe(FileType type) {
   }
 }
 
-// Only root can leave a file with another owner, or with a group that the user is not in.
-void require_right_to_give(const Permissions& owner, Step& step, const Machine& machine) {
-  const User& user = step.user;
-  const uint32_t gid = owner.gid.value_or(user.gid);
-  const bool foreign =
-      owner.uid.value_or(user.uid) != user.uid || (gid != user.gid && !includes(user.groups, gid));
-  step.needs_root = step.needs_root || (foreign && !machine.imagined);
-}
-
 std::string preview_of(Strings names) {
   constexpr size_t k_most = 10;
   const size_t count = names.size();
   names.resize(std::min(count, k_most));
   return join(names, ", ") + (count > k_most ? fmt::format(" and {} more", count - k_most) : "");
-}
-
-std::string block_findings(const std::string& text, const BlockEdits& edits) {
-  Strings findings;
-  for (const auto& block : edits.blocks) {
-    if (with_block(text, block) != text) {
-      const char* how = has_block(text, block) ? "differs" : "is missing";
-      findings.push_back(
-          fmt::format("block '{}' {}", block.name, block.content ? how : "is there"));
-    }
-  }
-  return join(findings, ", ");
-}
-
-Action block_action(const std::string& text, const BlockEdits& edits) {
-  Step actions;
-  for (const auto& block : edits.blocks) {
-    if (with_block(text, block) != text) {
-      const Action action = has_block(text, block) ? Action::change : Action::create;
-      actions.found(block.content ? action : Action::remove, "");
-    }
-  }
-  return actions.action;
 }
 
 // The projection leaves out changes of attributes.
@@ -80,104 +47,6 @@ bool gets_other_attributes(const Path& path, const Attributes& wanted,
 }
 
 }  // namespace
-
-void FilePlanner::want(const WriteFile& wish) {
-  const Path path = m_files.resolve(wish.path);
-  const FileState state = m_files.inspect(path);
-  name(path, std::holds_alternative<BlockEdits>(wish.content));
-  if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
-    for (const auto& block : edits->blocks) {
-      m_context.named.add(Effect::Subject::block, path, block.name);
-    }
-  }
-  if (state.exists() && state.type != FileType::regular) {
-    throw in_the_way(wish.path, state, "a file");
-  }
-  auto wanted = content_of(wish, path);
-  if (!wanted) {
-    return;
-  }
-  if (state.exists() && wanted->hash == m_files.hash(path)) {
-    want_attributes(path, state, wish.attributes);
-    return;
-  }
-
-  if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
-    const std::string text = m_files.read(path).value_or("");
-    m_step.found(block_action(text, *edits), block_findings(text, *edits));
-  } else {
-    m_step.found(state.exists() ? Action::change : Action::create,
-                 shown(wish.path) + (state.exists() ? " has other content" : " is missing"));
-  }
-  if (m_files.inspect(wish.path).type == FileType::link) {
-    m_step.notes.push_back(fmt::format("{} stays a link to {}", shown(wish.path), shown(path)));
-  }
-  if (const auto* download = std::get_if<Download>(&wish.content)) {
-    m_context.require_download(m_step, *download);
-    wanted->state.size = m_step.downloads.back().size.value_or(0);
-  }
-  if (!wish.validate.empty()) {
-    m_step.commands.push_back(wish.validate);
-  }
-  make_folders(path.parent());
-  touch(wish.path);
-  touch(path);
-  show_change(path, state, *wanted);
-  m_step.disk_bytes += wanted->state.size - std::min(state.size, wanted->state.size);
-  if (state.exists()) {
-    require_right_to_give({std::nullopt, state.uid, state.gid}, m_step, m_context.machine);
-  }
-  m_step.operations.emplace_back(WriteFile{path, wish.content, wish.attributes, wish.validate});
-  const uint64_t size = wanted->state.size;
-  wanted->state = new_state(FileType::regular, state.exists() ? state.mode : k_file_mode,
-                            permissions_of(wish.attributes));
-  wanted->state.size = size;
-  project(path, *wanted);
-}
-
-std::optional<ProjectedFile> FilePlanner::content_of(const WriteFile& wish, const Path& path) {
-  if (const auto* download = std::get_if<Download>(&wish.content)) {
-    return ProjectedFile{.hash = download->sha256};
-  }
-  if (const auto* backup = std::get_if<Backup>(&wish.content)) {
-    const host::Files own;
-    const uint64_t size = own.inspect(backup->file).size;
-    const bool is_read = m_shows_diffs && size <= k_largest_diff;
-    return ProjectedFile{
-        {.size = size}, is_read ? own.read(backup->file) : std::nullopt, backup->sha256};
-  }
-  std::optional<std::string> text;
-  if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
-    const auto current = m_files.read(path);
-    text = edited(wish.path, current, *edits);
-    if (text && !current && !edits->create && !m_context.machine.imagined &&
-        m_context.projection.doubt_at(path).empty()) {
-      throw Error(shown(wish.path) + " does not exist, and `create` is false",
-                  "install what provides the file first, or remove `create: false`");
-    }
-  } else {
-    text = std::get<std::string>(wish.content);
-  }
-  if (!text) {
-    return std::nullopt;
-  }
-  return ProjectedFile{{.size = text->size()}, text, Sha256::of(*text)};
-}
-
-void FilePlanner::show_change(const Path& path, const FileState& state,
-                              const ProjectedFile& wanted) {
-  const bool removal = !wanted.hash;
-  if (!m_shows_diffs) {
-    return;
-  }
-  if ((wanted.content || removal) && std::max(state.size, wanted.state.size) <= k_largest_diff) {
-    m_step.diffs.push_back({path, unified_diff(path, m_files.read(path), wanted.content)});
-  } else if (state.exists()) {
-    m_step.notes.push_back(fmt::format("{} {} ({}, {})", removal ? "deletes" : "replaces",
-                                       shown(path), format_size(state.size),
-                                       digest_of(m_files, path)));
-  }
-}
 
 void FilePlanner::want(const MakeFolder& wish) {
   const Path path = m_files.resolve(wish.path);
@@ -253,6 +122,9 @@ void FilePlanner::want(const RemovePath& wish) {
   if (removal.extent == Extent::tree) {
     m_step.destructive = true;
     m_step.reversible = false;
+    if (m_context.depth == Depth::solve) {
+      removal.seen = tree_stamp(m_context.machine.files(m_step.user), wish.path);
+    }
     m_step.notes.push_back(fmt::format(
         "deletes {} and all in it, with no backup: {}", shown(wish.path),
         state.exists() ? preview_of(m_files.list(wish.path)) : "what earlier steps put there"));
@@ -286,7 +158,12 @@ void FilePlanner::want_attributes(const Path& path, const FileState& state,
   const bool own = m_context.machine.is_in_home(path) && state.uid == m_step.user.uid;
   m_step.needs_root =
       m_step.needs_root || (m_step.user.is_root() ? !own : state.uid != m_step.user.uid);
-  m_step.operations.emplace_back(SetAttributes{path, attributes});
+  const bool on_a_copy = state.is_hard_linked() && is_among_packages(path, m_files);
+  if (on_a_copy) {
+    m_step.notes.push_back(shown(path) +
+                           " is split from its hard links first: a package cache may share it");
+  }
+  m_step.operations.emplace_back(SetAttributes{path, attributes, on_a_copy});
 }
 
 void FilePlanner::make_folders(const Path& folder) {
@@ -308,14 +185,27 @@ void FilePlanner::make_folders(const Path& folder) {
   if (owner.uid != m_step.user.uid) {
     attributes = {std::nullopt, std::to_string(owner.uid), std::to_string(owner.gid)};
   }
+  const Mode mode = implied_folder_mode(folder);
+  if (mode != k_folder_mode) {
+    attributes.mode = mode;
+  }
   m_step.operations.emplace_back(MakeFolder{folder, attributes});
-  project(folder, {{FileType::directory, k_folder_mode, owner.uid, owner.gid}});
+  project(folder, {{FileType::directory, mode, owner.uid, owner.gid}});
+}
+
+// Only root can leave a file with another owner, or with a group that the user is not in.
+void FilePlanner::require_right_to_give(const Permissions& owner) {
+  const User& user = m_step.user;
+  const uint32_t gid = owner.gid.value_or(user.gid);
+  const bool foreign =
+      owner.uid.value_or(user.uid) != user.uid || (gid != user.gid && !includes(user.groups, gid));
+  m_step.needs_root = m_step.needs_root || (foreign && !m_context.machine.imagined);
 }
 
 Permissions FilePlanner::permissions_of(const Attributes& attributes) {
   try {
     Permissions permissions = m_context.machine.permissions(attributes);
-    require_right_to_give(permissions, m_step, m_context.machine);
+    require_right_to_give(permissions);
     return permissions;
   } catch (const Error& error) {
     if (m_context.projection.doubt_at(Path("/etc/passwd")).empty()) {

@@ -13,6 +13,10 @@ class FilePlanner {
 
   // For content that is secret, or too much to read.
   void show_no_diffs() { m_shows_diffs = false; }
+  // For an archive's files, whose hard links are the archive's own.
+  void split_hard_links() { m_splits_links = true; }
+  // Whether a write to that file reaches its other names too.
+  [[nodiscard]] bool keeps_links(const Path& path, const FileState& state) const;
 
   void want(const WriteFile& wish);
   void want(const MakeFolder& wish);
@@ -34,9 +38,15 @@ class FilePlanner {
   void project(const Path& path, ProjectedFile file);
 
  private:
+  // The name under which the plan knows the file that `path` leads to.
+  Path written_name(const Path& path);
   std::optional<ProjectedFile> content_of(const WriteFile& wish, const Path& path);
+  Attributes attributes_for(const WriteFile& wish, const FileState& state, bool is_written);
+  void find_difference(const WriteFile& wish, const Path& path, const FileState& state);
+  void note_hard_links(const WriteFile& write, const FileState& state);
   void show_change(const Path& path, const FileState& state, const ProjectedFile& wanted);
   void want_attributes(const Path& path, const FileState& state, const Attributes& attributes);
+  void require_right_to_give(const Permissions& owner);
   FileState new_state(FileType type, Mode mode, const Permissions& permissions) const;
   [[nodiscard]] Error in_the_way(const Path& path, const FileState& state, std::string_view wanted,
                                  std::string hint = {}) const;
@@ -48,6 +58,7 @@ class FilePlanner {
   std::set<Path> m_touched;
   std::set<Path> m_contested;
   bool m_shows_diffs = true;
+  bool m_splits_links = false;
 };
 
 }  // namespace provision::resources

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "base/windows_quote.hpp"
+#include "fetch/url.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/files/sweep.hpp"
@@ -27,6 +28,9 @@ WriteFile content_of(const Path& path, const Resource& resource) {
   const Download download = download_of(resource, "source");
   file.content = download;
   const host::Files own;
+  const auto local = fetch::local_path_of(download.url);
+  const FileState source = local && !path.is_windows() ? own.follow(*local) : FileState{};
+  file.is_private = source.exists() && !source.mode.is_public();
   if (keys.has("source") &&
       own.follow(source_of(keys["source"], resource)).size <= k_largest_text) {
     std::string text = own.read(source_of(keys["source"], resource)).value_or("");
@@ -101,6 +105,8 @@ Goals block_goals(const Resource& resource, Setting& setting) {
   if (!resource.is_absent()) {
     block.content = keys["content"].text;
   }
+  const Path path = path_of(keys["path"], resource, setting.machine);
+  block.for_shell = is_shell_file(path.name());  // A link may lead to a file of any name.
   const Value& insert = keys["insert"];
   if (insert.text == "start") {
     block.place = Block::Place::start;
@@ -108,9 +114,8 @@ Goals block_goals(const Resource& resource, Setting& setting) {
     block.place = insert.has("before") ? Block::Place::before : Block::Place::after;
     block.anchor = insert.items.front().text;
   }
-  return only(block_goal(path_of(keys["path"], resource, setting.machine),
-                         {{block}, keys["create"].flag() != false}, validator_of(keys),
-                         setting.machine));
+  return only(block_goal(path, {{block}, keys["create"].flag() != false}, validator_of(keys),
+                         setting.machine, attributes_of(keys).mode));
 }
 
 void require_one_line(const std::string& text) {
@@ -185,6 +190,7 @@ Kind block_kind() {
                   "What starts a marker line. Default: #, or @rem in a batch file."),
               key("insert", either({choice({"end", "start"}), anchor}), "Where a new block goes."),
               key("create", flag(), "False makes a missing file an error."),
+              key("mode", mode_shape(), "The file's permissions, such as 0600."),
               validate_key(),
           },
           {if_present_one_of({"content"})}),

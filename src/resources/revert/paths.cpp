@@ -4,6 +4,7 @@
 
 #include "base/blocks.hpp"
 #include "resources/files/file_planner.hpp"
+#include "resources/files/hard_links.hpp"
 #include "resources/revert/parts.hpp"
 #include "resources/system/commands.hpp"
 
@@ -23,7 +24,11 @@ class Restorer {
         m_context(context),
         m_files(context.files(step.user)),
         m_planner(step, context),
+        m_other_names(context.machine, step.user),
         m_manner(manner) {
+    if (step.kind == "archive") {
+      m_planner.split_hard_links();
+    }
     if (!shows_diffs) {
       m_planner.show_no_diffs();
     }
@@ -52,7 +57,50 @@ class Restorer {
     if (effect.place.is_windows()) {
       return {};
     }
-    return {effect.old.mode, std::to_string(effect.old.uid), std::to_string(effect.old.gid)};
+    return {effect.old.mode, std::to_string(effect.old.uid), std::to_string(effect.old.gid),
+            effect.old.extended};
+  }
+
+  // Whether its mode, owner or ACL is neither as provision left it nor as provision found it.
+  [[nodiscard]] bool has_later_permissions(const Effect& effect) const {
+    const FileState state = full_state_of(m_context.machine.files(m_step.user), effect.place);
+    if (effect.detail.empty() || effect.pending || !state.extended) {
+      return false;
+    }
+    const std::string now = permissions_text(state);
+    return now != effect.detail && (!effect.old.exists() || now != permissions_text(effect.old));
+  }
+
+  void note_later_permissions(const Effect& effect) {
+    if (has_later_permissions(effect)) {
+      note_later_change(m_step, "the mode or owner of " + shown(effect.place));
+    }
+  }
+
+  // A name of the former file that still has its content, mode and owner.
+  std::optional<Path> other_name_of(const Effect& effect, const FileState& state) {
+    const Path& path = effect.place;
+    const FileState& old = effect.old;
+    if (!old.is_hard_linked() || m_planner.keeps_links(path, state)) {
+      return std::nullopt;
+    }
+    m_planner.make_folders(path.parent());
+    std::string why = why_links_split(path, old, m_step.user, m_context);
+    if (why.empty()) {
+      auto name = m_other_names.find(old.inode, path);
+      if (name && *name != path &&
+          Permissions{old.mode, old.uid, old.gid}.met_by(m_files.inspect(*name)) &&
+          digest_of(m_files, *name) == effect.before) {
+        m_step.notes.push_back(
+            fmt::format("{} becomes a hard link of {} again", shown(path), shown(*name)));
+        return name;
+      }
+      m_other_names.add(old.inode, path);
+      why = "no unchanged one is nearby";
+    }
+    m_step.notes.push_back(
+        fmt::format("{} is not joined to a former hard link: {}", shown(path), why));
+    return std::nullopt;
   }
 
   void remove_folder(const Path& path) {
@@ -76,12 +124,15 @@ class Restorer {
     if (type == FileType::other ||
         (type == FileType::directory) != effect.accounts_for(k_folder_digest)) {
       leave(path, "something else has taken its place");
+    } else if (type == FileType::directory && has_later_permissions(effect)) {
+      leave(path, "its mode or owner has been changed since");
     } else if (type == FileType::directory) {
       remove_folder(path);
     } else {
       if (!effect.accounts_for(digest_of(m_files, path))) {
         note_later_change(m_step, shown(path));
       }
+      note_later_permissions(effect);
       m_planner.want(RemovePath{path, type == FileType::link ? Extent::link : Extent::file});
     }
   }
@@ -93,13 +144,16 @@ class Restorer {
     if (now == effect.before || !may_differ(effect)) {
       if (m_manner == Manner::undo && state.type == effect.old.type &&
           state.type != FileType::link) {
+        if (!Permissions{effect.old.mode, effect.old.uid, effect.old.gid}.met_by(state)) {
+          note_later_permissions(effect);
+        }
         m_planner.want(SetAttributes{path, former_attributes(effect)});
       }
       return;
     }
     auto backup = backup_of(effect.before, m_context.state);
     if (effect.old.type == FileType::regular && !backup) {
-      leave(path, "its backup is gone or damaged");
+      m_context.unrecoverable.push_back("the backup of " + shown(path) + " is gone or damaged");
       return;
     }
     if (!make_room(effect, state)) {
@@ -109,8 +163,10 @@ class Restorer {
     if (state.exists() && !effect.accounts_for(now)) {
       note_later_change(m_step, shown(path));
     }
+    note_later_permissions(effect);
     if (backup) {
       backup->modified = effect.old.modified;
+      backup->other_name = other_name_of(effect, state);
       m_planner.want(WriteFile{path, *backup, former_attributes(effect)});
     } else if (effect.old.type == FileType::directory) {
       m_planner.want(MakeFolder{path, former_attributes(effect)});
@@ -138,12 +194,14 @@ class Restorer {
   }
 
   BlockEdits former_blocks(const ChangedPath& path, const std::string& text) {
+    const BlockFile file(text);
     BlockEdits edits;
     for (const auto& effect : path.blocks) {
       Block block = block_of(effect);
       const std::string what = fmt::format("block '{}' of {}", block.name, shown(path.place));
-      const std::string now = state_of(content_of(text, block));
-      if (now == effect.before) {
+      const Block present = file.find(block).value_or(block);
+      const std::string now = state_of(present.content);
+      if (now == effect.before && present.comment == block.comment) {
         continue;
       }
       if (!effect.before.empty()) {
@@ -159,6 +217,19 @@ class Restorer {
     return edits;
   }
 
+  // The former mode, if a block's write changed it and nobody has since. A file that may still
+  // hold a secret is never opened to more readers.
+  [[nodiscard]] Attributes former_mode(const ChangedPath& path, bool is_as_before) const {
+    if (!path.whole || !path.whole->old.exists() || path.whole->detail.empty() ||
+        has_later_permissions(*path.whole)) {
+      return {};
+    }
+    const Mode old = path.whole->old.mode;
+    const Mode now = m_files.inspect(path.place).mode;
+    const bool opens = (old.bits & ~now.bits & 0077U) != 0;
+    return old != now && (is_as_before || !opens) ? Attributes{old} : Attributes{};
+  }
+
   // Byte for byte if nothing else in the file has changed, and otherwise block by block.
   void restore_blocks(const ChangedPath& path) {
     const FileType type = m_files.inspect(path.place).type;
@@ -168,21 +239,22 @@ class Restorer {
       }
       return;
     }
-    const std::string text = m_files.read(path.place).value_or("");
+    const std::string text = read_editable(m_files, path.place).value_or("");
     const BlockEdits edits = former_blocks(path, text);
     std::vector<Block> blocks;
     std::ranges::transform(path.blocks, std::back_inserter(blocks), block_of);
     auto backup = path.whole ? backup_of(path.whole->before, m_context.state) : std::nullopt;
     if (path.whole && path.whole->before == k_missing_digest &&
         edited(path.place, text, edits).value_or("").empty()) {
+      note_later_permissions(*path.whole);
       m_planner.want(RemovePath{path.place});
     } else if (path.whole && backup &&
                without_blocks(text, blocks) ==
                    without_blocks(host::Files().read(backup->file).value_or(""), blocks)) {
       backup->modified = path.whole->old.modified;
-      m_planner.want(WriteFile{path.place, *backup});
+      m_planner.want(WriteFile{path.place, *backup, former_mode(path, true)});
     } else if (!edits.blocks.empty()) {
-      m_planner.want(WriteFile{path.place, edits});
+      m_planner.want(WriteFile{path.place, edits, former_mode(path, false)});
     }
   }
 
@@ -190,6 +262,7 @@ class Restorer {
   Context& m_context;
   ProjectedView m_files;
   FilePlanner m_planner;
+  NameFinder m_other_names;
   Manner m_manner;
 };
 

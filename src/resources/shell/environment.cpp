@@ -21,7 +21,8 @@ class EnvironmentReader {
         m_setting(setting),
         m_machine(setting.machine),
         m_name(resource.keys["name"].text),
-        m_scope(resource.keys["scope"].text_or("shell")) {}
+        m_scope(resource.keys["scope"].text_or("shell")),
+        m_mode(attributes_of(resource.keys).mode) {}
 
   Goals goals() {
     if ((m_scope == "conda") != m_keys.has("env")) {
@@ -59,7 +60,8 @@ class EnvironmentReader {
   void add_file(const std::string& shell, const Path& path, Syntax syntax) {
     auto goal = std::make_unique<FileGoal>(fmt::format("environment {} for {}", m_name, shell),
                                            m_machine.actor_for(path));
-    goal->add_file(path, header() + startup_script(m_changes, syntax), m_resource.is_absent());
+    goal->add_file(path, header() + startup_script(m_changes, syntax), m_resource.is_absent(),
+                   {m_mode});
     goal->outline.id = shell;
     m_goals.push_back(std::move(goal));
   }
@@ -73,7 +75,7 @@ class EnvironmentReader {
       throw Error("a value looks like a block's marker",
                   "put it in a file, and set that file's path");
     }
-    m_goals.push_back(block_goal(path, {{block}}, {}, m_machine));
+    m_goals.push_back(block_goal(path, {{block}}, {}, m_machine, m_mode));
     m_goals.back()->outline.id = shell;
   }
 
@@ -118,9 +120,9 @@ class EnvironmentReader {
     const auto add = [&](std::string_view extension, const std::string& on,
                          const std::string& off) {
       goal->add_file(prefix / "etc/conda/activate.d" / file_name(extension), on,
-                     m_resource.is_absent());
+                     m_resource.is_absent(), {m_mode});
       goal->add_file(prefix / "etc/conda/deactivate.d" / file_name(extension), off,
-                     m_resource.is_absent());
+                     m_resource.is_absent(), {m_mode});
     };
     if (m_machine.facts.is_windows()) {
       for (const WindowsShell shell : {WindowsShell::cmd, WindowsShell::powershell}) {
@@ -154,6 +156,7 @@ class EnvironmentReader {
   const Machine& m_machine;
   std::string m_name;
   std::string m_scope;
+  std::optional<Mode> m_mode;
   std::optional<Path> m_prefix;
   VariableChanges m_changes;
   Goals m_goals;
@@ -173,7 +176,8 @@ Kind environment_kind() {
        needs("env", "scope")});
   keys.parts.add(variable_keys());
   keys.parts.add(
-      {key("shells", shells_shape(), "The shells to write for. Default: those in use.")});
+      {key("shells", shells_shape(), "The shells to write for. Default: those in use."),
+       key("mode", mode_shape(), "The permissions of the files that it writes, such as 0644.")});
   return {"environment",
           "Environment variables for shells, for everyone, or for a conda environment.",
           keys,

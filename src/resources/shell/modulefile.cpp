@@ -20,17 +20,36 @@ void require_module_name(const std::string& name) {
   }
 }
 
+// Lmod's built-in Tcl reads a file as Latin-1 and hands its values on as UTF-8, which would encode
+// them twice. Every other reader writes in the encoding that it reads in.
+constexpr std::string_view k_utf8_procedure = R"(proc utf8 {text} {
+  if {[string match */tcl2lua.tcl [info nameofexecutable]]} {
+    return [encoding convertfrom utf-8 [encoding convertto [encoding system] $text]]
+  }
+  return $text
+}
+)";
+
+bool has_byte_from(std::string_view text, unsigned char lowest) {
+  return std::ranges::any_of(text, [&](char c) { return static_cast<unsigned char>(c) >= lowest; });
+}
+
 // One word that Tcl reads back as exactly `text`.
 std::string quote_tcl(const std::string& text) {
   if (printable(text) != text) {
     throw Error(fmt::format("a modulefile cannot carry '{}'", printable(text)),
                 "keep to one line, with no control characters");
   }
+  if (has_byte_from(text, 0xf0)) {  // It starts a character past U+FFFF, which Tcl 8 lacks.
+    throw Error(fmt::format("Lmod would garble a character of '{}'", text),
+                "leave out emoji and other characters past U+FFFF");
+  }
   std::string word = "\"";
   for (const char c : text) {
     word += contains("\\\"$[]{}", {&c, 1}) ? std::string{'\\', c} : std::string{c};
   }
-  return word + "\"";
+  word += '"';
+  return has_byte_from(text, 0x80) ? "[utf8 " + word + "]" : word;
 }
 
 // Lmod turns the file into Lua, escaping neither folders nor the description, and trims values.
@@ -54,7 +73,7 @@ void require_safe_in_lmod(const Value& keys, const VariableChanges& changes) {
 
 std::string modulefile_text(const Value& keys, const VariableChanges& changes) {
   require_safe_in_lmod(keys, changes);
-  std::string text = "#%Module1.0\n" + std::string(k_written_by);
+  std::string text;
   if (keys.has("description")) {
     text += "module-whatis " + quote_tcl(keys["description"].text) + "\n";
   }
@@ -68,7 +87,8 @@ std::string modulefile_text(const Value& keys, const VariableChanges& changes) {
       text += fmt::format("{} {} {}\n", command, change.name, quote_tcl(join(change.values, ":")));
     }
   }
-  return text;
+  return fmt::format("#%Module1.0\n{}{}{}", k_written_by,
+                     has_byte_from(text, 0x80) ? k_utf8_procedure : "", text);
 }
 
 // On Red Hat's family the two tools share a folder. On Debian's they exclude each other.
@@ -91,7 +111,7 @@ Goals modulefile_goals(const Resource& resource, Setting& setting) {
   auto goal =
       std::make_unique<FileGoal>("modulefile " + keys["name"].text, machine.actor_for(path));
   goal->add_file(path, modulefile_text(keys, variable_changes_of(resource, machine, std::nullopt)),
-                 resource.is_absent());
+                 resource.is_absent(), attributes_of(keys));
   return only(std::move(goal));
 }
 
@@ -103,6 +123,7 @@ Kind modulefile_kind() {
       key("folder", text(), "A folder of MODULEPATH. Default: the distribution's."),
       key("description", text(), "One line, for `module whatis`."),
       key("conflicts", one_or_list(text(require_module_name)), "Modules that exclude this one."),
+      key("mode", mode_shape(), "The file's permissions, such as 0644."),
   });
   keys.parts.add(variable_keys());
   return {"modulefile",

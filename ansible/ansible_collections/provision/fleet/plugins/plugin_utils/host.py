@@ -60,7 +60,11 @@ class Host:
 
     def _calls(self, dry_run: bool, save: bool) -> list[str]:
         options, shipment = self._options, self._shipment
-        calls = [shlex.join(["place", item.sha256, at]) for at, item in shipment.items.items()]
+        private = {item.sha256 for item in shipment.items.values() if item.is_private}
+        calls = [
+            shlex.join(["place", item.sha256, at, "700" if item.sha256 in private else "755"])
+            for at, item in shipment.items.items()
+        ]
         calls.append("require_all_placed")
         words = [shlex.join([shipment.program, *arguments_for(options, dry_run), *shipment.flags])]
         for name, value in options["secrets"].items():

@@ -48,7 +48,7 @@ has_hash() {
   [ -f "$2" ] && [ "$(sha256sum <"$2")" = "$1  -" ]
 }
 
-# SHA256 PLACE
+# SHA256 PLACE MODE. A source's mode decides that of its copy, and the workspace is private.
 place() {
   if ! has_hash "$1" "objects/$1"; then
     if [ -z "$uploads" ] || [ ! -f "$uploads/$1" ]; then
@@ -58,8 +58,8 @@ place() {
     rm -f "objects/$1"
     cp "$uploads/$1" "objects/$1"
     has_hash "$1" "objects/$1" || refuse "$2 changed, or was damaged on its way to the host"
-    chmod 700 "objects/$1"
   fi
+  chmod "$3" "objects/$1"
   mkdir -p "$(dirname "current/$2")"
   ln "objects/$1" "current/$2"
 }

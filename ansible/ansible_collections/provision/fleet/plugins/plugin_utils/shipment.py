@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import stat
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ from .recipe_files import files_of
 class Item:
     source: Path
     sha256: str
+    is_private: bool
 
 
 class Shipment:
@@ -98,7 +100,7 @@ class Shipment:
         with source.open("rb") as file:
             while chunk := file.read(1 << 20):
                 digest.update(chunk)
-        self.items[place] = Item(source, digest.hexdigest())
+        self.items[place] = Item(source, digest.hexdigest(), not source.stat().st_mode & stat.S_IROTH)
 
     def _located(self, name: str) -> Path | None:
         try:

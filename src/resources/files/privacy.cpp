@@ -1,0 +1,92 @@
+#include "resources/files/privacy.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/redact.hpp"
+#include "base/secrets.hpp"
+
+namespace provision::resources {
+namespace {
+
+// An address of the form scheme://user:password@host. A script's $VARIABLE is no password.
+bool holds_password(std::string_view text) {
+  for (size_t at = 0; (at = text.find("://", at)) != std::string_view::npos;) {
+    at += 3;
+    const std::string_view authority = text.substr(at, text.find_first_of("/ \t\r\n\"", at) - at);
+    const size_t colon = authority.find(':');
+    const size_t end = authority.rfind('@');
+    if (end != std::string_view::npos && colon < end && colon + 1 < end &&
+        !contains("${<", authority.substr(colon + 1, 1))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// What only looks like a token is left out, as ordinary text has many such addresses. The address
+// of a repository is the exception.
+bool receives_secret(const WriteFile& wish, bool is_repository) {
+  const auto is_secret = [&](std::string_view text) {
+    return holds_kept_secret(text) || holds_password(text) || (is_repository && holds_secret(text));
+  };
+  if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
+    return std::ranges::any_of(
+        edits->blocks, [&](const Block& block) { return is_secret(block.content.value_or("")); });
+  }
+  const auto* text = std::get_if<std::string>(&wish.content);
+  return text != nullptr && is_secret(*text);
+}
+
+// Whether the file does its job only if every user can read it.
+bool is_for_everyone(const Path& path, const Step& step, const Machine& machine) {
+  constexpr std::array k_read_at_login{"/etc/profile",     "/etc/profile.d", "/etc/environment",
+                                       "/etc/bash.bashrc", "/etc/bashrc",    "/etc/zsh",
+                                       "/etc/zshenv",      "/etc/zshrc",     "/etc/fish"};
+  constexpr std::array k_system_folders{"/etc", "/usr"};
+  const auto holds_it = [&](const char* folder) { return path.is_within(Path(folder)); };
+  const bool serves_users =
+      step.kind == "environment" || step.kind == "modulefile" || step.kind == "jupyter_kernel";
+  const bool is_systems = step.user.is_root() || std::ranges::any_of(k_system_folders, holds_it);
+  return !machine.is_in_home(path) &&
+         (std::ranges::any_of(k_read_at_login, holds_it) || (serves_users && is_systems));
+}
+
+}  // namespace
+
+std::optional<Mode> private_mode_for(const WriteFile& wish, const FileState& state, bool is_written,
+                                     const Step& step, const Machine& machine) {
+  if (wish.attributes.mode || step.takes_back || machine.facts.is_windows()) {
+    return std::nullopt;
+  }
+  const bool is_repository = step.kind == "repository";  // Only root installs from it.
+  const bool is_secret = receives_secret(wish, is_repository);
+  if (!is_secret && !wish.is_private) {
+    return std::nullopt;
+  }
+  const uint32_t owners_bits = (state.exists() ? state.mode : k_private_file_mode).bits & 0700U;
+  const Mode private_mode{owners_bits | (wish.is_program ? 0100U : 0U)};
+  const bool is_own = machine.user && state.uid == machine.user->uid &&
+                      (machine.is_in_home(wish.path) || !machine.user->is_root());
+  if (is_repository || (state.exists() ? is_own : !is_for_everyone(wish.path, step, machine))) {
+    return private_mode;
+  }
+  if (state.exists() && !state.mode.is_public()) {
+    return state.mode;  // Someone has already chosen who reads it.
+  }
+  if (!is_secret && !is_written) {
+    return std::nullopt;
+  }
+  throw Error(
+      fmt::format("{} would {}, and other users must be able to read it", machine.shown(wish.path),
+                  is_secret ? "hold a secret" : "be a copy of a private file"),
+      "give a `mode`: 0600 keeps it from them, and 0644 lets everyone read it");
+}
+
+Mode implied_folder_mode(const Path& folder) {
+  const bool holds_keys = folder.name() == ".ssh" || folder.name() == ".gnupg";
+  return holds_keys ? k_private_folder_mode : k_folder_mode;
+}
+
+}  // namespace provision::resources
