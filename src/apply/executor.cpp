@@ -199,6 +199,13 @@ Report execute(const plan::Plan& plan, const resources::Goals& goals,
   if (execution.goes_on() && plan.steps.size() > 1 && plan.steps.front().kind != k_repair) {
     report.failure = problems_of({}, [&] { require_all_met(goals, services, plan.warnings); });
   }
+  if (report.failure.empty() && !plan.unrecoverable.empty()) {
+    report.is_incomplete = true;
+    report.failure = {{"not everything could be taken back",
+                       "put the rest right by hand; `provision undo RUN` takes back an earlier run",
+                       {},
+                       plan.unrecoverable}};
+  }
   const char* ending = report.failure.empty() ? "reboot_needed" : "failed";
   append(report.failure,
          problems_of({}, [&] { journal.finish(execution.goes_on() ? "changed" : ending); }));

@@ -12,9 +12,10 @@ std::string_view name_of(StepStatus status);
 struct Report {
   std::vector<StepStatus> statuses;  // One for each step of the plan.
   std::vector<Problem> failure;
-  bool changed = false;       // Whether anything may have been changed.
-  Strings reboot_because;     // Not empty if the run has stopped for a reboot.
-  bool reboot_shown = false;  // Whether the plan foresaw it.
+  bool changed = false;        // Whether anything may have been changed.
+  Strings reboot_because;      // Not empty if the run has stopped for a reboot.
+  bool is_incomplete = false;  // Its only failure is what the plan could not restore.
+  bool reboot_shown = false;   // Whether the plan foresaw it.
 };
 
 struct Pace {

@@ -8,6 +8,8 @@
 #include "base/redact.hpp"
 #include "host/process.hpp"
 #include "resources/revert/parts.hpp"
+#include "resources/system/reboot.hpp"
+#include "resources/system/unit_log.hpp"
 
 namespace provision::apply {
 namespace {
@@ -38,25 +40,14 @@ std::map<std::string, Strings> means_for(const Step& step) {
   return {};
 }
 
-// A thing whose very name is secret cannot be recorded, and so cannot be taken back.
-Effect without_secrets(const Effect& effect) {
-  const bool is_link = effect.before.starts_with(resources::k_link_digest) ||
-                       effect.after.starts_with(resources::k_link_digest);
-  const std::string name = effect.place.str() + " " + effect.name;
-  const std::string spelled = is_link ? name + " " + effect.before + " " + effect.after : name;
+// Undo needs every path and name exactly, even if a secret happens to be part of it. What cannot be
+// taken back is only ever shown.
+Effect as_recorded(Effect effect) {
   if (effect.subject == Effect::Subject::loss) {
-    return {.subject = Effect::Subject::loss,
-            .name = redact(effect.name),
-            .after = effect.after,
-            .detail = redact(effect.detail)};
+    effect.name = redact(effect.name);
+    effect.detail = redact(effect.detail);
   }
-  if (!holds_secret(spelled)) {
-    return effect;
-  }
-  return {.subject = Effect::Subject::loss,
-          .name = redact(name),
-          .after = Effect::k_on,
-          .detail = std::string(trim(redact(name))) + ", which is named by a secret"};
+  return effect;
 }
 
 std::string line_in(int lane, Json line) {
@@ -68,8 +59,12 @@ std::string line_in(int lane, Json line) {
 
 }  // namespace
 
-Journal::Journal(const resources::StateFolder& state, const RunHeader& header, const Path& root)
-    : m_state(state), m_folder(run_folder(state, header.number)) {
+Journal::Journal(const resources::StateFolder& state, const RunHeader& header,
+                 const resources::Machine& machine)
+    : m_state(state),
+      m_machine(machine),
+      m_recipe(header.recipe),
+      m_folder(run_folder(state, header.number)) {
   for (const Path& folder : {state.path(), state.runs_folder(), m_folder}) {
     m_files.make_folders(folder, {k_private_folder_mode});
   }
@@ -78,7 +73,7 @@ Journal::Journal(const resources::StateFolder& state, const RunHeader& header, c
                          {"format_version", k_state_format},
                          {"command", header.command},
                          {"recipe", header.recipe},
-                         {"root", root.str()},
+                         {"root", machine.root.str()},
                          {"time", header.time},
                          {"continues", header.continues},
                          {"undoes", header.undoes}}),
@@ -123,13 +118,14 @@ void Journal::begin(const Step& step) {
   if (is_marked_while_running(step)) {
     write_state_file(m_state.unfinished_file(step.id), m_folder.name() + "\n");
   }
+  note_unit_events(resources::UnitLog::events_before(step));
 }
 
 void Journal::announce(const Effects& effects) {
   std::string lines;
   for (const auto& effect : effects) {
     Json line{{"event", "effect"}};
-    line.update(json_of(without_secrets(effect)));
+    line.update(json_of(as_recorded(effect)));
     lines += line_in(m_lane, line);
     if (effect.subject == Effect::Subject::path) {
       m_paths.insert(effect.place);
@@ -177,9 +173,18 @@ void Journal::performed(const Step& step) {
   if (is_marked_while_running(step)) {
     m_files.remove(m_state.unfinished_file(step.id));
   }
+  note_unit_events(resources::UnitLog::events_after(step));
+}
+
+void Journal::note_unit_events(const Strings& events) {
+  if (!events.empty() && resources::has_live_systemd(m_machine)) {
+    const resources::UnitLog log(m_state, m_machine);
+    write_state_file(log.file(), log.text_with(events));
+  }
 }
 
 void Journal::owe_reboot(const std::string& boot_id, const std::string& reason) {
+  write_state_file(resources::reboot_mark(m_state, m_recipe), boot_id);
   Strings reasons = m_state.reboot_owed(boot_id);
   if (!includes(reasons, redact(reason))) {
     reasons.push_back(redact(reason));

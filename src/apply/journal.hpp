@@ -12,7 +12,8 @@ namespace provision::apply {
 // are on the disk before the change is made.
 class Journal {
  public:
-  Journal(const resources::StateFolder& state, const RunHeader& header, const Path& root);
+  Journal(const resources::StateFolder& state, const RunHeader& header,
+          const resources::Machine& machine);
 
   [[nodiscard]] const Path& folder() const { return m_folder; }
   // For steps that run beside this one's. It writes to the same file.
@@ -41,10 +42,13 @@ class Journal {
   };
 
   void append_lines(const std::string& lines, bool sync);
+  void note_unit_events(const Strings& events);
   // Null if a whole one is there.
   std::unique_ptr<host::AtomicFile> begin_backup(const Sha256& hash);
 
   const resources::StateFolder& m_state;
+  const resources::Machine& m_machine;
+  std::string m_recipe;
   host::Files m_files;
   Path m_folder;
   std::shared_ptr<File> m_file = std::make_shared<File>();

@@ -60,6 +60,7 @@ class Bookkeeper {
       return_owners(run);
     }
     m_ledger.through = run.number;
+    m_ledger.journal_lines[run.number] = run.lines;
     if (run.command != k_repair) {
       m_ledger.unfinished = run.is_complete() ? RunHeader{} : static_cast<const RunHeader&>(run);
     }

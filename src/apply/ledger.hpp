@@ -12,10 +12,19 @@ struct Owner {
   RunNumber until = 0;  // 0 while it owns it. Undoing that run makes it so again.
 };
 
+// A recipe file as one run read it. Both are short hashes.
+struct Reading {
+  std::string choices;  // Of the file's path, its variables and its extras.
+  std::string text;     // Of the file and those that it includes.
+
+  bool operator==(const Reading&) const = default;
+};
+
 // A thing that provision made, from its state before that to the last that provision gave it.
 struct Holding {
   Effect effect;
   std::vector<Owner> owners;
+  std::vector<Reading> named_by;  // The last for each set of choices; only if an edit can drop it.
 
   [[nodiscard]] Strings recipes() const;  // Those that own it now.
   [[nodiscard]] bool is_in_force() const;
@@ -29,10 +38,15 @@ struct Ledger {
   RunHeader unfinished;         // The last run, if nothing has completed its work yet.
   std::list<Holding> holdings;  // Oldest first.
   Effects loose;
+  std::map<RunNumber, size_t> journal_lines;  // Only this tells a cut journal from a killed run's.
+  std::map<std::string, Path> recipe_files;   // By name, the file that last made a change.
 
   // Takes in the runs that came after `through`.
   void add(const std::vector<Run>& runs);
 };
+
+// All runs. One whose journal has less than the ledger took from it is marked as damaged.
+std::vector<Run> checked_runs(const resources::StateFolder& state, const Ledger& ledger);
 
 // Throws an Error for damage, or for a newer format.
 Ledger parse_ledger(const Path& file, std::string_view text);

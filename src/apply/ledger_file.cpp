@@ -58,10 +58,19 @@ Ledger parse_ledger(const Path& file, std::string_view text) {
       for (const auto& owner : record.at("owners")) {
         ledger.holdings.back().owners.push_back({owner.at(0), owner.at(1), owner.at(2)});
       }
+      for (const auto& reading : record.value("named_by", Json::array())) {
+        ledger.holdings.back().named_by.push_back({reading.at(0), reading.at(1)});
+      }
     });
     read_groups(json.at("loose"), [&](Effect effect, const Json& /*record*/) {
       ledger.loose.push_back(std::move(effect));
     });
+    for (const auto& each : json.value("journal_lines", Json::array())) {
+      ledger.journal_lines[each.at(0).get<RunNumber>()] = each.at(1).get<size_t>();
+    }
+    for (const auto& each : json.value("recipe_files", Json::array())) {
+      ledger.recipe_files[unescaped(each.at(0))] = Path(unescaped(each.at(1)));
+    }
     return ledger;
   } catch (const Json::exception& error) {
     throw Error(error.what());
@@ -71,7 +80,11 @@ Ledger parse_ledger(const Path& file, std::string_view text) {
 std::string text_of(const Ledger& ledger) {
   Groups holdings;
   for (const auto& holding : ledger.holdings) {
-    Json& owners = holdings.add(holding.effect)["owners"] = Json::array();
+    Json& record = holdings.add(holding.effect);
+    for (const auto& reading : holding.named_by) {
+      record["named_by"].push_back(Json::array({reading.choices, reading.text}));
+    }
+    Json& owners = record["owners"] = Json::array();
     for (const auto& owner : holding.owners) {
       owners.push_back(Json::array({owner.recipe, owner.since, owner.until}));
     }
@@ -81,12 +94,29 @@ std::string text_of(const Ledger& ledger) {
     loose.add(effect);
   }
   const RunHeader& run = ledger.unfinished;
-  return line_of(
-      {{"format_version", k_state_format},
-       {"through", ledger.through},
-       {"unfinished", {{"run", run.number}, {"command", run.command}, {"recipe", run.recipe}}},
-       {"holdings", std::move(holdings.json)},
-       {"loose", std::move(loose.json)}});
+  Json json{{"format_version", k_state_format},
+            {"through", ledger.through},
+            {"unfinished", {{"run", run.number}, {"command", run.command}, {"recipe", run.recipe}}},
+            {"holdings", std::move(holdings.json)},
+            {"loose", std::move(loose.json)}};
+  for (const auto& [number, lines] : ledger.journal_lines) {
+    json["journal_lines"].push_back(Json::array({number, lines}));
+  }
+  for (const auto& [recipe, file] : ledger.recipe_files) {
+    json["recipe_files"].push_back(Json::array({escaped(recipe), escaped(file.str())}));
+  }
+  return line_of(json);
+}
+
+std::vector<Run> checked_runs(const resources::StateFolder& state, const Ledger& ledger) {
+  std::vector<Run> runs = read_runs(state);
+  for (auto& run : runs) {
+    const auto known = ledger.journal_lines.find(run.number);
+    if (run.damage.empty() && known != ledger.journal_lines.end() && run.lines < known->second) {
+      run.damage = fmt::format("it has {} of its {} lines", run.lines, known->second);
+    }
+  }
+  return runs;
 }
 
 bool LedgerFile::read(const Path& file) {
@@ -113,6 +143,11 @@ LedgerFile::LedgerFile(const resources::StateFolder& state) : m_state(state) {
   if (is_made_again && !runs.empty() && runs.front().number > ledger.through + 1) {
     warnings.push_back(
         fmt::format("what was done before run {} is no longer on record", runs.front().number));
+  }
+  for (const auto& run : runs) {
+    if (!run.damage.empty() && run.lines > 0) {
+      warnings.push_back(fmt::format("part of what run {} did is no longer on record", run.number));
+    }
   }
   is_changed = is_changed || !runs.empty();
   // Each run repairs what the one before it left, so only the last can have left anything.

@@ -86,6 +86,7 @@ Run parse_journal(const Path& file, std::string_view text) {
   Latest latest;
   // A line that was cut short announced a change that never began.
   const Strings lines = split_lines(text.substr(0, text.rfind('\n') + 1));
+  run.lines = lines.size();
   run.damage = lines.empty() ? "it is empty" : "";
   for (size_t i = 0; i < lines.size() && run.damage.empty(); ++i) {
     try {
@@ -120,6 +121,19 @@ std::vector<Run> read_runs(const resources::StateFolder& state, RunNumber after)
   std::ranges::sort(runs, {}, &Run::number);
   mark_undone(runs);
   return runs;
+}
+
+void record_failed_verification(const resources::StateFolder& state, RunNumber number) {
+  const host::Files files;
+  const Path file = journal_file(state, number);
+  const auto finish = [](const char* outcome) {
+    return line_of({{"event", "finish"}, {"outcome", outcome}});
+  };
+  std::string text = files.read(file).value_or("");
+  if (text.ends_with(finish("changed"))) {
+    text.resize(text.size() - finish("changed").size());
+    files.write(file, text + finish(k_verification_failed), {k_private_file_mode});
+  }
 }
 
 const Run& run_numbered(const std::vector<Run>& runs, RunNumber number) {

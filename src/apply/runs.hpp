@@ -8,6 +8,8 @@ namespace provision::apply {
 
 using RunNumber = uint64_t;  // From 1.
 
+inline constexpr const char* k_verification_failed = "verification_failed";
+
 struct RunHeader {
   RunNumber number = 0;
   std::string command;  // apply, remove, undo or repair.
@@ -25,12 +27,17 @@ struct PastStep {
 };
 
 struct Run : RunHeader {
-  std::string outcome;  // changed, failed or reboot_needed; empty if it was killed.
+  // changed, failed, reboot_needed or verification_failed; empty if it was killed.
+  std::string outcome;
   std::vector<PastStep> steps;
   std::string damage;  // Why a part of its journal cannot be read.
   RunNumber undone_by = 0;
+  size_t lines = 0;  // Of its journal.
 
-  [[nodiscard]] bool is_complete() const { return outcome == "changed"; }
+  // Whether all of its steps were taken.
+  [[nodiscard]] bool is_complete() const {
+    return outcome == "changed" || outcome == k_verification_failed;
+  }
 };
 
 Path run_folder(const resources::StateFolder& state, RunNumber number);
@@ -40,6 +47,9 @@ Path journal_file(const resources::StateFolder& state, RunNumber number);
 Run parse_journal(const Path& file, std::string_view text);
 // Oldest first.
 std::vector<Run> read_runs(const resources::StateFolder& state, RunNumber after = 0);
+
+// Gives that outcome to a run that has finished.
+void record_failed_verification(const resources::StateFolder& state, RunNumber number);
 
 // The run of that number, with those that it went on from, oldest first. With no number, the last
 // that is still in force. Throws an Error if there is none, or it cannot be undone.

@@ -69,6 +69,8 @@ std::vector<Stored> backups_in(const resources::StateFolder& state) {
 }
 
 void forget_before(Ledger& ledger, RunNumber first_kept) {
+  ledger.journal_lines.erase(ledger.journal_lines.begin(),
+                             ledger.journal_lines.lower_bound(first_kept));
   std::erase_if(ledger.holdings, [&](const Holding& holding) {
     // With an owner, it was taken back by a run that is not on record here.
     const auto may_return = [&](const Owner& owner) {

@@ -33,8 +33,12 @@ Exit conclude(const Workspace& workspace, const plan::Plan& plan, const Options&
   const auto depth =
       changes > 0 || outcome.follows_reboot ? verify::Depth::standard : verify::Depth::quick;
   outcome.verification = verify_project(workspace, options, depth, before_reboot, console);
-  warn_of_failure(console, [&] { write_junit(outcome.verification, options, console); });
-  const bool failed = outcome.verification.cause() != nullptr || outcome.verification.interrupted;
+  try {
+    write_junit(outcome.verification, options, console);
+  } catch (const Error& error) {
+    console.note_lost_output(error.problems().front());
+  }
+  const bool failed = outcome.verification.failed();
   const Lines closing = closing_text(outcome.verification, changes, options);
   failed ? console.result(closing) : console.news(closing);
   if (before_reboot) {
@@ -43,7 +47,15 @@ Exit conclude(const Workspace& workspace, const plan::Plan& plan, const Options&
     return Exit::reboot_needed;
   }
   outcome.name = changes > 0 ? "changed" : "unchanged";
-  outcome.name = failed ? "verification_failed" : outcome.name;
+  if (failed) {
+    outcome.name = apply::k_verification_failed;
+    console.log("Outcome: " + outcome.name);
+    if (outcome.run != 0) {
+      warn_of_failure(console, [&] {
+        apply::record_failed_verification(workspace.services().state, outcome.run);
+      });
+    }
+  }
   for (const auto& step : plan.steps) {
     if (!step.activation.empty()) {
       outcome.activate.push_back(step.activation);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/dropped.hpp"
 #include "apply/packages.hpp"
 #include "apply/preflight.hpp"
 #include "apply/state_file.hpp"
@@ -9,6 +10,7 @@
 #include "cli/diagnosis.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/rebooting.hpp"
+#include "cli/recipe_source.hpp"
 #include "host/system.hpp"
 
 namespace provision::cli {
@@ -100,8 +102,7 @@ bool Changer::repair() {
 
 void Changer::carry_out(const plan::Plan& plan, const std::vector<apply::RunNumber>& undoes) {
   m_plan = plan;
-  const bool asks =
-      !m_options.yes && host::is_terminal(host::Stream::err) && plan.totals().changes > 0;
+  const bool asks = !m_options.yes && m_console.is_attended() && plan.totals().changes > 0;
   // The refusal names steps by their numbers.
   const bool is_refused =
       !m_options.allow_destructive && std::ranges::any_of(plan.steps, &Step::destructive);
@@ -116,13 +117,17 @@ void Changer::carry_out(const plan::Plan& plan, const std::vector<apply::RunNumb
   const bool gives_up = std::ranges::any_of(
       m_workspace.replaced(), [&](const std::string& name) { return includes(owners, name); });
   // Nobody watches a resumed run, so it leaves a log even if it only verifies.
-  const bool is_run = plan.totals().changes > 0 || m_options.resumed || gives_up || !undoes.empty();
+  const bool is_run = plan.totals().changes > 0 || m_options.resumed || gives_up ||
+                      !undoes.empty() || !plan.unrecoverable.empty();
   const bool takes_back = m_options.command == "undo" || m_options.command == "remove";
   const apply::RunNumber number =
       is_run ? run(takes_back ? m_options.command : "apply", m_workspace.project().goals, undoes)
              : 0;
-  if (undoes.empty() && outcome.report.failure.empty()) {
+  if (undoes.empty() && (outcome.report.failure.empty() || outcome.report.is_incomplete)) {
     settle_owners(number);
+  }
+  if (!takes_back) {
+    note_source(number);
   }
   save_ledger();
   if (!takes_back && outcome.report.failure.empty()) {
@@ -143,17 +148,22 @@ apply::RunNumber Changer::run(const std::string& command, const resources::Goals
   const resources::Services& services = m_workspace.services();
   const size_t changes = m_plan.totals().changes;
   apply::require_permission(m_plan, project.machine, m_options.allow_destructive);
+  if (!m_plan.unrecoverable.empty() && !m_options.allow_destructive) {
+    throw Error(Problem{"not everything can be taken back, so nothing was changed",
+                        "add --allow-destructive to take back the rest",
+                        {},
+                        m_plan.unrecoverable});
+  }
   refuse_early(m_workspace, m_plan, m_options);
   // Nobody should sign what went to a file unseen.
-  if (!m_options.yes && !m_options.json && host::is_terminal(host::Stream::err) &&
-      !host::is_terminal(host::Stream::out)) {
-    m_console.status(command == k_repair ? plan_text(m_plan, project.machine)
-                                         : m_workspace.text_of(m_plan));
+  const bool asks = !m_options.yes && m_console.is_attended();
+  if (asks && !m_console.shows_results()) {
+    m_console.show(command == k_repair ? plan_text(m_plan, project.machine)
+                                       : m_workspace.text_of(m_plan));
   }
   if (changes > 0) {
-    if (command == "apply" && !m_options.yes && !m_options.skip_verify &&
-        host::is_terminal(host::Stream::err)) {
-      m_console.status(no_card_text(project));
+    if (command == "apply" && asks && !m_options.skip_verify) {
+      m_console.show(no_card_text(project));
     }
     require_consent(fmt::format("Apply {}?", count_of(changes, "change")), m_options, m_console);
     m_console.aside({{}});
@@ -173,7 +183,7 @@ apply::RunNumber Changer::run(const std::string& command, const resources::Goals
   const apply::RunHeader header{
       books.ledger.through + 1,  command, project.name, host::utc_timestamp(),
       goes_on ? last.number : 0, undoes};
-  apply::Journal journal(services.state, header, project.machine.root);
+  apply::Journal journal(services.state, header, project.machine);
   outcome.log = journal.folder() / "log";
   outcome.run = header.number;
   m_console.start_log(*outcome.log);
@@ -191,7 +201,9 @@ void Changer::settle_owners(apply::RunNumber run) {
   if (m_options.command != "remove") {
     books.is_changed = apply::share(ledger, name, wishes, run) || books.is_changed;
   }
-  if (!outcome.report.reboot_because.empty()) {
+  // A reboot that is the last step holds nothing up.
+  if (std::ranges::count(outcome.report.statuses, StepStatus::not_run) >
+      (outcome.report.reboot_shown ? 1 : 0)) {
     return;
   }
   if (run != 0 && m_workspace.input().options.prune) {
@@ -200,8 +212,24 @@ void Changer::settle_owners(apply::RunNumber run) {
   for (const auto& recipe : run != 0 ? m_workspace.replaced() : Strings{}) {
     apply::give_up_all(ledger, recipe, run);
   }
-  if (run == 0 && ledger.unfinished.recipe == name) {
+  if (run == 0 && ledger.unfinished.recipe == name && ledger.unfinished.command != "undo") {
     ledger.unfinished = {};
+    books.is_changed = true;
+  }
+}
+
+// Also after a failure, since the next edit may drop what this run has made.
+void Changer::note_source(apply::RunNumber run) {
+  apply::LedgerFile& books = m_workspace.books();
+  const std::string& name = m_workspace.project().name;
+  const auto reading = reading_of(m_workspace.input());
+  if (reading &&
+      apply::note_named(books.ledger, name, *reading, m_workspace.wishes(m_plan.named))) {
+    books.is_changed = true;
+  }
+  const auto file = recipe_file_of(m_workspace.input());
+  if (file && (run != 0 || (books.is_changed && !books.ledger.recipe_files.contains(name)))) {
+    books.ledger.recipe_files[name] = *file;
     books.is_changed = true;
   }
 }
@@ -229,7 +257,9 @@ void Changer::save_hashes() const {
 Exit Changer::report_failure() {
   outcome.name = "failed";
   outcome.findings = cli::report_failure(outcome.report.failure, m_options.catalog, m_console);
-  m_console.status(failure_text(m_plan, outcome.report));
+  if (!outcome.report.is_incomplete) {
+    m_console.status(failure_text(m_plan, outcome.report));
+  }
   return outcome.report.changed ? Exit::step_failed : Exit::refused;
 }
 

@@ -33,6 +33,7 @@ class Changer {
   apply::RunNumber run(const std::string& command, const resources::Goals& goals,
                        const std::vector<apply::RunNumber>& undoes);
   void settle_owners(apply::RunNumber run);
+  void note_source(apply::RunNumber run);
   void save_ledger();
   void save_hashes() const;
 

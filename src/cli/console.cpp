@@ -5,6 +5,7 @@
 #include <spdlog/sinks/basic_file_sink.h>
 
 #include <array>
+#include <thread>
 #include <utility>
 
 #include "base/encoding.hpp"
@@ -143,7 +144,18 @@ void Console::set_loudness(bool quiet, bool verbose) {
 
 void Console::document(std::string_view text) {
   clear_bars();
-  host::write_output(Stream::out, text);
+  print(false, text);
+}
+
+void Console::print(bool to_error, std::string_view text) {
+  if (!host::write_output(to_error ? Stream::err : Stream::out, text)) {
+    note_lost_output({fmt::format("cannot write to standard {}", to_error ? "error" : "output"),
+                      "the disk may be full, or the reader may have gone"});
+  }
+}
+
+void Console::note_lost_output(const Problem& problem) {
+  m_lost_output = m_lost_output.value_or(problem);
 }
 
 void Console::write(bool to_error, const Lines& lines, bool is_shown) {
@@ -159,7 +171,7 @@ void Console::write(bool to_error, const Lines& lines, bool is_shown) {
     log(safe);
   }
   clear_bars();
-  host::write_output(stream, text);
+  print(to_error, text);
   draw_bars();
 }
 
@@ -266,8 +278,31 @@ void Console::draw_bars() {
   m_bars = m_downloads.size();
 }
 
+bool Console::is_attended() const {
+  return host::is_terminal(Stream::err) ||
+         ((host::is_terminal(Stream::out) || host::is_input_a_terminal() || m_input_is_data) &&
+          host::has_terminal());
+}
+
+bool Console::shows_results() const {
+  return host::is_terminal(m_json ? Stream::err : Stream::out);
+}
+
+void Console::show(const Lines& lines) {
+  if (host::is_terminal(Stream::err)) {
+    status(lines);
+    return;
+  }
+  // What went into a pipe may be on its way to this terminal, and must not bury the question.
+  constexpr std::chrono::milliseconds k_head_start{100};
+  std::this_thread::sleep_for(k_head_start);
+  for (const auto& line : lines) {
+    host::write_terminal(printable(redact(line.text)) + "\n");
+  }
+}
+
 bool Console::confirm(const std::string& question) {
-  if (!host::is_terminal(Stream::err)) {
+  if (!is_attended()) {
     return true;
   }
   const std::string answer = to_lower(ask(question + " [y/N]").value_or(""));
@@ -276,7 +311,11 @@ bool Console::confirm(const std::string& question) {
 
 std::optional<std::string> Console::ask(const std::string& question) {
   clear_bars();
-  host::write_output(Stream::err, question + " ");
+  if (host::is_terminal(Stream::err)) {
+    print(true, question + " ");
+  } else {
+    host::write_terminal(question + " ");
+  }
   const auto line = host::read_terminal_line();
   return line ? std::optional(std::string(trim(*line))) : std::nullopt;
 }
@@ -292,7 +331,7 @@ void Console::start_log(const Path& file) {
   m_log->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %v", spdlog::pattern_time_type::utc);
   m_log->set_error_handler([this](const std::string& why) {
     m_log->set_level(spdlog::level::off);
-    status({{"warning: the log stops here: " + why, Tone::caution}});
+    note_lost_output({"the log stops short: " + why, "make room in the state directory"});
   });
   m_log->flush_on(spdlog::level::info);
   for (const auto& text : std::exchange(m_unlogged, {})) {

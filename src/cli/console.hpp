@@ -52,6 +52,14 @@ class Console {
   void aside(const Lines& lines);
   void problems(const std::vector<Problem>& problems);
   void on(const Event& event);
+  // Standard input carries a recipe or a variable, so it tells nothing of who is there.
+  void note_input_is_data() { m_input_is_data = true; }
+  // Whether someone is at a terminal, even if the output goes to a pipe or a file.
+  [[nodiscard]] bool is_attended() const;
+  // Whether `result` prints on that terminal.
+  [[nodiscard]] bool shows_results() const;
+  // To that terminal.
+  void show(const Lines& lines);
   // True without asking if nobody is there to answer.
   bool confirm(const std::string& question);
   // What is typed at the terminal. Unset at the end of its input.
@@ -62,10 +70,15 @@ class Console {
 
   // What has been said so far goes in first.
   void start_log(const Path& file);
+  void log(const std::string& text);
+
+  // The command has then failed, whatever else it did.
+  void note_lost_output(const Problem& problem);
+  [[nodiscard]] const std::optional<Problem>& lost_output() const { return m_lost_output; }
 
  private:
+  void print(bool to_error, std::string_view text);
   void write(bool to_error, const Lines& lines, bool is_shown = true);
-  void log(const std::string& text);
   void show_progress(const DownloadProgress& progress);
   void keep_output(const Output& output);
   [[nodiscard]] std::string margin_of(size_t step) const;
@@ -75,6 +88,8 @@ class Console {
   bool m_json;
   bool m_quiet = false;
   bool m_verbose = false;
+  bool m_input_is_data = false;
+  std::optional<Problem> m_lost_output;
   bool m_live;  // Standard error is a terminal that can be redrawn.
   std::map<std::string, DownloadProgress> m_downloads;
   size_t m_bars = 0;

@@ -277,6 +277,19 @@ std::string verification_document(const Verification& verification) {
   return finish(verification_of(verification));
 }
 
+bool is_verification_document(std::string_view text) {
+  const auto json = parse_leniently<Json>(text);
+  const Json fields = verification_of({});
+  if (!json.is_object() || !json.contains("format_version") || !json.contains("verified")) {
+    return false;
+  }
+  Json rest = json;
+  for (const auto& field : fields.items()) {
+    rest.erase(field.key());
+  }
+  return rest.size() == 1;
+}
+
 std::string validation_document(const std::string& recipe, const stack::Resolution& stack) {
   return finish({{"valid", true},
                  {"recipe", recipe},

@@ -24,6 +24,7 @@ struct Outcome {
 std::string plan_document(const std::string& recipe, const stack::Resolution& stack,
                           const plan::Plan& plan, const Outcome* outcome = nullptr);
 std::string verification_document(const Verification& verification);
+bool is_verification_document(std::string_view text);
 std::string validation_document(const std::string& recipe, const stack::Resolution& stack);
 std::string show_document(const Value& recipe, const stack::Resolution& stack);
 std::string list_document(const std::vector<recipe::ShippedRecipe>& recipes);

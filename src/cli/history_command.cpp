@@ -199,7 +199,7 @@ Exit run_history(const Options& options, Console& console) {
   const resources::StateFolder& state = workspace.services().state;
   const bool deletes = options.prune && !options.dry_run;
   const auto lock = deletes ? std::make_unique<apply::RunLock>(state) : nullptr;
-  std::vector<Run> runs = apply::read_runs(state);
+  std::vector<Run> runs = apply::checked_runs(state, workspace.books().ledger);
   Listing listing{workspace.services()};
   if (!deletes && !runs.empty() && host::Files().lock_holder(state.lock_file())) {
     listing.running = runs.back().number;

@@ -52,11 +52,24 @@ std::string junit_document(const std::vector<Check>& checks) {
   return xml + "  </testsuite>\n</testsuites>\n";
 }
 
+// A message may span lines, but only the report's own lines start with a tag.
+bool is_own_report(std::string_view text) {
+  const auto is_own = [](const std::string& line) {
+    return !contains(line, "<!--") &&
+           (!trim(line).starts_with('<') ||
+            std::ranges::any_of(Strings{"<?xml ", "<testsuite", "<testcase ", "</"},
+                                [&](const auto& tag) { return trim(line).starts_with(tag); }));
+  };
+  const std::string empty = junit_document({});
+  return text.starts_with(empty.substr(0, empty.find("tests=\""))) &&
+         text.ends_with("</testsuites>\n") && std::ranges::all_of(split_lines(text), is_own);
+}
+
 }  // namespace
 
 void require_junit_place(const Options& options) {
   if (options.junit_file && options.junit_file != "-") {
-    require_output_place("--junit", *options.junit_file);
+    require_replaceable(*options.junit_file, "JUnit report", is_own_report, "--junit");
   }
 }
 
@@ -64,6 +77,7 @@ void write_junit(const Verification& verification, const Options& options, Conso
   if (options.junit_file == "-") {
     console.document(junit_document(verification.checks));
   } else if (options.junit_file) {
+    require_junit_place(options);  // A step may have put a file there.
     write_output(*options.junit_file, junit_document(verification.checks), k_file_mode);
   }
 }

@@ -3,6 +3,7 @@
 
 #include "base/quote.hpp"
 #include "base/redact.hpp"
+#include "cli/advice.hpp"
 #include "cli/commands.hpp"
 #include "cli/defaults.hpp"
 #include "cli/document_json.hpp"
@@ -186,6 +187,35 @@ void refuse_saved_plan(const Input& input) {
   }
 }
 
+// An SBOM bears the recipe's name, so it must not pass for the list of what was never installed.
+// After drift it is still of use, and lists what is there.
+void require_applied(Workspace& workspace, const Options& options, Console& console) {
+  const Project& project = workspace.project();
+  const plan::Plan plan =
+      plan::make_plan(project.goals, workspace.services(), resources::Depth::look);
+  Strings differences;
+  bool has_any = false;
+  for (size_t i = 0; i < plan.steps.size(); ++i) {
+    const Step& step = plan.steps[i];
+    const Wants wants = project.goals[i]->wants();
+    if (project.goals[i]->absent || (!wants.packages && wants.files.empty())) {
+      continue;
+    }
+    has_any = has_any || step.action != Action::create;
+    if (step.changes()) {
+      differences.push_back(step.title + ": " + step.why());
+    }
+  }
+  if (!differences.empty() &&
+      (!has_any || !includes(apply::recipes_in(workspace.books().ledger), project.name))) {
+    throw Error(Problem{project.name + " is not applied here, so its SBOM would lack its packages",
+                        "run " + command_for("apply", options) + " first",
+                        {},
+                        differences});
+  }
+  console.status(warnings_text(differences));
+}
+
 }  // namespace
 
 Exit run_lock(const Options& options, Console& console) {
@@ -222,7 +252,8 @@ Exit run_lock(const Options& options, Console& console) {
 Exit run_bundle(const Options& options, Console& console) {
   const std::string name = options.out_file.value_or("");
   const Path path = host::Files().resolve(absolute(name));
-  require_replaceable(name, "bundle", lock::starts_like_bundle);
+  constexpr size_t k_start = 4096;
+  require_replaceable(name, "bundle", lock::starts_like_bundle, "--out", k_start);
   Input input = read_input(options);
   refuse_saved_plan(input);
   input.lock = read_lock(lock_path(input));
@@ -260,10 +291,10 @@ Exit run_bundle(const Options& options, Console& console) {
 
 Exit run_sbom(const Options& options, Console& console) {
   if (options.out_file) {
-    require_replaceable(*options.out_file, "SBOM",
-                        [](std::string_view start) { return contains(start, "\"bomFormat\""); });
+    require_replaceable(*options.out_file, "SBOM", lock::is_own_sbom);
   }
-  const Workspace workspace(options, console);
+  Workspace workspace(options, console);
+  require_applied(workspace, options, console);
   const Project& project = workspace.project();
   const Input& input = workspace.input();
   const lock::LockFile locks =

@@ -36,6 +36,11 @@ Exit run(const Strings& arguments, Options& options, Console& console) {
   if (options.command != "help" && options.command != "completion") {
     add_configured_defaults(options);
   }
+  if (options.recipe == "-" || std::ranges::any_of(options.variable_files, [](const auto& each) {
+        return each.second == "-";
+      })) {
+    console.note_input_is_data();
+  }
   if (options.junit_file == "-") {
     console.keep_output_for_document();
   }
@@ -60,6 +65,23 @@ Exit run(const Strings& arguments, Options& options, Console& console) {
   return exit;
 }
 
+Exit with_lost_output(Exit exit, const Options& options, Console& console) {
+  const std::optional<Problem> loss = console.lost_output();
+  if (!loss) {
+    return exit;
+  }
+  console.problems({*loss});
+  if (exit != Exit::done) {
+    return exit;
+  }
+  // Exit code 3 promises that nothing was changed.
+  const bool may_have_changed =
+      includes(Strings{"", "apply", "undo", "remove"}, options.command) || options.fix ||
+      (options.prune && includes(Strings{"history", "cache"}, options.command));
+  return may_have_changed && !options.dry_run && options.reply.empty() ? Exit::step_failed
+                                                                       : Exit::refused;
+}
+
 Exit run_and_report(const Strings& arguments) {
   // Known before the rest is parsed, so that wrong usage is a document too.
   const bool json = includes(arguments, "--json");
@@ -67,7 +89,7 @@ Exit run_and_report(const Strings& arguments) {
   Options options;
   std::vector<Problem> problems;
   try {
-    return run(arguments, options, console);
+    return with_lost_output(run(arguments, options, console), options, console);
   } catch (const Error& error) {
     problems = error.problems();
   } catch (const std::exception& error) {

@@ -8,11 +8,25 @@
 #include "cli/output_file.hpp"
 
 namespace provision::cli {
+namespace {
+
+bool holds_only_own_metrics(std::string_view text) {
+  return std::ranges::all_of(split_lines(text), [](const std::string& line) {
+    return matches_glob("# HELP provision_*", line) || matches_glob("# TYPE provision_*", line) ||
+           matches_glob("provision_*recipe=*} *", line);
+  });
+}
+
+void require_metrics_place(const std::string& file) {
+  require_replaceable(file, "file of metrics", holds_only_own_metrics, "--prometheus");
+}
+
+}  // namespace
 
 Metrics::Metrics(const Options& options)
     : m_file(options.metrics_file), m_command(options.command), m_recipe(options.recipe) {
   if (m_file) {
-    require_output_place("--prometheus", *m_file);
+    require_metrics_place(*m_file);
   }
 }
 
@@ -86,6 +100,7 @@ void Metrics::finish(bool completed) {
   for (const auto& entry : m_families) {
     text += entry.second;
   }
+  require_metrics_place(*file);
   write_output(*file, text, k_file_mode);
 }
 

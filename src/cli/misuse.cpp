@@ -53,6 +53,8 @@ std::vector<Misuse> misuses_of_images(const Options& options) {
        "leave it out; they change nothing but the file that they write"},
       {options.dry_run && options.out_file && is({"init", "import", "sbom", "verify"}),
        "--dry-run contradicts --out", "leave one of them out"},
+      {options.dry_run && (options.metrics_file || (options.junit_file && is({"verify"}))),
+       "--dry-run contradicts --prometheus and --junit", "leave one of them out"},
       {!options.image.empty() && (options.fresh || options.facts_file || is({"doctor"})),
        "--image goes with neither a preview nor `doctor`", "leave it out here"},
       {options.no_first_boot && options.image.empty() && !options.root,
@@ -141,6 +143,32 @@ std::vector<Misuse> misuses_of(const Options& options) {
 }
 
 }  // namespace
+
+void refuse_idle_flags(const Options& options, const Strings& given) {
+  const auto flags_of = [](std::string_view name) {
+    return split_words(find_command(name)->flags);
+  };
+  // These describe the site and the target, or give consent. A script may pass them to every
+  // command.
+  Strings allowed = split_words(
+      "--root --user --image --no-first-boot --state-dir --cache-dir --catalog --mirror --proxy "
+      "--ca-file --offline --set --set-file --with --yes --allow-destructive --dry-run");
+  append(allowed, common_flags());
+  append(allowed, flags_of(options.command));
+  // Both say what that same `apply` would do.
+  if (options.command == "plan" || options.command == "check") {
+    append(allowed, flags_of("apply"));
+  }
+  if (options.fix) {
+    append(allowed, split_words("--reboot --skip-verify --verify --verify-timeout"));
+  }
+  for (const auto& flag : given) {
+    if (!includes(allowed, flag)) {
+      throw Error(flag + " has no effect on `" + options.command + "`",
+                  "leave it out; `provision help " + options.command + "` lists the flags");
+    }
+  }
+}
 
 void refuse_misuse(const Options& options) {
   if (find_command(options.command)->argument == Argument::recipe && options.recipe.empty()) {

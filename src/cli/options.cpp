@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <set>
 
 #include "base/version_range.hpp"
 #include "cli/defaults.hpp"
 #include "cli/misuse.hpp"
 #include "fetch/url.hpp"
 #include "host/files.hpp"
+#include "host/system.hpp"
 #include "stack/stack.hpp"
 #include "verify/depth.hpp"
 
@@ -337,6 +339,24 @@ class Parser {
                   "give a folder of YAML files");
     }
     refuse_misuse(options);
+    Strings given;
+    for (const CLI::Option* option : m_app.get_options()) {
+      if (option->count() > 0) {
+        given.push_back(option->get_name());
+      }
+    }
+    refuse_idle_flags(options, given);
+    if (options.root && !host::is_windows() &&
+        host::Files().follow(*options.root).type != FileType::directory) {
+      throw Error("--root " + options.root->str() + " is not a folder",
+                  "make the tree first, for example with mmdebstrap");
+    }
+    std::set<Path> outputs;
+    for (const auto& file : {options.out_file, options.junit_file, options.metrics_file}) {
+      if (file && !outputs.insert(host::Files().resolve(absolute(*file))).second) {
+        throw Error("two flags would write " + *file, "give each a file of its own");
+      }
+    }
   }
 
   CLI::App m_app{"Sets up GPU machine-learning stacks from recipes.", "provision"};

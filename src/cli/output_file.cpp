@@ -22,15 +22,16 @@ void require_output_place(const std::string& flag, const std::string& name) {
 }
 
 void require_replaceable(const std::string& name, std::string_view sort,
-                         bool (*is_same)(std::string_view start)) {
-  constexpr size_t k_start = 4096;
-  require_output_place("--out", name);
+                         bool (*is_same)(std::string_view text), const std::string& flag,
+                         size_t limit) {
+  require_output_place(flag, name);
   // It may be the recipe, or a file that the recipe names.
-  const std::string start = host::Files().read_start(absolute(name), k_start).value_or("");
-  if (!start.empty() && !is_same(start)) {
-    throw Error("--out would overwrite " + name +
-                    (sort.empty() ? "" : fmt::format(", which is no {}", sort)),
-                "name another file, or delete that one");
+  const std::string text = host::Files().read_start(absolute(name), limit).value_or("");
+  if (!text.empty() && !is_same(text)) {
+    throw Error(
+        flag + " would overwrite " + name +
+            (sort.empty() ? "" : fmt::format(", which is no {} as provision wrote it", sort)),
+        "name another file, or delete that one");
   }
 }
 

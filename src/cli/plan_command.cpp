@@ -9,6 +9,12 @@
 namespace provision::cli {
 namespace {
 
+bool is_unedited_plan(std::string_view text) {
+  Problems edits;
+  edits.attempt({}, [&] { plan::read_plan_file("", text); });
+  return edits.size() == 0;
+}
+
 // It is private, since its diffs quote files that others may not be allowed to read.
 Sha256 save(const Workspace& workspace, const plan::Plan& plan, const std::string& name) {
   plan::SavedPlan saved = saved_plan(workspace.input(), workspace.project().machine, plan);
@@ -68,7 +74,7 @@ Exit run_plan(const Options& options, Console& console) {
 Exit show_plan(Workspace& workspace, const Options& options, Console& console) {
   const Project& project = workspace.project();
   if (options.out_file) {
-    require_replaceable(*options.out_file, "saved plan", plan::is_plan_file);
+    require_replaceable(*options.out_file, "saved plan", is_unedited_plan);
   }
   const plan::Plan plan = workspace.plan(project.machine.imagined ? resources::Depth::preview
                                                                   : resources::Depth::solve);

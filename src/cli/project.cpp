@@ -2,19 +2,23 @@
 
 #include <fmt/core.h>
 
+#include "apply/dropped.hpp"
 #include "base/encoding.hpp"
 #include "base/quote.hpp"
 #include "base/redact.hpp"
 #include "cli/defaults.hpp"
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
+#include "cli/recipe_source.hpp"
 #include "host/system.hpp"
 #include "image/goals.hpp"
 #include "lock/fit.hpp"
+#include "plan/follow_ups.hpp"
 #include "plan/order.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "resources/kind.hpp"
+#include "resources/system/reboot.hpp"
 #include "stack/expectation.hpp"
 #include "stack/installed.hpp"
 
@@ -25,18 +29,21 @@ EventSink sink_for(Console& console) {
   return [&console](const Event& event) { console.on(event); };
 }
 
+bool has_owned(const std::string& recipe, const apply::Ledger& ledger) {
+  return std::ranges::any_of(ledger.holdings, [&](const apply::Holding& holding) {
+    return std::ranges::count(holding.owners, recipe, &apply::Owner::recipe) > 0;
+  });
+}
+
 // `given` is a recipe's name, or anything that `apply` takes.
 std::string recipe_name(const std::string& given, const Options& options,
                         const apply::Ledger& ledger) {
-  const bool is_known = std::ranges::any_of(ledger.holdings, [&](const apply::Holding& holding) {
-    return std::ranges::count(holding.owners, given, &apply::Owner::recipe) > 0;
-  });
   const bool is_file =
       given == "-" || host::Files().follow(absolute(given)).type == FileType::regular;
   if (is_file) {
     return name_in_recipe(given, options);
   }
-  if (is_known ||
+  if (has_owned(given, ledger) ||
       std::ranges::count(recipe::shipped_recipes(), given, &recipe::ShippedRecipe::name) > 0) {
     return given;
   }
@@ -45,6 +52,16 @@ std::string recipe_name(const std::string& given, const Options& options,
               known.empty()
                   ? "no recipe owns anything; give the --root, --user and sudo that apply had"
                   : suggest(given, known));
+}
+
+// With another user's records, "nothing to take back" would be said of a recipe that is in place.
+void require_on_record(const std::string& name, const apply::Ledger& ledger,
+                       const resources::StateFolder& state) {
+  if (!has_owned(name, ledger) && !ledger.recipe_files.contains(name) &&
+      std::ranges::count(apply::read_runs(state), name, &apply::Run::recipe) == 0) {
+    throw Error(fmt::format("there is no record of {} in {}", name, state.path().str()),
+                "give the --root, --user, --state-dir and sudo that apply had");
+  }
 }
 
 const Lock& lock_for(const lock::LockFile& locks, const Facts& facts) {
@@ -70,6 +87,11 @@ Network network_for(const Options& options, const Project& project) {
   Network network = network_of(options, project.machine);
   network.mirrors.insert(network.mirrors.begin(), project.logins.begin(), project.logins.end());
   return network;
+}
+
+Lines nothing_to_take_back(const plan::Plan& plan) {
+  return {plan.unrecoverable.empty() ? Line{"There is nothing to take back.", Tone::good}
+                                     : Line{"No step can take anything back.", Tone::caution}};
 }
 
 void warn_of_active_environment(plan::Plan& plan, const resources::Machine& machine) {
@@ -224,7 +246,9 @@ apply::Wishes Workspace::wishes(const Named& named) {
   return {named, m_project.stack.standing, books().ledger, m_services};
 }
 
-void Workspace::undo(const std::string& recipe, Effects effects, std::string subject) {
+void Workspace::undo(const std::string& recipe, Effects effects, std::string subject,
+                     Strings unrecoverable) {
+  m_unrecoverable = std::move(unrecoverable);
   m_project.name = recipe;
   m_undone = apply::with_secrets_marked(std::move(effects), books().ledger);
   m_subject = std::move(subject);
@@ -232,6 +256,7 @@ void Workspace::undo(const std::string& recipe, Effects effects, std::string sub
 
 void Workspace::remove(const std::string& recipe) {
   m_project.name = recipe_name(recipe, m_input.options, books().ledger);
+  require_on_record(m_project.name, books().ledger, m_state);
   m_replaced = {m_project.name};
   m_subject = "remove " + m_project.name;
 }
@@ -244,10 +269,13 @@ resources::ReversalGoals Workspace::reversal_for(const Named& named, resources::
   if (m_input.options.prune) {
     recipes.push_back(m_project.name);
   }
-  if (recipes.empty()) {
-    return {};
+  resources::Reversal reversal{resources::Manner::remove};
+  if (!recipes.empty()) {
+    reversal = apply::leftovers_of(books().ledger, recipes, wishes(named));
   }
-  resources::Reversal reversal = apply::leftovers_of(books().ledger, recipes, wishes(named));
+  if (!m_input.options.prune) {
+    append(reversal.effects, dropped(named));
+  }
   if (m_subject.empty()) {
     reversal.reason =
         m_replaced.empty() ? "the recipe no longer names it" : m_project.name + " does not name it";
@@ -255,9 +283,38 @@ resources::ReversalGoals Workspace::reversal_for(const Named& named, resources::
   return resources::goals_of(reversal, m_services, depth);
 }
 
+// `check` counts all of it as drift. A run takes back only what nobody has changed.
+Effects Workspace::dropped(const Named& named) {
+  const auto reading = reading_of(m_input);
+  if (!reading) {
+    return {};
+  }
+  const apply::Ledger& ledger = books().ledger;
+  Effects effects =
+      apply::dropped_among(apply::leftovers_of(ledger, {m_project.name}, wishes(named)).effects,
+                           ledger, *reading, m_project.goals, named, m_services);
+  std::erase_if(effects, [&](const Effect& effect) {
+    if (m_input.options.command == "check" || apply::is_as_provision_left_it(effect, m_services)) {
+      m_dropped.insert(effect.key());
+      return false;
+    }
+    const bool is_path = effect.subject == Effect::Subject::path;
+    const std::string place = effect.place == Path() ? "" : m_project.machine.shown(effect.place);
+    m_spared.push_back(fmt::format(
+        "the recipe has dropped {}, which has been changed since and so stays in force; delete it, "
+        "or add --prune --allow-destructive",
+        is_path ? place
+                : fmt::format("'{}'{}{}", effect.name, place.empty() ? "" : " of ", place)));
+    return true;
+  });
+  return effects;
+}
+
 std::vector<Step> Workspace::leftovers(const Named& named) {
-  const resources::Reversal reversal =
+  resources::Reversal reversal =
       apply::leftovers_of(books().ledger, {m_project.name}, wishes(named));
+  std::erase_if(reversal.effects,
+                [&](const Effect& effect) { return m_dropped.contains(effect.key()); });
   std::vector<Step> steps;
   // What only --prune would meet is no reason to refuse this run.
   Problems out_of_reach;
@@ -296,7 +353,19 @@ plan::Plan Workspace::plan(resources::Depth depth) {
       });
   std::ranges::move(last.goals, std::back_inserter(goals));
   append(plan.warnings, last.warnings);
+  append(plan.unrecoverable, last.unrecoverable);
+  append(plan.unrecoverable, m_unrecoverable);
+  for (const auto& each : plan.unrecoverable) {
+    std::erase(plan.warnings, "cannot take back: " + each);
+    plan.warnings.push_back("cannot take back: " + each);
+  }
   if (has_past) {
+    plan::add_follow_ups(plan, goals, m_project.name, m_services);
+    if (!m_subject.empty() && !plan.steps.empty() && resources::reboots(plan.steps.back())) {
+      plan.steps.back().notes = {options.command + " stops here with exit code 4"};
+    }
+    append(plan.warnings, m_spared);
+    append(plan.warnings, name_clash_of(m_input, books().ledger));
     append(plan.warnings, books().warnings);
     warn_of_active_environment(plan, m_project.machine);
     apply::hide_former_secrets(plan.steps, books().ledger);
@@ -343,7 +412,7 @@ Lines Workspace::text_of(const plan::Plan& plan) const {
   lines.emplace_back();
   append(lines, stack_text(m_project.stack.choices));
   const bool has_nothing_to_take_back = !m_subject.empty() && plan.totals().changes == 0;
-  append(lines, has_nothing_to_take_back ? Lines{{"There is nothing to take back.", Tone::good}}
+  append(lines, has_nothing_to_take_back ? nothing_to_take_back(plan)
                                          : plan_text(plan, m_project.machine));
   append(lines, leftovers_text(plan));
   if (!plan.checks.empty()) {

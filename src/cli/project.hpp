@@ -58,7 +58,7 @@ class Workspace {
   // The recipes whose things go, as far as this one does not want them.
   [[nodiscard]] const Strings& replaced() const { return m_replaced; }
   // These two make the plan one that takes back. `subject` is for the heading.
-  void undo(const std::string& recipe, Effects effects, std::string subject);
+  void undo(const std::string& recipe, Effects effects, std::string subject, Strings unrecoverable);
   void remove(const std::string& recipe);
 
   // With the stack's warnings, and what --prune and --replace add. Call it once. Solving for a
@@ -70,6 +70,7 @@ class Workspace {
 
  private:
   resources::ReversalGoals reversal_for(const Named& named, resources::Depth depth);
+  Effects dropped(const Named& named);
   std::vector<Step> leftovers(const Named& named);
 
   Input m_input;
@@ -81,7 +82,10 @@ class Workspace {
   std::optional<apply::LedgerFile> m_books;
   Strings m_replaced;
   std::optional<Effects> m_undone;
-  std::string m_subject;  // Empty unless the plan only takes back.
+  Strings m_unrecoverable;
+  std::set<std::string> m_dropped;  // The keys of what the plan takes back without --prune.
+  Strings m_spared;                 // Warnings of what was dropped, and has been changed since.
+  std::string m_subject;            // Empty unless the plan only takes back.
 };
 
 }  // namespace provision::cli

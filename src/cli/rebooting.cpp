@@ -157,7 +157,9 @@ void settle_reboot(const Workspace& workspace, const Options& options, Console& 
       outcome.follows_reboot = request.forget();
       return;
     }
-    if (options.resumed || request.was_in_vain(report.reboot_because)) {
+    // The steps after a reboot may themselves call for one.
+    const bool is_new = !services.state.reboot_owed(services.machine.facts.boot_id).empty();
+    if ((options.resumed && !is_new) || request.was_in_vain(report.reboot_because)) {
       throw Error(Problem{"the machine has rebooted, and a reboot is still needed",
                           "mend the cause, or be at the console if a key awaits enrolment; then "
                           "reboot, and run this again",
@@ -189,7 +191,10 @@ Lines reboot_text(const Outcome& outcome, const Options& options) {
   if (options.reboot && !outcome.report.reboot_shown) {
     lines.push_back({"The plan did not show it, so --reboot does not take it in this run."});
   }
-  lines.push_back({"Reboot, and run the same command again; it goes on from here.", Tone::strong});
+  lines.push_back({options.command == "undo"
+                       ? "Reboot, and run the same command again; it only finishes this undo."
+                       : "Reboot, and run the same command again; it goes on from here.",
+                   Tone::strong});
   return lines;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/changing.hpp"
+#include "cli/rebooting.hpp"
 
 namespace provision::cli {
 namespace {
@@ -15,6 +16,34 @@ Effects effects_of(const std::vector<apply::Run>& runs) {
     }
   }
   return merged(effects);
+}
+
+// What was deleted with no backup is known not to come back. What a command did is not known.
+Strings deletions_of(const std::vector<apply::Run>& runs) {
+  Strings deletions;
+  for (const auto& run : runs) {
+    for (const auto& step : run.steps) {
+      for (const auto& effect : step.effects) {
+        if (effect.subject == Effect::Subject::loss && step.status == "done" &&
+            step.action == name_of(Action::remove)) {
+          deletions.push_back(effect.detail);
+        }
+      }
+    }
+  }
+  return deletions;
+}
+
+// Otherwise an earlier run would be taken for the last.
+void require_later_journals(apply::RunNumber chosen, const std::vector<apply::Run>& runs,
+                            const apply::Ledger& ledger) {
+  for (auto each = ledger.journal_lines.upper_bound(chosen); each != ledger.journal_lines.end();
+       ++each) {
+    if (!std::ranges::binary_search(runs, each->first, {}, &apply::Run::number)) {
+      throw Error(fmt::format("the journal of run {} is gone", each->first),
+                  "name the run to undo; `provision remove` takes away what a recipe owns");
+    }
+  }
 }
 
 std::string subject_of(const std::vector<apply::Run>& runs) {
@@ -59,8 +88,10 @@ Exit take_back(const Options& options, Console& console,
   if (outcome.report.failure.empty()) {
     outcome.name = plan.totals().changes > 0 ? "changed" : "unchanged";
     console.news(undo_closing_text(plan, outcome));
-    if (std::ranges::any_of(plan.steps, &Step::needs_reboot)) {
-      console.result({{"Reboot for it to take effect.", Tone::caution}});
+    if (!outcome.report.reboot_because.empty()) {
+      outcome.name = "reboot_needed";
+      exit = Exit::reboot_needed;
+      console.result(reboot_text(outcome, options));
     }
     console.status(changer.advice());
   } else {
@@ -79,9 +110,13 @@ Exit take_back(const Options& options, Console& console,
 
 Exit run_undo(const Options& options, Console& console) {
   return take_back(options, console, [&](Workspace& workspace) {
-    const auto runs =
-        apply::runs_to_undo(apply::read_runs(workspace.services().state), options.run);
-    workspace.undo(runs.front().recipe, effects_of(runs), subject_of(runs));
+    const apply::Ledger& ledger = workspace.books().ledger;
+    const auto all = apply::checked_runs(workspace.services().state, ledger);
+    const auto runs = apply::runs_to_undo(all, options.run);
+    if (!options.run) {
+      require_later_journals(runs.back().number, all, ledger);
+    }
+    workspace.undo(runs.front().recipe, effects_of(runs), subject_of(runs), deletions_of(runs));
     std::vector<apply::RunNumber> numbers;
     std::ranges::transform(runs, std::back_inserter(numbers), &apply::Run::number);
     return numbers;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "cli/changing.hpp"
+#include "cli/pending_verification.hpp"
 #include "cli/verification_text.hpp"
 #include "doctor/diagnose.hpp"
 #include "model/platform.hpp"
@@ -40,6 +42,10 @@ Check run_own_check(const image::Checklist::Command& check,
   }
 }
 
+Depth depth_asked_for(const Options& options, Depth usual) {
+  return verify::depth_named(options.verify_depth.value_or("")).value_or(usual);
+}
+
 class Verifier {
  public:
   Verifier(const resources::Machine& machine, const Options& options, Depth depth, Console& console)
@@ -47,7 +53,7 @@ class Verifier {
         m_options(options),
         m_console(console),
         m_catalog(options.catalog),
-        m_result{verify::depth_named(options.verify_depth.value_or("")).value_or(depth)} {}
+        m_result{depth} {}
 
   // The check that stands for all others, if none can run.
   [[nodiscard]] std::optional<Check> excuse(bool before_reboot) const {
@@ -173,9 +179,20 @@ class Verifier {
 Verification verify_project(const Workspace& workspace, const Options& options, Depth depth,
                             bool before_reboot, Console& console) {
   const Project& project = workspace.project();
+  PendingVerification pending(workspace.services().state, project.name);
+  const bool keeps_record =
+      project.stack.needs_gpu && !project.machine.facts.image && !options.dry_run;
+  // It is written first, so that a run that is killed in the checks still owes them.
+  if (keeps_record && options.command != "verify") {
+    warn_of_failure(console, [&] { pending.add(depth, false); });
+  }
+  const bool failed_before = keeps_record && pending.has_failed();
+  depth = depth_asked_for(options, keeps_record ? std::max(depth, pending.depth()) : depth);
+  depth = failed_before ? std::max(depth, pending.depth()) : depth;
+
   Verifier verifier(project.machine, options, depth, console);
   verifier.work_through(project.checklist(), before_reboot);
-  return verifier.finish([&] {
+  Verification result = verifier.finish([&] {
     size_t changes = 0;
     Problems ignored;  // The checks have said what is wrong.
     ignored.attempt({}, [&] {
@@ -185,12 +202,22 @@ Verification verify_project(const Workspace& workspace, const Options& options, 
     });
     return changes;
   });
+  result.failed_before = failed_before;
+  warn_of_failure(console, [&] {
+    if (keeps_record && result.verified()) {
+      pending.pass(depth);
+    } else if (keeps_record && result.cause() != nullptr && result.unapplied == 0 &&
+               !result.interrupted) {
+      pending.add(depth, true);
+    }
+  });
+  return result;
 }
 
 Verification verify_machine(const resources::Machine& machine,
                             const std::optional<image::Checklist>& list, const Options& options,
                             Console& console) {
-  Verifier verifier(machine, options, Depth::standard, console);
+  Verifier verifier(machine, options, depth_asked_for(options, Depth::standard), console);
   if (list) {
     verifier.work_through(*list, false);
   } else {

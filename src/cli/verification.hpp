@@ -11,6 +11,7 @@ struct Verification {
   std::vector<Check> checks;
   bool interrupted = false;
   bool lacks_card = false;
+  bool failed_before = false;  // An earlier verification failed, and none has passed since.
   size_t unapplied = 0;  // Steps that the recipe has yet to take. Counted only after a failure.
 
   // The first check that failed, or null.
@@ -22,6 +23,9 @@ struct Verification {
     return std::ranges::find(checks, status, &Check::status) != checks.end();
   }
   [[nodiscard]] bool met_busy_card() const { return std::ranges::any_of(checks, &Check::busy); }
+  [[nodiscard]] bool failed() const {
+    return cause() != nullptr || interrupted || (failed_before && met_busy_card());
+  }
   // Something was proved, and nothing is left to prove.
   [[nodiscard]] bool verified() const {
     return has(CheckStatus::pass) && !has(CheckStatus::fail) && !has(CheckStatus::deferred) &&
@@ -29,7 +33,8 @@ struct Verification {
   }
 };
 
-// These print each rung as it ends, and then the cause of a failure. --verify overrides `depth`.
+// These print each rung as it ends, and then the cause of a failure. --verify overrides `depth`,
+// but checks that have failed are repeated at their depth until they pass.
 Verification verify_project(const Workspace& workspace, const Options& options, verify::Depth depth,
                             bool before_reboot, Console& console);
 // With no recipe, or with what an image keeps of one.

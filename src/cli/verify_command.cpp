@@ -39,9 +39,7 @@ std::pair<std::string, Verification> verify_as_asked(Options options, Console& c
 Exit run_verify(const Options& options, Console& console) {
   require_junit_place(options);
   if (options.out_file) {
-    require_replaceable(*options.out_file, "result of `verify`", [](std::string_view start) {
-      return start.starts_with("{\n  \"format_version\"");
-    });
+    require_replaceable(*options.out_file, "result of `verify`", is_verification_document);
   }
   Metrics metrics(options);
   const auto [recipe, verification] = verify_as_asked(options, console);
@@ -53,15 +51,13 @@ Exit run_verify(const Options& options, Console& console) {
   }
   write_junit(verification, options, console);
   metrics.write(recipe, verification);
-  // A boot that is cut short leaves the check to the next.
   if (options.out_file && !verification.interrupted) {
     write_output(*options.out_file, verification_document(verification), k_file_mode);
   }
   if (options.json) {
     console.document(verification_document(verification));
   }
-  return verification.cause() != nullptr || verification.interrupted ? Exit::not_verified
-                                                                     : Exit::done;
+  return verification.failed() || verification.met_busy_card() ? Exit::not_verified : Exit::done;
 }
 
 }  // namespace provision::cli

@@ -52,18 +52,20 @@ class ArchiveLists final : public Goal {
 };
 
 // It goes through env, since SELinux lets systemd itself start only what it knows. Old releases of
-// systemd have no StateDirectory.
+// systemd have no StateDirectory. ExecStartPost runs only after a success, so each boot checks
+// again until one has passed.
 std::string unit_text(const Path& program, const Path& list, const std::string& recipe) {
   return fmt::format(
       "{0}[Unit]\n"
       "Description=Verify {1} at the first boot\n"
       "After=systemd-modules-load.service nvidia-persistenced.service "
       "nvidia-fabricmanager.service\n"
-      "ConditionPathExists=!/var/lib/provision/first-boot/{1}.json\n\n"
+      "ConditionPathExists=!/var/lib/provision/first-boot/{1}.passed\n\n"
       "[Service]\n"
       "Type=oneshot\n"
       "ExecStartPre=/bin/mkdir -p /var/lib/provision/first-boot\n"
       "ExecStart=/usr/bin/env {2} verify {3} --out /var/lib/provision/first-boot/{1}.json\n"
+      "ExecStartPost=/bin/touch /var/lib/provision/first-boot/{1}.passed\n"
       "StandardOutput=journal+console\n\n"
       "[Install]\n"
       "WantedBy=multi-user.target\n",

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_depth.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
 
@@ -56,7 +57,26 @@ OrderedJson component_of(const Item& item, const Facts& facts) {
   return json;
 }
 
+bool has_only_keys(const OrderedJson& json, const Strings& keys) {
+  return json.is_object() && std::ranges::count_if(keys, [&](const auto& key) {
+                               return json.contains(key);
+                             }) == std::ssize(json);
+}
+
 }  // namespace
+
+bool is_own_sbom(std::string_view text) {
+  const auto json = parse_leniently<OrderedJson>(text);
+  const OrderedJson::json_pointer tool("/metadata/tools/components/0/name");
+  const auto is_own = [](const OrderedJson& component) {
+    return has_only_keys(component, {"type", "bom-ref", "name", "version", "description", "purl",
+                                     "hashes", "properties"});
+  };
+  return has_only_keys(json, {"bomFormat", "specVersion", "version", "metadata", "components"}) &&
+         json.contains(tool) && json.at(tool) == "provision" &&
+         has_only_keys(json.at("metadata"), {"timestamp", "tools", "component"}) &&
+         json.contains("components") && std::ranges::all_of(json.at("components"), is_own);
+}
 
 std::string write_sbom(const std::string& recipe, const std::vector<Item>& items,
                        const Facts& facts, const std::string& version) {

@@ -64,11 +64,34 @@ bool is_in_user_namespace() {
   return !map.empty() && map != Strings{"0", "0", std::to_string(UINT32_MAX)};
 }
 
-std::optional<User> choose_user(const Machine& machine, std::optional<std::string> name) {
+// `su` and a nested `sudo -E` leave root with a user's HOME, and no SUDO_USER that names them.
+std::optional<User> owner_of_borrowed_home(const Machine& machine, const host::Files& files) {
+  if (!machine.self.is_root() || machine.facts.image || machine.in_user_namespace ||
+      host::is_windows()) {
+    return std::nullopt;
+  }
+  FileState home;
+  Problems out_of_reach;
+  out_of_reach.attempt({}, [&] { home = files.follow(machine.self.home); });
+  if (home.type != FileType::directory || home.uid == 0) {
+    return std::nullopt;
+  }
+  const std::string uid = std::to_string(home.uid);
+  User owner = machine.accounts.find_user(uid).value_or(User{uid, home.uid, home.gid});
+  owner.home = machine.self.home;
+  return owner;
+}
+
+std::optional<User> choose_user(const Machine& machine, std::optional<std::string> name,
+                                const std::optional<User>& home_owner) {
   const bool image = machine.facts.image;
   const auto behind_sudo = host::environment_variable("SUDO_USER");
   if (!name && !image && !host::is_windows() && machine.self.is_root() && behind_sudo != "root") {
     name = behind_sudo;
+  }
+  // A saved plan names an owner who has no account by their number.
+  if (home_owner && (!name || (name == home_owner->name && !machine.accounts.find_user(*name)))) {
+    return home_owner;
   }
   if (!name) {
     // Whoever builds a container is its user too.
@@ -111,7 +134,11 @@ Machine Machine::open(const std::optional<Path>& root, const std::optional<std::
   if (machine.facts.image && machine.self.is_root()) {
     machine.self = root_user();
   }
-  machine.user = choose_user(machine, user_name);
+  const auto home_owner = owner_of_borrowed_home(machine, files);
+  if (home_owner) {
+    machine.self.home = machine.accounts.find_user("0").value_or(root_user()).home;
+  }
+  machine.user = choose_user(machine, user_name, home_owner);
   machine.m_registry = host::open_registry();
   machine.m_own_files = std::make_shared<host::Files>(files);
   machine.m_user_files =

@@ -134,7 +134,10 @@ def test_undo_and_remove(name, request):
 
     plan = machine.json("undo", "--dry-run")
     assert touched(made, look(case)) == set()
-    assert outline(machine.json("undo")) == outline(plan)
+    if any(step["action"] == "remove" and not step["reversible"] for step in steps):
+        assert machine.execute(*machine.command("undo"), exit=None).exit in (1, 3)
+    else:
+        assert outline(machine.json("undo")) == outline(plan)
     if not all(step["reversible"] for step in steps):
         assert any("cannot take back" in warning for warning in plan["warnings"])
         return

@@ -36,10 +36,15 @@ def test_a_machine_image_gets_a_unit_that_verifies_it(systemd_image):
     # What the unit runs, as a boot would.
     systemd.add_libraries(image.binary, image.root)
     unit = (image.root / "etc/systemd/system" / UNIT).read_text().splitlines()
-    first, second = (line.partition("=")[2].split() for line in unit if line.startswith("Exec"))
+    before, check, after = (line.split("=")[1].split() for line in unit if line.startswith("Exec"))
+    (gate,) = (line.split("=!/")[1] for line in unit if line.startswith("ConditionPathExists"))
     with debian.mounted("proc", image.root / "proc", "nosuid"):
-        image.inside(*first)
-        image.inside(*second, exit=None)
+        for _ in range(2):
+            image.inside(*before)
+            image.inside(*check, exit=5)
+            assert not (image.root / gate).exists()
+        image.inside(*after)
+        assert (image.root / gate).exists()
     result = json.loads((image.root / "var/lib/provision/first-boot/test.json").read_text())
     statuses = {each["id"]: each["status"] for each in result["checks"]}
     assert statuses["own"] == "pass"

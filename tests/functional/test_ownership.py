@@ -17,7 +17,7 @@ def names(machine):
 def test_what_is_no_longer_named_is_shown_and_pruned_on_request(machine):
     rc = machine.write("home/rc", "mine\n")
     machine.converge(machine.recipe(block("old"), block("kept"), file("sub/old"), file("kept")))
-    recipe = machine.recipe(block("kept"), file("kept"))
+    recipe = machine.recipe(block("kept"), file("kept"), file="other.yaml")
     before = snapshot(machine.home)
     shown = machine.run("plan", recipe).stdout
     assert all(word in shown for word in ("--prune", "block 'old'", "~/sub/old"))

@@ -49,7 +49,7 @@ def hash_of(component):
 def test_it_lists_what_is_installed_and_not_what_the_recipe_says(world, image, sbom_of):
     image.flags += world.flags
     recipe = image.recipe(*world.everything())
-    assert not {"app", "gamma", "tinylib", "kit.tgz"} & sbom_of(image, recipe).keys()
+    assert "is not applied here" in image.run("sbom", recipe, exit=3).stderr
     image.run("lock", recipe)
     image.run("apply", recipe, "--locked")
     image.inside("dpkg", "--purge", "app")
@@ -62,6 +62,7 @@ def test_it_lists_what_is_installed_and_not_what_the_recipe_says(world, image, s
         line for line in debs if line.split()[0] not in in_conda or found[line.split()[0]] in listed
     }
     assert "app" not in found
+    assert "app" in image.run("sbom", recipe).stderr
     assert (
         found["epoch"]["purl"] == "pkg:deb/debian/epoch@1:0.9~rc1%2Bx-1?arch=all&distro=debian-12"
     )

@@ -1,5 +1,7 @@
 """Services: enabled by the real systemctl in a tree, and started by a stand-in."""
 
+import pytest
+
 from rigs.documents import changes, error_text
 from rigs.watch import traced
 
@@ -68,7 +70,64 @@ def test_a_service_is_started_and_stopped(live):
     assert "Access denied" in error_text(failed)
 
 
-def test_without_a_running_systemd_it_warns(live):
+def test_without_a_running_systemd_nothing_passes_for_running(live):
     (live.root / "run/systemd/system").rmdir()
-    (warning,) = live.json("apply", live.recipe(service("own", running=True)))["warnings"]
-    assert "systemd is not running" in warning
+    recipe = live.recipe(unit_file("own.service"), service("own", running=True))
+    assert "systemd is not running" in live.refusal("apply", recipe)
+    live.converge(live.recipe(unit_file("own.service"), service("own", running=False)))
+    recipe = live.recipe(unit_file("own.service"), service("own", running=True))
+    assert "cannot run" in live.run("check", recipe, exit=2).stdout
+    assert live.told() == []
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize(
+    "changed", ["own@.service", "own@one.service.d/more.conf", "own@.service.d/more.conf"]
+)
+def test_a_changed_unit_is_reloaded_and_restarted_and_so_is_its_undo(live, changed, is_first):
+    def recipe(text):
+        both = [unit_file(changed, UNIT + text), service("own@one", running=True)]
+        return live.recipe(*(both if is_first else both[::-1]), service("other", running=True))
+
+    for name in ("own@", "other"):
+        live.put(f"/usr/lib/systemd/system/{name}.service", UNIT)
+    live.converge(recipe("# one\n"))
+    before = len(live.told())
+    restart = ["daemon-reload", "restart own@one.service"]
+    shown = [each[1:] for s in live.json("plan", recipe("# two\n"))["steps"] for each in s["commands"]]
+    assert list(map(" ".join, shown)) == restart
+    live.converge(recipe("# two\n"))
+    assert live.told()[before:] == restart
+
+    steps = changes(live.json("undo"))
+    assert [step["kind"] for step in steps] == ["file", "service"]
+    assert live.told()[before:] == restart * 2
+    live.settled(recipe("# one\n"))
+
+
+def test_a_restart_that_failed_is_owed_until_it_works_or_the_next_boot(live):
+    def recipe(text):
+        return live.recipe(unit_file("own.service", UNIT + text), service("own", running=True))
+
+    live.converge(recipe(""))
+    refusal = live.put("/run/refuse-restart", "")
+    live.run("apply", recipe("# new\n"), exit=1)
+    assert "started before the change" in live.run("check", recipe("# new\n"), exit=2).stdout
+    refusal.unlink()
+    live.converge(recipe("# new\n"))
+    assert live.told()[-1] == "restart own.service"
+
+    live.put("/run/refuse-restart", "")
+    live.run("apply", recipe("# newer\n"), exit=1)
+    live.boot()
+    live.put("/run/active/own.service", "")
+    live.settled(recipe("# newer\n"))
+
+
+def test_a_unit_with_no_running_service_is_only_reloaded(live):
+    live.put("/run/active/own.service", "")
+    elsewhere = {"file": {"path": "/srv/own.service", "content": UNIT}}
+    live.converge(live.recipe(elsewhere))
+    live.converge(live.recipe(elsewhere, unit_file("own.service")))
+    live.run("undo")
+    assert live.told() == ["daemon-reload"] * 2

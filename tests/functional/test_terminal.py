@@ -25,6 +25,29 @@ def test_a_terminal_is_asked_after_the_plan(machine, answer, exit):
     assert (machine.home / "a").exists() == (exit == 0)
 
 
+@pytest.mark.parametrize(
+    "line", ['"$@" recipe.yaml 2>&1 | tee log', '"$@" recipe.yaml &>log', '"$@" - <recipe.yaml &>log']
+)
+@pytest.mark.parametrize(("answer", "exit"), [("y\n", 0), ("n\n", 3)], ids=repr)
+def test_a_terminal_is_asked_wherever_the_output_goes(machine, line, answer, exit):
+    machine.recipe(FILE)
+    machine.wrapper = ["bash", "-o", "pipefail", "-c", line, "-"]
+    with started(machine, "apply", terminal=True) as run:
+        run.wait_for(QUESTION)
+        assert "+new" in run.seen
+        run.type(answer)
+        run.finish(exit)
+    assert (machine.home / "a").exists() == (exit == 0)
+    assert (machine.folder / "log").read_text().count("+new") == 1
+
+
+def test_a_job_with_no_stream_on_the_terminal_is_not_asked(machine):
+    machine.wrapper = ["bash", "-c", '"$@" </dev/null &>log', "-"]
+    with started(machine, "apply", machine.recipe(FILE), terminal=True) as run:
+        assert run.finish() == ""
+    assert (machine.home / "a").exists()
+
+
 def test_no_question_with_yes_or_with_nothing_to_do(machine):
     for flags in (["--yes"], []):
         with started(machine, "apply", machine.recipe(FILE), *flags, terminal=True) as run:

@@ -102,9 +102,10 @@ def test_what_cannot_be_taken_back_is_said_beforehand(machine):
     next(machine.state.glob("*/backups/*")).write_text("damaged")
     machine.write("home/made/theirs", "")
     warnings = "\n".join(machine.json("undo", "--dry-run")["warnings"])
-    for words in ("run command", "~/tree", "backup is gone", "~/made"):
+    for words in ("run command", "~/tree", "backup of ~/lost is gone", "~/made"):
         assert words in warnings
-    machine.run("undo")
+    assert "~/tree" in machine.refusal("undo")
+    machine.run("undo", "--allow-destructive", exit=1)
     assert set(shape(machine.home)) == {".", "ran", "lost", "made", "made/theirs"}
 
 

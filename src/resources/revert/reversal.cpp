@@ -122,7 +122,7 @@ std::vector<ChangedPath> paths_in(const Effects& effects) {
 }
 
 std::unique_ptr<Goal> goal_for(const Effects& set, const Reversal& reversal,
-                               const Services& services, Depth depth, Strings& warnings) {
+                               const Services& services, Depth depth, ReversalGoals& result) {
   const auto environment = std::ranges::find(set, Subject::conda_env, &Effect::subject);
   if (environment != set.end()) {
     return environment->before.empty() ? environment_reversal(*environment, set) : nullptr;
@@ -145,6 +145,9 @@ std::unique_ptr<Goal> goal_for(const Effects& set, const Reversal& reversal,
     case Subject::list_entry:
       return variables_reversal(set);
     case Subject::service: {
+      if (first.before == first.after && !first.before.empty()) {
+        return restart_goal(first.name.substr(first.name.find(' ') + 1));
+      }
       auto goal = switch_goal(first.name, !first.before.empty());
       goal->outline.title = fmt::format(
           "service {}: {}{}", first.name.substr(first.name.find(' ') + 1),
@@ -152,10 +155,10 @@ std::unique_ptr<Goal> goal_for(const Effects& set, const Reversal& reversal,
       return goal;
     }
     case Subject::loss:
-      warnings.push_back(fmt::format("cannot take back: {}", first.detail));
+      result.warnings.push_back(fmt::format("cannot take back: {}", first.detail));
       return nullptr;
     default:
-      return packages_reversal(set, reversal, services, depth, warnings);
+      return packages_reversal(set, reversal, services, depth, result.unrecoverable);
   }
 }
 
@@ -188,7 +191,7 @@ std::optional<std::string> former_text(const std::string& digest, const std::str
                                        Context& context) {
   const auto backup = backup_of(digest, context.state);
   if (!backup) {
-    context.warnings.push_back("cannot take back: the backup of " + what + " is gone or damaged");
+    context.unrecoverable.push_back("the backup of " + what + " is gone or damaged");
     return std::nullopt;
   }
   return host::Files().read(backup->file);
@@ -202,9 +205,15 @@ ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth
   ReversalGoals result;
   std::vector<Effects> sets = Sorter(reversal.effects).sets;
   std::ranges::reverse(sets);
+  // A service that is to run must find its former unit and files in place.
+  std::ranges::stable_partition(sets, [](const Effects& set) {
+    const Effect& first = set.front();
+    return first.subject != Subject::service || first.before.empty() ||
+           !first.name.starts_with("running ");
+  });
   std::map<std::string, int> uses;
   for (const auto& set : sets) {
-    auto goal = goal_for(set, reversal, services, depth, result.warnings);
+    auto goal = goal_for(set, reversal, services, depth, result);
     if (!goal) {
       continue;
     }

@@ -18,7 +18,8 @@ struct Reversal {
 
 struct ReversalGoals {
   Goals goals;
-  Strings warnings;  // What cannot be taken back.
+  Strings warnings;       // Of steps that were shown as irreversible.
+  Strings unrecoverable;  // What should come back and cannot.
 };
 
 // The goals that take the effects back, last first. At Depth::solve, apt or dnf is asked which of

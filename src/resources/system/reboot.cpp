@@ -219,6 +219,10 @@ std::string owed_for(const Step& step) {
   return printable(cause_of(step)) + " takes effect at the next boot";
 }
 
+Path reboot_mark(const StateFolder& state, const std::string& recipe) {
+  return state.path() / "reboot-owed-by" / Sha256::of(recipe).hex();
+}
+
 std::unique_ptr<Goal> implied_reboot(const Step& asker, const User& self) {
   auto goal = std::make_unique<RebootGoal>(std::vector<WantedModule>{});
   goal->outline.id = asker.id + ":reboot";

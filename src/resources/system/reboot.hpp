@@ -12,7 +12,9 @@ bool can_reboot(const Facts& facts);
 bool reboots(const Step& step);
 // The reason for the reboot that `step` calls for.
 std::string owed_for(const Step& step);
-// For a recipe that states no reboot, and has an installer that may ask for one.
+// A file with the id of the last boot in which a run of `recipe` called for a reboot.
+Path reboot_mark(const StateFolder& state, const std::string& recipe);
+// For a recipe that states no reboot, and has a step that may call for one.
 std::unique_ptr<Goal> implied_reboot(const Step& asker, const User& self);
 
 }  // namespace provision::resources

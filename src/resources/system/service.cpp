@@ -6,6 +6,7 @@
 #include "resources/packages/package.hpp"
 #include "resources/system/reboot.hpp"
 #include "resources/system/unit_files.hpp"
+#include "resources/system/unit_log.hpp"
 
 namespace provision::resources {
 namespace {
@@ -21,10 +22,38 @@ void require_unit_name(const std::string& name) {
 }
 
 std::string full_name(const std::string& name) {
-  const Strings types{".service", ".socket", ".timer", ".path", ".mount", ".target"};
-  return std::ranges::any_of(types, [&](const auto& type) { return name.ends_with(type); })
-             ? name
-             : name + ".service";
+  return has_unit_ending(name) ? name : name + ".service";
+}
+
+Strings reload_command() {
+  return {"systemctl", "daemon-reload"};
+}
+
+void add_systemctl(Step& step, const Strings& arguments) {
+  step.needs_root = true;
+  step.commands.push_back(arguments);
+  step.operations.emplace_back(RunCommand{{arguments}});
+}
+
+bool is_active(const std::string& unit, const Step& step, const Context& context) {
+  const Command ask{.arguments = {"systemctl", "is-active", unit},
+                    .time_limit = std::chrono::minutes(1)};
+  return context.depth != Depth::preview && context.bench.probe(ask, step.user).ok();
+}
+
+// A file of the unit that, after the earlier steps, will have changed since it was started.
+std::optional<Path> changed_file_of(const std::string& unit, const Step& step,
+                                    const Context& context) {
+  if (!has_live_systemd(context.machine)) {
+    return std::nullopt;
+  }
+  UnitLog log(context.state, context.machine);
+  log.foresee(context.earlier);
+  return log.change_since_start(unit, context.files(step.user));
+}
+
+std::string runs_as_before(const std::string& unit, const Path& file) {
+  return fmt::format("{} was started before the change to {}", unit, file.str());
 }
 
 // One of a unit's two switches.
@@ -36,7 +65,7 @@ class SwitchGoal : public Goal {
     const std::string own_name = find_unit(context.files(step.user), m_unit).name;
     context.named.add(Effect::Subject::service, {},
                       switch_of(command(own_name, context.machine)).first);
-    if (!applies(context)) {
+    if (!applies(step, context)) {
       return;
     }
     const Unit unit = find_unit(context.files(step.user), m_unit);
@@ -55,19 +84,19 @@ class SwitchGoal : public Goal {
                   "check the name, and put the package or file that brings it first");
     }
     if (step.changes()) {
-      const Strings arguments = command(unit.name, context.machine);
       step.open_because = step.is_exact() ? doubt : step.open_because;
-      step.needs_root = true;
-      step.commands.push_back(arguments);
-      step.operations.emplace_back(RunCommand{{arguments}});
+      add_commands(step, context, unit.name);
     }
   }
 
- protected:
+  [[nodiscard]] const std::string& unit() const { return m_unit; }
   [[nodiscard]] bool on() const { return m_on; }
 
  private:
-  virtual bool applies(Context& context) const = 0;
+  virtual void add_commands(Step& step, Context& context, const std::string& unit) const {
+    add_systemctl(step, command(unit, context.machine));
+  }
+  virtual bool applies(Step& step, Context& context) const = 0;
   virtual void compare(Step& step, Context& context, const Unit& unit) const = 0;
   [[nodiscard]] virtual Strings command(const std::string& unit, const Machine& machine) const = 0;
 
@@ -80,7 +109,7 @@ class EnabledGoal final : public SwitchGoal {
   using SwitchGoal::SwitchGoal;
 
  private:
-  bool applies(Context& /*context*/) const override { return true; }
+  bool applies(Step& /*step*/, Context& /*context*/) const override { return true; }
 
   void compare(Step& step, Context& context, const Unit& unit) const override {
     if (unit.state == State::fixed) {
@@ -102,28 +131,40 @@ class EnabledGoal final : public SwitchGoal {
 
 class RunningGoal final : public SwitchGoal {
  public:
-  using SwitchGoal::SwitchGoal;
+  RunningGoal(std::string unit, bool on, bool is_enabled_too = false)
+      : SwitchGoal(std::move(unit), on), m_is_enabled_too(is_enabled_too) {}
 
  private:
-  bool applies(Context& context) const override {
+  bool applies(Step& step, Context& context) const override {
     const Machine& machine = context.machine;
+    if (machine.facts.image && on() && !m_is_enabled_too) {
+      context.warnings.push_back(
+          "nothing runs in an image; with `enabled: true`, its boot starts " + unit());
+    }
     if (machine.facts.image || machine.imagined) {
       return !machine.facts.image;
     }
-    const bool has_systemd = runs_systemd(machine.files(machine.self));
-    if (!has_systemd) {
-      context.warnings.push_back("systemd is not running here, so this is left out: " +
-                                 outline.title);
+    if (has_live_systemd(machine)) {
+      return true;
     }
-    return has_systemd;
+    const std::string why = "systemd is not running here, so " + unit() + " cannot run";
+    if (on() && step.takes_back) {
+      context.warnings.push_back(why);
+    } else if (on() && context.depth == Depth::look) {
+      step.found(Action::change, why);
+    } else if (on()) {
+      throw Error(why,
+                  "start the machine with systemd (under WSL, set systemd=true under [boot] in "
+                  "/etc/wsl.conf), or leave `running` out here");
+    }
+    return false;
   }
 
   void compare(Step& step, Context& context, const Unit& unit) const override {
-    const Command ask{.arguments = {"systemctl", "is-active", unit.name},
-                      .time_limit = std::chrono::minutes(1)};
-    const bool active = context.depth != Depth::preview && context.bench.probe(ask, step.user).ok();
-    if (on() != active) {
+    if (on() != is_active(unit.name, step, context)) {
       step.found(Action::change, unit.name + (on() ? " is not running" : " is running"));
+    } else if (const auto file = on() ? changed_file_of(unit.name, step, context) : std::nullopt) {
+      step.found(Action::change, runs_as_before(unit.name, *file));
     }
     if (std::ranges::any_of(context.earlier, reboots)) {
       step.open_because = "a reboot comes first";
@@ -133,6 +174,60 @@ class RunningGoal final : public SwitchGoal {
   [[nodiscard]] Strings command(const std::string& unit,
                                 const Machine& /*machine*/) const override {
     return {"systemctl", on() ? "start" : "stop", unit};
+  }
+
+  void add_commands(Step& step, Context& context, const std::string& unit) const override {
+    Strings arguments = command(unit, context.machine);
+    if (on() && changed_file_of(unit, step, context)) {
+      add_systemctl(step, reload_command());
+      if (is_active(unit, step, context)) {
+        arguments[1] = "restart";
+      } else if (!context.projection.doubt_at(Path("/usr/lib/systemd/system")).empty()) {
+        // An earlier step, such as its package's, may start it with the unit as it was.
+        add_systemctl(step, {"systemctl", "try-restart", unit});
+      }
+    }
+    add_systemctl(step, arguments);
+  }
+
+  bool m_is_enabled_too;
+};
+
+class RestartGoal final : public Goal {
+ public:
+  explicit RestartGoal(std::string unit) : m_unit(std::move(unit)) {
+    outline.title = "service " + m_unit + ": restart";
+  }
+
+  void plan(Step& step, Context& context) const override {
+    const auto file = changed_file_of(m_unit, step, context);
+    if (file && (!step.takes_back || is_running_and_stays(step, context))) {
+      step.found(Action::change, runs_as_before(m_unit, *file));
+      add_systemctl(step, reload_command());
+      add_systemctl(step, {"systemctl", "restart", m_unit});
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_running_and_stays(const Step& step, const Context& context) const {
+    return find_unit(context.files(step.user), m_unit).state != State::missing &&
+           is_active(m_unit, step, context);
+  }
+
+  std::string m_unit;
+};
+
+class ReloadGoal final : public Goal {
+ public:
+  ReloadGoal() { outline.title = "systemd's view of its units"; }
+
+  void plan(Step& step, Context& context) const override {
+    UnitLog log(context.state, context.machine);
+    log.foresee(context.earlier);
+    if (const auto file = log.change_since_reload()) {
+      step.found(Action::change, "systemd has not read the change to " + file->str());
+      add_systemctl(step, reload_command());
+    }
   }
 };
 
@@ -154,7 +249,9 @@ Goals service_goals(const Resource& resource, Setting& setting) {
         *enabled ? "enabled" : "disabled");
   }
   if (const auto running = resource.keys["running"].flag()) {
-    add(std::make_unique<RunningGoal>(unit, *running), "running", *running ? "running" : "stopped");
+    const bool is_enabled_too = resource.keys["enabled"].flag() == true;
+    add(std::make_unique<RunningGoal>(unit, *running, is_enabled_too), "running",
+        *running ? "running" : "stopped");
     if (*running) {
       goals.back()->needs.emplace_back(k_reboot);
     }
@@ -171,7 +268,7 @@ std::pair<std::string, bool> switch_of(const Strings& systemctl) {
 }
 
 Effects effects_of_systemctl(const Strings& systemctl) {
-  if (systemctl.at(1) == "daemon-reload") {
+  if (systemctl == reload_command() || systemctl.at(1) == "try-restart") {
     return {};
   }
   const auto [name, on] = switch_of(systemctl);
@@ -188,6 +285,33 @@ std::unique_ptr<Goal> switch_goal(const std::string& name, bool on) {
     return std::make_unique<EnabledGoal>(unit, on);
   }
   return std::make_unique<RunningGoal>(unit, on);
+}
+
+std::unique_ptr<Goal> restart_goal(const std::string& unit) {
+  return std::make_unique<RestartGoal>(unit);
+}
+
+Goals service_follow_ups(const Goals& goals, const Machine& machine) {
+  Goals follow_ups;
+  if (!has_live_systemd(machine)) {
+    return follow_ups;
+  }
+  const auto add = [&](std::unique_ptr<Goal> goal, const std::string& id) {
+    goal->outline.id = id;
+    goal->outline.kind = "service";
+    goal->outline.resources = {id};
+    goal->outline.user = machine.self;
+    follow_ups.push_back(std::move(goal));
+  };
+  for (const auto& goal : goals) {
+    const auto* running = dynamic_cast<const RunningGoal*>(goal.get());
+    if (running != nullptr && running->on()) {
+      add(restart_goal(find_unit(machine.files(machine.self), running->unit()).name),
+          goal->outline.id + ":restart");
+    }
+  }
+  add(std::make_unique<ReloadGoal>(), "last:reload");
+  return follow_ups;
 }
 
 Kind service_kind() {

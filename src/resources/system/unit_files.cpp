@@ -12,11 +12,22 @@ std::string template_of(const std::string& name) {
 }
 
 // In the order of systemd.unit(5).
+Strings unit_folders() {
+  return {k_local_units, "/run/systemd/system", "/usr/local/lib/systemd/system",
+          "/usr/lib/systemd/system", "/lib/systemd/system"};
+}
+
+// "DIR/job.service" for "DIR/job.service.d/limits.conf"; other paths stay.
+Path without_drop_in(const Path& path) {
+  const std::string folder = path.parent().str();
+  return path.name().ends_with(".conf") && folder.ends_with(".d")
+             ? Path(folder.substr(0, folder.size() - 2))
+             : path;
+}
+
 std::optional<Path> unit_file(const host::FileView& files, const std::string& name) {
   for (const auto& wanted : {name, template_of(name)}) {
-    for (const char* folder :
-         {k_local_units, "/run/systemd/system", "/usr/local/lib/systemd/system",
-          "/usr/lib/systemd/system", "/lib/systemd/system"}) {
+    for (const auto& folder : unit_folders()) {
       Path file = files.resolve(Path(folder) / wanted);
       if (file == Path("/dev/null") || files.inspect(file).type == FileType::regular) {
         return file;
@@ -66,6 +77,27 @@ Unit find_unit(const host::FileView& files, const std::string& name) {
     return {own, Unit::State::enabled};
   }
   return {own, wanted_by.empty() && aliases.empty() ? Unit::State::fixed : Unit::State::disabled};
+}
+
+bool has_unit_ending(const std::string& name) {
+  const Strings types{".service", ".socket", ".timer", ".path", ".mount", ".target"};
+  return std::ranges::any_of(types, [&](const auto& type) { return name.ends_with(type); });
+}
+
+bool is_named_like_unit_file(const Path& path) {
+  return has_unit_ending(without_drop_in(path).name());
+}
+
+std::optional<std::string> unit_defined_by(const Path& path) {
+  const Path file = without_drop_in(path);
+  return has_unit_ending(file.name()) && includes(unit_folders(), file.parent().str())
+             ? std::optional(file.name())
+             : std::nullopt;
+}
+
+bool is_file_of(const std::string& unit, const Path& path, const host::FileView& files) {
+  const auto defined = unit_defined_by(path);
+  return defined == unit || defined == template_of(unit) || unit_file(files, unit) == path;
 }
 
 bool runs_systemd(const host::FileView& files) {

@@ -13,6 +13,13 @@ struct Unit {
 };
 
 Unit find_unit(const host::FileView& files, const std::string& name);
+bool has_unit_ending(const std::string& name);
+// Whether it could be a unit's file or drop-in, wherever it lies.
+bool is_named_like_unit_file(const Path& path);
+// The unit or template whose file or drop-in this is, if it lies where systemd looks.
+std::optional<std::string> unit_defined_by(const Path& path);
+// Also true of the unit's template, and of the file that its link leads to.
+bool is_file_of(const std::string& unit, const Path& path, const host::FileView& files);
 // Whether systemd is this machine's running init.
 bool runs_systemd(const host::FileView& files);
 

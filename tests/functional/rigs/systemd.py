@@ -26,7 +26,7 @@ _SYSTEMCTL = """#!/bin/sh
 echo "$*" >> /var/log/systemctl
 [ -e "/run/refuse-$1" ] && echo "Access denied" >&2 && exit 1
 case $1 in
-  start) mkdir -p /run/active && touch "/run/active/$2" ;;
+  start | restart) mkdir -p /run/active && touch "/run/active/$2" ;;
   stop) rm "/run/active/$2" ;;
 esac
 """

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "apply/ownership.hpp"
+
+// What an edit of a recipe file has dropped. Blocks, variables, start-up scripts and the files of a
+// superseded archive stay in force beside what replaces them, so they do not wait for --prune.
+namespace provision::apply {
+
+// Notes which of those things this reading of the recipe names. Returns whether that is news.
+bool note_named(Ledger& ledger, const std::string& recipe, const Reading& reading,
+                const Wishes& wishes);
+
+// Those of `leftovers` that an earlier text of the file named, with the same choices.
+Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Reading& reading,
+                      const resources::Goals& goals, const Named& named,
+                      const resources::Services& services);
+
+// Whether taking it back would overwrite nobody's change, and needs no backup that is lost.
+bool is_as_provision_left_it(const Effect& effect, const resources::Services& services);
+
+}  // namespace provision::apply
