@@ -1,5 +1,6 @@
 # What each framework release was built for. src/stack/tables.cpp describes each key.
 # Each `glibc`, and the Pythons of TensorFlow to 2.1 and PyTorch to 1.11, follow the wheels on PyPI.
+# Each `pypi` and `pypi_arm` was read in a wheel there: in its torch/version.py or its requirements.
 tensorflow:
   - {version: 1.0, python: ">= 2.7, != 3.0, != 3.1, != 3.2, <= 3.6", cuda: 8.0, cudnn: 5.1, package: tensorflow-gpu, source: &tested "tensorflow/docs site/en/install/source.md at 7c36502, pip.md, and the history of gpu.md"}
   - {version: 1.1, python: ">= 2.7, != 3.0, != 3.1, != 3.2, <= 3.6", cuda: 8.0, cudnn: 5.1, package: tensorflow-gpu, source: *tested}
@@ -34,50 +35,54 @@ tensorflow:
   - {version: 2.14, python: ">= 3.9, <= 3.11", cuda: 11.8, cudnn: 8.7, tensorrt: 8, from: conda, source: tensorflow/docs at 7c36502; its and-cuda extra cannot be resolved (tensorflow issue 61986)}
   - {version: 2.15, python: ">= 3.9, <= 3.11", cuda: 12.2, cudnn: 8.9, extra: and-cuda, source: *tested}
   - {version: 2.16, python: ">= 3.9, <= 3.12", cuda: 12.3, cudnn: 8.9, extra: and-cuda, source: *tested}
-  - {version: 2.17, python: ">= 3.9, <= 3.12", cuda: 12.3, cudnn: 8.9, extra: and-cuda, source: *tested}
-  - {version: 2.18, python: ">= 3.9, <= 3.12", cuda: 12.5, cudnn: 9.3, tensorrt: none, extra: and-cuda, source: *tested}
-  - {version: 2.19, python: ">= 3.9, <= 3.12", cuda: 12.5, cudnn: 9.3, tensorrt: none, extra: and-cuda, source: *tested}
-  - {version: 2.20, python: ">= 3.9, <= 3.13", cuda: 12.5, cudnn: 9.3, tensorrt: none, extra: and-cuda, source: *tested}
-  - {version: 2.21, python: ">= 3.10, <= 3.13", cuda: 12.5, cudnn: 9.3, tensorrt: none, extra: and-cuda, glibc: 2.27, source: *tested}
+  - {version: 2.17, python: ">= 3.9, <= 3.12", cuda: 12.3, cudnn: 8.9, extra: and-cuda, gpus: ">= 6.0", source: *tested}
+  - {version: 2.18, python: ">= 3.9, <= 3.12", cuda: 12.5, cudnn: 9.3, tensorrt: none, extra: and-cuda, gpus: ">= 6.0", source: *tested}
+  - {version: 2.19, python: ">= 3.9, <= 3.12", cuda: 12.5, cudnn: 9.3, tensorrt: none, extra: and-cuda, gpus: ">= 6.0", source: *tested}
+  - {version: 2.20, python: ">= 3.9, <= 3.13", cuda: 12.5, cudnn: 9.3, tensorrt: none, extra: and-cuda, gpus: ">= 6.0", newest_cudnn: true, source: *tested}
+  - {version: 2.21, python: ">= 3.10, <= 3.13", cuda: 12.5, cudnn: 9.3, tensorrt: none, extra: and-cuda, gpus: ">= 6.0", newest_cudnn: true, glibc: 2.27, source: *tested}
+  - {version: 2.22, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", cuda: 12.5, cudnn: 9.10, tensorrt: none, extra: and-cuda, gpus: ">= 6.0", newest_cudnn: true, glibc: 2.27, source: "its wheels on PyPI; the cards are those of 2.21"}
 
 pytorch:
-  - {version: 1.8.1, torchvision: 0.9.1, torchaudio: 0.8.1, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], cudnn: 8, source: &matrix "pytorch/pytorch RELEASE.md; pytorch.github.io previous-versions.md at 02c567a; Spack for the pairs; PyPI for their Pythons"}
-  - {version: 1.9.0, torchvision: 0.10.0, torchaudio: 0.9.0, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], cudnn: 8, source: *matrix}
-  - {version: 1.9.1, torchvision: 0.10.1, torchaudio: 0.9.1, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], cudnn: 8, source: *matrix}
-  - {version: 1.10.0, torchvision: 0.11.1, torchaudio: 0.10.0, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], cudnn: 8, source: *matrix}
-  - {version: 1.10.1, torchvision: 0.11.2, torchaudio: 0.10.1, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], cudnn: 8, source: *matrix}
-  - {version: 1.10.2, torchvision: 0.11.3, torchaudio: 0.10.2, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], cudnn: 8, source: *matrix}
-  - {version: 1.11.0, torchvision: 0.12.0, torchaudio: 0.11.0, python: ">= 3.7, <= 3.10", builds: [11.3, 10.2], cudnn: 8, source: *matrix}
-  - {version: 1.12.0, torchvision: 0.13.0, torchaudio: 0.12.0, python: ">= 3.7, <= 3.10", builds: [11.3, 10.2, 11.6], cudnn: 8, source: *matrix}
-  - {version: 1.12.1, torchvision: 0.13.1, torchaudio: 0.12.1, python: ">= 3.7, <= 3.10", builds: [11.3, 10.2, 11.6], cudnn: 8, source: *matrix}
-  - {version: 1.13.0, torchvision: 0.14.0, torchaudio: 0.13.0, python: ">= 3.7, <= 3.10", builds: [11.6, 11.7], cudnn: 8, source: *matrix}
-  - {version: 1.13.1, torchvision: 0.14.1, torchaudio: 0.13.1, python: ">= 3.7, <= 3.10", builds: [11.6, 11.7], cudnn: 8, source: *matrix}
-  - {version: 2.0.0, torchvision: 0.15.1, torchaudio: 2.0.1, python: ">= 3.8, <= 3.11", builds: [11.7, 11.8], cudnn: 8, source: *matrix}
-  - {version: 2.0.1, torchvision: 0.15.2, torchaudio: 2.0.2, python: ">= 3.8, <= 3.11", builds: [11.7, 11.8], cudnn: 8, source: *matrix}
-  - {version: 2.1.0, torchvision: 0.16.0, torchaudio: 2.1.0, python: ">= 3.8, <= 3.11", builds: [11.8, 12.1], cudnn: 8, source: *matrix}
-  - {version: 2.1.1, torchvision: 0.16.1, torchaudio: 2.1.1, python: ">= 3.8, <= 3.11", builds: [11.8, 12.1], cudnn: 8, source: *matrix}
-  - {version: 2.1.2, torchvision: 0.16.2, torchaudio: 2.1.2, python: ">= 3.8, <= 3.11", builds: [11.8, 12.1], cudnn: 8, source: *matrix}
-  - {version: 2.2.0, torchvision: 0.17.0, torchaudio: 2.2.0, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [11.8, 12.1], cudnn: 8, source: *matrix}
-  - {version: 2.2.1, torchvision: 0.17.1, torchaudio: 2.2.1, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [11.8, 12.1], cudnn: 8, source: *matrix}
-  - {version: 2.2.2, torchvision: 0.17.2, torchaudio: 2.2.2, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [11.8, 12.1], cudnn: 8, source: *matrix}
-  - {version: 2.3.0, torchvision: 0.18.0, torchaudio: 2.3.0, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [11.8, 12.1], cudnn: 8, source: *matrix}
-  - {version: 2.3.1, torchvision: 0.18.1, torchaudio: 2.3.1, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [11.8, 12.1], cudnn: 8, source: *matrix}
-  - {version: 2.4.0, torchvision: 0.19.0, torchaudio: 2.4.0, python: ">= 3.8, <= 3.12", builds: [12.1, 11.8, 12.4], cudnn: 9, source: *matrix}
-  - {version: 2.4.1, torchvision: 0.19.1, torchaudio: 2.4.1, python: ">= 3.8, <= 3.12", builds: [12.1, 11.8, 12.4], cudnn: 9, source: *matrix}
-  - {version: 2.5.0, torchvision: 0.20.0, torchaudio: 2.5.0, python: ">= 3.9, <= 3.13", advised_python: "<= 3.12", builds: [12.4, 12.1, 11.8], cudnn: 9, pairs_python: "<= 3.12", source: *matrix}
-  - {version: 2.5.1, torchvision: 0.20.1, torchaudio: 2.5.1, python: ">= 3.9, <= 3.13", advised_python: "<= 3.12", builds: [12.4, 12.1, 11.8], cudnn: 9, pairs_python: "<= 3.12", source: *matrix}
-  - {version: 2.6.0, torchvision: 0.21.0, torchaudio: 2.6.0, python: ">= 3.9, <= 3.13", builds: [12.4, 11.8, 12.6], cudnn: 9, source: *matrix}
-  - {version: 2.7.0, torchvision: 0.22.0, torchaudio: 2.7.0, python: ">= 3.9, <= 3.13", builds: [12.6, 11.8, 12.8], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.7.1, torchvision: 0.22.1, torchaudio: 2.7.1, python: ">= 3.9, <= 3.13", builds: [12.6, 11.8, 12.8], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.8.0, torchvision: 0.23.0, torchaudio: 2.8.0, python: ">= 3.9, <= 3.13", builds: [12.8, 12.6, 12.9], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.9.0, torchvision: 0.24.0, torchaudio: 2.9.0, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [12.8, 12.6, 13.0], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.9.1, torchvision: 0.24.1, torchaudio: 2.9.1, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [12.8, 12.6, 13.0], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.10.0, torchvision: 0.25.0, torchaudio: 2.10.0, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [12.8, 12.6, 13.0], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.11.0, torchvision: 0.26.0, torchaudio: 2.11.0, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [13.0, 12.8, 12.6], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.12.0, torchvision: 0.27.0, torchaudio: 2.11.0, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [13.0, 12.6, 13.2], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.12.1, torchvision: 0.27.1, torchaudio: 2.11.0, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [13.0, 12.6, 13.2], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.13.0, python: ">= 3.10, <= 3.15", advised_python: "<= 3.14", builds: [13.0, 12.6, 13.2], cudnn: 9, glibc: 2.28, source: *matrix}
-  - {version: 2.14.0, python: ">= 3.10, <= 3.15", advised_python: "<= 3.14", builds: [13.2, 13.0, 12.6], cudnn: 9, later_gpus: ">= 7.5", glibc: 2.28, source: pytorch/pytorch RELEASE.md; its issue 190385 for the cards of later releases}
+  - {version: 1.8.1, torchvision: 0.9.1, torchaudio: 0.8.1, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], pypi: 10.2, cudnn: 8, source: &matrix "pytorch/pytorch RELEASE.md; pytorch.github.io previous-versions.md at 02c567a; Spack for the pairs; PyPI for their Pythons"}
+  - {version: 1.9.0, torchvision: 0.10.0, torchaudio: 0.9.0, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], pypi: 10.2, cudnn: 8, source: *matrix}
+  - {version: 1.9.1, torchvision: 0.10.1, torchaudio: 0.9.1, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], pypi: 10.2, cudnn: 8, source: *matrix}
+  - {version: 1.10.0, torchvision: 0.11.1, torchaudio: 0.10.0, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], pypi: 10.2, cudnn: 8, source: *matrix}
+  - {version: 1.10.1, torchvision: 0.11.2, torchaudio: 0.10.1, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], pypi: 10.2, cudnn: 8, source: *matrix}
+  - {version: 1.10.2, torchvision: 0.11.3, torchaudio: 0.10.2, python: ">= 3.6, <= 3.9", builds: [11.1, 10.2], pypi: 10.2, cudnn: 8, source: *matrix}
+  - {version: 1.11.0, torchvision: 0.12.0, torchaudio: 0.11.0, python: ">= 3.7, <= 3.10", builds: [11.3, 10.2], pypi: 10.2, cudnn: 8, source: *matrix}
+  - {version: 1.12.0, torchvision: 0.13.0, torchaudio: 0.12.0, python: ">= 3.7, <= 3.10", builds: [11.3, 10.2, 11.6], pypi: 10.2, cudnn: 8, source: *matrix}
+  - {version: 1.12.1, torchvision: 0.13.1, torchaudio: 0.12.1, python: ">= 3.7, <= 3.10", builds: [11.3, 10.2, 11.6], pypi: 10.2, cudnn: 8, source: *matrix}
+  - {version: 1.13.0, torchvision: 0.14.0, torchaudio: 0.13.0, python: ">= 3.7, <= 3.10", builds: [11.7, 11.6], pypi: 11.7, cudnn: 8, source: *matrix}
+  - {version: 1.13.1, torchvision: 0.14.1, torchaudio: 0.13.1, python: ">= 3.7, <= 3.10", builds: [11.7, 11.6], pypi: 11.7, cudnn: 8, source: *matrix}
+  - {version: 2.0.0, torchvision: 0.15.1, torchaudio: 2.0.1, python: ">= 3.8, <= 3.11", builds: [11.7, 11.8], pypi: 11.7, cudnn: 8, source: *matrix}
+  - {version: 2.0.1, torchvision: 0.15.2, torchaudio: 2.0.2, python: ">= 3.8, <= 3.11", builds: [11.7, 11.8], pypi: 11.7, cudnn: 8, source: *matrix}
+  - {version: 2.1.0, torchvision: 0.16.0, torchaudio: 2.1.0, python: ">= 3.8, <= 3.11", builds: [12.1, 11.8], pypi: 12.1, cudnn: 8, source: *matrix}
+  - {version: 2.1.1, torchvision: 0.16.1, torchaudio: 2.1.1, python: ">= 3.8, <= 3.11", builds: [12.1, 11.8], pypi: 12.1, cudnn: 8, source: *matrix}
+  - {version: 2.1.2, torchvision: 0.16.2, torchaudio: 2.1.2, python: ">= 3.8, <= 3.11", builds: [12.1, 11.8], pypi: 12.1, cudnn: 8, source: *matrix}
+  - {version: 2.2.0, torchvision: 0.17.0, torchaudio: 2.2.0, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [12.1, 11.8], pypi: 12.1, cudnn: 8, source: *matrix}
+  - {version: 2.2.1, torchvision: 0.17.1, torchaudio: 2.2.1, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [12.1, 11.8], pypi: 12.1, cudnn: 8, source: *matrix}
+  - {version: 2.2.2, torchvision: 0.17.2, torchaudio: 2.2.2, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [12.1, 11.8], pypi: 12.1, cudnn: 8, source: *matrix}
+  - {version: 2.3.0, torchvision: 0.18.0, torchaudio: 2.3.0, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [12.1, 11.8], pypi: 12.1, cudnn: 8, source: *matrix}
+  - {version: 2.3.1, torchvision: 0.18.1, torchaudio: 2.3.1, python: ">= 3.8, <= 3.12", advised_python: "<= 3.11", builds: [12.1, 11.8], pypi: 12.1, cudnn: 8, source: *matrix}
+  - {version: 2.4.0, torchvision: 0.19.0, torchaudio: 2.4.0, python: ">= 3.8, <= 3.12", builds: [12.1, 11.8, 12.4], pypi: 12.1, cudnn: 9, source: *matrix}
+  - {version: 2.4.1, torchvision: 0.19.1, torchaudio: 2.4.1, python: ">= 3.8, <= 3.12", builds: [12.1, 11.8, 12.4], pypi: 12.1, cudnn: 9, source: *matrix}
+  - {version: 2.5.0, torchvision: 0.20.0, torchaudio: 2.5.0, python: ">= 3.9, <= 3.13", advised_python: "<= 3.12", builds: [12.4, 12.1, 11.8], pypi: 12.4, cudnn: 9, pairs_python: "<= 3.12", source: *matrix}
+  - {version: 2.5.1, torchvision: 0.20.1, torchaudio: 2.5.1, python: ">= 3.9, <= 3.13", advised_python: "<= 3.12", builds: [12.4, 12.1, 11.8], pypi: 12.4, cudnn: 9, pairs_python: "<= 3.12", source: *matrix}
+  - {version: 2.6.0, torchvision: 0.21.0, torchaudio: 2.6.0, python: ">= 3.9, <= 3.13", builds: [12.4, 11.8, 12.6], pypi: 12.4, cudnn: 9, source: *matrix}
+  - {version: 2.7.0, torchvision: 0.22.0, torchaudio: 2.7.0, python: ">= 3.9, <= 3.13", builds: [12.6, 11.8, 12.8], pypi: 12.6, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.7.1, torchvision: 0.22.1, torchaudio: 2.7.1, python: ">= 3.9, <= 3.13", builds: [12.6, 11.8, 12.8], pypi: 12.6, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.8.0, torchvision: 0.23.0, torchaudio: 2.8.0, python: ">= 3.9, <= 3.13", builds: [12.8, 12.6, 12.9], pypi: 12.8, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.9.0, torchvision: 0.24.0, torchaudio: 2.9.0, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [12.8, 12.6, 13.0], pypi: 12.8, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.9.1, torchvision: 0.24.1, torchaudio: 2.9.1, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [12.8, 12.6, 13.0], pypi: 12.8, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.10.0, torchvision: 0.25.0, torchaudio: 2.10.0, python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [12.8, 12.6, 13.0], pypi: 12.8, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.11.0, torchvision: 0.26.0, torchaudio: 2.11.0, also_takes: ["torchaudio>=2.11.0"], python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [13.0, 12.8, 12.6], pypi: 13.0, pypi_arm: 13.0, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.12.0, torchvision: 0.27.0, torchaudio: 2.11.0, torchaudio_for: &audio {13.2: 2.11.1}, also_takes: ["torchaudio>=2.11.0"], python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [13.0, 12.6, 13.2], pypi: 13.0, pypi_arm: 13.0, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.12.1, torchvision: 0.27.1, torchaudio: 2.11.0, torchaudio_for: *audio, also_takes: ["torchaudio>=2.11.0"], python: ">= 3.10, <= 3.14", advised_python: "<= 3.13", builds: [13.0, 12.6, 13.2], pypi: 13.0, pypi_arm: 13.0, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.13.0, torchvision: 0.28.0, torchaudio: 2.11.0, torchaudio_for: *audio, also_takes: ["torchaudio>=2.11.0"], python: ">= 3.10, <= 3.14", builds: [13.0, 12.6, 13.2], pypi: 13.0, pypi_arm: 13.0, cudnn: 9, glibc: 2.28, source: *matrix}
+  - {version: 2.14.0, torchvision: 0.29.0, torchaudio: 2.11.0, torchaudio_for: *audio, also_takes: ["torchvision>=0.29.0", "torchaudio>=2.11.0"], python: ">= 3.10, <= 3.14", builds: [13.0, 13.2, 12.6], pypi: 13.0, pypi_arm: 13.0, cudnn: 9, later_gpus: ">= 7.5", glibc: 2.28, source: &last "pytorch/pytorch RELEASE.md; its issue 190385 for the cards of later releases; the wheels on PyPI"}
+  - {version: 2.14.1, torchvision: 0.29.1, torchaudio: 2.11.0, torchaudio_for: *audio, also_takes: ["torchvision>=0.29.1", "torchaudio>=2.11.0"], python: ">= 3.10, <= 3.14", builds: [13.0, 13.2, 12.6], pypi: 13.0, pypi_arm: 13.0, cudnn: 9, later_gpus: ">= 7.5", glibc: 2.28, source: *last}
+  - {version: 2.15.0, torchvision: 0.29.2, torchaudio: 2.11.1, also_takes: ["torchvision>=0.29.1", "torchaudio>=2.11.1"], python: ">= 3.11, <= 3.15", advised_python: "<= 3.14", builds: [13.2], pypi: 13.2, pypi_arm: 13.2, cudnn: 9, glibc: 2.28, source: &wheels "the wheels of torch, torchvision and torchaudio on PyPI"}
+  - {version: 2.16.0, torchvision: 0.29.2, torchaudio: 2.11.1, also_takes: ["torchvision>=0.29.1", "torchaudio>=2.11.1"], python: ">= 3.11, <= 3.15", advised_python: "<= 3.14", builds: [13.2], pypi: 13.2, pypi_arm: 13.2, cudnn: 9, glibc: 2.28, source: *wheels}
 
 pytorch_indexes:
   - {cuda: 10.2, url: "https://download.pytorch.org/whl/cu102", source: &seen "PyTorch's install commands; pytorch issue 190385 for the cards"}
@@ -107,7 +112,10 @@ jax:
   - {version: 0.8, python: ">= 3.11, <= 3.14", builds: [13.0, 12.1], cudnn: 9.8, gpus: ">= 5.2", glibc: 2.27, source: *jax}
   - {version: 0.9, python: ">= 3.11, <= 3.14", builds: [13.0, 12.1], cudnn: 9.8, gpus: ">= 5.2", glibc: 2.27, source: *jax}
   - {version: 0.10, python: ">= 3.11, <= 3.14", builds: [13.0, 12.1], cudnn: 9.8, gpus: ">= 5.2", glibc: 2.27, source: *jax}
-  - {version: 0.11, python: ">= 3.12, <= 3.15", advised_python: "<= 3.14", builds: [13.0, 12.1], cudnn: 9.8, gpus: ">= 5.2", glibc: 2.27, source: *jax}
+  - {version: 0.11.0, python: ">= 3.12, <= 3.14", builds: [13.0, 12.1], cudnn: 9.8, gpus: ">= 5.2", glibc: 2.27, source: *jax}
+  - {version: 0.11.1, python: ">= 3.12, <= 3.15", advised_python: "<= 3.14", builds: [13.0, 12.1], cudnn: 9.8, gpus: ">= 5.2", glibc: 2.27, source: *jax}
+  - {version: 0.11.2, python: ">= 3.12, <= 3.15", advised_python: "<= 3.14", builds: [13.0, 12.1], cudnn: 9.10, gpus: ">= 5.2", glibc: 2.27, source: *jax}
+  - {version: 0.12, python: ">= 3.12, <= 3.15", advised_python: "<= 3.14", builds: [13.0, 12.1], cudnn: 9.10, gpus: ">= 5.2", glibc: 2.27, source: *jax}
 
 # Bounds that old wheels do not declare.
 companions:

@@ -14,6 +14,23 @@ std::string canonical_arch(const std::string& arch) {
   return arch == "arm64" ? "aarch64" : arch;
 }
 
+// Empty for a system whose packages provision cannot manage. Any other is taken to be of Red Hat's
+// family, which has the most names.
+std::string usual_package_manager(const Facts& facts) {
+  if (includes(
+          split_words("debian ubuntu linuxmint pop kali raspbian elementary zorin neon devuan"),
+          facts.os)) {
+    return "apt";
+  }
+  if (includes(split_words("windows sles sled arch manjaro alpine gentoo nixos"), facts.os) ||
+      facts.os.starts_with("opensuse")) {
+    return "";
+  }
+  const std::string major = facts.release.substr(0, facts.release.find('.'));
+  const bool is_old = facts.os == "amzn" || facts.os == "alinux" ? major == "2" : major == "7";
+  return is_old ? "yum" : "dnf";
+}
+
 // Any ID is allowed, but a near miss of a known one would silently match nothing.
 void check_os(const std::string& text) {
   const Strings known = split_words(
@@ -126,11 +143,7 @@ Facts fresh_facts(const std::vector<Value>& targets) {
   }
   facts.description = trim(facts.os + " " + facts.release);
   facts.arch = canonical_arch(first("arch", "x86_64"));
-  if (facts.os == "debian" || facts.os == "ubuntu") {
-    facts.package_manager = "apt";
-  } else if (facts.family == "linux") {
-    facts.package_manager = facts.release.starts_with('7') ? "yum" : "dnf";
-  }
+  facts.package_manager = usual_package_manager(facts);
   return facts;
 }
 

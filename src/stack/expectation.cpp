@@ -85,6 +85,9 @@ Expectation expectation_of(const Request& request, const Resolution& resolution,
                            const Catalog& catalog, resources::Setting setting) {
   Expectation expected;
   for (const auto& choice : resolution.choices) {
+    if (choice.for_cpu) {
+      continue;
+    }
     if (!choice.is_judged) {
       expected.parts[choice.component] = {choice.version, choice.from};
     } else if (includes(resolution.own_frameworks, choice.component)) {

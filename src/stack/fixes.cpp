@@ -77,7 +77,9 @@ std::optional<Fix> pin_nearest(const Wishes& wishes, const Wishes& loose, const 
     const std::string near = wanted.empty() ? k_above_all : wanted.front();
     const std::string version = narrow_to_nearest(candidates, name, near);
     Wish& pinned = fix.wishes.parts.at(name) = wish;
-    if (!version.empty() && (wish.limits.empty() || !wish.build.empty() || !wish.admits(version))) {
+    const bool is_open =
+        wish.limits.empty() || (wish.is_left_to_pip() && wish.mentioned(true).empty());
+    if (!version.empty() && (is_open || !wish.build.empty() || !wish.admits(version))) {
       pinned.limits = {range_limit(as_exact_as(near, name, version), {})};
       if (const auto stack = wish.build.empty() ? std::nullopt : search(candidates.parts).chosen) {
         pinned.build = find_option(*stack, name)->build;

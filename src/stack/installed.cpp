@@ -9,6 +9,7 @@
 #include "resources/keys.hpp"
 #include "resources/pip/site_packages.hpp"
 #include "stack/packages.hpp"
+#include "stack/pins.hpp"
 #include "stack/place.hpp"
 #include "stack/series.hpp"
 
@@ -38,14 +39,56 @@ void note_conda(Found& found, const resources::CondaRecords& records) {
   note(found, "cuda", records.contains("cuda-cudart") ? version("cuda-version") : "", "conda");
 }
 
-void note_pip(Found& found, const resources::SitePackages& site) {
+// A wheel from PyPI names its build only in version.py: __version__ = '2.10.0+cu128'.
+std::string installed_tag(const std::string& name, const resources::SitePackages& site,
+                          const host::FileView& files) {
+  constexpr size_t k_enough = 4096;
+  const std::string version = site.version_of(name);
+  if (contains(version, "+")) {
+    return version.substr(version.find('+') + 1);
+  }
+  const Path file = site.folder_of(name).value_or(Path()).parent() / name / "version.py";
+  std::string tag;
+  for (const auto& line : split_lines(files.read_start(file, k_enough).value_or(""))) {
+    const Strings parts = split(replace_all(line, "\"", "'"), '\'');
+    if (parts.size() > 2 && line.starts_with("__version__") && contains(parts[1], "+")) {
+      tag = parts[1].substr(parts[1].find('+') + 1);
+    } else if (parts.size() > 2 && line.starts_with("cuda")) {
+      tag = tag_of(first_numbers(parts[1], 2));
+    }
+  }
+  return tag;
+}
+
+void note_torch(Found& found, const resources::SitePackages& site, const host::FileView& files) {
+  Strings names = torch_pairs();
+  names.emplace_back("torch");
+  std::map<std::string, Wheel> wheels;
+  for (const auto& name : names) {
+    if (!leading_version(site.version_of(name)).empty()) {
+      // Any other tag, such as the commit of a build of the user's own, tells nothing.
+      const std::string tag = installed_tag(name, site, files);
+      wheels[name] = {site.version_of(name),
+                      !cuda_of_tag(tag).empty() || lacks_cuda("+" + tag) ? tag : ""};
+    }
+  }
+  const size_t before = found.size();
+  if (const auto torch = wheels.find("torch"); torch != wheels.end()) {
+    note(found, "pytorch", torch->second.version, "pip", cuda_of_tag(torch->second.tag));
+  }
+  if (found.size() > before) {
+    found.back().wheels = wheels;
+  }
+}
+
+void note_pip(Found& found, const resources::SitePackages& site, const host::FileView& files) {
   note(found, "tensorflow", site.version_of("tensorflow-gpu"), "pip");
   // Before 2.1 the package of this name has no GPU code.
   if (const std::string version = leading_version(site.version_of("tensorflow"));
       !version.empty() && is_in_range(version, ">= 2.1")) {
     note(found, "tensorflow", version, "pip");
   }
-  note(found, "pytorch", site.version_of("torch"), "pip", cuda_of_tag(site.version_of("torch")));
+  note_torch(found, site, files);
   for (const std::string major : {"13", "12"}) {
     if (!site.version_of("jax-cuda" + major + "-plugin").empty()) {
       note(found, "jax", site.version_of("jax"), "pip", major);
@@ -135,7 +178,7 @@ Found read_python(const Request& request, resources::Setting& setting) {
     } else if (const std::string name = files.resolve(python).name(); contains(name, ".")) {
       note(found, "python", replace_all(name, "python", ""), "system");
     }
-    note_pip(found, {files, {.python = python, .user_site = !place.is_conda()}, user});
+    note_pip(found, {files, {.python = python, .user_site = !place.is_conda()}, user}, files);
   });
   return found;
 }
@@ -148,7 +191,8 @@ std::vector<Installed> read_installed(const Request& request, resources::Setting
   if (setting.machine.imagined) {
     return found;
   }
-  if (has_python_side(stack) || stack.has("cuda") || stack.has("cudnn")) {
+  if (has_python_side(stack) || stack.has("cuda") || stack.has("cudnn") ||
+      stack["gpu"].flag() == true) {
     found = read_python(request, setting);
   }
   if (stack.has("cudnn") || stack.has("tensorrt") || stack.has("tensorflow") || stack.has("jax") ||

@@ -6,6 +6,7 @@
 #include "stack/pins.hpp"
 #include "stack/releases.hpp"
 #include "stack/series.hpp"
+#include "stack/served.hpp"
 #include "stack/system.hpp"
 #include "stack/tables.hpp"
 
@@ -118,7 +119,11 @@ class Lister {
   void add_unknown(const std::string& from) { add({"", &no_row()}, from).needs.clear(); }
 
   void add_framework(const std::string& wanted_from) {
-    for (const auto& release : admit(m_known, wanted_from)) {
+    Releases releases = admit(m_known, wanted_from);
+    if (m_wish.is_left_to_pip()) {
+      releases = taken_by_pip(m_component, releases, m_wishes, m_site);
+    }
+    for (const auto& release : releases) {
       const Value& row = *release.row;
       // JAX's extras and libraries were others before the oldest row, so that tells nothing.
       if (m_component == "jax" && dotted(release.version) < dotted(m_known.back().version)) {
@@ -128,25 +133,38 @@ class Lister {
       if (from.empty()) {
         from = release.installed != nullptr ? release.installed->from : row["from"].text_or("pip");
       }
-      Strings builds = row["builds"].texts();
-      if (m_component == "tensorflow") {
-        builds = {row["cuda"].text};
-      } else if (release.knowledge != Release::Knowledge::listed) {
-        add_unlisted_build(builds, release);
-      } else if (is_own_variant(builds)) {
-        builds.push_back(m_wish.build);
-      }
-      for (const auto& build : builds) {
-        if (m_wish.build.empty() || m_wish.build == build) {
-          add(release, from, build);
+      for (const auto& build : builds_of(release, from)) {
+        if (m_wish.build.empty() || is_within(build, m_wish.build)) {
+          judge_for_processor(add(release, from, build), m_wish, m_site);
         }
       }
     }
   }
 
+  [[nodiscard]] Strings builds_of(const Release& release, const std::string& from) const {
+    const Value& row = *release.row;
+    if (m_component == "tensorflow") {
+      return {row["cuda"].text};
+    }
+    if (m_component == "pytorch" && from == "pip") {
+      if (std::string served = served_cuda(release, m_wish, m_site); !served.empty()) {
+        return {std::move(served)};
+      }
+    }
+    Strings builds = row["builds"].texts();
+    if (release.knowledge != Release::Knowledge::listed) {
+      add_unlisted_build(builds, release);
+    } else if (m_component == "pytorch" && is_own_variant(builds)) {
+      builds.push_back(m_wish.build);
+    }
+    return builds;
+  }
+
   // The rows list the usual builds. pip tells whether one of the same major version exists.
   [[nodiscard]] bool is_own_variant(const Strings& builds) const {
-    return m_wish.provided && !m_wish.build.empty() && !includes(builds, m_wish.build) &&
+    const bool is_named =
+        m_wish.provided || (!m_wish.indexes.tags.empty() && !m_wish.mentioned(true).empty());
+    return is_named && !m_wish.build.empty() && !includes(builds, m_wish.build) &&
            std::ranges::any_of(builds, [&](const std::string& build) {
              return is_within(m_wish.build, first_numbers(build, 1));
            });

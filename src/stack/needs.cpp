@@ -123,7 +123,12 @@ void add_tensorflow(Needs& needs, const Option& option, bool on_windows, const C
 }
 
 // Each build is an option of its own, and a refusal quotes only one, so the rule names them all.
-Need build_need(const Option& option, const std::string& range, Strings from = {}) {
+Need build_need(const Option& option, const std::string& range, const Wish& wish,
+                Strings from = {}) {
+  if (wish.indexes.has_pypi && wish.build.empty()) {
+    return firm(need("cuda", range, "pip gets its build for CUDA " + option.build,
+                     Strength::required, std::move(from)));
+  }
   Strings builds = (*option.row)["builds"].texts();
   std::ranges::sort(builds, {}, [](const std::string& build) { return dotted(build); });
   for (auto& build : builds) {
@@ -134,13 +139,14 @@ Need build_need(const Option& option, const std::string& range, Strings from = {
 }
 
 void add_pytorch(Needs& needs, const Option& option, const Wishes& wishes, const Catalog& catalog) {
-  needs.push_back(build_need(option, first_numbers(option.build, 1)));
+  const Wish& wish = wishes.parts.at("pytorch");
+  needs.push_back(build_need(option, first_numbers(option.build, 1), wish));
   if (option.from == "conda") {
     needs.push_back(wheels_bring_none(option, "cuda"));
     return;
   }
   append(needs,
-         {build_need(option, option.build, {"pip"}),
+         {build_need(option, option.build, wish, {"pip"}),
           need("cuda", option.build, "its wheels bring that, and run on it", Strength::advised)});
   if (is_in_range(option.build, ">= 11")) {
     // One that the recipe's packages take from conda may be there for another program.
@@ -167,7 +173,7 @@ void add_pytorch(Needs& needs, const Option& option, const Wishes& wishes, const
 
 void add_jax(Needs& needs, const Option& option, const Catalog& catalog) {
   const std::string major = first_numbers(option.build, 1);
-  append(needs, {build_need(option, rest_of_major(option.build)),
+  append(needs, {build_need(option, rest_of_major(option.build), {}),
                  cudnn_need((*option.row)["cudnn"].text, false)});
   if (option.from == "conda") {
     append(needs, {wheels_bring_none(option, "cuda"), wheels_bring_none(option, "cudnn")});

@@ -12,6 +12,7 @@ struct Sighting {
   std::string from;
   std::string text;
   bool is_alias = false;
+  Indexes indexes;  // Of PyTorch from pip.
 };
 
 using Sightings = std::vector<Sighting>;
@@ -29,9 +30,14 @@ void add_wish(Wishes& wishes, const Sighting& sighting, const Catalog& catalog) 
   if (mention.limit) {
     wish.limits.push_back(*mention.limit);
   }
-  wish.build = name == "pytorch" && !mention.build.empty() ? mention.build : wish.build;
+  if ((name == "pytorch" || name == "jax") && !mention.build.empty()) {
+    wish.build = mention.build;
+  }
+  if (wish.provided && name == "pytorch") {
+    wish.indexes = sighting.indexes;
+  }
   wish.is_named = true;
-  wish.for_cpu = wish.provided && is_framework(name) && (wish.for_cpu || mention.for_cpu);
+  wish.for_cpu = wish.for_cpu || (wish.provided && is_framework(name) && mention.for_cpu);
   wish.is_built = wish.provided && (wish.is_built || mention.is_built);
 }
 
@@ -108,22 +114,42 @@ std::string named_python(const Wishes& wishes, const Sightings& so_far) {
   return named.empty() ? "" : named.back();
 }
 
+// A requirement without a tag gets the build that its indexes serve.
+void add_indexes(Sighting& torch, const Value& keys, const Site& site) {
+  Mention& mention = torch.mention;
+  const Indexes& indexes = torch.indexes = indexes_of(keys);
+  if (!indexes.has_pypi && !indexes.tags.empty()) {
+    mention.build = cuda_of_tag(indexes.tags.front());
+  }
+  const auto has_cuda = [&](const Value& row) {
+    return !pypi_cuda(row, site.facts).empty() &&
+           (!mention.limit || mention.limit->admits(row["version"].text));
+  };
+  const auto is_admitted = [&](const Value& row) {
+    return mention.limit && mention.limit->admits(row["version"].text);
+  };
+  const auto& rows = site.catalog.rows("pytorch");
+  const bool pypi_lacks_cuda = indexes.has_pypi && indexes.tags.empty() && !is_x86(site.facts) &&
+                               std::ranges::any_of(rows, is_admitted) &&
+                               std::ranges::none_of(rows, has_cuda);
+  mention.for_cpu = mention.for_cpu || indexes.lack_cuda(site.facts) || pypi_lacks_cuda;
+}
+
 // A requirement counts only where its marker is known to hold.
 void add_requirements(Sightings& all, const Value& keys, const std::string& python,
-                      const Facts& facts) {
+                      const Site& site) {
   std::vector<Value> specs = keys["packages"].each();
   const size_t asked_for = specs.size();
   append(specs, keys["constraints"].each());
   for (size_t i = 0; i < specs.size(); ++i) {
     if (specs[i].unresolved ||
-        resources::marker_holds(PipRequirement::parse(specs[i].text), facts, python) != true) {
+        resources::marker_holds(PipRequirement::parse(specs[i].text), site.facts, python) != true) {
       continue;
     }
     Sighting sighting = sighting_of(specs[i], "pip");
     Mention& mention = sighting.mention;
     if (mention.component == "pytorch" && mention.build.empty()) {
-      mention.build = cuda_of_tag(keys["index"].text);
-      mention.for_cpu = mention.for_cpu || contains(keys["index"].text, "/cpu");
+      add_indexes(sighting, keys, site);
     }
     if (i < asked_for || mention.component.empty() || has_package(all, mention.package)) {
       all.push_back(sighting);
@@ -140,7 +166,7 @@ Sightings sightings_at(const Place& place, const Wishes& wishes, const Request& 
         continue;
       }
       if (kind == "pip") {
-        add_requirements(all, resource.keys, named_python(wishes, all), site.facts);
+        add_requirements(all, resource.keys, named_python(wishes, all), site);
       }
       for (const auto& spec :
            kind == "pip" ? std::vector<Value>{} : resource.keys["packages"].each()) {
@@ -179,6 +205,28 @@ void add_own_packages(Wishes& wishes, const Place& place, const Request& request
       add_wish(wishes, each, site.catalog);
     }
   }
+}
+
+bool has_only_builds_without_cuda(const Wishes& wishes, const Request& request) {
+  const bool names_cuda = std::ranges::any_of(wishes.parts, [](const auto& entry) {
+    return is_component(entry.first) && entry.first != "python" && !entry.second.for_cpu;
+  });
+  if (names_cuda || !wishes.has_framework()) {
+    return false;
+  }
+  const Place place = place_of(request);
+  Strings specs = request.stack["packages"].texts();
+  for (const auto& resource : request.resources) {
+    if (const auto other = place_of(resource); other && *other != place) {
+      return false;  // That environment is judged against the stack's driver.
+    }
+    append(specs, resource.keys["packages"].texts());
+  }
+  return std::ranges::none_of(specs, [](const std::string& spec) {
+    return std::ranges::any_of(
+        Strings{"cupy*", "numba*", "nvidia*", "*cuda*", "*gpu*", "*-cu1?*"},
+        [&](const std::string& glob) { return matches_glob(glob, to_lower(spec)); });
+  });
 }
 
 }  // namespace provision::stack

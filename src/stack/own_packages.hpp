@@ -12,4 +12,7 @@ void add_stack_package(Wishes& wishes, const Value& spec, const std::string& fro
 // unless the stack installs a framework, and so settles CUDA by itself.
 void add_own_packages(Wishes& wishes, const Place& place, const Request& request, const Site& site);
 
+// Whether the recipe names a framework, and nothing that it installs is meant for CUDA.
+bool has_only_builds_without_cuda(const Wishes& wishes, const Request& request);
+
 }  // namespace provision::stack

@@ -48,7 +48,8 @@ Limit limit_of(const std::string& text, const Position& position,
 Mention conda_mention(const CondaSpec& spec, const Position& position) {
   Mention mention{.component = spec.name(),
                   .package = spec.name(),
-                  .for_cpu = spec.name().ends_with("-cpu") || contains(spec.build(), "cpu"),
+                  .for_cpu = spec.name().ends_with("-cpu") || contains(spec.build(), "cpu") ||
+                             contains(spec.build(), "rocm"),
                   .is_built = !spec.build().empty() && !contains(spec.build(), "*")};
   if (!spec.version().empty()) {
     mention.limit = limit_of(spec.version(), position, [spec](const std::string& version) {
@@ -61,14 +62,21 @@ Mention conda_mention(const CondaSpec& spec, const Position& position) {
 Mention pip_mention(const PipRequirement& requirement, const Position& position) {
   Mention mention{.component = requirement.name(),
                   .package = requirement.name(),
-                  .for_cpu = contains(requirement.str(), "cpu")};
+                  .for_cpu = lacks_cuda(requirement.str())};
+  for (const std::string major : {"12", "13"}) {
+    if (matches_glob("jax*cuda" + major + "*", requirement.str())) {
+      mention.build = major;
+    }
+  }
   Strings bounds;
   for (const auto& specifier : requirement.specifiers()) {
     // A pre-release or a build is judged as its release.
     const bool exact = specifier.starts_with("==") && !specifier.ends_with('*');
     const std::string release = exact ? leading_version(replace_all(specifier, "=", "")) : "";
     bounds.push_back(release.empty() ? specifier : "==" + release);
-    mention.build = exact ? cuda_of_tag(specifier) : mention.build;
+    mention.build = exact && contains(specifier, "+") && !requirement.name().starts_with("jax")
+                        ? cuda_of_tag(specifier)
+                        : mention.build;
   }
   if (!bounds.empty()) {
     const auto plain = PipRequirement::parse(requirement.name() + join(bounds, ","));
@@ -107,6 +115,11 @@ std::string cuda_of_tag(const std::string& text) {
   const size_t at = text.rfind("cu");
   std::string digits = at == std::string::npos ? "" : replace_all(text.substr(at + 2), "/", "");
   return digits.size() >= 2 && parse_number(digits) ? digits.insert(digits.size() - 1, ".") : "";
+}
+
+bool lacks_cuda(const std::string& requirement) {
+  return std::ranges::any_of(Strings{"cpu", "tpu", "rocm", "+xpu"},
+                             [&](const std::string& sign) { return contains(requirement, sign); });
 }
 
 void check_package(const std::string& spec) {

@@ -22,7 +22,7 @@ Limit range_limit(const std::string& range, const Position& position);
 struct Mention {
   std::string component;
   std::optional<Limit> limit;
-  std::string build;  // "11.8" for torch==2.3.1+cu118.
+  std::string build;  // "11.8" for torch==2.3.1+cu118, and "12" for jax[cuda12].
   std::string package;
   bool for_cpu = false;   // It names a build without CUDA.
   bool is_built = false;  // It names one build of conda's, as an export does.
@@ -34,6 +34,9 @@ Mention package_in(const Value& spec, const std::string& from);
 std::optional<Mention> mention_in(const Value& spec, const std::string& from);
 // "11.8" for text that ends in "cu118"; else empty.
 std::string cuda_of_tag(const std::string& text);
+
+// Whether a requirement names a build for the CPU or for another maker's devices.
+bool lacks_cuda(const std::string& requirement);
 
 // An item of the stack's `packages` may be written for conda or for pip.
 void check_package(const std::string& spec);

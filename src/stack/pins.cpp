@@ -19,6 +19,11 @@ std::string next_series(const std::string& version) {
 std::optional<Pin> pair_of(const Option& torch, const std::string& name, const Catalog& catalog) {
   for (const auto& release : releases_in(catalog.rows("pytorch"))) {
     if (release.row->has(name) && dotted(release.version) <= dotted(torch.version)) {
+      for (const auto& wider : (*release.row)["also_takes"].texts()) {
+        if (PipRequirement::parse(wider).name() == name) {
+          return Pin{name, wider, is_unconfirmed(*release.row)};
+        }
+      }
       const char* sign = release.version == torch.version ? "==" : ">=";
       return Pin{name, name + sign + (*release.row)[name].text, is_unconfirmed(*release.row)};
     }

@@ -4,8 +4,9 @@
 
 #include "stack/packages.hpp"
 #include "stack/pins.hpp"
+#include "stack/releases.hpp"
 #include "stack/series.hpp"
-#include "stack/tables.hpp"
+#include "stack/torch_wheels.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {
@@ -16,14 +17,15 @@ std::string pip_version(const std::string& version) {
   return "==" + version + (split(version, '.').size() < 3 ? ".*" : "");
 }
 
-std::string tag_of(const std::string& cuda) {
-  return "cu" + replace_all(cuda, ".", "");
-}
-
 class PythonLister {
  public:
-  PythonLister(Selection& selection, const Options& chosen, const Place& place, const Site& site)
-      : m_selection(selection), m_chosen(chosen), m_place(place), m_site(site) {}
+  PythonLister(Selection& selection, const Options& chosen, const Request& request,
+               const Site& site)
+      : m_selection(selection),
+        m_chosen(chosen),
+        m_request(request),
+        m_place(place_of(request)),
+        m_site(site) {}
 
   PythonPackages list() {
     const bool by_conda = has_framework_from("conda");
@@ -120,6 +122,10 @@ class PythonLister {
       m_packages.pip.push_back(row["package"].text_or("tensorflow") +
                                (brings_cuda ? "[" + row["extra"].text + "]" : "") +
                                pip_version(named_release(option)));
+      if (row["newest_cudnn"].flag() == true && comes_from("cudnn", "pip") &&
+          own("pytorch") == nullptr && has_card_that_cudnn_dropped()) {
+        pin_cudnn(first_numbers(option.build, 1));
+      }
     } else if (option.component == "jax") {
       add_jax(option, brings_cuda);
     } else {
@@ -156,30 +162,29 @@ class PythonLister {
     // The newest cuDNN, which pip would take, drops older cards. Another framework's wheels name
     // their own.
     if (comes_from("cudnn", "pip") && own("tensorflow") == nullptr && own("pytorch") == nullptr) {
-      m_packages.pip.push_back(
-          fmt::format("nvidia-cudnn-cu{}=={}.*", major, own("cudnn")->version));
+      pin_cudnn(major);
     }
   }
 
+  void pin_cudnn(const std::string& cuda_major) {
+    m_packages.pip.push_back(
+        fmt::format("nvidia-cudnn-cu{}=={}.*", cuda_major, own("cudnn")->version));
+  }
+
+  [[nodiscard]] bool has_card_that_cudnn_dropped() const {
+    const Value& newest = *releases_in(m_site.catalog.rows("cudnn")).front().row;
+    const std::string cards = newest["advised_gpus"].text_or(newest["gpus"].text_or("*"));
+    return std::ranges::any_of(m_chosen, [&](const Option& option) {
+      return option.component == "gpu" && !is_in_range(option.version, cards);
+    });
+  }
+
   void add_torch(const Option& option) {
-    const Value& own_index = m_site.stack["pytorch"]["index"];
-    const Value& index = m_site.catalog.row("pytorch_indexes", "cuda", option.build);
-    m_packages.torch_index = own_index.text_or(
-        index["url"].text_or("https://download.pytorch.org/whl/" + tag_of(option.build)));
-    if (!own_index.is_set() && (!index.is_set() || is_unconfirmed(index))) {
-      m_selection.warnings.push_back("the index " + m_packages.torch_index + " is unconfirmed");
-    }
-    // Without the suffix, pip would keep a build for another CUDA.
-    const bool is_exact = !own_index.is_set() && split(option.version, '.').size() >= 3;
-    const std::string suffix = is_exact ? "+" + tag_of(option.build) : "";
-    m_packages.torch = {"torch" + pip_version(option.version) + suffix};
-    const bool is_listed = (*option.row)["version"].text == option.version;
-    for (const auto& name : pairs_in(m_site.stack)) {
-      const std::string pair = is_listed ? (*option.row)[name].text : "";
-      // torchaudio's last release serves later ones of torch, whatever they are built for.
-      const bool outlived = name == "torchaudio" && is_in_range(option.version, ">= 2.12");
-      m_packages.torch.push_back(pair.empty() ? name
-                                              : name + "==" + pair + (outlived ? "" : suffix));
+    const TorchRequest torch = torch_request(option, m_request, m_site);
+    m_packages.torch = torch.requirements;
+    m_packages.torch_index = torch.index;
+    if (!torch.is_index_confirmed) {
+      m_selection.warnings.push_back("the index " + torch.index + " is unconfirmed");
     }
     // Verification needs it, and only torchvision would bring it.
     if (!includes(pairs_in(m_site.stack), "torchvision")) {
@@ -209,16 +214,17 @@ class PythonLister {
 
   Selection& m_selection;
   const Options& m_chosen;
-  const Place& m_place;
+  const Request& m_request;
+  Place m_place;
   const Site& m_site;
   PythonPackages m_packages;
 };
 
 }  // namespace
 
-PythonPackages python_packages(Selection& selection, const Options& chosen, const Place& place,
+PythonPackages python_packages(Selection& selection, const Options& chosen, const Request& request,
                                const Site& site) {
-  return PythonLister(selection, chosen, place, site).list();
+  return PythonLister(selection, chosen, request, site).list();
 }
 
 }  // namespace provision::stack

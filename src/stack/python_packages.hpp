@@ -10,14 +10,14 @@ namespace provision::stack {
 struct PythonPackages {
   Strings conda;
   Strings pip;
-  Strings torch;  // From `torch_index`.
+  Strings torch;  // From `torch_index`, or from PyPI if that is empty.
   std::string torch_index;
   bool has_conda_toolkit = false;
   bool has_ptxas_wheel = false;
 };
 
 // `chosen` tells the rows and builds of the selection's components.
-PythonPackages python_packages(Selection& selection, const Options& chosen, const Place& place,
+PythonPackages python_packages(Selection& selection, const Options& chosen, const Request& request,
                                const Site& site);
 
 }  // namespace provision::stack

@@ -13,15 +13,15 @@ const char* const k_memory_growth = "TF_FORCE_GPU_ALLOW_GROWTH";
 
 class Builder {
  public:
-  Builder(Selection& selection, const Options& chosen, const Place& place, const Site& site,
+  Builder(Selection& selection, const Options& chosen, const Request& request, const Site& site,
           std::vector<Resource>& own)
       : m_selection(selection),
         m_chosen(chosen),
-        m_place(place),
+        m_place(place_of(request)),
         m_site(site),
         m_stack(site.stack),
         m_own(own),
-        m_packages(python_packages(selection, chosen, place, site)) {}
+        m_packages(python_packages(selection, chosen, request, site)) {}
 
   std::vector<Resource> build() {
     m_place.is_conda() ? add_environment() : add_system_python();
@@ -188,7 +188,7 @@ class Builder {
     // Between double quotes, XLA takes a backslash for an escape.
     const std::string quoted = m_site.facts.is_windows() ? "'%s'" : R"("%s")";
     // XLA stops at a flag that it does not know, so the oldest stacks do not get this one.
-    if (m_place.is_conda() && uses_xla() && !home.empty() &&
+    if (m_place.is_conda() && uses_xla() && !home.empty() && m_selection.find("cuda") != nullptr &&
         is_in_range(m_selection.find("cuda")->version, ">= 11")) {
       variables.set("XLA_FLAGS",
                     Value::map_of({{"path", Value::of(home)},
@@ -237,7 +237,7 @@ class Builder {
 
   Selection& m_selection;
   const Options& m_chosen;
-  const Place& m_place;
+  Place m_place;
   const Site& m_site;
   const Value& m_stack;
   std::vector<Resource>& m_own;
@@ -249,14 +249,14 @@ class Builder {
 }  // namespace
 
 std::vector<Resource> python_resources(Selection& selection, const Options& chosen,
-                                       const Place& place, const Site& site,
+                                       const Request& request, const Site& site,
                                        std::vector<Resource>& own) {
   const bool from_conda = std::ranges::any_of(
       selection.components, [](const auto& entry) { return entry.second.from == "conda"; });
   if (!from_conda && !has_python_side(site.stack)) {
     return {};
   }
-  return Builder(selection, chosen, place, site, own).build();
+  return Builder(selection, chosen, request, site, own).build();
 }
 
 }  // namespace provision::stack

@@ -7,7 +7,7 @@ namespace provision::stack {
 // The stack's Python, its packages, paths and kernel. A resource of the recipe's `own` that makes
 // the same environment, or installs the system's pip, moves from there into the result.
 std::vector<Resource> python_resources(Selection& selection, const Options& chosen,
-                                       const Place& place, const Site& site,
+                                       const Request& request, const Site& site,
                                        std::vector<Resource>& own);
 
 }  // namespace provision::stack

@@ -56,7 +56,7 @@ Strings rules_of(Wishes clashing, const Fix& fix, const Site& site) {
         is_framework(option.component) || (option.component == "cuda" && fix.changes.empty());
     const auto wish = clashing.parts.find(option.component);
     if (stays && wish != clashing.parts.end() && !wish->second.is_fixed() &&
-        wish->second.admits(option.version)) {
+        !wish->second.is_left_to_pip() && wish->second.admits(option.version)) {
       wish->second.limits.push_back(range_limit(option.version, {}));
     }
   }

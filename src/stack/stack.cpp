@@ -6,6 +6,7 @@
 #include "stack/refusal.hpp"
 #include "stack/select.hpp"
 #include "stack/system.hpp"
+#include "stack/torch_wheels.hpp"
 
 namespace provision::stack {
 namespace {
@@ -55,20 +56,23 @@ Strings warn_of_open_ranges(const Wishes& wishes, const Options& chosen) {
   return warnings;
 }
 
-std::vector<Choice> choices_of(const Selection& selection) {
+std::vector<Choice> choices_of(const Selection& selection, const Wishes& wishes) {
   Strings names = component_names();
   append(names, {"container_toolkit", "fabric_manager"});
   std::vector<Choice> choices;
   for (const auto& name : names) {
     if (const Component* component = selection.find(name)) {
-      choices.push_back({name, component->version, component->from, component->why});
+      const bool for_cpu = wishes.has(name) && wishes.parts.at(name).for_cpu;
+      choices.push_back({name, component->version, component->from,
+                         component->why + (for_cpu ? ", built without CUDA" : ""), false, for_cpu});
     }
   }
   return choices;
 }
 
 // A list of packages that names only Python says nothing about a GPU.
-void add_judged(Resolution& resolution, const Wishes& wishes, const Value& stack) {
+void add_judged(Resolution& resolution, const Wishes& wishes, const Options& chosen,
+                const Value& stack) {
   std::vector<Choice> judged;
   for (const auto& name : component_names()) {
     const auto found = wishes.parts.find(name);
@@ -77,9 +81,13 @@ void add_judged(Resolution& resolution, const Wishes& wishes, const Value& stack
     }
     const Wish& wish = found->second;
     std::string why = "the recipe's packages name it";
-    why += wish.build.empty() ? "" : ", built for CUDA " + wish.build;
+    const Option* option = find_option(chosen, name);
+    const bool is_served = option != nullptr && wish.indexes.has_pypi && !wish.for_cpu;
+    const std::string& build = is_served ? option->build : wish.build;
+    why += build.empty() ? "" : ", built for CUDA " + build;
     why += wish.for_cpu ? ", built without CUDA" : "";
-    judged.push_back({name, wish.text(), wish.is_wheel ? "pip" : wish.sources.front(), why, true});
+    judged.push_back(
+        {name, wish.text(), wish.is_wheel ? "pip" : wish.sources.front(), why, true, wish.for_cpu});
     if (is_framework(name) && !wish.for_cpu && stack["gpu"].flag() == true) {
       resolution.own_frameworks.push_back(name);
     }
@@ -137,10 +145,14 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
     }
   }
   std::vector<Resource> own = request.resources;
-  append(resolution.resources, python_resources(selection, chosen, place_of(request), site, own));
+  if (const Option* torch = find_option(chosen, "pytorch");
+      torch != nullptr && wishes.needs_gpu && wishes.parts.at("pytorch").is_left_to_pip()) {
+    tie_own_torch(own, *torch, request, site);
+  }
+  append(resolution.resources, python_resources(selection, chosen, request, site, own));
   append(resolution.resources, own);
-  resolution.choices = choices_of(selection);
-  add_judged(resolution, wishes, request.stack);
+  resolution.choices = choices_of(selection, wishes);
+  add_judged(resolution, wishes, chosen, request.stack);
   resolution.warnings = selection.warnings;
   resolution.toolkit_home = selection.toolkit_home;
   resolution.library_folders = selection.library_folders;

@@ -7,12 +7,19 @@
 
 namespace provision::stack {
 
+// An installed package of PyTorch's family.
+struct Wheel {
+  std::string version;  // As pip has it: "2.10.0" from PyPI, "2.10.0+cu126" from PyTorch's index.
+  std::string tag;      // Its build, in either case: "cu128", "cpu". Empty if it does not say.
+};
+
 // A component that is there already.
 struct Installed {
   std::string component;
   std::string version;
   std::string from;
-  std::string build;  // The toolkit that it is built for, if that is known.
+  std::string build;                    // The toolkit that it is built for, if that is known.
+  std::map<std::string, Wheel> wheels;  // Of PyTorch from pip: torch and its pairs, by name.
 };
 
 struct Request {
@@ -30,6 +37,7 @@ struct Choice {
   std::string from;
   std::string why;
   bool is_judged = false;  // The recipe's own packages install it. Its version is their range.
+  bool for_cpu = false;    // A framework's build without CUDA.
 };
 
 // A stack with nothing left open, and the resources that build it.

@@ -15,18 +15,29 @@ void adopt_framework(Wishes& wishes, const Value& spec, const Place& place) {
   const std::string from = manager_of(spec.text, place.is_conda() ? "conda" : "pip");
   const auto mention = mention_in(spec, from);
   if (mention && is_framework(mention->component) && (place.is_conda() || from == "pip") &&
-      !contains(spec.text, "cpu") && !contains(spec.text, "tpu") && !contains(spec.text, "rocm")) {
+      !lacks_cuda(spec.text)) {
     const bool has_one_source = manager_of(spec.text, "pip") == manager_of(spec.text, "conda");
     wishes.parts.emplace(mention->component,
                          Wish{.sources = has_one_source ? Strings{from} : Strings{}});
   }
 }
 
+// Whether the stack itself installs or relies on something of NVIDIA's.
+bool asks_for_cuda(const Wishes& wishes) {
+  return std::ranges::any_of(wishes.parts, [](const auto& entry) {
+    return entry.first != "python" && !entry.second.for_cpu;
+  });
+}
+
 // What the components that are there cannot do without.
 void add_implied(Wishes& wishes, bool installs) {
+  const bool installs_cuda =
+      installs && std::ranges::any_of(wishes.parts, [](const auto& entry) {
+        return is_framework(entry.first) && !entry.second.provided && !entry.second.for_cpu;
+      });
   const auto imply = [&](const std::string& component) {
     Wish& wish = wishes.parts.emplace(component, Wish{.provided = true}).first->second;
-    wish.provided = wish.provided && !installs;
+    wish.provided = wish.provided && !(component == "python" ? installs : installs_cuda);
   };
   if (wishes.has("tensorflow") || wishes.has("jax")) {
     imply("cudnn");
@@ -78,14 +89,21 @@ class Reader {
     require_consistent_sources();
     require_meaning_on_target(m_stack, m_site.facts);
     const bool own_framework = m_wishes.has_framework();
-    m_wishes.needs_gpu = m_wishes.parts.size() > (m_wishes.has("python") ? 1U : 0U) ||
-                         is_on(m_stack["container_toolkit"]) || is_on(m_stack["fabric_manager"]) ||
-                         m_stack["gpu"].flag() == true;
+    m_wishes.needs_gpu = asks_for_cuda(m_wishes) || is_on(m_stack["container_toolkit"]) ||
+                         is_on(m_stack["fabric_manager"]);
     for (const auto& spec : m_stack["packages"].each()) {
       add_stack_package(m_wishes, spec, manager_of(spec.text, m_place.is_conda() ? "conda" : "pip"),
                         m_site.catalog);
     }
     add_own_packages(m_wishes, m_place, m_request, m_site);
+    if (!m_wishes.needs_gpu && m_stack["gpu"].flag() == true) {
+      m_wishes.needs_gpu = !has_only_builds_without_cuda(m_wishes, m_request);
+      if (!m_wishes.needs_gpu) {
+        m_wishes.warnings.emplace_back(
+            "the recipe's frameworks are built without CUDA, so `gpu: true` installs no driver "
+            "and verifies nothing; add `driver` to the stack if another program needs one");
+      }
+    }
     add_implied(m_wishes, own_framework);
     if (m_stack.has("cudnn") || m_stack.has("tensorrt")) {
       m_wishes.parts["cuda"].provided = false;
@@ -151,6 +169,14 @@ class Reader {
     }
     if (words.has("from") || words.has("build")) {
       wish.sources = {words.has("from") ? source_of(words) : "conda"};
+    }
+    if (words.has("index") && !includes(wish.sources, "conda")) {
+      wish.sources = {"pip"};
+      wish.indexes = indexes_at(words["index"].text);
+      wish.for_cpu = wish.indexes.lack_cuda(m_site.facts);
+      wish.build = wish.indexes.tags.empty() ? "" : cuda_of_tag(wish.indexes.tags.front());
+    } else if (words.has("build")) {
+      wish.for_cpu = lacks_cuda(words["build"].text);
     }
   }
 

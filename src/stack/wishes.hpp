@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stack/cards.hpp"
+#include "stack/indexes.hpp"
 #include "stack/packages.hpp"
 #include "stack/place.hpp"
 
@@ -15,11 +16,12 @@ struct Wish {
   Strings first_choices;  // Versions that come before newer ones.
   Strings sources;        // The best first. Empty for a framework whose row decides.
   std::string build;
+  Indexes indexes;       // Of PyTorch, where the recipe settles them.
+  bool for_cpu = false;  // A framework's build without CUDA.
   std::vector<Installed> installed;
   bool provided = false;  // The stack does not install it, and only judges it.
   Owner owner = Owner::recipe;
   bool is_named = false;  // The recipe's own packages name it. Then these may hold too:
-  bool for_cpu = false;
   bool is_built = false;  // conda has solved for this very build.
   bool is_wheel = false;  // NVIDIA's, which the rules take for conda's: it lies in the environment.
   bool is_loose = false;  // It stands for any version that the recipe might name.
@@ -28,8 +30,14 @@ struct Wish {
   void disown();  // As if nothing were installed.
 
   [[nodiscard]] bool is_fixed() const { return owner != Owner::recipe; }
+  // Whether pip, and not the stack, picks among the releases that it admits.
+  [[nodiscard]] bool is_left_to_pip() const {
+    return provided && is_named && !is_loose && !for_cpu && sources == Strings{"pip"};
+  }
   // Whether the recipe says something about its version.
-  [[nodiscard]] bool is_stated() const { return !is_loose && !(limits.empty() && build.empty()); }
+  [[nodiscard]] bool is_stated() const {
+    return is_left_to_pip() || (!is_loose && !(limits.empty() && build.empty()));
+  }
   [[nodiscard]] bool admits(const std::string& version) const;
   [[nodiscard]] Strings mentioned(bool only_named = false) const;
   [[nodiscard]] std::string text() const;                          // "2.1", ">= 430"

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "stack/releases.hpp"
+
+// What pip makes of a framework where the stack cannot choose for it.
+namespace provision::stack {
+
+// The toolkit of the one build of a PyTorch release that the wish can get. Empty if the stack may
+// choose among the builds, or if the index does not tell.
+std::string served_cuda(const Release& release, const Wish& wish, const Site& site);
+
+// Replaces the rules of a framework's option that hold for x86-64 only, on any other processor.
+void judge_for_processor(Option& option, const Wish& wish, const Site& site);
+
+// Of the releases that the recipe's own requirement admits, the one that pip ends with: the one
+// that is installed, or else the newest that it finds a wheel of. All of them if it finds none.
+Releases taken_by_pip(const std::string& framework, const Releases& releases, const Wishes& wishes,
+                      const Site& site);
+
+}  // namespace provision::stack
