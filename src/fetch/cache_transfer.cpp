@@ -75,7 +75,11 @@ void CacheTransfer::receive(std::string_view data) {
 }
 
 void CacheTransfer::end() {
-  const Sha256 received = m_file->finish();
+  Sha256 received = m_file->finish();
+  if (m_expected && received != *m_expected && m_encoding.ends_with("gzip") &&
+      m_file->decode_to(*m_expected)) {
+    received = *m_expected;
+  }
   if (!m_expected || received == *m_expected) {
     m_file->publish();
     if (m_expected) {
@@ -123,6 +127,12 @@ void CacheTransfer::reject(const Sha256& expected, const Sha256& received) {
                     "that the publisher gives",
       .details = {"expected " + expected.hex(), "received " + received.hex()},
   };
+  if (!m_encoding.empty()) {
+    problem.details.push_back(
+        fmt::format("the server sent it with Content-Encoding: {}, and {}", m_encoding,
+                    m_encoding.ends_with("gzip") ? "it does not have that hash when decoded either"
+                                                 : "only gzip can be decoded"));
+  }
   m_file->discard();
   throw Error(std::move(problem));
 }

@@ -19,6 +19,7 @@ class CacheTransfer final : public Transfer {
   State prepare() override;
   [[nodiscard]] uint64_t offset() const override { return m_file ? m_file->size() : 0; }
   bool begin(bool resumes, std::optional<uint64_t> length) override;
+  void note_encoding(const std::string& encoding) override { m_encoding = encoding; }
   void receive(std::string_view data) override;
   void end() override;
   bool recover_from(long status) override;
@@ -31,6 +32,7 @@ class CacheTransfer final : public Transfer {
   [[noreturn]] void reject(const Sha256& expected, const Sha256& received);
 
   Path m_place;
+  std::string m_encoding;
   std::optional<Sha256> m_expected;
   std::optional<uint64_t> m_total;
   const Cache& m_cache;

@@ -110,12 +110,14 @@ HttpRequest::HttpRequest(HttpClient& client, const std::string& url, Transfer& t
   set(CURLOPT_ERRORBUFFER, m_reason.data());
   set(CURLOPT_WRITEFUNCTION, &HttpRequest::on_data);
   set(CURLOPT_WRITEDATA, this);
+  set(CURLOPT_HEADERFUNCTION, &HttpRequest::on_header);
+  set(CURLOPT_HEADERDATA, this);
   set(CURLOPT_USERAGENT, "provision");
   set(CURLOPT_BUFFERSIZE, k_buffer_size);
   set(CURLOPT_CONNECTTIMEOUT, k_connect_seconds);
   set(CURLOPT_LOW_SPEED_LIMIT, 1L);
   set(CURLOPT_LOW_SPEED_TIME, k_stall_seconds);
-  // Some servers call a .tgz "Content-Encoding: gzip". The hash is that of the file as it lies.
+  // Some servers call a .tgz "Content-Encoding: gzip". Only the hash tells which form is meant.
   set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
   set(CURLOPT_NOBODY, transfer.wants_body() ? 0L : 1L);
   if (transfer.offset() > 0) {
@@ -165,6 +167,22 @@ size_t HttpRequest::on_data(char* data, size_t size, size_t count, void* self) {
   }
 }
 
+size_t HttpRequest::on_header(char* data, size_t size, size_t count, void* self) {
+  constexpr std::string_view k_name = "content-encoding:";
+  auto* request = static_cast<HttpRequest*>(self);
+  try {
+    if (const std::string line = to_lower(std::string(data, size * count));
+        line.starts_with(k_name)) {
+      const std::string_view value = trim(std::string_view(line).substr(k_name.size()));
+      request->m_encoding = value == "identity" ? "" : value;
+    }
+    return size * count;
+  } catch (...) {
+    request->m_thrown = std::current_exception();
+    return 0;
+  }
+}
+
 bool HttpRequest::accept(std::string_view data) {
   if (!is_success(get<long>(CURLINFO_RESPONSE_CODE))) {
     m_dropped += data.size();
@@ -183,6 +201,7 @@ void HttpRequest::begin_once() {
   }
   const auto length = get<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);
   const bool resumes = get<long>(CURLINFO_RESPONSE_CODE) == k_partial_content;
+  m_transfer.note_encoding(m_encoding);
   const bool wanted =
       m_transfer.begin(resumes, length >= 0 ? std::optional<uint64_t>(length) : std::nullopt);
   m_body = wanted ? Body::wanted : Body::declined;

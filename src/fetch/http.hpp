@@ -66,6 +66,7 @@ class HttpRequest {
   [[nodiscard]] Value get(CURLINFO info) const;
   void choose_route(const std::string& url);
   static size_t on_data(char* data, size_t size, size_t count, void* self);
+  static size_t on_header(char* data, size_t size, size_t count, void* self);
   bool accept(std::string_view data);
   void begin_once();
 
@@ -74,6 +75,7 @@ class HttpRequest {
   std::array<char, CURL_ERROR_SIZE> m_reason{};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> m_handle;
   std::string m_proxy;
+  std::string m_encoding;
   enum class Body { awaited, wanted, declined } m_body = Body::awaited;
   size_t m_dropped = 0;
   std::exception_ptr m_thrown;

@@ -1,10 +1,37 @@
 #include "fetch/partial_file.hpp"
 
+#include <fstream>
+
+#include "base/limits.hpp"
+#include "fetch/gunzip.hpp"
+#include "fetch/interrupt.hpp"
+#include "host/system.hpp"
+
 namespace provision::fetch {
 namespace {
 
 Path lock_of(const Path& place) {
   return Path(place.str() + ".lock");
+}
+
+// Returns whether the file is sound gzip, and its content within the limit on downloads.
+bool gunzip_file(const Path& path, const host::ByteSink& sink) {
+  std::ifstream file(host::name_for_libraries(path), std::ios::binary);
+  std::string piece(size_t{1} << 16U, ' ');
+  Gunzip gunzip([&] {
+    file.read(piece.data(), std::ssize(piece));
+    return std::string_view(piece.data(), static_cast<size_t>(file.gcount()));
+  });
+  uint64_t total = 0;
+  for (auto data = gunzip.read(); !data.empty(); data = gunzip.read()) {
+    stop_if_interrupted();
+    total += data.size();
+    if (total > limits::k_download_size.most) {
+      return false;
+    }
+    sink(data);
+  }
+  return !gunzip.fault();
 }
 
 }  // namespace
@@ -44,6 +71,23 @@ Sha256 PartialFile::finish() {
   append({});  // An empty download is a file too.
   m_file.reset();
   return m_hash.finish();
+}
+
+// Nothing is written before the hash is known to be right.
+bool PartialFile::decode_to(const Sha256& wanted) {
+  Sha256Stream hash;
+  if (!gunzip_file(m_path, [&](std::string_view data) { hash.update(data); }) ||
+      hash.finish() != wanted) {
+    return false;
+  }
+  const Path decoded(m_place.str() + ".decoded.part");
+  m_files.remove(decoded);
+  auto file = m_files.open_for_append(decoded);
+  gunzip_file(m_path, [&](std::string_view data) { file->write(data); });
+  file.reset();
+  m_files.rename(decoded, m_path);
+  m_size = m_files.inspect(m_path).size;
+  return true;
 }
 
 // No sync: each run hashes a cached file before it uses it.

@@ -17,8 +17,10 @@ class PartialFile {
   [[nodiscard]] uint64_t size() const { return m_size; }
   [[nodiscard]] bool looks_like_web_page() const;
   void append(std::string_view data);
-  // The hash of all that it holds. Only publish() or discard() may follow.
+  // The hash of all that it holds. Only the next three may follow.
   Sha256 finish();
+  // If what it holds is gzip for content with that hash, holds that content instead.
+  bool decode_to(const Sha256& wanted);
   void publish();
   void discard();
   // For when the cache has the download: the lock is of no more use.

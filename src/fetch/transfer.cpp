@@ -128,9 +128,7 @@ class Course {
       give_up(fault);
     }
     milliseconds pause = k_first_pause * (1U << static_cast<unsigned>(std::max(m_failures - 1, 0)));
-    if (retry_after <= k_longest_retry_after) {
-      pause = std::max<milliseconds>(pause, retry_after);
-    }
+    pause = std::max<milliseconds>(pause, std::min(retry_after, k_longest_retry_after));
     m_not_before = Clock::now() + pause;
     m_events(
         Notice{fmt::format("{}: {}; trying again in {:g} s", display_name(m_transfer.url()),

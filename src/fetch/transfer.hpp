@@ -33,6 +33,8 @@ class Transfer {
 
   // A good answer starts, at offset() if it `resumes`. Returns whether to go on with its body.
   virtual bool begin(bool resumes, std::optional<uint64_t> length) = 0;
+  // Comes before begin(): the answer's Content-Encoding, in lower case, or nothing.
+  virtual void note_encoding(const std::string& /*encoding*/) {}
   virtual void receive(std::string_view data) = 0;
   virtual void end() = 0;
   // Returns true if it can do something about this HTTP error status.

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from rigs.tree import sha256
+from rigs.watch import started
 from rigs.web import PATIENCE_SECONDS, Authority, Proxy, WebServer, with_login
 
 DATA = random.Random(1).randbytes(300_000)
@@ -182,12 +183,12 @@ def test_a_passing_fault_is_retried(machine, server, status):
     assert [request.status for request in server.gets("/data")] == [status, 200]
 
 
-def test_pauses_double_unless_the_server_names_a_short_one(machine, server):
+def test_pauses_double_unless_the_server_names_a_longer_one(machine, server):
     server.fail("/data", 429, headers={"Retry-After": "2"})
     server.fail("/data", 503, headers={"Retry-After": "3600"})
-    output = install(machine, f"{server.url}/data").output
-    assert "429; trying again in 2 s" in output
-    assert "503; trying again in 1 s" in output
+    with started(machine, "apply", machine.recipe(wanted(f"{server.url}/data"))) as run:
+        run.wait_for("429; trying again in 2 s")
+        run.wait_for("503; trying again in 30 s")
 
 
 @pytest.mark.parametrize(("status", "tries"), [(401, 1), (403, 1), (404, 1), (502, 5)])
@@ -214,6 +215,16 @@ def test_a_content_encoding_is_not_undone(machine, server):
     machine.write("site/data.tgz", packed)
     server.add_header("/data.tgz", "Content-Encoding", "gzip")
     install(machine, f"{server.url}/data.tgz", data=packed)
+
+
+def test_a_content_encoding_is_undone_if_the_hash_is_that_of_the_content(machine, server):
+    machine.write("site/packed", gzip.compress(DATA))
+    machine.write("site/other", gzip.compress(DATA + b"more"))
+    assert "Content-Encoding" not in refusal(machine, f"{server.url}/packed")
+    for path in ("/packed", "/other"):
+        server.add_header(path, "Content-Encoding", "gzip")
+    assert "Content-Encoding: gzip" in refusal(machine, f"{server.url}/other")
+    install(machine, f"{server.url}/packed")
 
 
 def test_an_empty_file(machine, server):

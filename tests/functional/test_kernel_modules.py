@@ -68,6 +68,13 @@ def test_the_initramfs_is_rebuilt_until_that_works(tree):
     assert lines[1:] == ["blacklist nouveau", "options nouveau modeset=0"]
 
 
+def test_a_debian_with_dracut_gets_a_new_initramfs(tree):
+    (tree.root / "usr/sbin/update-initramfs").unlink()
+    put(tree, "usr/bin/dracut", '#!/bin/sh\necho dracut "$@" >> /var/log/tools\n', 0o755)
+    tree.converge(tree.recipe(module("nouveau", blacklist=True)))
+    assert ran(tree) == ["dracut --force --regenerate-all"]
+
+
 def test_a_build_is_for_the_next_kernel_and_must_leave_a_module(tree):
     put(tree, f"lib/modules/{OLD}/updates/dkms/nvidia-current.ko")
     put(tree, f"lib/modules/{NEW}/updates/dkms/nvidia-current-uvm.ko")
@@ -136,6 +143,19 @@ def test_secure_boot_gets_one_request_with_the_code_that_the_plan_shows(live):
     (live.root / EFI / f"MokNew-{SHIM}").rename(live.root / EFI / f"MokListRT-{SHIM}")
     assert live.json("apply", recipe)["warnings"] == []
     assert ran(live) == ["mokutil --import /var/lib/dkms/mok.pub"]
+
+
+def test_a_sites_own_key_counts_and_the_firmware_may_know_it(live):
+    equip(live)
+    put(live, f"{EFI}/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", "\6\0\0\0\1")
+    put(live, "var/lib/dkms/mok.pub", "unused")
+    put(live, "etc/site.der", "the site's certificate")
+    put(live, "etc/dkms/framework.conf", "# mok_certificate=/var/lib/dkms/mok.pub\n")
+    put(live, "etc/dkms/framework.conf.d/site.conf", 'mok_certificate="/etc/site.der"  # ours\n')
+    recipe = live.recipe(module(enroll_key=True))
+    assert "does not know the key /etc/site.der" in live.run("plan", recipe).output
+    put(live, f"{EFI}/db-d719b2cb-3d3a-4596-a3bc-dad00e67656f", "header the site's certificate")
+    live.settled(recipe)
 
 
 def test_facts_of_a_trees_kernel_driver_and_toolkits(image):

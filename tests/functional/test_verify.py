@@ -169,6 +169,7 @@ def test_a_driver_that_cannot_start_is_explained(verify, fault, said, diagnosis)
         {"fault": 2, "fault_call": "cuDevicePrimaryCtxRetain"},
         {"fault": 2, "fault_call": "cuMemAlloc_v2"},
         {"fault": 46, "fault_call": "cuDevicePrimaryCtxRetain", "mode": 3},
+        {"fault": 101, "fault_call": "cuDevicePrimaryCtxRetain", "mode": 3},
     ],
 )
 def test_a_card_that_others_occupy_is_busy_and_not_verified(verify, settings):

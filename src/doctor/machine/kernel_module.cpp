@@ -172,9 +172,9 @@ bool check_secure_boot(Scene& scene) {
   if (!scene.facts.secure_boot || is_lax || !host::module_source(scene.files, "nvidia")) {
     return false;
   }
-  const std::string key = resources::dkms_key(scene.facts).str();
+  const std::string key = resources::dkms_key(scene.facts, scene.files).str();
   const std::string certificate = scene.probe.start(key, SIZE_MAX);
-  if (resources::is_in_shim_list(scene.probe, "MokListRT", certificate)) {
+  if (resources::is_enrolled(scene.probe, certificate)) {
     return false;
   }
   if (certificate.empty() && scene.probe.has(key)) {

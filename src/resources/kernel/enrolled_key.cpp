@@ -19,6 +19,35 @@ Strings console_screen(const std::string& code) {
           "if the screen is missed, the module cannot load; apply again to repeat the request"};
 }
 
+// shim's lists hold each certificate as it is in its file.
+bool is_in_shim_list(const host::Probe& probe, const std::string& list,
+                     const std::string& certificate) {
+  constexpr std::string_view k_shim = "605dab50-e046-4300-abb6-3dd810dd8b23";
+  const std::string value =
+      probe.start(fmt::format("/sys/firmware/efi/efivars/{}-{}", list, k_shim), SIZE_MAX) +
+      probe.start("/sys/firmware/efi/mok-variables/" + list, SIZE_MAX);
+  return !certificate.empty() && contains(value, certificate);
+}
+
+// DKMS has no command that prints its settings. They are shell assignments, and the last counts.
+std::map<std::string, std::string> dkms_settings(const host::FileView& files) {
+  const host::Probe probe(files);
+  std::string text = probe.text("/etc/dkms/framework.conf");
+  for (const auto& name : files.list(Path("/etc/dkms/framework.conf.d"))) {
+    text += name.ends_with(".conf") ? "\n" + probe.text("/etc/dkms/framework.conf.d/" + name) : "";
+  }
+  std::map<std::string, std::string> settings;
+  for (const auto& line : split_lines(text)) {
+    const std::string bare =
+        replace_all(replace_all(line.substr(0, line.find('#')), "\"", ""), "'", "");
+    const Strings parts = split(trim(bare), '=');
+    if (parts.size() == 2 && !parts[1].empty()) {
+      settings[parts[0]] = parts[1];
+    }
+  }
+  return settings;
+}
+
 class EnrolledKeyGoal final : public Goal {
  public:
   explicit EnrolledKeyGoal(std::string module) : m_module(std::move(module)) { looks_again = true; }
@@ -29,10 +58,10 @@ class EnrolledKeyGoal final : public Goal {
       return;
     }
     const host::Probe probe(context.machine.files(step.user));
-    const Path path = dkms_key(facts);
+    const Path path = dkms_key(facts, context.machine.files(step.user));
     const std::string certificate = probe.start(path.str(), SIZE_MAX);
     const std::string code = console_code(probe);
-    if (is_in_shim_list(probe, "MokListRT", certificate)) {
+    if (is_enrolled(probe, certificate)) {
       return;
     }
     if (is_in_shim_list(probe, "MokNew", certificate)) {
@@ -60,20 +89,26 @@ class EnrolledKeyGoal final : public Goal {
 
 }  // namespace
 
-// shim's lists hold each certificate as it is in its file.
-bool is_in_shim_list(const host::Probe& probe, const std::string& list,
-                     const std::string& certificate) {
-  constexpr std::string_view k_shim = "605dab50-e046-4300-abb6-3dd810dd8b23";
-  const std::string value =
-      probe.start(fmt::format("/sys/firmware/efi/efivars/{}-{}", list, k_shim), SIZE_MAX) +
-      probe.start("/sys/firmware/efi/mok-variables/" + list, SIZE_MAX);
-  return !certificate.empty() && contains(value, certificate);
+bool is_enrolled(const host::Probe& probe, const std::string& certificate) {
+  const std::string db =
+      probe.start("/sys/firmware/efi/efivars/db-d719b2cb-3d3a-4596-a3bc-dad00e67656f", SIZE_MAX);
+  return is_in_shim_list(probe, "MokListRT", certificate) ||
+         (!certificate.empty() && contains(db, certificate));
 }
 
-Path dkms_key(const Facts& facts) {
-  return Path(facts.os == "ubuntu" || includes(facts.os_like, "ubuntu")
-                  ? "/var/lib/shim-signed/mok/MOK.der"
-                  : "/var/lib/dkms/mok.pub");
+Path dkms_key(const Facts& facts, const host::FileView& files) {
+  const auto settings = dkms_settings(files);
+  const bool is_ubuntu = facts.os == "ubuntu" || includes(facts.os_like, "ubuntu");
+  if (is_ubuntu && !settings.contains("mok_signing_key") && !settings.contains("mok_certificate")) {
+    return Path("/var/lib/shim-signed/mok/MOK.der");
+  }
+  const auto own = settings.find("mok_certificate");
+  if (own == settings.end()) {
+    return Path("/var/lib/dkms/mok.pub");
+  }
+  const std::string& kernel = facts.boot_kernel.empty() ? facts.kernel : facts.boot_kernel;
+  return Path() /
+         replace_all(replace_all(own->second, "${kernelver}", kernel), "$kernelver", kernel);
 }
 
 std::unique_ptr<Goal> enrolled_key_goal(const std::string& module) {

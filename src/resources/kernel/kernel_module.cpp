@@ -26,12 +26,17 @@ class SettingsGoal final : public FileGoal {
     if (!step.changes() || facts.wsl || facts.container) {
       return;
     }
-    const Strings rebuild = facts.package_manager == "apt"
-                                ? Strings{"/usr/sbin/update-initramfs", "-u", "-k", "all"}
-                                : Strings{"/usr/bin/dracut", "--force", "--regenerate-all"};
+    const auto has = [&](const Strings& command) {
+      return context.files(step.user).follow(Path(command.front())).exists();
+    };
+    // Debian's family can have either.
+    const Strings debians{"/usr/sbin/update-initramfs", "-u", "-k", "all"};
+    const Strings dracut{"/usr/bin/dracut", "--force", "--regenerate-all"};
+    const bool uses_dracut = facts.package_manager != "apt" ||
+                             (!context.machine.imagined && !has(debians) && has(dracut));
+    const Strings& rebuild = uses_dracut ? dracut : debians;
     const std::string doubt = context.projection.doubt_at(Path(rebuild.front()));
-    if (context.machine.imagined ||
-        context.files(step.user).follow(Path(rebuild.front())).exists()) {
+    if (context.machine.imagined || has(rebuild)) {
       add_refresh(step, rebuild, {});
     } else if (!doubt.empty()) {
       step.open_because = doubt;

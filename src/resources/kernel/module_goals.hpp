@@ -17,9 +17,9 @@ host::ModuleSource require_buildable(const host::FileView& files, const std::str
 Strings dkms_command(const host::ModuleSource& source, const std::string& kernel);
 
 // The certificate that DKMS signs modules with.
-Path dkms_key(const Facts& facts);
-bool is_in_shim_list(const host::Probe& probe, const std::string& list,
-                     const std::string& certificate);
+Path dkms_key(const Facts& facts, const host::FileView& files);
+// Whether shim or the firmware trusts it.
+bool is_enrolled(const host::Probe& probe, const std::string& certificate);
 
 bool is_loaded(const std::string& module, const Machine& machine);
 

@@ -18,7 +18,8 @@ class CudaError : public Error {
   [[nodiscard]] bool is_refused_ptx() const;
   [[nodiscard]] bool is_invalid_value() const { return m_code == 1; }
   [[nodiscard]] bool is_out_of_memory() const { return m_code == 2; }
-  [[nodiscard]] bool is_unavailable() const { return m_code == 46; }
+  // Older drivers call a card that another program holds an invalid device.
+  [[nodiscard]] bool is_unavailable() const { return m_code == 46 || m_code == 101; }
 
  private:
   int m_code;
