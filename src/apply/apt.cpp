@@ -216,6 +216,7 @@ void perform_with_apt(const PackageTransaction& transaction, const Solution& sho
                                      ? answer_from_solver(transaction, work, installed, shown, job)
                                      : answer_from_lock(transaction, locked, job);
     announcer.expect(answer.solution.changes, answer.work);
+    record_package_files(transaction, answer.solution.changes, installed, job);
     announce_workplace(k_service_policy.parent(), job);
     const ServicePolicy policy(job.files,
                                job.machine.facts.image || !transaction.options.start_services);
@@ -227,6 +228,40 @@ void perform_with_apt(const PackageTransaction& transaction, const Solution& sho
     run_apt(command, job);
   }
   announcer.settle();
+}
+
+void reinstall_with_apt(const PackageTransaction& transaction, const Job& job) {
+  const DpkgDatabase installed(job.files);
+  const PackageAnswer answer = solve_apt_reinstall(transaction, job.files, job);
+  PackageWork marks;
+  // These change nothing, but let the next run finish what a kill leaves half done.
+  Effects effects;
+  for (const auto& request : transaction.requests) {
+    const InstalledPackage& package = *installed.find(request.name);
+    effects.push_back({.subject = Effect::Subject::package,
+                       .name = package.name,
+                       .before = package.version,
+                       .after = package.version,
+                       .detail = request.file ? request.file->sha256.hex() : ""});
+    if (package.automatic) {
+      marks.mark_automatic.push_back(package.name);
+      effects.push_back({.subject = Effect::Subject::automatic,
+                         .name = package.name,
+                         .before = Effect::k_on,
+                         .after = Effect::k_on});
+    }
+    if (package.held) {
+      marks.hold.push_back(package.name);
+    }
+  }
+  announce(effects, job);
+  announce_workplace(k_service_policy.parent(), job);
+  const ServicePolicy policy(job.files,
+                             job.machine.facts.image || !transaction.options.start_services);
+  run_apt(answer.command, job);
+  for (const auto& command : mark_commands(marks)) {
+    run_apt(command, job);
+  }
 }
 
 void finish_with_apt(const PackageTransaction& transaction, const Solution& begun, const Job& job) {

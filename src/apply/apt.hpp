@@ -13,5 +13,7 @@ void run_apt(const Strings& arguments, const Job& job);
 void perform_with_apt(const PackageTransaction& transaction, const Solution& shown, const Job& job);
 // Completes what dpkg was stopped in.
 void finish_with_apt(const PackageTransaction& transaction, const Solution& begun, const Job& job);
+// Installs each request's version again, and keeps its marks.
+void reinstall_with_apt(const PackageTransaction& transaction, const Job& job);
 
 }  // namespace provision::apply

@@ -8,6 +8,8 @@
 #include "apply/rpm.hpp"
 #include "apply/run_lock.hpp"
 #include "resources/locked.hpp"
+#include "resources/packages/origins.hpp"
+#include "resources/packages/package_goal.hpp"
 #include "resources/rpm/rpm_tool.hpp"
 
 namespace provision::apply {
@@ -28,6 +30,20 @@ std::optional<host::LockHolder> holder_of(const PackageLock& lock, const host::F
   }
   return host::LockHolder{static_cast<int64_t>(*pid),
                           std::string(trim(join(split(words, '\0'), " ")))};
+}
+
+// An earlier step may have changed some of the packages since the plan.
+void reinstall_packages(PackageTransaction transaction, const Job& job) {
+  wait_for_package_manager(job, job.lock_timeout);
+  const auto installed = resources::read_packages(job);
+  std::erase_if(transaction.requests, [&](const PackageRequest& request) {
+    const resources::InstalledPackage* package = installed->find(request.name);
+    return package == nullptr || !package->unpacked || package->version != request.version;
+  });
+  if (!transaction.requests.empty()) {
+    (resources::uses_rpm(job.machine.facts) ? reinstall_with_rpm : reinstall_with_apt)(transaction,
+                                                                                       job);
+  }
 }
 
 }  // namespace
@@ -71,8 +87,29 @@ resources::LockedWork fetch_locked(const PackageTransaction& transaction,
   return locked;
 }
 
+void record_package_files(const PackageTransaction& transaction,
+                          const std::vector<PackageChange>& changes,
+                          const resources::PackageDatabase& installed, const Job& job) {
+  const host::Files files;
+  for (const auto& change : changes) {
+    const PackageRequest* request = resources::request_for(change.name, transaction, installed);
+    const Path note = resources::origin_file(change.name, change.to, job.state);
+    if (!change.removes() && request != nullptr && request->file) {
+      // The address of a file in the cache tells less than the one that is on record.
+      if (!files.read(note).value_or("").starts_with(request->file->sha256.hex())) {
+        files.make_folders(note.parent(), {.mode = k_private_folder_mode});
+        files.write(note, resources::origin_text(*request->file), {.mode = k_private_file_mode});
+      }
+    } else if (files.inspect(note).exists()) {
+      files.remove(note);
+    }
+  }
+}
+
 void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job) {
-  if (resources::uses_rpm(job.machine.facts)) {
+  if (change.forced && job.step.kind != k_repair) {
+    reinstall_packages(transaction, job);
+  } else if (resources::uses_rpm(job.machine.facts)) {
     perform_with_rpm(transaction, change.shown, job);
   } else {
     (change.forced ? finish_with_apt : perform_with_apt)(transaction, change.shown, job);

@@ -25,4 +25,9 @@ resources::LockedWork fetch_locked(const PackageTransaction& transaction,
                                    const resources::PackageDatabase& installed,
                                    const Solution& shown, const Job& job);
 
+// Notes which of the versions that `changes` install come from a file.
+void record_package_files(const PackageTransaction& transaction,
+                          const std::vector<PackageChange>& changes,
+                          const resources::PackageDatabase& installed, const Job& job);
+
 }  // namespace provision::apply

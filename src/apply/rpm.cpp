@@ -128,6 +128,16 @@ void wait_for_rpm(const Services& services, std::chrono::seconds timeout) {
       services, timeout);
 }
 
+void reinstall_with_rpm(const PackageTransaction& transaction, const Job& job) {
+  const RpmDatabase installed(job.files, job.bench);
+  const PackageAnswer answer = solve_rpm_reinstall(transaction, installed, job.files, job);
+  job.changed = true;
+  if (const CommandResult result = job.run(rpm_command(answer.command, job.bench), false);
+      !result.ok()) {
+    throw failure_of(rpm_tool(job.machine.facts).name, result);
+  }
+}
+
 void perform_with_rpm(const PackageTransaction& transaction, const Solution& shown,
                       const Job& job) {
   wait_for_rpm(job, job.lock_timeout);
@@ -146,6 +156,7 @@ void perform_with_rpm(const PackageTransaction& transaction, const Solution& sho
                 : rpm_answer_from_solver(transaction, work, installed, shown, job);
   wait_for_rpm(job, job.lock_timeout);
   announcer.expect(answer.solution.changes, answer.work);
+  record_package_files(transaction, answer.solution.changes, installed, job);
   const RpmTool tool = rpm_tool(job.machine.facts);
   if (const CommandResult result = job.run(rpm_command(answer.command, job.bench), false);
       !result.ok()) {

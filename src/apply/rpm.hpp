@@ -8,5 +8,7 @@ namespace provision::apply {
 void wait_for_rpm(const resources::Services& services, std::chrono::seconds timeout);
 
 void perform_with_rpm(const PackageTransaction& transaction, const Solution& shown, const Job& job);
+// Installs each request's version again.
+void reinstall_with_rpm(const PackageTransaction& transaction, const Job& job);
 
 }  // namespace provision::apply

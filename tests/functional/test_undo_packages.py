@@ -34,9 +34,10 @@ def test_apt_versions_holds_and_marks_come_back(apt_image):
 def test_a_package_that_was_installed_later_is_not_taken_along_unasked(apt_image):
     apt_image.converge(apt_image.recipe(package("tool")))
     apt_image.apt("install", "plugin")
-    for command in (["undo"], ["remove", "test"]):
-        assert "destructive" in apt_image.refusal(*command)
+    assert "needed by plugin" in apt_image.run("undo", "--dry-run").output
+    assert "needed by plugin" in "".join(apt_image.json("remove", "test")["warnings"])
     assert apt_image.version("plugin")
+    assert apt_image.version("tool")
 
 
 def test_a_version_that_is_no_longer_offered_is_named_and_the_rest_goes_back(image, keyring):

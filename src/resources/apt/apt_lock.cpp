@@ -42,24 +42,6 @@ void project_status(const std::set<std::string>& gone, const std::string& added,
       {FileType::regular, k_file_mode}, status, Sha256::of(status)};
 }
 
-// Debian's cloud images name their mirror in a file.
-std::string past_mirror_list(const std::string& url, const host::FileView& files) {
-  constexpr std::string_view k_start = "mirror+file:";
-  for (size_t end = url.size(); url.starts_with(k_start) && end > k_start.size();
-       end = url.rfind('/', end - 1)) {
-    const Path list = Path() / url.substr(k_start.size(), end - k_start.size());
-    if (files.follow(list).type != FileType::regular) {
-      continue;
-    }
-    for (const auto& line : split_lines(files.read(list).value_or(""))) {
-      if (const Strings words = split_words(line); !words.empty() && !line.starts_with('#')) {
-        return without_trailing_slashes(words[0]) + url.substr(end);
-      }
-    }
-  }
-  return url;
-}
-
 }  // namespace
 
 LockedSet lock_with_apt(const PackageTransaction& transaction, const std::set<std::string>& brought,
@@ -101,7 +83,8 @@ LockedSet lock_with_apt(const PackageTransaction& transaction, const std::set<st
     } else {
       LockedPackage& package = set.packages.emplace_back(*found);
       package.name = change.name;
-      package.file.url = context.bench.unreach(past_mirror_list(package.file.url, files));
+      const Strings listed = past_mirror_list(package.file.url, files);
+      package.file.url = context.bench.unreach(listed.empty() ? package.file.url : listed.front());
       show.push_back(change.name + "=" + change.to);
     }
   }

@@ -19,6 +19,11 @@ uint64_t parse_size(const std::string& number, const std::string& unit) {
 
 }  // namespace
 
+bool is_remote_for_apt(std::string_view address) {
+  return !address.starts_with("file:") && !address.starts_with("copy:") &&
+         !address.starts_with("cdrom:");
+}
+
 std::map<std::string, AptPolicy> parse_policies(std::string_view output) {
   std::map<std::string, AptPolicy> policies;
   AptPolicy* policy = nullptr;
@@ -95,7 +100,7 @@ Solution parse_sizes(std::string_view output) {
   Solution sizes{.disk_bytes = 0};
   for (const auto& line : split_lines(output)) {
     const Strings words = split_words(line);
-    if (line.starts_with("'http") && words.size() >= 3) {
+    if (line.starts_with('\'') && words.size() >= 3 && is_remote_for_apt(line.substr(1))) {
       sizes.download_bytes += parse_number(words[2]).value_or(0);
     } else if (line.starts_with("After this operation") && contains(line, "additional") &&
                words.size() >= 5) {

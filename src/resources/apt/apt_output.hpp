@@ -18,6 +18,9 @@ struct AptPolicy {
   std::vector<Offer> versions;  // Highest first. None for a virtual package.
 };
 
+// Whether apt takes what lies at this address from the network.
+bool is_remote_for_apt(std::string_view address);
+
 // Of `apt-cache policy`, by name.
 std::map<std::string, AptPolicy> parse_policies(std::string_view output);
 // Of `apt-get --simulate`.

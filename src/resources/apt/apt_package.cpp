@@ -5,6 +5,7 @@
 #include "resources/apt/apt_solver.hpp"
 #include "resources/apt/apt_sources.hpp"
 #include "resources/apt/dpkg_database.hpp"
+#include "resources/apt/dpkg_files.hpp"
 #include "resources/locked.hpp"
 #include "resources/packages/package_goal.hpp"
 
@@ -66,13 +67,30 @@ class AptGoal final : public PackageGoal {
   }
 
   [[nodiscard]] Strings locked_command(const PackageTransaction& transaction,
-                                       const PackageWork& work) const override {
+                                       const PackageWork& work,
+                                       const Facts& /*facts*/) const override {
     return locked_apt_command({fmt::format("{}/*.deb", k_locked_folder)}, transaction.options,
                               work);
   }
 
   void show_marks(Step& step, const PackageWork& work, Context& /*context*/) const override {
     append(step.commands, mark_commands(work));
+  }
+
+  [[nodiscard]] FileLists files_of(const Strings& names, const Context& context) const override {
+    return dpkg_file_lists(names, context.machine.deep, *context.packages,
+                           context.machine.files(outline.user));
+  }
+
+  [[nodiscard]] bool leaves_out(const Path& path, const InstalledPackage& package,
+                                const Context& context) const override {
+    return dpkg_leaves_out(path, package, context.machine.files(outline.user));
+  }
+
+  [[nodiscard]] PackageAnswer reinstall(const PackageTransaction& transaction, bool asks,
+                                        Context& context) const override {
+    return asks ? solve_apt_reinstall(transaction, context.files(outline.user), context)
+                : PackageAnswer{.command = apt_reinstall_command(transaction)};
   }
 };
 

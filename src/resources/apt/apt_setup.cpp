@@ -4,6 +4,7 @@
 
 #include "fetch/url.hpp"
 #include "host/system_path.hpp"
+#include "resources/apt/apt_output.hpp"
 #include "resources/apt/dpkg_database.hpp"
 #include "resources/files/file_goal.hpp"
 
@@ -68,8 +69,25 @@ class Setup {
     return (key ? m_bench.put(m_user, m_folder + "/" + name, *key, k_file_mode) : path).str();
   }
 
+  // apt would pick from the list by itself, past --mirror and --offline.
+  std::string choose_from_list(const std::string& list, const Strings& addresses) {
+    m_seen.update(join(addresses, " "));
+    const Network& network = m_bench.network();
+    const bool is_all_local = std::ranges::none_of(addresses, is_remote_for_apt);
+    for (const auto& address : addresses) {
+      if (network.mirrored(address) != address) {
+        return address;
+      }
+    }
+    const auto local = std::ranges::find_if_not(addresses, is_remote_for_apt);
+    return local != addresses.end() && (network.offline || is_all_local) ? *local : list;
+  }
+
   // Both formats keep addresses and keyrings as words of their own.
-  std::string rewrite_word(const std::string& word, bool ours) {
+  std::string rewrite_word(std::string word, bool ours) {
+    if (const Strings listed = past_mirror_list(word, m_files); !listed.empty()) {
+      word = choose_from_list(word, listed);
+    }
     if (is_address(word)) {
       std::string address = m_bench.reach(word);
       m_is_remote = m_is_remote || !address.starts_with("file:");
@@ -78,6 +96,8 @@ class Setup {
       }
       return address;
     }
+    // Such as ftp:, mirror+file: and tor+https:.
+    m_is_remote = m_is_remote || (contains(word, ":/") && is_remote_for_apt(word));
     const size_t start = word.find('/');
     const size_t end = std::min(word.find_first_of(",]", start), word.size());
     const std::string key = start == std::string::npos ? "" : word.substr(start, end - start);
@@ -270,6 +290,26 @@ Command apt_command(Strings arguments, Workbench& bench) {
 
 Strings set_up_apt(const host::FileView& files, const Services& services, AptUse use) {
   return Setup(files, services, use).run();
+}
+
+Strings past_mirror_list(const std::string& url, const host::FileView& files) {
+  const bool is_list = url.starts_with("mirror+file:") || url.starts_with("mirror+copy:");
+  const size_t start = url.find(':') + 1;
+  Strings addresses;
+  for (size_t end = url.size();
+       is_list && end != std::string::npos && end > start && addresses.empty();
+       end = url.rfind('/', end - 1)) {
+    const Path list = Path() / url.substr(start, end - start);
+    if (files.follow(list).type != FileType::regular) {
+      continue;
+    }
+    for (const auto& line : split_lines(files.read(list).value_or(""))) {
+      if (const Strings words = split_words(line); !words.empty() && !words[0].starts_with('#')) {
+        addresses.push_back(without_trailing_slashes(words[0]) + url.substr(end));
+      }
+    }
+  }
+  return addresses;
 }
 
 bool is_copied_for_apt(const Path& path) {

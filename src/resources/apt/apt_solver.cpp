@@ -142,7 +142,8 @@ Strings flags_of(const PackageTransaction& transaction, const PackageDatabase& i
     const std::string& name = package->name;
     if (package->held && set_of(name, transaction) != nullptr &&
         !includes(flags, "--ignore-hold")) {
-      flags.emplace_back("--ignore-hold");
+      // The solver that is the default from apt 3.1 keeps held packages regardless.
+      append(flags, {"--ignore-hold", "-o", "APT::Solver=internal"});
     }
     const auto spares = [&](const PackageRequest& request) {
       return is_among(request.spared, name);
@@ -309,6 +310,14 @@ class Dialogue {
   Strings m_forbidden;
 };
 
+void require_in_reach(const Solution& solution, const Services& services) {
+  if (services.bench.network().offline && solution.download_bytes > 0) {
+    throw Error(fmt::format("apt needs to download {}, and --offline forbids it",
+                            format_size(solution.download_bytes)),
+                "give --mirror a file: address, or leave out --offline");
+  }
+}
+
 }  // namespace
 
 std::vector<Strings> mark_commands(const PackageWork& work) {
@@ -337,11 +346,49 @@ Strings open_apt_command(const PackageTransaction& transaction, const PackageWor
 PackageAnswer solve_apt(const PackageTransaction& transaction, const PackageWork& work,
                         const PackageDatabase& installed, const Services& services) {
   PackageAnswer answer = Dialogue(transaction, work, installed, services).run();
-  if (services.bench.network().offline && answer.solution.download_bytes > 0) {
-    throw Error(fmt::format("apt needs to download {}, and --offline forbids it",
-                            format_size(answer.solution.download_bytes)),
-                "give --mirror a file: address, or leave out --offline");
+  require_in_reach(answer.solution, services);
+  return answer;
+}
+
+Strings apt_reinstall_command(const PackageTransaction& transaction) {
+  Strings targets;
+  for (const auto& request : transaction.requests) {
+    targets.push_back(target_of(request, request.version));
   }
+  return install_command({.recommends = false},
+                         {"--reinstall", "--no-remove", "--allow-change-held-packages"}, targets,
+                         {});
+}
+
+PackageAnswer solve_apt_reinstall(const PackageTransaction& transaction,
+                                  const host::FileView& files, const Services& services) {
+  const User& user = services.machine.self;
+  bool has_all_files = true;
+  for (const auto& request : transaction.requests) {
+    if (request.file) {
+      services.bench.put_copy(user, deb_name(request), services.obtain(*request.file));
+    }
+    has_all_files = has_all_files && request.file;
+  }
+  set_up_apt(files, services, has_all_files ? AptUse::files_only : AptUse::solving);
+  const Strings command = apt_reinstall_command(transaction);
+  Strings trial = command;
+  append(trial, {"--print-uris", "-o", "Debug::NoLocking=true"});
+  const CommandResult result = services.bench.probe(apt_command(trial, services.bench), user);
+  if (!result.ok()) {
+    throw failure_of("apt cannot install the damaged packages again: apt-get",
+                     without_progress(result));
+  }
+  // apt passes over what it cannot download, and exits 0.
+  for (const auto& request : transaction.requests) {
+    const std::string name = request.name.substr(0, request.name.find(':'));
+    if (contains(result.out, "Reinstallation of " + name + " ") ||
+        contains(result.out, "Reinstallation of " + request.name + " ")) {
+      throw not_offered_again(request.name, request.version);
+    }
+  }
+  PackageAnswer answer{parse_sizes(result.out), command};
+  require_in_reach(answer.solution, services);
   return answer;
 }
 

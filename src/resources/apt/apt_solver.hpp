@@ -16,4 +16,10 @@ Strings open_apt_command(const PackageTransaction& transaction, const PackageWor
 PackageAnswer solve_apt(const PackageTransaction& transaction, const PackageWork& work,
                         const PackageDatabase& installed, const Services& services);
 
+// These two install each request's version again. The second sets apt up, and throws an Error for
+// a version that it cannot get.
+Strings apt_reinstall_command(const PackageTransaction& transaction);
+PackageAnswer solve_apt_reinstall(const PackageTransaction& transaction,
+                                  const host::FileView& files, const Services& services);
+
 }  // namespace provision::resources

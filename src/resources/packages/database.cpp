@@ -60,7 +60,8 @@ std::vector<Strings> PackageDatabase::choices_in(std::string_view needs) const {
   return choices;
 }
 
-std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs) const {
+std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs,
+                                                         Recommends recommends) const {
   if (globs.empty()) {
     return {};
   }
@@ -81,7 +82,9 @@ std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs) c
     left.pop_back();
     if (found.insert(package.name).second && package.unpacked) {
       std::ranges::for_each(names_in(package.needs), want);
-      std::ranges::for_each(names_in(package.recommends), want);
+      if (recommends == Recommends::counted) {
+        std::ranges::for_each(names_in(package.recommends), want);
+      }
     }
   }
   return found;

@@ -24,6 +24,8 @@ struct InstalledPackage {
   std::string recommends;
 };
 
+enum class Recommends { counted, left_out };
+
 // What is installed, as dpkg or rpm has it.
 class PackageDatabase {
  public:
@@ -36,7 +38,8 @@ class PackageDatabase {
   [[nodiscard]] bool is_provided(const std::string& name) const;
   [[nodiscard]] std::vector<const InstalledPackage*> matching(const std::string& glob) const;
   // The packages that match, and the installed ones that they need, however indirectly.
-  [[nodiscard]] std::set<std::string> with_dependencies(const Strings& globs) const;
+  [[nodiscard]] std::set<std::string> with_dependencies(
+      const Strings& globs, Recommends recommends = Recommends::counted) const;
   // Those that are there only for the sake of `names`, which are among them.
   [[nodiscard]] std::set<std::string> brought_by(const Strings& names) const;
   [[nodiscard]] bool provides(const InstalledPackage& package, const std::string& name) const {

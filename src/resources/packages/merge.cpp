@@ -76,12 +76,17 @@ void merge(PackageRequest& stacks, PackageRequest& own, Scheme scheme) {
 void merge_package_wishes(const Goals& goals, const Facts& facts) {
   std::map<std::string, Wish> of_stack;
   Problems problems;
+  std::vector<Path> removed;
+  for (const auto& goal : goals) {
+    append(removed, goal->absent ? goal->places : std::vector<Path>{});
+  }
   // The stack's resources come first.
   for (const auto& goal : goals) {
     auto* packages = dynamic_cast<PackageGoal*>(goal.get());
     if (packages == nullptr || goal->absent) {
       continue;
     }
+    packages->watch_files(removed);
     for (auto& request : packages->requests()) {
       const auto found = of_stack.find(request.name);
       if (goal->outline.id.starts_with("stack:")) {

@@ -5,6 +5,7 @@
 #include "fetch/url.hpp"
 #include "resources/apt/dpkg_database.hpp"
 #include "resources/locked.hpp"
+#include "resources/packages/origins.hpp"
 #include "resources/packages/package.hpp"
 #include "resources/rpm/rpm_database.hpp"
 #include "resources/rpm/rpm_tool.hpp"
@@ -98,6 +99,15 @@ bool repeats(const PackageRequest& request, const std::vector<PackageRequest>& o
          });
 }
 
+bool is_removed_by(const std::vector<Path>& globs, const Path& path, const host::FileView& files) {
+  return std::ranges::any_of(globs, [&](const Path& glob) {
+    // /lib is a link to /usr/lib on most systems.
+    const std::string wanted = files.resolve(glob).str();
+    const std::string real = files.resolve(path).str();
+    return matches_glob(wanted, real) || matches_glob(wanted + "/*", real);
+  });
+}
+
 }  // namespace
 
 std::vector<PackageRequest> requests_in(std::span<const Step> steps) {
@@ -162,6 +172,90 @@ void PackageGoal::plan(Step& step, Context& context) const {
   const auto earlier = requests_in(context.earlier);
   std::erase_if(transaction.requests, [&](const auto& each) { return repeats(each, earlier); });
   const PackageWork work = work_for(transaction, context);
+  plan_changes(step, context, transaction, work);
+  if (m_removed && !context.machine.imagined) {
+    plan_reinstall(step, context, find_lost_files(step, context, transaction, work));
+  }
+}
+
+// The packages that have lost files, but for those that this step or an earlier one changes anyway.
+PackageTransaction PackageGoal::find_lost_files(Step& step, const Context& context,
+                                                const PackageTransaction& transaction,
+                                                const PackageWork& work) const {
+  // A package that is gone as a whole shows in any few of its files.
+  constexpr size_t k_files_of_named = 256;
+  constexpr size_t k_files_of_others = 6;
+  const PackageDatabase& installed = *context.packages;
+  std::set<std::string> changed(work.remove.begin(), work.remove.end());
+  for (const auto& request : work.install) {
+    changed.insert(request.name);
+  }
+  for (const auto steps : {context.earlier, std::span<const Step>(&step, 1)}) {
+    for (const auto& each : steps) {
+      for (const auto& change : each.packages()) {
+        changed.insert(change.name);
+      }
+    }
+  }
+  Strings names = packages_relied_on(transaction, installed);
+  std::erase_if(names, [&](const std::string& name) { return changed.contains(name); });
+
+  const host::FileView& files = context.machine.files(context.machine.self);
+  PackageTransaction again{.options = {.start_services = transaction.options.start_services}};
+  for (const auto& [name, paths] : names.empty() ? FileLists{} : files_of(names, context)) {
+    const InstalledPackage& package = *installed.find(name);
+    const PackageRequest* request = request_for(name, transaction, installed);
+    const size_t most = request != nullptr ? k_files_of_named : k_files_of_others;
+    const auto lost =
+        first_lost(paths, context.machine.deep ? SIZE_MAX : most, files, [&](const Path& path) {
+          return is_removed_by(m_removed.value_or(std::vector<Path>{}), path, files) ||
+                 leaves_out(path, package, context);
+        });
+    if (!lost) {
+      continue;
+    }
+    step.found(Action::change, fmt::format("{} has lost files, such as {}", name, lost->str()));
+    const LockedSet* set = locked_set(step, context);
+    const LockedPackage* locked = set != nullptr ? set->find(name) : nullptr;
+    PackageRequest& added =
+        again.requests.emplace_back(PackageRequest{.name = name, .version = package.version});
+    if (locked != nullptr && locked->version == package.version) {
+      added.file = locked->file;
+    } else if (request != nullptr && request->file) {
+      added.file = request->file;
+    } else {
+      added.file = former_file(name, package.version, context, context.depth);
+    }
+    step.disturbs_gpus =
+        step.disturbs_gpus || changes_driver(transaction, {}, {{{name}}}, installed);
+  }
+  return again;
+}
+
+// It comes first, since the scripts of new packages may need the damaged ones.
+void PackageGoal::plan_reinstall(Step& step, Context& context,
+                                 const PackageTransaction& again) const {
+  if (again.requests.empty()) {
+    return;
+  }
+  for (const auto& request : again.requests) {
+    if (request.file) {
+      context.require_download(step, *request.file);
+    }
+  }
+  const bool asks = context.depth == Depth::solve && obstacle(context.machine).empty();
+  PackageAnswer answer = reinstall(again, asks, context);
+  for (const auto& request : again.requests) {
+    answer.solution.changes.push_back({request.name, request.version, request.version});
+  }
+  step.needs_root = true;
+  step.download_bytes += answer.solution.download_bytes;
+  step.commands.insert(step.commands.begin(), answer.command);
+  step.operations.insert(step.operations.begin(), ChangePackages{again, answer.solution, true});
+}
+
+void PackageGoal::plan_changes(Step& step, Context& context, const PackageTransaction& transaction,
+                               const PackageWork& work) const {
   for (const auto& [action, finding] : work.findings) {
     step.found(action, finding);
   }
@@ -171,7 +265,8 @@ void PackageGoal::plan(Step& step, Context& context) const {
       set != nullptr ? locked_work(*set, transaction, work, *context.packages) : LockedWork{};
   if (!locked.install.empty()) {
     add_locked(step, locked.install, locked.solution, context);
-    answer = {locked.solution, locked_command(transaction, locked.work), locked.work};
+    answer = {locked.solution, locked_command(transaction, locked.work, context.machine.facts),
+              locked.work};
   } else if (work.needs_solver()) {
     answer = solve(step, context, transaction, work);
   }

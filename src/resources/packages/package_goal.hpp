@@ -2,6 +2,7 @@
 
 #include "resources/goal.hpp"
 #include "resources/packages/locked_work.hpp"
+#include "resources/packages/lost_files.hpp"
 
 namespace provision::resources {
 
@@ -20,6 +21,9 @@ class PackageGoal : public Goal {
                                        const std::vector<LockedPackage>& earlier,
                                        Context& context) const = 0;
   std::vector<PackageRequest>& requests() { return m_transaction.requests; }
+  // Makes packages that have lost files drift. `removed` are globs on what the recipe itself
+  // deletes.
+  void watch_files(std::vector<Path> removed) { m_removed = std::move(removed); }
 
  protected:
   struct Identity {
@@ -47,15 +51,33 @@ class PackageGoal : public Goal {
                                             const PackageWork& work,
                                             const Context& context) const = 0;
   [[nodiscard]] virtual Strings locked_command(const PackageTransaction& transaction,
-                                               const PackageWork& work) const = 0;
+                                               const PackageWork& work,
+                                               const Facts& facts) const = 0;
   virtual void show_marks(Step& step, const PackageWork& work, Context& context) const = 0;
+  [[nodiscard]] virtual FileLists files_of(const Strings& names, const Context& context) const = 0;
+  // Whether the manager would not install that file of the package.
+  [[nodiscard]] virtual bool leaves_out(const Path& /*path*/, const InstalledPackage& /*package*/,
+                                        const Context& /*context*/) const {
+    return false;
+  }
+  // Of installing each request's version again. If it `asks`, it throws an Error where that cannot
+  // be done.
+  [[nodiscard]] virtual PackageAnswer reinstall(const PackageTransaction& transaction, bool asks,
+                                                Context& context) const = 0;
 
+  void plan_changes(Step& step, Context& context, const PackageTransaction& transaction,
+                    const PackageWork& work) const;
+  [[nodiscard]] PackageTransaction find_lost_files(Step& step, const Context& context,
+                                                   const PackageTransaction& transaction,
+                                                   const PackageWork& work) const;
+  void plan_reinstall(Step& step, Context& context, const PackageTransaction& again) const;
   void name_file(PackageRequest& request, const Download& download, const Context& context) const;
   [[nodiscard]] std::string doubt(const Context& context) const;
   PackageAnswer solve(Step& step, Context& context, const PackageTransaction& transaction,
                       const PackageWork& work) const;
 
   PackageTransaction m_transaction;
+  std::optional<std::vector<Path>> m_removed;
 };
 
 // What the package steps among `steps` ask for.

@@ -196,6 +196,13 @@ std::string not_offered(const std::string& tool, const std::string& name,
                          : fmt::format("{} has no version {} of {}", tool, version, name);
 }
 
+Error not_offered_again(const std::string& name, const std::string& version) {
+  return Error(
+      Problem{fmt::format("{} has lost files, and no repository offers its version {} any more",
+                          name, version),
+              "ask for a version that is offered, or add a repository that has this one"});
+}
+
 bool says_not_offered(const Problem& problem, const std::string& name) {
   return contains(problem.message, not_offered("", name)) ||
          (contains(problem.message, "has no version") && problem.message.ends_with(" of " + name));

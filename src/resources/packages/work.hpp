@@ -52,6 +52,8 @@ void require_leave(const std::vector<PackageChange>& changes, const PackageTrans
 // That `tool` has nothing that fits the request, or with no `version` nothing of that name at all.
 std::string not_offered(const std::string& tool, const std::string& name,
                         const std::string& version = "");
+// That a package which has lost files cannot be installed again.
+Error not_offered_again(const std::string& name, const std::string& version);
 bool says_not_offered(const Problem& problem, const std::string& name);
 
 }  // namespace provision::resources

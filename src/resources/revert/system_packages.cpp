@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "resources/apt/service_policy.hpp"
+#include "resources/packages/origins.hpp"
 #include "resources/packages/package_goal.hpp"
+#include "resources/revert/package_trials.hpp"
 #include "resources/revert/parts.hpp"
 #include "resources/rpm/rpm_tool.hpp"
 
@@ -14,23 +16,21 @@ using Subject = Effect::Subject;
 
 class PackagesGoal final : public Goal {
  public:
-  PackagesGoal(PackageTransaction transaction, Strings changed_since, const Machine& machine)
+  PackagesGoal(PackageTransaction transaction, Strings left, const Machine& machine)
       : m_goal((uses_rpm(machine.facts) ? rpm_package_goal
                                         : apt_package_goal)(std::move(transaction))),
-        m_changed_since(std::move(changed_since)) {
+        m_left(std::move(left)) {
     outline.user = m_goal->outline.user = machine.self;
   }
 
   void plan(Step& step, Context& context) const override {
     m_goal->plan(step, context);
-    for (const auto& name : m_changed_since) {
-      note_later_change(step, name);
-    }
+    append(context.warnings, m_left);
   }
 
  private:
   std::unique_ptr<Goal> m_goal;
-  Strings m_changed_since;
+  Strings m_left;  // Says which packages stay as they are, and why.
 };
 
 // What a run did to one package.
@@ -94,30 +94,20 @@ std::set<std::string> needed_ones(const std::map<std::string, History>& historie
   return needed;
 }
 
-// Leaves out the former versions that no repository offers any more.
-void keep_to_what_is_offered(PackageTransaction& transaction, const Services& services,
-                             Strings& warnings) {
-  const auto names_version = [](const PackageRequest& request) { return !request.version.empty(); };
-  for (bool dropped = true; dropped && std::ranges::any_of(transaction.requests, names_version);) {
-    dropped = false;
-    try {
-      const PackagesGoal trial(transaction, {}, services.machine);
-      Context context{services, Depth::solve};
-      Step step = trial.outline;
-      trial.plan(step, context);
-    } catch (const Error& error) {
-      for (auto& request : transaction.requests) {
-        if (names_version(request) && std::ranges::any_of(error.problems(), [&](const auto& each) {
-              return says_not_offered(each, request.name);
-            })) {
-          warnings.push_back(fmt::format("cannot take back: no repository offers {} {} any more",
-                                         request.name, request.version));
-          request.version.clear();
-          dropped = request.only_upgrade = true;
-        }
-      }
-    }
+// Whether someone has upgraded, removed, held or adopted the package since provision changed it.
+bool is_changed_since(const History& history, const InstalledPackage& now) {
+  if (history.version == nullptr) {
+    return false;
   }
+  const Effect& version = *history.version;
+  const bool is_adopted = history.automatic != nullptr && !history.automatic->after.empty() &&
+                          was_added(history) && now.installed && !now.automatic;
+  const bool is_accounted_for =
+      version.accounts_for(now.unpacked ? now.version : "") ||
+      std::ranges::any_of(now.older_versions,
+                          [&](const std::string& each) { return version.accounts_for(each); });
+  return is_adopted || (now.held && history.hold == nullptr && was_added(history)) ||
+         (!now.half_done && !is_accounted_for);
 }
 
 class DpkgRepair final : public Goal {
@@ -147,7 +137,8 @@ class DpkgRepair final : public Goal {
 }  // namespace
 
 std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& reversal,
-                                        const Services& services, Depth depth, Strings& warnings) {
+                                        const Services& services, Depth depth,
+                                        Strings& unrecoverable) {
   const auto installed = read_packages(services);
   const auto histories = histories_of(effects);
   const bool is_undo = reversal.manner == Manner::undo;
@@ -158,32 +149,36 @@ std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& 
   std::erase_if(awaited, [&](const auto& name) { return !installed->matching(name).empty(); });
 
   PackageTransaction transaction;
-  Strings changed_since;
+  Strings left;
   for (const auto& [name, history] : histories) {
     const InstalledPackage* found = installed->find(name);
     const InstalledPackage now = found != nullptr ? *found : InstalledPackage{};
     PackageRequest request = former_marks(name, history, now, reversal.manner);
-    if (was_added(history) && !needed.contains(name)) {
+    const bool goes = was_added(history) && !needed.contains(name);
+    if ((goes ? now.unpacked : is_undo && !was_added(history)) && is_changed_since(history, now)) {
+      left.push_back(name + " has been changed since, and stays as it is");
+      request = as_it_is(request, now);
+    } else if (goes) {
       request = {.name = name, .hold = false, .absent = true, .spared = awaited};
     } else if (is_undo && history.version != nullptr) {
       request.version = history.version->before;
       request.allow_downgrade = true;
       request.only_upgrade = false;
-      if (now.installed && !history.version->accounts_for(now.version)) {
-        changed_since.push_back(name);
+      if (!now.installed || now.version != request.version) {
+        request.file = former_file(name, request.version, services, depth);
       }
     }
     if (request.absent ? now.unpacked : (now.installed || !request.version.empty())) {
       transaction.requests.push_back(request);
     }
   }
-  if (depth == Depth::solve) {
-    keep_to_what_is_offered(transaction, services, warnings);
+  if (depth == Depth::solve && !transaction.requests.empty()) {
+    fit_to_solver(transaction, *installed, services, unrecoverable, left);
   }
-  if (transaction.requests.empty()) {
+  if (transaction.requests.empty() && left.empty()) {
     return nullptr;
   }
-  return std::make_unique<PackagesGoal>(transaction, changed_since, services.machine);
+  return std::make_unique<PackagesGoal>(transaction, left, services.machine);
 }
 
 std::unique_ptr<Goal> dpkg_repair(const Effects& loose, const Services& services) {

@@ -107,6 +107,38 @@ bool RpmDatabase::installs_side_by_side(const std::string& name) const {
          (package != nullptr && contains(package->provides, "installonlypkg("));
 }
 
+FileLists RpmDatabase::files_of(const Strings& names, Workbench& bench) const {
+  // Of RPMFILE_CONFIG, _DOC, _MISSINGOK and _GHOST.
+  constexpr uint64_t k_optional = 1U | 2U | 8U | 64U;
+  Strings specs{"--nodigest"};
+  for (const auto& name : names) {
+    for (const auto& build : builds_of(name)) {
+      if (build.version == find(name)->version) {
+        specs.push_back(build.spec());
+      }
+    }
+  }
+  const CommandResult result =
+      query(R"(%{NAME}:%{ARCH}\n[%{FILESTATES}\t%{FILEFLAGS}\t%{FILENAMES}\n])", specs, bench);
+  if (!result.ok()) {
+    throw failure_of("rpm --query", result);
+  }
+  FileLists lists;
+  Strings* paths = nullptr;
+  for (const auto& line : split_lines(result.out)) {
+    const Strings fields = split(line, '\t');
+    if (fields.size() == 1 && includes(names, canonical(line))) {
+      paths = &lists[canonical(line)];
+    } else if (paths != nullptr && fields.size() == 3 && is_needed_file(fields[2]) &&
+               fields[0] ==
+                   "0" &&  // What `nodocs` or a list of languages left out has another state.
+               (parse_number(fields[1]).value_or(0) & k_optional) == 0) {
+      paths->push_back(fields[2]);
+    }
+  }
+  return lists;
+}
+
 RpmBuild identify_rpm(const Path& file, const std::string& shown_as, Workbench& bench) {
   const CommandResult result =
       query(std::string(k_build_format), {"--nomanifest", "--package", file.str()}, bench);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "resources/packages/database.hpp"
+#include "resources/packages/lost_files.hpp"
 #include "resources/rpm/rpm_output.hpp"
 #include "resources/rpm/version_locks.hpp"
 
@@ -17,6 +18,8 @@ class RpmDatabase final : public PackageDatabase {
   // Kernels have several.
   [[nodiscard]] std::vector<RpmBuild> builds_of(const std::string& name) const;
   [[nodiscard]] bool installs_side_by_side(const std::string& name) const;
+  // The needed files that rpm put on the disk, for the newest build of each package.
+  [[nodiscard]] FileLists files_of(const Strings& names, Workbench& bench) const;
 
  private:
   [[nodiscard]] Strings names_in(std::string_view relations) const override;

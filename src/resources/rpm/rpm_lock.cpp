@@ -22,24 +22,21 @@ class Locker {
     for (const auto& change : changes) {
       specs.push_back(spec_of(change.name));
     }
-    for (const auto& line :
-         query({"--queryformat", "%{name} %{evr} %{arch} %{repoid} %{location}"}, specs)) {
-      if (const Strings words = split_words(line); words.size() == 5) {
+    for (const auto& line : query({"--queryformat", "%{name} %{evr} %{arch} %{repoid}"}, specs)) {
+      if (const Strings words = split_words(line); words.size() == 4) {
         const std::string version = words[1].substr(words[1].starts_with("0:") ? 2 : 0);
-        m_offers.emplace(std::pair{m_installed.name_of({words[0], version, words[2]}), version},
-                         Offer{words[3], words[4]});
+        const RpmBuild build{words[0], version, words[2]};
+        m_offers.emplace(std::pair{m_installed.name_of(build), version}, Offer{words[3], build});
       }
     }
-    m_addresses = query({"--location"}, specs);
+    m_specs = specs;
   }
 
   // Unset if no repository has it.
   std::optional<LockedPackage> lock(const PackageChange& change) {
     const auto offer = m_offers.find({change.name, change.to});
-    const auto address = std::ranges::find_if(m_addresses, [&](const std::string& each) {
-      return offer != m_offers.end() && each.ends_with(offer->second.location);
-    });
-    if (address == m_addresses.end()) {
+    const auto address = offer != m_offers.end() ? address_of(offer->second) : std::nullopt;
+    if (!address) {
       return std::nullopt;
     }
     // dnf does not tell the hashes in its index.
@@ -58,8 +55,27 @@ class Locker {
  private:
   struct Offer {
     std::string repository;
-    std::string location;
+    RpmBuild build;
   };
+
+  // From 4.15, dnf has no query tag for the address, and lists addresses without their packages.
+  std::optional<std::string> address_of(const Offer& offer) {
+    const Strings flags{"--location", "--repo=" + offer.repository};
+    if (!m_addresses.contains(offer.repository)) {
+      m_addresses[offer.repository] = query(flags, m_specs);
+    }
+    RpmBuild usual = offer.build;
+    usual.version.erase(0, usual.version.find(':') + 1);  // File names have no epoch.
+    Strings found = m_addresses.at(offer.repository);
+    std::erase_if(found, [&](const std::string& each) {
+      return !each.ends_with("/" + usual.spec() + ".rpm");
+    });
+    if (found.size() != 1) {
+      found = query(flags, {offer.build.spec()});
+      std::erase_if(found, [](const std::string& each) { return !contains(each, ":/"); });
+    }
+    return found.empty() ? std::nullopt : std::optional(found.front());
+  }
 
   [[nodiscard]] Strings query(const Strings& flags, const Strings& specs) const {
     Strings arguments = rpm_program(rpm_tool(m_context.machine.facts), RpmRun::trial);
@@ -101,7 +117,8 @@ class Locker {
   Workbench& m_bench;
   Ini m_repositories;
   std::map<std::pair<std::string, std::string>, Offer> m_offers;  // By name and version.
-  Strings m_addresses;
+  Strings m_specs;
+  std::map<std::string, Strings> m_addresses;  // By repository.
 };
 
 }  // namespace

@@ -21,6 +21,7 @@ std::vector<Strings> lines_of(const RpmOrder& order) {
   add({"module", "enable"}, order.streams);
   add({"list"}, order.list);
   add({"install"}, order.install);
+  add({"reinstall"}, order.reinstall);
   add({"downgrade"}, order.downgrade);
   add({"remove"}, order.remove);
   return lines;

@@ -12,6 +12,7 @@ struct RpmOrder {
   Strings downgrade;  // yum's; dnf installs whatever version it is given.
   Strings remove;
   Strings excluded;
+  Strings reinstall;
 
   [[nodiscard]] Strings command(const RpmTool& tool, RpmRun run) const;
   // The lines for the shell; empty if the command says all.

@@ -92,10 +92,17 @@ RpmTable parse_table(std::string_view output) {
 
 bool is_solved(const CommandResult& result) {
   bool declined = false;
+  // dnf reports an error for a repository that it then goes without.
+  const Strings ignored = parse_ignored(result.out + "\n" + result.err);
+  const auto is_error = [&](const std::string& line) {
+    return line.starts_with("Error:") && std::ranges::none_of(ignored, [&](const std::string& id) {
+             return contains(line, "repo '" + id + "'");
+           });
+  };
   for (const auto& line : split_lines(result.out + "\n" + result.err)) {
     if (line == "Operation aborted." || line == "Exiting on user command") {
       declined = true;
-    } else if (line.starts_with("Error:") || line.starts_with("No package ") ||
+    } else if (is_error(line) || line.starts_with("No package ") ||
                to_lower(line).starts_with("no match for ")) {
       return false;
     }

@@ -85,9 +85,9 @@ class RpmGoal final : public PackageGoal {
   }
 
   [[nodiscard]] Strings locked_command(const PackageTransaction& /*transaction*/,
-                                       const PackageWork& work) const override {
+                                       const PackageWork& work, const Facts& facts) const override {
     return locked_rpm_order({fmt::format("{}/*.rpm", k_locked_folder)}, work)
-        .command(rpm_tool({.package_manager = "dnf"}), RpmRun::real);
+        .command(rpm_tool(facts), RpmRun::real);
   }
 
   void show_marks(Step& step, const PackageWork& work, Context& context) const override {
@@ -98,6 +98,18 @@ class RpmGoal final : public PackageGoal {
                                          installed_in(context).locks().path().str()));
       }
     }
+  }
+
+  [[nodiscard]] FileLists files_of(const Strings& names, const Context& context) const override {
+    return installed_in(context).files_of(names, context.bench);
+  }
+
+  [[nodiscard]] PackageAnswer reinstall(const PackageTransaction& transaction, bool asks,
+                                        Context& context) const override {
+    const RpmDatabase& installed = installed_in(context);
+    return asks ? solve_rpm_reinstall(transaction, installed, context.files(outline.user), context)
+                : PackageAnswer{.command = rpm_reinstall_command(transaction, installed,
+                                                                 rpm_tool(context.machine.facts))};
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/redact.hpp"
 #include "fetch/url.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/rpm/rpm_output.hpp"
@@ -205,7 +206,8 @@ class Setup {
     for (const auto& [key, value] : fixed.sections.front().entries) {
       main.set(key, value);
     }
-    if (m_services.machine.facts.image && m_tool.is_dnf()) {  // Its logs name the mirrors.
+    // Its logs name the mirrors, and each address with its password, for all to read.
+    if (m_tool.is_dnf() && (m_services.machine.facts.image || holds_secret(m_repositories.str()))) {
       main.set("logdir", m_bench.scratch(m_user, m_folder + "/logs").str());
     }
     m_bench.put(m_user, configuration_name(m_tool, RpmRun::real), m_main.str());
@@ -216,7 +218,8 @@ class Setup {
       main.set("logdir", state.str());
     } else {
       main.set("logfile", (state / "yum.log").str());
-      main.set("usr_w_check", "0");  // A trial sees a tree read-only.
+      main.set("usr_w_check", "0");        // A trial sees a tree read-only.
+      main.set("shell_exit_status", "0");  // Its shell takes a declined `run` for a failure.
     }
     m_bench.put(m_user, configuration_name(m_tool, RpmRun::trial), m_main.str());
   }

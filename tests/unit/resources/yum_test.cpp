@@ -75,6 +75,10 @@ a-name-that-is-longer-than-its-column.x86_64
 
 TEST(Yum, AMissingNameIsAFailureThoughTheRestIsSolved) {
   EXPECT_TRUE(is_solved({1, false, "Exiting on user command\n", ""}));
+  const std::string unread = "Error: Failed to download metadata for repo 'local': no repomd.xml\n";
+  EXPECT_FALSE(is_solved({1, false, "", unread + "Operation aborted.\n"}));
+  EXPECT_TRUE(
+      is_solved({1, false, "", unread + "Ignoring repositories: local\nOperation aborted.\n"}));
   EXPECT_FALSE(is_solved({1, false, "No package gone available.\nExiting on user command\n", ""}));
   EXPECT_FALSE(is_solved({0, false, "Leaving Shell\n", "Error: tool conflicts with rival\n"}));
 }

@@ -1,0 +1,78 @@
+#include "resources/apt/dpkg_files.hpp"
+
+#include <fmt/core.h>
+
+namespace provision::resources {
+namespace {
+
+// dpkg adds the architecture to the names of packages that can be installed for several.
+std::string read_info(const InstalledPackage& package, const char* kind, size_t limit,
+                      const host::FileView& files) {
+  const Path folder("/var/lib/dpkg/info");
+  const std::string name = package.name.substr(0, package.name.find(':'));
+  auto text =
+      files.read_start(folder / fmt::format("{}:{}.{}", name, package.architecture, kind), limit);
+  return text ? *text : files.read_start(folder / (name + "." + kind), limit).value_or("");
+}
+
+// The last filter that matches counts.
+bool is_filtered_out(const Path& path, const host::FileView& files) {
+  const Path folder("/etc/dpkg/dpkg.cfg.d");
+  std::string options;
+  for (const auto& name : files.list(folder)) {
+    options += is_word(name, "_-") ? files.read(folder / name).value_or("") + "\n" : "";
+  }
+  options += files.read(Path("/etc/dpkg/dpkg.cfg")).value_or("");
+  bool is_out = false;
+  for (const auto& line : split_lines(options)) {
+    const Strings words = split_words(replace_all(replace_all(line, "=", " "), "\"", ""));
+    if (words.size() == 2 && (words[0] == "path-exclude" || words[0] == "path-include") &&
+        matches_glob(words[1], path.str())) {
+      is_out = words[0] == "path-exclude";
+    }
+  }
+  return is_out;
+}
+
+// Each diversion is three lines: the path, its new place, and the package that keeps the old one.
+bool is_diverted(const Path& path, const InstalledPackage& package, const host::FileView& files) {
+  const Strings lines = split_lines(files.read(Path("/var/lib/dpkg/diversions")).value_or(""));
+  for (size_t i = 0; i + 2 < lines.size(); i += 3) {
+    if (lines[i] == path.str() && lines[i + 2] != package.name.substr(0, package.name.find(':'))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+FileLists dpkg_file_lists(const Strings& names, bool whole, const PackageDatabase& installed,
+                          const host::FileView& files) {
+  constexpr size_t k_start = size_t{16} << 10U;
+  FileLists lists;
+  for (const auto& name : names) {
+    const std::string text =
+        read_info(*installed.find(name), "list", whole ? SIZE_MAX : k_start, files);
+    Strings& paths = lists[name];
+    std::string_view rest = text;
+    for (size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+      const std::string_view path = rest.substr(0, end);
+      rest.remove_prefix(end + 1);
+      // A folder is listed just before what it holds.
+      const bool is_folder = rest.starts_with(path) && rest.substr(path.size()).starts_with('/');
+      if (!is_folder && is_needed_file(path)) {
+        paths.emplace_back(path);
+      }
+    }
+  }
+  return lists;
+}
+
+bool dpkg_leaves_out(const Path& path, const InstalledPackage& package,
+                     const host::FileView& files) {
+  return is_filtered_out(path, files) || is_diverted(path, package, files) ||
+         includes(split_lines(read_info(package, "conffiles", SIZE_MAX, files)), path.str());
+}
+
+}  // namespace provision::resources
