@@ -1,5 +1,7 @@
 """Marked parts of other people's files."""
 
+import os
+
 import pytest
 
 from rigs.documents import changes
@@ -175,3 +177,63 @@ def test_the_diff_is_one_that_patch_accepts(machine, text):
     assert diff["path"] == str(file)
     machine.execute("patch", "--fuzz=0", copy, input=diff["diff"])
     assert copy.read_text() == file.read_text()
+
+
+OTHER_SIGN = BLOCK.replace("#", ";")
+COMMENTED_OUT = "".join(f"# {line}\n" for line in BLOCK.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("before", "keys", "after"),
+    [
+        (f"a\n{OTHER_SIGN}b\n", {}, f"a\n{BLOCK}b\n"),
+        (f"a\n{OTHER_SIGN}b\n", {"state": "absent"}, "a\nb\n"),
+        (f"{OTHER_SIGN}a\n{BLOCK}", {}, f"a\n{BLOCK}"),
+        (f"{OTHER_SIGN}a\n{BLOCK}", {"state": "absent"}, "a\n"),
+        (COMMENTED_OUT, {}, COMMENTED_OUT + BLOCK),
+    ],
+    ids=repr,
+)
+def test_a_block_is_known_by_its_name_whatever_its_comment_sign(machine, before, keys, after):
+    assert edited(machine, before, block(**keys)) == after
+
+
+@pytest.mark.parametrize("content", ["new", "other"])
+def test_a_change_of_comment_sign_is_taken_back(machine, content):
+    file = machine.write("home/rc", "mine\n")
+    machine.converge(machine.recipe(block()))
+    machine.converge(machine.recipe(block(comment=";", content=content)))
+    file.write_text(file.read_text() + "later\n")
+    machine.run("undo")
+    assert file.read_text() == f"mine\n{BLOCK}later\n"
+    machine.converge(machine.recipe(block(comment=";", content=content)))
+    machine.run("remove", "test")
+    assert file.read_text() == "mine\nlater\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "real"), [(".profile", ""), ("env.sh", ""), (".bashrc", "dot"), ("rc", "a.bash")]
+)
+@pytest.mark.parametrize("old", ["", f"{BEGIN}\r\nDATA=/srv\r\n{END}\r\n"], ids=["new", "old"])
+def test_a_shell_gets_no_carriage_return(machine, name, real, old):
+    file = machine.write(f"home/{real or name}", f"# one\r\n# two\r\n{old}")
+    if real:
+        (machine.home / name).symlink_to(real)
+    machine.converge(machine.recipe(block(path=f"~/{name}", content="DATA=/srv")))
+    assert machine.execute("bash", "-c", f'. {file}; printf %s "$DATA"').stdout == "/srv"
+    assert file.read_bytes().startswith(b"# one\r\n# two\r\n")
+
+
+def test_the_work_grows_in_line_with_the_number_of_blocks(machine):
+    def seconds_for(count):
+        path = f"~/rc-{count}"
+        blocks = [block(path=path, name=f"b{n}", insert={"after": "x"}) for n in range(count)]
+        recipe = machine.recipe(*blocks, name=f"test-{count}")
+        machine.write(f"home/rc-{count}", "x\n")
+        start = os.times().children_user
+        machine.run("apply", recipe)
+        machine.run("remove", recipe)
+        return os.times().children_user - start
+
+    # With the square it would be 100 times as much.
+    assert seconds_for(3000) < 30 * max(seconds_for(300), 0.05)

@@ -1,6 +1,7 @@
 """The limits of docs/safety.md: real use is far inside them, and past one comes a refusal."""
 
 import gzip
+import os
 import tarfile
 
 import pytest
@@ -141,17 +142,30 @@ def unpacking(machine, data):
 ARCHIVES = {
     "200.0 GB": lambda: gzip.compress(sparse("a", 1000) + sparse("b", 200_000_000_000 - 999)),
     "4,096 bytes": lambda: gzip.compress(header("a/" * 2100 + "b")),
-    "1,000,000 entries": lambda: gzip.compress(header("a", type=tarfile.DIRTYPE) * 10_001) * 100,
+    "200,000 entries": lambda: gzip.compress(header("a", type=tarfile.DIRTYPE) * 10_001) * 20,
+    "32.0 MB": lambda: gzip.compress(header("a" * 4000) * 1000) * 9,
 }
 
 
-@pytest.mark.parametrize(
-    "limit", ["200.0 GB", "4,096 bytes", pytest.param("1,000,000 entries", marks=pytest.mark.real)]
-)
+@pytest.mark.parametrize("limit", ARCHIVES)
 def test_an_archive_past_a_limit(machine, limit):
     recipe = unpacking(machine, ARCHIVES[limit]())
     assert f"past the limit of {limit}" in machine.refusal("apply", recipe)
     assert list(machine.home.iterdir()) == []
+
+
+def test_folders_that_names_only_imply_count_too(machine):
+    names = b"".join(header(f"{n}/" + "a/" * 1500 + "b") for n in range(30))
+    assert "past the limit" in machine.refusal("apply", unpacking(machine, gzip.compress(names)))
+
+
+@pytest.mark.parametrize("size", [16_000_001, 15_999_990, 3_000_000_000])
+def test_a_file_that_is_too_large_to_edit(machine, size):
+    file = machine.write("home/rc", "x" * min(size, 16_000_000))
+    os.truncate(file, size)
+    recipe = machine.recipe({"block": {"path": "~/rc", "name": "a", "content": "b"}})
+    assert "past the limit of 16.0 MB" in machine.refusal("apply", recipe)
+    assert file.stat().st_size == size
 
 
 @pytest.mark.real

@@ -10,8 +10,9 @@ ONE_LINE = PRINTABLE | {
     "TCL": '[exec touch /pwned] $env(HOME) "; exec touch /pwned; {',
     "LUA": ']] ]==] ") os.execute("touch /pwned") --',
     "SPACES": "  two  words",
+    "ACCENTS": "/home/zoë/日本語 [exit] $x",
 }
-FOLDER = HOSTILE_FOLDER.replace('"', "").replace("\\", "")
+FOLDER = HOSTILE_FOLDER.replace('"', "").replace("\\", "") + "é"
 
 
 @pytest.fixture(params=[("environment-modules",), ("systemd", "lmod")], ids=lambda each: each[-1])
@@ -30,7 +31,7 @@ def login(site, *commands):
 def test_it_loads_and_unloads_and_text_stays_text(site):
     keys = {
         "name": "python/tensorflow14",
-        "description": ONE_LINE["TCL"] + ONE_LINE["LUA"],
+        "description": ONE_LINE["TCL"] + ONE_LINE["LUA"] + " café",
         "set": ONE_LINE,
         "prepend": {"PATH": ["/opt/a/bin", "/opt/b/bin"], "FRONT": FOLDER},
         "append": {"PATH": "/opt/z/bin"},
@@ -67,6 +68,7 @@ def test_conflicting_modules_exclude_each_other(site):
         ({"name": "a", "set": {"A": "blank "}}, "Lmod would drop"),
         ({"name": "a", "set": {"A": "b"}, "description": "]===]) x("}, "Lmod would take"),
         ({"name": "a", "append": {"A": HOSTILE_FOLDER}}, "Lmod would read"),
+        ({"name": "a", "set": {"A": "\U0001f600"}}, "Lmod would garble"),
         ({"name": "a"}, "changes nothing"),
     ],
 )

@@ -118,7 +118,7 @@ void FilePlanner::find_difference(const WriteFile& wish, const Path& path, const
   if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
     Strings findings;
     Step actions;
-    edited(wish.path, m_files.read(path), *edits, [&](const Block& block, bool was_there) {
+    edited(path, m_files.read(path), *edits, [&](const Block& block, bool was_there) {
       const char* how = was_there ? "differs" : "is missing";
       findings.push_back(
           fmt::format("block '{}' {}", block.name, block.content ? how : "is there"));
@@ -162,7 +162,7 @@ std::optional<ProjectedFile> FilePlanner::content_of(const WriteFile& wish, cons
   std::optional<std::string> text;
   if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
     const auto current = read_editable(m_files, path);
-    text = edited(wish.path, current, *edits);
+    text = edited(path, current, *edits);
     if (text && !current && !edits->create && !m_context.machine.imagined &&
         m_context.projection.doubt_at(path).empty()) {
       throw Error(shown(wish.path) + " does not exist, and `create` is false",
