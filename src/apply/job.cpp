@@ -30,6 +30,8 @@ CommandResult Job::run(host::Launch launch) const {
   if (!launch.on_line) {
     launch.on_line = [this](std::string_view line) { events(Output{std::string(line)}); };
   }
+  // Python holds back what it prints to a pipe until it ends.
+  launch.command.environment.try_emplace("PYTHONUNBUFFERED", "1");
   bool has_said = false;
   if (!launch.may_be_stopped) {
     launch.on_wait = [&] {

@@ -22,7 +22,7 @@ RunCommand as_locked(RunCommand run, const Context& context) {
 
 class CommandGoal final : public Goal {
  public:
-  explicit CommandGoal(RunCommand run) : m_run(std::move(run)) {}
+  explicit CommandGoal(RunCommand run) : m_run(std::move(run)) { looks_again = true; }
 
   void add_wants(Wants& wants) const override {
     if (const auto& installer = m_run.installer; installer && installer->sha256) {
@@ -49,6 +49,11 @@ class CommandGoal final : public Goal {
     if (is_guarded(run, step.user, files, context.bench)) {
       step.action = Action::none;
       step.findings.clear();
+      if (const Step* cause = what_may_break_guard(step, context)) {
+        step.found(Action::run, "its guard passes now, but may fail after " + cause_of(*cause));
+        step.open_because = "its guard is run again first, and it runs only if that fails";
+        add_run(step, run, context);
+      }
       return;
     }
     if (run.guard.installed) {
@@ -72,6 +77,44 @@ class CommandGoal final : public Goal {
         step.open_because = "earlier steps may meet its guard, which is run again first";
       }
     }
+    add_run(step, run, context);
+  }
+
+ private:
+  // An earlier step of this plan after which the command may have to run. `check` asks only how
+  // the machine is now.
+  [[nodiscard]] const Step* what_may_break_guard(const Step& step, const Context& context) const {
+    const Guard& guard = m_run.guard;
+    if (context.depth != Depth::solve || m_run.installer) {
+      return nullptr;
+    }
+    const ProjectedView files = context.files(step.user);
+    const bool is_there = guard.creates && files.inspect(*guard.creates).exists();
+    const auto filler =
+        is_there ? context.projection.unknown_at(files.locate(*guard.creates)) : std::nullopt;
+    // A mere doubt is no reason to refuse a user's whole run for want of root.
+    const bool is_out_of_reach = step.needs_root && !context.machine.self.is_root();
+    const Step* cause = nullptr;
+    for (const Step& earlier : context.earlier) {
+      if (!earlier.changes()) {
+        continue;
+      }
+      const bool is_awaited = includes(step.waits_for, earlier.id);
+      // Only a step that replaces or removes packages takes files away unseen.
+      const bool may_break =
+          !is_there || (filler == cause_of(earlier) &&
+                        std::ranges::any_of(earlier.packages(), [](const PackageChange& change) {
+                          return !change.from.empty();
+                        }));
+      if (may_break && is_awaited) {
+        return &earlier;
+      }
+      cause = cause == nullptr && may_break && !is_out_of_reach ? &earlier : cause;
+    }
+    return cause;
+  }
+
+  void add_run(Step& step, const RunCommand& run, Context& context) const {
     // On Windows the user of an elevated terminal is the target user all the same.
     step.needs_root = step.needs_root || (step.user.is_root() && !is_for_target(context.machine) &&
                                           !context.machine.facts.is_windows());
@@ -83,12 +126,12 @@ class CommandGoal final : public Goal {
     step.commands.push_back(run.command.arguments);
     step.operations.emplace_back(run);
     context.projection.command = cause_of(step);
-    if (guard.creates) {
-      context.projection.unknown.push_back({files.locate(*guard.creates), cause_of(step)});
+    if (m_run.guard.creates) {
+      context.projection.unknown.push_back(
+          {context.files(step.user).locate(*m_run.guard.creates), cause_of(step)});
     }
   }
 
- private:
   static void require_file(const Installer& installer, Step& step, const Context& context) {
     if (installer.sha256) {
       context.require_download(step, {installer.url, *installer.sha256});
