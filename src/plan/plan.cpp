@@ -70,6 +70,7 @@ Plan make_plan(const resources::Goals& goals, const resources::Services& service
     add_steps(plan, last(plan.named), context);
   }
   plan.warnings = context.warnings;
+  plan.unrecoverable = context.unrecoverable;
   if (depth == resources::Depth::solve) {
     append(plan.warnings, require_space(plan, services));
   }
