@@ -4,6 +4,7 @@
 
 #include <dtl/dtl.hpp>
 
+#include "base/assignments.hpp"
 #include "base/secrets.hpp"
 
 namespace provision {
@@ -51,8 +52,16 @@ std::vector<Row> compare(const Strings& before, const Strings& after) {
   return rows;
 }
 
-bool is_near_change(const std::vector<Row>& rows, size_t at) {
-  for (size_t i = at - std::min(at, k_context); i <= at + k_context && i < rows.size(); ++i) {
+std::string as_quoted(const Row& row, const DiffStyle& style) {
+  const Quoting quoting = row.mark == '+' ? style.new_lines : style.old_lines;
+  if (quoting == Quoting::whole) {
+    return row.line;
+  }
+  return quoting == Quoting::none ? "***" : hide_assigned_secret(row.line);
+}
+
+bool is_near_change(const std::vector<Row>& rows, size_t at, size_t context) {
+  for (size_t i = at - std::min(at, context); i <= at + context && i < rows.size(); ++i) {
     if (rows[i].mark != ' ') {
       return true;
     }
@@ -61,7 +70,8 @@ bool is_near_change(const std::vector<Row>& rows, size_t at) {
 }
 
 // dtl's own hunks misnumber empty ranges, which `patch` rejects.
-std::string hunks(const std::vector<Row>& rows) {
+std::string hunks(const std::vector<Row>& rows, const DiffStyle& style) {
+  const size_t context = style.has_context && style.old_lines != Quoting::none ? k_context : 0;
   std::string text;
   size_t old_line = 0;
   size_t new_line = 0;
@@ -72,8 +82,8 @@ std::string hunks(const std::vector<Row>& rows) {
     const size_t old_start = old_line;
     const size_t new_start = new_line;
     std::string body;
-    for (; i < rows.size() && is_near_change(rows, i); ++i) {
-      body += rows[i].mark + rows[i].line + "\n";
+    for (; i < rows.size() && is_near_change(rows, i, context); ++i) {
+      body += rows[i].mark + as_quoted(rows[i], style) + "\n";
       old_line += rows[i].mark == '+' ? 0 : 1;
       new_line += rows[i].mark == '-' ? 0 : 1;
     }
@@ -88,7 +98,7 @@ std::string hunks(const std::vector<Row>& rows) {
 }  // namespace
 
 std::string unified_diff(const Path& path, const std::optional<std::string>& before,
-                         const std::optional<std::string>& after) {
+                         const std::optional<std::string>& after, const DiffStyle& style) {
   const std::string old_text = before.value_or("");
   const std::string new_text = after.value_or("");
   const std::string name = printable(path.str());
@@ -96,7 +106,7 @@ std::string unified_diff(const Path& path, const std::optional<std::string>& bef
     return fmt::format("Binary file {} differs\n", name);
   }
   return fmt::format("--- {}\n+++ {}\n{}", before ? name : "/dev/null", after ? name : "/dev/null",
-                     hunks(compare(lines_of(old_text), lines_of(new_text))));
+                     hunks(compare(lines_of(old_text), lines_of(new_text)), style));
 }
 
 Strings marked_lines(const Strings& before, const Strings& after) {

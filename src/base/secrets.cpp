@@ -1,16 +1,18 @@
 #include "base/secrets.hpp"
 
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
 #include <array>
 #include <mutex>
 #include <set>
+#include <unordered_set>
 #include <utility>
 
 #include "base/text.hpp"
 
 namespace provision {
 namespace {
-
-using Range = std::pair<size_t, size_t>;
 
 // What shells, JSON, YAML and addresses add to text, or put in place of a blank.
 constexpr std::string_view k_quoting = "'\"`\\+ \t\r\n";
@@ -85,7 +87,70 @@ struct Bare {
   }
 
   std::string text;
-  std::vector<Range> origins;  // Of each byte.
+  std::vector<TextRange> origins;  // Of each byte.
+};
+
+std::string to_base64(std::string_view text) {
+  const std::vector<unsigned char> bytes(text.begin(), text.end());
+  std::vector<unsigned char> encoded(4 * (bytes.size() / 3 + 1) + 1);
+  const int size = EVP_EncodeBlock(encoded.data(), bytes.data(), static_cast<int>(bytes.size()));
+  return {encoded.begin(), encoded.begin() + size};
+}
+
+// Base64 spells a secret in one of three ways, by the length of what precedes it, and programs wrap
+// it at any column. So any short stretch of those spellings counts, with the word that holds it.
+class Base64Forms {
+ public:
+  void add(std::string_view value) {
+    for (size_t before = 0; before < 3; ++before) {
+      // Only these characters owe nothing to the bytes around the secret.
+      const size_t first = (8 * before + 5) / 6;
+      const size_t end = 8 * (before + value.size()) / 6;
+      const std::string form =
+          to_base64(std::string(before, ' ').append(value)).substr(first, end - first);
+      const size_t length = std::min(form.size(), k_stretch);
+      for (size_t at = 0; length >= k_shortest && at + length <= form.size(); ++at) {
+        m_stretches.insert(form.substr(at, length));
+        m_lengths.insert(length);
+      }
+    }
+  }
+
+  void find(std::string_view text, std::vector<TextRange>& spans) const {
+    for (size_t start = 0; start < text.size(); ++start) {
+      std::string word;
+      for (const char c : text.substr(start)) {
+        if (!is_word({&c, 1}, "+/-_")) {
+          break;
+        }
+        const char plain = c == '_' ? '/' : c;  // Addresses have an alphabet of their own.
+        word += c == '-' ? '+' : plain;
+      }
+      if (holds_stretch(word)) {
+        spans.emplace_back(start,
+                           std::min(text.find_first_not_of('=', start + word.size()), text.size()));
+      }
+      start += word.size();
+    }
+  }
+
+ private:
+  static constexpr size_t k_stretch = 8;
+  static constexpr size_t k_shortest = 5;
+
+  [[nodiscard]] bool holds_stretch(const std::string& word) const {
+    for (const size_t length : m_lengths) {
+      for (size_t at = 0; at + length <= word.size(); ++at) {
+        if (m_stretches.contains(word.substr(at, length))) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  std::unordered_set<std::string> m_stretches;
+  std::set<size_t> m_lengths;
 };
 
 class Secrets {
@@ -94,6 +159,9 @@ class Secrets {
     const std::scoped_lock lock(m_mutex);
     if (value.size() >= k_shortest_secret) {
       m_exact.emplace(value);
+      m_base64.add(value);
+      const std::vector<unsigned char> bytes(value.begin(), value.end());
+      m_bare.insert(fmt::format("{:02x}", fmt::join(bytes, "")));
     }
     for (const bool decodes : {false, true}) {
       if (std::string bare = Bare(value, decodes).text; bare.size() >= k_shortest_secret) {
@@ -106,12 +174,13 @@ class Secrets {
     const std::scoped_lock lock(m_mutex);
     m_exact.clear();
     m_bare.clear();
+    m_base64 = {};
   }
 
-  // Sorted. They may overlap.
-  std::vector<Range> spans_in(std::string_view text) {
+  // They may overlap.
+  std::vector<TextRange> spans_in(std::string_view text) {
     const std::scoped_lock lock(m_mutex);
-    std::vector<Range> spans;
+    std::vector<TextRange> spans;
     if (m_exact.empty()) {
       return spans;
     }
@@ -126,13 +195,13 @@ class Secrets {
         }
       }
     }
-    std::ranges::sort(spans);
+    m_base64.find(text, spans);
     return spans;
   }
 
  private:
-  static std::vector<Range> occurrences(std::string_view part, std::string_view text) {
-    std::vector<Range> spans;
+  static std::vector<TextRange> occurrences(std::string_view part, std::string_view text) {
+    std::vector<TextRange> spans;
     for (size_t at = 0; (at = text.find(part, at)) != std::string_view::npos; at += part.size()) {
       spans.emplace_back(at, at + part.size());
     }
@@ -142,42 +211,88 @@ class Secrets {
   std::mutex m_mutex;
   std::set<std::string> m_exact;
   std::set<std::string> m_bare;
+  Base64Forms m_base64;
+};
+
+struct Kept {
+  Secrets all;
+  Secrets of_addresses;
+  std::mutex token_mutex;
+  std::set<std::string, std::less<>> tokens;
 };
 
 // One for the process: a secret must be hidden by whatever writes, wherever it was learnt.
-Secrets& secrets() {
-  static Secrets all;
-  return all;
+Kept& kept() {
+  static Kept secrets;
+  return secrets;
+}
+
+std::string blot(std::string_view /*secret*/) {
+  return "***";
 }
 
 }  // namespace
 
 void keep_secret(std::string_view value) {
-  secrets().add(trim(value));
+  kept().all.add(trim(value));
   // `echo` and JSON readers turn a written \n into a line end.
   for (const auto& line : split_lines(replace_all(replace_all(value, "\r", "\n"), "\\n", "\n"))) {
-    secrets().add(trim(line));
+    kept().all.add(trim(line));
   }
 }
 
-void forget_secrets() {
-  secrets().clear();
+void keep_address_secret(std::string_view value) {
+  keep_secret(value);
+  kept().of_addresses.add(trim(value));
 }
 
-std::string hide_secrets(std::string_view text) {
+void keep_token(std::string_view word) {
+  const std::scoped_lock lock(kept().token_mutex);
+  kept().tokens.emplace(word);
+}
+
+bool is_channel_token(std::string_view word) {
+  const std::scoped_lock lock(kept().token_mutex);
+  return kept().tokens.contains(word);
+}
+
+void forget_secrets() {
+  kept().all.clear();
+  kept().of_addresses.clear();
+  const std::scoped_lock lock(kept().token_mutex);
+  kept().tokens.clear();
+}
+
+std::string replace_spans(std::string_view text, std::vector<TextRange> spans,
+                          const Replacement& replacement) {
+  std::ranges::sort(spans);
   std::string result;
   size_t done = 0;
-  for (const auto& [start, end] : secrets().spans_in(text)) {
-    if (start >= done) {
-      result.append(text.substr(done, start - done)).append("***");
+  for (size_t i = 0; i < spans.size();) {
+    const size_t start = spans[i].first;
+    result.append(text.substr(done, start - done));
+    for (done = spans[i++].second; i < spans.size() && spans[i].first < done; ++i) {
+      done = std::max(done, spans[i].second);
     }
-    done = std::max(done, end);
+    result += replacement(text.substr(start, done - start));
   }
   return result.append(text.substr(done));
 }
 
+std::string replace_secrets(std::string_view text, const Replacement& replacement) {
+  return replace_spans(text, kept().all.spans_in(text), replacement);
+}
+
+std::string hide_secrets(std::string_view text) {
+  return replace_secrets(text, blot);
+}
+
+std::string hide_address_secrets(std::string_view text) {
+  return replace_spans(text, kept().of_addresses.spans_in(text), blot);
+}
+
 bool holds_kept_secret(std::string_view text) {
-  return !secrets().spans_in(text).empty();
+  return !kept().all.spans_in(text).empty();
 }
 
 }  // namespace provision

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/limits.hpp"
+#include "base/redact.hpp"
 #include "cli/defaults.hpp"
 #include "fetch/url.hpp"
 #include "host/accounts.hpp"
@@ -146,6 +147,9 @@ void add_configured_defaults(Options& options) {
   const auto named = environment_variable("PROVISION_CONFIG");
   for (const auto& file : named ? std::vector{absolute(*named)} : usual_files()) {
     add_defaults(options, from_file(file), file.parent());
+  }
+  for (const auto& mirror : options.network.mirrors) {
+    keep_channel_token(mirror.to);
   }
 }
 

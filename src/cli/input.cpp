@@ -90,6 +90,10 @@ void require_left_out(const plan::SavedPlan& saved, const Input& input) {
       throw lost_recipe(path, "has changed");
     }
   }
+  if (!saved.recipe_hash.empty() && saved.recipe_hash != plan::recipe_hash(input.recipe, saved)) {
+    throw Error("the recipe or a variable has changed in a part that the plan shows as ***",
+                "put it back, or plan again; only a secret variable's value may change");
+  }
 }
 
 Options with_choices(Options options, const plan::SavedPlan& saved) {
@@ -279,6 +283,7 @@ plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine
     const bool is_secret = includes(input.recipe.secrets, name) || holds_secret(value);
     saved.variables[name] = is_secret ? std::nullopt : std::optional(value);
   }
+  saved.recipe_hash = plan::recipe_hash(input.recipe, saved);
   for (const auto& step : plan.steps) {
     if (step.changes()) {
       saved.steps.push_back(plan::saved_step(step, machine));

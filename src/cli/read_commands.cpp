@@ -1,14 +1,12 @@
 // The commands that change nothing.
 #include <fmt/core.h>
 
-#include "base/redact.hpp"
 #include "cli/commands.hpp"
 #include "cli/defaults.hpp"
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
 #include "recipe/conditions.hpp"
-#include "recipe/variables.hpp"
 #include "recipe/yaml.hpp"
 #include "resources/kind.hpp"
 
@@ -35,13 +33,6 @@ void validate_conditional(const recipe::Part& part, const std::vector<Value>& co
   }
 }
 
-void escape(Value& value) {
-  value.text = recipe::escape_variables(redact(value.text));
-  for (auto& item : value.items) {
-    escape(item);
-  }
-}
-
 Value resolved_recipe(const recipe::Recipe& recipe, const Project& project) {
   Value resources{.type = Value::Type::list};
   for (const auto& resource : project.part.resources) {
@@ -63,7 +54,14 @@ Value resolved_recipe(const recipe::Recipe& recipe, const Project& project) {
        {"stack", project.stack.needs_gpu ? checked_stack : Value{}},
        {"resources", resources},
        {"verify", checks}});
-  escape(whole);
+  // Stars in place of a secret would be applied as they are.
+  recipe::SecretReferences references(recipe.secret_variables);
+  references.unresolve(whole);
+  Value vars{.key = "vars"};
+  references.declare_in(vars);
+  if (vars.is_set()) {
+    whole.items.insert(std::ranges::find(whole.items, "name", &Value::key) + 1, vars);
+  }
   return whole;
 }
 
@@ -117,15 +115,10 @@ Exit run_show(const Options& options, Console& console) {
   }
   Lines lines;
   for (const auto& line : stack_text(project.stack.choices)) {
-    lines.push_back({line.text.empty() ? "" : "# " + line.text, Tone::faint});
-  }
-  for (const auto& line : split_lines(recipe::to_yaml(resolved))) {
-    lines.push_back({line});
-  }
-  for (auto& line : lines) {
-    line.hang = k_never_folded;
+    lines.push_back({line.text.empty() ? "" : "# " + line.text, Tone::faint, k_never_folded});
   }
   console.result(lines);
+  console.document(recipe::to_yaml(resolved));
   return Exit::done;
 }
 

@@ -76,7 +76,8 @@ void compare_asks(const Strings& locked, const Strings& asked, Strings& differen
 
 void compare_files(const Lock& lock, const Wants& wants, Strings& differences) {
   for (const auto& file : wants.files) {
-    const auto locked = lock.file_at(file.url);
+    auto locked = lock.file_at(file.url + "#" + file.sha256.hex());
+    locked = locked ? locked : lock.file_at(file.url);
     const auto& tool = lock.micromamba;
     const bool is_tool = tool && (tool->program.sha256 == file.sha256 ||
                                   (tool->runtime && tool->runtime->sha256 == file.sha256));
@@ -98,7 +99,7 @@ Strings asks_of(const AnyTransaction& transaction) {
   const Strings lines = std::visit([](const auto& each) { return lines_of(each); }, transaction);
   std::set<std::string> asks;
   for (const auto& line : lines) {
-    asks.insert(redact(line));
+    asks.insert(hide_credentials(line));
   }
   return {asks.begin(), asks.end()};
 }
@@ -222,7 +223,7 @@ Lock with_logins(Lock lock, const resources::Goals& goals) {
     const Wants wants = goal->wants();
     for (const auto& url : wants.origins) {
       const std::string origin = without_trailing_slashes(url);
-      if (const std::string shown = without_login(redact(origin)); shown != origin) {
+      if (const std::string shown = without_login(hide_credentials(origin)); shown != origin) {
         origins[shown] = origin;
       }
     }

@@ -77,7 +77,7 @@ void add(Value& entries, const std::string& name, Value item) {
 }
 
 Value value_of(const Download& file, Value keys = Value::map_of({})) {
-  keys.set("url", Value::of(redact(file.url)));
+  keys.set("url", Value::of(hide_credentials(file.url)));
   keys.set("link", word_or_null(file.link));
   keys.set("sha256", Value::of(file.sha256.hex()));
   keys.set("size", word_or_null(file.size ? std::to_string(*file.size) : ""));

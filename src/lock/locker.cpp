@@ -31,6 +31,19 @@ class Locker {
   }
 
  private:
+  // False if another file has the same address but for its credentials.
+  bool add_file(const Download& file) {
+    return m_lock.files.emplace(hide_credentials(file.url), file).first->second.sha256 ==
+           file.sha256;
+  }
+
+  void add_hashed_file(Download file) {
+    if (!add_file(file)) {
+      file.url += "#" + file.sha256.hex();
+      add_file(file);
+    }
+  }
+
   struct Environment {
     CondaTransaction transaction;
     std::string step;
@@ -46,11 +59,14 @@ class Locker {
     for (const auto& file : wants.files) {
       if (is_locked(file) && !goal.outline.id.ends_with(":micromamba") &&
           !goal.outline.id.ends_with(":micromamba-runtime")) {
-        m_lock.files.emplace(redact(file.url), file);
+        add_hashed_file(file);
       }
     }
     for (const auto& url : wants.unhashed) {
-      m_lock.files.emplace(redact(url), m_context.downloader.fetch_current(url));
+      if (!add_file(m_context.downloader.fetch_current(url))) {
+        throw Error("a lock cannot tell " + url + " from an address with other credentials",
+                    "give the resource a `sha256`");
+      }
     }
     if (wants.packages) {
       LockedSet set =

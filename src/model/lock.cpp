@@ -10,7 +10,14 @@ const LockedPackage* LockedSet::find(const std::string& name) const {
 }
 
 std::optional<Download> Lock::file_at(const std::string& url) const {
-  const auto found = files.find(redact(url));
+  auto found = files.find(hide_credentials(url));
+  if (found == files.end()) {
+    // Earlier releases also hid harmless parts, such as the value of `?author=`.
+    found = std::ranges::find_if(files, [&](const auto& entry) {
+      return hide_credentials(replace_all(entry.first, "***", "x")) != entry.first &&
+             matches_glob(entry.first, url);
+    });
+  }
   if (found == files.end()) {
     return std::nullopt;
   }

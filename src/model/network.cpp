@@ -38,15 +38,17 @@ std::string Network::unmirrored(std::string_view text) const {
   for (const auto& mirror : mirrors) {
     const std::string from(without_last_slashes(mirror.from));
     const std::string to(without_last_slashes(mirror.to));
-    // Tools often leave the user and password out of what they record, or hide them.
-    append(forms, {{from, to}, {from, without_login(to)}, {from, redact(to)}});
+    // Tools often leave the login or the token out of what they record, or hide them.
+    for (const auto& form : {to, hide_credentials(to), redact(to)}) {
+      append(forms, {{from, form}, {from, without_login(form)}, {from, without_credentials(form)}});
+    }
   }
   std::ranges::stable_sort(forms, std::greater<>(),
                            [](const Mirror& each) { return each.to.size(); });
   std::string result;
   while (!text.empty()) {
     const auto found = std::ranges::find_if(forms, [&](const Mirror& each) {
-      return text.starts_with(each.to) && !is_word(text.substr(each.to.size(), 1), ".:_-%");
+      return text.starts_with(each.to) && !is_word(text.substr(each.to.size(), 1), ".:_-%*");
     });
     result += found != forms.end() ? found->from : text.substr(0, 1);
     text.remove_prefix(found != forms.end() ? found->to.size() : 1);

@@ -17,6 +17,23 @@ std::string hash_of(std::string_view text) {
   return "sha256:" + Sha256::of(redact(text)).hex();
 }
 
+// The texts that an operation's words give only by their hash.
+Strings contents_of(const Operation& operation) {
+  Strings contents;
+  if (const auto* write = std::get_if<WriteFile>(&operation)) {
+    if (const auto* text = std::get_if<std::string>(&write->content)) {
+      contents.push_back(*text);
+    } else if (const auto* edits = std::get_if<BlockEdits>(&write->content)) {
+      for (const auto& block : edits->blocks) {
+        contents.push_back(block.content.value_or(""));
+      }
+    }
+  } else if (const auto* edit = std::get_if<EditVariable>(&operation)) {
+    contents.push_back(edit->restored ? edit->restored->text : edit->text.value_or(""));
+  }
+  return contents;
+}
+
 std::string part(std::string_view label, const Strings& words) {
   return words.empty() ? "" : fmt::format(", {} {}", label, command_line(words));
 }
@@ -160,6 +177,16 @@ std::string text_of(const EditVariable& edit) {
 
 std::string operation_text(const Operation& operation) {
   return redact(std::visit([](const auto& each) { return text_of(each); }, operation));
+}
+
+std::string operation_hash(const Operation& operation) {
+  Strings parts = contents_of(operation);
+  parts.push_back(std::visit([](const auto& each) { return text_of(each); }, operation));
+  Sha256Stream digest;
+  for (const auto& part : parts) {
+    digest.update(Sha256::of(hide_secrets(part)).hex());
+  }
+  return digest.finish().hex();
 }
 
 bool follows_from(const std::string& operation, const Strings& shown) {

@@ -37,6 +37,7 @@ Json json_of(const SavedStep& step) {
           {"exact", step.exact},
           {"destructive", step.destructive},
           {"operations", step.operations},
+          {"operation_hashes", step.operation_hashes},
           {"packages", packages},
           {"relies_on", step.relies_on},
           {"diffs", step.diffs}};
@@ -48,6 +49,7 @@ SavedStep step_of(const Json& json) {
   json.at("operations").get_to(step.operations);
   json.at("relies_on").get_to(step.relies_on);
   json.at("diffs").get_to(step.diffs);
+  step.operation_hashes = json.value("operation_hashes", Strings{});
   for (const auto& change : json.at("packages")) {
     step.packages.push_back({change.at("name"), change.at("from"), change.at("to"),
                              change.at("build"), change.at("lowers")});
@@ -72,6 +74,7 @@ SavedPlan plan_of(const Json& json) {
   recipe.at("upgrades").get_to(plan.upgrades);
   plan.prunes = recipe.value("prune", false);
   plan.replaced = recipe.value("replace", Strings{});
+  plan.recipe_hash = recipe.value("hash", "");
   plan.user = optional_text(json.at("user"));
   json.at("checks").get_to(plan.checks);
   plan.for_tree = json.at("for_tree");
@@ -87,10 +90,10 @@ SavedPlan plan_of(const Json& json) {
 }  // namespace
 
 std::string write_plan_file(const SavedPlan& plan) {
-  Json recipe{{"source", plan.recipe},   {"folder", plan.folder.str()},
-              {"texts", Json::object()}, {"variables", Json::object()},
-              {"extras", plan.extras},   {"upgrades", plan.upgrades},
-              {"prune", plan.prunes},    {"replace", plan.replaced}};
+  Json recipe{
+      {"source", plan.recipe},       {"folder", plan.folder.str()}, {"texts", Json::object()},
+      {"variables", Json::object()}, {"extras", plan.extras},       {"upgrades", plan.upgrades},
+      {"prune", plan.prunes},        {"replace", plan.replaced},    {"hash", plan.recipe_hash}};
   for (const auto& [path, text] : plan.texts) {
     recipe["texts"][path] = {{"type", k_type_names.at(static_cast<size_t>(text.type))},
                              {"sha256", text.sha256},

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/quote.hpp"
 #include "base/redact.hpp"
 #include "plan/operation_text.hpp"
+#include "recipe/yaml.hpp"
 
 namespace provision::plan {
 namespace {
@@ -24,15 +27,12 @@ std::string describe_state(const std::string& digest) {
                                        : replace_all(digest, "link:", "a link to ");
 }
 
-// Large files count by their size alone: a toolkit's folder holds gigabytes.
+// Files count by their content, since the plan may be applied on another machine than its own.
 void add_tree(Sha256Stream& digest, const host::FileView& files, const Path& path) {
-  constexpr uint64_t k_largest_hashed = uint64_t{1} << 20U;
   digest.update(path.str() + '\0');
   try {
     const FileState state = files.inspect(path);
-    const bool is_large = state.type == FileType::regular && state.size > k_largest_hashed;
-    digest.update((is_large ? std::to_string(state.size) : resources::digest_of(files, path)) +
-                  '\0');
+    digest.update(resources::digest_of(files, path) + '\0');
     for (const auto& name : state.type == FileType::directory ? files.list(path) : Strings{}) {
       add_tree(digest, files, path / name);
     }
@@ -84,10 +84,16 @@ class Comparison {
 
   // Those that are left of a step that was stopped half-way serve too.
   void compare_operations(bool is_bound) {
-    for (const auto& operation : m_now.operations) {
-      if (!includes(m_saved.operations, operation) &&
-          (is_bound || !follows_from(operation, m_saved.operations))) {
-        m_lines.push_back("it would now " + operation);
+    const std::set operations(m_saved.operations.begin(), m_saved.operations.end());
+    const std::set hashes(m_saved.operation_hashes.begin(), m_saved.operation_hashes.end());
+    for (size_t i = 0; i < m_now.operations.size(); ++i) {
+      const std::string& operation = m_now.operations[i];
+      if (!operations.contains(operation)) {
+        if (is_bound || !follows_from(operation, m_saved.operations)) {
+          m_lines.push_back("it would now " + operation);
+        }
+      } else if (!hashes.empty() && !hashes.contains(m_now.operation_hashes[i])) {
+        m_lines.push_back("what the plan shows as *** has changed in: " + operation);
       }
     }
   }
@@ -124,6 +130,7 @@ SavedStep saved_step(const Step& step, const resources::Machine& machine) {
                   .packages = step.packages()};
   for (const auto& operation : step.operations) {
     saved.operations.push_back(operation_text(operation));
+    saved.operation_hashes.push_back(operation_hash(operation));
   }
   for (const auto& [path, digest] : step.relies_on) {
     saved.relies_on[path.str()] = digest;
@@ -148,6 +155,25 @@ SavedText saved_text(const recipe::Text& text) {
           shown == text.text ? std::optional(shown) : std::nullopt};
 }
 
+std::string recipe_hash(const recipe::Recipe& recipe, const SavedPlan& saved) {
+  Sha256Stream digest;
+  for (const auto& [path, text] : saved.texts) {
+    if (const auto own = recipe.texts.find(path); !text.text && own != recipe.texts.end()) {
+      Problems ignored;
+      Value document = recipe::parse_yaml(path, own->second.text, ignored);
+      recipe::drop_secret_defaults(document, recipe.secret_variables);
+      digest.update(recipe::to_yaml(document) + '\0');
+    }
+  }
+  for (const auto& [name, value] : saved.variables) {
+    if (const auto own = recipe.given.find(name);
+        !value && own != recipe.given.end() && !recipe.secret_variables.contains(name)) {
+      digest.update(hide_secrets(own->second) + '\0');
+    }
+  }
+  return digest.finish().hex();
+}
+
 Strings saved_checks(const Plan& plan) {
   Strings checks;
   for (const auto& command : plan.checks) {
@@ -157,9 +183,10 @@ Strings saved_checks(const Plan& plan) {
 }
 
 void require_unmoved(const SavedPlan& saved, const Plan& now, const resources::Machine& machine) {
-  std::map<std::string, const SavedStep*> by_id;
+  // Two ids may differ only in what is hidden.
+  std::map<std::string, std::vector<const SavedStep*>> by_id;
   for (const auto& step : saved.steps) {
-    by_id[step.id] = &step;
+    by_id[step.id].push_back(&step);
   }
   std::vector<Problem> problems;
   bool follows_finished_step = false;
@@ -171,8 +198,13 @@ void require_unmoved(const SavedPlan& saved, const Plan& now, const resources::M
     }
     Strings differences;
     if (found != by_id.end()) {
-      differences =
-          Comparison(*found->second, saved_step(step, machine)).differences(follows_finished_step);
+      const SavedStep planned = saved_step(step, machine);
+      for (const SavedStep* each : found->second) {
+        differences = Comparison(*each, planned).differences(follows_finished_step);
+        if (differences.empty()) {
+          break;
+        }
+      }
     } else if (step.kind != "reboot" ||
                !follows_finished_step) {  // Its own steps can call for one.
       differences = {"the plan has no step for it, and now " + step.why()};

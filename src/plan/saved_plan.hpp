@@ -17,6 +17,7 @@ struct SavedStep {
   std::vector<PackageChange> packages;
   std::map<std::string, std::string> relies_on;  // Digests by path.
   Strings diffs;
+  Strings operation_hashes;  // One for each operation; none in the plans of earlier releases.
 };
 
 // A recipe file. One that holds credentials is left out, and must be in place.
@@ -43,11 +44,14 @@ struct SavedPlan {
   std::string image;  // --image
   bool first_boot = true;
   std::optional<std::string> lock;  // Its text, under --locked.
+  std::string recipe_hash;          // Empty in the plans of earlier releases.
 };
 
 SavedStep saved_step(const Step& step, const resources::Machine& machine);
 Strings saved_checks(const Plan& plan);
 SavedText saved_text(const recipe::Text& text);
+// Binds the files and variables that a plan leaves out: all but the values of secret variables.
+std::string recipe_hash(const recipe::Recipe& recipe, const SavedPlan& saved);
 
 // Throws an Error that names what has moved, unless each step of `now` that changes something is
 // one of `saved`. Steps that are done by now do not count.

@@ -6,6 +6,7 @@
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
 #include "base/quote.hpp"
+#include "base/redact.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 #include "recipe/conditions.hpp"
@@ -32,6 +33,28 @@ bool is_package_list(const std::string& name, const std::string& text) {
          !contains(decode_text(name, text), "version:");
 }
 
+void keep_channel_tokens(const Value& value) {
+  for (const auto& item : value.items) {
+    if (value.key == "channels" || item.key == "channels" ||
+        (value.key == "packages" && contains(item.text, "::"))) {
+      keep_channel_token(item.text);
+    }
+    keep_channel_tokens(item);
+  }
+}
+
+// The error quotes a line, and which variable that belongs to is not known.
+void keep_defaults_secret(const std::string& text) {
+  constexpr std::string_view k_key = "default";
+  for (const auto& line : contains(text, "secret") ? split_lines(text) : Strings{}) {
+    if (const size_t key = line.find(k_key); key != std::string::npos) {
+      const size_t start =
+          std::min(line.find_first_not_of("\"': ", key + k_key.size()), line.size());
+      keep_secret(line.substr(start));
+    }
+  }
+}
+
 class Loader {
  public:
   Loader(const Choices& choices, const Shape& shape) : m_choices(choices), m_shape(shape) {}
@@ -41,6 +64,7 @@ class Loader {
     const auto given = m_variables.override_with(m_choices.variables);
     for (auto& document : m_documents) {
       resolve_variables(document.value);
+      keep_channel_tokens(document.value);
       check_shape(document.value, m_shape, "the recipe", m_problems);
     }
     m_problems.throw_if_any();
@@ -60,6 +84,7 @@ class Loader {
     }
     recipe.texts = m_texts;
     recipe.given = given;
+    recipe.secret_variables = m_variables.secrets();
     for (const auto& variable : given) {
       if (m_variables.is_secret(variable.first)) {
         recipe.secrets.push_back(variable.first);
@@ -107,7 +132,7 @@ class Loader {
     if (is_package_list(name, text)) {
       throw Error(name + " looks like a list of packages, and not a recipe", import_hint(name));
     }
-    Document document{parse_yaml(name, text, m_problems, m_expanded),
+    Document document{parse(name, text),
                       shipped || type != FileType::regular ? folder : path.parent()};
     if (!document.value.is_set()) {
       throw Error("the recipe is empty", "start it with `version: 1` and `name: ...`",
@@ -119,6 +144,15 @@ class Loader {
     read_includes(document, name);
     m_reading.pop_back();
     m_documents.push_back(std::move(document));
+  }
+
+  Value parse(const std::string& name, const std::string& text) {
+    try {
+      return parse_yaml(name, text, m_problems, m_expanded);
+    } catch (const Error&) {
+      keep_defaults_secret(text);
+      throw;
+    }
   }
 
   static void refuse_other_formats(const Value& document, const std::string& name) {

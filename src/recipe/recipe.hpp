@@ -5,6 +5,7 @@
 #include "model/facts.hpp"
 #include "model/file_state.hpp"
 #include "model/resource.hpp"
+#include "recipe/secret_variables.hpp"
 #include "recipe/shape.hpp"
 
 namespace provision::recipe {
@@ -46,6 +47,7 @@ struct Recipe {
   Texts texts;
   std::map<std::string, std::string> given;  // Variables that were set, or in the environment.
   Strings secrets;                           // Those of them that are secret.
+  SecretVariables secret_variables;          // All that it declares, given or not.
 
   // The body and the extras that are on, less resources whose `when` fails.
   [[nodiscard]] Part select(const Facts& facts) const;

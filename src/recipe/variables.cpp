@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/limits.hpp"
-#include "base/secrets.hpp"
+#include "base/redact.hpp"
 #include "host/system.hpp"
 
 namespace provision::recipe {
@@ -17,9 +17,19 @@ bool is_known_key(std::string_view key) {
   return key == "default" || key == "env" || key == "secret";
 }
 
-// The state must hold these as they are, to find the things again.
-bool names_something(std::string_view key) {
-  return includes(split_words("id name path to prefix creates"), key);
+// A login, a /t/TOKEN and a query's token are known by their place. A secret elsewhere in an
+// address is known only by its value.
+void keep_address_secrets(const std::string& text, const Strings& secrets) {
+  const Strings words = split_words(
+      secrets.empty() ? ""
+                      : replace_credentials(replace_all(text, "\n", " "), [](auto) { return ""; }));
+  for (const auto& secret : secrets) {
+    if (contains(secret, "://") || std::ranges::any_of(words, [&](const std::string& word) {
+          return contains(word, "://") && contains(word, secret);
+        })) {
+      keep_address_secret(secret);
+    }
+  }
 }
 
 // The reference's own column, where the value stands on one line.
@@ -54,6 +64,7 @@ std::map<std::string, std::string> Variables::override_with(
     if (const auto text =
             declared.has("env") ? host::environment_variable(declared["env"].text) : std::nullopt) {
       settings.emplace(name, *text);
+      keep_secret(m_secrets.contains(name) ? *text : "");  // Even if a flag overrides it.
     }
   }
   for (const auto& [name, text] : settings) {
@@ -71,6 +82,7 @@ void Variables::substitute(Value& value, bool needed) {
     substitute(item, needed);
   }
   std::string result;
+  Strings secrets;
   std::string_view rest = value.text;
   for (size_t at = 0; (at = rest.find("${{")) != std::string_view::npos;) {
     result += rest.substr(0, at);
@@ -95,8 +107,12 @@ void Variables::substitute(Value& value, bool needed) {
     m_added_bytes += text ? text->size() : 0;
     limits::k_expanded_size.require(m_added_bytes, "the text that variables add", value.position);
     note_use(name, reference, value);
+    if (text && is_hidden(name)) {
+      add_once(secrets, *text);
+    }
   }
   value.text = result.append(rest);
+  keep_address_secrets(value.text, secrets);
 }
 
 std::optional<std::string> Variables::lookup(const std::string& name, const std::string& reference,
@@ -139,12 +155,15 @@ std::optional<std::string> Variables::resolve(const std::string& name, Value tex
   return text.text;
 }
 
+bool Variables::is_hidden(const std::string& name) const {
+  return is_secret(name) || m_made_of_secrets.contains(name);
+}
+
 void Variables::note_use(const std::string& name, const std::string& reference,
                          const Value& value) {
-  const bool is_hidden = is_secret(name) || m_made_of_secrets.contains(name);
-  if (is_hidden && !m_resolving.empty()) {
+  if (is_hidden(name) && !m_resolving.empty()) {
     m_made_of_secrets.insert(m_resolving.back());
-  } else if (is_hidden && names_something(value.key)) {
+  } else if (is_hidden(name) && names_something(value.key)) {
     m_problems.add(fmt::format("a secret cannot be part of '{}'", value.key),
                    "names and paths are recorded, and others can list them",
                    position_of(reference, value.position));
@@ -172,12 +191,25 @@ std::string Variables::how_to_give(const std::string& name) const {
   return hint + (variable.is_set() ? ", or in the environment as " + variable.text : "");
 }
 
+SecretVariables Variables::secrets() const {
+  SecretVariables secrets;
+  for (const auto& name : m_secrets) {
+    const auto known = m_known.find(name);
+    secrets[name] = {known == m_known.end() ? "" : known->second, m_declared.at(name)["env"].text};
+  }
+  return secrets;
+}
+
 Strings Variables::names() const {
   Strings all;
   for (const auto& entry : m_declared) {
     all.push_back(entry.first);
   }
   return all;
+}
+
+bool names_something(std::string_view key) {
+  return includes(split_words("id name path to prefix creates"), key);
 }
 
 std::string escape_variables(std::string_view text) {

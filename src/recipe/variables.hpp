@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/value.hpp"
+#include "recipe/secret_variables.hpp"
 
 namespace provision::recipe {
 
@@ -17,6 +18,7 @@ class Variables {
   // Returns `settings`, with what the environment gives for those that they leave out.
   std::map<std::string, std::string> override_with(std::map<std::string, std::string> settings);
   [[nodiscard]] bool is_secret(const std::string& name) const { return m_secrets.contains(name); }
+  [[nodiscard]] SecretVariables secrets() const;
 
   // Replaces each ${{ name }} in `value`. A variable with no value is a problem only if `needed`.
   void substitute(Value& value, bool needed);
@@ -25,6 +27,7 @@ class Variables {
   std::optional<std::string> lookup(const std::string& name, const std::string& reference,
                                     const Position& position, bool needed);
   std::optional<std::string> resolve(const std::string& name, Value text, bool needed);
+  [[nodiscard]] bool is_hidden(const std::string& name) const;
   void note_use(const std::string& name, const std::string& reference, const Value& value);
   void learn(const std::string& name, const std::string& text);
   [[nodiscard]] std::string how_to_give(const std::string& name) const;
@@ -39,6 +42,9 @@ class Variables {
   Strings m_resolving;
   size_t m_added_bytes = 0;
 };
+
+// The state must hold the values of these keys as they are, to find the things again.
+bool names_something(std::string_view key);
 
 // Text that substitution turns back into `text`.
 std::string escape_variables(std::string_view text);

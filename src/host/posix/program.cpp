@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "host/platform.hpp"
+#include "host/posix/inheritance.hpp"
 #include "host/system_path.hpp"
 
 namespace provision::host {
@@ -20,6 +21,9 @@ bool is_personal(const std::string& name) {
 
 Variables environment_for(const Launch& launch) {
   Variables variables = own_variables();
+  if (launch.user && changes_user(launch)) {
+    withhold_secrets(variables, *launch.user);
+  }
   if (launch.confinement || changes_user(launch)) {
     std::erase_if(variables, [](const auto& variable) { return is_personal(variable.first); });
   }
