@@ -4,7 +4,6 @@
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
 #include "base/quote.hpp"
-#include "base/redact.hpp"
 #include "cli/advice.hpp"
 #include "cli/defaults.hpp"
 #include "cli/document_json.hpp"
@@ -30,13 +29,29 @@ void require_new_file(const Options& options) {
   }
 }
 
+// Two projects with one name would share their environment and their records.
+std::string name_for(const Options& options) {
+  if (!options.name.empty()) {
+    return options.name;
+  }
+  // An output such as /dev/stdout lies in no project.
+  const bool is_file = options.out_file && !options.out_file->starts_with("/dev/");
+  return draft::name_after(is_file ? absolute(*options.out_file).parent() : host::working_folder());
+}
+
+bool is_private_input(const std::string& name) {
+  FileState state;
+  Problems().attempt({},
+                     [&] { state = name == "-" ? state : host::Files().follow(absolute(name)); });
+  return !host::is_windows() && state.type == FileType::regular && (state.mode.bits & 0004U) == 0;
+}
+
 // `again` are the arguments that write the same recipe.
 Exit hand_over(const draft::Draft& draft, Strings again, const Options& options, Console& console,
-               bool has_warned = false) {
+               bool has_warned = false, Mode mode = k_file_mode) {
   const std::string text = draft::text_of(draft);
   if (options.out_file) {
-    // It may hold the credentials of the file that it was made from.
-    write_output(*options.out_file, text, holds_secret(text) ? k_private_file_mode : k_file_mode);
+    write_output(*options.out_file, text, mode);
   }
   if (options.json) {
     console.document(finish({{"name", draft.name}, {"text", text}, {"warnings", draft.notes}}));
@@ -99,7 +114,7 @@ Exit run_init(const Options& options, Console& console) {
   const resources::Machine machine = machine_for(options, {});
   if (options.capture) {
     const auto check = [&](const draft::Draft& draft) { return drift_of(draft, options, console); };
-    return hand_over(draft::capture(options.env, options.name,
+    return hand_over(draft::capture(options.env, name_for(options),
                                     {machine, [&] { return catalog.micromamba(machine.facts); }},
                                     options.network, catalog, check),
                      options.arguments, options, console);
@@ -113,7 +128,7 @@ Exit run_init(const Options& options, Console& console) {
     append(again, {"--" + chosen.ranges.begin()->first, chosen.ranges.begin()->second});
     append(again, chosen.jupyter && !options.jupyter ? Strings{"--jupyter"} : Strings{});
   }
-  return hand_over(draft::starter({chosen.ranges, chosen.cards}, chosen.name, chosen.jupyter,
+  return hand_over(draft::starter({chosen.ranges, chosen.cards}, name_for(chosen), chosen.jupyter,
                                   machine.facts, catalog),
                    again, chosen, console, asks);
 }
@@ -132,7 +147,7 @@ Exit run_import(const Options& options, Console& console) {
   const auto python = options.ranges.find("python");
   const draft::ImportChoices choices{
       .name = options.name,
-      .fallback_name = source.folder.name(),
+      .fallback_name = draft::name_after(source.folder),
       .python = python == options.ranges.end() || python->second == "latest"
                     ? ""
                     : replace_all(python->second, " ", ""),
@@ -143,7 +158,8 @@ Exit run_import(const Options& options, Console& console) {
   return hand_over(draft::import_file(
                        source, [&](const Path& path) { return read(path.str()); }, choices,
                        stack::Catalog(options.catalog)),
-                   options.arguments, options, console);
+                   options.arguments, options, console, false,
+                   is_private_input(options.subject) ? k_private_file_mode : k_file_mode);
 }
 
 }  // namespace provision::cli

@@ -7,6 +7,7 @@
 #include "base/json_depth.hpp"
 #include "base/redact.hpp"
 #include "draft/capture.hpp"
+#include "draft/credentials.hpp"
 #include "draft/source.hpp"
 #include "resources/conda/conda_records.hpp"
 #include "resources/conda/conda_tool.hpp"
@@ -83,8 +84,11 @@ class Capturer {
     Strings left_out;
     for (const auto& [name, version] : site.versions()) {
       const Path folder = site.folder_of(name).value_or(Path());
+      // conda's Python brings these, and its records count unless pip has put in another version.
       const bool is_a_tool = name == "pip" || name == "setuptools" || name == "wheel";
-      if (of_conda.contains(name) || (is_a_tool && !m_records.empty())) {
+      const auto record = m_records.find(name);
+      const bool is_replaced = record != m_records.end() && record->second.version != version;
+      if (of_conda.contains(name) || (is_a_tool && !m_records.empty() && !is_replaced)) {
         continue;
       }
       if (m_environment.user_site && !m_machine.is_in_home(folder)) {
@@ -120,17 +124,35 @@ class Capturer {
   }
 
   void add_conda_packages() {
-    Strings& channels = m_environment.channels;
+    std::set<std::string> seen;
     for (const auto& [name, record] : m_records) {
       m_environment.conda.push_back({fmt::format("{}={}={}", name, record.version, record.build)});
-      const std::string url = without_login(redact(url_in(m_files.read(record.file).value_or(""))));
-      const std::string channel = channel_of(m_network.unmirrored(url)).first;
-      if (!channel.empty() && !includes(channels, channel)) {
-        channels.push_back(channel);
+      // The tools write a token as it is, as stars, or not at all.
+      const std::string url =
+          m_network.unmirrored(hide_credentials(url_in(m_files.read(record.file).value_or(""))));
+      const std::string channel = channel_of(without_credentials(url)).first;
+      if (!channel.empty() && seen.insert(channel).second) {
+        m_environment.channels.push_back(channel);
+        if (without_credentials(url) != url) {
+          note("the channel " + channel + " needs credentials, which are left out");
+        }
       }
       if (name == "cudatoolkit" || name == "cuda-version") {
         m_environment.cuda = stack::first_numbers(record.version, 2);
       }
+    }
+  }
+
+  // Part of a script would replace the whole when the recipe is applied here, so it is all or none.
+  void add_script(const Path& path) {
+    const std::string text = m_files.read(path).value_or("");
+    const bool is_private = !path.is_windows() && (m_files.inspect(path).mode.bits & 0004U) == 0;
+    if (is_private || may_hold_secret(text)) {
+      note(fmt::format("{} is left out, since it {}; a `file` with a `source` can copy it",
+                       m_machine.shown(path),
+                       is_private ? "is private" : "seems to hold a secret"));
+    } else {
+      m_environment.files[m_machine.shown(path)] = text;
     }
   }
 
@@ -149,12 +171,12 @@ class Capturer {
         const Path path = m_prefix / folder / name;
         if (!packaged.contains(folder + name) && m_files.inspect(path).type == FileType::regular &&
             m_files.inspect(path).size > 0) {
-          m_environment.files[m_machine.shown(path)] = m_files.read(path).value_or("");
+          add_script(path);
         }
       }
     }
     if (!m_environment.files.empty()) {
-      note("activation scripts are copied as they are; look for paths and secrets in them");
+      note("activation scripts are copied as they are; look for this machine's paths in them");
     }
     if (contains(m_files.read(m_prefix / "conda-meta/state").value_or(""), "env_vars")) {
       note("the variables of `conda env config vars` are left out");

@@ -5,6 +5,7 @@
 
 #include "base/conda_spec.hpp"
 #include "base/pip_requirement.hpp"
+#include "base/redact.hpp"
 #include "draft/source.hpp"
 #include "fetch/url.hpp"
 
@@ -38,7 +39,8 @@ std::string spec_at(const std::string& address, const Position& position, Readin
                 "it has the form CHANNEL/PLATFORM/NAME-VERSION-BUILD.conda");
   }
   take_platform(platform, position, reading);
-  add_once(reading.environment.channels, channel);
+  keep_channel_token(channel);
+  reading.environment.channels.push_back(channel);
   const std::string pin = fmt::format("={}={}", parts[parts.size() - 2], parts.back());
   parts.resize(parts.size() - 2);
   return (contains(channel, "$") ? "" : channel + "::") + join(parts, "-") + pin;
@@ -110,6 +112,7 @@ void read_conda_list(const std::vector<SourceLine>& lines, const Source& source,
     }
   }
   Environment& environment = reading.environment;
+  drop_repeats(environment.channels);
   for (auto& item : environment.conda) {
     if (environment.channels.size() == 1 && item.text.starts_with(environment.channels[0] + "::")) {
       item.text.erase(0, environment.channels[0].size() + 2);

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include <utility>
 
+#include "base/redact.hpp"
+#include "base/versions/scan.hpp"
 #include "recipe/variables.hpp"
 #include "recipe/yaml.hpp"
 
@@ -12,16 +15,28 @@ namespace {
 
 constexpr size_t k_width = 100;
 
-Strings variables_in(const std::string& address) {
-  Strings names;
-  for (size_t at = address.find("${"); at != std::string::npos; at = address.find("${", at + 1)) {
-    const size_t end = address.find('}', at);
-    if (const std::string name = address.substr(at + 2, end - at - 2);
-        end != std::string::npos && is_word(name, "_")) {
-      names.push_back(name);
-    }
+// Puts what `replacement` gives for NAME in place of each ${NAME}.
+std::string replace_variables(std::string_view text, const Replacement& replacement) {
+  std::string result;
+  for (size_t at = 0; (at = text.find("${")) != std::string_view::npos;) {
+    result += text.substr(0, at);
+    text.remove_prefix(at + 2);
+    const std::string_view name = versions::take_while(text, [](char c) {
+      return is_word({&c, 1}, "_");
+    });
+    result +=
+        !name.empty() && versions::take(text, "}") ? replacement(name) : "${" + std::string(name);
   }
-  return names;
+  return result.append(text);
+}
+
+std::string reference_to(std::string_view name) {
+  return "${{ " + std::string(name) + " }}";
+}
+
+// Another file's comment may hold a secret, as pip-compile's heading holds its index.
+std::string as_comment(const std::string& text) {
+  return printable(redact(text));
 }
 
 std::string yaml_of(const std::string& text) {
@@ -29,11 +44,7 @@ std::string yaml_of(const std::string& text) {
 }
 
 std::string address(const std::string& url) {
-  std::string text = recipe::escape_variables(url);
-  for (const auto& name : variables_in(url)) {
-    text = replace_all(text, "${" + name + "}", "${{ " + name + " }}");
-  }
-  return yaml_of(text);
+  return yaml_of(replace_variables(recipe::escape_variables(url), reference_to));
 }
 
 class Page {
@@ -44,12 +55,12 @@ class Page {
 
   // The text is another file's, and must not be able to end its comment.
   void comment(size_t indent, const std::string& text) {
-    add(indent, std::string(trim("# " + printable(text))));
+    add(indent, std::string(trim("# " + as_comment(text))));
   }
 
   void paragraph(const std::string& label, const std::string& text) {
     std::string line = label;
-    for (const auto& word : split_words(text)) {
+    for (const auto& word : split_words(redact(text))) {
       if (line.size() > label.size() && line.size() + word.size() + 2 > k_width) {
         comment(0, std::exchange(line, std::string(label.size(), ' ')));
       }
@@ -71,14 +82,14 @@ class Page {
       add(indent, item.comment.empty()
                       ? item.text
                       : fmt::format("{:{}}  # {}", item.text, std::min(column, k_widest_aligned),
-                                    printable(item.comment)));
+                                    as_comment(item.comment)));
     }
   }
 
   void packages(Items packages) {
     add(k_key, packages.empty() ? "packages: []" : "packages:");
     for (auto& item : packages) {
-      item.text = "- " + scalar(item.text);
+      item.text = "- " + address(item.text);
     }
     items(k_key + 2, packages);
   }
@@ -164,8 +175,11 @@ void write_variables(Page& page, const Environment& environment) {
   page.key("name", "variables");
   page.key("scope", "conda");
   page.key("env", environment.place);
-  if (!environment.variables.empty()) {
+  if (!environment.variables.empty() || !environment.secret_variables.empty()) {
     page.add(Page::k_key, "set:");
+  }
+  for (const auto& name : environment.secret_variables) {
+    page.add(Page::k_key + 2, scalar(name) + ": " + yaml_of(reference_to(name)));
   }
   for (const auto& [name, value] : environment.variables) {
     page.add(Page::k_key + 2, scalar(name) + ": " + scalar(value));
@@ -193,8 +207,8 @@ void write_environment(Page& page, const Environment& environment) {
   if (!environment.pip.packages.empty()) {
     write_pip(page, environment);
   }
-  if (environment.variables.size() + environment.prepended.size() + environment.appended.size() >
-      0) {
+  if (!environment.variables.empty() || !environment.secret_variables.empty() ||
+      !environment.prepended.empty() || !environment.appended.empty()) {
     write_variables(page, environment);
   }
   for (const auto& [path, content] : environment.files) {
@@ -223,16 +237,33 @@ std::string as_name(const std::string& text, const std::string& fallback) {
   return name.empty() ? fallback : name;
 }
 
+std::string name_after(const Path& folder) {
+  // Projects keep such files in folders of these names.
+  const bool is_inner = includes(split_words("requirements envs environments"), folder.name());
+  const std::string name = as_name((is_inner ? folder.parent() : folder).name(), "");
+  return name == "base" || name == "root" ? "" : name;  // They mean conda's own environment.
+}
+
+void drop_repeats(Strings& texts) {
+  std::set<std::string> seen;
+  std::erase_if(texts, [&](const std::string& text) { return !seen.insert(text).second; });
+}
+
 Strings variables_of(const Draft& draft) {
   Strings names;
   for (const auto& environment : draft.environments) {
     const PipPart& pip = environment.pip;
-    for (const auto& name :
-         variables_in(pip.index + join(pip.extra_indexes, " ") + join(pip.find_links, " ") +
-                      join(environment.channels, " "))) {
-      add_once(names, name);
-    }
+    Strings texts{pip.index};
+    append(texts, pip.extra_indexes);
+    append(texts, pip.find_links);
+    append(texts, environment.channels);
+    std::ranges::transform(environment.conda, std::back_inserter(texts), &Item::text);
+    std::ranges::transform(pip.packages, std::back_inserter(texts), &Item::text);
+    replace_variables(join(texts, " "),
+                      [&](std::string_view name) { return names.emplace_back(name); });
+    append(names, environment.secret_variables);
   }
+  drop_repeats(names);
   return names;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/path.hpp"
 #include "base/text.hpp"
 
 // Recipes that provision writes for a person to read and edit.
@@ -38,6 +39,7 @@ struct Environment {
   Items conda;
   PipPart pip;
   std::map<std::string, std::string> variables;
+  Strings secret_variables;  // Each is set to the environment variable of the same name.
   std::map<std::string, Strings> prepended;
   std::map<std::string, Strings> appended;
   std::map<std::string, std::string> files;  // By path.
@@ -56,11 +58,15 @@ struct Draft {
 };
 
 std::string text_of(const Draft& draft);
-// The environment variables that its addresses name.
+// The environment variables that it takes secrets from.
 Strings variables_of(const Draft& draft);
 
 // As a YAML value that reads back as `text`.
 std::string scalar(const std::string& text);
+// Keeps the first of each.
+void drop_repeats(Strings& texts);
+// For a recipe that lies in `folder`. Empty if no name can be made of it.
+std::string name_after(const Path& folder);
 // As near to `text` as a recipe's or an environment's name can be.
 std::string as_name(const std::string& text, const std::string& fallback);
 

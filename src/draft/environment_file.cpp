@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "base/conda_spec.hpp"
+#include "base/redact.hpp"
 #include "draft/source.hpp"
 #include "fetch/url.hpp"
 #include "recipe/yaml.hpp"
@@ -125,7 +126,8 @@ class Reader {
     const std::string& text = channel.text;
     const bool is_folder = text.starts_with('.') || Path::is_absolute(text);
     // A recipe consults no channel that it does not list, so it needs no such word.
-    if (text != "nodefaults" && !includes(m_environment.channels, text)) {
+    if (text != "nodefaults") {
+      keep_channel_token(text);
       m_environment.channels.push_back(is_folder ? fetch::file_url(m_source.folder.at(text))
                                                  : text);
     }
@@ -133,7 +135,9 @@ class Reader {
 
   void read_dependency(const Value& dependency) {
     if (dependency.type == Value::Type::text) {
-      read_conda_package(line_of(dependency), m_reading);
+      if (const SourceLine line = line_of(dependency); is_selected(line)) {
+        read_conda_package(line, m_reading);
+      }
     } else if (dependency.type == Value::Type::list) {
       throw Error("this must be one package", "only `- pip:` takes a list");
     }
@@ -154,6 +158,17 @@ class Reader {
                     part.key_position);
       }
     }
+  }
+
+  // conda-lock's and conda-build's `- name  # [win]`.
+  bool is_selected(const SourceLine& line) {
+    const Strings others = m_reading.is_for_windows
+                               ? Strings{"[linux]", "[linux64]", "[unix]", "[osx]", "[not win]"}
+                               : Strings{"[win]", "[win64]", "[osx]", "[not linux]", "[not unix]"};
+    if (includes(others, line.item.comment)) {
+      m_reading.note(line.position, line.item.text + " is left out: it is for another system");
+    }
+    return !includes(others, line.item.comment);
   }
 
   // mamba's `- sel(linux): name`.

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include <utility>
 
 #include "base/conda_spec.hpp"
 #include "base/pip_requirement.hpp"
 #include "draft/completion.hpp"
+#include "draft/credentials.hpp"
 #include "draft/trial.hpp"
 
 namespace provision::draft {
@@ -79,61 +81,87 @@ bool has_conda_package(const Environment& environment, const std::string& name) 
   return std::ranges::count(environment.conda, name, conda_name) > 0;
 }
 
-// pip is held to what conda installs, and conda's pip brings these.
-bool comes_with_pip(const std::string& name) {
-  return includes(Strings{"pip", "setuptools", "wheel", "packaging"}, name);
+std::string pip_name(const Item& item) {
+  return PipRequirement::parse(item.text).name();
 }
 
-// A package can be asked of only one of the two.
+// A package can be asked of only one of the two. pip's pin may replace what conda brings.
 void settle_overlaps(Reading& reading) {
   Environment& environment = reading.environment;
-  Strings moved;
-  Items for_pip;
+  std::map<std::string, std::string> of_conda;
+  for (const Item& item : environment.conda) {
+    of_conda.emplace(conda_name(item), item.text);
+  }
+  std::set<std::string> replaced;
   for (const Item& item : environment.pip.packages) {
     const PipRequirement requirement = PipRequirement::parse(item.text);
     const std::string& name = requirement.name();
-    const auto is_same = [&](const Item& each) { return conda_name(each) == name; };
-    const bool is_condas_too = has_conda_package(environment, name);
-    if (comes_with_pip(name) && requirement.marker().empty()) {
-      std::erase_if(environment.conda, [&](const Item& each) {
-        return is_same(each) && !requirement.specifiers().empty();
-      });
-      environment.conda.push_back(
-          {name + replace_all(join(requirement.specifiers(), ","), "===", "=="), item.comment,
-           item.above});
-      moved.push_back(item.text);
-    } else if (is_condas_too && requirement.specifiers().empty() && requirement.extras().empty()) {
-      reading.note({}, name + " is asked of both conda and pip; conda's serves");
-    } else {
-      if (is_condas_too && !comes_with_pip(name)) {
-        reading.note(
-            {}, fmt::format("conda's {} is left out, since pip is asked for {}",
-                            std::ranges::find_if(environment.conda, is_same)->text, item.text));
-        std::erase_if(environment.conda, is_same);
-      }
-      for_pip.push_back(item);
+    if (of_conda.contains(name) &&
+        !(requirement.specifiers().empty() && requirement.extras().empty()) &&
+        replaced.insert(name).second) {
+      reading.note({}, fmt::format("conda's {} is left out, since pip is asked for {}",
+                                   of_conda[name], item.text));
     }
   }
-  environment.pip.packages = for_pip;
-  if (!moved.empty()) {
-    reading.note(
-        {}, "these come with conda's Python, so they are asked of conda: " + join(moved, ", "));
-  }
+  std::erase_if(environment.conda,
+                [&](const Item& item) { return replaced.contains(conda_name(item)); });
+  std::erase_if(environment.pip.packages, [&](const Item& item) {
+    const std::string name = pip_name(item);
+    const bool is_served = of_conda.contains(name) && !replaced.contains(name);
+    if (is_served) {
+      reading.note({}, name + " is asked of both conda and pip; conda's serves");
+    }
+    return is_served;
+  });
 }
 
 // pip takes hashes for all or for none.
 void settle_hashes(Reading& reading) {
   PipPart& pip = reading.environment.pip;
-  Strings names;
+  std::set<std::string> names;
+  Strings unhashed;
   for (const auto& item : pip.packages) {
-    names.push_back(PipRequirement::parse(item.text).name());
+    const std::string name = pip_name(item);
+    if (names.insert(name).second && !pip.hashes.contains(name)) {
+      unhashed.push_back(name);
+    }
   }
-  std::erase_if(pip.hashes, [&](const auto& entry) { return !includes(names, entry.first); });
-  std::erase_if(names, [&](const std::string& name) { return pip.hashes.contains(name); });
-  if (!pip.hashes.empty() && !names.empty()) {
+  std::erase_if(pip.hashes, [&](const auto& entry) { return !names.contains(entry.first); });
+  if (!pip.hashes.empty() && !unhashed.empty()) {
     reading.note({}, "pip takes hashes for all packages or for none, and there are none for " +
-                         join(names, ", "));
+                         join(unhashed, ", "));
   }
+}
+
+// Included files often name the same things.
+void drop_all_repeats(Environment& environment) {
+  PipPart& pip = environment.pip;
+  for (Strings* texts : {&environment.channels, &pip.extra_indexes, &pip.find_links,
+                         &pip.constraints, &pip.options}) {
+    drop_repeats(*texts);
+  }
+  for (auto& entry : pip.hashes) {
+    drop_repeats(entry.second);
+  }
+}
+
+// Where the file pins pip for pip itself, conda's Python brings the one that installs it.
+void add_installer(Environment& environment, bool is_pips_alone) {
+  const bool pins_pip = std::ranges::count(environment.pip.packages, "pip", pip_name) > 0;
+  const std::string name = pins_pip ? "python" : "pip";
+  if (!(pins_pip && is_pips_alone) && !has_conda_package(environment, name)) {
+    environment.conda.push_back({name});
+  }
+}
+
+void replace_python(Draft& draft, const std::string& version) {
+  std::erase_if(draft.environments.front().conda, [&](const Item& item) {
+    if (conda_name(item) == "python" && item.text != "python") {
+      draft.notes.push_back(item.text + " gives way to --python " + version);
+    }
+    return conda_name(item) == "python";
+  });
+  add_python(draft, version, "as --python says");
 }
 
 void settle_name(Reading& reading, const ImportChoices& choices) {
@@ -141,8 +169,7 @@ void settle_name(Reading& reading, const ImportChoices& choices) {
   const std::string own = std::exchange(draft.name, "");
   draft.name = as_name(choices.name.empty() ? own : choices.name, "");
   if (draft.name.empty() || draft.name == "base" || draft.name == "root") {
-    draft.name = as_name(choices.fallback_name, "imported");
-    draft.name = draft.name == "base" || draft.name == "root" ? "imported" : draft.name;
+    draft.name = choices.fallback_name.empty() ? "imported" : choices.fallback_name;
   }
   if (choices.name.empty() && !own.empty() && own != draft.name) {
     reading.note({}, fmt::format("the environment is named {}, in place of '{}'", draft.name, own));
@@ -188,24 +215,24 @@ Draft import_file(const Source& source, const FileReader& read_file, const Impor
   }
   const bool needs_pip = is_pips_alone || !environment.pip.packages.empty();
   settle_name(reading, choices);
+  drop_all_repeats(environment);
   settle_overlaps(reading);
   settle_hashes(reading);
-  if (needs_pip && !has_conda_package(environment, "pip")) {
-    environment.conda.push_back({"pip"});
+  if (needs_pip) {
+    add_installer(environment, is_pips_alone);
   }
   Draft draft = reading.draft;
   draft.environments = {environment};
   const Facts facts = facts_for(draft, choices.is_for_windows);
   if (!choices.python.empty()) {
-    std::erase_if(draft.environments[0].conda,
-                  [](const Item& item) { return conda_name(item) == "python"; });
-    add_python(draft, choices.python, "as --python says");
+    replace_python(draft, choices.python);
   } else if (is_pips_alone && !compiled_for(source.file->text).empty()) {
     add_python(draft, compiled_for(source.file->text), "the one that the file was compiled for");
   } else if (is_pips_alone) {
     choose_python(draft, choices.own_python, facts, catalog);
   }
   add_gpu_part(draft, facts, catalog);
+  take_out_credentials(draft);
   recipe_of(draft);
   return draft;
 }

@@ -1,11 +1,13 @@
 // pip's requirements files.
 #include <fmt/core.h>
 
+#include <set>
 #include <utility>
 
 #include "base/encoding.hpp"
 #include "base/limits.hpp"
 #include "base/pip_requirement.hpp"
+#include "base/quote.hpp"
 #include "base/sha256.hpp"
 #include "draft/source.hpp"
 #include "fetch/url.hpp"
@@ -116,15 +118,15 @@ class RequirementsReader {
       m_comments.push_back(line.item.comment);
     }
     for (const auto& flag : flags_of(text)) {
-      read_flag(flag, line, source, constrains);
+      read_flag(flag, line, source);
     }
   }
 
-  void leave_out(const SourceLine& line) {
+  void leave_out(const Strings& arguments, const SourceLine& line) {
     m_reading.note(line.position,
                    fmt::format("left out, as a recipe takes packages only by name; after apply, "
                                "run in the environment: pip install {}",
-                               line.item.text));
+                               command_line(arguments)));
   }
 
   void read_requirement(std::string text, const std::vector<Flag>& flags, const SourceLine& line,
@@ -137,21 +139,21 @@ class RequirementsReader {
                      text + " names a folder where it was once built, so any version is taken");
     }
     if (is_file_or_address(text)) {
-      leave_out(line);
+      leave_out({text}, line);
       return;
     }
     const PipRequirement requirement = PipRequirement::parse(text);
     for (const auto& flag : flags) {
       if (flag.name == "--hash" && flag.value.starts_with("sha256:")) {
-        add_once(m_pip.hashes[requirement.name()],
-                 Sha256::parse(flag.value.substr(flag.value.find(':') + 1)).hex());
+        m_pip.hashes[requirement.name()].push_back(
+            Sha256::parse(flag.value.substr(flag.value.find(':') + 1)).hex());
       } else {
         note_flag(flag, line);
       }
     }
     if (constrains) {
-      add_once(m_pip.constraints, text);
-    } else if (std::ranges::count(m_pip.packages, text, &Item::text) == 0) {
+      m_pip.constraints.push_back(text);
+    } else if (m_requirements.insert(text).second) {
       m_pip.packages.push_back({text, line.item.comment, std::exchange(m_comments, {})});
     }
   }
@@ -175,21 +177,22 @@ class RequirementsReader {
     return place;
   }
 
-  void read_flag(const Flag& flag, const SourceLine& line, const Source& source, bool constrains) {
+  void read_flag(const Flag& flag, const SourceLine& line, const Source& source) {
     const auto is = [&](const Strings& names) { return includes(names, flag.name); };
     if (is({"--requirement", "--constraint"})) {
-      read_file(flag.value, line, source, constrains || is({"--constraint"}));
+      // pip installs what a file of constraints includes with -r.
+      read_file(flag.value, line, source, is({"--constraint"}));
     } else if (is({"--editable"})) {
-      leave_out(line);
+      leave_out({"-e", flag.value}, line);
     } else if (is({"--index-url"})) {
       m_pip.index = address_of(flag.value, source);
     } else if (is({"--extra-index-url", "--find-links"})) {
-      add_once(is({"--find-links"}) ? m_pip.find_links : m_pip.extra_indexes,
-               address_of(flag.value, source));
+      (is({"--find-links"}) ? m_pip.find_links : m_pip.extra_indexes)
+          .push_back(address_of(flag.value, source));
     } else if (is({"--no-binary", "--only-binary", "--trusted-host"})) {
-      add_once(m_pip.options, flag.name + "=" + flag.value);
+      m_pip.options.push_back(flag.name + "=" + flag.value);
     } else if (is({"--no-index", "--pre", "--prefer-binary"})) {
-      add_once(m_pip.options, flag.name);
+      m_pip.options.push_back(flag.name);
     } else if (!is({"--require-hashes"})) {  // Any hash implies it.
       note_flag(flag, line);
     }
@@ -227,6 +230,7 @@ class RequirementsReader {
 
   Reading& m_reading;
   PipPart& m_pip;
+  std::set<std::string> m_requirements;
   Strings m_comments;  // For the next package.
   std::vector<Path> m_open;
   std::vector<std::pair<Path, bool>> m_seen;

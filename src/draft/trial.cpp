@@ -1,20 +1,27 @@
 #include "draft/trial.hpp"
 
+#include <set>
+
 #include "host/system.hpp"
 #include "resources/kind.hpp"
 
 namespace provision::draft {
 namespace {
 
-bool is_address(const Draft& draft, const std::string& variable) {
-  Strings places;
+// The variables that stand for the start of an address.
+std::set<std::string> address_variables(const Draft& draft) {
+  std::set<std::string> names;
   for (const auto& environment : draft.environments) {
-    places.push_back(environment.pip.index);
+    Strings places{environment.pip.index};
     append(places, environment.pip.extra_indexes);
     append(places, environment.pip.find_links);
+    for (const auto& place : places) {
+      if (place.starts_with("${")) {
+        names.insert(place.substr(2, place.find('}') - 2));
+      }
+    }
   }
-  return std::ranges::any_of(
-      places, [&](const auto& place) { return place.starts_with("${" + variable + "}"); });
+  return names;
 }
 
 }  // namespace
@@ -23,9 +30,10 @@ recipe::Recipe recipe_of(const Draft& draft) {
   const std::string name = "(new recipe)";
   recipe::Choices choices{.extras = draft.gpu_stack.empty() ? Strings{} : Strings{"gpu"}};
   choices.texts[(host::working_folder() / name).str()] = {FileType::other, text_of(draft)};
+  const auto addresses = address_variables(draft);
   for (const auto& variable : variables_of(draft)) {
     choices.variables[variable] =
-        is_address(draft, variable) ? "https://example.invalid" : "value-of-" + variable;
+        addresses.contains(variable) ? "https://example.invalid" : "value-of-a-secret";
   }
   return recipe::load(name, choices,
                       recipe::recipe_shape(resources::resource_shape(), stack::stack_shape()));

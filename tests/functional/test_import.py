@@ -1,5 +1,7 @@
 """`import`: conda's and pip's files as recipes, judged and applied."""
 
+import resource
+
 import pytest
 import yaml
 
@@ -239,3 +241,64 @@ def test_a_misspelt_dependencies_is_pointed_at(machine):
 def test_an_export_from_windows_is_said_to_be_one(machine):
     _, document = imported(machine, {"e.yml": "dependencies: [python=3.10, vc=14.2=h21ff451_1]"})
     assert any("vc=14.2=h21ff451_1 is for Windows" in each for each in document["warnings"])
+
+
+def test_pins_of_what_condas_python_brings_stay_with_pip(machine):
+    pins = ["packaging==26.4", "setuptools==84.2.1", "pip==99.0"]
+    recipe, _ = imported(machine, {"r.txt": "\n".join(pins)}, "--python", "3.12")
+    assert resources(recipe)["pip"]["packages"] == pins
+    assert resources(recipe)["conda_env"]["packages"] == ["python=3.12"]
+    machine.run("validate", recipe)
+
+
+@pytest.mark.parametrize(
+    ("line", "arguments"),
+    [
+        ("a @ git+https://h.example/a.git@01#egg=a&b", None),
+        ('https://h.example/a-1-py3-none-any.whl; os_name == "nt"', None),
+        ("--editable '.[dev, it]'", ["-e", ".[dev, it]"]),
+    ],
+)
+def test_a_shell_takes_the_advice_for_what_is_left_out(machine, line, arguments):
+    _, document = imported(machine, {"r.txt": f"six\n{line}\n"})
+    advice = document["warnings"][0].partition("pip install ")[2]
+    seen = machine.execute("sh", "-c", rf"printf '%s\n' {advice}").stdout
+    assert seen.splitlines() == (arguments or [line])
+
+
+def test_what_a_file_of_constraints_requires_is_required(machine):
+    files = {"r.txt": "-c c.txt\n", "c.txt": "held<2\n-r more.txt\n", "more.txt": "six\n"}
+    pip_keys = resources(imported(machine, files)[0])["pip"]
+    assert (pip_keys["packages"], pip_keys["constraints"]) == (["six"], ["held<2"])
+
+
+def test_what_gives_way_is_named(machine):
+    text = "dependencies:\n- python=3.9\n- pywin32  # [win]\n- tqdm  # [linux]\n"
+    recipe, document = imported(machine, {"e.yml": text}, "--python", "3.12")
+    assert resources(recipe)["conda_env"]["packages"] == ["python=3.12", "tqdm"]
+    assert all(name in "\n".join(document["warnings"]) for name in ("python=3.9", "pywin32"))
+
+
+def numbered(pattern, count):
+    return "".join(pattern.format(number) + "\n" for number in range(count))
+
+
+LARGE = {
+    "both.yml": lambda n: (
+        f"dependencies:\n{numbered('- c{}=1', n)}- pip:\n{numbered('  - p{}==1', n)}"
+    ),
+    "hashed.txt": lambda n: numbered("p{0}==1 --hash=sha256:{0:064}", n),
+    "explicit.txt": lambda n: (
+        "@EXPLICIT\n" + numbered("https://h.example/c{0}/noarch/p{0}-1-0.conda", n)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_the_time_grows_with_the_file_and_no_faster(machine, name):
+    def seconds(count):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        machine.run("import", machine.write(name, LARGE[name](count)))
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+
+    assert seconds(2000) < 20 * max(seconds(200), 0.02)

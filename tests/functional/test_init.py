@@ -191,3 +191,19 @@ def test_versions_and_validate_agree(machine, release):
 )
 def test_a_question_with_no_answer(machine, flags, words):
     assert words in machine.refusal("versions", *flags)
+
+
+@pytest.mark.parametrize(
+    ("folder", "flags", "name"),
+    [
+        ("my paper", [], "my-paper"),
+        ("one", ["--name", "given"], "given"),
+        ("one", ["--out", "../two/r.yaml"], "two"),
+        ("base", [], "pytorch-gpu"),
+        ("日本", [], "pytorch-gpu"),
+    ],
+)
+def test_a_recipe_is_named_after_its_folder(machine, folder, flags, name):
+    for each in (folder, "two"):
+        (machine.folder / each).mkdir()
+    assert machine.json("init", *flags, cwd=machine.folder / folder)["name"] == name
