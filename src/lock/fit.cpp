@@ -93,6 +93,27 @@ void compare_files(const Lock& lock, const Wants& wants, Strings& differences) {
   }
 }
 
+// A lock that took PyTorch from its own index keeps that, although PyPI may have the same build.
+void keep_torch_index(Value& stack, const Lock& lock, const stack::Catalog& catalog) {
+  if (!stack.has("pytorch") || stack["pytorch"].has("index")) {
+    return;
+  }
+  for (const auto& row : catalog.rows("pytorch_indexes")) {
+    const bool is_used = std::ranges::any_of(lock.sets, [&](const auto& set) {
+      return set.second.find("torch") != nullptr &&
+             includes(set.second.asks, "(from " + row["url"].text + ")");
+    });
+    if (is_used) {
+      Value words = stack["pytorch"].type == Value::Type::map
+                        ? stack["pytorch"]
+                        : Value::map_of({{"version", stack["pytorch"]}});
+      words.set("index", row["url"]);
+      words.locate(stack.position);
+      stack.set("pytorch", words);
+    }
+  }
+}
+
 }  // namespace
 
 Strings asks_of(const AnyTransaction& transaction) {
@@ -126,6 +147,7 @@ bool is_locked(const Download& file) {
 stack::Resolution resolve_as_locked(stack::Request& request, const Facts& facts,
                                     const stack::Catalog& catalog, const Lock& lock) {
   request.upgrades = stack::component_names();
+  keep_torch_index(request.stack, lock, catalog);
   stack::Resolution resolution = stack::resolve(request, facts, catalog);
   for (const auto& name : stack::component_names()) {
     const auto choices = choices_of(request.stack, resolution);
