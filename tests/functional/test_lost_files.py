@@ -33,7 +33,7 @@ def test_dependencies_count_where_their_markers_hold(machine, venv):
 
 
 @pytest.mark.parametrize("held_by", ["nothing", "lock", "hashes"])
-def test_deep_installs_again_what_pip_installed(pip_user, venv, pypi_site, held_by):
+def test_what_pip_installed_is_installed_again(pip_user, venv, pypi_site, held_by):
     pins = {"tinyapp": "1.0", "tinylib": "2.0"}
     hashes = {n: sha256(next(pypi_site.rglob(f"{n}-{v}-*.whl"))) for n, v in pins.items()}
     keys = {"hashes": hashes} if held_by == "hashes" else {}
@@ -41,13 +41,12 @@ def test_deep_installs_again_what_pip_installed(pip_user, venv, pypi_site, held_
     flags = ["--locked"] if held_by == "lock" else []
     if flags:
         pip_user.run("lock", recipe)
-    pip_user.converge(recipe, *flags, "--deep")
+    pip_user.converge(recipe, *flags)
     whole = (venv.site / "tinyapp.py").stat().st_ctime_ns
 
     (venv.site / "tinylib.py").unlink()
-    assert "--deep" in pip_user.run("check", recipe, *flags).stderr
-    assert "tinylib.py" in pip_user.run("check", recipe, *flags, "--deep", exit=2).stdout
-    run = pip_user.converge(recipe, *flags, "--deep")
+    assert "tinylib.py" in pip_user.run("check", recipe, *flags, exit=2).stdout
+    run = pip_user.converge(recipe, *flags)
     assert package_changes(run) == {"tinylib": ("2.0", "2.0")}
     pip_user.execute(venv.python, "-c", "import tinylib")
     assert (venv.site / "tinyapp.py").stat().st_ctime_ns == whole

@@ -102,7 +102,9 @@ Strings pip_arguments(const PipTransaction& transaction, const Solution* solutio
     return arguments;
   }
   for (const auto& change : solution->changes) {
-    arguments.push_back(change.removes() ? change.name : change.name + "==" + change.to);
+    // For ==2.10.0, pip would keep 2.10.0+cu126.
+    const char* sign = change.from.starts_with(change.to + "+") ? "===" : "==";
+    arguments.push_back(change.removes() ? change.name : change.name + sign + change.to);
   }
   return arguments;
 }

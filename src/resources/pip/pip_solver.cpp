@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "resources/pip/conflict.hpp"
+
 namespace provision::resources {
 namespace {
 
@@ -24,20 +26,6 @@ Solution removals_of(const PipTransaction& transaction, const SitePackages& site
     solution.changes.push_back({requirement.name(), site.version_of(requirement.name())});
   }
   return solution;
-}
-
-// pip's own account of a conflict, without the progress above it and the general advice below.
-Strings causes_of_conflict(const CommandResult& result) {
-  Strings causes;
-  bool is_inside = false;
-  for (const auto& line : split_lines(result.out + "\n" + result.err)) {
-    if (is_inside && line.starts_with(' ')) {
-      causes.emplace_back(trim(line));
-    } else {
-      is_inside = line.starts_with("The conflict is caused by");
-    }
-  }
-  return causes;
 }
 
 class PipQuestion {
@@ -155,8 +143,8 @@ class PipQuestion {
   }
 
   [[noreturn]] void throw_failure(const CommandResult& result) const {
-    const Strings causes = causes_of_conflict(result);
-    if (causes.empty()) {
+    const Strings causes = causes_of_conflict(result.out + "\n" + result.err);
+    if (!is_contradiction(causes)) {
       throw failure_of("pip found no way to do this: it", result,
                        "check the names and versions; pip is held to what conda installed");
     }
@@ -165,24 +153,14 @@ class PipQuestion {
                           "of this environment, or from what conda installed",
                           {},
                           causes};
-    if (is_certain(result, causes)) {
-      throw PinClash(problem);
+    // The version that pip is held to may be one that conda is about to change.
+    if (std::ranges::any_of(m_foresight.conda_packages, [&](const auto& package) {
+          return m_site.is_from_conda(package.first) &&
+                 contains(join(causes, "\n"), "(constraint) " + package.first + "=");
+        })) {
+      throw Error(problem);
     }
-    throw Error(problem);
-  }
-
-  // pip also reports as a conflict a package that is not to be had yet.
-  [[nodiscard]] bool is_certain(const CommandResult& result, const Strings& causes) const {
-    const auto is_met = [&](const std::string& pin) {
-      return m_site.meets(PipRequirement::parse(pin)) || contains(pin, ";");
-    };
-    const auto is_about_to_change = [&](const auto& package) {
-      return m_site.is_from_conda(package.first) &&
-             contains(join(causes, "\n"), "(constraint) " + package.first + "=");
-    };
-    return !contains(result.out + result.err, "have no matching distributions") &&
-           std::ranges::all_of(m_transaction.earlier_pins, is_met) &&
-           std::ranges::none_of(m_foresight.conda_packages, is_about_to_change);
+    throw PinClash(problem);
   }
 
   PipOutcome read_report(const Json& report) {

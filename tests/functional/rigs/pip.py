@@ -22,7 +22,9 @@ IPYKERNEL = {
 }
 
 
-def distribution(name: str, version: str, *requires: str) -> dict[str, str]:
+def distribution(
+    name: str, version: str, *requires: str, more: dict[str, str] | None = None
+) -> dict[str, str]:
     """The files of an installed project, by their paths in site-packages."""
     info = f"{name}-{version}.dist-info"
     extras = re.findall(r'extra == "(.*?)"', " ".join(requires))
@@ -32,6 +34,7 @@ def distribution(name: str, version: str, *requires: str) -> dict[str, str]:
         + "".join(f"Provides-Extra: {each}\n" for each in extras)
         + "".join(f"Requires-Dist: {each}\n" for each in requires),
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        **(more or {}),
     }
     record = ""
     for path, text in files.items():
@@ -40,10 +43,12 @@ def distribution(name: str, version: str, *requires: str) -> dict[str, str]:
     return {**files, f"{info}/RECORD": f"{record}{info}/RECORD,,\n"}
 
 
-def publish(index: Path, name: str, version: str, *requires: str) -> None:
+def publish(
+    index: Path, name: str, version: str, *requires: str, more: dict[str, str] | None = None
+) -> None:
     project = index / name.replace("_", "-")
     project.mkdir(parents=True, exist_ok=True)
-    wheel = windows_zip(distribution(name, version, *requires))
+    wheel = windows_zip(distribution(name, version, *requires, more=more))
     (project / f"{name}-{version}-py3-none-any.whl").write_bytes(wheel)
     _write_page(project)
 
@@ -81,6 +86,31 @@ def publish_stand_ins(index: Path) -> None:
     publish(index, "ipykernel", "6.0")
 
 
+def publish_frameworks(index: Path) -> None:
+    """Laid out like PyTorch on PyPI, whose CUDA wheels have a name for each series and one path.
+
+    Each torch imports only beside its own CUDA's library, and what is tied to torch pins it.
+    """
+    library = "nvidia/cudnn/lib/libcudnn.so.9"
+    for version, cuda in (("1.0", "12"), ("1.1", "12"), ("2.0", "13")):
+        files = {library: cuda, "nvidia/__init__.py": ""}
+        publish(index, f"nvidia_cudnn_cu{cuda}", "9.0", more=files)
+        code = (
+            f"import nvidia, numlib\nversion = {version!r}\n"
+            f"assert open(nvidia.__path__[0] + '/../{library}').read() == {cuda!r}\n"
+        )
+        needs = (f"nvidia-cudnn-cu{cuda}==9.0", "numlib")
+        publish(index, "torch", version, *needs, more={"torch.py": code})
+        for name in ("vllm", "xformers"):
+            code = f"import torch\nassert torch.version == {version!r}\n"
+            publish(index, name, version, f"torch=={version}", more={f"{name}.py": code})
+    for version in ("1.0", "2.0"):
+        publish(index, "numlib", version)
+    publish(index, "oldstats", "1.0", "numlib<2")
+    publish(index, "plots", "1.0", "numlib")
+    publish(index, "plots", "2.0", "numlib>=2")
+
+
 class Venv:
     """A virtual environment of the system's Python."""
 
@@ -100,8 +130,8 @@ class Venv:
     def copy(self, to: Path) -> Venv:
         return Venv(shutil.copytree(self.folder, to, symlinks=True))
 
-    def add(self, name: str, version: str) -> None:
-        for path, text in distribution(name, version).items():
+    def add(self, name: str, version: str, *requires: str) -> None:
+        for path, text in distribution(name, version, *requires).items():
             (self.site / path).parent.mkdir(exist_ok=True)
             (self.site / path).write_text(text)
 
