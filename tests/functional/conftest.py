@@ -16,7 +16,7 @@ from rigs import apt, conda, debian, pip, rpm, systemd, wine, wine_python  # noq
 from rigs.fleet import Fleet  # noqa: E402
 from rigs.machine import Machine  # noqa: E402
 from rigs.rehearsal import Stage  # noqa: E402
-from rigs.site import REPOSITORY, need_root  # noqa: E402
+from rigs.site import REPOSITORY, need_root, need_tier  # noqa: E402
 from rigs.web import WebServer  # noqa: E402
 from rigs.world import World  # noqa: E402
 
@@ -168,6 +168,7 @@ def live(binary, scratch, debian_root):
 @pytest.fixture
 def fleet(binary, scratch, session_scratch):
     """Ansible, and as many hosts as the test adds."""
+    need_tier("ansible")
     need_root("to give test hosts their namespaces")
     debian.keep_mounts_private()
     with Fleet(binary, scratch, session_scratch / "bytecode") as made:
@@ -183,6 +184,7 @@ def systemd_image(binary, scratch, base_root):
 
 @pytest.fixture(scope="session")
 def wine_prefix(session_scratch):
+    need_tier("windows")
     prefix = wine.Prefix(session_scratch / "wine")
     yield prefix
     prefix.close()

@@ -5,9 +5,11 @@ import json
 import yaml
 
 from rigs.fleet import COLLECTION
+from rigs.site import need_tier
 
 
 def test_it_builds_installs_and_is_documented(machine, session_scratch):
+    need_tier("ansible")
     installed = machine.folder / "installed"
     machine.env |= {
         "ANSIBLE_COLLECTIONS_PATH": installed,

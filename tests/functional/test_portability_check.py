@@ -6,7 +6,7 @@ import pytest
 
 from rigs import wine
 from rigs.machine import Machine
-from rigs.site import REPOSITORY, call
+from rigs.site import REPOSITORY, call, need_tier
 
 CHECK = REPOSITORY / "scripts/releasing/check-portable"
 
@@ -51,6 +51,7 @@ def test_only_a_newer_symbol_fails(check):
 
 
 def test_the_windows_folder_must_hold_each_dll_that_windows_lacks(tmp_path):
+    need_tier("windows")
     for file in (wine.BUILD / "provision.exe", *wine.BUILD.glob("*.dll")):
         (tmp_path / file.name).symlink_to(file)
     command = [REPOSITORY / "scripts/releasing/check-imports", tmp_path]

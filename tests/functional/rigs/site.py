@@ -34,6 +34,12 @@ def network_settings() -> dict[str, str]:
     return {name: os.environ[name] for name in _NETWORK if name in os.environ}
 
 
+def need_tier(name: str) -> None:
+    """scripts/test names the slow tiers that it leaves out."""
+    if name in os.environ.get("PROVISION_SKIPPED_TIERS", "").split():
+        pytest.skip(f"the {name} tier's files are unchanged; scripts/test --all runs it")
+
+
 def need_root(reason: str) -> None:
     if os.geteuid() != 0:
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip

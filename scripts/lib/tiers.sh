@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Sourced by scripts/test: the slow tiers, and whether their files have changed since they passed.
+
+tiers=(windows ansible qemu)
+qemu_tests=(tests/functional/real/test_{reboot,first_boot}.py)
+# It is committed, because a fresh clone has no other memory of what has passed.
+passed_tiers=tests/passed-tiers.txt
+
+tier_files() {
+  local patterns
+  case $1 in
+    windows) patterns=('*windows*' '*wine*' '*mingw*' 'tests/puppet' 'src/apply/run_once_hook.cpp') ;;
+    ansible) patterns=(ansible examples/fleet '*/test_fleet_*' '*/rigs/fleet.py' '*/ssh_host.py') ;;
+    qemu)
+      patterns=("${qemu_tests[@]}" '*/rigs/systemd.py' src/image src/apply/{resume,systemd_hook}.cpp
+        src/cli/rebooting.cpp)
+      ;;
+  esac
+  git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" ':!docs' ':!tests/golden'
+}
+
+# Outside a git checkout no file is listed, so no hash matches and every tier runs.
+tier_line() {
+  echo "$1 $(tier_files "$1" | LC_ALL=C sort -z | xargs -0 -r sha256sum | sha256sum | cut -d' ' -f1)"
+}
+
+has_changed() {
+  ! grep -qxF "$(tier_line "$1")" "$passed_tiers"
+}
+
+tier_record() {
+  local tier
+  for tier in "${tiers[@]}"; do
+    tier_line "$tier"
+  done
+}
