@@ -108,6 +108,14 @@ Path state_directory(const Options& options, const resources::Machine& machine) 
   return directory_of(options, machine, options.state_directory, k_state);
 }
 
+std::vector<Path> usual_state_directories(const resources::Machine& machine) {
+  if (host::is_windows()) {
+    return {usual_folder(machine.self, false, k_state)};
+  }
+  return {Path(k_state.for_root),
+          machine.user.value_or(machine.self).home / k_state.in_home / "provision"};
+}
+
 Path cache_directory(const Options& options, const resources::Machine& machine) {
   Path folder = directory_of(options, machine, options.cache_directory, k_cache);
   for (const auto& name : machine.imagined ? Strings{} : Strings{"downloads", "tools"}) {

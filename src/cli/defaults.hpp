@@ -11,6 +11,8 @@ Path absolute(const std::string& text);
 // Puts the text of each --set-file among the variables.
 void read_variable_files(Options& options);
 Path state_directory(const Options& options, const resources::Machine& machine);
+// Root's and the target user's, where no flag or variable chooses others.
+std::vector<Path> usual_state_directories(const resources::Machine& machine);
 Path cache_directory(const Options& options, const resources::Machine& machine);
 // The machine or tree that the flags name.
 resources::Machine open_machine(const Options& options);

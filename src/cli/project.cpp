@@ -8,6 +8,7 @@
 #include "base/redact.hpp"
 #include "cli/defaults.hpp"
 #include "cli/documents.hpp"
+#include "cli/other_records.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/recipe_source.hpp"
 #include "host/system.hpp"
@@ -52,16 +53,6 @@ std::string recipe_name(const std::string& given, const Options& options,
               known.empty()
                   ? "no recipe owns anything; give the --root, --user and sudo that apply had"
                   : suggest(given, known));
-}
-
-// With another user's records, "nothing to take back" would be said of a recipe that is in place.
-void require_on_record(const std::string& name, const apply::Ledger& ledger,
-                       const resources::StateFolder& state) {
-  if (!has_owned(name, ledger) && !ledger.recipe_files.contains(name) &&
-      std::ranges::count(apply::read_runs(state), name, &apply::Run::recipe) == 0) {
-    throw Error(fmt::format("there is no record of {} in {}", name, state.path().str()),
-                "give the --root, --user, --state-dir and sudo that apply had");
-  }
 }
 
 const Lock& lock_for(const lock::LockFile& locks, const Facts& facts) {
@@ -256,7 +247,9 @@ void Workspace::undo(const std::string& recipe, Effects effects, std::string sub
 
 void Workspace::remove(const std::string& recipe) {
   m_project.name = recipe_name(recipe, m_input.options, books().ledger);
-  require_on_record(m_project.name, books().ledger, m_state);
+  if (!includes(apply::recipes_in(books().ledger), m_project.name)) {
+    require_no_other_records(m_project.name, m_input.options, m_project.machine, m_state);
+  }
   m_replaced = {m_project.name};
   m_subject = "remove " + m_project.name;
 }

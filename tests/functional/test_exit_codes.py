@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from rigs import cuda
+from rigs.debian import USER
 from rigs.documents import changes, error_text
 from rigs.machine import file
 from rigs.tree import sha256
@@ -122,13 +123,18 @@ def test_a_secret_that_is_a_word_of_the_path_does_not_stop_undo(machine):
         assert original.read_text() == "original"
 
 
-def test_remove_with_other_records_than_applys_is_refused(machine):
-    recipe = machine.recipe(file("a"))
-    machine.run("apply", recipe)
-    assert "sudo" in machine.refusal("remove", recipe, "--state-dir", machine.folder / "other")
+def test_remove_without_the_sudo_that_apply_had_is_refused(guest):
+    recipe = guest.recipe(file("a"))
+    guest.flags = []
+    guest.run("remove", recipe)
+    guest.run("apply", recipe, env={"SUDO_USER": USER})
+    assert "is on record in" in guest.refusal("remove", recipe)
+    guest.wrapper.insert(1, f"--userspec={USER}:{USER}")
+    assert "sudo" in guest.refusal("remove", recipe, env={"HOME": f"/home/{USER}"})
+    del guest.wrapper[1]
     for _ in range(2):
-        machine.run("remove", recipe)
-    assert os.listdir(machine.home) == []
+        guest.run("remove", recipe, env={"SUDO_USER": USER})
+    assert not (guest.root / "home" / USER / "a").exists()
 
 
 @pytest.mark.parametrize("sudo_user", [None, "root"])

@@ -62,8 +62,8 @@ def test_undo_and_prune_keep_what_others_added_to_the_path(windows):
     windows.set_registry({USER_VARIABLES: {"Path": (EXPANDS, r"%A%\old;C:\one;C:\their;C:\two")}})
 
     fewer = windows.recipe(variables(**keys | {"append": {"Path": r"C:\one"}}))
-    assert windows.settled(fewer)["leftovers"][0]["why"].endswith(r"has C:\two")
-    windows.run("apply", fewer, "--prune")
+    assert windows.json("check", fewer, exit=2)["steps"][-1]["why"].endswith(r"has C:\two")
+    windows.run("apply", fewer)
     assert stored(windows, USER_VARIABLES)["PATH"] == (EXPANDS, r"%A%\old;C:\one;C:\their")
     windows.run("undo", 1)
     assert stored(windows, USER_VARIABLES) == before | {"PATH": (EXPANDS, r"%A%\old;C:\their")}
