@@ -127,9 +127,10 @@ class Capturer {
     std::set<std::string> seen;
     for (const auto& [name, record] : m_records) {
       m_environment.conda.push_back({fmt::format("{}={}={}", name, record.version, record.build)});
-      // The tools write a token as it is, as stars, or not at all.
-      const std::string url =
-          m_network.unmirrored(hide_credentials(url_in(m_files.read(record.file).value_or(""))));
+      // The tools write a token as it is, as stars, as <TOKEN>, or not at all.
+      const std::string recorded =
+          replace_all(url_in(m_files.read(record.file).value_or("")), "/t/<TOKEN>/", "/t/***/");
+      const std::string url = m_network.unmirrored(hide_credentials(recorded));
       const std::string channel = channel_of(without_credentials(url)).first;
       if (!channel.empty() && seen.insert(channel).second) {
         m_environment.channels.push_back(channel);

@@ -92,24 +92,21 @@ class CommandGoal final : public Goal {
     const bool is_there = guard.creates && files.inspect(*guard.creates).exists();
     const auto filler =
         is_there ? context.projection.unknown_at(files.locate(*guard.creates)) : std::nullopt;
-    // A mere doubt is no reason to refuse a user's whole run for want of root.
-    const bool is_out_of_reach = step.needs_root && !context.machine.self.is_root();
+    if (is_there && !filler) {
+      return nullptr;
+    }
     const Step* cause = nullptr;
     for (const Step& earlier : context.earlier) {
-      if (!earlier.changes()) {
-        continue;
-      }
-      const bool is_awaited = includes(step.waits_for, earlier.id);
-      // Only a step that replaces or removes packages takes files away unseen.
+      // A file that is there goes unseen only with a package that is replaced or removed.
       const bool may_break =
-          !is_there || (filler == cause_of(earlier) &&
-                        std::ranges::any_of(earlier.packages(), [](const PackageChange& change) {
-                          return !change.from.empty();
-                        }));
-      if (may_break && is_awaited) {
-        return &earlier;
+          earlier.changes() &&
+          (!is_there || (filler == cause_of(earlier) &&
+                         std::ranges::any_of(earlier.packages(), [](const PackageChange& change) {
+                           return !change.from.empty();
+                         })));
+      if (may_break && (cause == nullptr || includes(step.waits_for, earlier.id))) {
+        cause = &earlier;
       }
-      cause = cause == nullptr && may_break && !is_out_of_reach ? &earlier : cause;
     }
     return cause;
   }

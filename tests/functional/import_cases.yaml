@@ -233,7 +233,7 @@ a package that both are asked for:
       channels: [conda-forge]
       dependencies: [python=3.10, numpy=1.23, tqdm, pip=23.1, {pip: [numpy==1.24.4, tqdm, setuptools<66]}]
   sees: {}
-  notes: [conda's numpy=1.23 is left out, conda's serves, asked of conda]
+  notes: [conda's numpy=1.23 is left out, conda's serves]
 an explicit list:
   files:
     spec-file.txt: |
@@ -322,7 +322,7 @@ pip freeze, with wheels that an earlier torch left:
       packaging==24.1
       torch==2.4.1
   sees: {pytorch: 2.4.1, cuda: "12.1", cudnn: 9.1.0.70}
-  notes: [certifi names a folder, asked of conda]
+  notes: [certifi names a folder]
   gpu: true
 pip freeze of tensorflow with its wheels:
   files:

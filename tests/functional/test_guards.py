@@ -43,11 +43,6 @@ def test_a_command_whose_file_is_there_stays_out_of_the_plan(machine):
     assert len(changes(machine.json("plan", machine.recipe(file("conf", "two"), command)))) == 1
 
 
-def test_a_doubt_about_roots_command_does_not_stop_a_user(ordinary):
-    command = {"command": {"run": ["false"], "unless": ["true"], "as": "root"}}
-    ordinary.converge(ordinary.recipe(file("conf"), command))
-
-
 def test_what_python_prints_is_shown_at_once(machine):
     program = "import os, sys, time\nprint('wait' + 'ing')\n"
     program += "while not os.path.exists(sys.argv[1]): time.sleep(0.02)"

@@ -1,10 +1,11 @@
 """No credential reaches another user's process, a diff, or a file that is handed on."""
 
 import tarfile
+from pathlib import Path
 
 import pytest
 
-from rigs import conda
+from rigs import conda, rpm
 from rigs.debian import USER, USER_IDS
 from rigs.machine import file
 from rigs.tree import mode_of, sha256
@@ -143,7 +144,8 @@ def test_the_import_of_a_private_file_is_private(machine):
 def by_hand(machine, micromamba, conda_site):
     """An environment that micromamba made from a mirror with a token in its path."""
     (machine.folder / "site/t").mkdir(parents=True)
-    (machine.folder / "site/t/zq7token").symlink_to(conda_site)
+    for token in ("zq7token", "*****"):  # micromamba asks for packages with its stars.
+        (machine.folder / "site/t" / token).symlink_to(conda_site)
     machine.env |= {"MAMBA_EXE": micromamba, "MAMBA_ROOT_PREFIX": machine.home / "micromamba"}
     with WebServer(machine.folder / "site") as server:
         mirror = f"{server.url}/t/zq7token"
@@ -171,3 +173,30 @@ def test_a_capture_leaves_out_scripts_that_may_hold_secrets(machine, by_hand):
     assert MARK not in document["text"] and "$(cat ~/.token)" in document["text"]
     for name in ("private.sh", "token.sh", "index.sh"):
         assert any(f"{name} is left out" in each for each in document["warnings"])
+
+
+@pytest.mark.parametrize("manager", ["apt", "dnf"])
+def test_a_mirrors_credentials_stay_with_the_package_manager(request, scratch, keyring, manager):
+    """They are on no command line, and in no file or file's name that outlasts the run."""
+    image = request.getfixturevalue("image" if manager == "apt" else "rocky")
+    if manager == "apt":
+        repository = request.getfixturevalue("apt_repository")
+    else:
+        repository = rpm.Repository(scratch / "rpm", keyring, "rpm-stand-ins")
+        repository.publish([rpm.Rpm("tool")])
+    (scratch / "site/t").mkdir(parents=True)
+    (scratch / "site/t/zq7token").symlink_to(repository.folder)
+    login, vendor = ("me", "zq7-pass"), "https://vendor.invalid/packages"
+    recipe = image.recipe(repository.resource(vendor), {"package": {"name": "tool"}})
+    stamp, log = image.write("stamp", ""), scratch / "commands"
+    image.wrapper = ["strace", "-f", "--seccomp-bpf", "-s9999", "-o", log, "-e", "trace=execve"]
+    with WebServer(scratch / "site", login=login) as server:
+        mirror = f"{vendor}={with_login(server.url, login)}/t/zq7token"
+        said = image.run("apply", recipe, env={"PROVISION_MIRROR": mirror}).output
+    assert image.version("tool")
+    assert MARK not in said
+    assert [line for line in log.read_text().splitlines() if MARK in line] == []
+    tops = (image.root, image.state, image.cache, image.tmp)
+    written = image.execute("find", *tops, "-xdev", "-type", "f", "-cnewer", stamp).stdout
+    for path in map(Path, written.splitlines()):
+        assert MARK not in path.name and MARK.encode() not in path.read_bytes(), path
