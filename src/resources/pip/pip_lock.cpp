@@ -77,7 +77,7 @@ class Locker {
   [[nodiscard]] LockedPackage package(const std::string& project, const std::string& version,
                                       Download file) const {
     const std::string name = normalize_python_name(project);
-    file.url = redact(page_for(name, file.link));
+    file.url = hide_credentials(page_for(name, file.link));
     return {name, version, "", std::move(file)};
   }
 
