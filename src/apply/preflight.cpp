@@ -192,6 +192,14 @@ void require_permission(const plan::Plan& plan, const resources::Machine& machin
   problems.throw_if_any();
 }
 
+void require_unchanged(const plan::Plan& plan, const resources::Services& services) {
+  Freshness freshness(services);
+  for (const auto& step : plan.steps) {
+    freshness.require(step);
+  }
+  require_variables_as_planned(plan, services.machine);
+}
+
 Spools prepare(const plan::Plan& plan, const resources::Services& services,
                std::chrono::seconds lock_timeout) {
   fetch_all(plan, services.downloader);
@@ -232,11 +240,7 @@ Spools prepare(const plan::Plan& plan, const resources::Services& services,
   if (changes_packages) {
     wait_for_package_manager(services, lock_timeout);
   }
-  Freshness freshness(services);
-  for (const auto& step : plan.steps) {
-    freshness.require(step);
-  }
-  require_variables_as_planned(plan, services.machine);
+  require_unchanged(plan, services);
   record_tree(services);
   return spools;
 }

@@ -12,6 +12,10 @@ Error changed_since_plan(const Path& path, const Step& step);
 void require_permission(const plan::Plan& plan, const resources::Machine& machine,
                         bool allow_destructive);
 
+// Throws an Error if what a step relies on has changed since the plan was made. prepare() ends with
+// this, so it is needed again only after a long wait.
+void require_unchanged(const plan::Plan& plan, const resources::Services& services);
+
 // All that can fail without changing anything: downloads and their hashes, archives' entries,
 // dpkg's lock, and files that have changed since the plan was made.
 Spools prepare(const plan::Plan& plan, const resources::Services& services,
