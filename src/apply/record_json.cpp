@@ -112,7 +112,7 @@ Json json_of(const Origin& origin) {
   for (const auto& [name, words] : origin.means) {
     for (const auto& word : words) {
       // Undo needs paths and names exactly, even if a secret happens to be one of their words.
-      means[name].push_back(escaped(contains(word, "://") ? redact(word) : word));
+      means[name].push_back(escaped(hide_credentials(word)));
     }
   }
   Json json{{"step", redact(origin.id)},

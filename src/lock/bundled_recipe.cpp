@@ -83,8 +83,12 @@ void add_recipe(BundleWriter& bundle, const recipe::Recipe& recipe, const Path& 
     return k_bundled_recipes +
            join({parts.begin() + static_cast<ptrdiff_t>(depth), parts.end()}, "/");
   };
+  recipe::SecretReferences references(recipe.secret_variables);
+  Strings needed;  // The command names these.
   for (const auto& [place, text] : texts) {
-    bundle.add_text(member_of(place), text);
+    bundle.add_text(
+        member_of(place),
+        recipe::offline_copy(place.str(), text, recipe.secret_variables, references, needed));
   }
   for (const auto& file : files) {
     bundle.add_source(member_of(file), file);

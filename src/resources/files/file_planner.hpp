@@ -44,7 +44,8 @@ class FilePlanner {
   Attributes attributes_for(const WriteFile& wish, const FileState& state, bool is_written);
   void find_difference(const WriteFile& wish, const Path& path, const FileState& state);
   void note_hard_links(const WriteFile& write, const FileState& state);
-  void show_change(const Path& path, const FileState& state, const ProjectedFile& wanted);
+  void show_change(const Path& path, const FileState& state, const ProjectedFile& wanted,
+                   const WriteFile* write = nullptr);
   void want_attributes(const Path& path, const FileState& state, const Attributes& attributes);
   void require_right_to_give(const Permissions& owner);
   FileState new_state(FileType type, Mode mode, const Permissions& permissions) const;

@@ -12,6 +12,22 @@ namespace {
 
 constexpr uint64_t k_largest_diff = uint64_t{1} << 20U;
 
+// `write` is null for a removal.
+DiffStyle diff_style_for(const WriteFile* write, const FileState& state) {
+  // The lines around a block are the user's, and people keep their tokens there.
+  if (write != nullptr && std::holds_alternative<BlockEdits>(write->content)) {
+    return {.has_context = false};
+  }
+  const auto quoting_of = [](Mode mode) {
+    return mode.is_public() ? Quoting::cautious : Quoting::none;
+  };
+  const Quoting old_lines = state.exists() ? quoting_of(state.mode) : Quoting::cautious;
+  if (write != nullptr && std::holds_alternative<Backup>(write->content)) {
+    return {false, old_lines, quoting_of(write->attributes.mode.value_or(state.mode))};
+  }
+  return {.old_lines = old_lines};
+}
+
 }  // namespace
 
 void FilePlanner::want(const WriteFile& wish) {
@@ -53,7 +69,7 @@ void FilePlanner::want(const WriteFile& wish) {
   if (wish.is_private) {
     m_step.notes.emplace_back("no diff is shown, since its source is private");
   } else {
-    show_change(path, state, *wanted);
+    show_change(path, state, *wanted, &wish);
   }
   const uint64_t size = wanted->state.size;
   m_step.disk_bytes += size - std::min(state.size, size);
@@ -177,14 +193,15 @@ std::optional<ProjectedFile> FilePlanner::content_of(const WriteFile& wish, cons
   return ProjectedFile{{.size = text->size()}, text, Sha256::of(*text)};
 }
 
-void FilePlanner::show_change(const Path& path, const FileState& state,
-                              const ProjectedFile& wanted) {
+void FilePlanner::show_change(const Path& path, const FileState& state, const ProjectedFile& wanted,
+                              const WriteFile* write) {
   const bool removal = !wanted.hash;
   if (!m_shows_diffs) {
     return;
   }
   if ((wanted.content || removal) && std::max(state.size, wanted.state.size) <= k_largest_diff) {
-    m_step.diffs.push_back({path, unified_diff(path, m_files.read(path), wanted.content)});
+    m_step.diffs.push_back({path, unified_diff(path, m_files.read(path), wanted.content,
+                                               diff_style_for(write, state))});
   } else if (state.exists()) {
     m_step.notes.push_back(fmt::format("{} {} ({}, {})", removal ? "deletes" : "replaces",
                                        shown(path), format_size(state.size),
