@@ -163,20 +163,29 @@ lock::BundleWriter gather(const Workspace& workspace, const Lock& lock) {
   return bundle;
 }
 
-// Of a recipe that holds credentials itself, a bundle is private.
+// A bundle of a recipe with credentials is private, since that may hold others of no known form.
 Mode warn_of_secrets(const recipe::Recipe& recipe, const lock::Manifest& manifest,
                      Strings& warnings) {
+  Strings left_out;
+  recipe::SecretReferences references(recipe.secret_variables);
+  for (const auto& [path, text] : recipe.texts) {
+    recipe::offline_copy(path, text.text, recipe.secret_variables, references, left_out);
+  }
   for (const auto& variable : recipe.given) {
     if (!manifest.variables.contains(variable.first)) {
-      warnings.push_back(fmt::format("{0} is secret and left out; give `apply` --set-file {0}=FILE",
-                                     variable.first));
+      add_once(left_out, variable.first);
     }
+  }
+  for (const auto& name : left_out) {
+    warnings.push_back(
+        fmt::format("{0} is secret and left out; give `apply` --set-file {0}=FILE", name));
   }
   if (std::ranges::all_of(recipe.texts,
                           [](const auto& each) { return !holds_secret(each.second.text); })) {
     return k_file_mode;
   }
-  warnings.emplace_back("the recipe holds credentials, and so does the bundle");
+  warnings.emplace_back(
+      "the recipe holds credentials; the bundle's copy has variables in their place");
   return k_private_file_mode;
 }
 

@@ -70,6 +70,7 @@ class Workspace {
 
  private:
   resources::ReversalGoals reversal_for(const Named& named, resources::Depth depth);
+  void annotate(plan::Plan& plan);  // With what only the records can tell.
   Effects dropped(const Named& named);
   std::vector<Step> leftovers(const Named& named);
 

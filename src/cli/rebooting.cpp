@@ -109,7 +109,7 @@ Sha256 identity_of(const Workspace& workspace, const Options& options) {
   for (const auto& entry : workspace.project().texts) {
     parts.push_back(entry.second.text);
   }
-  return Sha256::of(redact(join(parts, "\n")));
+  return Sha256::of(hide_secrets(join(parts, "\n")));
 }
 
 // Work may have started on the GPUs since the run began.

@@ -165,7 +165,8 @@ class Taker {
            fetch::display_name(file.url),
            "",
            {{"checksum", "sha256:" + file.sha256.hex()},
-            {"download_url", file.url.starts_with("file:") ? "" : without_login(redact(file.url))}},
+            {"download_url",
+             file.url.starts_with("file:") ? "" : without_login(hide_credentials(file.url))}},
            file.sha256.hex(),
            "recipe",
            goal.places.empty() ? "" : goal.places.front().str()});
