@@ -1,6 +1,6 @@
 #include "base/secrets.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <array>

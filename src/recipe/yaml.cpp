@@ -250,6 +250,11 @@ std::string syntax_hint(const std::string& message, const Position& position) {
 YAML::Emitter& emit_text(YAML::Emitter& out, const std::string& text) {
   const bool is_safe =
       printable(text) == text && !text.starts_with("---") && !text.starts_with("...");
+  // It also leaves characters that drive a terminal as they are, even between quotes.
+  const std::string line = is_safe ? "" : replace_all(text, "\n", "");
+  if (printable(line) != line) {
+    out << YAML::EscapeNonAscii;
+  }
   return (is_safe ? out : out << YAML::DoubleQuoted) << text;
 }
 

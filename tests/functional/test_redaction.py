@@ -83,6 +83,13 @@ def test_what_show_prints_gives_the_same_files_and_holds_no_secret(machine, form
     )
 
 
+def test_show_escapes_control_characters_so_that_they_read_back(machine):
+    content = "é \u202e \x7f \x9b \U000e0041\n"
+    shown = machine.run("show", machine.recipe(file("a", content))).stdout
+    machine.run("apply", "-", input=shown)
+    assert (machine.home / "a").read_text() == content
+
+
 def test_show_keeps_a_path_that_holds_the_secrets_word(machine):
     recipe = machine.recipe(file("ubuntu/a", "${{ token }}"), vars=TOKEN)
     shown = yaml.safe_load(machine.run("show", recipe, env={"SITE_TOKEN": "ubuntu"}).stdout)

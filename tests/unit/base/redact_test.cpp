@@ -41,7 +41,8 @@ TEST_F(Redaction, HidesCredentialsInEachForm) {
            {"http://ada.l:1#x@127.0.0.1:80/a", "http://***@127.0.0.1:80/a"},
            {"postgres://me:pw@db/a", "postgres://***@db/a"},
            {"git+https://token@h/a", "git+https://***@h/a"},
-           {"https://h/a?code=Ab3dEf&apiKey=x&accesstoken=y", "https://h/a?code=***&apiKey=***&accesstoken=***"},
+           {"https://h/a?code=Ab3dEf&apiKey=x&accesstoken=y",
+            "https://h/a?code=***&apiKey=***&accesstoken=***"},
            {"https://conda.h/t/letters/mine", "https://conda.h/t/***/mine"},
            {"https://h/t/**********/c", "https://h/t/***/c"},
            {"https://h/${{ a }}/b?token=x", "https://h/${{ a }}/b?token=***"},
@@ -62,7 +63,8 @@ TEST_F(Redaction, AChannelsTokenIsOneHoweverItIsSpelled) {
 TEST_F(Redaction, StoredAddressesKeepAWordThatIsASecretByChance) {
   keep_secret("ubuntu");
   keep_address_secret("Zq7path");
-  EXPECT_EQ(hide_credentials("https://a:ubuntu@h/Zq7path/ubuntu2404"), "https://***@h/***/ubuntu2404");
+  EXPECT_EQ(hide_credentials("https://a:ubuntu@h/Zq7path/ubuntu2404"),
+            "https://***@h/***/ubuntu2404");
 }
 
 // The encodings are those that coreutils' base64 and xxd print.
