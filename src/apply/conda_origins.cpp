@@ -2,25 +2,36 @@
 
 #include <nlohmann/json.hpp>
 
+#include "apply/announce.hpp"
 #include "base/json_depth.hpp"
 #include "base/redact.hpp"
-#include "resources/conda/conda_records.hpp"
+#include "resources/conda/conda_channels.hpp"
+#include "resources/conda/conda_history.hpp"
 
 namespace provision::apply {
 namespace {
 
 using SortedJson = nlohmann::json;
 
-// Of "CHANNEL/PLATFORM/FILE".
-std::string channel_of(const std::string& url) {
-  const std::string folder = url.substr(0, url.rfind('/'));
-  return folder.substr(0, folder.rfind('/'));
+using resources::channel_in_address;
+
+void rewrite_history(const Path& prefix, const Strings& specs,
+                     const resources::CondaRecords& records, const Job& job) {
+  const Path file = prefix / "conda-meta/history";
+  const std::string history = job.files.read(file).value_or("");
+  if (const std::string settled = resources::settled_history(history, specs, records, job.files);
+      settled != history) {
+    announce_workplace(file.parent(), job);
+    job.files.write(file, settled);
+  }
 }
 
 }  // namespace
 
-void restore_conda_origins(const Path& prefix, const Solution& solution,
+void restore_conda_origins(const CondaTransaction& transaction, const Solution& solution,
                            const std::vector<LockedPackage>& locked, const Job& job) {
+  const Path& prefix = transaction.prefix;
+  announce_workplace(prefix / "conda-meta", job);
   const resources::CondaRecords records = resources::read_conda_records(job.files, prefix);
   const Path history_file = prefix / "conda-meta/history";
   std::string history = job.files.read(history_file).value_or("");
@@ -37,7 +48,7 @@ void restore_conda_origins(const Path& prefix, const Solution& solution,
     const std::string url =
         without_login(job.bench.unreach(package == locked.end() ? used : package->file.url));
     record["url"] = url;
-    record["channel"] = channel_of(url);
+    record["channel"] = channel_in_address(url);
     if (package != locked.end()) {
       record["sha256"] = package->file.sha256.hex();
     }
@@ -47,11 +58,31 @@ void restore_conda_origins(const Path& prefix, const Solution& solution,
     job.files.write(found->second.file, record.dump(2) + "\n");
     const std::string rest = "::" + change.name + "-" + change.to + "-";
     for (const auto& platform : {std::string(), "/" + record.value("subdir", "")}) {
-      history = replace_all(history, channel_of(used).append(platform).append(rest),
-                            channel_of(url).append(platform).append(rest));
+      history = replace_all(history, channel_in_address(used).append(platform).append(rest),
+                            channel_in_address(url).append(platform).append(rest));
     }
   }
-  job.files.write(history_file, job.bench.unreach(history));
+  job.files.write(history_file,
+                  resources::without_made_up_channels(job.bench.unreach(history), transaction));
+}
+
+void settle_history(const Path& prefix, const Strings& specs, const Job& job) {
+  Strings plain;
+  for (const auto& spec : specs) {
+    plain.push_back(resources::has_credentials(spec) ? spec.substr(spec.rfind("::") + 2) : spec);
+  }
+  rewrite_history(prefix, plain, resources::read_conda_records(job.files, prefix), job);
+}
+
+void forget_requests(const Path& prefix, const Solution& solution, const Job& job) {
+  resources::CondaRecords records = resources::read_conda_records(job.files, prefix);
+  const auto is_removed = [&](const auto& entry) {
+    return std::ranges::any_of(solution.changes, [&](const PackageChange& change) {
+      return change.removes() && change.name == entry.first;
+    });
+  };
+  std::erase_if(records, is_removed);
+  rewrite_history(prefix, {}, records, job);
 }
 
 }  // namespace provision::apply

@@ -14,13 +14,21 @@ bool repeats_the_plan(std::string_view line) {
          contains(line, "────") || (line.starts_with("  ") && contains(line, "::"));
 }
 
+host::Files download_folder(const CondaTransaction& transaction, const Job& job) {
+  const User& user = job.step.user;
+  const Path folder =
+      job.bench.on_this_machine(resources::conda_package_cache(transaction, user, job.bench));
+  if (folder.is_windows()) {  // There it may be the tool's own, which is made on first use.
+    host::Files().make_folders(folder);
+  }
+  return host::Files(folder).as(user);
+}
+
 }  // namespace
 
-CondaWatch::CondaWatch(const Job& job, uint64_t download_bytes)
+CondaWatch::CondaWatch(const Job& job, const CondaTransaction& transaction, uint64_t download_bytes)
     : m_job(job),
-      m_cache(host::Files(job.bench.on_this_machine(
-                              resources::conda_package_cache(job.step.user, job.bench)))
-                  .as(job.step.user)),
+      m_cache(download_folder(transaction, job)),
       m_total(download_bytes),
       m_before(archive_bytes(Path())) {}
 

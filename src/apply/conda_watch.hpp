@@ -8,7 +8,7 @@ namespace provision::apply {
 // read from its package cache; and it repeats the plan's list, which goes to the log alone.
 class CondaWatch {
  public:
-  CondaWatch(const Job& job, uint64_t download_bytes);
+  CondaWatch(const Job& job, const CondaTransaction& transaction, uint64_t download_bytes);
 
   void hear(std::string_view line);
   void look();

@@ -50,6 +50,21 @@ std::string meaning_of(const CommandResult& result, const Installer& installer,
   return facts.is_windows() ? windows_meaning_of(result.exit_code) : "";
 }
 
+CommandResult start_installer(const Command& command, const Job& job) {
+  try {
+    return job.run(command);
+  } catch (const Error& error) {
+    Problem problem = error.problems().front();
+    if (!job.machine.facts.is_windows()) {
+      problem.hint = fmt::format(
+          "if {} is mounted noexec, set TMPDIR to another folder; root's must be its own, and open "
+          "for others to enter",
+          resources::scratch_parent(job.machine).str());
+    }
+    throw Error(problem);
+  }
+}
+
 }  // namespace
 
 void require_signer(const Installer& installer, const User& user,
@@ -73,7 +88,7 @@ void run_installer(const Installer& installer, const Command& command, const Job
   checked_copy(installer, user, job);
   const auto scratch = host::Files(job.bench.on_this_machine(job.bench.scratch(user))).as(user);
   scratch.set_permissions(Path() / installer.name, {k_runnable});
-  const CommandResult result = job.run(job.bench.as_tool(command, user));
+  const CommandResult result = start_installer(job.bench.as_tool(command, user), job);
   Problems still_in_use;  // By something that it left running. The scratch folder goes later.
   still_in_use.attempt({},
                        [&] { scratch.remove(Path() / installer.name); });  // It may be gigabytes.

@@ -1,16 +1,16 @@
 #include "apply/python.hpp"
 
 #include "apply/announce.hpp"
+#include "apply/conda_carry.hpp"
 #include "apply/conda_origins.hpp"
 #include "apply/conda_watch.hpp"
 #include "base/conda_spec.hpp"
-#include "base/pip_requirement.hpp"
+#include "resources/conda/conda_channels.hpp"
 #include "resources/conda/conda_locked.hpp"
+#include "resources/conda/conda_python.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/locked.hpp"
-#include "resources/pip/pip_lock.hpp"
-#include "resources/pip/pip_solver.hpp"
 
 namespace provision::apply {
 namespace {
@@ -18,39 +18,10 @@ namespace {
 using namespace resources;
 using Subject = Effect::Subject;
 
-// They end as they began, but a kill between must be repaired like any other.
-Effects reinstalls_of(const Effect& sample, const Solution& solution, const Inventory& before,
-                      const Inventory& expected) {
-  Effects effects;
-  for (const auto& change : solution.changes) {
-    if (!change.removes() && state_in(before, change.name) == expected.at(change.name)) {
-      Effect& effect = effects.emplace_back(sample);
-      effect.name = change.name;
-      effect.before = effect.after = expected.at(change.name);
-    }
-  }
-  return effects;
-}
-
-// Announces what a solution will change, and afterwards what else did change.
-void change_packages(const Effect& sample, const std::function<Inventory()>& inventory,
-                     const Solution& solution, const Strings& asked_for, const Job& job,
-                     const std::function<void()>& work) {
-  const Inventory before = inventory();
-  Inventory expected = before;
-  for (const auto& change : solution.changes) {
-    expected[change.name] = trim(change.to + " " + change.build);
-  }
-  announce_packages(sample, before, expected, asked_for, job);
-  announce(reinstalls_of(sample, solution, before, expected), job);
-  work();
-  announce_packages(sample, expected, inventory(), asked_for, job);
-}
-
 void run_conda(const Command& command, const CondaTransaction& transaction, uint64_t download_bytes,
                const Job& job) {
   host::Launch launch = job.bench.launch(command, job.step.user);
-  CondaWatch watch(job, download_bytes);
+  CondaWatch watch(job, transaction, download_bytes);
   launch.on_line = [&](std::string_view line) { watch.hear(line); };
   launch.on_wait = [&] { watch.look(); };
   const CommandResult result = job.run(launch);
@@ -60,21 +31,11 @@ void run_conda(const Command& command, const CondaTransaction& transaction, uint
   }
 }
 
-void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job) {
-  const User& user = job.step.user;
-  const SitePackages site(job.files, transaction, user);
-  const CommandResult result = job.run(pip_command(arguments, transaction, site, user, job.bench));
-  if (!result.ok()) {
-    throw failure_of("pip", result);
-  }
-}
-
 // Empty unless a lock has all that `solution` installs. A repair needs no network then either.
-std::vector<LockedPackage> fetch_locked(std::string_view manager, const Solution& solution,
-                                        const Job& job) {
+std::vector<LockedPackage> fetch_locked(const Solution& solution, const Job& job) {
   const bool removes = std::ranges::any_of(solution.changes, &PackageChange::removes);
   auto packages = job.lock != nullptr && !removes
-                      ? job.lock->packages_for(job.step.id, manager, solution.changes)
+                      ? job.lock->packages_for(job.step.id, "conda", solution.changes)
                             .value_or(std::vector<LockedPackage>{})
                       : std::vector<LockedPackage>{};
   job.fetch(packages);
@@ -84,13 +45,14 @@ std::vector<LockedPackage> fetch_locked(std::string_view manager, const Solution
 void install(const CondaTransaction& transaction, const Solution& solution, bool exists,
              bool forced, const Job& job) {
   const User& user = job.step.user;
-  const auto locked = fetch_locked("conda", solution, job);
+  const auto locked = fetch_locked(solution, job);
   if (!locked.empty()) {
     for (const auto& command :
          locked_conda_commands(transaction, solution, exists, locked, user, job)) {
       run_conda(command, transaction, 0, job);
     }
   } else if (forced) {
+    forget_requests(transaction.prefix, solution, job);
     for (const auto& arguments : forcing_conda_arguments(transaction, solution, job.bench)) {
       run_conda(forcing_conda_command(arguments, transaction, solution, user, job.bench),
                 transaction, 0, job);
@@ -99,36 +61,27 @@ void install(const CondaTransaction& transaction, const Solution& solution, bool
     run_conda(conda_command(transaction, solution, exists, user, job.bench), transaction,
               solution.download_bytes, job);
   }
-  if (!locked.empty() || job.machine.facts.image) {
-    restore_conda_origins(transaction.prefix, solution, locked, job);
+  if (!locked.empty() || job.machine.facts.image || has_private_channel(transaction, job.bench)) {
+    restore_conda_origins(transaction, solution, locked, job);
   }
+  settle_history(transaction.prefix, forced ? Strings{} : transaction.specs, job);
 }
 
-// What fails ahead of the plan's order may lack something that an earlier step brings.
-template <typename Solve>
-auto solve_in_time(const Job& job, const Solve& solve) {
-  try {
-    return solve();
-  } catch (const Error&) {
-    if (host::interrupted() || !job.fall_in_line()) {
-      throw;
-    }
+// An open step may come to change Python where the plan did not, or the other way round.
+bool carries_over(const CondaTransaction& transaction, const Solution& solution, const Job& job) {
+  if (job.step.kind == k_repair) {
+    return transaction.carry_over.has_value();
   }
-  return solve();
-}
-
-std::vector<Strings> pip_commands(const PipTransaction& transaction,
-                                  const std::optional<Solution>& solution, bool forced,
-                                  const Job& job) {
-  const auto locked = fetch_locked("pip", solution.value_or(Solution{}), job);
-  if (!locked.empty()) {
-    const Path folder = stage(locked, file_name_of, job.step.user, job).front().parent();
-    return locked_pip_arguments(transaction, locked, folder.str());
+  const auto next = next_python(read_conda_records(job.files, transaction.prefix), solution);
+  if (next && transaction.carry_over && series_of(transaction.carry_over->to) == series_of(*next)) {
+    return true;
   }
-  if (forced && solution) {
-    return forcing_pip_arguments(transaction, *solution, job.bench);
+  const SitePackages site(job.files, {python_of(transaction.prefix)}, job.step.user);
+  if (next && site.versions() != site.installed_by_conda()) {
+    throw Error("the step would change Python, which the plan did not show",
+                "run this again, and read the new plan");
   }
-  return {pip_arguments(transaction, solution ? &*solution : nullptr, job.bench)};
+  return false;
 }
 
 }  // namespace
@@ -143,15 +96,18 @@ void perform(const CondaTransaction& transaction, const ChangePackages& change, 
   if (!change.forced && (exists || !job.step.is_exact())) {
     const LockedSet* set = locked_set(job.step, job);
     solution = solve_in_time(job, [&] {
-      return set != nullptr
-                 ? locked_conda_changes(*set, read_conda_records(job.files, transaction.prefix))
-                 : solve_conda(transaction, exists, user, job,
-                               job.step.is_exact() ? &shown : nullptr);
+      return set != nullptr ? locked_conda_changes(*set, job.files, transaction.prefix)
+                            : solve_conda(transaction, exists, user, job,
+                                          job.step.is_exact() ? &shown : nullptr);
     });
     job.require_shown(solution.changes, shown, never);
     if (exists && solution.changes.empty()) {
       return;
     }
+  }
+  std::optional<Carrier> carrier;
+  if (carries_over(transaction, solution, job) && transaction.carry_over) {
+    carrier.emplace(*transaction.carry_over, transaction.prefix, job);
   }
   const Path prefix = job.files.resolve(transaction.prefix);
   if (!exists) {
@@ -165,44 +121,28 @@ void perform(const CondaTransaction& transaction, const ChangePackages& change, 
   for (const auto& spec : transaction.specs) {
     names.push_back(CondaSpec::parse(spec).name());
   }
-  const auto inventory = [&] { return inventory_of(transaction, job.files); };
-  change_packages({Subject::conda_package, prefix}, inventory, solution, names, job,
-                  [&] { install(transaction, solution, exists, change.forced, job); });
-}
-
-void perform(const PipTransaction& transaction, const ChangePackages& change, const Job& job) {
-  const User& user = job.step.user;
-  Strings names;
-  for (const auto& text : transaction.requirements) {
-    names.push_back(PipRequirement::parse(text).name());
+  PackageEffects effects(
+      {Subject::conda_package, prefix}, [&] { return inventory_of(transaction, job.files); }, names,
+      job);
+  const CondaRecords records = read_conda_records(job.files, transaction.prefix);
+  effects.expect(solution, [&](const std::string& name) {
+    return former_channel(job.files, records.at(name), job.bench);
+  });
+  if (carrier) {
+    carrier->announce();
   }
-  std::optional<Solution> solution = change.shown;
-  if (!change.forced && !job.step.is_exact()) {
-    const SitePackages site(job.files, transaction, user);
-    const LockedSet* set = locked_set(job.step, job);
-    solution = solve_in_time(job, [&]() -> std::optional<Solution> {
-      return set != nullptr ? locked_pip_changes(*set, site)
-                            : solve_pip(transaction, site, user, job, Sizes::left_out);
-    });
-    job.require_shown(solution.value_or(Solution{}).changes, change.shown,
-                      [&](const PackageChange& each) { return includes(names, each.name); });
-  }
-  if (solution && solution->changes.empty()) {
+  back_up_files(transaction.backed_up, job);
+  install(transaction, solution, exists, change.forced, job);
+  effects.settle();
+  if (!carrier) {
     return;
   }
-  // A source archive may be built with what earlier steps install.
-  if (!solution || !solution->is_prebuilt) {
-    job.fall_in_line();
+  try {
+    carrier->finish();
+  } catch (const Error&) {
+    job.journal.note_cut_short();  // So that the next run goes on from here.
+    throw;
   }
-  const std::vector<Strings> commands = pip_commands(transaction, solution, change.forced, job);
-  const Path python = job.files.resolve(transaction.python.parent()) / transaction.python.name();
-  const auto inventory = [&] { return inventory_of(transaction, job.files, user); };
-  change_packages({Subject::pip_package, python}, inventory, solution.value_or(Solution{}), names,
-                  job, [&] {
-                    for (const auto& arguments : commands) {
-                      run_pip(arguments, transaction, job);
-                    }
-                  });
 }
 
 }  // namespace provision::apply

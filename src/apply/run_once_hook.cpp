@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "apply/boot_hook.hpp"
 #include "apply/resume.hpp"
 #include "base/windows_quote.hpp"
@@ -23,6 +25,12 @@ Path machine_folder(const std::string& key, const std::string& name) {
   return Path(value->text);
 }
 
+std::string system_program(const std::string& name) {
+  const Path windows =
+      machine_folder(R"(Software\Microsoft\Windows NT\CurrentVersion)", "SystemRoot");
+  return (windows / "System32" / name).str();
+}
+
 class RunOnceHook final : public BootHook {
  public:
   // Unlike in ProgramData, no ordinary user can have made a folder there first.
@@ -40,16 +48,19 @@ class RunOnceHook final : public BootHook {
     }
   }
 
+  // Explorer shows no desktop until the entry's program has ended, so that only starts another. Its
+  // console then waits for a key, or nobody could read the outcome.
   void arm() const override {
-    const std::string line = windows_command_line({program().str(), std::string(k_resume_command)});
+    const std::string cmd = windows_command_line({system_program("cmd.exe")});
+    const std::string line =
+        fmt::format(R"({0} /d /c start "provision" {0} /d /s /c ""{1}" {2} & pause")", cmd,
+                    program().str(), k_resume_command);
     host::write_registry(run_once_key(), k_value_name, RegistryValue{line});
   }
 
   // Any delay would imply /f, which closes programs that have unsaved work.
   [[nodiscard]] Strings reboot_command() const override {
-    const Path windows =
-        machine_folder(R"(Software\Microsoft\Windows NT\CurrentVersion)", "SystemRoot");
-    return {(windows / "System32/shutdown.exe").str(), "/r", "/t", "0"};
+    return {system_program("shutdown.exe"), "/r", "/t", "0"};
   }
 
   void disarm() const override { host::write_registry(run_once_key(), k_value_name, std::nullopt); }

@@ -29,7 +29,8 @@ struct Origin {
 struct Effect {
   // Each with what names the thing, and what its states are. An empty state is "not there".
   enum class Subject {
-    path,           // `place`; digest_of() it.
+    path,           // `place`; digest_of() it. `detail` is the permissions_text() that it was left
+                    // with.
     block,          // `place` and `name`; the hash of its content. `detail` is its comment sign.
     package,        // `name`; its version. `detail` is the hash of its file, if it came from one.
     hold,           // `name`; k_on.

@@ -73,6 +73,7 @@ class Demands {
       demand.parts.push_back(fmt::format("{}{} for {}", writes.is_estimate ? "about " : "",
                                          format_size(writes.bytes), step.title));
     }
+    add_copies(step);
     m_frees_some = m_frees_some || step.action == Action::remove;
   }
 
@@ -104,6 +105,22 @@ class Demands {
   }
 
  private:
+  // An installer, a .deb or an .rpm is used from a copy in the scratch folder.
+  void add_copies(const Step& step) {
+    const bool copies =
+        step.installer() != nullptr || (step.kind == "package" && m_services.lock == nullptr);
+    uint64_t bytes = 0;
+    for (const auto& download : copies ? step.downloads : Step{}.downloads) {
+      bytes += download.size.value_or(0);
+    }
+    if (bytes > 0) {
+      Demand& demand = at(resources::scratch_parent(m_services.machine));
+      demand.passing = std::max(demand.passing, bytes);
+      demand.parts.push_back(
+          fmt::format("{} in TMPDIR while {} runs", format_size(bytes), step.title));
+    }
+  }
+
   Demand& at(const Path& place) {
     return m_demands.try_emplace(host::file_system_of(place), Demand{place}).first->second;
   }

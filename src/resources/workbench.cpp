@@ -6,6 +6,7 @@
 #include "base/windows_names.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
+#include "host/windows_settings.hpp"
 #include "resources/windows/variables.hpp"
 
 namespace provision::resources {
@@ -31,7 +32,37 @@ std::string with_own_folders(const std::string& path,
   return path + (own.empty() || path.ends_with(';') ? "" : ";") + own;
 }
 
+// Other users must be able to pass through it, and unable to swap what root puts there.
+bool suits_root(const Path& folder, const host::Files& files) {
+  constexpr unsigned k_others_pass = 0001;
+  constexpr unsigned k_others_write = 0022;
+  constexpr unsigned k_sticky = 01000;
+  for (Path path = folder; !path.is_root(); path = path.parent()) {
+    const FileState state = files.inspect(path);
+    const unsigned bits = state.mode.bits;
+    if (state.type != FileType::directory || state.uid != 0 || (bits & k_others_pass) == 0 ||
+        ((bits & k_others_write) != 0 && (bits & k_sticky) == 0)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
+
+Path scratch_parent(const Machine& machine) {
+  Path folder = host::temporary_folder();
+  if (machine.is_tree() || host::is_windows() || !machine.self.is_root()) {
+    return folder;
+  }
+  Path suitable("/tmp");
+  const host::Files files;
+  Problems().attempt({}, [&] {
+    folder = files.resolve(folder);
+    suitable = suits_root(folder, files) ? folder : suitable;
+  });
+  return suitable;
+}
 
 Workbench::Workbench(const Machine& machine, Path cache_directory, Network network)
     : m_machine(machine),
@@ -68,10 +99,7 @@ Path Workbench::own_folder(const Path& parent, const User& user, std::string_vie
 
 Path Workbench::scratch(const User& user, std::string_view folder) {
   if (!m_scratch) {
-    // Another user may be unable to enter this one's own TMPDIR.
-    const bool alone = m_machine.is_tree() || host::is_windows() || !m_machine.self.is_root();
-    m_scratch =
-        m_files.make_unique_folder(alone ? host::temporary_folder() : Path("/tmp"), "provision-");
+    m_scratch = m_files.make_unique_folder(scratch_parent(m_machine), "provision-");
     m_files.set_permissions(*m_scratch, {k_passable});
   }
   return own_folder(*m_scratch, user, folder);
@@ -101,18 +129,38 @@ Path Workbench::put(const User& user, std::string_view name, std::string_view co
 Path Workbench::put_copy(const User& user, std::string_view name, const Path& source) {
   const Path top = scratch(user);
   const Mode mode = name.ends_with(".deb") ? k_file_mode : k_private_file_mode;  // For _apt.
-  const auto file = host::Files(on_this_machine(top)).as(user).begin_write(Path() / name, {mode});
-  m_files.stream(source, [&](std::string_view data) { file->write(data); });
-  file->commit(false, std::nullopt);
+  try {
+    const auto file = host::Files(on_this_machine(top)).as(user).begin_write(Path() / name, {mode});
+    m_files.stream(source, [&](std::string_view data) { file->write(data); });
+    file->commit(false, std::nullopt);
+  } catch (const Error& error) {
+    throw Error(Problem{fmt::format("cannot copy {} to {}", name, on_this_machine(top).str()),
+                        "set TMPDIR to a folder with more room",
+                        {},
+                        {error.what()}});
+  }
   return top / name;
 }
 
 Path Workbench::staging(const User& user) {
+  // mamba unpacks a locked package below one such folder and the whole path of another.
+  if (host::limits_path_length()) {
+    return m_stagings.emplace_back(m_files.make_unique_folder(user.home, "."));
+  }
   const Path parent = cache(user, "staging");
   const Path real = on_this_machine(parent);
   const std::string name = host::Files(real).as(user).make_unique_folder(Path(), "").name();
   m_stagings.push_back(real / name);
   return parent / name;
+}
+
+Path Workbench::passing_cache(const User& user, const std::string& folder) {
+  if (!m_passing_caches.contains(user.uid)) {
+    m_passing_caches[user.uid] = staging(user);
+  }
+  const Path& top = m_passing_caches.at(user.uid);
+  host::Files(on_this_machine(top)).as(user).make_folders(Path() / folder);
+  return top / folder;
 }
 
 Path Workbench::stage(const User& user, const Path& folder, const std::string& name,
@@ -169,8 +217,8 @@ std::string Workbench::unreach(std::string_view text) const {
       plain = replace_all(plain, fetch::file_url(each.target), fetch::file_url(each.source));
     }
   }
-  // Redacting gives one form to all the ways in which tools hide a login.
-  return redact(m_network.unmirrored(redact(plain)));
+  // The first pass gives one form to all the ways in which tools hide a login.
+  return hide_credentials(m_network.unmirrored(hide_credentials(plain)));
 }
 
 std::string Workbench::reach(const std::string& url) {

@@ -32,6 +32,8 @@ class Workbench {
   Path put_copy(const User& user, std::string_view name, const Path& source);
   // A new folder for large files, which lies in the cache and is removed like scratch.
   Path staging(const User& user);
+  // Like cache(), but in one such folder for the whole run.
+  Path passing_cache(const User& user, const std::string& folder);
   // Puts a file of this machine in such a folder, as a hard link where that is safe.
   Path stage(const User& user, const Path& folder, const std::string& name, const Path& source);
   // Shows a file or folder of this machine to programs inside a tree.
@@ -72,11 +74,15 @@ class Workbench {
   host::Files m_files;
   std::optional<Path> m_scratch;
   std::vector<Path> m_stagings;
+  std::map<uint32_t, Path> m_passing_caches;  // By user.
   std::vector<host::Share> m_shares;
   std::set<std::string> m_done;
   std::map<std::string, std::string> m_first_variables;  // The registry's, as the run began.
   std::set<std::string> m_passed_on;
 };
+
+// The folder of this machine in which the scratch folder is made.
+Path scratch_parent(const Machine& machine);
 
 // An Error for a program that failed, with its last words.
 Error failure_of(const std::string& what, const CommandResult& result, std::string hint = {});

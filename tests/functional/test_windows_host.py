@@ -4,15 +4,18 @@ import hashlib
 import ssl
 import stat
 import struct
+import subprocess
 import tarfile
+import time
 
 import pytest
 
 from rigs import wine
 from rigs.archives import tar, windows_zip
+from rigs.machine import PATIENCE_SECONDS
 from rigs.site import REPOSITORY
 from rigs.tree import sha256
-from rigs.web import Authority, WebServer
+from rigs.web import Authority, Proxy, WebServer
 
 NOTE = {"file": {"path": "~/note.txt", "content": "text"}}
 LAYERS = sorted({file.parts[-2] for file in REPOSITORY.glob("tests/unit/*/*.cpp")} | {"host"})
@@ -188,8 +191,15 @@ def test_a_run_goes_on_through_run_once(windows):
     recipe.unlink()
 
     windows.boot(2)
-    windows.execute("wineboot")
-    assert (windows.home / "later.txt").exists()
+    entry = windows.reg("query", rf"{wine.CURRENT_VERSION}\RunOnce").stdout
+    assert "/c start" in entry  # Explorer waits for the entry's own program.
+    # What it starts outlives it, and waits for a key.
+    with windows.start("wineboot", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as boot:
+        boot.wait(PATIENCE_SECONDS)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while "provision.exe" in windows.execute("tasklist").stdout or not (windows.home / "later.txt").exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
     assert "provision" not in windows.reg("query", rf"{wine.CURRENT_VERSION}\RunOnce").stdout
     windows.execute("wineboot")
     assert not windows.file("C:/Program Files/provision-resume").exists()
@@ -199,6 +209,17 @@ def test_rebooting_needs_elevation(windows):
     windows.drop_rights()
     assert "--reboot needs Admin" in windows.refusal("apply", rebooting_recipe(windows), "--reboot")
     assert not (windows.home / "note.txt").exists()
+
+
+def test_windows_own_proxy_is_used(windows):
+    settings = r"HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Internet Settings"
+    digest = sha256(windows.write("far", "text"))
+    with WebServer(windows.folder, host="files.invalid") as server, Proxy(server) as proxy:
+        keys = {"path": "~/far", "url": f"{server.url}/far", "sha256": digest}
+        servers = f"ftp=127.0.0.1:1;http={proxy.url.removeprefix('http://')}"
+        windows.set_registry({settings: {"ProxyEnable": 1, "ProxyServer": servers}})
+        windows.run("apply", windows.recipe({"file": keys}))
+    assert (windows.home / "far").read_text() == "text"
 
 
 def trust(windows, authority):

@@ -54,6 +54,7 @@ def test_a_kernel_sees_what_an_activated_terminal_sees(windows):
     windows.write(
         work.prefix / "etc/conda/activate.d/a package.bat", "echo hello\r\nset HOOK=yes\r\n"
     )
+    windows.write(work.prefix / "conda-meta/state", '{"env_vars": {"STATED": "by conda"}}')
     changed = {"set": {"SITE": "here"}, "prepend": {"PATH": "$CONDA_PREFIX/kit"}}
     own = '"é" ${HOME} %PATH% \\n'
     recipe = windows.recipe(
@@ -78,6 +79,15 @@ def test_a_kernel_sees_what_an_activated_terminal_sees(windows):
         "here",
         own,
     ]
+    assert seen["STATED"] == "by conda"
     folders = seen["PATH"].split(";")
     assert folders[:2] == [rf"{prefix}\kit", prefix]
     assert rf"{prefix}\Library\bin" in folders
+
+
+def test_the_activation_line_lets_powershell_run_scripts(windows):
+    for name in ("Scripts/conda.exe", "condabin/conda.bat", "envs/work/conda-meta/history"):
+        windows.write(windows.home / "miniconda3" / name, "")
+    recipe = windows.recipe({"conda_env": {"name": "work", "packages": []}})
+    (line,) = windows.json("apply", recipe)["activate"]
+    assert line.startswith("Set-ExecutionPolicy -Scope Process Bypass -Force; ")

@@ -1,11 +1,17 @@
 #include "host/registry.hpp"
 
 #include "base/error.hpp"
+#include "host/windows_settings.hpp"
 
 namespace provision::host {
 
 std::shared_ptr<const RegistryView> open_registry() {
   return std::make_shared<RegistryView>();
+}
+
+std::optional<uint32_t> read_registry_number(const RegistryKey& /*key*/,
+                                             const std::string& /*name*/) {
+  return std::nullopt;
 }
 
 void write_registry(const RegistryKey& /*key*/, const std::string& name,

@@ -4,6 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/quote.hpp"
+#include "host/conda_variables.hpp"
+#include "host/files.hpp"
 #include "host/platform.hpp"
 #include "host/system.hpp"
 
@@ -106,6 +108,9 @@ UserEnvironment terminal_environment(const User& user, const std::optional<Path>
     environment.append("PATH", lost);
   }
   if (conda_prefix) {
+    for (const auto& [name, value] : conda_variables(Files().as(user), *conda_prefix)) {
+      environment.variables[name] = value;
+    }
     variables = variables_after(
         environment.launch({"/bin/bash", "-c", activation(*conda_prefix)}, k_shell_time_limit));
     if (variables) {

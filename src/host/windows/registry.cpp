@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/windows/win32.hpp"
+#include "host/windows_settings.hpp"
 
 namespace provision::host {
 namespace {
@@ -94,6 +95,15 @@ class OwnRegistry final : public RegistryView {
 
 std::shared_ptr<const RegistryView> open_registry() {
   return std::make_shared<OwnRegistry>();
+}
+
+std::optional<uint32_t> read_registry_number(const RegistryKey& key, const std::string& name) {
+  DWORD number = 0;
+  DWORD bytes = sizeof(number);
+  const LSTATUS status =
+      RegGetValueW(top_of(key.hive), to_wide(key.path).c_str(), to_wide(name).c_str(),
+                   RRF_RT_REG_DWORD, nullptr, &number, &bytes);
+  return status == ERROR_SUCCESS ? std::optional<uint32_t>(number) : std::nullopt;
 }
 
 void write_registry(const RegistryKey& key, const std::string& name,

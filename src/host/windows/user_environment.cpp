@@ -8,6 +8,7 @@
 
 #include "base/path_list.hpp"
 #include "base/windows_names.hpp"
+#include "host/conda_variables.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"
 #include "host/registry.hpp"
@@ -72,6 +73,9 @@ void activate(const Path& prefix, UserEnvironment& environment) {
     folders.push_back((prefix / folder).str());
   }
   environment.prepend("PATH", folders);
+  for (const auto& [name, value] : conda_variables(Files(), prefix)) {
+    environment.variables[variable_key(name)] = value;
+  }
   const Path scripts = prefix / "etc/conda/activate.d";
   for (const auto& name : Files().list(scripts)) {
     if (!to_lower(name).ends_with(".bat")) {

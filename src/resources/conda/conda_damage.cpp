@@ -6,13 +6,14 @@
 namespace provision::resources {
 namespace {
 
+constexpr std::string_view k_site = "site-packages/";
+
 std::string project_of(const std::string& metadata) {
   return normalize_python_name(metadata.substr(0, metadata.find('-')));
 }
 
 // The folder by which pip knows the package.
 std::optional<std::string> metadata_among(const Strings& listed) {
-  constexpr std::string_view k_site = "site-packages/";
   for (const auto& file : listed) {
     if (const size_t site = file.find(k_site); site != std::string::npos) {
       std::string top = file.substr(0, file.find('/', site + k_site.size()));
@@ -37,38 +38,93 @@ bool has_other_version(const host::FileView& files, const Path& metadata) {
   });
 }
 
-std::optional<Path> lost_file(const host::FileView& files, const Path& prefix,
-                              const CondaRecord& record, bool deep) {
-  const Strings listed = deep ? conda_files(files, record) : first_conda_files(files, record);
-  const auto metadata = metadata_among(listed);
-  if (metadata && !files.inspect(prefix / sign_of(*metadata, listed)).exists()) {
-    const Path folder = prefix / *metadata;
-    // conda would mix its files with those of the version that pip has put in their place.
-    return has_other_version(files, folder) ? std::nullopt : std::optional(folder);
+// The entry of site-packages, or of a folder of programs or libraries, that holds `file`. Empty
+// for any other file: images often do without headers, manuals and static libraries.
+std::string_view top_entry_of(std::string_view file) {
+  size_t start = file.find(k_site);
+  start += start == std::string_view::npos ? 0 : k_site.size();
+  for (const std::string_view folder : {"bin/", "lib/", "Library/bin/", "Scripts/"}) {
+    start = start == std::string_view::npos && file.starts_with(folder) ? folder.size() : start;
   }
-  if (!deep) {
+  if (start == std::string_view::npos || file.ends_with(".pyc") || file.ends_with(".a") ||
+      file.substr(start).starts_with('.')) {
+    return {};
+  }
+  return file.substr(0, file.find('/', start));
+}
+
+class LossFinder {
+ public:
+  LossFinder(const host::FileView& files, const Path& prefix) : m_files(files), m_prefix(prefix) {}
+
+  std::optional<Path> lost_file(const CondaRecord& record, bool deep) {
+    const Strings listed = deep ? conda_files(m_files, record) : first_conda_files(m_files, record);
+    const auto metadata = metadata_among(listed);
+    if (metadata && !m_files.inspect(m_prefix / sign_of(*metadata, listed)).exists()) {
+      const Path folder = m_prefix / *metadata;
+      // conda would mix its files with those of the version that pip has put in their place.
+      return has_other_version(m_files, folder) ? std::nullopt : std::optional(folder);
+    }
+    std::string_view top;
+    for (const auto& file : listed) {
+      if (deep) {
+        if (!file.ends_with(".pyc") && is_lost(file)) {
+          return m_prefix / file;
+        }
+      } else if (const auto entry = top_entry_of(file); !entry.empty() && entry != top) {
+        // A folder is judged by its first file. So are links into a cache, which go all at once.
+        const bool looks = top.empty() || entry.size() < file.size();
+        top = entry;
+        if ((looks || !is_listed(file)) && is_lost(file)) {
+          return m_prefix / file;
+        }
+      }
+    }
     return std::nullopt;
   }
-  std::vector<Path> paths;
-  paths.reserve(listed.size());
-  for (const auto& file : listed) {
-    paths.push_back(prefix / file);
+
+ private:
+  // A package's own links are relative, and may lead to what another package would bring.
+  [[nodiscard]] bool is_lost(const std::string& file) const {
+    const FileState state = m_files.inspect(m_prefix / file);
+    return !state.exists() ||
+           (state.type == FileType::link && state.link_target.ends_with(file) &&
+            Path::is_absolute(state.link_target) && !m_files.follow(m_prefix / file).exists());
   }
-  return first_missing(paths, files);
-}
+
+  // One listing of a folder is much faster than a look at each of its files.
+  bool is_listed(const std::string& file) {
+    const size_t slash = file.rfind('/');
+    const auto [listing, is_new] = m_listings.try_emplace(file.substr(0, slash));
+    if (is_new) {
+      listing->second = m_files.list(m_prefix / listing->first);
+    }
+    return std::ranges::binary_search(listing->second, file.substr(slash + 1));
+  }
+
+  const host::FileView& m_files;
+  const Path& m_prefix;
+  std::map<std::string, Strings> m_listings;
+};
 
 }  // namespace
 
 std::vector<Damage> conda_damage(const host::FileView& files, const Path& prefix,
                                  const CondaRecords& records, const Strings& names, bool deep) {
   std::vector<Damage> damages;
+  LossFinder finder(files, prefix);
   for (const auto& name : names) {
     const CondaRecord& record = records.at(name);
-    if (const auto lost = lost_file(files, prefix, record, deep)) {
+    if (const auto lost = finder.lost_file(record, deep)) {
       damages.push_back({{name, record.version, record.version, record.build}, *lost});
     }
   }
   return damages;
+}
+
+std::string python_project_of(const host::FileView& files, const CondaRecord& record) {
+  const auto metadata = metadata_among(conda_files(files, record));
+  return metadata ? project_of((Path() / *metadata).name()) : "";
 }
 
 }  // namespace provision::resources

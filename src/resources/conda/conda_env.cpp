@@ -1,7 +1,10 @@
+#include "resources/conda/conda_env.hpp"
+
 #include <fmt/core.h>
 
 #include "base/conda_spec.hpp"
 #include "base/quote.hpp"
+#include "host/windows_settings.hpp"
 #include "resources/conda/conda_damage.hpp"
 #include "resources/conda/conda_locked.hpp"
 #include "resources/conda/conda_solver.hpp"
@@ -12,6 +15,7 @@
 #include "resources/keys.hpp"
 #include "resources/locked.hpp"
 #include "resources/pip/site_packages.hpp"
+#include "resources/python/carry_over.hpp"
 #include "resources/windows/conda_finder.hpp"
 
 namespace provision::resources {
@@ -19,13 +23,14 @@ namespace {
 
 using namespace recipe::shapes;
 
-std::string series_of(const std::string& version) {
-  return version.substr(0, version.find('.', version.find('.') + 1));
-}
+// jupyterlab 4.6's longest path has 256 characters below a root of 25, and Windows allows 259.
+constexpr size_t k_longest_root = 28;
 
 class CondaGoal final : public Goal {
  public:
   explicit CondaGoal(CondaTransaction transaction) : m_transaction(std::move(transaction)) {}
+
+  std::vector<PipTransaction> pip_steps;  // The recipe's, in this environment.
 
   void add_wants(Wants& wants) const override {
     if (!absent) {
@@ -51,6 +56,9 @@ class CondaGoal final : public Goal {
     }
     if (absent) {
       if (exists) {
+        if (context.depth == Depth::solve) {
+          require_unfrozen(files, prefix, context.machine);
+        }
         FilePlanner(step, context)
             .want(RemovePath{files.resolve(prefix), RemovePath::Extent::tree});
       }
@@ -68,11 +76,13 @@ class CondaGoal final : public Goal {
     look_for_python(step, context, records);
     plan_changes(step, context, transaction, true);
     add_reinstall(step, context, transaction, damages, prefix);
+    if (step.changes() && context.depth == Depth::solve) {
+      require_unfrozen(files, prefix, context.machine);
+    }
   }
 
  private:
-  void plan_changes(Step& step, Context& context, const CondaTransaction& transaction,
-                    bool exists) const {
+  void plan_changes(Step& step, Context& context, CondaTransaction transaction, bool exists) const {
     Solution solution = plan_locked(step, context, exists);
     if (!step.changes()) {
       return;
@@ -83,30 +93,39 @@ class CondaGoal final : public Goal {
     FilePlanner planner(step, context);
     planner.make_folders(files.resolve(prefix).parent());
     context.require_access(step, prefix);
+    warn_of_long_paths(context);
     if (solution.changes.empty()) {
       const bool solves = context.depth == Depth::solve;
       step.open_because = solves ? context.projection.doubt_at(prefix) : "conda was not asked";
       const bool awaits_repair =
           exists && solves && !step.is_exact() && has_cut_record(context, step.user);
-      solution = solves && !awaits_repair ? solve_conda(transaction, exists, step.user, context)
-                                          : Solution{};
+      solution = solves && !awaits_repair && !is_frozen(files, prefix)
+                     ? solve_conda(transaction, exists, step.user, context)
+                     : Solution{};
       step.commands.push_back(conda_arguments(transaction, exists, context.bench));
     }
     step.notes.push_back("asks for " + join(transaction.specs, ", "));
     for (const auto& change : solution.changes) {
       step.destructive = step.destructive || change.removes();
-      if (change.name == "python" && !change.from.empty() && !prefix.is_windows() &&
-          series_of(change.from) != series_of(change.to)) {
-        planner.project(prefix / ("lib/python" + series_of(change.from)),
-                        {});  // pip's packages stay behind.
-      }
     }
+    add_carry_over(step, context, transaction, solution, {.steps = pip_steps});
     add_packages(step, {transaction, solution});
     if (type == FileType::missing) {
       planner.project(files.resolve(prefix),
                       {{FileType::directory, k_folder_mode, step.user.uid, step.user.gid}});
     }
     context.projection.unknown.push_back({files.resolve(prefix), cause_of(step)});
+  }
+
+  void warn_of_long_paths(Context& context) const {
+    const CondaTool& tool = m_transaction.tool;
+    if (context.depth == Depth::solve && tool.is_mamba && host::limits_path_length() &&
+        tool.root.str().size() > k_longest_root) {
+      add_once(context.warnings,
+               fmt::format("large packages may pass Windows's limit on a path below {}; set "
+                           "LongPathsEnabled, or MAMBA_ROOT_PREFIX to a shorter folder",
+                           tool.root.str()));
+    }
   }
 
   // The solver cannot read such an environment until an earlier step has repaired it.
@@ -141,8 +160,7 @@ class CondaGoal final : public Goal {
     if (set == nullptr) {
       return {};
     }
-    Solution solution = locked_conda_changes(
-        *set, read_conda_records(context.files(step.user), m_transaction.prefix));
+    Solution solution = locked_conda_changes(*set, context.files(step.user), m_transaction.prefix);
     if (!solution.changes.empty()) {
       add_locked(step, packages_in(*set, solution), solution, context);
       append(step.commands, locked_conda_arguments(m_transaction, solution, exists));
@@ -224,7 +242,7 @@ void add_shell_init(Goals& goals, const CondaTool& tool, const std::string& shel
   const Machine& machine = setting.machine;
   const User& user = machine.target_user();
   const Path file = user.home / (shell == "fish" ? ".config/fish/config.fish" : "." + shell + "rc");
-  if (has_own_conda_block(machine.files(user).read(file).value_or(""))) {
+  if (has_own_conda_block(read_editable(machine.files(user), file).value_or(""))) {
     return;
   }
   // A start-up file may be shared with machines that lack the tool.
@@ -294,6 +312,19 @@ void check_channel(const std::string& channel) {
 }
 
 }  // namespace
+
+void tell_conda_of_pip_steps(const Goals& goals) {
+  for (const auto& goal : goals) {
+    auto* environment = dynamic_cast<CondaGoal*>(goal.get());
+    for (size_t i = 0; environment != nullptr && i < goals.size(); ++i) {
+      const Wants wants = goals[i]->outline.kind == "pip" ? goals[i]->wants() : Wants{};
+      const auto* pip = wants.packages ? std::get_if<PipTransaction>(&*wants.packages) : nullptr;
+      if (pip != nullptr && !pip->user_site && environment->folder == prefix_of(pip->python)) {
+        environment->pip_steps.push_back(*pip);
+      }
+    }
+  }
+}
 
 Kind conda_env_kind() {
   return {

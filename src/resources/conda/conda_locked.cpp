@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "fetch/url.hpp"
+#include "resources/conda/conda_channels.hpp"
+#include "resources/conda/conda_python.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/locked.hpp"
 
@@ -40,12 +42,21 @@ std::vector<LockedPackage> in_order_of_need(const std::vector<LockedPackage>& pa
 
 }  // namespace
 
-Solution locked_conda_changes(const LockedSet& set, const CondaRecords& records) {
+Solution locked_conda_changes(const LockedSet& set, const host::FileView& files,
+                              const Path& prefix) {
+  const CondaRecords records = read_conda_records(files, prefix);
+  const auto old_python = python_in(records);
+  const LockedPackage* python = set.find("python");
+  // One build of a pure Python package serves all Pythons, but lies in the folder of one.
+  const bool moves =
+      old_python && python != nullptr &&
+      series_of(*old_python) != series_of(python_build(python->version, python->build));
   Solution solution;
   for (const auto& package : set.packages) {
     const auto found = records.find(package.name);
     const CondaRecord old = found == records.end() ? CondaRecord{} : found->second;
-    if (old.version != package.version || old.build != package.build) {
+    if (old.version != package.version || old.build != package.build ||
+        (moves && includes(package.needs, "python"))) {
       solution.changes.push_back(change_to(package, old.version, Scheme::conda));
     }
   }
@@ -57,6 +68,7 @@ std::vector<Strings> locked_conda_arguments(const CondaTransaction& transaction,
   const std::string program = transaction.tool.program.str();
   // Given a file, mamba would put it beside the version that is there.
   Strings removal{program, "remove", "--yes", "--force", "--prefix", transaction.prefix.str()};
+  append(removal, no_channel_arguments(transaction.tool));
   const size_t start = removal.size();
   for (const auto& change : solution.changes) {
     if (!change.from.empty()) {
@@ -70,6 +82,7 @@ std::vector<Strings> locked_conda_arguments(const CondaTransaction& transaction,
                   transaction.prefix.str(),
                   "--file",
                   fmt::format("{}/{}", k_scratch, k_package_list)};
+  append(install, no_channel_arguments(transaction.tool));
   if (!exists && !transaction.tool.is_mamba) {
     install.emplace_back("--no-default-packages");
   }

@@ -7,7 +7,8 @@
 namespace provision::resources {
 
 // What makes an environment hold a locked set. Other packages stay.
-Solution locked_conda_changes(const LockedSet& set, const CondaRecords& records);
+Solution locked_conda_changes(const LockedSet& set, const host::FileView& files,
+                              const Path& prefix);
 
 // The last installs what a scratch file lists; one before it removes what that replaces.
 std::vector<Strings> locked_conda_arguments(const CondaTransaction& transaction,

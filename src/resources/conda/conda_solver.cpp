@@ -8,7 +8,10 @@
 #include "base/json_depth.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
-#include "resources/conda/conda_records.hpp"
+#include "host/windows_settings.hpp"
+#include "resources/conda/conda_channels.hpp"
+#include "resources/conda/conda_history.hpp"
+#include "resources/conda/conda_lookup.hpp"
 #include "resources/conda/conda_tool.hpp"
 
 namespace provision::resources {
@@ -25,17 +28,6 @@ constexpr std::string_view k_signs_of_ci =
     "BUILD_ID BUILD_NUMBER BUILD_URL BUILDKITE_BUILD_ID CIRCLE_BUILD_NUM CIRCLE_PROJECT_REPONAME "
     "GITHUB_JOB GITHUB_REPOSITORY GITHUB_WORKFLOW GITLAB_PROJECT_ID GITLAB_USER_ID JOB_NAME "
     "RUNNER_ARCH RUNNER_OS WORKSPACE";
-
-// A name stays a name unless a mirror covers it, so that the user's channel_alias still counts.
-std::string reach_channel(const std::string& channel, Workbench& bench) {
-  if (contains(channel, "://")) {
-    return bench.reach(channel);
-  }
-  const std::string url = channel == "defaults" ? "https://repo.anaconda.com/pkgs/main"
-                                                : "https://conda.anaconda.org/" + channel;
-  const std::string address = bench.reach(url);
-  return address == url ? channel : address;
-}
 
 Strings pins_of(const Solution& solution) {
   Strings pins;
@@ -55,6 +47,26 @@ Strings requested_specs(const CondaTransaction& transaction, Workbench& bench) {
     specs.push_back(prefixed ? reach_channel(channel, bench) + text.substr(channel.size()) : text);
   }
   return specs;
+}
+
+// A cache that would come to hold a credential lasts only for this run.
+Path own_cache(const CondaTransaction& transaction, const User& user, Workbench& bench,
+               const std::string& folder) {
+  return caches_credentials(transaction, bench) ? bench.passing_cache(user, folder)
+                                                : bench.cache(user, "conda/" + folder);
+}
+
+// A killed run, or an earlier release, leaves its pins in the history. Asking for those packages by
+// name takes the pins' place.
+Strings held_beside(const CondaTransaction& transaction, const host::FileView& files) {
+  const CondaRecords records = read_conda_records(files, transaction.prefix);
+  Strings held =
+      held_by_history(files.read(transaction.prefix / "conda-meta/history").value_or(""));
+  std::erase_if(held, [&](const std::string& name) { return !records.contains(name); });
+  for (const auto& spec : transaction.specs) {
+    std::erase(held, CondaSpec::parse(spec).name());
+  }
+  return held;
 }
 
 // The plan needs a solver before the step that installs it has run.
@@ -120,10 +132,9 @@ Solution read_solution(const Json& answer) {
   return solution;
 }
 
-std::vector<LockedPackage> read_packages(const Json& answer, const CondaTool& tool,
-                                         const Services& services) {
+std::vector<LockedPackage> read_packages(const Json& records, const Services& services) {
   std::vector<LockedPackage> packages;
-  for (const auto& record : answer.at("actions").at(tool.is_mamba ? "LINK" : "FETCH")) {
+  for (const auto& record : records) {
     const std::string url = record.at("url");
     const Json hash = record.value("sha256", Json());
     const Download file = hash.is_string() && !hash.get<std::string>().empty()
@@ -143,23 +154,24 @@ std::vector<LockedPackage> read_packages(const Json& answer, const CondaTool& to
 struct Question {
   const CondaTransaction& transaction;
   bool exists = false;
-  const Solution* pinned = nullptr;
+  Strings specs;
+  Strings flags;
   bool is_for_a_lock = false;
 };
 
+// `read` also gets the command that has given the answer.
 void ask(const Question& question, const User& user, const Services& services,
-         const std::function<void(const Json&)>& read) {
+         const std::function<void(const Json&, const Command&)>& read) {
   Workbench& bench = services.bench;
   CondaTransaction trial = for_trial(question.transaction, user, services);
   if (!question.exists) {
     trial.prefix = bench.scratch(user) / "environment";
   }
   Strings arguments = conda_arguments(trial, question.exists, bench);
+  append(arguments, question.flags);
   append(arguments, {"--dry-run", "--json"});
-  Command command = conda_tool_command(
-      trial, arguments,
-      question.pinned != nullptr ? pins_of(*question.pinned) : requested_specs(trial, bench), user,
-      bench);
+  Command command = conda_tool_command(trial, arguments, question.specs, user, bench);
+  command.environment["CONDA_PKGS_DIRS"] = own_cache(trial, user, bench, "pkgs").str();
   command.environment["CONDA_REGISTER_ENVS"] = "false";
   if (question.is_for_a_lock && !bench.network().offline) {  // A cached index may be old.
     command.environment["CONDA_LOCAL_REPODATA_TTL"] = "0";
@@ -181,7 +193,7 @@ void ask(const Question& question, const User& user, const Services& services,
     if (!result.ok() || !answer.is_object()) {
       throw explain_failure(tool, result, answer);
     }
-    read(answer);
+    read(answer, command);
   } catch (const Json::exception& error) {
     throw Error(fmt::format("cannot read the answer of {}: {}", tool, error.what()),
                 "update it to a current release");
@@ -190,16 +202,20 @@ void ask(const Question& question, const User& user, const Services& services,
 
 }  // namespace
 
-Path conda_package_cache(const User& user, Workbench& bench) {
-  return bench.cache(user, "conda/pkgs");
+// mamba unpacks below a channel's whole address, which leaves no room for a deep folder on Windows.
+Path conda_package_cache(const CondaTransaction& transaction, const User& user, Workbench& bench) {
+  const bool must_be_short = transaction.tool.is_mamba && host::limits_path_length();
+  return must_be_short && !caches_credentials(transaction, bench)
+             ? transaction.tool.root / "pkgs"
+             : own_cache(transaction, user, bench, "pkgs");
 }
 
 Command conda_tool_command(const CondaTransaction& transaction, Strings arguments,
                            const Strings& list, const User& user, Workbench& bench) {
   bench.put(user, k_package_list, join(list, "\n") + "\n");
   Command command{std::move(arguments),
-                  {{"CONDA_PKGS_DIRS", conda_package_cache(user, bench).str()},
-                   {"XDG_CACHE_HOME", bench.cache(user, "conda").str()},
+                  {{"CONDA_PKGS_DIRS", conda_package_cache(transaction, user, bench).str()},
+                   {"XDG_CACHE_HOME", own_cache(transaction, user, bench, "").str()},
                    {"CONDA_NOTIFY_OUTDATED_CONDA", "false"},
                    {"CONDA_AUTO_UPDATE_CONDA", "false"},
                    {"CONDA_NUMBER_CHANNEL_NOTICES", "0"},
@@ -208,6 +224,12 @@ Command conda_tool_command(const CondaTransaction& transaction, Strings argument
                   std::nullopt,
                   std::chrono::hours(4)};
   append(command.unset, {"CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL"});
+  // An environment of links into the cache would break when that is emptied.
+  for (const char* name : {"CONDA_ALWAYS_SOFTLINK", "CONDA_ALLOW_SOFTLINKS",
+                           "MAMBA_ALWAYS_SOFTLINK", "MAMBA_ALLOW_SOFTLINKS"}) {
+    command.environment[name] = "false";
+  }
+  define_private_channels(command, transaction, user, bench);
   if (transaction.tool.is_mamba) {
     command.environment["MAMBA_ROOT_PREFIX"] = transaction.tool.root.str();
   }
@@ -218,12 +240,9 @@ Command conda_tool_command(const CondaTransaction& transaction, Strings argument
 }
 
 Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbench& bench) {
-  Strings arguments{
-      transaction.tool.program.str(), exists ? "install" : "create", "--yes", "--prefix",
-      transaction.prefix.str(),       "--override-channels"};
-  for (const auto& channel : transaction.channels) {
-    append(arguments, {"--channel", reach_channel(channel, bench)});
-  }
+  Strings arguments{transaction.tool.program.str(), exists ? "install" : "create", "--yes",
+                    "--prefix", transaction.prefix.str()};
+  append(arguments, channel_arguments(transaction, bench));
   if (!exists && !transaction.tool.is_mamba) {
     arguments.emplace_back("--no-default-packages");
   }
@@ -256,6 +275,7 @@ std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction
   }
   Strings removal{transaction.tool.program.str(), "remove", "--yes", "--force", "--prefix",
                   transaction.prefix.str()};
+  append(removal, no_channel_arguments(transaction.tool));
   const size_t start = removal.size();
   for (const auto& change : solution.changes) {
     if (change.removes()) {
@@ -283,12 +303,48 @@ CondaTransaction for_trial(CondaTransaction transaction, const User& user,
   return transaction;
 }
 
+void require_conda_packages(const CondaTransaction& transaction, const Solution& solution,
+                            const User& user, const Services& services) {
+  const Strings pins = pins_of(solution);
+  const auto ask_in = [&](bool exists) {
+    ask({transaction, exists, pins, {"--no-deps"}}, user, services,
+        [](const Json&, const Command&) {});
+  };
+  if (pins.empty()) {
+    return;
+  }
+  // The environment may hold what no channel here has, or be bound by what is about to go.
+  try {
+    ask_in(true);
+  } catch (const Error&) {
+    if (host::interrupted()) {
+      throw;
+    }
+    ask_in(false);
+  }
+}
+
 Solution solve_conda(const CondaTransaction& transaction, bool exists, const User& user,
                      const Services& services, const Solution* pinned) {
   Solution solution;
-  if (exists || !transaction.specs.empty()) {
-    ask({transaction, exists, pinned}, user, services,
-        [&](const Json& answer) { solution = read_solution(answer); });
+  if (!exists && transaction.specs.empty()) {
+    return solution;
+  }
+  Question question{
+      transaction, exists,
+      pinned != nullptr ? pins_of(*pinned) : requested_specs(transaction, services.bench)};
+  const auto read = [&](const Json& answer, const Command&) { solution = read_solution(answer); };
+  try {
+    ask(question, user, services, read);
+  } catch (const Error&) {
+    const Strings held = pinned != nullptr || transaction.tool.is_mamba
+                             ? Strings{}
+                             : held_beside(transaction, services.machine.files(user));
+    if (held.empty() || host::interrupted()) {
+      throw;
+    }
+    append(question.specs, held);
+    ask(question, user, services, read);
   }
   return solution;
 }
@@ -297,8 +353,17 @@ std::vector<LockedPackage> lock_with_conda(const CondaTransaction& transaction, 
                                            const Services& services) {
   std::vector<LockedPackage> packages;
   if (!transaction.specs.empty()) {
-    ask({.transaction = transaction, .is_for_a_lock = true}, user, services,
-        [&](const Json& answer) { packages = read_packages(answer, transaction.tool, services); });
+    ask({.transaction = transaction,
+         .specs = requested_specs(transaction, services.bench),
+         .is_for_a_lock = true},
+        user, services, [&](const Json& answer, const Command& command) {
+          const Json& actions = answer.at("actions");
+          packages =
+              read_packages(transaction.tool.is_mamba
+                                ? actions.at("LINK")
+                                : whole_records(actions, transaction, command, user, services),
+                            services);
+        });
   }
   return packages;
 }

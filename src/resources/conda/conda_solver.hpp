@@ -7,7 +7,7 @@ namespace provision::resources {
 inline constexpr std::string_view k_package_list = "conda-packages.txt";
 
 // Where the tool keeps the packages that it downloads, as it sees that folder.
-Path conda_package_cache(const User& user, Workbench& bench);
+Path conda_package_cache(const CondaTransaction& transaction, const User& user, Workbench& bench);
 
 // The arguments that install the packages listed in a scratch file, with a mirror's channels.
 Strings conda_arguments(const CondaTransaction& transaction, bool exists, Workbench& bench);
@@ -30,6 +30,10 @@ CondaTransaction for_trial(CondaTransaction transaction, const User& user,
 // What a new environment would hold. A package whose channel states no SHA-256 is fetched.
 std::vector<LockedPackage> lock_with_conda(const CondaTransaction& transaction, const User& user,
                                            const Services& services);
+
+// Throws an Error unless the channels have all that forcing `solution` would install.
+void require_conda_packages(const CondaTransaction& transaction, const Solution& solution,
+                            const User& user, const Services& services);
 
 // Asks the tool what `transaction.specs` come to. With `pinned`, what that solution comes to now.
 Solution solve_conda(const CondaTransaction& transaction, bool exists, const User& user,

@@ -4,7 +4,6 @@
 
 #include "base/quote.hpp"
 #include "host/system.hpp"
-#include "recipe/yaml.hpp"
 #include "resources/keys.hpp"
 #include "resources/windows/conda_finder.hpp"
 
@@ -135,39 +134,6 @@ class Finder {
 
 }  // namespace
 
-std::vector<Path> environment_folders(const CondaTool& tool, const User& user,
-                                      const Machine& machine) {
-  const auto is_absolute = [&](const std::string& folder) {
-    return Path::is_absolute(folder) && Path(folder).is_windows() == machine.facts.is_windows();
-  };
-  std::vector<Path> folders;
-  const char separator = machine.facts.is_windows() ? ';' : ':';
-  for (const char* name : {"CONDA_ENVS_PATH", "CONDA_ENVS_DIRS"}) {
-    const auto value = machine.runs_as(user) ? host::environment_variable(name) : std::nullopt;
-    for (const auto& folder : split(value.value_or(""), separator)) {
-      if (is_absolute(folder)) {
-        folders.emplace_back(folder);
-      }
-    }
-  }
-  if (const auto text = machine.files(user).read(user.home / ".condarc")) {
-    Problems ignored;
-    ignored.attempt({}, [&] {
-      const Value settings = recipe::parse_yaml(".condarc", *text, ignored);
-      for (const auto& folder : settings["envs_dirs"].texts()) {
-        if (is_absolute(folder)) {
-          folders.emplace_back(folder);
-        } else if (folder.starts_with("~/") ||
-                   (machine.facts.is_windows() && folder.starts_with("~\\"))) {
-          folders.push_back(user.home / folder.substr(2));
-        }
-      }
-    });
-  }
-  append(folders, {tool.root / "envs", user.home / ".conda/envs"});
-  return folders;
-}
-
 const CondaTool& conda_tool_for(const User& user, Setting& setting) {
   auto found = setting.conda_tools.find(user.name);
   if (found == setting.conda_tools.end()) {
@@ -178,6 +144,13 @@ const CondaTool& conda_tool_for(const User& user, Setting& setting) {
             .first;
   }
   return found->second;
+}
+
+std::optional<CondaTool> installed_conda_tool(const User& user, const Machine& machine) {
+  Setting setting{machine, [] { return Micromamba{{"", Sha256::of("")}}; }};
+  CondaTool tool = conda_tool_for(user, setting);
+  tool.bootstrap.reset();
+  return machine.files(user).follow(tool.program).exists() ? std::optional(tool) : std::nullopt;
 }
 
 std::vector<Unpack> bootstrap_archives(const Micromamba& micromamba, const Path& program) {
@@ -209,7 +182,10 @@ Path conda_prefix(const Value& env, const Resource& resource, Setting& setting) 
   if (env.text == "base") {
     return tool.root;
   }
-  const auto folders = environment_folders(tool, user, machine);
+  std::vector<Path>& folders = setting.conda_tools.at(user.name).environment_folders;
+  if (folders.empty()) {
+    folders = environment_folders(tool, user, machine);
+  }
   auto folder = std::ranges::find_if(
       folders, [&](const Path& each) { return is_conda_environment(files, each / env.text); });
   if (folder == folders.end()) {
@@ -221,6 +197,18 @@ Path conda_prefix(const Value& env, const Resource& resource, Setting& setting) 
 
 bool is_conda_environment(const host::FileView& files, const Path& prefix) {
   return files.inspect(prefix / "conda-meta/history").exists();
+}
+
+bool is_frozen(const host::FileView& files, const Path& prefix) {
+  return files.inspect(prefix / "conda-meta/frozen").exists();
+}
+
+void require_unfrozen(const host::FileView& files, const Path& prefix, const Machine& machine) {
+  if (is_frozen(files, prefix)) {
+    throw Error(fmt::format("the environment {} is frozen", machine.shown(prefix)),
+                fmt::format("use another, or delete {} if it may be changed",
+                            machine.shown(prefix / "conda-meta/frozen")));
+  }
 }
 
 Path python_of(const Path& prefix) {

@@ -19,8 +19,11 @@ std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& 
                                         const Services& services, Depth depth, Strings& warnings);
 // `inside` are the effects on what lies in the environment.
 std::unique_ptr<Goal> environment_reversal(Effect environment, Effects inside);
-// Of one conda environment, or of one Python.
-std::unique_ptr<Goal> python_reversal(Effects effects, Manner manner);
+// Of one conda environment, or of one Python. `all` are the effects that the run takes back.
+std::unique_ptr<Goal> python_reversal(Effects effects, Manner manner, const Effects& all = {});
+// In sets that are about to be taken back in their order, puts an environment's former Python
+// before the pip packages that were built for it.
+void put_pythons_first(std::vector<Effects>& sets);
 std::unique_ptr<Goal> variables_reversal(const Effects& effects);
 
 // Null if there is nothing to mend.
@@ -51,9 +54,17 @@ Inventory inventory_of(const CondaTransaction& transaction, const host::FileView
 Inventory inventory_of(const PipTransaction& transaction, const host::FileView& files,
                        const User& user);
 std::string state_in(const Inventory& inventory, const std::string& name);
-// Adds to a step the forced change of an effect's environment or Python.
-void force_packages(Step& step, const Effect& effect, Solution solution, Context& context,
-                    bool goes_on = false);
+// A step that is finished after a kill is held to the hashes that it had. Former versions have
+// none.
+void hold_to_hashes(PipTransaction& transaction, const Origin& origin, const Solution& solution);
+// Adds to a step a change for which no solver is asked.
+void force_packages(Step& step, const CondaTransaction& transaction, Solution solution,
+                    Context& context);
+void force_packages(Step& step, const PipTransaction& transaction, Solution solution,
+                    Context& context);
+// These two are for an effect on conda's package `python`.
+PythonBuild python_in_state(const std::string& state);
+bool changes_series(const Effect& effect);
 PackageChange change_between(const Effect& effect, const std::string& from, const std::string& to);
 
 }  // namespace provision::resources

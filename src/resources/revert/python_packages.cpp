@@ -2,247 +2,339 @@
 
 #include <fmt/core.h>
 
-#include "base/redact.hpp"
-#include "base/version.hpp"
-#include "resources/conda/conda_records.hpp"
+#include "resources/conda/conda_channels.hpp"
+#include "resources/conda/conda_damage.hpp"
+#include "resources/conda/conda_python.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/conda/conda_tool.hpp"
-#include "resources/pip/pip_solver.hpp"
-#include "resources/revert/parts.hpp"
+#include "resources/pip/pip_command.hpp"
+#include "resources/python/carry_over.hpp"
+#include "resources/python/pip_sources.hpp"
+#include "resources/python/users_files.hpp"
+#include "resources/revert/kept_packages.hpp"
 
 namespace provision::resources {
 namespace {
 
-constexpr const char* k_hashes_of = "hashes of ";
-
-// A step that is finished after a kill is held to the hashes that it had. Former versions have
-// none.
-void hold_to_hashes(PipTransaction& transaction, const Origin& origin, const Solution& solution) {
-  for (const auto& change : solution.changes) {
-    if (const Strings hashes = origin.means_of(k_hashes_of + change.name); !hashes.empty()) {
-      transaction.requirements.push_back(change.name + "==" + change.to);
-      transaction.hashes[change.name] = hashes;
-    }
-  }
+bool is_pip_in(const Effect& effect, const Path& prefix) {
+  return effect.subject == Effect::Subject::pip_package && effect.place == python_of(prefix) &&
+         effect.origin->means_of("user").empty();
 }
 
-bool is_conda(const Effect& effect) {
-  return effect.subject != Effect::Subject::pip_package;
-}
-
-// The journal holds no credentials. A netrc can give them again.
-std::string without_secrets(const std::string& address) {
-  return redact(without_login(address));
-}
-
-using Needs = std::function<Strings(const std::string& name)>;
-
-std::set<std::string> closure(Strings names, const Needs& needs) {
-  std::set<std::string> found;
-  while (!names.empty()) {
-    const std::string name = names.back();
-    names.pop_back();
-    if (found.insert(name).second) {
-      append(names, needs(name));
-    }
-  }
-  return found;
-}
-
-class PythonGoal final : public Goal {
+class PackagesReversal : public Goal {
  public:
-  PythonGoal(Effects effects, Manner manner) : m_effects(std::move(effects)), m_manner(manner) {}
+  PackagesReversal(Effects effects, Manner manner)
+      : m_effects(std::move(effects)), m_manner(manner) {}
 
-  void plan(Step& step, Context& context) const override {
-    const Effect& first = m_effects.front();
-    const ProjectedView files = context.files(step.user);
-    if (!files.follow(first.place).exists()) {
-      return;
-    }
-    step.title =
-        fmt::format("{} packages in {}", is_conda(first) ? "conda" : "pip",
-                    context.machine.shown(is_conda(first) ? first.place : prefix_of(first.place)));
-    const Inventory now = is_conda(first)
-                              ? inventory_of(conda_transaction_of(first), files)
-                              : inventory_of(pip_transaction_of(first), files, step.user);
-    const auto needed =
-        m_manner == Manner::undo ? std::set<std::string>{} : needed_ones(now, files, step.user);
-    Solution solution;
-    for (const auto& effect : m_effects) {
+ protected:
+  [[nodiscard]] const Effects& effects() const { return m_effects; }
+  [[nodiscard]] Manner manner() const { return m_manner; }
+  [[nodiscard]] const Effect& effect_on(const std::string& name) const {
+    return *std::ranges::find(m_effects, name, &Effect::name);
+  }
+
+  // Returns the packages that someone has given another version since.
+  Strings describe(const WayBack& way, const Inventory& now, Step& step, Context& context) const {
+    Strings replaced;
+    for (const auto& change : way.solution.changes) {
+      const Effect& effect = effect_on(change.name);
       const std::string state = state_in(now, effect.name);
-      if (state == effect.before || !may_differ(effect) || needed.contains(effect.name)) {
-        continue;
-      }
-      solution.changes.push_back(change_between(effect, state, effect.before));
       step.found(effect.before.empty() ? Action::remove : Action::change,
                  fmt::format("{} is {}{}", effect.name, state.empty() ? "not installed" : state,
                              effect.before.empty() ? "" : ", and was " + effect.before));
-      if (m_manner == Manner::undo && !state.empty() && !effect.accounts_for(state)) {
+      if (!state.empty() && !effect.accounts_for(state)) {
         note_later_change(step, effect.name);
+        replaced.push_back(effect.name);
       }
     }
-    if (step.changes()) {
-      force_packages(step, first, solution, context);
+    for (const auto& [name, dependant] : m_manner == Manner::undo ? way.kept : WayBack{}.kept) {
+      add_once(context.warnings,
+               fmt::format("{} stays as it is, since {} needs that", name, dependant));
     }
+    return replaced;
   }
 
  private:
-  [[nodiscard]] Strings others_in(const Inventory& now) const {
-    Strings names;
-    for (const auto& entry : now) {
-      if (std::ranges::count(m_effects, entry.first, &Effect::name) == 0) {
-        names.push_back(entry.first);
-      }
-    }
-    return names;
-  }
-
-  [[nodiscard]] std::set<std::string> needed_ones(const Inventory& now, const host::FileView& files,
-                                                  const User& user) const {
-    const Effect& first = m_effects.front();
-    Strings staying = others_in(now);
-    const SitePackages site(
-        files, is_conda(first) ? PipTransaction{python_of(first.place)} : pip_transaction_of(first),
-        user);
-    const auto by_conda = site.installed_by_conda();
-    if (is_conda(first)) {
-      for (const auto& entry : site.versions()) {
-        if (!by_conda.contains(entry.first)) {
-          append(staying, site.dependencies_of(entry.first, false));
-          append(staying, {"python", "pip"});
-        }
-      }
-      const CondaRecords records = read_conda_records(files, first.place);
-      return closure(staying, [&](const std::string& name) {
-        return records.contains(name) ? conda_dependencies(files, records.at(name)) : Strings{};
-      });
-    }
-    for (const auto& entry : by_conda) {
-      staying.push_back(entry.first);
-    }
-    // Which extras were asked for is not on record, so any of them keeps a mere dependency.
-    const auto is_asked_for = [&](const std::string& name) {
-      return std::ranges::any_of(
-          m_effects, [&](const Effect& effect) { return effect.asked_for && effect.name == name; });
-    };
-    return closure(staying, [&](const std::string& name) {
-      Strings names = site.dependencies_of(name, true);
-      std::erase_if(names, is_asked_for);
-      append(names, site.dependencies_of(name, false));
-      return names;
-    });
-  }
-
   Effects m_effects;
   Manner m_manner;
 };
 
-}  // namespace
+class CondaReversal final : public PackagesReversal {
+ public:
+  CondaReversal(Effects effects, Manner manner, Effects of_pip)
+      : PackagesReversal(std::move(effects), manner), m_of_pip(std::move(of_pip)) {}
 
-CondaTransaction conda_transaction_of(const Effect& effect) {
-  const Origin& origin = *effect.origin;
-  const auto one = [&](const char* name) { return join(origin.means_of(name), ""); };
-  return {{Path(one("tool")), Path(one("root")), !one("mamba").empty()},
-          effect.place,
-          origin.means_of("channels"),
-          {},
-          one("cuda")};
-}
-
-PipTransaction pip_transaction_of(const Effect& effect) {
-  return {effect.place,
-          {},
-          join(effect.origin->means_of("index"), ""),
-          !effect.origin->means_of("user").empty(),
-          false,
-          effect.origin->means_of("extra_indexes"),
-          effect.origin->means_of("find_links"),
-          {},
-          effect.origin->means_of("options")};
-}
-
-std::map<std::string, Strings> means_of(const CondaTransaction& transaction) {
-  Strings channels;
-  std::ranges::transform(transaction.channels, std::back_inserter(channels), without_secrets);
-  return {{"tool", {transaction.tool.program.str()}},
-          {"root", {transaction.tool.root.str()}},
-          {"mamba", transaction.tool.is_mamba ? Strings{Effect::k_on} : Strings{}},
-          {"channels", channels},
-          {"cuda", {transaction.cuda}}};
-}
-
-std::map<std::string, Strings> means_of(const PipTransaction& transaction) {
-  std::map<std::string, Strings> means{
-      {"index", {without_secrets(transaction.index)}},
-      {"user", transaction.user_site ? Strings{Effect::k_on} : Strings{}},
-      {"options", transaction.options}};
-  for (const auto& [name, hashes] : transaction.hashes) {
-    means[k_hashes_of + name] = hashes;
+  void plan(Step& step, Context& context) const override {
+    const ProjectedView files = context.files(step.user);
+    const Path& prefix = effects().front().place;
+    if (!files.follow(prefix).exists()) {
+      return;
+    }
+    step.title = "conda packages in " + context.machine.shown(prefix);
+    const Facts& facts = context.machine.facts;
+    CondaTransaction transaction = conda_transaction_of(effects().front());
+    const Solution pip = pip_way_back(m_of_pip, manner(), files, step.user, facts).solution;
+    const WayBack way = conda_way_back(effects(), pip, manner(), files, step.user, facts);
+    const Strings replaced = describe(way, inventory_of(transaction, files), step, context);
+    if (!step.changes()) {
+      return;
+    }
+    if (context.depth == Depth::solve) {
+      require_unfrozen(files, prefix, context.machine);
+      find_channels(transaction, way.solution, step, context);
+      back_up_edits(transaction, way.solution, replaced, step, context);
+    }
+    LaterPip later;
+    for (const auto& change : pip.changes) {
+      // A version that the user has put there is carried over, so that pip's step sees it.
+      if (std::ranges::find(m_of_pip, change.name, &Effect::name)->accounts_for(change.from)) {
+        later.changed.insert(change.name);
+      }
+    }
+    add_carry_over(step, context, transaction, way.solution, later);
+    force_packages(step, transaction, way.solution, context);
   }
-  for (const auto& index : transaction.extra_indexes) {
-    means["extra_indexes"].push_back(without_secrets(index));
+
+ private:
+  // A former channel is asked only if need be, as it may be a mirror that has closed.
+  void find_channels(CondaTransaction& transaction, const Solution& solution, const Step& step,
+                     const Context& context) const {
+    CondaTransaction wider = transaction;
+    for (const auto& change : solution.changes) {
+      if (const std::string& channel = effect_on(change.name).detail; !channel.empty()) {
+        add_once(wider.channels, channel);
+      }
+    }
+    try {
+      require_conda_packages(transaction, solution, step.user, context);
+    } catch (const Error&) {
+      if (wider.channels == transaction.channels || host::interrupted()) {
+        throw;
+      }
+      require_conda_packages(wider, solution, step.user, context);
+      transaction = wider;
+    }
   }
-  for (const auto& place : transaction.find_links) {
-    means["find_links"].push_back(without_secrets(place));
+
+  static void back_up_edits(CondaTransaction& transaction, const Solution& solution,
+                            const Strings& replaced, Step& step, const Context& context) {
+    const ProjectedView files = context.files(step.user);
+    const CondaRecords records = read_conda_records(files, transaction.prefix);
+    Strings names;
+    for (const auto& change : solution.changes) {
+      if (!includes(replaced, change.name)) {
+        names.push_back(change.name);
+        continue;
+      }
+      for (const auto& file : conda_files(files, records.at(change.name))) {
+        transaction.backed_up.push_back(transaction.prefix / file);
+      }
+    }
+    for (const auto& path : edited_conda_files(names, transaction.prefix, files, step.user)) {
+      note_later_change(step, context.machine.shown(path));
+      transaction.backed_up.push_back(path);
+    }
   }
-  return means;
-}
 
-Inventory inventory_of(const CondaTransaction& transaction, const host::FileView& files) {
-  Inventory inventory;
-  for (const auto& [name, record] : read_conda_records(files, transaction.prefix)) {
-    inventory[name] = record.state();
+  Effects m_of_pip;
+};
+
+class PipReversal final : public PackagesReversal {
+ public:
+  using PackagesReversal::PackagesReversal;
+
+  void plan(Step& step, Context& context) const override {
+    const ProjectedView files = context.files(step.user);
+    PipTransaction transaction = pip_transaction_of(effects().front());
+    if (!files.follow(transaction.python).exists()) {
+      return;
+    }
+    const Path prefix = prefix_of(transaction.python);
+    step.title = "pip packages in " + context.machine.shown(prefix);
+    const SitePackages site(files, transaction, step.user);
+    WayBack way = pip_way_back(effects(), manner(), files, step.user, context.machine.facts);
+    const auto coming = coming_python(prefix, step, context);
+    // An earlier step may bring back the files of a package that was lost with its Python.
+    std::erase_if(way.solution.changes, [&](const PackageChange& change) {
+      return coming && change.from.empty() &&
+             site_of(*coming, prefix, files, step.user).version_of(change.name) == change.to;
+    });
+    const Strings replaced = describe(way, site.versions(), step, context);
+    if (!step.changes()) {
+      return;
+    }
+    const Solution of_conda = hand_to_conda(way.solution, prefix, files);
+    if (context.depth == Depth::solve) {
+      find_sources(transaction, way.solution, coming, step, context);
+      back_up_edits(transaction, way.solution, replaced, site, step);
+    }
+    force_packages(step, transaction, way.solution, context);
+    if (!of_conda.changes.empty()) {
+      bring_back_condas(of_conda, prefix, step, context);
+    }
   }
-  return inventory;
-}
 
-Inventory inventory_of(const PipTransaction& transaction, const host::FileView& files,
-                       const User& user) {
-  return SitePackages(files, transaction, user).versions();
-}
+ private:
+  // The Python of another series that an earlier step brings back.
+  static std::optional<PythonBuild> coming_python(const Path& prefix, const Step& step,
+                                                  const Context& context) {
+    const auto now = python_in(read_conda_records(context.machine.files(step.user), prefix));
+    const auto then = python_in(read_conda_records(context.files(step.user), prefix));
+    return now && then && series_of(*now) != series_of(*then) ? then : std::nullopt;
+  }
 
-std::string state_in(const Inventory& inventory, const std::string& name) {
-  const auto found = inventory.find(name);
-  return found == inventory.end() ? "" : found->second;
-}
+  // Where pip's package took the place of conda's, pip only removes its own.
+  static Solution hand_to_conda(Solution& solution, const Path& prefix,
+                                const host::FileView& files) {
+    Solution of_conda;
+    for (const auto& [name, record] : read_conda_records(files, prefix)) {
+      for (auto& change : solution.changes) {
+        if (change.to == record.version && !change.from.empty() &&
+            python_project_of(files, record) == change.name) {
+          of_conda.changes.push_back({name, record.version, record.version, record.build});
+          change = {change.name, change.from};
+        }
+      }
+    }
+    return of_conda;
+  }
 
-PackageChange change_between(const Effect& effect, const std::string& from, const std::string& to) {
-  const auto version_in = [](const std::string& state) { return state.substr(0, state.find(' ')); };
-  PackageChange change{effect.name, version_in(from), version_in(to),
-                       std::string(trim(to.substr(version_in(to).size())))};
-  change.lowers =
-      is_downgrade(is_conda(effect) ? Scheme::conda : Scheme::pep440, change.from, change.to);
-  return change;
-}
-
-void force_packages(Step& step, const Effect& effect, Solution solution, Context& context,
-                    bool goes_on) {
-  std::ranges::sort(solution.changes, {}, &PackageChange::name);
-  ChangePackages change{.shown = solution, .forced = true};
-  Path folder = effect.place;
-  if (is_conda(effect)) {
-    const CondaTransaction transaction = conda_transaction_of(effect);
-    append(step.commands, forcing_conda_arguments(transaction, solution, context.bench));
-    change.transaction = transaction;
-  } else {
-    PipTransaction transaction = pip_transaction_of(effect);
-    if (goes_on) {
-      hold_to_hashes(transaction, *effect.origin, solution);
+  static void bring_back_condas(const Solution& solution, const Path& prefix, Step& step,
+                                Context& context) {
+    const auto tool = installed_conda_tool(step.user, context.machine);
+    if (!tool) {
+      throw Error("there is no conda to bring back its " + solution.changes.front().name,
+                  "install conda, mamba or micromamba");
     }
     const ProjectedView files = context.files(step.user);
-    folder = files.resolve(SitePackages(files, transaction, step.user).destination());
-    append(step.commands, forcing_pip_arguments(transaction, solution, context.bench));
-    change.transaction = transaction;
+    const CondaRecords records = read_conda_records(files, prefix);
+    CondaTransaction transaction{*tool, prefix};
+    // Its dependencies' channels count too, since conda solves even when it installs one package.
+    std::set<std::string> channels;
+    for (const auto& change : solution.changes) {
+      for (const auto& name : needed_conda_packages(files, records, {change.name}).installed) {
+        channels.insert(former_channel(files, records.at(name), context.bench));
+      }
+    }
+    channels.erase("");
+    transaction.channels =
+        channels.empty() ? Strings{"conda-forge"} : Strings{channels.begin(), channels.end()};
+    if (context.depth == Depth::solve) {
+      require_unfrozen(files, prefix, context.machine);
+      require_conda_packages(transaction, solution, step.user, context);
+    }
+    force_packages(step, transaction, solution, context);
   }
+
+  // What provision did not install is looked for where the step looked, and then where pip does.
+  void find_sources(PipTransaction& transaction, const Solution& solution,
+                    const std::optional<PythonBuild>& python, const Step& step,
+                    const Context& context) const {
+    const KnownSources known(context.state, transaction.python, context.files(step.user));
+    Solution unknown;
+    Solution rest;
+    for (const auto& change : solution.changes) {
+      const Strings direct = split_lines(effect_on(change.name).detail);
+      const auto source = direct.empty() ? known.find(change.name, change.to)
+                                         : std::optional(PipSource{.direct = direct});
+      if (source) {
+        transaction.sources[change.name] = *source;
+      }
+      (source ? rest : unknown).changes.push_back(change);
+    }
+    const auto attempt = [&](const PipBatch& group) {
+      context.events(Notice{"looking for the former versions"});
+      return try_batch(group, python, step.user, context);
+    };
+    for (const auto& group : batches_of(transaction, unknown)) {
+      const auto& changes = group.solution.changes;
+      for (const auto& change : attempt(group).ok() ? Solution{}.changes : changes) {
+        if (changes.size() == 1 || !attempt(batches_of(transaction, {{change}}).front()).ok()) {
+          transaction.sources[change.name] = {};
+          rest.changes.push_back(change);
+        }
+      }
+    }
+    for (const auto& group : batches_of(transaction, rest)) {
+      if (const CommandResult result = attempt(group); !result.ok()) {
+        throw failure_of(fmt::format("{} cannot be brought back: pip",
+                                     join(group.transaction.requirements, ", ")),
+                         result, "see that the index or folder that it came from can be reached");
+      }
+    }
+  }
+
+  static void back_up_edits(PipTransaction& transaction, const Solution& solution,
+                            const Strings& replaced, const SitePackages& site, Step& step) {
+    for (const auto& change : solution.changes) {
+      const bool is_replaced = includes(replaced, change.name);
+      const auto paths =
+          is_replaced ? present_files_of(site, change.name) : users_files_of(site, change.name);
+      if (!paths.empty() && !is_replaced) {
+        note_later_change(step, change.name);
+      }
+      append(transaction.backed_up, paths);
+    }
+  }
+};
+
+void add_forced(Step& step, ChangePackages change, const Path& folder, Context& context) {
+  std::ranges::sort(change.shown.changes, {}, &PackageChange::name);
+  const bool sizes_known =
+      step.sizes_known && std::ranges::all_of(change.shown.changes, &PackageChange::removes);
   context.require_access(step, folder);
-  step.open_because = context.projection.doubt_at(folder);
-  add_packages(step, change);
-  step.sizes_known = std::ranges::all_of(solution.changes, &PackageChange::removes);
+  if (step.packages().empty()) {
+    step.open_because = context.projection.doubt_at(folder);
+  }
+  add_packages(step, std::move(change));
+  step.sizes_known = sizes_known;
   context.projection.unknown.push_back({folder, cause_of(step)});
 }
 
-std::unique_ptr<Goal> python_reversal(Effects effects, Manner manner) {
-  return std::make_unique<PythonGoal>(std::move(effects), manner);
+}  // namespace
+
+void force_packages(Step& step, const CondaTransaction& transaction, Solution solution,
+                    Context& context) {
+  append(step.commands, forcing_conda_arguments(transaction, solution, context.bench));
+  add_forced(step, {transaction, std::move(solution), true}, transaction.prefix, context);
+}
+
+void force_packages(Step& step, const PipTransaction& transaction, Solution solution,
+                    Context& context) {
+  Solution removals = solution;
+  std::erase_if(removals.changes, [](const PackageChange& change) { return !change.removes(); });
+  append(step.commands, forcing_pip_arguments(transaction, removals, context.bench));
+  for (const auto& batch : batches_of(transaction, solution)) {
+    step.commands.push_back(batch_arguments(batch, "install", context.bench));
+    step.commands.back().emplace_back("--force-reinstall");
+  }
+  const ProjectedView files = context.files(step.user);
+  add_forced(step, {transaction, std::move(solution), true},
+             files.resolve(SitePackages(files, transaction, step.user).destination()), context);
+}
+
+std::unique_ptr<Goal> python_reversal(Effects effects, Manner manner, const Effects& all) {
+  if (effects.front().subject == Effect::Subject::pip_package) {
+    return std::make_unique<PipReversal>(std::move(effects), manner);
+  }
+  Effects of_pip;
+  std::ranges::copy_if(all, std::back_inserter(of_pip),
+                       [&](const Effect& each) { return is_pip_in(each, effects.front().place); });
+  return std::make_unique<CondaReversal>(std::move(effects), manner, std::move(of_pip));
+}
+
+void put_pythons_first(std::vector<Effects>& sets) {
+  for (auto set = sets.begin(); set != sets.end(); ++set) {
+    if (std::ranges::any_of(*set, changes_series)) {
+      const auto pip = std::find_if(sets.begin(), set, [&](const Effects& each) {
+        return is_pip_in(each.front(), set->front().place);
+      });
+      // pip's set moves, so that what lay between the two still comes before conda's.
+      if (pip != set) {
+        std::rotate(pip, pip + 1, set + 1);
+      }
+    }
+  }
 }
 
 }  // namespace provision::resources

@@ -4,11 +4,17 @@
 
 #include <utility>
 
-#include "resources/conda/conda_records.hpp"
+#include "resources/conda/conda_history.hpp"
+#include "resources/conda/conda_python.hpp"
+#include "resources/conda/conda_tool.hpp"
+#include "resources/conda/conda_unpacked.hpp"
 #include "resources/damage.hpp"
 #include "resources/files/file_planner.hpp"
+#include "resources/files/hard_links.hpp"
 #include "resources/pip/site_packages.hpp"
-#include "resources/revert/parts.hpp"
+#include "resources/python/carry_over.hpp"
+#include "resources/python/pip_sources.hpp"
+#include "resources/revert/survey.hpp"
 
 namespace provision::resources {
 namespace {
@@ -20,7 +26,11 @@ using Extent = RemovePath::Extent;
 void discard(const Path& path, const std::string& why, Step& step, Context& context) {
   const bool is_folder = context.files(step.user).inspect(path).type == FileType::directory;
   step.found(Action::remove, fmt::format("{} is {}", context.machine.shown(path), why));
-  step.operations.emplace_back(RemovePath{path, is_folder ? Extent::tree : Extent::file});
+  RemovePath removal{path, is_folder ? Extent::tree : Extent::file};
+  if (is_folder && context.depth == Depth::solve) {
+    removal.seen = tree_stamp(context.machine.files(step.user), path);
+  }
+  step.operations.emplace_back(removal);
   context.require_access(step, path.parent());
   FilePlanner(step, context).project(path, {});
 }
@@ -32,19 +42,35 @@ bool is_temporary(const std::string& name) {
          parse_number(name.substr(k_start.size()), 16);
 }
 
+bool holds_newer_file(const Path& folder, int64_t time, const host::FileView& files) {
+  return std::ranges::any_of(files.list(folder), [&](const std::string& name) {
+    const FileState state = files.inspect(folder / name);
+    return state.type == FileType::directory
+               ? name != "__pycache__" && holds_newer_file(folder / name, time, files)
+               : state.modified > time;
+  });
+}
+
 class StepRepair final : public Goal {
  public:
   explicit StepRepair(Effects effects) : m_effects(std::move(effects)) {}
 
   void plan(Step& step, Context& context) const override {
     sweep(step, context);
+    finish_overwrites(m_effects, step, context);
     const auto environment = std::ranges::find(m_effects, Subject::conda_env, &Effect::subject);
     if (environment != m_effects.end()) {
       discard_half(*environment, step, context);
-    } else if (const Effects conda = of(Subject::conda_package); !conda.empty()) {
-      finish_conda(conda, step, context);
-    } else if (const Effects pip = of(Subject::pip_package); !pip.empty()) {
+      return;
+    }
+    const Effects conda = of(Subject::conda_package);
+    const Effects pip = of(Subject::pip_package);
+    const auto carry = carry_over_in(conda, pip, step, context);
+    if (!pip.empty() && !carry) {
       finish_pip(pip, step, context);
+    }
+    if (!conda.empty()) {
+      finish_conda(conda, carry, step, context);
     }
   }
 
@@ -92,28 +118,75 @@ class StepRepair final : public Goal {
       return;
     }
     if (environment.after.empty()) {
-      // Whoever has made it anew since has given it a newer history.
-      if (files.inspect(prefix / "conda-meta/history").modified <= environment.origin->began) {
+      // Whoever has made it anew since, or worked in it, has left a newer file.
+      if (!holds_newer_file(prefix, environment.origin->began, files)) {
         discard(prefix, "half removed", step, context);
       }
       return;
     }
     const Effects intended = of(Subject::conda_package);
     const CondaRecords records = read_conda_records(files, prefix);
-    const bool is_taken_over = std::ranges::any_of(records, [&](const auto& entry) {
-      return std::ranges::count(intended, entry.first, &Effect::name) == 0;
-    });
-    const bool has_history = files.inspect(prefix / "conda-meta/history").exists();
-    const auto whole = std::ranges::count_if(
-        records, [&](const auto& entry) { return is_readable(files, entry.second); });
-    if (!is_taken_over && (std::cmp_less(whole, intended.size()) || !has_history)) {
+    const Path history = prefix / "conda-meta/history";
+    const bool is_taken_over =
+        has_others_entries(files.read(history).value_or("")) ||
+        std::ranges::any_of(records, [&](const auto& entry) {
+          return std::ranges::count(intended, entry.first, &Effect::name) == 0;
+        });
+    Strings unrecorded;
+    for (const auto& effect : intended) {
+      if (!records.contains(effect.name) || !is_readable(files, records.at(effect.name))) {
+        unrecorded.push_back(effect.name + "-" + replace_all(effect.after, " ", "-"));
+      }
+    }
+    const bool has_history = files.inspect(history).exists();
+    if (is_taken_over || (unrecorded.empty() && has_history)) {
+      return;
+    }
+    const auto unlisted =
+        context.depth == Depth::solve
+            ? unpacked_files(unrecorded, prefix, python_in(records), step.user, context.bench)
+            : std::set<Path>{};
+    if (users_work_in(prefix, m_effects, files, step.user, unlisted).names.empty()) {
       discard(prefix, "half made", step, context);
+      return;
+    }
+    // It holds the user's work, so what conda began there is finished.
+    if (!has_history && !records.empty()) {
+      FilePlanner(step, context).want(WriteFile{history, std::string()});
+    }
+    if (!intended.empty()) {
+      finish_conda(intended, std::nullopt, step, context);
     }
   }
 
-  static void finish_conda(const Effects& effects, Step& step, Context& context) {
+  // What a step that changed the series of Python was to do with pip's packages.
+  static std::optional<CarryOver> carry_over_in(const Effects& conda, const Effects& pip,
+                                                const Step& step, const Context& context) {
+    const auto python = std::ranges::find(conda, "python", &Effect::name);
+    if (python == conda.end() || !changes_series(*python)) {
+      return std::nullopt;
+    }
+    CarryOver carry{python_in_state(python->before), python_in_state(python->after)};
+    const KnownSources sources(context.state, python_of(python->place), context.files(step.user));
+    for (const auto& effect : pip) {
+      if (!effect.before.empty()) {
+        carry.dropped.push_back(effect.name);
+      }
+      if (!effect.after.empty()) {
+        carry.reinstalled.changes.push_back({effect.name, effect.before, effect.after});
+        carry.sources[effect.name] = sources.find(effect.name, effect.after).value_or(PipSource{});
+      }
+    }
+    return carry;
+  }
+
+  static void finish_conda(const Effects& effects, const std::optional<CarryOver>& carry,
+                           Step& step, Context& context) {
     const ProjectedView files = context.files(step.user);
     const Path& prefix = effects.front().place;
+    if (is_frozen(files, prefix)) {
+      return;
+    }
     const CondaRecords records = read_conda_records(files, prefix);
     Solution rest;
     bool was_begun = false;
@@ -135,9 +208,17 @@ class StepRepair final : public Goal {
         rest.changes.push_back(change_between(effect, now, effect.after));
       }
     }
-    if (was_begun && !rest.changes.empty() && files.inspect(prefix / "conda-meta").exists()) {
+    CondaTransaction transaction = conda_transaction_of(effects.front());
+    // Nothing is carried over to a Python that the user has replaced since.
+    if (const auto python = python_in(records);
+        carry &&
+        (next_python(records, rest) || !python || series_of(*python) == series_of(carry->to))) {
+      transaction.carry_over = carry;
+    }
+    if (was_begun && (!rest.changes.empty() || transaction.carry_over) &&
+        files.inspect(prefix / "conda-meta").exists()) {
       step.found(Action::change, "conda was stopped in " + context.machine.shown(prefix));
-      force_packages(step, effects.front(), rest, context);
+      force_packages(step, transaction, rest, context);
     }
   }
 
@@ -187,7 +268,15 @@ class StepRepair final : public Goal {
     }
     if (!rest.changes.empty() && files.follow(first.place).exists()) {
       step.found(Action::change, "pip was stopped in " + context.machine.shown(first.place));
-      force_packages(step, first, rest, context, /*goes_on=*/true);
+      PipTransaction transaction = pip_transaction_of(first);
+      hold_to_hashes(transaction, *first.origin, rest);
+      const KnownSources sources(context.state, first.place, files);
+      for (const auto& change : rest.changes) {
+        if (const auto source = sources.find(change.name, change.to)) {
+          transaction.sources[change.name] = *source;
+        }
+      }
+      force_packages(step, transaction, rest, context);
     }
   }
 

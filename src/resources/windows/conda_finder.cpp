@@ -123,8 +123,11 @@ std::string windows_activation(const CondaTool& tool, const std::string& environ
       tool.is_mamba ? fmt::format("$env:MAMBA_ROOT_PREFIX = {}; & {} shell hook --shell powershell",
                                   quoted(tool.root.str()), quoted(tool.program.str()))
                     : fmt::format("& {} shell.powershell hook", quoted(tool.program.str()));
-  return fmt::format("{} | Out-String | Invoke-Expression; {} activate {}  # in PowerShell", hook,
-                     program.substr(0, program.rfind('.')), quoted(environment));
+  // As Windows comes, PowerShell runs no script file, and both tools' hooks need some.
+  return fmt::format(
+      "Set-ExecutionPolicy -Scope Process Bypass -Force; {} | Out-String | Invoke-Expression; {} "
+      "activate {}  # in PowerShell",
+      hook, program.substr(0, program.rfind('.')), quoted(environment));
 }
 
 }  // namespace provision::resources

@@ -39,6 +39,8 @@ RESTORED_KEYS = (
     PCI,
     rf"{CONTROL}\Session Manager",
     rf"{CONTROL}\SecureBoot",
+    rf"{CONTROL}\FileSystem",
+    r"HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Internet Settings",
     rf"{CONTROL}\Class\{DISPLAY_CLASS}",
     rf"{CURRENT_VERSION}\Uninstall",
     rf"{CURRENT_VERSION}\RunOnce",

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "apply/package_effects.hpp"
+#include "resources/python/pip_sources.hpp"
+
+namespace provision::apply {
+
+// Throws an Error if pip fails.
+void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job);
+
+PackageEffects pip_effects(const PipTransaction& transaction, const Job& job);
+// Announces `solution`, and keeps the source of what it installs.
+void expect_of_pip(PackageEffects& effects, const PipTransaction& transaction,
+                   const Solution& solution, const Job& job);
+// Announces what else pip did, and keeps the source of that.
+void settle_with_pip(PackageEffects& effects, const PipTransaction& transaction, const Job& job);
+
+// Whether the lock has all that `solution` installs.
+bool is_locked_for_pip(const Solution& solution, const Job& job);
+
+// The wheels of what a solution installs. With them at hand, nothing is removed that a failed
+// download would leave missing.
+class Wheels {
+ public:
+  // Fetches or builds them, for `python` if that is set. The environment is not touched.
+  Wheels(PipTransaction transaction, const Solution& solution,
+         const std::optional<PythonBuild>& python, const Job& job);
+
+  // Those for which `is_wanted` holds, or all.
+  void install(const std::function<bool(const std::string&)>& is_wanted = {}) const;
+
+ private:
+  PipTransaction m_transaction;
+  const Job& m_job;
+  Path m_folder;
+  std::vector<LockedPackage> m_locked;
+  std::vector<resources::PipBatch> m_batches;
+};
+
+}  // namespace provision::apply

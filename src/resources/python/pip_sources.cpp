@@ -1,0 +1,202 @@
+#include "resources/python/pip_sources.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/json_depth.hpp"
+#include "base/redact.hpp"
+#include "resources/conda/conda_python.hpp"
+#include "resources/pip/pip_command.hpp"
+
+namespace provision::resources {
+namespace {
+
+Strings storable_addresses(const Strings& addresses) {
+  Strings stored;
+  std::ranges::transform(addresses, std::back_inserter(stored), storable_address);
+  return stored;
+}
+
+// A transaction that is for that source already keeps its credentials.
+PipTransaction taking_from(PipTransaction transaction, const PipSource& source) {
+  if (source != source_of(transaction)) {
+    transaction.index = source.index;
+    transaction.extra_indexes = source.extra_indexes;
+    transaction.find_links = source.find_links;
+    transaction.options = source.options;
+  }
+  return transaction;
+}
+
+// With hashes, pip installs all that the transaction names.
+void narrow_to_solution(PipBatch& batch) {
+  PipTransaction& transaction = batch.transaction;
+  transaction.requirements.clear();
+  transaction.absent = false;
+  for (const auto& change : batch.solution.changes) {
+    transaction.requirements.push_back(change.name + "==" + change.to);
+  }
+}
+
+}  // namespace
+
+std::string storable_address(const std::string& address) {
+  return hide_credentials(without_login(address));
+}
+
+PipSource source_of(const PipTransaction& transaction) {
+  return {storable_address(transaction.index), storable_addresses(transaction.extra_indexes),
+          storable_addresses(transaction.find_links), transaction.options};
+}
+
+// The file is that of PEP 610.
+Strings direct_source_of(const SitePackages& site, const std::string& name) {
+  const auto folder = site.folder_of(name);
+  if (!folder || !site.is_from_a_source(name)) {
+    return {};
+  }
+  const auto json =
+      parse_leniently<nlohmann::json>(site.files().read(*folder / "direct_url.json").value_or(""));
+  try {
+    std::string url = storable_address(json.at("url"));
+    if (json.contains("vcs_info")) {
+      url = fmt::format("{}+{}@{}", json["vcs_info"].at("vcs").get<std::string>(), url,
+                        json["vcs_info"].at("commit_id").get<std::string>());
+    }
+    if (json.contains("subdirectory")) {
+      url += "#subdirectory=" + json["subdirectory"].get<std::string>();
+    }
+    return json.contains("dir_info") && json["dir_info"].value("editable", false)
+               ? Strings{"--editable", url}
+               : Strings{name + " @ " + url};
+  } catch (const nlohmann::json::exception&) {
+    return {};
+  }
+}
+
+KnownSources::KnownSources(const StateFolder& state, const Path& python,
+                           const host::FileView& files)
+    : m_file(state.path() / "pip-sources" /
+             (Sha256::of((files.resolve(python.parent()) / python.name()).str()).hex() + ".json")) {
+  const auto json = parse_leniently<nlohmann::json>(host::Files().read(m_file).value_or(""));
+  try {
+    for (const auto& source : json.at("sources")) {
+      for (const auto& pin : source.at("packages")) {
+        m_sources[pin] = {source.at("index"), source.at("extra_indexes"), source.at("find_links"),
+                          source.at("options")};
+      }
+    }
+  } catch (const nlohmann::json::exception&) {
+    m_sources.clear();  // Without it, undo asks the index of the step that it takes back.
+  }
+}
+
+std::optional<PipSource> KnownSources::find(const std::string& name,
+                                            const std::string& version) const {
+  const auto found = m_sources.find(name + "==" + version);
+  return found == m_sources.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool KnownSources::add(const std::string& name, const std::string& version,
+                       const PipSource& source) {
+  if (!source.direct.empty() || find(name, version) == source) {
+    return false;
+  }
+  m_sources[name + "==" + version] = source;
+  return true;
+}
+
+std::string KnownSources::text() const {
+  std::vector<PipSource> distinct;
+  nlohmann::json sources = nlohmann::json::array();
+  for (const auto& [pin, source] : m_sources) {
+    const auto index = static_cast<size_t>(std::ranges::find(distinct, source) - distinct.begin());
+    if (index == distinct.size()) {
+      distinct.push_back(source);
+      sources.push_back({{"index", source.index},
+                         {"extra_indexes", source.extra_indexes},
+                         {"find_links", source.find_links},
+                         {"options", source.options}});
+    }
+    sources[index]["packages"].push_back(pin);
+  }
+  return nlohmann::json{{"sources", sources}}.dump(1, ' ', false,
+                                                   nlohmann::json::error_handler_t::replace) +
+         "\n";
+}
+
+std::vector<PipBatch> batches_of(const PipTransaction& transaction, const Solution& solution) {
+  std::vector<PipBatch> batches;
+  std::vector<std::pair<PipSource, bool>> keys;
+  for (const auto& change : solution.changes) {
+    if (change.removes()) {
+      continue;
+    }
+    const auto other = transaction.sources.find(change.name);
+    const std::pair key{other == transaction.sources.end() ? source_of(transaction) : other->second,
+                        transaction.hashes.contains(change.name)};
+    const auto index = static_cast<size_t>(std::ranges::find(keys, key) - keys.begin());
+    if (index == keys.size()) {
+      keys.push_back(key);
+      batches.push_back({taking_from(transaction, key.first), {}, key.first.direct});
+      if (!key.second) {
+        batches.back().transaction.hashes.clear();
+      }
+    }
+    batches[index].solution.changes.push_back(change);
+  }
+  std::ranges::for_each(batches, narrow_to_solution);
+  return batches;
+}
+
+Strings batch_arguments(const PipBatch& batch, const std::string& verb, Workbench& bench) {
+  PipTransaction transaction = batch.transaction;
+  transaction.user_site = transaction.user_site && verb == "install";
+  const Solution none;
+  Strings arguments =
+      pip_arguments(transaction, batch.direct.empty() ? &batch.solution : &none, bench);
+  *std::ranges::find(arguments, "install") = verb;
+  append(arguments, batch.direct);
+  return arguments;
+}
+
+Strings flags_for(const PythonBuild& python) {
+  const Strings numbers = split(python.version, '.');
+  const std::string patch =
+      numbers.size() > 2 && parse_number(numbers[2]) ? "." + numbers[2] : std::string();
+  Strings flags{"--only-binary=:all:", "--python-version", series_of({python.version}) + patch};
+  if (python.free_threaded) {
+    append(flags, {"--abi", "cp" + replace_all(series_of(python), ".", "")});
+  }
+  return flags;
+}
+
+CommandResult try_batch(PipBatch batch, const std::optional<PythonBuild>& python, const User& user,
+                        const Services& services) {
+  Workbench& bench = services.bench;
+  batch.transaction.user_site = false;
+  const SitePackages site(services.machine.files(user), batch.transaction, user);
+  const auto run = [&](const std::string& verb, const Strings& flags) {
+    Strings arguments = batch_arguments(batch, verb, bench);
+    append(arguments, flags);
+    append(arguments, python && batch.direct.empty() ? flags_for(*python) : Strings{});
+    CommandResult result =
+        bench.probe(pip_command(arguments, batch.transaction, site, user, bench), user);
+    services.events(Trace{result.out + result.err});
+    return result;
+  };
+  CommandResult result =
+      run("install", {"--dry-run", "--target", fmt::format("{}/pip-target", k_scratch)});
+  if (contains(result.err, "no such option: --dry-run")) {
+    return run("download", {"--dest", bench.staging(user).str()});
+  }
+  // A folder may hold another version by now.
+  if (result.ok() && !batch.direct.empty() &&
+      !trim(result.out).ends_with("-" + batch.solution.changes.front().to)) {
+    result.exit_code = 1;
+  }
+  return result;
+}
+
+}  // namespace provision::resources

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "resources/context.hpp"
+#include "resources/pip/site_packages.hpp"
+
+// Where pip's packages came from, so that they come back from there. pip keeps no record of that.
+namespace provision::resources {
+
+// For storing. A netrc can give the credentials again.
+std::string storable_address(const std::string& address);
+// With storable addresses.
+PipSource source_of(const PipTransaction& transaction);
+// pip's arguments for a package that came from a file, a folder or a repository. Else empty.
+Strings direct_source_of(const SitePackages& site, const std::string& name);
+
+// The source of each version that provision has installed for one Python.
+class KnownSources {
+ public:
+  KnownSources(const StateFolder& state, const Path& python, const host::FileView& files);
+
+  [[nodiscard]] std::optional<PipSource> find(const std::string& name,
+                                              const std::string& version) const;
+  // True if that is news.
+  bool add(const std::string& name, const std::string& version, const PipSource& source);
+  [[nodiscard]] const Path& file() const { return m_file; }
+  [[nodiscard]] std::string text() const;
+
+ private:
+  Path m_file;
+  std::map<std::string, PipSource> m_sources;
+};
+
+// Packages that one run of pip can get.
+struct PipBatch {
+  PipTransaction transaction;
+  Solution solution;
+  Strings direct;
+};
+// What `solution` installs, sorted by `transaction.sources`.
+std::vector<PipBatch> batches_of(const PipTransaction& transaction, const Solution& solution);
+// With `verb` for "install", and without dependencies.
+Strings batch_arguments(const PipBatch& batch, const std::string& verb, Workbench& bench);
+// What makes pip choose wheels for another Python than the one that runs it.
+Strings flags_for(const PythonBuild& python);
+
+// Has pip find out whether it can get a batch, for `python` if that is set.
+CommandResult try_batch(PipBatch batch, const std::optional<PythonBuild>& python, const User& user,
+                        const Services& services);
+
+}  // namespace provision::resources

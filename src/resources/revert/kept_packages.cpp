@@ -1,0 +1,182 @@
+#include "resources/revert/kept_packages.hpp"
+
+#include "resources/conda/conda_damage.hpp"
+#include "resources/conda/conda_tool.hpp"
+#include "resources/pip/markers.hpp"
+#include "resources/pip/site_packages.hpp"
+
+namespace provision::resources {
+namespace {
+
+struct PackageNeed {
+  std::string name;
+  std::function<bool(const std::string& state)> accepts;  // Unset if any version will do.
+  bool is_optional = false;  // By an extra, and which were asked for is not on record.
+};
+using NeedsOf = std::function<std::vector<PackageNeed>(const std::string& name)>;
+
+class Keeper {
+ public:
+  Keeper(const Effects& effects, Inventory now, NeedsOf needs_of)
+      : m_now(std::move(now)), m_needs_of(std::move(needs_of)) {
+    for (const auto& effect : effects) {
+      if (may_differ(effect) && state_in(m_now, effect.name) != effect.before) {
+        m_going[effect.name] = &effect;
+      }
+    }
+  }
+
+  [[nodiscard]] bool goes_back(const std::string& name) const { return m_going.contains(name); }
+
+  void keep_for(const std::string& dependant, const std::vector<PackageNeed>& needs) {
+    for (const auto& need : needs) {
+      const auto found = m_going.find(need.name);
+      if (found == m_going.end() || !m_now.contains(need.name)) {
+        continue;
+      }
+      const Effect& effect = *found->second;
+      const bool would_break = effect.before.empty() ? !(need.is_optional && effect.asked_for)
+                                                     : !need.is_optional && need.accepts &&
+                                                           !need.accepts(effect.before) &&
+                                                           need.accepts(m_now.at(need.name));
+      if (would_break) {
+        keep(effect, dependant);
+      }
+    }
+  }
+
+  WayBack finish() {
+    for (const auto& entry : m_going.empty() ? Inventory{} : m_now) {
+      if (!goes_back(entry.first)) {
+        keep_for(entry.first, m_needs_of(entry.first));
+      }
+    }
+    for (const auto& [name, effect] : m_going) {
+      const std::string state = state_in(m_now, name);
+      // What only the former versions needed may share files with what the kept ones need.
+      if (!m_keeps_a_version || !state.empty() || effect->asked_for) {
+        m_way.solution.changes.push_back(change_between(*effect, state, effect->before));
+      }
+    }
+    return m_way;
+  }
+
+ private:
+  void keep(const Effect& effect, const std::string& dependant) {
+    const std::string& name = effect.name;
+    m_going.erase(name);
+    m_way.kept[name] = dependant;
+    keep_for(name, m_needs_of(name));
+    if (effect.before.empty()) {
+      return;
+    }
+    // The former torchvision would need the former torch.
+    m_keeps_a_version = true;
+    for (const auto& [other, its_effect] : std::map(m_going)) {
+      if (goes_back(other) && !its_effect->before.empty() && m_now.contains(other) &&
+          std::ranges::any_of(m_needs_of(other), [&](const PackageNeed& need) {
+            return need.name == name && !need.is_optional;
+          })) {
+        keep(*its_effect, dependant);
+      }
+    }
+  }
+
+  Inventory m_now;
+  NeedsOf m_needs_of;
+  std::map<std::string, const Effect*> m_going;
+  WayBack m_way;
+  bool m_keeps_a_version = false;
+};
+
+// An undo asks no extra of a package that was there before its run.
+NeedsOf pip_needs(const SitePackages& site, const Effects& effects, Manner manner,
+                  const Facts& facts) {
+  const int64_t began = manner == Manner::undo ? effects.front().origin->began : 0;
+  return [&site, &facts, began,
+          python = version_of_python(site.files(), site.python())](const std::string& name) {
+    const bool is_later =
+        site.files().inspect(site.folder_of(name).value_or(Path())).modified >= began;
+    std::vector<PackageNeed> needs;
+    for (const auto& needed : site.requirements_of(name)) {
+      const bool is_optional = contains(needed.marker(), "extra");
+      if (is_optional ? !is_later : marker_holds(needed, facts, python) == false) {
+        continue;
+      }
+      const auto accepts = [needed](const std::string& state) {
+        const std::string version = state.substr(0, state.find(' '));
+        return !is_python_version(version) ||
+               needed.matches(Version::parse(Scheme::pep440, version));
+      };
+      needs.push_back({needed.name(), accepts, is_optional});
+    }
+    return needs;
+  };
+}
+
+}  // namespace
+
+WayBack pip_way_back(const Effects& effects, Manner manner, const host::FileView& files,
+                     const User& user, const Facts& facts) {
+  if (effects.empty()) {
+    return {};
+  }
+  const SitePackages site(files, pip_transaction_of(effects.front()), user);
+  Effects of_pip = effects;
+  // One that conda has installed since is no longer pip's to remove.
+  std::erase_if(of_pip, [&](const Effect& effect) {
+    return effect.before.empty() && site.is_from_conda(effect.name);
+  });
+  return Keeper(of_pip, site.versions(), pip_needs(site, effects, manner, facts)).finish();
+}
+
+WayBack conda_way_back(const Effects& effects, const Solution& pip, Manner manner,
+                       const host::FileView& files, const User& user, const Facts& facts) {
+  const Path& prefix = effects.front().place;
+  const CondaRecords records = read_conda_records(files, prefix);
+  const auto needs_of = [&](const std::string& name) {
+    std::vector<PackageNeed> needs;
+    for (const auto& spec : conda_dependency_specs(files, records.at(name))) {
+      const auto accepts = [spec](const std::string& state) {
+        const size_t blank = std::min(state.find(' '), state.size());
+        return conda_spec_accepts(spec,
+                                  {state.substr(0, blank), std::string(trim(state.substr(blank)))});
+      };
+      // Some tools make python need pip, and some not.
+      if (manner != Manner::undo || name != "python" || name_in_dependency(spec) != "pip") {
+        needs.push_back({name_in_dependency(spec), accepts});
+      }
+    }
+    return needs;
+  };
+  Keeper keeper(effects, inventory_of(CondaTransaction{.prefix = prefix}, files), needs_of);
+
+  const SitePackages site(files, {python_of(prefix)}, user);
+  Strings staying;
+  for (const auto& entry : site.versions()) {
+    if (!site.is_from_conda(entry.first) &&
+        std::ranges::count(pip.changes, entry.first, &PackageChange::name) == 0) {
+      staying.push_back(entry.first);
+    }
+  }
+  std::map<std::string, std::string> conda_names;  // pip calls conda's pytorch torch.
+  for (const auto& [name, record] : staying.empty() ? CondaRecords{} : records) {
+    if (keeper.goes_back(name)) {
+      conda_names[python_project_of(files, record)] = name;
+    }
+  }
+  const NeedsOf pip_needs_of = pip_needs(site, effects, manner, facts);
+  for (const auto& name : staying) {
+    std::vector<PackageNeed> needs{{"python"}, {"pip"}};
+    for (auto need : pip_needs_of(name)) {
+      if (!need.is_optional && conda_names.contains(need.name)) {
+        need.name = conda_names.at(need.name);
+        needs.push_back(need);
+      }
+    }
+    keeper.keep_for(name, needs);
+  }
+  return keeper.finish();
+}
+
+}  // namespace provision::resources

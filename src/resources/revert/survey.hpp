@@ -1,0 +1,17 @@
+#pragma once
+
+#include "resources/revert/parts.hpp"
+
+namespace provision::resources {
+
+// What in a conda environment provision did not make, or someone has changed since.
+struct UsersWork {
+  Strings names;  // Packages and files, for people.
+  std::set<Path> files;
+};
+
+// `ours` are provision's effects there. `unlisted` are files of its that no record lists yet.
+UsersWork users_work_in(const Path& prefix, const Effects& ours, const host::FileView& files,
+                        const User& user, const std::set<Path>& unlisted = {});
+
+}  // namespace provision::resources
