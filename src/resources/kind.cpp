@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "recipe/conditions.hpp"
+#include "resources/conda/conda_env.hpp"
 #include "resources/packages/merge.hpp"
 #include "resources/pip/pip_goal.hpp"
 #include "resources/platform.hpp"
@@ -128,6 +129,7 @@ Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
   }
   merge_package_wishes(all, setting.machine.facts);
   share_pip_pins(all);
+  tell_conda_of_pip_steps(all);
   const auto asker = std::ranges::find(all, true, &Goal::may_ask_for_reboot);
   if (asker != all.end() && std::ranges::find(all, k_reboot, &Goal::batch) == all.end()) {
     all.push_back(implied_reboot((*asker)->outline, setting.machine.self));
