@@ -48,7 +48,9 @@ def test_a_version_that_is_no_longer_offered_is_named_and_the_rest_goes_back(ima
     with WebServer(repository.folder) as server:
         repository.add_by_hand(image.root, server.url)
         image.converge(image.recipe(package("tool", version="2.0-1"), package("extra")))
-        assert "no repository offers tool 1.0-1" in "".join(image.json("undo")["warnings"])
+        assert "no repository offers tool 1.0-1" in image.refusal("undo")
+        assert image.version("extra")
+        image.run("undo", "--allow-destructive", exit=1)
     assert (image.version("tool"), image.version("extra")) == ("2.0-1", None)
 
 

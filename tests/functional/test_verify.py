@@ -28,7 +28,8 @@ def verify(machine, standin):
     def run(*flags, exit=0, depth="quick", **settings):
         env = cuda.settings(**settings)
         document = machine.json("verify", "--verify", depth, *flags, exit=exit, env=env)
-        assert (document["cause"] is None) == (exit == 0)
+        is_busy = any(each["busy"] for each in document["checks"])
+        assert (document["cause"] is None) == (exit == 0 or is_busy)
         assert exit == 0 or not document["verified"]
         return document
 
@@ -173,7 +174,7 @@ def test_a_driver_that_cannot_start_is_explained(verify, fault, said, diagnosis)
     ],
 )
 def test_a_card_that_others_occupy_is_busy_and_not_verified(verify, settings):
-    document = verify(**settings)
+    document = verify(exit=5, **settings)
     assert not document["verified"]
     assert [each["status"] for each in document["checks"] if each["busy"]] == ["skipped"]
 
