@@ -138,6 +138,8 @@ class Lister {
           judge_for_processor(add(release, from, build), m_wish, m_site);
         }
       }
+      // An older release is taken only if the newer cannot work, since pip must be held to it.
+      m_tier += m_wish.is_left_to_pip() ? 1 : 0;
     }
   }
 

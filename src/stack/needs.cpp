@@ -140,7 +140,17 @@ Need build_need(const Option& option, const std::string& range, const Wish& wish
 
 void add_pytorch(Needs& needs, const Option& option, const Wishes& wishes, const Catalog& catalog) {
   const Wish& wish = wishes.parts.at("pytorch");
-  needs.push_back(build_need(option, first_numbers(option.build, 1), wish));
+  if (wish.provided && wish.indexes.has_pypi && wish.build.empty()) {
+    // A toolkit from elsewhere is there for other programs, and says nothing of this wheel's.
+    const Value& own = catalog.row("cuda", "version", option.build);
+    if (own.is_set() && wishes.has("cuda") && wishes.parts.at("cuda").sources != Strings{"pip"}) {
+      const Value& drivers = drivers_of(own, wishes.windows_driver, catalog);
+      needs.push_back(need("driver", ">= " + drivers["floor"].text_or(drivers["driver"].text),
+                           "in its build for CUDA " + option.build));
+    }
+  } else {
+    needs.push_back(build_need(option, first_numbers(option.build, 1), wish));
+  }
   if (option.from == "conda") {
     needs.push_back(wheels_bring_none(option, "cuda"));
     return;

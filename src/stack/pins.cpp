@@ -8,13 +8,6 @@
 namespace provision::stack {
 namespace {
 
-// "2.7" for "2.6".
-std::string next_series(const std::string& version) {
-  Strings numbers = split(version, '.');
-  numbers.back() = std::to_string(parse_number(numbers.back()).value_or(0) + 1);
-  return join(numbers, ".");
-}
-
 // A release whose pair is not known takes none older than that of the release before it.
 std::optional<Pin> pair_of(const Option& torch, const std::string& name, const Catalog& catalog) {
   for (const auto& release : releases_in(catalog.rows("pytorch"))) {

@@ -38,6 +38,13 @@ inline std::string leading_version(std::string_view text) {
   return join(numbers, ".");
 }
 
+// "2.7" for "2.6".
+inline std::string next_series(const std::string& version) {
+  Strings numbers = split(version, '.');
+  numbers.back() = std::to_string(parse_number(numbers.back()).value_or(0) + 1);
+  return join(numbers, ".");
+}
+
 // A release candidate, such as "2.6.0rc2".
 inline bool is_candidate(const std::string& text) {
   const std::string release = leading_version(text);

@@ -111,16 +111,50 @@ void judge_for_processor(Option& option, const Wish& wish, const Site& site) {
 Releases taken_by_pip(const std::string& framework, const Releases& releases, const Wishes& wishes,
                       const Site& site) {
   const Wish& wish = wishes.parts.at(framework);
-  auto taken = std::ranges::find_if(releases, [&](const Release& each) {
+  const auto taken = std::ranges::find_if(releases, [&](const Release& each) {
     return framework == "pytorch"
                ? keeps_build(each, wish, site.facts) && suits_pairs(each, wishes, site.catalog)
                : each.installed != nullptr;
   });
-  if (taken == releases.end()) {
-    taken = std::ranges::find_if(
-        releases, [&](const Release& each) { return has_wheel(framework, each, wishes, site); });
+  if (taken != releases.end()) {
+    return {*taken};
   }
-  return taken == releases.end() ? releases : Releases{*taken};
+  Releases found = releases;
+  std::erase_if(found,
+                [&](const Release& each) { return !has_wheel(framework, each, wishes, site); });
+  return found.empty() ? releases : found;
+}
+
+bool is_bounded(const Option& framework, const Wish& wish) {
+  return is_framework(framework.component) && wish.is_left_to_pip() && framework.tier > 0;
+}
+
+void bound_open_ranges(std::vector<Resource>& own, const Place& place, const Wishes& wishes,
+                       const Options& chosen) {
+  for (auto& resource : own) {
+    if (resource.kind != "pip" || place_of(resource) != place) {
+      continue;
+    }
+    for (const auto& spec : resource.keys["packages"].each()) {
+      const auto mention = mention_in(spec, "pip");
+      const Option* option = mention ? find_option(chosen, mention->component) : nullptr;
+      if (option == nullptr || !is_bounded(*option, wishes.parts.at(option->component))) {
+        continue;
+      }
+      const std::string& version = option->version;
+      add_constraint(resource,
+                     mention->package + (split(version, '.').size() < 3 ? "<" + next_series(version)
+                                                                        : "<=" + version));
+    }
+  }
+}
+
+void add_constraint(Resource& pip, const std::string& constraint) {
+  Value constraints = Value::list_of({});
+  append(constraints.items, pip.keys["constraints"].each());
+  constraints.items.push_back(Value::of(constraint));
+  constraints.locate(pip.position);
+  pip.keys.set("constraints", constraints);
 }
 
 }  // namespace provision::stack

@@ -12,9 +12,16 @@ std::string served_cuda(const Release& release, const Wish& wish, const Site& si
 // Replaces the rules of a framework's option that hold for x86-64 only, on any other processor.
 void judge_for_processor(Option& option, const Wish& wish, const Site& site);
 
-// Of the releases that the recipe's own requirement admits, the one that pip ends with: the one
-// that is installed, or else the newest that it finds a wheel of. All of them if it finds none.
+// Of the releases that the recipe's own requirement admits, the one that is installed, or else
+// those that pip finds a wheel of. All of them if it finds none.
 Releases taken_by_pip(const std::string& framework, const Releases& releases, const Wishes& wishes,
                       const Site& site);
+
+// pip takes the newest release that a requirement admits. Where an older one was chosen, this gives
+// the recipe's pip resources for `place` a constraint that keeps pip from the later ones.
+void bound_open_ranges(std::vector<Resource>& own, const Place& place, const Wishes& wishes,
+                       const Options& chosen);
+bool is_bounded(const Option& framework, const Wish& wish);
+void add_constraint(Resource& pip, const std::string& constraint);
 
 }  // namespace provision::stack

@@ -5,6 +5,7 @@
 #include "stack/python_resources.hpp"
 #include "stack/refusal.hpp"
 #include "stack/select.hpp"
+#include "stack/served.hpp"
 #include "stack/system.hpp"
 #include "stack/torch_wheels.hpp"
 
@@ -23,7 +24,7 @@ Options choose_for(const Request& request, const Wishes& wishes, const Site& sit
 
 // The recipe's other environments must make sense too, and suit the stack's driver.
 Strings judge_other_places(const Request& request, const Wishes& of_stack, const Options& chosen,
-                           const Site& site) {
+                           const Site& site, std::vector<Resource>& own) {
   Strings warnings;
   std::vector<Place> seen{place_of(request)};
   for (const auto& resource : request.resources) {
@@ -34,7 +35,9 @@ Strings judge_other_places(const Request& request, const Wishes& of_stack, const
     seen.push_back(*place);
     const Wishes wishes = wishes_in(*place, request, of_stack, chosen, site);
     if (wishes.has_framework() || (wishes.has("cuda") && !wishes.parts.at("cuda").limits.empty())) {
-      for (const auto& warning : warnings_of(choose(wishes, site))) {
+      const Options there = choose(wishes, site);
+      bound_open_ranges(own, *place, wishes, there);
+      for (const auto& warning : warnings_of(there)) {
         warnings.push_back("in " + place->text + ": " + warning);
       }
     }
@@ -48,7 +51,7 @@ Strings warn_of_open_ranges(const Wishes& wishes, const Options& chosen) {
   for (const auto& [name, wish] : wishes.parts) {
     const Option* option = find_option(chosen, name);
     if (wishes.needs_gpu && is_framework(name) && wish.provided && !wish.for_cpu &&
-        option != nullptr && wish.mentioned(true).empty()) {
+        option != nullptr && !is_bounded(*option, wish) && wish.mentioned(true).empty()) {
       warnings.push_back("the recipe's packages leave the version of " + name + " open; put " +
                          name + " in `stack` to get one that fits, such as " + option->version);
     }
@@ -84,6 +87,9 @@ void add_judged(Resolution& resolution, const Wishes& wishes, const Options& cho
     const Option* option = find_option(chosen, name);
     const bool is_served = option != nullptr && wish.indexes.has_pypi && !wish.for_cpu;
     const std::string& build = is_served ? option->build : wish.build;
+    if (option != nullptr && is_bounded(*option, wish)) {
+      why += "; no release after " + option->version + " suits";
+    }
     why += build.empty() ? "" : ", built for CUDA " + build;
     why += wish.for_cpu ? ", built without CUDA" : "";
     judged.push_back(
@@ -129,7 +135,9 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
   const Options chosen = wishes.parts.empty() ? Options{} : choose_for(request, wishes, site);
   Selection selection = selection_of(chosen, wishes, site);
   append(selection.warnings, warn_of_open_ranges(wishes, chosen));
-  append(selection.warnings, judge_other_places(request, wishes, chosen, site));
+  std::vector<Resource> own = request.resources;
+  bound_open_ranges(own, place_of(request), wishes, chosen);
+  append(selection.warnings, judge_other_places(request, wishes, chosen, site, own));
 
   Resolution resolution{.needs_gpu = wishes.needs_gpu};
   if (std::ranges::any_of(selection.components, [](const auto& entry) {
@@ -144,7 +152,6 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
       resolution.standing.push_back(name);
     }
   }
-  std::vector<Resource> own = request.resources;
   if (const Option* torch = find_option(chosen, "pytorch");
       torch != nullptr && wishes.needs_gpu && wishes.parts.at("pytorch").is_left_to_pip()) {
     tie_own_torch(own, *torch, request, site);

@@ -2,6 +2,7 @@
 
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
+#include "stack/served.hpp"
 #include "stack/tables.hpp"
 
 namespace provision::stack {
@@ -175,19 +176,15 @@ void tie_own_torch(std::vector<Resource>& own, const Option& torch, const Reques
       continue;
     }
     build.set_tagged(has_index);
-    Value constraints = Value::list_of({});
-    append(constraints.items, resource.keys["constraints"].each());
     for (const auto& spec : resource.keys["packages"].each()) {
       const Mention mention = package_in(spec, "pip");
       if (build.is_other_build(mention.package)) {
         const bool is_named = mention.limit && mention.limit->names;
-        constraints.items.push_back(Value::of(
-            is_named ? build.requirement(mention.package, mention.limit->mentioned.front())
-                     : build.requirement(mention.package)));
+        add_constraint(resource, is_named ? build.requirement(mention.package,
+                                                              mention.limit->mentioned.front())
+                                          : build.requirement(mention.package));
       }
     }
-    constraints.locate(resource.position);
-    resource.keys.set("constraints", constraints);
   }
 }
 

@@ -44,7 +44,8 @@ def with_installed(machine, **wheels):
 
 def torch_step(machine, prefix, **stack):
     stack |= {"python": {"prefix": prefix}, "driver": HOST, "gpu": "8.9"}
-    return shown(machine, machine.recipe(stack=stack))["pip"][0]
+    (command,) = machine.json("check", machine.recipe(stack=stack), exit=2)["steps"][1]["commands"]
+    return {"packages": [word for word in command if word.startswith("torch")]}
 
 
 @pytest.mark.parametrize(
@@ -88,15 +89,13 @@ def test_a_stacks_index_settles_the_build(machine):
     [
         ("torch==2.10.0", {}, True),
         ("torch==2.11.0", {}, False),
-        ("torch", {}, False),
+        ("torch>=2.11", {}, False),
         ("torch<2.11", {}, True),
         ("torch==2.11.0+cu126", {}, True),
         ("torch==2.11.0", {"index": f"{WHL}/cu128"}, True),
         ("torch==2.9.1", {"extra_indexes": [f"{WHL}/cu130"]}, False),
         ("torch==2.9.1", {"extra_indexes": [f"{WHL}/cu130", f"{WHL}/cu126"]}, False),
         ("torch==2.11.0", {"extra_indexes": [f"{WHL}/cu126"]}, True),
-        # PyPI has a newer release than that index.
-        ("torch", {"extra_indexes": [f"{WHL}/cu118"]}, False),
         ("torch", {"index": f"{WHL}/cu118"}, True),
         ("torch==2.11.0", {"find_links": ["https://example.org/ops/whl/cu126/"]}, False),
         ("jax[cuda12]==0.8.0", {}, True),
@@ -108,19 +107,35 @@ def test_driver_570_stays_only_for_a_cuda_12_build(machine, requirement, keys, s
     assert versions(plan)["driver"].startswith("570") == stays
 
 
-def test_an_open_range_is_the_newest_release_that_pip_finds_a_wheel_of(machine):
+def test_pip_is_kept_from_the_releases_of_an_open_range_that_cannot_work(machine):
     flags = facts_flags(machine)
-    for recipe in (
-        lambda: own(machine, "torch", python="3.9"),
-        lambda: own(machine, "torch", "torchvision==0.25.0"),
-    ):
-        assert versions(machine.json("plan", recipe(), *flags))["driver"].startswith("570")
+
+    def constraints(recipe, flags=flags):
+        return shown(machine, recipe, *flags)["pip"][0].get("constraints")
+
+    assert constraints(own(machine, "torch")) == ["torch<=2.10.0"]
+    # PyPI has newer releases than that index.
+    assert constraints(own(machine, "torch", extra_indexes=[f"{WHL}/cu118"])) == ["torch<=2.10.0"]
+    assert constraints(own(machine, "torch", python="3.9")) is None
+    assert constraints(own(machine, "torch", "torchvision==0.25.0")) is None
+    assert constraints(own(machine, "torch"), facts_flags(machine, driver="595.45.04")) is None
+    pascal = facts_flags(machine, PASCAL, "580.65.06")
+    assert constraints(own(machine, "torch"), pascal) == ["torch<=2.7.1"]
 
 
-@pytest.mark.parametrize("requirement", ["torch==2.9.1", "torch"])
-def test_pypis_build_is_refused_on_a_card_that_it_dropped(machine, requirement):
+def test_a_toolkit_from_conda_says_nothing_of_pypis_wheel(machine):
+    recipe = machine.recipe(
+        {"conda_env": {"name": "a", "packages": ["python=3.11", "cudatoolkit=11.8"]}},
+        {"pip": {"env": "a", "packages": ["torch==2.3.1"]}},
+        stack={"gpu": True},
+    )
+    plan = machine.json("plan", recipe, *facts_flags(machine, "0x1f02", "470.82.01"))
+    assert int(versions(plan)["driver"]) >= 525
+
+
+def test_pypis_build_is_refused_on_a_card_that_it_dropped(machine):
     flags = facts_flags(machine, PASCAL, "580.65.06")
-    (error,) = machine.json("plan", own(machine, requirement), *flags, exit=3)["errors"]
+    (error,) = machine.json("plan", own(machine, "torch==2.9.1"), *flags, exit=3)["errors"]
     assert "change to pytorch 2.7" in error["hint"]
     machine.run("plan", own(machine, "torch==2.7.1"), *flags)
 
