@@ -127,12 +127,23 @@ def test_a_package_comes_back_from_its_file(image):
     assert image.version("tool") == "1.0-1"
 
 
+def test_a_package_comes_back_from_the_repository_that_the_run_replaced(image, keyring):
+    with WebServer(image.folder / "apt") as server:
+        for version in ("1.0-1", "2.0-1"):
+            repository = apt.Repository(image.folder / "apt" / version, keyring, f"site-{version}")
+            repository.publish([apt.Deb("tool", version)], "stable")
+            source = repository.resource(f"{server.url}/{version}")
+            image.converge(image.recipe(source, package("tool", version=version)))
+        image.run("undo")
+    assert image.version("tool") == "1.0-1"
+
+
 def test_an_undo_that_would_leave_neither_package_changes_nothing(apt_image):
     image = apt_image
     deb = apt.Deb("in-house", fields={"Conflicts": "kit-a"}).build(image.root / "srv")
     image.inside("dpkg", "--install", f"/srv/{deb.name}")
     image.converge(image.recipe(package("kit-a"), package("in-house", state="absent")))
-    assert "what took its place" in image.refusal("undo")
+    assert "no repository offers in-house" in image.refusal("undo")
     assert image.version("kit-a")
 
 

@@ -27,7 +27,15 @@ bool is_remote_for_apt(std::string_view address) {
 std::map<std::string, AptPolicy> parse_policies(std::string_view output) {
   std::map<std::string, AptPolicy> policies;
   AptPolicy* policy = nullptr;
-  for (const auto& line : split_lines(output)) {
+  const Strings lines = split_lines(output);
+  // dpkg's status comes last among a version's sources, so if it is the first, there is no other.
+  const auto is_only_on_record = [&](size_t version) {
+    const Strings source = version + 1 < lines.size() ? split_words(lines[version + 1]) : Strings{};
+    return !lines[version].starts_with(" ***") && source.size() == 2 &&
+           source[1].ends_with("/status");
+  };
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const std::string& line = lines[i];
     const Strings words = split_words(line.starts_with(" ***") ? line.substr(4) : line);
     if (!line.starts_with(' ') && line.ends_with(':')) {
       policy = &policies[line.substr(0, line.size() - 1)];
@@ -35,6 +43,8 @@ std::map<std::string, AptPolicy> parse_policies(std::string_view output) {
       continue;
     } else if (words[0] == "Candidate:") {
       policy->candidate = words[1];
+    } else if (line.find_first_not_of(" *") == 5 && is_only_on_record(i)) {
+      policy->is_withdrawn = true;
     } else if (line.find_first_not_of(" *") == 5) {  // Deeper lines give a version's sources.
       const auto priority = parse_number(words[1]);
       policy->versions.push_back({words[0], priority ? static_cast<int64_t>(*priority) : -1});

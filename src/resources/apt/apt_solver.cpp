@@ -46,7 +46,8 @@ Strings install_command(const PackageOptions& options, const Strings& flags, con
 
 // The version to ask for; empty for a virtual package.
 std::string choose_version(const PackageRequest& request, const AptPolicy* policy) {
-  if (policy == nullptr) {
+  if (policy == nullptr ||
+      (policy->versions.empty() && policy->is_withdrawn && !request.version.empty())) {
     throw Error(not_offered("apt", request.name),
                 "check the name, and add the repository that has it");
   }

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "host/files.hpp"
 #include "resources/packages/package_goal.hpp"
+#include "resources/revert/parts.hpp"
 #include "resources/rpm/rpm_tool.hpp"
 
 namespace provision::resources {
@@ -12,11 +14,11 @@ using Changes = std::vector<PackageChange>;
 
 // Unset if the solver finds no way; `problems` then says why.
 std::optional<Changes> try_out(const PackageTransaction& transaction, const Services& services,
-                               std::vector<Problem>& problems) {
+                               const Projection& sources, std::vector<Problem>& problems) {
   const auto goal =
       (uses_rpm(services.machine.facts) ? rpm_package_goal : apt_package_goal)(transaction);
   goal->outline.user = services.machine.self;
-  Context context{services, Depth::solve};
+  Context context{services, Depth::solve, sources};
   Step step = goal->outline;
   try {
     goal->plan(step, context);
@@ -28,12 +30,11 @@ std::optional<Changes> try_out(const PackageTransaction& transaction, const Serv
 }
 
 std::optional<Changes> keep_to_what_is_offered(PackageTransaction& transaction,
-                                               const PackageDatabase& installed,
-                                               const Services& services, Strings& unrecoverable) {
-  const bool removes = std::ranges::any_of(transaction.requests, &PackageRequest::absent);
+                                               const Services& services, const Projection& sources,
+                                               Strings& unrecoverable) {
   for (bool dropped = true; dropped;) {
     std::vector<Problem> problems;
-    if (auto changes = try_out(transaction, services, problems)) {
+    if (auto changes = try_out(transaction, services, sources, problems)) {
       return changes;
     }
     dropped = false;
@@ -43,14 +44,8 @@ std::optional<Changes> keep_to_what_is_offered(PackageTransaction& transaction,
           })) {
         continue;
       }
-      const std::string cause =
-          fmt::format("no repository offers {} {} any more", request.name, request.version);
-      const InstalledPackage* now = installed.find(request.name);
-      if (removes && (now == nullptr || !now->installed)) {
-        throw Error(cause + ", and undoing would remove what took its place",
-                    "add a repository that has it, or take the new packages away with `remove`");
-      }
-      unrecoverable.push_back(cause);
+      unrecoverable.push_back(
+          fmt::format("no repository offers {} {} any more", request.name, request.version));
       request.version.clear();
       dropped = request.only_upgrade = true;
     }
@@ -97,14 +92,46 @@ bool spare_for(const Strings& dependants, PackageTransaction& transaction,
 
 }  // namespace
 
+bool is_package_source(const Effect& effect) {
+  return effect.subject == Effect::Subject::path &&
+         std::ranges::any_of(
+             Strings{"/etc/apt/sources.list*", "/etc/apt/preferences*", "/etc/apt/keyrings/*",
+                     "/etc/apt/trusted.gpg.d/*", "/etc/yum.repos.d/*", "/etc/pki/rpm-gpg/*"},
+             [&](const std::string& glob) { return matches_glob(glob, effect.place.str()); });
+}
+
+bool restores_sources(const Reversal& reversal) {
+  return reversal.manner == Manner::undo &&
+         std::ranges::any_of(reversal.effects, [](const Effect& effect) {
+           return is_package_source(effect) && hash_in(effect.before) && may_differ(effect);
+         });
+}
+
+Projection former_sources(const Reversal& reversal, const StateFolder& state) {
+  Projection sources;
+  for (const auto& effect : restores_sources(reversal) ? reversal.effects : Effects{}) {
+    if (!is_package_source(effect)) {
+      continue;
+    }
+    if (const auto backup = backup_of(effect.before, state)) {
+      sources.files[effect.place] = {
+          {FileType::regular, k_file_mode}, host::Files().read(backup->file), backup->sha256};
+    } else if (effect.before == k_missing_digest && hash_in(effect.after)) {
+      sources.files[effect.place] = {};
+    }
+  }
+  return sources;
+}
+
 PackageRequest as_it_is(const PackageRequest& request, const InstalledPackage& now) {
   return {
       .name = request.name, .hold = request.hold, .only_upgrade = true, .automatic = now.automatic};
 }
 
 void fit_to_solver(PackageTransaction& transaction, const PackageDatabase& installed,
-                   const Services& services, Strings& unrecoverable, Strings& left) {
-  auto changes = keep_to_what_is_offered(transaction, installed, services, unrecoverable);
+                   const Services& services, const Projection& sources, Strings& unrecoverable,
+                   Strings& left) {
+  auto changes = keep_to_what_is_offered(transaction, services, sources, unrecoverable);
   PackageTransaction sparing = transaction;
   Strings spared;
   while (changes) {
@@ -119,7 +146,7 @@ void fit_to_solver(PackageTransaction& transaction, const PackageDatabase& insta
       return;
     }
     std::vector<Problem> problems;
-    changes = try_out(sparing, services, problems);
+    changes = try_out(sparing, services, sources, problems);
   }
 }
 

@@ -16,14 +16,23 @@ using Subject = Effect::Subject;
 
 class PackagesGoal final : public Goal {
  public:
-  PackagesGoal(PackageTransaction transaction, Strings left, const Machine& machine)
+  PackagesGoal(PackageTransaction transaction, Strings left, Projection sources,
+               const Machine& machine)
       : m_goal((uses_rpm(machine.facts) ? rpm_package_goal
                                         : apt_package_goal)(std::move(transaction))),
-        m_left(std::move(left)) {
+        m_left(std::move(left)),
+        m_sources(std::move(sources)) {
     outline.user = m_goal->outline.user = machine.self;
   }
 
   void plan(Step& step, Context& context) const override {
+    // A step that restores a file plans only with its hash, and the solver must read it.
+    for (const auto& [path, former] : m_sources.files) {
+      if (const auto planned = context.projection.files.find(path);
+          planned != context.projection.files.end() && planned->second.hash == former.hash) {
+        planned->second.content = former.content;
+      }
+    }
     m_goal->plan(step, context);
     append(context.warnings, m_left);
   }
@@ -31,6 +40,7 @@ class PackagesGoal final : public Goal {
  private:
   std::unique_ptr<Goal> m_goal;
   Strings m_left;  // Says which packages stay as they are, and why.
+  Projection m_sources;
 };
 
 // What a run did to one package.
@@ -172,13 +182,14 @@ std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& 
       transaction.requests.push_back(request);
     }
   }
+  const Projection sources = former_sources(reversal, services.state);
   if (depth == Depth::solve && !transaction.requests.empty()) {
-    fit_to_solver(transaction, *installed, services, unrecoverable, left);
+    fit_to_solver(transaction, *installed, services, sources, unrecoverable, left);
   }
   if (transaction.requests.empty() && left.empty()) {
     return nullptr;
   }
-  return std::make_unique<PackagesGoal>(transaction, left, services.machine);
+  return std::make_unique<PackagesGoal>(transaction, left, sources, services.machine);
 }
 
 std::unique_ptr<Goal> dpkg_repair(const Effects& loose, const Services& services) {
