@@ -16,6 +16,18 @@ namespace {
 
 using namespace recipe::shapes;
 
+// Finds what activation sets before it runs the environment's scripts. It has no single quote.
+constexpr std::string_view k_conda_variables =
+    R"py(folder = os.path.join(os.environ["CONDA_PREFIX"], "etc", "conda", "env_vars.d")
+state = os.path.join(os.environ["CONDA_PREFIX"], "conda-meta", "state")
+found = {}
+for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else []:
+    found.update(json.load(open(os.path.join(folder, name), "rb")))
+if os.path.isfile(state):
+    found.update(json.load(open(state, "rb")).get("env_vars", {}))
+found = {name: str(text) for name, text in found.items() if name != "PATH" and text != "***unset***"}
+)py";
+
 // Jupyter starts a kernel with the server's own environment, and expands ${NAME} in kernel.json.
 // A script gets past both, and needs no conda.
 std::string launcher(const Path& python, const std::optional<Path>& prefix,
@@ -25,6 +37,11 @@ std::string launcher(const Path& python, const std::optional<Path>& prefix,
     script += fmt::format(R"(export CONDA_PREFIX={}
 export CONDA_DEFAULT_ENV={}
 export PATH="$CONDA_PREFIX/bin:$PATH"
+if [ -e "$CONDA_PREFIX/conda-meta/state" ] || [ -d "$CONDA_PREFIX/etc/conda/env_vars.d" ]; then
+  while IFS= read -r -d '' variable; do export "$variable"; done < <("$CONDA_PREFIX/bin/python" -ESc '
+import json, os, sys
+{}sys.stdout.write("".join("%s=%s\0" % each for each in found.items()))')
+fi
 activate() {{
   for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
     [ ! -r "$script" ] || . "$script"
@@ -32,7 +49,7 @@ activate() {{
 }}
 activate
 )",
-                          quote_sh(prefix->str()), quote_sh(prefix->name()));
+                          quote_sh(prefix->str()), quote_sh(prefix->name()), k_conda_variables);
   }
   for (const auto& variable : variables.items) {
     script += fmt::format("export {}={}\n", variable.key, quote_sh(variable.text));
@@ -49,6 +66,9 @@ std::string windows_launcher(bool activates, const Value& variables) {
 os.environ["CONDA_DEFAULT_ENV"] = os.path.basename(sys.prefix)
 folders = ["", r"\Library\mingw-w64\bin", r"\Library\usr\bin", r"\Library\bin", r"\Scripts", r"\bin"]
 os.environ["PATH"] = ";".join([sys.prefix + each for each in folders] + [os.environ.get("PATH", "")])
+
+)py" + std::string(k_conda_variables) +
+              R"py(os.environ.update(found)
 
 hooks = os.path.join(sys.prefix, r"etc\conda\activate.d")
 names = sorted(os.listdir(hooks)) if os.path.isdir(hooks) else []
