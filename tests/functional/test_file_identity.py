@@ -171,6 +171,16 @@ def test_a_later_change_of_permissions_is_the_users(machine, change, case, comma
     assert shape(machine.home) == before
 
 
+def test_a_superseded_archives_files_go_unless_the_user_has_changed_them(machine):
+    old = {name: "old" for name in ("lib.so.8", "edited", "chmodded")}
+    machine.run("apply", machine.recipe(unpacking(machine, old)))
+    (machine.home / "edited").write_text("mine")
+    (machine.home / "chmodded").chmod(0o600)
+    recipe = machine.recipe(unpacking(machine, {"lib.so.9": "new"}))
+    machine.run("apply", recipe)
+    assert sorted(os.listdir(machine.home)) == ["chmodded", "edited", "lib.so.9"]
+
+
 def test_undo_of_a_mode_does_not_override_a_later_one(machine):
     file = machine.write("home/rc", "new\n")
     machine.run("apply", machine.recipe({"file": {**WHOLE["file"], "mode": "0640"}}))

@@ -97,6 +97,14 @@ def test_secrets_reach_the_recipe_and_no_output_command_line_or_file_of_ansible(
     assert "run.sh" not in left["stdout"] and "secret" not in left["stdout"]
 
 
+def test_a_source_is_as_private_on_the_host_as_on_the_controller(fleet, host):
+    fleet.controller.write("key", "private\n", 0o600)
+    fleet.controller.write("notes", "public\n")
+    fleet.controller.recipe(copied("key", "key"), copied("notes", "notes"))
+    fleet.tasks(fleet.task())
+    assert [mode_of(host / f"/srv/{name}") for name in ("key", "notes")] == [0o600, 0o644]
+
+
 def test_a_saved_plan_finds_its_sources_and_is_refused_when_stale(fleet, host):
     fleet.controller.write("text", "new\n")
     fleet.controller.recipe(copied("text", "text"))

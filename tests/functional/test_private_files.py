@@ -105,7 +105,9 @@ def test_a_file_that_others_must_read_needs_a_mode(as_root, machine, tree, kind)
 
 def test_a_system_file_that_is_new_or_already_restricted(as_root, machine, tree):
     machine.write("tree/etc/restricted", "old", 0o640)
-    files = [{"file": {"path": f"/etc/{name}", "content": SECRET}} for name in ("new", "restricted")]
+    files = [
+        {"file": {"path": f"/etc/{name}", "content": SECRET}} for name in ("new", "restricted")
+    ]
     machine.converge(secret_recipe(machine, *files))
     assert modes_of_holders(tree) == {"new": 0o600, "restricted": 0o640}
 

@@ -100,7 +100,9 @@ class Shipment:
         with source.open("rb") as file:
             while chunk := file.read(1 << 20):
                 digest.update(chunk)
-        self.items[place] = Item(source, digest.hexdigest(), not source.stat().st_mode & stat.S_IROTH)
+        self.items[place] = Item(
+            source, digest.hexdigest(), not source.stat().st_mode & stat.S_IROTH
+        )
 
     def _located(self, name: str) -> Path | None:
         try:
