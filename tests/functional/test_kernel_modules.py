@@ -133,13 +133,14 @@ def test_secure_boot_gets_one_request_with_the_code_that_the_plan_shows(live):
 
     put(live, f"{EFI}/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", "\6\0\0\0\1")
     shown = live.run("plan", recipe).output
-    (step,) = changes(live.json("apply", recipe))
+    step, _ = changes(live.json("apply", recipe, exit=4))
     first, second = (live.root / "srv/typed").read_text().split()
     assert first == second
     assert f"type {first} when" in shown
     assert step["needs_reboot"]
-    assert "Enroll MOK" in live.json("apply", recipe)["warnings"][0]
+    assert "Enroll MOK" in live.json("apply", recipe, exit=4)["warnings"][0]
 
+    live.boot()
     (live.root / EFI / f"MokNew-{SHIM}").rename(live.root / EFI / f"MokListRT-{SHIM}")
     assert live.json("apply", recipe)["warnings"] == []
     assert ran(live) == ["mokutil --import /var/lib/dkms/mok.pub"]
