@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/redact.hpp"
 #include "fetch/url.hpp"
 #include "host/system_path.hpp"
 #include "resources/apt/apt_output.hpp"
@@ -90,6 +91,8 @@ class Setup {
     }
     if (is_address(word)) {
       std::string address = m_bench.reach(word);
+      const std::string plain = without_login(address);
+      m_has_token = m_has_token || hide_credentials(plain) != plain;
       m_is_remote = m_is_remote || !address.starts_with("file:");
       if (ours) {
         m_our_addresses.push_back(without_trailing_slashes(address));
@@ -167,6 +170,16 @@ class Setup {
         {"Dpkg::Use-Pty", "false"},
         {"Dpkg::Options::", "--force-confold"},
     };
+    // apt names its indexes after their addresses, and its own cache holds those names.
+    if (m_has_token) {
+      constexpr Mode k_unlistable{0711};
+      const Path lists = m_bench.scratch(m_user, "apt/lists/partial").parent();
+      host::Files().set_permissions(m_bench.on_this_machine(lists), {k_unlistable});
+      const Path own = m_bench.scratch(m_user, "apt-cache");
+      settings["Dir::State::Lists"] = lists.str();
+      settings["Dir::Cache::pkgcache"] = (own / "pkgcache.bin").str();
+      settings["Dir::Cache::srcpkgcache"] = (own / "srcpkgcache.bin").str();
+    }
     if (m_use != AptUse::solving) {
       settings["Dir::Cache::pkgcache"] = settings["Dir::Cache::srcpkgcache"] = "";
       settings["Dir::Cache::Archives"] =
@@ -269,6 +282,7 @@ class Setup {
   Sha256Stream m_seen;
   Strings m_our_addresses;
   bool m_is_remote = false;
+  bool m_has_token = false;  // In the path or query of a source.
 };
 
 }  // namespace
