@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "apply/idle.hpp"
+#include "apply/preflight.hpp"
 #include "apply/resume.hpp"
 #include "base/redact.hpp"
 #include "cli/commands.hpp"
@@ -141,6 +142,7 @@ void wait_for_idle_gpus(const Workspace& workspace, const plan::Plan& plan,
                         const Options& options) {
   if (plan.gpu_processes && !options.allow_busy) {
     apply::require_idle_gpus(workspace.services(), options.wait_idle);
+    apply::require_unchanged(plan, workspace.services());  // The wait may have been long.
   }
 }
 
