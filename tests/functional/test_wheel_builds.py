@@ -44,7 +44,8 @@ def with_installed(machine, **wheels):
 
 def torch_step(machine, prefix, **stack):
     stack |= {"python": {"prefix": prefix}, "driver": HOST, "gpu": "8.9"}
-    (command,) = machine.json("check", machine.recipe(stack=stack), exit=2)["steps"][1]["commands"]
+    steps = machine.json("check", machine.recipe(stack=stack), exit=2)["steps"]
+    (command,) = next(step for step in steps if step["kind"] == "pip")["commands"]
     return {"packages": [word for word in command if word.startswith("torch")]}
 
 
