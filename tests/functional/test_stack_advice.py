@@ -95,15 +95,16 @@ def test_a_driver_that_is_not_listed_warns(machine, branch, warns):
 
 
 @pytest.mark.parametrize(
-    ("name", "driver", "cuda"),
+    ("name", "release", "driver", "cuda"),
     [
-        ("pytorch", "580", "13.0"),
-        ("pytorch", {**HOST, "version": "595"}, "13.2"),
-        ("jax", "580", "12.9"),
+        ("pytorch", "2.14", "580", "13.0"),
+        ("pytorch", "2.10", {**HOST, "version": "560.35.03"}, "12.6"),
+        ("pytorch", "latest", {**HOST, "version": "595"}, "13.2"),
+        ("jax", "latest", "580", "12.9"),
     ],
 )
-def test_a_build_that_gives_no_warning_comes_first(machine, name, driver, cuda):
-    document = validated(machine, {name: "latest", "driver": driver}, target=UBUNTU)
+def test_a_build_that_gives_no_warning_comes_first(machine, name, release, driver, cuda):
+    document = validated(machine, {name: release, "driver": driver}, target=UBUNTU)
     assert (versions(document)["cuda"], document["warnings"]) == (cuda, [])
 
 

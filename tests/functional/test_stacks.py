@@ -138,7 +138,7 @@ def test_a_refusal_names_the_clash_the_rule_and_the_fix(machine, stack, clash, r
     [
         ({"pytorch": "2.7"}, {"pytorch": "2.7.1", "python": "3.13", "cuda": "12.6"}),
         ({"pytorch": "2.7", "gpu": "RTX 5090"}, {"cuda": "12.8"}),
-        ({"pytorch": "latest", "gpu": "6.1"}, {"pytorch": "2.14.0", "cuda": "12.6"}),
+        ({"pytorch": "latest", "gpu": "6.1"}, {"pytorch": "2.14.1", "cuda": "12.6"}),
         ({"jax": "0.7", "gpu": "Quadro P2000"}, {"cuda": "12.9", "cudnn": "9.10", "driver": "580"}),
         ({"tensorflow": "1.x", "cuda": "10.0"}, {"tensorflow": "1.15", "python": "3.7"}),
         ({"tensorflow": "1.4", "cuda": HOST, "cudnn": {"from": "tarball"}}, {"python": "3.5"}),
@@ -159,7 +159,6 @@ def test_a_partial_stack_is_completed(machine, stack, expected):
         ({"tensorflow": "2.30"}, "tensorflow 2.30 is newer than the catalog"),
         ({"pytorch": "2.20", "python": "3.16"}, "unconfirmed"),
         ({"cuda": "11.8", "driver": {**HOST, "version": "470"}}, "PTX"),
-        ({"pytorch": "2.15", "gpu": "GTX 1080 Ti"}, "2.14 is announced as the last release"),
         ({"tensorflow": "2.15", "gpu": "RTX 5090"}, "compiled from PTX"),
         ({"tensorflow": "2.13", "packages": ["numpy>1.24,!=1.25.*"]}, None),
         ({"cuda": "11.8", "gpu": "k40", "driver": HOST}, None),
@@ -218,10 +217,15 @@ def test_a_card_that_the_targets_drivers_lack_has_a_way_out(machine):
     assert validated(machine, stack | {"driver": HOST}, target=debian)["valid"]
 
 
+def test_the_releases_that_dropped_a_card_are_refused_for_it(machine):
+    recipe = machine.recipe(stack={"pytorch": "2.15", "gpu": "GTX 1080 Ti"})
+    assert "change to pytorch 2.14" in machine.refusal("validate", recipe)
+
+
 def test_a_packages_range_guides_the_framework(machine):
     stack = {"pytorch": "latest", "driver": HOST, "packages": ["torchvision==0.18.1"]}
     (pip,) = built(machine, stack)["pip"]
-    assert pip["packages"][0] == "torch==2.3.1+cu118"
+    assert pip["packages"][0] == "torch==2.3.1"
 
 
 def test_an_unconfirmed_pin_gives_way_with_a_warning(machine):
@@ -260,7 +264,7 @@ def test_a_driver_that_serves_is_kept_until_it_is_upgraded(machine):
     assert (versions(kept)["driver"], versions(kept)["cuda"]) == ("470.82.01", "11.8")
     assert "package" not in {step["kind"] for step in kept["steps"]}
     moved = machine.json("plan", recipe, *flags, "--upgrade", "driver")
-    assert (sources(moved)["driver"], versions(moved)["pytorch"]) == ("system", "2.14.0")
+    assert (sources(moved)["driver"], versions(moved)["pytorch"]) == ("system", "2.16.0")
     assert "driver" in machine.refusal("plan", recipe, "--upgrade", "drivr")
 
 
@@ -290,7 +294,7 @@ def test_what_is_installed_stays_until_it_is_upgraded(machine):
     kept = versions(machine.json("check", recipe, exit=2))
     assert (kept["pytorch"], kept["python"], kept["cuda"]) == ("2.4.1", "3.10", "12.1")
     moved = versions(machine.json("check", recipe, "--upgrade", "pytorch", exit=2))
-    assert (moved["pytorch"], moved["python"]) == ("2.14.0", "3.10")
+    assert (moved["pytorch"], moved["python"]) == ("2.14.1", "3.10")
 
 
 def test_wheels_that_bring_cuda_need_no_toolkit(machine):
