@@ -30,7 +30,9 @@ def test_undo_warns_that_the_environment_is_active(conda_user):
 
 
 def test_init_names_pytorchs_own_index(machine):
-    assert "download.pytorch.org/whl/cu" in machine.run("init", "--pytorch", "2.5").stdout
+    assert "download.pytorch.org" not in machine.run("init", "--pytorch", "2.5").stdout
+    other_build = machine.run("init", "--pytorch", "2.5", "--cuda", "11.8").stdout
+    assert "download.pytorch.org/whl/cu118" in other_build
 
 
 def test_init_warns_of_an_unknown_version_once_and_before_it_offers_to_save(machine):
