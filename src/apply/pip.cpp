@@ -42,10 +42,23 @@ class PipRun {
     } else {
       install(batches.front());
     }
+    remove_emptied_metadata();
     settle_with_pip(m_effects, m_transaction, m_job);
   }
 
  private:
+  // pip leaves the folder if conda's build has put more in it, and that would pass for installed.
+  void remove_emptied_metadata() const {
+    for (const auto& change : m_leaving.changes) {
+      const auto metadata = m_site.folder_of(change.name);
+      if (metadata && metadata->name().ends_with(".dist-info") &&
+          m_job.files.inspect(*metadata).type == FileType::directory &&
+          !m_job.files.inspect(*metadata / "METADATA").exists()) {
+        m_job.files.remove_tree(*metadata);
+      }
+    }
+  }
+
   void find_shared_files() {
     std::multimap<Path, std::string> hashes;
     for (const auto& change : m_leaving.changes) {

@@ -9,9 +9,13 @@ from rigs.wishes import environment
 
 @pytest.fixture(scope="session")
 def two_pythons(session_scratch):
-    forge = conda.Channel(session_scratch / "two-pythons/conda-forge")
-    forge.add_packages_of(conda.real_python())
-    forge.add_packages_of(conda.from_conda_forge("python-3.12", "python=3.12", "pip"))
+    folder = session_scratch / "two-pythons/conda-forge"
+    forge = conda.Channel(folder)
+    newer = conda.from_conda_forge("python-3.12", "python=3.12", "pip")
+    for python in (conda.real_python(), newer):
+        for record in conda.records(python).values():  # The two share most of their packages.
+            (folder / record["subdir"] / record["fn"]).unlink(missing_ok=True)
+        forge.add_packages_of(python)
     forge.write_index()
     return session_scratch / "two-pythons"
 

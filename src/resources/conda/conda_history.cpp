@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view k_update_specs = "# update specs:";
 constexpr std::string_view k_remove_specs = "# remove specs:";
+// conda writes this when it has had to loosen a pin.
+constexpr std::string_view k_neutered_specs = "# neutered specs:";
 constexpr std::string_view k_settled = "# provision has put the recipe's specs in this entry";
 
 // conda writes a list as Python does, and mamba as JSON.
@@ -112,6 +114,7 @@ std::string text_of_entry(HistoryEntry entry, const CondaRecords& records) {
     };
     std::erase_if(entry.lines, [&](const std::string& line) {
       return line.starts_with(k_update_specs) || line == k_settled ||
+             line.starts_with(k_neutered_specs) ||
              (line.starts_with(k_remove_specs) &&
               std::ranges::all_of(quoted_words(line), is_installed));
     });

@@ -56,6 +56,20 @@ Path own_cache(const CondaTransaction& transaction, const User& user, Workbench&
                                                 : bench.cache(user, "conda/" + folder);
 }
 
+// mamba 2.9 hides credentials in these files, and would then ask the server for /t/*****/.
+void forget_parsed_indexes(const Path& cache, const User& user, const Workbench& bench) {
+  const Path folder = bench.on_this_machine(cache);
+  if (!host::Files().inspect(folder).exists()) {
+    return;
+  }
+  const host::Files files = host::Files(folder).as(user);
+  for (const auto& name : files.list(Path("/cache"))) {
+    if (name.ends_with(".solv")) {
+      files.remove(Path("/cache") / name);
+    }
+  }
+}
+
 // A killed run, or an earlier release, leaves its pins in the history. Asking for those packages by
 // name takes the pins' place.
 Strings held_beside(const CondaTransaction& transaction, const host::FileView& files) {
@@ -230,6 +244,9 @@ Command conda_tool_command(const CondaTransaction& transaction, Strings argument
     command.environment[name] = "false";
   }
   define_private_channels(command, transaction, user, bench);
+  if (transaction.tool.is_mamba && has_private_channel(transaction, bench)) {
+    forget_parsed_indexes(conda_package_cache(transaction, user, bench), user, bench);
+  }
   if (transaction.tool.is_mamba) {
     command.environment["MAMBA_ROOT_PREFIX"] = transaction.tool.root.str();
   }
@@ -272,6 +289,12 @@ std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction
       })) {
     commands.push_back(commands.front());
     commands.back().emplace_back("--force-reinstall");
+    // mamba 2.9 would unlink the package, and then not find the copy that it has just fetched.
+    if (transaction.tool.is_mamba) {
+      Strings download = commands.back();
+      download.emplace_back("--download-only");
+      commands.insert(commands.end() - 1, download);
+    }
   }
   Strings removal{transaction.tool.program.str(), "remove", "--yes", "--force", "--prefix",
                   transaction.prefix.str()};
