@@ -22,6 +22,7 @@ bool is_marked_while_running(const Step& step) {
 }
 
 std::map<std::string, Strings> means_for(const Step& step) {
+  std::map<std::string, Strings> means;
   for (const auto& operation : step.operations) {
     if (const auto* run = std::get_if<RunCommand>(&operation); run != nullptr && run->refreshes) {
       return {{"refresh", run->command.arguments}};
@@ -31,13 +32,13 @@ std::map<std::string, Strings> means_for(const Step& step) {
       continue;
     }
     if (const auto* conda = std::get_if<CondaTransaction>(&change->transaction)) {
-      return resources::means_of(*conda);
+      means.merge(resources::means_of(*conda));
     }
     if (const auto* pip = std::get_if<PipTransaction>(&change->transaction)) {
-      return resources::means_of(*pip);
+      means.merge(resources::means_of(*pip));
     }
   }
-  return {};
+  return means;
 }
 
 // Undo needs every path and name exactly, even if a secret happens to be part of it. What cannot be

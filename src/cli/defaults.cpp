@@ -5,6 +5,7 @@
 #include "base/secrets.hpp"
 #include "host/own_folder.hpp"
 #include "host/system.hpp"
+#include "host/windows_settings.hpp"
 
 namespace provision::cli {
 namespace {
@@ -161,6 +162,12 @@ Network network_of(const Options& options, const resources::Machine& machine) {
     }
   }
   network.no_proxy = first_variable({"no_proxy", "NO_PROXY"});
+  if (network.http_proxy.empty() && network.https_proxy.empty()) {
+    const host::Proxies system = host::system_proxies();
+    network.http_proxy = system.http;
+    network.https_proxy = system.https;
+    network.no_proxy = network.no_proxy.empty() ? system.exceptions : network.no_proxy;
+  }
   if (network.ca_file && !is_readable(*network.ca_file)) {
     throw Error("cannot read --ca-file " + network.ca_file->str(), "give a PEM file");
   }

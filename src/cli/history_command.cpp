@@ -5,6 +5,7 @@
 #include <chrono>
 #include <utility>
 
+#include "apply/conda_links.hpp"
 #include "apply/tidying.hpp"
 #include "cli/changing.hpp"
 #include "cli/defaults.hpp"
@@ -232,13 +233,22 @@ Exit run_history(const Options& options, Console& console) {
 }
 
 Exit run_cache(const Options& options, Console& console) {
-  const Workspace workspace = Workspace::without_recipe(options, console);
+  Workspace workspace = Workspace::without_recipe(options, console);
   const Path folder = cache_directory(options, workspace.project().machine);
   const auto lock = options.prune && !options.dry_run
                         ? std::make_unique<apply::RunLock>(workspace.services().state)
                         : nullptr;
   std::vector<Stored> items = apply::cached_in(folder);
   std::erase_if(items, [&](const Stored& item) { return !is_old_enough(item, options); });
+  if (options.prune) {
+    const resources::Machine& machine = workspace.project().machine;
+    for (const auto& prefix :
+         apply::spare_linked_caches(items, workspace.books().ledger, machine)) {
+      console.result({{"conda's cache stays, since the files of " + machine.shown(prefix) +
+                           " are links into it.",
+                       Tone::caution}});
+    }
+  }
 
   Json document{{"folder", folder.str()}, {"items", Json::array()}};
   std::vector<Strings> rows;

@@ -140,7 +140,7 @@ std::unique_ptr<Goal> goal_for(const Effects& set, const Reversal& reversal,
     }
     case Subject::conda_package:
     case Subject::pip_package:
-      return python_reversal(set, reversal.manner);
+      return python_reversal(set, reversal.manner, reversal.effects);
     case Subject::variable:
     case Subject::list_entry:
       return variables_reversal(set);
@@ -205,6 +205,7 @@ ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth
   ReversalGoals result;
   std::vector<Effects> sets = Sorter(reversal.effects).sets;
   std::ranges::reverse(sets);
+  put_pythons_first(sets);
   // A service that is to run must find its former unit and files in place.
   std::ranges::stable_partition(sets, [](const Effects& set) {
     const Effect& first = set.front();
