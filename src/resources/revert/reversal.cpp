@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "resources/revert/package_trials.hpp"
 #include "resources/revert/parts.hpp"
 #include "resources/system/reboot.hpp"
 #include "resources/system/service.hpp"
@@ -207,11 +208,18 @@ ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth
   std::ranges::reverse(sets);
   put_pythons_first(sets);
   // A service that is to run must find its former unit and files in place.
-  std::ranges::stable_partition(sets, [](const Effects& set) {
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+  std::stable_partition(sets.begin(), sets.end(), [](const Effects& set) {
     const Effect& first = set.front();
     return first.subject != Subject::service || first.before.empty() ||
            !first.name.starts_with("running ");
   });
+  if (restores_sources(reversal)) {
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+    std::stable_partition(sets.begin(), sets.end(), [](const Effects& set) {
+      return std::ranges::any_of(set, is_package_source);
+    });
+  }
   std::map<std::string, int> uses;
   for (const auto& set : sets) {
     auto goal = goal_for(set, reversal, services, depth, result);
