@@ -94,8 +94,8 @@ def test_a_changed_unit_is_reloaded_and_restarted_and_so_is_its_undo(live, chang
     live.converge(recipe("# one\n"))
     before = len(live.told())
     restart = ["daemon-reload", "restart own@one.service"]
-    shown = [each[1:] for s in live.json("plan", recipe("# two\n"))["steps"] for each in s["commands"]]
-    assert list(map(" ".join, shown)) == restart
+    steps = live.json("plan", recipe("# two\n"))["steps"]
+    assert [" ".join(each[1:]) for step in steps for each in step["commands"]] == restart
     live.converge(recipe("# two\n"))
     assert live.told()[before:] == restart
 

@@ -26,7 +26,8 @@ def test_a_terminal_is_asked_after_the_plan(machine, answer, exit):
 
 
 @pytest.mark.parametrize(
-    "line", ['"$@" recipe.yaml 2>&1 | tee log', '"$@" recipe.yaml &>log', '"$@" - <recipe.yaml &>log']
+    "line",
+    ['"$@" recipe.yaml 2>&1 | tee log', '"$@" recipe.yaml &>log', '"$@" - <recipe.yaml &>log'],
 )
 @pytest.mark.parametrize(("answer", "exit"), [("y\n", 0), ("n\n", 3)], ids=repr)
 def test_a_terminal_is_asked_wherever_the_output_goes(machine, line, answer, exit):
