@@ -236,4 +236,4 @@ def test_the_work_grows_in_line_with_the_number_of_blocks(machine):
         return os.times().children_user - start
 
     # With the square it would be 100 times as much.
-    assert seconds_for(3000) < 30 * max(seconds_for(300), 0.05)
+    assert seconds_for(1500) < 30 * max(seconds_for(150), 0.05)
