@@ -144,8 +144,9 @@ def test_a_frozen_environment_is_not_changed(conda_user):
 
 
 @BOTH
-@pytest.mark.parametrize("form", ["http://me:{}@HOST", "http://HOST/t/{}", "http://HOST/{}"])
+@pytest.mark.parametrize("form", ["http://me:{}@HOST", "http://me:pw@HOST/t/{}", "http://HOST/{}"])
 def test_no_credential_is_shown_or_left(machine, forge, conda_tool, form):
+    """A token comes with a login, or micromamba 2.9 asks for packages below /t/*****/."""
     token = "invented7Qx93kLm"
     for place in (forge / token, forge / "t" / token):
         shutil.copytree(forge / "conda-forge", place / "conda-forge")

@@ -56,20 +56,6 @@ Path own_cache(const CondaTransaction& transaction, const User& user, Workbench&
                                                 : bench.cache(user, "conda/" + folder);
 }
 
-// mamba 2.9 hides credentials in these files, and would then ask the server for /t/*****/.
-void forget_parsed_indexes(const Path& cache, const User& user, const Workbench& bench) {
-  const Path folder = bench.on_this_machine(cache);
-  if (!host::Files().inspect(folder).exists()) {
-    return;
-  }
-  const host::Files files = host::Files(folder).as(user);
-  for (const auto& name : files.list(Path("/cache"))) {
-    if (name.ends_with(".solv")) {
-      files.remove(Path("/cache") / name);
-    }
-  }
-}
-
 // A killed run, or an earlier release, leaves its pins in the history. Asking for those packages by
 // name takes the pins' place.
 Strings held_beside(const CondaTransaction& transaction, const host::FileView& files) {
@@ -244,9 +230,6 @@ Command conda_tool_command(const CondaTransaction& transaction, Strings argument
     command.environment[name] = "false";
   }
   define_private_channels(command, transaction, user, bench);
-  if (transaction.tool.is_mamba && has_private_channel(transaction, bench)) {
-    forget_parsed_indexes(conda_package_cache(transaction, user, bench), user, bench);
-  }
   if (transaction.tool.is_mamba) {
     command.environment["MAMBA_ROOT_PREFIX"] = transaction.tool.root.str();
   }
