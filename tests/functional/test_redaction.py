@@ -122,7 +122,8 @@ def test_a_lock_stores_addresses_whole_but_for_their_credentials(machine):
 def test_a_lock_tells_apart_files_whose_addresses_differ_only_in_a_key(machine):
     with WebServer(machine.folder) as server:
         recipe = machine.recipe(
-            download(server, "one", "get?key=one", b"1"), download(server, "two", "get?key=two", b"2")
+            download(server, "one", "get?key=one", b"1"),
+            download(server, "two", "get?key=two", b"2"),
         )
         machine.run("lock", recipe)
     assert "one" in machine.run("check", recipe, "--locked", exit=2).stdout
@@ -132,7 +133,9 @@ def test_a_lock_tells_apart_files_whose_addresses_differ_only_in_a_key(machine):
 def test_a_secret_that_a_command_prints_in_base64_is_hidden(machine, before):
     secret = "".join(f"zq7-part-{number}-" for number in range(12))
     tell = f'printf "%s" "{before}$SITE_TOKEN" | base64 | tee ~/told'
-    recipe = machine.recipe({"command": {"run": ["sh", "-c", tell], "creates": "~/told"}}, vars=TOKEN)
+    recipe = machine.recipe(
+        {"command": {"run": ["sh", "-c", tell], "creates": "~/told"}}, vars=TOKEN
+    )
     said = machine.run("apply", recipe, env={"SITE_TOKEN": secret}).output
     told = (machine.home / "told").read_text()
     assert secret.encode() in base64.b64decode(told)
