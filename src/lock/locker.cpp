@@ -57,8 +57,8 @@ class Locker {
     }
     const Wants wants = goal.wants();
     for (const auto& file : wants.files) {
-      if (is_locked(file) && !goal.outline.id.ends_with(":micromamba") &&
-          !goal.outline.id.ends_with(":micromamba-runtime")) {
+      // All that an environment downloads is micromamba, which a lock holds apart.
+      if (is_locked(file) && goal.outline.kind != "conda_env") {
         add_hashed_file(file);
       }
     }
