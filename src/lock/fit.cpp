@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/redact.hpp"
+#include "stack/served.hpp"
 
 namespace provision::lock {
 namespace {
@@ -61,7 +62,38 @@ std::string describe(const std::map<std::string, Lock::Choice>& choices, const s
              : std::string(trim(found->second.version + " from " + found->second.from));
 }
 
-void compare_asks(const Strings& locked, const Strings& asked, Strings& differences) {
+// The stack adds such constraints to suit one machine. hold_own_frameworks() checks the recipe's.
+bool bounds_a_framework(const std::string& line) {
+  return std::ranges::any_of(Strings{"torch", "tensorflow", "tensorflow-gpu", "jax", "jaxlib"},
+                             [&](const std::string& name) {
+                               return line.starts_with("(within " + name + "<") ||
+                                      line.starts_with("(within " + name + "==");
+                             });
+}
+
+// The recipe's own frameworks are judged as the releases that the lock has.
+void hold_own_frameworks(std::vector<Resource>& resources, const Lock& lock) {
+  for (auto& resource : resources) {
+    for (const auto& spec :
+         resource.kind == "pip" ? resource.keys["packages"].each() : std::vector<Value>{}) {
+      const auto mention = stack::mention_in(spec, "pip");
+      Strings versions;
+      for (const auto& [id, set] : lock.sets) {
+        const LockedPackage* package = mention ? set.find(mention->package) : nullptr;
+        if (package != nullptr && set.manager == "pip" && includes(set.asks, spec.text)) {
+          add_once(versions, package->version);
+        }
+      }
+      if (mention && versions.size() == 1) {
+        stack::add_constraint(resource, mention->package + "==" + versions.front());
+      }
+    }
+  }
+}
+
+void compare_asks(Strings locked, Strings asked, Strings& differences) {
+  std::erase_if(locked, bounds_a_framework);
+  std::erase_if(asked, bounds_a_framework);
   for (const auto& line : asked) {
     if (!includes(locked, line)) {
       differences.push_back("only the recipe asks for " + line);
@@ -148,6 +180,7 @@ stack::Resolution resolve_as_locked(stack::Request& request, const Facts& facts,
                                     const stack::Catalog& catalog, const Lock& lock) {
   request.upgrades = stack::component_names();
   keep_torch_index(request.stack, lock, catalog);
+  hold_own_frameworks(request.resources, lock);
   stack::Resolution resolution = stack::resolve(request, facts, catalog);
   for (const auto& name : stack::component_names()) {
     const auto choices = choices_of(request.stack, resolution);
