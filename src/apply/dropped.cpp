@@ -111,18 +111,28 @@ Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Read
   return dropped;
 }
 
-bool is_as_provision_left_it(const Effect& effect, const resources::Services& services) {
+// They are tried together and then in halves, since each try reads the files that hold the blocks.
+std::set<std::string> changed_among(const Effects& effects, const resources::Services& services) {
   constexpr auto k_look = resources::Depth::look;
   bool is_untouched = false;
   Problems unreadable;
   unreadable.attempt({}, [&] {
-    const resources::Reversal reversal{resources::Manner::remove, {effect}};
+    const resources::Reversal reversal{resources::Manner::remove, effects};
     const plan::Plan plan =
         plan::make_plan(resources::goals_of(reversal, services, k_look).goals, services, k_look);
     is_untouched =
         plan.unrecoverable.empty() && std::ranges::none_of(plan.steps, &Step::destructive);
   });
-  return is_untouched;
+  if (is_untouched || effects.empty()) {
+    return {};
+  }
+  if (effects.size() == 1) {
+    return {effects.front().key()};
+  }
+  const auto middle = effects.begin() + (std::ssize(effects) / 2);
+  std::set<std::string> keys = changed_among(Effects(effects.begin(), middle), services);
+  keys.merge(changed_among(Effects(middle, effects.end()), services));
+  return keys;
 }
 
 }  // namespace provision::apply

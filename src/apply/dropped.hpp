@@ -15,7 +15,7 @@ Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Read
                       const resources::Goals& goals, const Named& named,
                       const resources::Services& services);
 
-// Whether taking it back would overwrite nobody's change, and needs no backup that is lost.
-bool is_as_provision_left_it(const Effect& effect, const resources::Services& services);
+// The keys of those whose taking back would overwrite someone's change, or needs a lost backup.
+std::set<std::string> changed_among(const Effects& effects, const resources::Services& services);
 
 }  // namespace provision::apply

@@ -160,8 +160,11 @@ Effects Workspace::dropped(const Named& named) {
   Effects effects =
       apply::dropped_among(apply::leftovers_of(ledger, {m_project.name}, wishes(named)).effects,
                            ledger, *reading, m_project.goals, named, m_services);
+  const std::set<std::string> changed = m_input.options.command == "check" || effects.empty()
+                                            ? std::set<std::string>{}
+                                            : apply::changed_among(effects, m_services);
   std::erase_if(effects, [&](const Effect& effect) {
-    if (m_input.options.command == "check" || apply::is_as_provision_left_it(effect, m_services)) {
+    if (!changed.contains(effect.key())) {
       m_dropped.insert(effect.key());
       return false;
     }

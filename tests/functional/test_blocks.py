@@ -232,6 +232,7 @@ def test_the_work_grows_in_line_with_the_number_of_blocks(machine):
         machine.write(f"home/rc-{count}", "x\n")
         start = os.times().children_user
         machine.run("apply", recipe)
+        machine.run("apply", machine.recipe(*blocks[::2], name=f"test-{count}"))
         machine.run("remove", recipe)
         return os.times().children_user - start
 
