@@ -89,6 +89,8 @@ add_layer(verify provision_host)
 add_layer(doctor provision_stack)
 add_layer(cli provision_draft provision_lock provision_image provision_apply provision_verify provision_doctor
           CLI11::CLI11 spdlog::spdlog)
+# It takes as long as the rest of its folder, which would keep one core busy at the build's end.
+set_source_files_properties(src/cli/options.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      recipes/*.yaml catalog/*.yaml completions/* src/cli/*.css src/verify/*.ptx src/verify/scripts/*.py)

@@ -1,7 +1,6 @@
 #include "base/secrets.hpp"
 
 #include <fmt/ranges.h>
-#include <openssl/evp.h>
 
 #include <array>
 #include <mutex>
@@ -9,6 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/base64.hpp"
 #include "base/text.hpp"
 
 namespace provision {
@@ -89,13 +89,6 @@ struct Bare {
   std::string text;
   std::vector<TextRange> origins;  // Of each byte.
 };
-
-std::string to_base64(std::string_view text) {
-  const std::vector<unsigned char> bytes(text.begin(), text.end());
-  std::vector<unsigned char> encoded(4 * (bytes.size() / 3 + 1) + 1);
-  const int size = EVP_EncodeBlock(encoded.data(), bytes.data(), static_cast<int>(bytes.size()));
-  return {encoded.begin(), encoded.begin() + size};
-}
 
 // Base64 spells a secret in one of three ways, by the length of what precedes it, and programs wrap
 // it at any column. So any short stretch of those spellings counts, with the word that holds it.

@@ -51,13 +51,8 @@ std::string advice_after(const Options& options, Exit exit) {
     return "boot the image; its first boot runs the checks.";
   }
   if (command == "doctor" && !options.log_file && !options.recipe.empty() && !options.fix) {
-    return command_for("check", options, {"--deep"}) +
+    return command_for("check", options) +
            " finds lost files and what differs from the recipe, which `doctor` does not look for.";
-  }
-  if (command == "check" && !options.deep) {
-    return next("verify") +
-           " runs the checks, on each GPU too. With --deep, `check` looks for each file of conda's "
-           "and pip's packages.";
   }
   if (command == "check" || (command == "doctor" && !options.log_file)) {
     return next("verify") + " runs the checks, on each GPU too.";

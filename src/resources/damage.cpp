@@ -44,10 +44,10 @@ void add_reinstall(Step& step, Context& context, const AnyTransaction& transacti
                    const std::vector<Damage>& damages, const Path& folder) {
   const auto changed = step.packages();
   ChangePackages change{.transaction = transaction, .forced = true};
-  for (const auto& [package, lost] : damages) {
+  for (const auto& [package, lost, finding] : damages) {
     if (std::ranges::count(changed, package.name, &PackageChange::name) == 0) {
       change.shown.changes.push_back(package);
-      step.found(Action::change, fmt::format("{} has lost files, such as {}", package.name,
+      step.found(Action::change, !finding.empty() ? finding : fmt::format("{} has lost files, such as {}", package.name,
                                              context.machine.shown(lost)));
     }
   }

@@ -8,6 +8,7 @@ namespace provision::resources {
 struct Damage {
   PackageChange package;  // From its version to the same.
   Path lost;              // One of those files.
+  std::string finding;    // Empty if the loss is all that there is to say.
 };
 
 // Byte code does not count, since Python makes it anew.

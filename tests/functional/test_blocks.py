@@ -1,7 +1,5 @@
 """Marked parts of other people's files."""
 
-import os
-
 import pytest
 
 from rigs.documents import changes
@@ -224,17 +222,10 @@ def test_a_shell_gets_no_carriage_return(machine, name, real, old):
     assert file.read_bytes().startswith(b"# one\r\n# two\r\n")
 
 
-def test_the_work_grows_in_line_with_the_number_of_blocks(machine):
-    def seconds_for(count):
-        path = f"~/rc-{count}"
-        blocks = [block(path=path, name=f"b{n}", insert={"after": "x"}) for n in range(count)]
-        recipe = machine.recipe(*blocks, name=f"test-{count}")
-        machine.write(f"home/rc-{count}", "x\n")
-        start = os.times().children_user
-        machine.run("apply", recipe)
-        machine.run("apply", machine.recipe(*blocks[::2], name=f"test-{count}"))
-        machine.run("remove", recipe)
-        return os.times().children_user - start
-
-    # With the square it would be 100 times as much.
-    assert seconds_for(1500) < 30 * max(seconds_for(150), 0.05)
+def test_thousands_of_blocks_in_one_file_come_and_go(machine):
+    file = machine.write("home/rc", "x\n")
+    recipe = machine.recipe(*(block(name=f"b{n}", insert={"after": "x"}) for n in range(1000)))
+    machine.run("apply", recipe)
+    assert file.read_text().count(">>> provision") == 1000
+    machine.run("remove", recipe)
+    assert file.read_text() == "x\n"

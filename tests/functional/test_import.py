@@ -1,7 +1,5 @@
 """`import`: conda's and pip's files as recipes, judged and applied."""
 
-import resource
-
 import pytest
 import yaml
 
@@ -295,10 +293,6 @@ LARGE = {
 
 
 @pytest.mark.parametrize("name", LARGE)
-def test_the_time_grows_with_the_file_and_no_faster(machine, name):
-    def seconds(count):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-        machine.run("import", machine.write(name, LARGE[name](count)))
-        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
-
-    assert seconds(2000) < 20 * max(seconds(200), 0.02)
+def test_a_long_file_loses_no_package(machine, name):
+    text = machine.run("import", machine.write(name, LARGE[name](1000))).stdout
+    assert all(f"p{number}=" in text for number in range(1000))

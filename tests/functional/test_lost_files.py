@@ -91,6 +91,25 @@ def test_what_pip_removes_of_condas_is_drift_and_what_it_replaces_is_left(conda_
     conda_user.settled(recipe, "--deep")
 
 
+def test_what_pip_puts_in_place_of_a_version_that_the_recipe_asks_for_is_drift(conda_user, pypi_server):
+    python = conda_user.home / "micromamba/envs/work/bin/python"
+    recipe = conda_user.recipe(environment("python=3.11", "pip", "tinylib=1"))
+    conda_user.converge(recipe)
+    conda_user.execute(python, "-m", "pip", "install", "-i", f"{pypi_server.url}/simple", "tinylib==2.0")
+    assert "in place of conda's" in conda_user.run("check", recipe, exit=2).stdout
+    assert "destructive" in conda_user.refusal("apply", recipe)
+    conda_user.converge(recipe, "--allow-destructive")
+    assert pip.installed(python)["tinylib"] == "1.0"
+
+
+def test_a_new_version_of_an_edited_conda_package_is_destructive(conda_user):
+    conda_user.converge(conda_user.recipe(environment("alpha=1.0")))
+    program = conda_user.home / "micromamba/envs/work/bin/alpha"
+    program.unlink()
+    conda_user.write(program, "my patch")
+    assert "was edited by hand" in conda_user.run("apply", conda_user.recipe(environment("alpha=2.0")), exit=3).output
+
+
 @pytest.mark.parametrize("tool", ["pip", "conda"])
 def test_a_reinstall_that_is_killed_is_finished_by_the_next(request, tool):
     machine = request.getfixturevalue(f"{tool}_user")

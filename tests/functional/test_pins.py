@@ -180,6 +180,17 @@ def test_the_user_site_does_not_hide_the_environment(conda_user, index, comes_fi
     conda_user.execute(python, "-c", "import mine, numlib; assert numlib.version == '2.0'")
 
 
+def test_the_user_site_does_not_hide_condas_packages(conda_user):
+    python = conda_user.home / "micromamba/envs/work/bin/python"
+    recipe = conda_user.recipe(environment("python=3.11", "tinylib"))
+    conda_user.converge(recipe)
+    for path, text in pip.distribution("tinylib", "0.1").items():
+        conda_user.write(f"home/.local/{conda.SITE_PACKAGES}/{path}", text)
+    conda_user.run("check", recipe, exit=2)
+    conda_user.converge(recipe)
+    conda_user.execute(python, "-c", "import tinylib; assert tinylib.version == '1.0'")
+
+
 @pytest.mark.parametrize("setting", ["target", "prefix", "root"])
 def test_pips_own_destination_is_ignored_and_its_index_is_not(machine, venv, index, setting):
     text = f"[global]\nindex-url = {index}\n[install]\n{setting} = {machine.folder}/elsewhere\n"

@@ -16,6 +16,8 @@
 #include "resources/locked.hpp"
 #include "resources/pip/site_packages.hpp"
 #include "resources/python/carry_over.hpp"
+#include "resources/python/displaced.hpp"
+#include "resources/python/users_work.hpp"
 #include "resources/windows/conda_finder.hpp"
 
 namespace provision::resources {
@@ -67,15 +69,22 @@ class CondaGoal final : public Goal {
     if (!exists) {
       step.found(Action::create, context.machine.shown(prefix) + " does not exist");
       plan_changes(step, context, m_transaction, false);
+      plan_for_user_site(step, context, prefix, {});
       return;
     }
     CondaTransaction transaction = m_transaction;
     const CondaRecords records = read_conda_records(files, prefix);
     const Strings needed = compare(step, files, records, transaction);
-    const auto damages = conda_damage(files, prefix, records, needed, context.machine.deep);
+    auto damages = conda_damage(files, prefix, records, needed, context.machine.deep);
+    const Solution of_pip = find_replaced(context, step.user, transaction, needed, pip_steps, damages);
     look_for_python(step, context, records);
     plan_changes(step, context, transaction, true);
     add_reinstall(step, context, transaction, damages, prefix);
+    if (!of_pip.changes.empty()) {
+      remove_first(step, context, prefix, of_pip);
+    }
+    guard_users_work(step, context);
+    plan_for_user_site(step, context, prefix, needed);
     if (step.changes() && context.depth == Depth::solve) {
       require_unfrozen(files, prefix, context.machine);
     }

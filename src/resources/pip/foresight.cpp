@@ -1,8 +1,9 @@
 #include "resources/pip/foresight.hpp"
 
+#include "resources/conda/conda_python.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/conda/conda_tool.hpp"
-#include "resources/pip/site_packages.hpp"
+#include "resources/python/displaced.hpp"
 
 namespace provision::resources {
 namespace {
@@ -29,12 +30,9 @@ std::vector<PackageChange> conda_changes_before(const Path& python, const Contex
 }  // namespace
 
 std::string coming_python(const Path& python, const Context& context) {
-  const auto series_of = [](const std::string& version) {
-    return version.substr(0, version.find('.', version.find('.') + 1));
-  };
   for (const auto& each : conda_changes_before(python, context)) {
-    if (each.name == "python" && series_of(each.from) != series_of(each.to)) {
-      return series_of(each.to);
+    if (each.name == "python" && series_of({each.from}) != series_of({each.to})) {
+      return series_of(python_build(each.to, each.build));
     }
   }
   return "";
@@ -47,7 +45,7 @@ std::map<std::string, std::string> coming_conda_packages(const Path& python,
     // conda marks a Python package by its build, as in py312h7900ff3_0 and pyhd8ed1ab_0.
     if (contains(each.build, "py") && each.name != "python" && each.name != "pip" &&
         is_python_version(each.to)) {
-      packages[each.name == "pytorch" ? "torch" : normalize_python_name(each.name)] = each.to;
+      packages[likely_project_of(each.name)] = each.to;
     }
   }
   return packages;

@@ -1,9 +1,8 @@
 #include "resources/pip/pip_files.hpp"
 
-#include <openssl/evp.h>
-
-#include <array>
 #include <set>
+
+#include "base/base64.hpp"
 
 namespace provision::resources {
 namespace {
@@ -11,16 +10,11 @@ namespace {
 constexpr std::string_view k_record_hash = "sha256=";
 
 std::string record_hash_of(const Sha256& hash) {
-  constexpr size_t k_bytes = 32;
-  constexpr size_t k_letters = 43;
-  std::array<unsigned char, k_bytes> bytes{};
-  for (size_t i = 0; i < k_bytes; ++i) {
-    bytes.at(i) =
-        static_cast<unsigned char>(parse_number(hash.hex().substr(2 * i, 2), 16).value_or(0));
+  std::string bytes;
+  for (size_t i = 0; i < hash.hex().size(); i += 2) {
+    bytes += static_cast<char>(parse_number(hash.hex().substr(i, 2), 16).value_or(0));
   }
-  std::array<unsigned char, 2 * k_bytes> text{};
-  EVP_EncodeBlock(text.data(), bytes.data(), k_bytes);
-  const std::string plain(text.begin(), text.begin() + k_letters);
+  const std::string plain = replace_all(to_base64(bytes), "=", "");
   return std::string(k_record_hash) + replace_all(replace_all(plain, "+", "-"), "/", "_");
 }
 

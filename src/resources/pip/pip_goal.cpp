@@ -10,7 +10,7 @@
 #include "resources/pip/pip_lock.hpp"
 #include "resources/pip/pip_solver.hpp"
 #include "resources/pip/user_site.hpp"
-#include "resources/pip/users_work.hpp"
+#include "resources/python/users_work.hpp"
 
 namespace provision::resources {
 namespace {
@@ -78,7 +78,7 @@ class PipPlanner {
       }
       if (!python) {
         python = m_coming_python.empty() ? version_of_python(m_files, m_transaction.python)
-                                         : m_coming_python;
+                                         : replace_all(m_coming_python, "t", "");
       }
       const auto holds =
           marker_holds(PipRequirement::parse(text), m_context.machine.facts, *python);
@@ -194,9 +194,7 @@ class PipPlanner {
       outcome = set != nullptr ? plan_locked(*set, locked) : plan_solving();
     }
     add_reinstall(m_step, m_context, m_transaction, damages, m_site.destination());
-    if (m_context.depth == Depth::solve) {
-      guard_users_work(m_step, m_site, m_context.machine);
-    }
+    guard_users_work(m_step, m_context);
     if (outcome) {
       project_outcome(*outcome, m_site, m_context.projection);
     }
