@@ -6,9 +6,11 @@ option(PROVISION_WERROR "Treat compiler warnings as errors" OFF)
 option(PROVISION_UNITY "Compile each folder as one unit" ON)
 option(PROVISION_SANITIZE "Build with ASan and UBSan, and the fuzzers beside the tests" OFF)
 
+# -O1 compiles in two thirds of -O2's time, which counts for more in a first try and in tests.
 if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  set(CMAKE_BUILD_TYPE Quick CACHE STRING "Build type" FORCE)
 endif()
+set(CMAKE_CXX_FLAGS_QUICK "-O1")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -76,6 +78,8 @@ if(PROVISION_SANITIZE) # The fuzzers spend most of their time here. Elsewhere it
 endif()
 add_layer(model provision_base)
 add_layer(host provision_model Threads::Threads ${CMAKE_DL_LIBS})
+# The fuzzers link their own start_program in place of this file's.
+set_source_files_properties(src/host/posix/running_program.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_layer(fetch provision_host CURL::libcurl LibArchive::LibArchive ZLIB::ZLIB)
 add_layer(recipe provision_host yaml-cpp::yaml-cpp)
 add_layer(resources provision_fetch provision_recipe)

@@ -252,8 +252,9 @@ void perform(const PipTransaction& transaction, const ChangePackages& change, co
     const SitePackages site(job.files, transaction, user);
     const LockedSet* set = locked_set(job.step, job);
     solution = solve_in_time(job, [&]() -> std::optional<Solution> {
-      return set != nullptr ? locked_pip_outcome(*set, transaction, site, user, job.machine.facts).solution
-                            : solve_pip(transaction, site, user, job, Sizes::left_out);
+      return set != nullptr
+                 ? locked_pip_outcome(*set, transaction, site, user, job.machine.facts).solution
+                 : solve_pip(transaction, site, user, job, Sizes::left_out);
     });
     job.require_shown(solution.value_or(Solution{}).changes, change.shown,
                       [&](const PackageChange& each) { return includes(names, each.name); });

@@ -268,14 +268,6 @@ bool holds_marker(std::string_view text) {
                              [](const std::string& line) { return marker_in(line).has_value(); });
 }
 
-bool has_block(std::string_view text, const Block& block) {
-  return BlockFile(text).find(block).has_value();
-}
-
-std::optional<std::string> content_of(std::string_view text, const Block& block) {
-  return BlockFile(text).find(block).value_or(Block{}).content;
-}
-
 std::vector<Block> blocks_in(std::string_view text) {
   std::vector<Block> blocks;
   for (text = without_mark(text); !text.empty();) {
@@ -297,12 +289,6 @@ std::string without_blocks(std::string text, const std::vector<Block>& blocks) {
     text.resize(text.size() - (text.ends_with("\r\n") ? 2 : 1));
   }
   return text;
-}
-
-std::string with_block(std::string_view text, const Block& block) {
-  BlockFile file(text);
-  file.set(block);
-  return file.text();
 }
 
 }  // namespace provision

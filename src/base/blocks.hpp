@@ -75,12 +75,6 @@ class BlockFile {
 bool is_shell_file(std::string_view name);
 // True if a line of `text` would be read as the marker of some block.
 bool holds_marker(std::string_view text);
-bool has_block(std::string_view text, const Block& block);
-// What lies between its markers, with LF for line ends. Unset if it is not there.
-std::optional<std::string> content_of(std::string_view text, const Block& block);
-// `text` with the block as wanted, and all else as it was. Throws an Error for a lone, doubled or
-// misplaced marker.
-std::string with_block(std::string_view text, const Block& block);
 
 // The name and comment sign of each block that opens in `text`.
 std::vector<Block> blocks_in(std::string_view text);

@@ -47,8 +47,10 @@ void add_reinstall(Step& step, Context& context, const AnyTransaction& transacti
   for (const auto& [package, lost, finding] : damages) {
     if (std::ranges::count(changed, package.name, &PackageChange::name) == 0) {
       change.shown.changes.push_back(package);
-      step.found(Action::change, !finding.empty() ? finding : fmt::format("{} has lost files, such as {}", package.name,
-                                             context.machine.shown(lost)));
+      step.found(Action::change, !finding.empty()
+                                     ? finding
+                                     : fmt::format("{} has lost files, such as {}", package.name,
+                                                   context.machine.shown(lost)));
     }
   }
   if (change.shown.changes.empty()) {

@@ -53,7 +53,10 @@ class Walk:
 
     def edit(self):
         self.pins = [self.random.choice(TORCHES), self.random.choice(OTHERS)]
-        steps = in_venv(self.pins[0], index=self.index), in_venv(self.pins[1], index=self.index + "/")
+        steps = (
+            in_venv(self.pins[0], index=self.index),
+            in_venv(self.pins[1], index=self.index + "/"),
+        )
         self.recipe = self.machine.recipe(*steps)
         return self.pins
 

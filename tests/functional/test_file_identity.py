@@ -172,7 +172,7 @@ def test_a_later_change_of_permissions_is_the_users(machine, change, case, comma
 
 
 def test_a_superseded_archives_files_go_unless_the_user_has_changed_them(machine):
-    old = {name: "old" for name in ("lib.so.8", "edited", "chmodded")}
+    old = dict.fromkeys(("lib.so.8", "edited", "chmodded"), "old")
     machine.run("apply", machine.recipe(unpacking(machine, old)))
     (machine.home / "edited").write_text("mine")
     (machine.home / "chmodded").chmod(0o600)

@@ -28,4 +28,6 @@ def test_it_applies_a_recipe_on_the_machines_own_python(machine, venv, gpus_in_t
     verdict = "ok    " if gpus_in_torch else "MISSED"
     assert f"{verdict}  PyTorch computes on the card" in result.stdout
     assert "ok      undo takes the package back" in result.stdout
-    assert {path for path in touched(before, snapshot(venv.folder)) if "__pycache__" not in str(path)} == set()
+    assert {
+        path for path in touched(before, snapshot(venv.folder)) if "__pycache__" not in str(path)
+    } == set()

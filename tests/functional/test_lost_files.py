@@ -91,11 +91,15 @@ def test_what_pip_removes_of_condas_is_drift_and_what_it_replaces_is_left(conda_
     conda_user.settled(recipe, "--deep")
 
 
-def test_what_pip_puts_in_place_of_a_version_that_the_recipe_asks_for_is_drift(conda_user, pypi_server):
+def test_what_pip_puts_in_place_of_a_version_that_the_recipe_asks_for_is_drift(
+    conda_user, pypi_server
+):
     python = conda_user.home / "micromamba/envs/work/bin/python"
     recipe = conda_user.recipe(environment("python=3.11", "pip", "tinylib=1"))
     conda_user.converge(recipe)
-    conda_user.execute(python, "-m", "pip", "install", "-i", f"{pypi_server.url}/simple", "tinylib==2.0")
+    conda_user.execute(
+        python, "-m", "pip", "install", "-i", f"{pypi_server.url}/simple", "tinylib==2.0"
+    )
     assert "in place of conda's" in conda_user.run("check", recipe, exit=2).stdout
     assert "destructive" in conda_user.refusal("apply", recipe)
     conda_user.converge(recipe, "--allow-destructive")
@@ -107,7 +111,10 @@ def test_a_new_version_of_an_edited_conda_package_is_destructive(conda_user):
     program = conda_user.home / "micromamba/envs/work/bin/alpha"
     program.unlink()
     conda_user.write(program, "my patch")
-    assert "was edited by hand" in conda_user.run("apply", conda_user.recipe(environment("alpha=2.0")), exit=3).output
+    assert (
+        "was edited by hand"
+        in conda_user.run("apply", conda_user.recipe(environment("alpha=2.0")), exit=3).output
+    )
 
 
 @pytest.mark.parametrize("tool", ["pip", "conda"])

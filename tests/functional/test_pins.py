@@ -84,7 +84,9 @@ def test_a_locked_change_removes_the_old_cuda_wheels_too(machine, lab):
 def test_a_cuda_wheel_that_the_users_package_needs_stays(machine, venv, lab):
     machine.converge(lab.recipe("torch==2.0"))
     venv.add("mine", "1.0", 'nvidia-cudnn-cu13; extra == "gpu"')
-    assert "nvidia-cudnn-cu13" not in package_changes(machine.json("plan", lab.recipe("torch==1.0")))
+    assert "nvidia-cudnn-cu13" not in package_changes(
+        machine.json("plan", lab.recipe("torch==1.0"))
+    )
 
 
 def test_an_earlier_step_heeds_a_later_pin(machine, lab):

@@ -68,7 +68,9 @@ def test_shared_files_outlast_a_removal(machine, venv, index, how):
         machine.run("undo")
     else:
         more = [in_venv("gui", state="absent")] if how == "absent" else []
-        machine.run("apply", machine.recipe(in_venv("headless"), *more), *([] if more else ["--prune"]))
+        machine.run(
+            "apply", machine.recipe(in_venv("headless"), *more), *([] if more else ["--prune"])
+        )
     assert "gui" not in pip.installed(venv.python)
     assert (venv.site / "vis/kind.py").read_text() == "headless"
 
@@ -167,7 +169,9 @@ def test_a_conda_package_comes_back_from_its_own_channel(conda_user):
     assert conda.installed(prefix) == {"alpha": "1.0"}
 
 
-def test_undo_of_a_pip_pin_brings_back_condas_own_copy(conda_user, pip_user, micromamba, conda_server):
+def test_undo_of_a_pip_pin_brings_back_condas_own_copy(
+    conda_user, pip_user, micromamba, conda_server
+):
     machine, prefix = conda_user, conda_user.home / "micromamba/envs/work"
     base = environment("python=3.11", "pip")
     machine.run("apply", machine.recipe(base))
@@ -177,4 +181,7 @@ def test_undo_of_a_pip_pin_brings_back_condas_own_copy(conda_user, pip_user, mic
     machine.run("apply", pinned, "--allow-destructive")
     machine.run("undo")
     (metadata,) = (prefix / conda.SITE_PACKAGES).glob("tinylib-*")
-    assert (metadata.name, (metadata / "INSTALLER").read_text()) == ("tinylib-1.0.dist-info", "conda")
+    assert (metadata.name, (metadata / "INSTALLER").read_text()) == (
+        "tinylib-1.0.dist-info",
+        "conda",
+    )

@@ -76,7 +76,8 @@ class CondaGoal final : public Goal {
     const CondaRecords records = read_conda_records(files, prefix);
     const Strings needed = compare(step, files, records, transaction);
     auto damages = conda_damage(files, prefix, records, needed, context.machine.deep);
-    const Solution of_pip = find_replaced(context, step.user, transaction, needed, pip_steps, damages);
+    const Solution of_pip =
+        find_replaced(context, step.user, transaction, needed, pip_steps, damages);
     look_for_python(step, context, records);
     plan_changes(step, context, transaction, true);
     add_reinstall(step, context, transaction, damages, prefix);

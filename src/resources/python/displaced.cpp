@@ -46,9 +46,9 @@ std::string likely_project_of(const std::string& conda_name) {
   return conda_name == "pytorch" ? "torch" : normalize_python_name(conda_name);
 }
 
-Solution find_replaced(const Context& context, const User& user, const CondaTransaction& transaction,
-                       const Strings& needed, const std::vector<PipTransaction>& pip_steps,
-                       std::vector<Damage>& damages) {
+Solution find_replaced(const Context& context, const User& user,
+                       const CondaTransaction& transaction, const Strings& needed,
+                       const std::vector<PipTransaction>& pip_steps, std::vector<Damage>& damages) {
   const ProjectedView files = context.files(user);
   const CondaRecords records = read_conda_records(files, transaction.prefix);
   const SitePackages site(files, {python_of(transaction.prefix)}, user);
@@ -64,8 +64,10 @@ Solution find_replaced(const Context& context, const User& user, const CondaTran
     const std::string objection =
         objection_to(name, {version, record.build}, transaction, needed, files);
     if (!objection.empty()) {
-      damages.push_back({{name, record.version, record.version, record.build}, {},
-                         fmt::format("pip has put {} {} in place of conda's, and {}", project, version, objection)});
+      damages.push_back({{name, record.version, record.version, record.build},
+                         {},
+                         fmt::format("pip has put {} {} in place of conda's, and {}", project,
+                                     version, objection)});
       removal.changes.push_back({project, version});
     }
   }

@@ -12,9 +12,9 @@ std::string likely_project_of(const std::string& conda_name);
 
 // Finds the `needed` packages that someone has replaced, with pip, by a version that the recipe or
 // a dependant does not take. Adds them to `damages`, and returns the removal of pip's copies.
-Solution find_replaced(const Context& context, const User& user, const CondaTransaction& transaction,
-                       const Strings& needed, const std::vector<PipTransaction>& pip_steps,
-                       std::vector<Damage>& damages);
+Solution find_replaced(const Context& context, const User& user,
+                       const CondaTransaction& transaction, const Strings& needed,
+                       const std::vector<PipTransaction>& pip_steps, std::vector<Damage>& damages);
 // Has the step begin with that removal.
 void remove_first(Step& step, Context& context, const Path& prefix, const Solution& removal);
 

@@ -11,7 +11,8 @@ void back_up_edits(const std::vector<Path>& edited, std::vector<Path>& backed_up
                    const Machine& machine) {
   for (const auto& file : edited) {
     step.destructive = true;
-    step.notes.push_back(fmt::format("{} was edited by hand; it is backed up", machine.shown(file)));
+    step.notes.push_back(
+        fmt::format("{} was edited by hand; it is backed up", machine.shown(file)));
     backed_up.push_back(file);
   }
 }
@@ -25,8 +26,9 @@ void guard(PipTransaction& pip, const Solution& solution, Step& step, const Cont
       continue;
     }
     step.destructive = true;
-    step.notes.push_back(fmt::format("{} {} came from a folder or an address; its files are backed up",
-                                     change.name, change.from));
+    step.notes.push_back(
+        fmt::format("{} {} came from a folder or an address; its files are backed up", change.name,
+                    change.from));
     append(pip.backed_up, present_files_of(site, change.name));
   }
 }
@@ -38,15 +40,17 @@ void guard(CondaTransaction& conda, const Solution& solution, Step& step, const 
       names.push_back(change.name);
     }
   }
-  back_up_edits(edited_conda_files(names, conda.prefix, context.machine.files(step.user), step.user),
-                conda.backed_up, step, context.machine);
+  back_up_edits(
+      edited_conda_files(names, conda.prefix, context.machine.files(step.user), step.user),
+      conda.backed_up, step, context.machine);
 }
 
 }  // namespace
 
 void guard_users_work(Step& step, const Context& context) {
   for (auto& operation : step.operations) {
-    auto* change = context.depth == Depth::solve ? std::get_if<ChangePackages>(&operation) : nullptr;
+    auto* change =
+        context.depth == Depth::solve ? std::get_if<ChangePackages>(&operation) : nullptr;
     if (change == nullptr) {
       continue;
     }

@@ -24,7 +24,9 @@ WantedBy=multi-user.target
 """
 
 
-def test_the_first_boot_reports_the_missing_gpu_and_so_does_the_next(world, new_image, base_root, scratch):
+def test_the_first_boot_reports_the_missing_gpu_and_so_does_the_next(
+    world, new_image, base_root, scratch
+):
     base = systemd.root_with(*systemd.BOOTING)
     image = new_image(*world.flags, "--user", debian.USER, base=base)
     recipe = image.recipe(

@@ -6,7 +6,7 @@
 #include "resources/apt/apt_sources.hpp"
 #include "resources/apt/dpkg_database.hpp"
 #include "resources/conda/conda_damage.hpp"
-#include "resources/pip/site_packages.hpp"
+#include "resources/pip/dependencies.hpp"
 #include "resources/rpm/ini.hpp"
 #include "resources/rpm/rpm_output.hpp"
 #include "resources/rpm/version_locks.hpp"
@@ -78,8 +78,9 @@ void check_python_files(const MemoryFiles& files) {
   conda_damage(files, prefix, records, needed_conda_packages(files, records, {"a"}).installed,
                false);
   const SitePackages site(files, {prefix / "bin/python3.9"}, {});
-  std::ignore =
-      site.needed_by({PipRequirement::parse("a[x]")}, [](const auto&...) { return true; });
+  const Facts facts;
+  const Dependencies dependencies(site, facts);
+  std::ignore = dependencies.unmet_outside(dependencies.closure_of({"a[x]"}).installed);
   std::ignore = site.meets(PipRequirement::parse("b>=1"));
   std::ignore = site.installed_by_conda();
 }

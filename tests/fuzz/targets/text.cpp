@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "base/blocks.hpp"
 #include "base/diff.hpp"
 #include "base/encoding.hpp"
 #include "base/quote.hpp"
@@ -12,6 +11,7 @@
 #include "fetch/url.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/transcript.hpp"
+#include "unit/support/blocks.hpp"
 
 namespace provision::fuzz {
 namespace {

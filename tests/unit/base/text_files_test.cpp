@@ -2,12 +2,12 @@
 
 #include <random>
 
-#include "base/blocks.hpp"
 #include "base/diff.hpp"
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/mode.hpp"
 #include "base/quote.hpp"
+#include "support/blocks.hpp"
 
 namespace provision {
 namespace {
