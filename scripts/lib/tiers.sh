@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by scripts/test: the slow tiers, and whether their files have changed since they passed.
 
-tiers=(windows ansible qemu)
+tiers=(windows ansible qemu python kills roots)
 qemu_tests=(tests/functional/real/test_{reboot,first_boot}.py)
 # It is committed, because a fresh clone has no other memory of what has passed.
 passed_tiers=tests/passed-tiers.txt
@@ -15,7 +15,14 @@ tier_files() {
       patterns=("${qemu_tests[@]}" '*/rigs/systemd.py' src/image src/apply/{resume,systemd_hook}.cpp
         src/cli/rebooting.cpp)
       ;;
+    python)
+      patterns=(src/resources/{conda,pip,python,revert} 'src/resources/damage.*' '*/rigs/'{conda,pip,wheels}.py
+        'src/apply/'{conda,pip,python,wheels}'*')
+      ;;
+    kills) patterns=(src/apply src/resources/revert '*/rigs/power_cut.py') ;;
+    roots) patterns=(src/{fetch,image,lock} 'src/resources/'{locked,workbench}'.*' '*/rigs/world.py') ;;
   esac
+  mapfile -t -O "${#patterns[@]}" patterns < <(grep -rlF --include='*.py' "mark.tier(\"$1\")" tests/functional)
   git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" ':!docs' ':!tests/golden'
 }
 

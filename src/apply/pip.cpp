@@ -2,6 +2,7 @@
 // deletes such a file with either of them.
 
 #include "apply/python.hpp"
+#include "apply/stray_files.hpp"
 #include "apply/wheels.hpp"
 #include "resources/damage.hpp"
 #include "resources/locked.hpp"
@@ -31,12 +32,19 @@ class PipRun {
       }
     }
     find_shared_files();
+    // A repair meets the files of a killed run, and an egg has no record of its own.
+    if (!forced && !transaction.python.is_windows() &&
+        std::ranges::none_of(m_leaving.changes, [&](const PackageChange& change) {
+          return m_site.record_of(change.name).empty();
+        })) {
+      m_strays = stray_files(m_site);
+    }
   }
 
   void run() {
     const auto batches = batches_of(m_transaction, m_solution);
     const bool removes = std::ranges::any_of(m_solution.changes, &PackageChange::removes);
-    if (removes || !m_shared.empty() || batches.size() != 1 ||
+    if (removes || !m_shared.empty() || !m_strays.empty() || batches.size() != 1 ||
         is_locked_for_pip(m_solution, m_job)) {
       remove_then_install();
     } else {
@@ -122,6 +130,9 @@ class PipRun {
 
   void remove_then_install() {
     const Wheels wheels(m_transaction, m_solution, std::nullopt, m_job);
+    if (!m_strays.empty() && !wheels.folder().is_root()) {
+      require_spared(m_strays, wheels.folder(), m_site, m_job);
+    }
     const std::vector<Wheels> sharers = fetch_sharers();
     const auto copies = copy_shared_files();
     back_up_files(m_transaction.backed_up, m_job);
@@ -235,6 +246,7 @@ class PipRun {
   PackageEffects m_effects;
   Solution m_leaving;       // The removal of all that is removed or replaced.
   std::set<Path> m_shared;  // Files of those that a package that stays has too.
+  std::set<Path> m_strays;
   std::set<std::string> m_sharers;
   std::set<std::string> m_overwritten;  // The sharers whose own content differs.
 };

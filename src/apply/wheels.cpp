@@ -80,12 +80,22 @@ void expect_of_pip(PackageEffects& effects, const PipTransaction& transaction,
     }
   }
   keep_sources(transaction, versions, job);
+  KnownSources awaiting(job.state, transaction.python, job.files);
+  for (const auto& change : solution.changes) {
+    if (!change.removes()) {
+      awaiting.await_build(change.name, change.to);
+    }
+  }
+  write_state_file(awaiting.file(), awaiting.text());
   effects.expect(solution,
                  [&](const std::string& name) { return join(direct_source_of(site, name), "\n"); });
 }
 
 void settle_with_pip(PackageEffects& effects, const PipTransaction& transaction, const Job& job) {
   keep_sources(transaction, effects.settle(), job);
+  KnownSources known(job.state, transaction.python, job.files);
+  known.note_builds(SitePackages(job.files, transaction, job.step.user));
+  write_state_file(known.file(), known.text());
 }
 
 bool is_locked_for_pip(const Solution& solution, const Job& job) {

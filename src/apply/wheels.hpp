@@ -28,6 +28,8 @@ class Wheels {
 
   // Those for which `is_wanted` holds, or all.
   void install(const std::function<bool(const std::string&)>& is_wanted = {}) const;
+  // Where they lie. The root folder if there are none.
+  [[nodiscard]] const Path& folder() const { return m_folder; }
 
  private:
   PipTransaction m_transaction;

@@ -91,9 +91,12 @@ void hold_own_frameworks(std::vector<Resource>& resources, const Lock& lock) {
   }
 }
 
-void compare_asks(Strings locked, Strings asked, Strings& differences) {
-  std::erase_if(locked, bounds_a_framework);
-  std::erase_if(asked, bounds_a_framework);
+Strings without_bounds(Strings asks) {
+  std::erase_if(asks, bounds_a_framework);
+  return asks;
+}
+
+void compare_asks(const Strings& locked, const Strings& asked, Strings& differences) {
   for (const auto& line : asked) {
     if (!includes(locked, line)) {
       differences.push_back("only the recipe asks for " + line);
@@ -247,7 +250,7 @@ void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& ch
     const Wants wants = goal->wants();
     compare_files(lock, wants, differences);
     if (wants.packages) {
-      asked[goal->outline.id] = asks_of(*wants.packages);
+      asked[goal->outline.id] = without_bounds(asks_of(*wants.packages));
     }
   }
   // A step is named after its first resource, so the words are compared across steps.
@@ -255,7 +258,7 @@ void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& ch
   Strings all_locked;
   std::map<std::string, Strings> locked;
   for (const auto& [id, set] : lock.sets) {
-    append(all_locked, locked[id] = set.asks);
+    append(all_locked, locked[id] = without_bounds(set.asks));
   }
   for (const auto& entry : asked) {
     append(all_asked, entry.second);

@@ -21,6 +21,12 @@ from rigs.web import WebServer  # noqa: E402
 from rigs.world import World  # noqa: E402
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("tier"):
+        need_tier(*mark.args)
+
+
 @contextmanager
 def open_folder():
     """Unlike pytest's own folders, one that any user can enter."""

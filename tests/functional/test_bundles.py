@@ -13,6 +13,8 @@ from rigs.site import call
 from rigs.tree import mode_of, sha256, shape
 from rigs.world import FIRST_VERSIONS, VENDOR, traces_in, versions_in, written_in
 
+pytestmark = pytest.mark.tier("roots")
+
 
 def test_a_bundle_provisions_a_new_root_in_an_empty_network_namespace(world, new_image):
     maker, target = new_image(*world.flags), new_image()

@@ -11,6 +11,8 @@ from rigs.documents import changes
 from rigs.web import WebServer
 from rigs.wishes import environment
 
+pytestmark = pytest.mark.tier("python")
+
 BOTH = pytest.mark.parametrize("conda_tool", ["conda", "micromamba"], indirect=True)
 CONDA = pytest.mark.parametrize("conda_tool", ["conda"], indirect=True)
 

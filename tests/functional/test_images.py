@@ -15,6 +15,8 @@ from rigs.site import call
 from rigs.tree import owner_of, sha256
 from rigs.world import FIRST_VERSIONS, traces_in, versions_in
 
+pytestmark = pytest.mark.tier("roots")
+
 GPU_STACK = {"gpu": "A100", "driver": {"from": "host"}}
 UNIT = "provision-first-boot-test.service"
 FOLDER = "usr/local/lib/provision"

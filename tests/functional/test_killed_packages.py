@@ -17,6 +17,8 @@ from rigs.tree import sha256, shape
 from rigs.watch import started
 from rigs.wishes import environment, package, packages_of
 
+pytestmark = pytest.mark.tier("kills")
+
 MOMENTS = [pytest.param(2, id="some"), pytest.param(None, id="all", marks=pytest.mark.real)]
 
 

@@ -12,6 +12,8 @@ from rigs.machine import Machine
 from rigs.site import call
 from rigs.tree import sha256, shape
 
+pytestmark = pytest.mark.tier("kills")
+
 OTHER = 43299
 
 

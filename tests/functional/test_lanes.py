@@ -15,6 +15,8 @@ from rigs.tree import shape
 from rigs.watch import started
 from rigs.world import PREFIX
 
+pytestmark = pytest.mark.tier("kills")
+
 ENVIRONMENT = {"conda_env": {"prefix": PREFIX, "packages": ["beta"]}}
 # It fails unless the environment is made while dpkg is at work.
 AWAITS = f"""for _ in $(seq 600); do

@@ -13,6 +13,8 @@ from rigs.tree import sha256, shape, snapshot, touched
 from rigs.web import WebServer
 from rigs.world import FIRST_VERSIONS, PREFIX, VENDOR, traces_in, versions_in, written_in
 
+pytestmark = pytest.mark.tier("roots")
+
 TARGET = "debian 12 x86_64"
 
 

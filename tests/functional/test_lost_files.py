@@ -8,6 +8,8 @@ from rigs.power_cut import kill_all_at
 from rigs.tree import sha256
 from rigs.wishes import environment, in_venv
 
+pytestmark = pytest.mark.tier("python")
+
 
 def test_dependencies_count_where_their_markers_hold(machine, venv):
     index = machine.folder / "simple"

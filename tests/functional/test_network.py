@@ -14,6 +14,8 @@ from rigs import conda, pip
 from rigs.machine import Machine
 from rigs.web import Authority, Proxy, WebServer
 
+pytestmark = pytest.mark.tier("roots")
+
 LOGIN = ("reader", "s3cret-word")
 
 

@@ -8,6 +8,8 @@ from rigs.tree import snapshot, touched
 from rigs.web import WebServer
 from rigs.wishes import environment, in_venv
 
+pytestmark = pytest.mark.tier("python")
+
 
 @pytest.fixture(scope="module")
 def index(session_scratch):

@@ -116,12 +116,15 @@ def test_a_system_file_that_is_new_or_already_restricted(as_root, machine, tree)
     ("address", "mode"),
     [
         ("https://ada:invented@index.example/simple", 0o600),
+        ("https://ghp_invented7Qx@index.example/simple", 0o600),
+        ("https://index.example/t/tk-7Qx93kLm/channel", 0o600),
+        ("https://index.example/a?token=invented", 0o600),
         ("https://ada:$PASSWORD@index.example/simple", 0o644),
         ("ssh://git@host.example:22/a.git", 0o644),
         ("https://forum.example/t/topic/7?author=ada", 0o644),
     ],
 )
-def test_a_password_in_an_address_is_a_secret(machine, address, mode):
+def test_a_credential_in_an_address_is_a_secret(machine, address, mode):
     machine.converge(machine.recipe({"file": {"path": "~/conf", "content": f"url = {address}"}}))
     assert mode_of(machine.home / "conf") == mode
 
@@ -153,3 +156,11 @@ def test_blocks_of_one_file_agree_on_its_mode(machine):
         for mode in ("0600", "0644")
     ]
     assert "different modes" in machine.refusal("apply", machine.recipe(*blocks))
+
+
+def test_no_diff_quotes_a_line_that_was_added_to_a_block_of_a_private_file(machine):
+    file = machine.write("home/rc", "", 0o600)
+    recipe = machine.recipe({"block": {"path": "~/rc", "name": "b", "content": "x=1"}})
+    machine.converge(recipe)
+    file.write_text(file.read_text().replace("x=1", f"x=1\nK={TOKEN}"))
+    assert TOKEN not in machine.run("plan", recipe).output

@@ -6,6 +6,8 @@ from rigs import conda, pip, wheels
 from rigs.documents import changes
 from rigs.wishes import environment
 
+pytestmark = pytest.mark.tier("python")
+
 
 @pytest.fixture(scope="session")
 def two_pythons(session_scratch):

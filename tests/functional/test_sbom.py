@@ -10,6 +10,8 @@ from rigs.site import cached, call
 from rigs.tree import sha256
 from rigs.world import PREFIX
 
+pytestmark = pytest.mark.tier("roots")
+
 VALIDATE = """
 import json, sys
 from cyclonedx.schema import SchemaVersion

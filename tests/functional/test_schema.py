@@ -35,7 +35,7 @@ installer: {{source: recipe.yaml, creates: /a, success_codes: [0, 2], reboot_cod
 installer: {{source: a, creates: /a, failure_codes: {{"7": no room}}}}
 installer: {{url: "{URL}", signer: A, installed: b, installed_version: 1, when: {{os: windows}}}}
 modulefile: {{name: a/1, folder: /m, description: b, set: {{A: b}}, conflicts: [a]}}
-modulefile: {{name: a, prepend: {{PATH: /a}}, append: {{PATH: [/b]}}}}
+modulefile: {{name: a, mode: 600, prepend: {{PATH: /a}}, append: {{PATH: [/b]}}}}
 package: {{name: a, hold: true, set: ["a-*"], never: [b], driver: true}}
 package: {{name: a, module: "a:1", when: {{os: rocky}}}}
 package: {{name: "a-*", state: absent, keep: [a-b]}}
@@ -51,7 +51,7 @@ directory: {{path: /a, mode: 1777, owner: a, group: b, state: present}}
 link: {{path: /a, to: b, force: true}}
 link: {{path: /a, state: absent}}
 link: {{path: lib/a, to: b, env: a}}
-block: {{path: /a, name: a, content: b, comment: //, insert: start, create: false}}
+block: {{path: /a, name: a, content: b, mode: 600, comment: //, insert: start, create: false}}
 block: {{path: /a, name: a, content: b, insert: {{before: c}}, validate: [sh, -n, "%s"]}}
 block: {{path: /a, name: a, state: absent}}
 archive: {{url: "{URL}", sha256: {HASH}, to: /a, strip: 1, include: [a], exclude: [b]}}
@@ -63,11 +63,11 @@ pip: {{env: a, packages: ["a[b]>=1,<2"], index: "{URL}"}}
 pip: {{env: a, packages: [a], extra_indexes: ["{URL}"], find_links: [b], constraints: ["c<2"]}}
 pip: {{env: a, packages: [a==1], hashes: {{a: {HASH}}}, options: [--pre]}}
 pip: {{python: /a/python, packages: [a], user: true, state: absent}}
-environment: {{name: a, set: {{A: b, C: 1, D: true}}, shells: [fish]}}
+environment: {{name: a, set: {{A: b, C: 1, D: true}}, mode: 600, shells: [fish]}}
 environment: {{name: a, scope: conda, env: a, prepend: {{A: [/a]}}, append: {{A: [/b]}}}}
 environment: {{name: a, scope: system, state: absent}}
 jupyter_kernel: {{name: a, display_name: A b, env: a, set: {{A: b}}}}
-jupyter_kernel: {{name: a, python: /a/python, scope: system}}
+jupyter_kernel: {{name: a, python: /a/python, mode: 600, scope: system}}
 jupyter_kernel: {{name: a, state: absent}}
 command: {{run: [sleep, 1], creates: /a, directory: /b, environment: {{A: b}}, timeout: 5}}
 command: {{run: [a], unless: [b], as: root}}

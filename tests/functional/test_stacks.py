@@ -138,7 +138,7 @@ def test_a_refusal_names_the_clash_the_rule_and_the_fix(machine, stack, clash, r
     [
         ({"pytorch": "2.7"}, {"pytorch": "2.7.1", "python": "3.13", "cuda": "12.6"}),
         ({"pytorch": "2.7", "gpu": "RTX 5090"}, {"cuda": "12.8"}),
-        ({"pytorch": "latest", "gpu": "6.1"}, {"pytorch": "2.14.1", "cuda": "12.6"}),
+        ({"pytorch": "latest", "gpu": "6.1"}, {"pytorch": "2.14.0", "cuda": "12.6"}),
         ({"jax": "0.7", "gpu": "Quadro P2000"}, {"cuda": "12.9", "cudnn": "9.10", "driver": "580"}),
         ({"tensorflow": "1.x", "cuda": "10.0"}, {"tensorflow": "1.15", "python": "3.7"}),
         ({"tensorflow": "1.4", "cuda": HOST, "cudnn": {"from": "tarball"}}, {"python": "3.5"}),

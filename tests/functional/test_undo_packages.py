@@ -121,7 +121,7 @@ def test_work_that_is_saved_while_remove_asks_is_not_deleted(conda_user):
         run.wait_for(r"\[y/N\]")
         machine.write(prefix / "notes.txt", "new")
         run.type("y\n")
-        assert "notes.txt" in run.finish(3)
+        assert "work has changed since the plan was made" in run.finish(3)
     assert (prefix / "notes.txt").exists()
 
 

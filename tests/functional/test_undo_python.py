@@ -8,6 +8,8 @@ from rigs import conda, pip, wheels
 from rigs.tree import snapshot
 from rigs.wishes import environment, in_venv
 
+pytestmark = pytest.mark.tier("python")
+
 
 @pytest.fixture
 def index(machine):

@@ -100,8 +100,8 @@ class Staged {
 class StagedFile final : public AtomicFile {
  public:
   StagedFile(const Descriptor& root, std::shared_ptr<const User> user, const Path& path,
-             const Permissions& permissions)
-      : m_permissions(permissions),
+             Permissions permissions)
+      : m_permissions(std::move(permissions)),
         m_staged(root, std::move(user), path, Attempt("write", path),
                  [this](const Descriptor& folder, const std::string& name) {
                    m_file =

@@ -14,14 +14,14 @@ constexpr uint64_t k_largest_diff = uint64_t{1} << 20U;
 
 // `write` is null for a removal.
 DiffStyle diff_style_for(const WriteFile* write, const FileState& state) {
-  // The lines around a block are the user's, and people keep their tokens there.
-  if (write != nullptr && std::holds_alternative<BlockEdits>(write->content)) {
-    return {.has_context = false};
-  }
   const auto quoting_of = [](Mode mode) {
     return mode.is_public() ? Quoting::cautious : Quoting::none;
   };
   const Quoting old_lines = state.exists() ? quoting_of(state.mode) : Quoting::cautious;
+  // The lines around a block are the user's, and people keep their tokens there.
+  if (write != nullptr && std::holds_alternative<BlockEdits>(write->content)) {
+    return {.has_context = false, .old_lines = old_lines};
+  }
   if (write != nullptr && std::holds_alternative<Backup>(write->content)) {
     return {false, old_lines, quoting_of(write->attributes.mode.value_or(state.mode))};
   }

@@ -5,38 +5,18 @@
 #include <array>
 
 #include "base/redact.hpp"
-#include "base/secrets.hpp"
 
 namespace provision::resources {
 namespace {
 
-// An address of the form scheme://user:password@host. A script's $VARIABLE is no password.
-bool holds_password(std::string_view text) {
-  for (size_t at = 0; (at = text.find("://", at)) != std::string_view::npos;) {
-    at += 3;
-    const std::string_view authority = text.substr(at, text.find_first_of("/ \t\r\n\"", at) - at);
-    const size_t colon = authority.find(':');
-    const size_t end = authority.rfind('@');
-    if (end != std::string_view::npos && colon < end && colon + 1 < end &&
-        !contains("${<", authority.substr(colon + 1, 1))) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// What only looks like a token is left out, as ordinary text has many such addresses. The address
-// of a repository is the exception.
-bool receives_secret(const WriteFile& wish, bool is_repository) {
-  const auto is_secret = [&](std::string_view text) {
-    return holds_kept_secret(text) || holds_password(text) || (is_repository && holds_secret(text));
-  };
+bool receives_secret(const WriteFile& wish) {
   if (const auto* edits = std::get_if<BlockEdits>(&wish.content)) {
-    return std::ranges::any_of(
-        edits->blocks, [&](const Block& block) { return is_secret(block.content.value_or("")); });
+    return std::ranges::any_of(edits->blocks, [&](const Block& block) {
+      return holds_secret(block.content.value_or(""));
+    });
   }
   const auto* text = std::get_if<std::string>(&wish.content);
-  return text != nullptr && is_secret(*text);
+  return text != nullptr && holds_secret(*text);
 }
 
 // Whether the file does its job only if every user can read it.
@@ -61,7 +41,7 @@ std::optional<Mode> private_mode_for(const WriteFile& wish, const FileState& sta
     return std::nullopt;
   }
   const bool is_repository = step.kind == "repository";  // Only root installs from it.
-  const bool is_secret = receives_secret(wish, is_repository);
+  const bool is_secret = receives_secret(wish);
   if (!is_secret && !wish.is_private) {
     return std::nullopt;
   }

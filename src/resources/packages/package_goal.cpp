@@ -108,6 +108,22 @@ bool is_removed_by(const std::vector<Path>& globs, const Path& path, const host:
   });
 }
 
+std::set<std::string> changed_until(const Step& step, const PackageWork& work,
+                                    const Context& context) {
+  std::set<std::string> changed(work.remove.begin(), work.remove.end());
+  for (const auto& request : work.install) {
+    changed.insert(request.name);
+  }
+  for (const auto steps : {context.earlier, std::span<const Step>(&step, 1)}) {
+    for (const auto& each : steps) {
+      for (const auto& change : each.packages()) {
+        changed.insert(change.name);
+      }
+    }
+  }
+  return changed;
+}
+
 }  // namespace
 
 std::vector<PackageRequest> requests_in(std::span<const Step> steps) {
@@ -186,17 +202,7 @@ PackageTransaction PackageGoal::find_lost_files(Step& step, const Context& conte
   constexpr size_t k_files_of_named = 256;
   constexpr size_t k_files_of_others = 6;
   const PackageDatabase& installed = *context.packages;
-  std::set<std::string> changed(work.remove.begin(), work.remove.end());
-  for (const auto& request : work.install) {
-    changed.insert(request.name);
-  }
-  for (const auto steps : {context.earlier, std::span<const Step>(&step, 1)}) {
-    for (const auto& each : steps) {
-      for (const auto& change : each.packages()) {
-        changed.insert(change.name);
-      }
-    }
-  }
+  const std::set<std::string> changed = changed_until(step, work, context);
   Strings names = packages_relied_on(transaction, installed);
   std::erase_if(names, [&](const std::string& name) { return changed.contains(name); });
 

@@ -1,5 +1,6 @@
 #include "resources/pip/foresight.hpp"
 
+#include "host/system.hpp"
 #include "resources/conda/conda_python.hpp"
 #include "resources/conda/conda_solver.hpp"
 #include "resources/conda/conda_tool.hpp"
@@ -25,6 +26,19 @@ const ChangePackages* conda_change_before(const Path& python, const Context& con
 std::vector<PackageChange> conda_changes_before(const Path& python, const Context& context) {
   const ChangePackages* change = conda_change_before(python, context);
   return change != nullptr ? change->shown.changes : std::vector<PackageChange>{};
+}
+
+// mamba lists each environment in ~/.conda whatever it is told, so it gets only the home's
+// settings.
+void lend_home(Command& command, const User& user, const Path& home, const Context& context) {
+  command.environment["HOME"] = home.str();
+  for (const auto& [variable, name] :
+       {std::pair{"CONDARC", ".condarc"}, {"MAMBARC", ".mambarc"}, {"NETRC", ".netrc"}}) {
+    if (!host::environment_variable(variable) &&
+        context.machine.files(user).follow(user.home / name).exists()) {
+      command.environment.try_emplace(variable, (user.home / name).str());
+    }
+  }
 }
 
 }  // namespace
@@ -62,7 +76,9 @@ Path make_trial_python(const Path& python, const User& user, const Context& cont
       conda_tool_command(trial, conda_arguments(trial, false, context.bench),
                          {"python==" + wanted.to + "=" + wanted.build, "pip"}, user, context.bench);
   command.environment["CONDA_REGISTER_ENVS"] = "false";
-  command.environment["MAMBA_REGISTER_ENVS"] = "false";
+  if (trial.tool.is_mamba) {
+    lend_home(command, user, trial.prefix.parent(), context);
+  }
   const CommandResult result = context.bench.probe(command, user);
   context.events(Trace{result.out + result.err});
   if (!result.ok()) {

@@ -31,6 +31,9 @@ std::optional<Path> lost_file_of(const SitePackages& site, const std::string& na
   }
   const bool is_whole = site.is_from_an_index(name);
   const auto record = site.record_of(name);
+  if (is_whole && record.empty() && metadata->name().ends_with(".dist-info")) {
+    return *metadata / "RECORD";
+  }
   // One listing of a folder is much faster than a look at each of its files.
   std::map<std::string_view, std::vector<std::string_view>> by_folder;
   for (const auto& file : record) {
@@ -48,7 +51,7 @@ std::optional<Path> lost_file_of(const SitePackages& site, const std::string& na
     const Strings there = site.files().list(folder);
     for (const auto& each : names) {
       // Where case does not count, a listing may spell a name otherwise.
-      if (!std::ranges::binary_search(there, each, std::less<std::string_view>()) &&
+      if (!std::ranges::binary_search(there, each, std::less<>()) &&
           !site.files().inspect(folder / each).exists()) {
         return folder / each;
       }

@@ -35,11 +35,7 @@ class PipPlanner {
   void plan() {
     m_transaction.requirements = what_applies(m_transaction.requirements, true);
     add_pins_of_others();
-    const Path python = m_files.locate(m_transaction.python);
-    m_context.named.paths.insert(python);
-    for (const auto& text : m_transaction.requirements) {
-      m_context.named.add(Effect::Subject::pip_package, python, PipRequirement::parse(text).name());
-    }
+    name_packages();
     compare_requirements();
     if (m_transaction.absent) {
       plan_changes({});
@@ -55,6 +51,40 @@ class PipPlanner {
   }
 
  private:
+  // Another recipe, or an earlier edit, may call this Python by another of its names.
+  [[nodiscard]] std::set<Path> names_of_python() const {
+    const Path python = m_files.locate(m_transaction.python);
+    const Path program = m_files.resolve(python);
+    std::set<Path> names{python};
+    for (const auto& name : Strings{"python", "python3", program.name()}) {
+      if (!python.is_windows() && m_files.resolve(python.parent() / name) == program) {
+        names.insert(python.parent() / name);
+      }
+    }
+    return names;
+  }
+
+  // Nothing records that an extra was asked for, so the recipe names what that brings.
+  void name_packages() {
+    PackageNames names;
+    for (const auto& text : m_transaction.requirements) {
+      const PipRequirement requirement = PipRequirement::parse(text);
+      names.insert(requirement.name());
+      if (!requirement.extras().empty()) {
+        const Dependencies dependencies(m_site, m_context.machine.facts);
+        std::ranges::set_difference(dependencies.closure_of({text}).installed,
+                                    dependencies.closure_of({requirement.name()}).installed,
+                                    std::inserter(names, names.end()));
+      }
+    }
+    for (const auto& python : names_of_python()) {
+      m_context.named.paths.insert(python);
+      for (const auto& name : names) {
+        m_context.named.add(Effect::Subject::pip_package, python, name);
+      }
+    }
+  }
+
   void plan_presence() {
     const Dependencies dependencies(m_site, m_context.machine.facts);
     const auto needed = dependencies.closure_of(m_transaction.requirements);

@@ -142,8 +142,13 @@ void SitePackages::read_folder(const Path& folder) {
                    "Version:"),
                "");
     }
-    m_distributions.emplace(normalize_python_name(join({parts.begin(), version}, "-")),
-                            distribution);
+    const auto [known, is_new] = m_distributions.emplace(
+        normalize_python_name(join({parts.begin(), version}, "-")), distribution);
+    // pip leaves the folder of a version that it replaces if conda has put more in it.
+    if (const Path& other = known->second.folder; !is_new && other.name().ends_with(".dist-info") &&
+                                                  !m_files.inspect(other / "METADATA").exists()) {
+      known->second = distribution;
+    }
   }
 }
 

@@ -139,7 +139,9 @@ class CarryPlanner {
     }
     m_carry.dropped.push_back(name);
     const bool is_built = m_site.is_from_a_source(name);
-    if (!users_files_of(m_site, name).empty()) {
+    if (!users_files_of(m_site, name,
+                        KnownSources(m_context.state, m_site.python(), m_site.files()))
+             .empty()) {
       back_up(name, is_built ? "came from no index" : "has been edited");
     }
     if (!is_built && !m_later.changed.contains(name) &&

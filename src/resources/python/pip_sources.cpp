@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/json_depth.hpp"
 #include "base/redact.hpp"
@@ -36,6 +37,27 @@ void narrow_to_solution(PipBatch& batch) {
   transaction.absent = false;
   for (const auto& change : batch.solution.changes) {
     transaction.requirements.push_back(change.name + "==" + change.to);
+  }
+}
+
+// Scripts, byte code and metadata differ between two installations of one wheel.
+std::string build_of(const SitePackages& site, const std::string& name) {
+  std::set<std::string> lines;
+  for (const auto& file : site.record_of(name)) {
+    if (!file.path.starts_with("..") && !file.path.ends_with(".pyc") &&
+        !contains(file.path, ".dist-info/")) {
+      lines.insert(file.path + " " + file.hash);
+    }
+  }
+  return lines.empty() ? "" : Sha256::of(join({lines.begin(), lines.end()}, "\n")).hex();
+}
+
+void read_needs(const std::string& report, std::map<std::string, Strings>& needs) {
+  const auto json = parse_leniently<nlohmann::json>(report);
+  for (const auto& each : json.contains("install") ? json["install"] : nlohmann::json::array()) {
+    const auto& metadata = each.at("metadata");
+    needs[normalize_python_name(metadata.value("name", ""))] =
+        metadata.value("requires_dist", Strings{});
   }
 }
 
@@ -87,6 +109,7 @@ KnownSources::KnownSources(const StateFolder& state, const Path& python,
                           source.at("options")};
       }
     }
+    m_builds = json.value("builds", m_builds);
   } catch (const nlohmann::json::exception&) {
     m_sources.clear();  // Without it, undo asks the index of the step that it takes back.
   }
@@ -107,6 +130,25 @@ bool KnownSources::add(const std::string& name, const std::string& version,
   return true;
 }
 
+void KnownSources::await_build(const std::string& name, const std::string& version) {
+  m_builds[name + "==" + version].clear();
+}
+
+void KnownSources::note_builds(const SitePackages& site) {
+  for (const auto& [name, version] : site.versions()) {
+    if (const auto build = m_builds.find(name + "==" + version);
+        build != m_builds.end() && build->second.empty()) {
+      build->second = build_of(site, name);
+    }
+  }
+}
+
+bool KnownSources::is_other_build(const SitePackages& site, const std::string& name) const {
+  const auto build = m_builds.find(name + "==" + site.version_of(name));
+  return build != m_builds.end() && !build->second.empty() && !site.is_from_conda(name) &&
+         !site.record_of(name).empty() && build->second != build_of(site, name);
+}
+
 std::string KnownSources::text() const {
   std::vector<PipSource> distinct;
   nlohmann::json sources = nlohmann::json::array();
@@ -121,8 +163,8 @@ std::string KnownSources::text() const {
     }
     sources[index]["packages"].push_back(pin);
   }
-  return nlohmann::json{{"sources", sources}}.dump(1, ' ', false,
-                                                   nlohmann::json::error_handler_t::replace) +
+  return nlohmann::json{{"sources", sources}, {"builds", m_builds}}.dump(
+             1, ' ', false, nlohmann::json::error_handler_t::replace) +
          "\n";
 }
 
@@ -173,7 +215,7 @@ Strings flags_for(const PythonBuild& python) {
 }
 
 CommandResult try_batch(PipBatch batch, const std::optional<PythonBuild>& python, const User& user,
-                        const Services& services) {
+                        const Services& services, std::map<std::string, Strings>* needs) {
   Workbench& bench = services.bench;
   batch.transaction.user_site = false;
   const SitePackages site(services.machine.files(user), batch.transaction, user);
@@ -186,10 +228,15 @@ CommandResult try_batch(PipBatch batch, const std::optional<PythonBuild>& python
     services.events(Trace{result.out + result.err});
     return result;
   };
-  CommandResult result =
-      run("install", {"--dry-run", "--target", fmt::format("{}/pip-target", k_scratch)});
+  const Path report = bench.staging(user) / "report.json";
+  CommandResult result = run("install", {"--dry-run", "--report", report.str(), "--target",
+                                         fmt::format("{}/pip-target", k_scratch)});
   if (contains(result.err, "no such option: --dry-run")) {
     return run("download", {"--dest", bench.staging(user).str()});
+  }
+  if (needs != nullptr && result.ok()) {
+    const host::Files files = host::Files(bench.on_this_machine(report.parent())).as(user);
+    read_needs(files.read(Path() / report.name()).value_or(""), *needs);
   }
   // A folder may hold another version by now.
   if (result.ok() && !batch.direct.empty() &&

@@ -22,12 +22,18 @@ class KnownSources {
                                               const std::string& version) const;
   // True if that is news.
   bool add(const std::string& name, const std::string& version, const PipSource& source);
+  // Forgets the build of a version that is about to be installed, until note_builds() sees it.
+  void await_build(const std::string& name, const std::string& version);
+  void note_builds(const SitePackages& site);
+  // Whether someone has put another build of the same version in place of provision's.
+  [[nodiscard]] bool is_other_build(const SitePackages& site, const std::string& name) const;
   [[nodiscard]] const Path& file() const { return m_file; }
   [[nodiscard]] std::string text() const;
 
  private:
   Path m_file;
   std::map<std::string, PipSource> m_sources;
+  std::map<std::string, std::string> m_builds;  // The hash of each one's list of files.
 };
 
 // Packages that one run of pip can get.
@@ -43,8 +49,9 @@ Strings batch_arguments(const PipBatch& batch, const std::string& verb, Workbenc
 // What makes pip choose wheels for another Python than the one that runs it.
 Strings flags_for(const PythonBuild& python);
 
-// Has pip find out whether it can get a batch, for `python` if that is set.
+// Has pip find out whether it can get a batch, for `python` if that is set. `needs` gets what each
+// of its packages depends on, if that pip can tell.
 CommandResult try_batch(PipBatch batch, const std::optional<PythonBuild>& python, const User& user,
-                        const Services& services);
+                        const Services& services, std::map<std::string, Strings>* needs = nullptr);
 
 }  // namespace provision::resources

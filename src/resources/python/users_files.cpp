@@ -62,9 +62,10 @@ std::vector<Path> present_files_of(const SitePackages& site, const std::string& 
   return paths;
 }
 
-std::vector<Path> users_files_of(const SitePackages& site, const std::string& name) {
+std::vector<Path> users_files_of(const SitePackages& site, const std::string& name,
+                                 const KnownSources& known) {
   const auto metadata = site.folder_of(name);
-  if (!metadata || site.is_from_a_source(name)) {
+  if (!metadata || site.is_from_a_source(name) || known.is_other_build(site, name)) {
     return present_files_of(site, name);
   }
   std::vector<Path> paths = edited_files_of(site, name);

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "resources/conda/conda_records.hpp"
-#include "resources/pip/site_packages.hpp"
+#include "resources/python/pip_sources.hpp"
 
 // The files of installed packages that no index or channel can give back.
 namespace provision::resources {
 
 // Those that were edited, or all if the user has built the package.
-std::vector<Path> users_files_of(const SitePackages& site, const std::string& name);
+std::vector<Path> users_files_of(const SitePackages& site, const std::string& name,
+                                 const KnownSources& known);
 // All of a package's that are there, but for byte code.
 std::vector<Path> present_files_of(const SitePackages& site, const std::string& name);
 

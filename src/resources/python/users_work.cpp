@@ -20,15 +20,15 @@ void back_up_edits(const std::vector<Path>& edited, std::vector<Path>& backed_up
 void guard(PipTransaction& pip, const Solution& solution, Step& step, const Context& context) {
   const ProjectedView files = context.files(step.user);
   const SitePackages site(files, pip, step.user);
+  const KnownSources known(context.state, pip.python, files);
   for (const auto& change : solution.changes) {
-    if (!site.is_from_a_source(change.name)) {
-      back_up_edits(users_files_of(site, change.name), pip.backed_up, step, context.machine);
+    if (!site.is_from_a_source(change.name) && !known.is_other_build(site, change.name)) {
+      back_up_edits(users_files_of(site, change.name, known), pip.backed_up, step, context.machine);
       continue;
     }
     step.destructive = true;
-    step.notes.push_back(
-        fmt::format("{} {} came from a folder or an address; its files are backed up", change.name,
-                    change.from));
+    step.notes.push_back(fmt::format("{} {} is a build of your own; its files are backed up",
+                                     change.name, change.from));
     append(pip.backed_up, present_files_of(site, change.name));
   }
 }

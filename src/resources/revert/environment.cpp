@@ -31,7 +31,7 @@ class EnvironmentGoal final : public Goal {
     }
     constexpr size_t k_most = 10;
     const host::FileView& disk = context.machine.files(step.user);
-    auto [foreign, paths] = users_work_in(prefix, m_inside, disk, step.user);
+    auto [foreign, paths] = users_work_in(prefix, m_inside, disk, step.user, context.state);
     step.destructive = !foreign.empty();
     // A file that is removed by itself gets a backup.
     std::vector<Operation> removals;

@@ -1,9 +1,11 @@
 #include "resources/revert/kept_packages.hpp"
 
+#include <fmt/core.h>
+
 #include "resources/conda/conda_damage.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/pip/markers.hpp"
-#include "resources/pip/site_packages.hpp"
+#include "resources/python/pip_sources.hpp"
 
 namespace provision::resources {
 namespace {
@@ -12,6 +14,7 @@ struct PackageNeed {
   std::string name;
   std::function<bool(const std::string& state)> accepts;  // Unset if any version will do.
   bool is_optional = false;  // By an extra, and which were asked for is not on record.
+  bool is_users = false;     // The dependant was installed by hand, perhaps with that extra.
 };
 using NeedsOf = std::function<std::vector<PackageNeed>(const std::string& name)>;
 
@@ -35,10 +38,11 @@ class Keeper {
         continue;
       }
       const Effect& effect = *found->second;
-      const bool would_break = effect.before.empty() ? !(need.is_optional && effect.asked_for)
-                                                     : !need.is_optional && need.accepts &&
-                                                           !need.accepts(effect.before) &&
-                                                           need.accepts(m_now.at(need.name));
+      const bool would_break = effect.before.empty()
+                                   ? !need.is_optional || !effect.asked_for || need.is_users
+                                   : !need.is_optional && need.accepts &&
+                                         !need.accepts(effect.before) &&
+                                         need.accepts(m_now.at(need.name));
       if (would_break) {
         keep(effect, dependant);
       }
@@ -89,18 +93,37 @@ class Keeper {
   bool m_keeps_a_version = false;
 };
 
+// The extras that installed packages ask of each other.
+std::map<std::string, Strings> extras_in_use(const SitePackages& site) {
+  std::map<std::string, Strings> extras;
+  for (const auto& [name, version] : site.versions()) {
+    for (const auto& needed : site.requirements_of(name)) {
+      if (!contains(needed.marker(), "extra")) {
+        append(extras[needed.name()], needed.extras());
+      }
+    }
+  }
+  return extras;
+}
+
 // An undo asks no extra of a package that was there before its run.
 NeedsOf pip_needs(const SitePackages& site, const Effects& effects, Manner manner,
-                  const Facts& facts) {
+                  const Services& services) {
   const int64_t began = manner == Manner::undo ? effects.front().origin->began : 0;
-  return [&site, &facts, began,
+  return [&site, &facts = services.machine.facts, began, extras = extras_in_use(site),
+          known = KnownSources(services.state, site.python(), site.files()),
           python = version_of_python(site.files(), site.python())](const std::string& name) {
     const bool is_later =
         site.files().inspect(site.folder_of(name).value_or(Path())).modified >= began;
+    const bool is_users = site.is_from_an_index(name) && !known.find(name, site.version_of(name));
     std::vector<PackageNeed> needs;
     for (const auto& needed : site.requirements_of(name)) {
-      const bool is_optional = contains(needed.marker(), "extra");
-      if (is_optional ? !is_later : marker_holds(needed, facts, python) == false) {
+      const bool is_in_use = extras.contains(name) &&
+                             std::ranges::any_of(extras.at(name), [&](const std::string& extra) {
+                               return marker_holds(needed, facts, python, extra) == true;
+                             });
+      const bool is_optional = !is_in_use && contains(needed.marker(), "extra");
+      if (!is_in_use && (is_optional ? !is_later : marker_holds(needed, facts, python) == false)) {
         continue;
       }
       const auto accepts = [needed](const std::string& state) {
@@ -108,7 +131,7 @@ NeedsOf pip_needs(const SitePackages& site, const Effects& effects, Manner manne
         return !is_python_version(version) ||
                needed.matches(Version::parse(Scheme::pep440, version));
       };
-      needs.push_back({needed.name(), accepts, is_optional});
+      needs.push_back({needed.name(), accepts, is_optional, is_users});
     }
     return needs;
   };
@@ -117,7 +140,7 @@ NeedsOf pip_needs(const SitePackages& site, const Effects& effects, Manner manne
 }  // namespace
 
 WayBack pip_way_back(const Effects& effects, Manner manner, const host::FileView& files,
-                     const User& user, const Facts& facts) {
+                     const User& user, const Services& services) {
   if (effects.empty()) {
     return {};
   }
@@ -127,11 +150,32 @@ WayBack pip_way_back(const Effects& effects, Manner manner, const host::FileView
   std::erase_if(of_pip, [&](const Effect& effect) {
     return effect.before.empty() && site.is_from_conda(effect.name);
   });
-  return Keeper(of_pip, site.versions(), pip_needs(site, effects, manner, facts)).finish();
+  return Keeper(of_pip, site.versions(), pip_needs(site, effects, manner, services)).finish();
+}
+
+void note_unmet_needs(const std::map<std::string, Strings>& needs, const Solution& solution,
+                      const SitePackages& site, Step& step, const Facts& facts) {
+  const std::string python = version_of_python(site.files(), site.python());
+  Problems unreadable;
+  for (const auto& entry : needs) {
+    for (const auto& text : entry.second) {
+      unreadable.attempt({}, [&] {
+        const PipRequirement needed = PipRequirement::parse(text);
+        const std::string& name = needed.name();
+        if (std::ranges::count(solution.changes, name, &PackageChange::name) == 0 &&
+            site.folder_of(name) && !site.is_from_conda(name) && !site.meets(needed) &&
+            marker_holds(needed, facts, python, "") == true) {
+          step.destructive = true;
+          step.notes.push_back(fmt::format("breaks {}, which will need {}, and not {}", entry.first,
+                                           text, site.version_of(name)));
+        }
+      });
+    }
+  }
 }
 
 WayBack conda_way_back(const Effects& effects, const Solution& pip, Manner manner,
-                       const host::FileView& files, const User& user, const Facts& facts) {
+                       const host::FileView& files, const User& user, const Services& services) {
   const Path& prefix = effects.front().place;
   const CondaRecords records = read_conda_records(files, prefix);
   const auto needs_of = [&](const std::string& name) {
@@ -165,7 +209,7 @@ WayBack conda_way_back(const Effects& effects, const Solution& pip, Manner manne
       conda_names[python_project_of(files, record)] = name;
     }
   }
-  const NeedsOf pip_needs_of = pip_needs(site, effects, manner, facts);
+  const NeedsOf pip_needs_of = pip_needs(site, effects, manner, services);
   for (const auto& name : staying) {
     std::vector<PackageNeed> needs{{"python"}, {"pip"}};
     for (auto need : pip_needs_of(name)) {

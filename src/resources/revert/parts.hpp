@@ -16,7 +16,8 @@ std::unique_ptr<Goal> paths_reversal(std::vector<ChangedPath> paths, const Origi
                                      Manner manner);
 // Null if there is nothing to do.
 std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& reversal,
-                                        const Services& services, Depth depth, Strings& warnings);
+                                        const Services& services, Depth depth,
+                                        Strings& unrecoverable);
 // `inside` are the effects on what lies in the environment.
 std::unique_ptr<Goal> environment_reversal(Effect environment, Effects inside);
 // Of one conda environment, or of one Python. `all` are the effects that the run takes back.

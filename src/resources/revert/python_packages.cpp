@@ -71,10 +71,9 @@ class CondaReversal final : public PackagesReversal {
       return;
     }
     step.title = "conda packages in " + context.machine.shown(prefix);
-    const Facts& facts = context.machine.facts;
     CondaTransaction transaction = conda_transaction_of(effects().front());
-    const Solution pip = pip_way_back(m_of_pip, manner(), files, step.user, facts).solution;
-    const WayBack way = conda_way_back(effects(), pip, manner(), files, step.user, facts);
+    const Solution pip = pip_way_back(m_of_pip, manner(), files, step.user, context).solution;
+    const WayBack way = conda_way_back(effects(), pip, manner(), files, step.user, context);
     const Strings replaced = describe(way, inventory_of(transaction, files), step, context);
     if (!step.changes()) {
       return;
@@ -152,7 +151,7 @@ class PipReversal final : public PackagesReversal {
     const Path prefix = prefix_of(transaction.python);
     step.title = "pip packages in " + context.machine.shown(prefix);
     const SitePackages site(files, transaction, step.user);
-    WayBack way = pip_way_back(effects(), manner(), files, step.user, context.machine.facts);
+    WayBack way = pip_way_back(effects(), manner(), files, step.user, context);
     const auto coming = coming_python(prefix, step, context);
     // An earlier step may bring back the files of a package that was lost with its Python.
     std::erase_if(way.solution.changes, [&](const PackageChange& change) {
@@ -165,8 +164,11 @@ class PipReversal final : public PackagesReversal {
     }
     const Solution of_conda = hand_to_conda(way.solution, prefix, files);
     if (context.depth == Depth::solve) {
-      find_sources(transaction, way.solution, coming, step, context);
-      back_up_edits(transaction, way.solution, replaced, site, step);
+      const auto former_needs = find_sources(transaction, way.solution, coming, step, context);
+      if (!coming) {
+        note_unmet_needs(former_needs, way.solution, site, step, context.machine.facts);
+      }
+      back_up_edits(transaction, way.solution, replaced, site, step, context);
     }
     force_packages(step, transaction, way.solution, context);
     if (!of_conda.changes.empty()) {
@@ -227,9 +229,10 @@ class PipReversal final : public PackagesReversal {
   }
 
   // What provision did not install is looked for where the step looked, and then where pip does.
-  void find_sources(PipTransaction& transaction, const Solution& solution,
-                    const std::optional<PythonBuild>& python, const Step& step,
-                    const Context& context) const {
+  // Returns what the former versions depend on.
+  std::map<std::string, Strings> find_sources(PipTransaction& transaction, const Solution& solution,
+                                              const std::optional<PythonBuild>& python,
+                                              const Step& step, const Context& context) const {
     const KnownSources known(context.state, transaction.python, context.files(step.user));
     Solution unknown;
     Solution rest;
@@ -242,9 +245,10 @@ class PipReversal final : public PackagesReversal {
       }
       (source ? rest : unknown).changes.push_back(change);
     }
+    std::map<std::string, Strings> former_needs;
     const auto attempt = [&](const PipBatch& group) {
       context.events(Notice{"looking for the former versions"});
-      return try_batch(group, python, step.user, context);
+      return try_batch(group, python, step.user, context, &former_needs);
     };
     for (const auto& group : batches_of(transaction, unknown)) {
       const auto& changes = group.solution.changes;
@@ -262,14 +266,17 @@ class PipReversal final : public PackagesReversal {
                          result, "see that the index or folder that it came from can be reached");
       }
     }
+    return former_needs;
   }
 
   static void back_up_edits(PipTransaction& transaction, const Solution& solution,
-                            const Strings& replaced, const SitePackages& site, Step& step) {
+                            const Strings& replaced, const SitePackages& site, Step& step,
+                            const Context& context) {
+    const KnownSources known(context.state, transaction.python, site.files());
     for (const auto& change : solution.changes) {
       const bool is_replaced = includes(replaced, change.name);
-      const auto paths =
-          is_replaced ? present_files_of(site, change.name) : users_files_of(site, change.name);
+      const auto paths = is_replaced ? present_files_of(site, change.name)
+                                     : users_files_of(site, change.name, known);
       if (!paths.empty() && !is_replaced) {
         note_later_change(step, change.name);
       }

@@ -146,7 +146,7 @@ class StepRepair final : public Goal {
         context.depth == Depth::solve
             ? unpacked_files(unrecorded, prefix, python_in(records), step.user, context.bench)
             : std::set<Path>{};
-    if (users_work_in(prefix, m_effects, files, step.user, unlisted).names.empty()) {
+    if (users_work_in(prefix, m_effects, files, step.user, context.state, unlisted).names.empty()) {
       discard(prefix, "half made", step, context);
       return;
     }
@@ -232,6 +232,15 @@ class StepRepair final : public Goal {
     return !names.empty();
   }
 
+  static void use_sources(const KnownSources& known, const Solution& solution,
+                          PipTransaction& transaction) {
+    for (const auto& change : solution.changes) {
+      if (const auto source = known.find(change.name, change.to)) {
+        transaction.sources[change.name] = *source;
+      }
+    }
+  }
+
   // A package that was being removed is put back whole, as only its own record lists its files.
   static void finish_pip(const Effects& effects, Step& step, Context& context) {
     const ProjectedView files = context.files(step.user);
@@ -270,12 +279,7 @@ class StepRepair final : public Goal {
       step.found(Action::change, "pip was stopped in " + context.machine.shown(first.place));
       PipTransaction transaction = pip_transaction_of(first);
       hold_to_hashes(transaction, *first.origin, rest);
-      const KnownSources sources(context.state, first.place, files);
-      for (const auto& change : rest.changes) {
-        if (const auto source = sources.find(change.name, change.to)) {
-          transaction.sources[change.name] = *source;
-        }
-      }
+      use_sources(KnownSources(context.state, first.place, files), rest, transaction);
       force_packages(step, transaction, rest, context);
     }
   }

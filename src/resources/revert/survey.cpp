@@ -13,9 +13,9 @@ class Survey {
          std::set<Path> unlisted)
       : m_prefix(prefix), m_ours(ours), m_files(files), m_known(std::move(unlisted)) {}
 
-  UsersWork run(const User& user) {
+  UsersWork run(const User& user, const StateFolder& state) {
     look_at_conda(user);
-    look_at_pip(user);
+    look_at_pip(user, KnownSources(state, python_of(m_prefix), m_files));
     for (const auto& effect : m_ours) {
       if (effect.subject == Effect::Subject::path && effect.after != k_folder_digest &&
           effect.accounts_for(digest_of(m_files, effect.place))) {
@@ -79,7 +79,7 @@ class Survey {
     m_edited = edited_conda_files(names, m_prefix, m_files, user);
   }
 
-  void look_at_pip(const User& user) {
+  void look_at_pip(const User& user, const KnownSources& known) {
     const SitePackages site(m_files, {python_of(m_prefix)}, user);
     for (const auto& [name, version] : site.versions()) {
       const std::vector<Path> paths = site.files_of(name);
@@ -88,7 +88,7 @@ class Survey {
         continue;
       }
       if (is_ours(Effect::Subject::pip_package, name, version) && !site.is_from_a_source(name)) {
-        append(m_edited, users_files_of(site, name));
+        append(m_edited, users_files_of(site, name, known));
       } else {
         add_package(name, paths);
       }
@@ -125,8 +125,9 @@ class Survey {
 }  // namespace
 
 UsersWork users_work_in(const Path& prefix, const Effects& ours, const host::FileView& files,
-                        const User& user, const std::set<Path>& unlisted) {
-  return Survey(prefix, ours, files, unlisted).run(user);
+                        const User& user, const StateFolder& state,
+                        const std::set<Path>& unlisted) {
+  return Survey(prefix, ours, files, unlisted).run(user, state);
 }
 
 }  // namespace provision::resources

@@ -12,6 +12,7 @@ struct UsersWork {
 
 // `ours` are provision's effects there. `unlisted` are files of its that no record lists yet.
 UsersWork users_work_in(const Path& prefix, const Effects& ours, const host::FileView& files,
-                        const User& user, const std::set<Path>& unlisted = {});
+                        const User& user, const StateFolder& state,
+                        const std::set<Path>& unlisted = {});
 
 }  // namespace provision::resources

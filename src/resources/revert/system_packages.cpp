@@ -144,6 +144,10 @@ class DpkgRepair final : public Goal {
   Strings m_findings;
 };
 
+bool has_bearing(const PackageRequest& request, const InstalledPackage& now) {
+  return request.absent ? now.unpacked : (now.installed || !request.version.empty());
+}
+
 }  // namespace
 
 std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& reversal,
@@ -178,7 +182,7 @@ std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& 
         request.file = former_file(name, request.version, services, depth);
       }
     }
-    if (request.absent ? now.unpacked : (now.installed || !request.version.empty())) {
+    if (has_bearing(request, now)) {
       transaction.requests.push_back(request);
     }
   }

@@ -24,8 +24,8 @@ bool is_same(const Value& original, const Value& copy) {
 void check_writing(const Value& value) {
   Problems problems;
   const std::string written = recipe::to_yaml(value);
-  // yaml-cpp writes U+FFFD for Unicode's noncharacters.
-  if (!contains(written, "\xef\xbf\xbd")) {
+  // yaml-cpp writes U+FFFD for Unicode's noncharacters, plainly or escaped.
+  if (!contains(written, "\xef\xbf\xbd") && !contains(written, "\\ufffd")) {
     const Value copy = recipe::parse_yaml("copy", written, problems);
     require(problems.size() == 0 && is_same(value, copy), "written YAML reads back");
   }
