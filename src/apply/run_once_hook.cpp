@@ -53,7 +53,7 @@ class RunOnceHook final : public BootHook {
   void arm() const override {
     const std::string cmd = windows_command_line({system_program("cmd.exe")});
     const std::string line =
-        fmt::format(R"({0} /d /c start "provision" {0} /d /s /c ""{1}" {2} & pause")", cmd,
+        fmt::format(R"({0} /d /c start "provision" {0} /d /c call "{1}" {2} ^& pause)", cmd,
                     program().str(), k_resume_command);
     host::write_registry(run_once_key(), k_value_name, RegistryValue{line});
   }

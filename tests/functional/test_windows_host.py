@@ -197,15 +197,15 @@ def test_a_run_goes_on_through_run_once(windows):
     with windows.start("wineboot", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as boot:
         boot.wait(PATIENCE_SECONDS)
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while (
-        "provision.exe" in windows.execute("tasklist").stdout
-        or not (windows.home / "later.txt").exists()
+    while "provision" in windows.reg("query", rf"{wine.CURRENT_VERSION}\RunOnce").stdout or (
+        not (windows.home / "later.txt").exists()
     ):
         assert time.monotonic() < deadline
         time.sleep(0.2)
-    assert "provision" not in windows.reg("query", rf"{wine.CURRENT_VERSION}\RunOnce").stdout
-    windows.execute("wineboot")
-    assert not windows.file("C:/Program Files/provision-resume").exists()
+    # Its folder goes at the first boot after it has ended.
+    while windows.file("C:/Program Files/provision-resume").exists():
+        assert time.monotonic() < deadline
+        windows.execute("wineboot")
 
 
 def test_rebooting_needs_elevation(windows):

@@ -31,7 +31,8 @@ std::optional<Path> lost_file_of(const SitePackages& site, const std::string& na
   }
   const bool is_whole = site.is_from_an_index(name);
   const auto record = site.record_of(name);
-  if (is_whole && record.empty() && metadata->name().ends_with(".dist-info")) {
+  if (is_whole && record.empty() && metadata->name().ends_with(".dist-info") &&
+      !site.files().inspect(*metadata / "RECORD").exists()) {
     return *metadata / "RECORD";
   }
   // One listing of a folder is much faster than a look at each of its files.

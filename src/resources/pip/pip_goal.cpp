@@ -10,6 +10,7 @@
 #include "resources/pip/pip_lock.hpp"
 #include "resources/pip/pip_solver.hpp"
 #include "resources/pip/user_site.hpp"
+#include "resources/python/pip_sources.hpp"
 #include "resources/python/users_work.hpp"
 
 namespace provision::resources {
@@ -175,14 +176,24 @@ class PipPlanner {
     }
   }
 
+  // An empty list of files, as a power cut leaves, is a loss only where there was a full one.
+  [[nodiscard]] std::optional<Path> lost_file(const std::string& name) const {
+    Path record = m_site.folder_of(name).value_or(Path()) / "RECORD";
+    if (const FileState state = m_files.inspect(record);
+        state.exists() && state.size == 0 &&
+        KnownSources(m_context.state, m_site.python(), m_files)
+            .find(name, m_site.version_of(name))) {
+      return record;
+    }
+    return lost_file_of(m_site, name, m_context.machine.deep);
+  }
+
   // What an earlier step needs is that step's to repair, from its own index.
   std::vector<Damage> damages_among(const PackageNames& names, const Dependencies& dependencies) {
     const PackageNames of_earlier = dependencies.closure_of(m_transaction.earlier_pins).installed;
     std::vector<Damage> damages;
     for (const auto& name : m_site.is_externally_managed() ? PackageNames{} : names) {
-      const auto lost = of_earlier.contains(name)
-                            ? std::nullopt
-                            : lost_file_of(m_site, name, m_context.machine.deep);
+      const auto lost = of_earlier.contains(name) ? std::nullopt : lost_file(name);
       if (lost && m_site.is_from_an_index(name)) {
         damages.push_back({{name, m_site.version_of(name), m_site.version_of(name)}, *lost});
       } else if (lost && !m_context.projection.unknown_at(m_files.resolve(*lost))) {
