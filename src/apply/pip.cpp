@@ -55,14 +55,18 @@ class PipRun {
   }
 
  private:
-  // pip leaves the folder if conda's build has put more in it, and that would pass for installed.
+  // pip leaves a folder if conda's build has put more in it, and then takes that for the package.
   void remove_emptied_metadata() const {
     for (const auto& change : m_leaving.changes) {
-      const auto metadata = m_site.folder_of(change.name);
-      if (metadata && metadata->name().ends_with(".dist-info") &&
-          m_job.files.inspect(*metadata).type == FileType::directory &&
-          !m_job.files.inspect(*metadata / "METADATA").exists()) {
-        m_job.files.remove_tree(*metadata);
+      const Path folder = m_site.folder_of(change.name).value_or(Path()).parent();
+      for (const auto& name : folder.is_root() ? Strings{} : m_job.files.list(folder)) {
+        if (name.ends_with(".dist-info") &&
+            normalize_python_name(name.substr(0, name.find('-'))) == change.name &&
+            m_job.files.inspect(folder / name).type == FileType::directory &&
+            !m_job.files.inspect(folder / name / "METADATA").exists() &&
+            !m_job.files.inspect(folder / name / "RECORD").exists()) {
+          m_job.files.remove_tree(folder / name);
+        }
       }
     }
   }
@@ -151,6 +155,7 @@ class PipRun {
       mend_installed([&](const auto& is_lost) { wheels.install(is_lost); });
       return;
     }
+    remove_emptied_metadata();
     for (const auto& arguments : solved_pip_arguments(m_transaction, m_leaving, m_job.bench)) {
       run_pip(arguments, m_transaction, m_job);
     }

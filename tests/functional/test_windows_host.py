@@ -7,6 +7,8 @@ import struct
 import subprocess
 import tarfile
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -182,6 +184,15 @@ def rebooting_recipe(windows):
     return windows.recipe(first, {"reboot": {"id": "boot", "after_changes": "first"}}, later)
 
 
+def is_resuming():
+    """Wine's tasklist prints nothing, but its processes go by their Windows paths here."""
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            if file.read_bytes().startswith(rb"C:\Program Files\provision-resume"):
+                return True
+    return False
+
+
 def test_a_run_goes_on_through_run_once(windows):
     """Wine's shutdown.exe does nothing, and its wineboot runs the RunOnce entries."""
     recipe = rebooting_recipe(windows)
@@ -197,15 +208,12 @@ def test_a_run_goes_on_through_run_once(windows):
     with windows.start("wineboot", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as boot:
         boot.wait(PATIENCE_SECONDS)
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while "provision" in windows.reg("query", rf"{wine.CURRENT_VERSION}\RunOnce").stdout or (
-        not (windows.home / "later.txt").exists()
-    ):
+    while not (windows.home / "later.txt").exists() or is_resuming():
         assert time.monotonic() < deadline
         time.sleep(0.2)
-    # Its folder goes at the first boot after it has ended.
-    while windows.file("C:/Program Files/provision-resume").exists():
-        assert time.monotonic() < deadline
-        windows.execute("wineboot")
+    assert "provision" not in windows.reg("query", rf"{wine.CURRENT_VERSION}\RunOnce").stdout
+    windows.execute("wineboot")
+    assert not windows.file("C:/Program Files/provision-resume").exists()
 
 
 def test_rebooting_needs_elevation(windows):

@@ -228,7 +228,7 @@ CommandResult try_batch(PipBatch batch, const std::optional<PythonBuild>& python
     services.events(Trace{result.out + result.err});
     return result;
   };
-  const Path report = bench.staging(user) / "report.json";
+  const Path report = bench.scratch(user) / "former-versions.json";
   CommandResult result = run("install", {"--dry-run", "--report", report.str(), "--target",
                                          fmt::format("{}/pip-target", k_scratch)});
   if (contains(result.err, "no such option: --dry-run")) {
