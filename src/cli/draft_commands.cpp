@@ -43,7 +43,7 @@ bool is_private_input(const std::string& name) {
   FileState state;
   Problems().attempt({},
                      [&] { state = name == "-" ? state : host::Files().follow(absolute(name)); });
-  return !host::is_windows() && state.type == FileType::regular && (state.mode.bits & 0004U) == 0;
+  return !host::is_windows() && state.type == FileType::regular && !state.mode.is_public();
 }
 
 // `again` are the arguments that write the same recipe.

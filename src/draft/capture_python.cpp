@@ -147,7 +147,7 @@ class Capturer {
   // Part of a script would replace the whole when the recipe is applied here, so it is all or none.
   void add_script(const Path& path) {
     const std::string text = m_files.read(path).value_or("");
-    const bool is_private = !path.is_windows() && (m_files.inspect(path).mode.bits & 0004U) == 0;
+    const bool is_private = !path.is_windows() && !m_files.inspect(path).mode.is_public();
     if (is_private || may_hold_secret(text)) {
       note(fmt::format("{} is left out, since it {}; a `file` with a `source` can copy it",
                        m_machine.shown(path),
