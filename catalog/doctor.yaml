@@ -91,7 +91,7 @@ mends:
     source: github.com/oddmario/NVIDIA-Ubuntu-Driver-Guide/issues/4
   - name: blacklist-nouveau
     findings: [nouveau-in-use]
-    resources: [{kernel_module: {name: nouveau, blacklist: true}}]
+    resources: [{kernel_module: {name: nouveau, blacklist: true, also: nova_core}}]
     source: *ours
   - name: headers-apt
     findings: [kernel-headers-missing]

@@ -46,7 +46,7 @@ failures:
 
   - id: apt-unmet-dependencies
     cause: apt finds no set of packages that fit together. Whatever it says of held packages, the usual reason is that NVIDIA and the distribution offer rival versions, or that a repository belongs to another release.
-    fix: Install NVIDIA's pin file in /etc/apt/preferences.d, so that all driver packages come from one place. Also compare the release in the repository's address with /etc/os-release.
+    fix: If the packages that it names are a driver's from two repositories, pin one repository in /etc/apt/preferences.d, so that all come from one place. If they are signed modules, update the kernel. Also compare the release in the repository's address with /etc/os-release.
     signs:
       - you have held broken packages
       - The following packages have unmet dependencies
@@ -119,14 +119,14 @@ failures:
     source: https://github.com/awesometic/realtek-r8126-dkms/issues/3
 
   - id: nouveau-in-use
-    cause: Another kernel driver has taken the card before NVIDIA's could. That is nouveau as a rule, or vfio-pci on a host that passes cards to guests.
-    fix: Put `blacklist nouveau` in a file of /etc/modprobe.d, rebuild the initramfs, and reboot. A reboot without the first two is unlikely to help.
+    cause: Another kernel driver has taken the card before NVIDIA's could. That is nouveau as a rule, nova_core on the newest kernels, or vfio-pci on a host that passes cards to guests.
+    fix: Put `blacklist nouveau` and `blacklist nova_core` in a file of /etc/modprobe.d, rebuild the initramfs, and reboot. A reboot without the first two is unlikely to help.
     explains: [driver-not-loaded, no-devices-found]
     signs:
       - The Nouveau kernel driver is currently in use
       - NVIDIA probe routine was not called
       - Kernel driver in use nouveau
-      - is already bound to nouveau
+      - is already bound to [nouveau|NovaCore]
     source: https://github.com/BenedictThompson-zz/Azure-Ethereum-mine/issues/2
 
   - id: driver-library-mismatch

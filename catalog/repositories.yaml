@@ -11,7 +11,11 @@ repositories:
       key: &cuda_key
         url: https://developer.download.nvidia.com/compute/cuda/repos/<system>/x86_64/3bf863cc.pub
         fingerprint: EB693B3035CD5710E231E123A4B469963BF863CC
-      pin: &preferred {priority: 600, release: l=NVIDIA CUDA}
+      # The container toolkit is in its own repository too, and the newest of either must win.
+      pin: &preferred
+        priority: 600
+        release: l=NVIDIA CUDA
+        except: &containers [nvidia-container-*, libnvidia-container*, nvidia-docker*]
       replaces: &old_lists [/etc/apt/sources.list.d/cuda.list, /etc/apt/sources.list.d/cuda-<system>-x86_64.list]
     source: &rotation CUDA installation guide for Linux; NVIDIA/cuda-repo-management; NVIDIA's Dockerfiles for the fingerprint
   - group: cuda
@@ -19,6 +23,12 @@ repositories:
     if: own_driver
     unless: signed
     repository: {name: nvidia-cuda, url: *cuda, key: *cuda_key, pin: *preferred, replaces: *old_lists}
+    source: *rotation
+  # A pin would keep a driver that came from here from its own updates.
+  - group: cuda
+    systems: [ubuntu*, debian11, debian12]
+    if: nvidias_driver
+    repository: {name: nvidia-cuda, url: *cuda, key: *cuda_key, replaces: *old_lists}
     source: *rotation
   # Elsewhere they must not replace the distribution's.
   - group: cuda
@@ -32,6 +42,7 @@ repositories:
         release: l=NVIDIA CUDA
         packages: [cuda-drivers*, nvidia-*, libnvidia-*, libcuda1*, libnvcuvid1, libnvoptix1, libxnvctrl*,
                    lib*-nvidia*, firmware-nvidia-*, xserver-xorg-video-nvidia*, dkms]
+        except: *containers
       replaces: *old_lists
     source: *rotation
   - group: cuda

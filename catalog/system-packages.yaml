@@ -11,31 +11,35 @@ system_packages:
   - component: kernel
     if: [signed, open]
     also: "*"
-    install: [{name: linux-modules-nvidia-<major>-open-<kernel>, if: known_kernel}]
+    install:
+      - {name: linux-modules-nvidia-<major>-open-<kernel>, if: known_kernel, for_kernel: &this_kernel {release: <kernel>, package: <kernel-package>}}
+      - {name: linux-modules-nvidia-<major>-open-<flavour>, version: <kernel-version>, why: &secure Secure Boot accepts Ubuntu's signed modules}
     source: &signed the output of `ubuntu-drivers list`, in public reports
   - component: kernel
     if: signed
     also: "*"
-    install: [{name: linux-modules-nvidia-<major>-<kernel>, if: known_kernel}]
+    install:
+      - {name: linux-modules-nvidia-<major>-<kernel>, if: known_kernel, for_kernel: *this_kernel}
+      - {name: linux-modules-nvidia-<major>-<flavour>, version: <kernel-version>, why: *secure}
     source: *signed
   - component: kernel
     systems: [ubuntu*, debian*]
     also: "*"
     install:
-      - {name: linux-headers-<kernel>, if: known_kernel, why: &headers DKMS needs the headers of the kernel that will boot}
-      - {name: linux-headers-<flavour>, why: later kernels must get their headers too}
+      - {name: linux-headers-<kernel>, if: known_kernel, unless: own_headers, for_kernel: *this_kernel, why: &headers DKMS needs the headers of the kernel that will boot}
+      - {name: linux-headers-<flavour>, version: <kernel-version>, if: kernel_updates, why: later kernels must get their headers too}
     source: github.com/NVIDIA/ansible-role-nvidia-driver/issues/20
   - component: kernel
     systems: rhel*
     also: "*"
     repositories: [distribution]
     install:
-      - {name: kernel-devel, version: <kernel>, if: known_kernel, why: *headers}
-      - {name: kernel-devel, unless: known_kernel, why: *headers}
+      - {name: kernel-devel, version: <kernel>, if: known_kernel, unless: own_headers, for_kernel: {release: <kernel>, package: kernel}, why: *headers}
+      - {name: kernel-devel, version: <kernel-version>, unless: known_kernel, why: *headers}
     source: NVIDIA/ansible-role-nvidia-driver tasks/install-redhat.yml
 
-  # Drivers. Ubuntu turns an old branch's package into a pointer to a newer one, so each asks for
-  # its version too. Before 560 the open module was not NVIDIA's default, and is not chosen.
+  # Drivers. The entries with a `version` make up the release, which the package step chooses and
+  # judges. Before 560 the open module was not NVIDIA's default, and is not chosen.
   - component: driver
     systems: &modern_ubuntu [ubuntu2204, ubuntu2404]
     if: [secure_boot, open]
@@ -44,7 +48,6 @@ system_packages:
     warning: &held_signed Ubuntu's signed modules are built for one kernel; while the driver is held, a newer kernel may get none
     install:
       - {name: [nvidia-driver-<major>-open], version: <version>*}
-      - {name: linux-modules-nvidia-<major>-open-<flavour>, why: &secure Secure Boot accepts Ubuntu's signed modules}
       - &prime {name: nvidia-prime, if: laptop, why: the display stays on the laptop's other card}
     source: *signed
   - component: driver
@@ -55,7 +58,6 @@ system_packages:
     warning: *held_signed
     install: &signed_proprietary
       - {name: nvidia-driver-<major>, version: <version>*}
-      - {name: linux-modules-nvidia-<major>-<flavour>, why: *secure}
       - *prime
     source: *signed
   - component: driver

@@ -4,26 +4,30 @@
 #   systems   globs on the names below
 #   if        traits that must hold, and `unless`, traits that must not:
 #             open (the open kernel module suits the cards), secure_boot, signed (the driver's row
-#             has signed modules), laptop, known_kernel, own_driver (the stack manages the driver),
-#             and those of the table card_traits
+#             has signed modules), laptop, own_driver (the stack manages the driver),
+#             nvidias_driver (the one that stays is from NVIDIA's apt repository), known_kernel,
+#             kernel_updates (a package brings later kernels), own_headers (the kernel's are there,
+#             and are not the system's package), and those of the table card_traits
 # Of rows that apply and offer one version, the first counts. These words are replaced:
 #   <system>  <kernel> (the one that will boot)  <flavour> (of that kernel, else the default below)
+#   <kernel-package> (that brings later kernels)   <kernel-version> (what the recipe asks of that)
 #   <version> <major> (of the row's component)   <cuda> <cuda-dashed> <cuda-major> (12.8, 12-8, 12)
 systems:
-  - {name: debian12, when: {os: debian, release: 12, arch: x86_64}, flavour: amd64, source: &names "CUDA installation guide for Linux, 13.0 edition"}
-  - {name: debian13, when: {os: debian, release: 13, arch: x86_64}, flavour: amd64, source: *names}
-  - {name: debian11, when: {os: debian, release: 11, arch: x86_64}, flavour: amd64, source: *names}
-  - {name: ubuntu2404, when: {os: ubuntu, release: "24.04", arch: x86_64}, flavour: generic, source: *names}
-  - {name: ubuntu2204, when: {os: ubuntu, release: "22.04", arch: x86_64}, flavour: generic, source: *names}
-  - {name: ubuntu2004, when: {os: ubuntu, release: "20.04", arch: x86_64}, flavour: generic, source: *names}
-  - {name: ubuntu1804, when: {os: ubuntu, release: "18.04", arch: x86_64}, flavour: generic, source: *names}
-  - {name: ubuntu1604, when: {os: ubuntu, release: "16.04", arch: x86_64}, flavour: generic, source: *names}
+  - {name: debian12, when: {os: debian, release: 12, arch: x86_64}, flavour: amd64, flavours: &debian [amd64, cloud-amd64, rt-amd64], source: &names "CUDA installation guide for Linux, 13.0 edition"}
+  - {name: debian13, when: {os: debian, release: 13, arch: x86_64}, flavour: amd64, flavours: *debian, source: *names}
+  - {name: debian11, when: {os: debian, release: 11, arch: x86_64}, flavour: amd64, flavours: *debian, source: *names}
+  - {name: ubuntu2404, when: {os: ubuntu, release: "24.04", arch: x86_64}, kernel: "6.8", flavour: generic, flavours: &ubuntu [generic*, virtual*, lowlatency*, aws*, azure*, gcp*, gke*, ibm*, kvm, nvidia*, oem*, oracle*], source: *names}
+  - {name: ubuntu2204, when: {os: ubuntu, release: "22.04", arch: x86_64}, kernel: "5.15", flavour: generic, flavours: *ubuntu, source: *names}
+  - {name: ubuntu2004, when: {os: ubuntu, release: "20.04", arch: x86_64}, kernel: "5.4", flavour: generic, flavours: *ubuntu, source: *names}
+  - {name: ubuntu1804, when: {os: ubuntu, release: "18.04", arch: x86_64}, kernel: "4.15", flavour: generic, flavours: *ubuntu, source: *names}
+  - {name: ubuntu1604, when: {os: ubuntu, release: "16.04", arch: x86_64}, kernel: "4.4", flavour: generic, flavours: *ubuntu, source: *names}
   - {name: rhel9, when: {os: [rocky, almalinux, rhel, centos], release: 9, arch: x86_64}, source: *names}
   - {name: rhel8, when: {os: [rocky, almalinux, rhel], release: 8, arch: x86_64}, source: *names}
   - {name: rhel7, when: {os: centos, release: 7, arch: x86_64}, source: *names}
 
 # What belongs to a Linux driver: held and replaced as one, and kept out of WSL and containers.
-# `of_branch` is what goes when the branch <major> is replaced.
+# `of_branch` is what goes when the branch <major> is replaced. The packages under `release`, and
+# Fabric Manager's, have the driver's release as their version.
 driver_packages:
   - systems: ubuntu*
     names: [cuda-drivers*, nvidia-open*, nvidia-driver*, nvidia-headless-*, nvidia-dkms*, nvidia-kernel-*,
@@ -33,6 +37,11 @@ driver_packages:
             xserver-xorg-video-nvidia*, linux-modules-nvidia-*, linux-objects-nvidia-*,
             "nvidia-3??", "nvidia-4??", libcuda1-*, nvidia-opencl-icd-*]
     of_branch: [nvidia-<major>, nvidia-*-<major>*, libnvidia-*-<major>*, libcuda1-<major>]
+    release:
+      module: [nvidia-dkms*, nvidia-kernel-common*, nvidia-kernel-source*, "nvidia-3??", "nvidia-4??"]
+      libraries: [libnvidia-compute*, libcuda1-*]
+      pinning_package: nvidia-driver-pinning-<major>
+    fabric_manager: &fabric [nvidia-fabricmanager, "nvidia-fabricmanager-???", nvidia-fabric-manager]
     source: NVIDIA's driver installation guide, "Ubuntu 590 package renames"; canonical/nvidia-graphics-drivers
   - systems: debian*
     names: [nvidia-driver*, nvidia-kernel-*, nvidia-open-kernel-*, nvidia-alternative, nvidia-smi,
@@ -41,9 +50,17 @@ driver_packages:
             libnvidia-glvkspirv, libnvidia-encode1, libnvidia-allocator1, libnvidia-nvvm4, libnvidia-pkcs11*,
             libnvidia-ptxjitcompiler1, libnvidia-rtcore, libnvidia-gpucomp, libegl-nvidia0, libglx-nvidia0,
             libgl1-nvidia-*, libgles-nvidia*, xserver-xorg-video-nvidia*, cuda-drivers*]
+    release:
+      module: [nvidia-kernel-dkms, nvidia-open-kernel-dkms]
+      libraries: [libcuda1, libnvidia-ml1]
+    fabric_manager: *fabric
     source: Debian's source package nvidia-graphics-drivers
   - systems: rhel*
     names: [cuda-drivers*, nvidia-open*, nvidia-driver*, kmod-nvidia-*, nvidia-kmod*, nvidia-modprobe*,
             nvidia-persistenced*, nvidia-settings, nvidia-xconfig*, nvidia-libXNVCtrl*, libnvidia-cfg,
             libnvidia-fbc, libnvidia-gpucomp, libnvidia-ml, xorg-x11-nvidia, xorg-x11-drv-nvidia*]
+    release:
+      module: [kmod-nvidia-*-dkms]
+      libraries: [nvidia-driver-cuda*, nvidia-driver-libs, libnvidia-ml, nvidia-driver-latest-dkms-cuda*]
+    fabric_manager: *fabric
     source: NVIDIA/yum-packaging-nvidia-driver README.md

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by scripts/test: the slow tiers, and whether their files have changed since they passed.
 
-tiers=(windows ansible qemu python kills roots)
+tiers=(windows ansible qemu python kills roots drivers)
 qemu_tests=(tests/functional/real/test_{reboot,first_boot}.py)
 # It is committed, because a fresh clone has no other memory of what has passed.
 passed_tiers=tests/passed-tiers.txt
@@ -21,6 +21,11 @@ tier_files() {
       ;;
     kills) patterns=(src/apply src/resources/revert '*/rigs/power_cut.py') ;;
     roots) patterns=(src/{fetch,image,lock} 'src/resources/'{locked,workbench}'.*' '*/rigs/world.py') ;;
+    drivers)
+      patterns=(src/resources/{apt,rpm,packages,kernel} src/stack/system 'src/resources/revert/'{driver,package,system}_'*'
+        'src/apply/'{apt,rpm,packages,kept_debs,dkms}'.*' 'catalog/'{systems,system-packages,repositories}.yaml
+        '*/rigs/'{driver,nvidia_{debs,rpms,scripts},rehearsal}'*')
+      ;;
   esac
   mapfile -t -O "${#patterns[@]}" patterns < <(grep -rlF --include='*.py' "mark.tier(\"$1\")" tests/functional)
   git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" ':!docs' ':!tests/golden'

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "apply/announce.hpp"
+#include "apply/kept_debs.hpp"
 #include "apply/packages.hpp"
 #include "resources/apt/apt_lock.hpp"
 #include "resources/apt/apt_output.hpp"
@@ -76,12 +77,17 @@ PackageAnswer answer_from_lock(const PackageTransaction& transaction, const Lock
   return {locked.solution, command, locked.work};
 }
 
+void set_up(bool files_only, const Job& job) {
+  for (const auto& warning :
+       set_up_apt(job.files, job, files_only ? AptUse::files_only : AptUse::solving)) {
+    job.events(Notice{warning});
+  }
+}
+
 PackageAnswer answer_from_solver(const PackageTransaction& transaction, const PackageWork& work,
                                  const DpkgDatabase& installed, const Solution& shown,
                                  const Job& job) {
-  for (const auto& warning : set_up_apt(job.files, job)) {
-    job.events(Notice{warning});
-  }
+  set_up(transaction.options.files_only, job);
   PackageAnswer answer = solve_apt(transaction, work, installed, job);
   job.require_shown(answer.solution.changes, shown, [&](const PackageChange& change) {
     return is_asked_for(change, transaction, installed);
@@ -215,6 +221,7 @@ void perform_with_apt(const PackageTransaction& transaction, const Solution& sho
     const PackageAnswer answer = locked.install.empty()
                                      ? answer_from_solver(transaction, work, installed, shown, job)
                                      : answer_from_lock(transaction, locked, job);
+    keep_debs(versions_to_keep(answer.solution.changes, job), installed, job);
     announcer.expect(answer.solution.changes, answer.work);
     record_package_files(transaction, answer.solution.changes, installed, job);
     announce_workplace(k_service_policy.parent(), job);
@@ -277,9 +284,10 @@ void finish_with_apt(const PackageTransaction& transaction, const Solution& begu
       false);
   const Strings targets = targets_left(transaction, begun, to_unpack_again, job);
   if (!targets.empty() || !configured.ok()) {
-    for (const auto& warning : set_up_apt(job.files, job)) {
-      job.events(Notice{warning});
-    }
+    const auto needs_repository = [](const std::string& target) {
+      return !target.ends_with(".deb") && !target.ends_with('-');
+    };
+    set_up(!targets.empty() && std::ranges::none_of(targets, needs_repository), job);
     Strings command = apt_program("apt-get");
     append(command, {"install", "--yes", "--fix-broken", "--reinstall", "--no-install-recommends",
                      "--allow-downgrades", "--allow-change-held-packages"});

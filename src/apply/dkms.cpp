@@ -24,9 +24,25 @@ Strings telling_lines(const std::string& log) {
 
 }  // namespace
 
+NewSigningKeys::NewSigningKeys(const Job& job) : m_files(job.files) {
+  for (const auto& key : resources::generated_signing_keys()) {
+    if (job.machine.facts.image && !m_files.inspect(key).exists()) {
+      m_missing.push_back(key);
+    }
+  }
+}
+
+NewSigningKeys::~NewSigningKeys() {
+  Problems shown_by_the_next_plan;
+  for (const auto& key : m_missing) {
+    shown_by_the_next_plan.attempt({}, [&] { m_files.remove(key); });
+  }
+}
+
 void perform(const BuildModule& build, const Job& job) {
+  const NewSigningKeys left_out_of_images(job);
   const std::string kernel = host::boot_kernel(job.files, job.machine.facts.kernel);
-  if (kernel.empty() || host::module_files(job.files, kernel, build.name).usable()) {
+  if (kernel.empty() || resources::module_fault(build.name, kernel, job.files, job).empty()) {
     return;
   }
   const auto source = resources::require_buildable(job.files, build.name, kernel);

@@ -31,12 +31,8 @@ std::map<std::string, Strings> means_for(const Step& step) {
     if (change == nullptr) {
       continue;
     }
-    if (const auto* conda = std::get_if<CondaTransaction>(&change->transaction)) {
-      means.merge(resources::means_of(*conda));
-    }
-    if (const auto* pip = std::get_if<PipTransaction>(&change->transaction)) {
-      means.merge(resources::means_of(*pip));
-    }
+    means.merge(std::visit([](const auto& each) { return resources::means_of(each); },
+                           change->transaction));
   }
   return means;
 }

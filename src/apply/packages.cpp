@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "apply/apt.hpp"
+#include "apply/dkms.hpp"
 #include "apply/rpm.hpp"
 #include "apply/run_lock.hpp"
 #include "resources/locked.hpp"
@@ -87,6 +88,25 @@ resources::LockedWork fetch_locked(const PackageTransaction& transaction,
   return locked;
 }
 
+std::vector<PackageChange> versions_to_keep(const std::vector<PackageChange>& changes,
+                                            const Job& job) {
+  auto replaced =
+      job.step.disturbs_gpus ? resources::replaced_in(changes) : std::vector<PackageChange>{};
+  std::erase_if(replaced,
+                [&](const PackageChange& change) { return resources::is_kept(change, job.state); });
+  return replaced;
+}
+
+void keep_package_file(const std::string& name, const std::string& version, const Path& file,
+                       const Job& job) {
+  const host::Files files;
+  const Sha256 hash = files.hash(file);
+  job.journal.back_up(files, file, hash);
+  const Path note = resources::origin_file(name, version, job.state);
+  files.make_folders(note.parent(), {.mode = k_private_folder_mode});
+  files.write(note, hash.hex() + "\n", {.mode = k_private_file_mode});
+}
+
 void record_package_files(const PackageTransaction& transaction,
                           const std::vector<PackageChange>& changes,
                           const resources::PackageDatabase& installed, const Job& job) {
@@ -100,13 +120,15 @@ void record_package_files(const PackageTransaction& transaction,
         files.make_folders(note.parent(), {.mode = k_private_folder_mode});
         files.write(note, resources::origin_text(*request->file), {.mode = k_private_file_mode});
       }
-    } else if (files.inspect(note).exists()) {
+    } else if (files.inspect(note).exists() &&
+               !resources::is_kept({change.name, change.to}, job.state)) {
       files.remove(note);
     }
   }
 }
 
 void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job) {
+  const NewSigningKeys left_out_of_images(job);
   if (change.forced && job.step.kind != k_repair) {
     reinstall_packages(transaction, job);
   } else if (resources::uses_rpm(job.machine.facts)) {

@@ -25,6 +25,13 @@ resources::LockedWork fetch_locked(const PackageTransaction& transaction,
                                    const resources::PackageDatabase& installed,
                                    const Solution& shown, const Job& job);
 
+// The versions that a change of driver replaces, and that the backups do not hold yet.
+std::vector<PackageChange> versions_to_keep(const std::vector<PackageChange>& changes,
+                                            const Job& job);
+// Puts a package's file among the backups. `file` is on this machine.
+void keep_package_file(const std::string& name, const std::string& version, const Path& file,
+                       const Job& job);
+
 // Notes which of the versions that `changes` install come from a file.
 void record_package_files(const PackageTransaction& transaction,
                           const std::vector<PackageChange>& changes,

@@ -95,16 +95,51 @@ PackageAnswer rpm_answer_from_lock(const PackageTransaction& transaction, const 
   return {locked.solution, order.command(rpm_tool(job.machine.facts), RpmRun::real), locked.work};
 }
 
+// After set_up_rpm(). rpm cannot pack an installed package again, so it comes from its repository.
+void keep_rpms(const std::vector<PackageChange>& replaced, const RpmDatabase& installed,
+               const Job& job) {
+  for (const auto& package : fetch_replaced_rpms(replaced, installed, job)) {
+    keep_package_file(package.name, package.version, job.obtain(package.file), job);
+  }
+}
+
+// A lock needs no repository, so one that cannot be reached does not stop the run.
+void keep_rpms_despite_lock(const PackageTransaction& transaction, const LockedWork& locked,
+                            const RpmDatabase& installed, const Job& job) {
+  const auto replaced = versions_to_keep(locked.solution.changes, job);
+  if (replaced.empty()) {
+    return;
+  }
+  Problems out_of_reach;
+  out_of_reach.attempt({}, [&] {
+    set_up_rpm(transaction.options, locks_for(transaction, installed), job.files, job);
+    keep_rpms(replaced, installed, job);
+  });
+  if (!versions_to_keep(replaced, job).empty()) {
+    job.events(Notice{"warning: no repository gave a copy of the former driver to keep for undo"});
+  }
+}
+
+// The files of the streams that are to be switched, backed up. dnf decides what they will hold.
+Effects stream_effects(const PackageWork& work, const Job& job) {
+  Effects effects;
+  for (const auto& stream : work.streams) {
+    if (job.files.inspect(stream_file(stream)).type == FileType::regular) {
+      effects.push_back(effect_on(stream_file(stream), k_missing_digest, job));
+    }
+  }
+  return effects;
+}
+
 // What dnf would have noted, had it taken the packages from their repositories.
 void record_origins(const PackageWork& work, const Job& job) {
   for (const auto& stream : work.streams) {
     const Strings parts = split(stream, ':');
-    const Path folder("/etc/dnf/modules.d");
-    announce_workplace(folder, job);
-    job.files.make_folders(folder);
-    job.files.write(
-        folder / (parts[0] + ".module"),
-        fmt::format("[{0}]\nname={0}\nstream={1}\nprofiles=\nstate=enabled\n", parts[0], parts[1]));
+    const Path file = stream_file(stream);
+    announce_workplace(file.parent(), job);
+    job.files.make_folders(file.parent());
+    job.files.write(file, fmt::format("[{0}]\nname={0}\nstream={1}\nprofiles=\nstate=enabled\n",
+                                      parts[0], parts[1]));
   }
   Strings command = rpm_program(rpm_tool(job.machine.facts), RpmRun::real);
   append(command, {"--quiet", "mark", "remove"});
@@ -151,15 +186,24 @@ void perform_with_rpm(const PackageTransaction& transaction, const Solution& sho
     write_locks(transaction, {.work = work}, installed, job);
     return;
   }
+  if (is_locked) {
+    keep_rpms_despite_lock(transaction, locked, installed, job);
+  }
   const PackageAnswer answer =
       is_locked ? rpm_answer_from_lock(transaction, locked, installed, job)
                 : rpm_answer_from_solver(transaction, work, installed, shown, job);
+  if (!is_locked && !job.step.takes_back) {
+    keep_rpms(versions_to_keep(answer.solution.changes, job), installed, job);
+  }
+  Effects switches = stream_effects(answer.work, job);
   wait_for_rpm(job, job.lock_timeout);
   announcer.expect(answer.solution.changes, answer.work);
   record_package_files(transaction, answer.solution.changes, installed, job);
   const RpmTool tool = rpm_tool(job.machine.facts);
-  if (const CommandResult result = job.run(rpm_command(answer.command, job.bench), false);
-      !result.ok()) {
+  const CommandResult result = answer.command.empty()
+                                   ? CommandResult{}
+                                   : job.run(rpm_command(answer.command, job.bench), false);
+  if (!result.ok()) {
     throw failure_of(tool.name, result);
   }
   const RpmDatabase now(job.files, job.bench);
@@ -167,6 +211,10 @@ void perform_with_rpm(const PackageTransaction& transaction, const Solution& sho
   if (is_locked) {
     record_origins(locked.work, job);
   }
+  for (auto& effect : switches) {
+    effect.after = resources::digest_of(job.files, effect.place);
+  }
+  announce(switches, job);
   write_locks(transaction, answer, now, job);
   announcer.settle();
 }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "host/files.hpp"
+#include "resources/packages/origins.hpp"
 #include "resources/projected_view.hpp"
 
 namespace provision::apply {
@@ -89,7 +90,10 @@ std::vector<Stored> unused_backups(const resources::StateFolder& state, const Le
   for (const auto& run : kept) {
     for (const auto& step : run.steps) {
       for (const auto& effect : step.effects) {
-        used.insert(effect.before);
+        const auto package = effect.subject == Effect::Subject::package
+                                 ? resources::noted_hash(effect.name, effect.before, state)
+                                 : std::nullopt;
+        used.insert(package ? resources::digest_of(*package) : effect.before);
       }
     }
   }

@@ -92,7 +92,10 @@ Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
                                    }};
   stack::Request request{part.stack, part.resources, name, recipe.folder, options.upgrades};
   request.installed = stack::read_installed(request, setting);
-  if (locked != nullptr || options.command == "lock" || options.command == "bundle") {
+  request.system = stack::read_system(request, machine);
+  request.is_for_lock =
+      locked != nullptr || options.command == "lock" || options.command == "bundle";
+  if (request.is_for_lock) {
     // What a lock was made for must read the same on every machine.
     for (auto& installed : request.installed) {
       installed.wheels.clear();
@@ -132,6 +135,9 @@ void Project::add_image_goals(const Options& options) {
   }
   if (auto lists = image::archive_lists(goals, machine)) {
     goals.push_back(std::move(lists));
+  }
+  if (auto keys = machine.facts.is_windows() ? nullptr : image::signing_keys(goals, machine)) {
+    goals.push_back(std::move(keys));
   }
   if (has_first_boot(options, machine) && (stack.needs_gpu || !part.checks.empty())) {
     image::Checklist list = checklist();

@@ -137,6 +137,26 @@ std::optional<ModuleSource> module_source(const FileView& files, const std::stri
   return newest;
 }
 
+std::string driver_library_version(const FileView& files, const std::string& architecture) {
+  const Probe probe(files);
+  for (const std::string& folder :
+       Strings{"/usr/lib/" + architecture + "-linux-gnu", "/usr/lib64", "/usr/lib64/nvidia"}) {
+    for (const std::string& library : Strings{"libnvidia-ml.so.", "libcuda.so."}) {
+      const std::string name = probe.real_name((Path(folder) / (library + "1")).str());
+      std::string version = name.starts_with(library) ? name.substr(library.size()) : "";
+      if (contains(version, ".") && version.find_first_not_of("0123456789.") == std::string::npos) {
+        return version;
+      }
+    }
+  }
+  return {};
+}
+
+const Strings& rival_modules() {
+  static const Strings k_modules{"nouveau", "nova_core"};
+  return k_modules;
+}
+
 Path sys_folder(const std::string& module) {
   return Path("/sys/module") / replace_all(module, "-", "_");
 }

@@ -33,6 +33,12 @@ struct ModuleSource {
 // The newest, if there are several.
 std::optional<ModuleSource> module_source(const FileView& files, const std::string& module);
 
+// The release of the NVIDIA libraries that the system's programs load. Empty if there are none.
+std::string driver_library_version(const FileView& files, const std::string& architecture);
+
+// The kernel's own drivers for NVIDIA's cards. Whichever loads first keeps a card.
+const Strings& rival_modules();
+
 // It is there while the module is loaded.
 Path sys_folder(const std::string& module);
 

@@ -22,6 +22,7 @@ Json json_of(const Expectation& expected) {
   }
   return {{"parts", parts},
           {"least_driver", text_or_null(expected.least_driver)},
+          {"driver_range", text_or_null(expected.driver_range)},
           {"least_cuda", text_or_null(expected.least_cuda)},
           {"libraries", expected.libraries},
           {"unlisted_libraries", expected.unlisted_libraries},
@@ -51,6 +52,9 @@ Expectation expectation_of(const Json& json) {
                        .python = path("python"),
                        .conda_prefix = path("conda_prefix"),
                        .kernel_folder = path("kernel_folder")};
+  if (const Json range = json.value("driver_range", Json()); !range.is_null()) {
+    expected.driver_range = VersionRange::parse(Scheme::dotted, range.get<std::string>());
+  }
   for (const auto& part : json.at("parts").items()) {
     expected.parts[part.key()] = {part.value().at("version"), part.value().at("from")};
   }

@@ -7,6 +7,7 @@
 #include "host/system.hpp"
 #include "resources/files/file_goal.hpp"
 #include "resources/files/file_planner.hpp"
+#include "resources/kernel/module_goals.hpp"
 
 namespace provision::image {
 namespace {
@@ -49,6 +50,22 @@ class ArchiveLists final : public Goal {
 
  private:
   std::vector<Download> m_archives;
+};
+
+class SigningKeys final : public Goal {
+ public:
+  explicit SigningKeys(std::vector<Path> keys) : m_keys(std::move(keys)) {}
+
+  void plan(Step& step, Context& context) const override {
+    FilePlanner planner(step, context);
+    planner.show_no_diffs();
+    for (const auto& key : m_keys) {
+      planner.want(RemovePath{key});
+    }
+  }
+
+ private:
+  std::vector<Path> m_keys;
 };
 
 // It goes through env, since SELinux lets systemd itself start only what it knows. Old releases of
@@ -113,6 +130,24 @@ std::unique_ptr<Goal> archive_lists(const Goals& goals, const Machine& machine) 
   describe(goal->outline, "archives", machine);
   goal->outline.title = "lists of the archives' files";
   goal->outline.reason = "so that `check` works once the image runs";
+  return goal;
+}
+
+std::unique_ptr<Goal> signing_keys(const Goals& goals, const Machine& machine) {
+  std::vector<Path> keys = generated_signing_keys();
+  std::erase_if(keys, [&](const Path& key) {
+    return !machine.files(machine.self).inspect(key).exists() ||
+           std::ranges::any_of(goals,
+                               [&](const auto& goal) { return includes(goal->places, key); });
+  });
+  const auto builds_module = [](const auto& goal) { return includes(goal->needs, k_kernels); };
+  if (keys.empty() || std::ranges::none_of(goals, builds_module)) {
+    return nullptr;
+  }
+  auto goal = std::make_unique<SigningKeys>(keys);
+  describe(goal->outline, "signing-keys", machine);
+  goal->outline.title = "private keys that sign kernel modules";
+  goal->outline.reason = "every machine that is made from the image would share them";
   return goal;
 }
 

@@ -15,6 +15,11 @@ std::vector<Mirror> take_logins(std::vector<Resource>& resources, const Network&
 std::unique_ptr<resources::Goal> archive_lists(const resources::Goals& goals,
                                                const resources::Machine& machine);
 
+// Removes the private keys that DKMS has left, if the goals build a module and name no such file.
+// Null if there are none.
+std::unique_ptr<resources::Goal> signing_keys(const resources::Goals& goals,
+                                              const resources::Machine& machine);
+
 // The program, the checklist, and a systemd unit that runs them once. With `keeps_list`, a
 // checklist of the same basis stays, although the versions that are installed by now are finer.
 std::unique_ptr<resources::Goal> first_boot(Checklist list, bool keeps_list,

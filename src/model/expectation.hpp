@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/path.hpp"
-#include "base/version.hpp"
+#include "base/version_range.hpp"
 
 namespace provision {
 
@@ -17,8 +17,9 @@ struct Expectation {
 
   std::map<std::string, Part> parts;  // By their keys in `stack`: "cuda", "pytorch".
   std::optional<Version> least_driver;
-  std::optional<Version> least_cuda;  // That the driver must support.
-  Strings libraries;                  // As the loader names them: "libcudnn.so.8".
+  std::optional<VersionRange> driver_range;  // The recipe's own.
+  std::optional<Version> least_cuda;         // That the driver must support.
+  Strings libraries;                         // As the loader names them: "libcudnn.so.8".
   // Where the stack's own toolkit is, if the recipe keeps it off the shell's paths.
   Strings unlisted_libraries;
   Strings unlisted_programs;

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/path.hpp"
+#include "base/version_range.hpp"
 #include "model/download.hpp"
 
 namespace provision {
@@ -31,6 +32,23 @@ struct Solution {
   bool is_prebuilt = false;            // pip has found a wheel for each.
 };
 
+// The packages of a GPU driver work together only if they all are of one release.
+struct DriverRelease {
+  VersionRange range;
+  // Globs on the packages whose version is the release.
+  Strings module;
+  Strings libraries;
+  Strings others;               // Such as Fabric Manager.
+  std::string pinning_package;  // It keeps later upgrades on the branch, where it is offered.
+  bool newest = false;          // The installed release gives way to a newer one.
+};
+
+// The one kernel that a package is built for.
+struct TargetKernel {
+  std::string release;
+  std::string package;  // The one that brings newer kernels.
+};
+
 struct PackageRequest {
   std::string name;
   std::string version;           // A range; empty for any.
@@ -48,6 +66,8 @@ struct PackageRequest {
   bool automatic = false;  // apt is to count it as a mere dependency.
   Position position;
   std::string component;  // Of the stack.
+  std::optional<DriverRelease> driver_release;
+  std::optional<TargetKernel> for_kernel;
 };
 
 // Requests share a transaction only where these agree.
@@ -57,6 +77,7 @@ struct PackageOptions {
   bool start_services = true;
   bool purge = false;
   bool autoremove = false;
+  bool files_only = false;  // No repository is read.
 };
 
 struct PackageTransaction {

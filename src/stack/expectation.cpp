@@ -95,6 +95,11 @@ Expectation expectation_of(const Request& request, const Resolution& resolution,
     }
   }
   expect_driver(expected, catalog);
+  const Value& driver = request.stack["driver"];
+  if (const std::string range = driver["version"].text_or(driver.text);
+      expected.least_driver && !range.empty()) {
+    expected.driver_range = VersionRange::parse(Scheme::dotted, range);
+  }
   const Strings parts = request.stack["cuda"]["parts"].texts();
   expect_libraries(expected, setting.machine.facts, parts, catalog);
   expect_python(expected, request, setting);

@@ -11,6 +11,9 @@ std::vector<Installed> read_installed(const Request& request, resources::Setting
 // The latter alone.
 std::vector<Installed> read_system_libraries(const resources::Machine& machine);
 
+// This starts no program either.
+SystemState read_system(const Request& request, const resources::Machine& machine);
+
 // Where the stack's Python is, or will be.
 Path python_of(const Request& request, resources::Setting& setting);
 

@@ -291,7 +291,9 @@ class Lister {
           [&](const std::string& version) { return is_within(version, option.version); });
       if (!is_offered(release.version) && !option.kept && !m_wish.provided) {
         Need unlisted = not_offered(from, offered);
-        if (!is_asked_for || !can_install(m_component, {option.version, from}, "", m_site)) {
+        const bool is_wanted = is_asked_for || (!m_wishes.on_windows &&
+                                                includes(m_wish.first_choices, option.version));
+        if (!is_wanted || !can_install(m_component, {option.version, from}, "", m_site)) {
           option.needs.push_back(std::move(unlisted));
           continue;
         }

@@ -93,7 +93,9 @@ std::string why_of(const Option& option, const Wish& wish, const Options& chosen
     return "it is installed, and serves";
   }
   if (includes(wish.first_choices, option.version)) {
-    return "the one that the recipe's range names";
+    return is_within(facts.installed_driver(), option.version)
+               ? "the branch in use"
+               : "the one that the recipe's range names";
   }
   if (option.from == "pip" && !is_framework(option.component)) {
     return "the framework's wheels bring it";
@@ -114,7 +116,30 @@ bool uses_open_module(const Option& driver, const Wishes& wishes, const Site& si
   if (const std::string module = module_for(wishes.cards, site); !module.empty()) {
     return module == "open";
   }
-  return driver.kept ? site.facts.open_module : (*driver.row)["open"].flag() == true;
+  const bool stays_on_branch = first_numbers(driver.version, 1) == wishes.installed_branch;
+  return driver.kept || stays_on_branch ? site.facts.open_module
+                                        : (*driver.row)["open"].flag() == true;
+}
+
+// The search weighs whole branches. Bounds that lie inside one are left to the package manager.
+std::string driver_range_of(const Option& driver, const Wish& wish, const Options& chosen) {
+  Strings bounds{driver.version};
+  const auto add = [&](const std::string& range) {
+    if (contains(range, first_numbers(driver.version, 1) + ".")) {
+      add_once(bounds, range);
+    }
+  };
+  for (const auto& limit : wish.limits) {
+    add(limit.text);
+  }
+  for (const auto& option : chosen) {
+    for (const auto& need : option.needs) {
+      if (need.on == "driver" && need.strength == Strength::required && need.range) {
+        add(need.range->str());
+      }
+    }
+  }
+  return join(bounds, ", ");
 }
 
 void add_add_ons(Selection& selection, const Value& stack) {
@@ -230,6 +255,7 @@ Selection selection_of(const Options& chosen, const Wishes& wishes, const Site& 
     warn_of_moves(selection, option, wish->second);
     if (option.component == "driver") {
       selection.open_module = uses_open_module(option, wishes, site);
+      selection.driver_range = driver_range_of(option, wish->second, chosen);
       warn_of_unseen_driver(selection, chosen, site);
     }
   }

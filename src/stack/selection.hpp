@@ -26,6 +26,7 @@ struct Selection {
   std::map<std::string, Component> components;  // By their keys in `stack`.
   bool knows_cards = false;
   bool open_module = false;
+  std::string driver_range;  // The releases of the driver's branch that suit the whole stack.
   Strings warnings;
   // Of a system toolkit, once its resources are made. Empty among the system's own files.
   std::string toolkit_home;

@@ -143,7 +143,7 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
   if (std::ranges::any_of(selection.components, [](const auto& entry) {
         return entry.second.from == "system" || entry.second.from == "tarball";
       })) {
-    resolution.resources = system_resources(selection, site);
+    resolution.resources = system_resources(selection, request, site);
   }
   for (const auto& [name, component] : selection.components) {
     const bool is_spelled_out = name != "driver" && std::ranges::count(resolution.resources, name,

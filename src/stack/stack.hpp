@@ -4,6 +4,7 @@
 #include "model/resource.hpp"
 #include "recipe/shape.hpp"
 #include "stack/catalog.hpp"
+#include "stack/system/state.hpp"
 
 namespace provision::stack {
 
@@ -29,6 +30,8 @@ struct Request {
   Path folder;                       // Where the stack's relative paths start.
   Strings upgrades;                  // Components that are chosen afresh, whatever is installed.
   std::vector<Installed> installed;  // The facts tell of the driver and system toolkits.
+  SystemState system;
+  bool is_for_lock = false;  // Then the choices must serve other machines too.
 };
 
 struct Choice {

@@ -2,6 +2,7 @@
 
 #include "recipe/shape.hpp"
 #include "stack/selection.hpp"
+#include "stack/stack.hpp"
 
 namespace provision::stack {
 
@@ -26,6 +27,7 @@ std::vector<recipe::Shape> system_keys(const std::string& component);
 
 // The resources for all components that come from the system or from tarballs, with their
 // repositories, kernel modules, services, paths and reboot. It may add warnings.
-std::vector<Resource> system_resources(Selection& selection, const Site& site);
+std::vector<Resource> system_resources(Selection& selection, const Request& request,
+                                       const Site& site);
 
 }  // namespace provision::stack

@@ -72,6 +72,31 @@ void require_keys_of_source(const Value& item, const std::string& from) {
   }
 }
 
+// "> 580.82.07" leaves room in branch 580, although it admits neither 580 nor what it mentions.
+void mention_next_releases(Wish& driver) {
+  for (auto& limit : driver.limits) {
+    for (const auto& version : limit.names ? Strings{} : limit.mentioned) {
+      if (contains(version, ".") && !limit.admits(version)) {
+        limit.mentioned.push_back(next_series(version));
+      }
+    }
+  }
+}
+
+// Where a range admits none of the branches that the catalog offers, those that its bounds lie in.
+Strings unlisted_branches(const Wish& driver, const Strings& offered) {
+  Strings branches;
+  for (const auto& version : driver.mentioned()) {
+    if (driver.admits(version)) {
+      add_once(branches, first_numbers(version, 1));
+    }
+  }
+  const bool admits_an_offer = std::ranges::any_of(offered, [&](const std::string& branch) {
+    return driver.admits(branch) || includes(branches, branch);
+  });
+  return admits_an_offer ? Strings{} : branches;
+}
+
 class Reader {
  public:
   Reader(const Request& request, const Site& site)
@@ -242,6 +267,10 @@ class Reader {
     return found;
   }
 
+  [[nodiscard]] bool needs_fresh_driver() const {
+    return includes(m_request.upgrades, "driver") || m_request.system.is_driver_incomplete;
+  }
+
   // For a stack that does not name its driver.
   Strings driver_sources(const std::string& version) {
     const Facts& facts = m_site.facts;
@@ -254,8 +283,7 @@ class Reader {
     }
     // One that is not loaded yet may be half installed, so the stack still looks after it.
     const bool runs = facts.has_driver && (facts.driver.empty() || facts.driver == version);
-    const bool may_serve =
-        (runs || facts.driver_origin == "runfile") && !includes(m_request.upgrades, "driver");
+    const bool may_serve = (runs || facts.driver_origin == "runfile") && !needs_fresh_driver();
     return may_serve ? Strings{"host", "system"} : Strings{"system"};
   }
 
@@ -283,10 +311,18 @@ class Reader {
     } else if (wish.sources.empty()) {
       wish.sources = m_stack.has("driver") ? Strings{"system"} : driver_sources(version);
     }
-    if (!version.empty() &&
-        (wish.sources.front() == "host" || !includes(m_request.upgrades, "driver"))) {
+    if (!version.empty() && (wish.sources.front() == "host" || !needs_fresh_driver())) {
       wish.installed = {{"driver", version, wish.sources.front()}};
       wish.owner = owner_of("driver", wish);
+    } else if (!version.empty() && !includes(m_request.upgrades, "driver")) {
+      wish.first_choices = {first_numbers(version, 1)};
+    }
+    if (!facts.is_windows()) {
+      m_wishes.installed_branch =
+          m_request.is_for_lock ? "" : first_numbers(facts.driver_on_disk, 1);
+      mention_next_releases(wish);
+      append(wish.first_choices,
+             unlisted_branches(wish, offered_versions("driver", "system", "", m_site)));
     }
     if (facts.is_windows() && !includes(m_request.upgrades, "driver")) {
       wish.first_choices = wish.mentioned();

@@ -49,8 +49,9 @@ struct Wishes {
   std::vector<WantedCard> cards;
   bool on_target = true;  // Whether what the target offers counts.
   bool needs_gpu = false;
-  bool on_windows = false;      // A GPU is wanted on Windows itself.
-  bool windows_driver = false;  // Likewise, or under WSL.
+  bool on_windows = false;       // A GPU is wanted on Windows itself.
+  bool windows_driver = false;   // Likewise, or under WSL.
+  std::string installed_branch;  // Of the driver. Its other releases keep its kind of module.
   Strings warnings;
 
   [[nodiscard]] bool has(const std::string& component) const { return parts.contains(component); }

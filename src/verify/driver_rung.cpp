@@ -113,6 +113,10 @@ class VersionJudge {
     if (m_expected.least_driver && m_library && *m_library < *m_expected.least_driver) {
       m_faults.push_back(fmt::format("the driver is {}, and the recipe installs {}",
                                      m_library->str(), m_expected.least_driver->str()));
+    } else if (m_expected.driver_range && m_library &&
+               !m_expected.driver_range->contains(*m_library)) {
+      m_faults.push_back(fmt::format("the driver is {}, and the recipe asks for {}",
+                                     m_library->str(), m_expected.driver_range->str()));
     }
   }
 

@@ -5,18 +5,15 @@ provision runs inside the tree, whose /sys is plain files. `image` is the same t
 
 import pytest
 
-from rigs import nvidia_debs, nvidia_rpms, rpm, systemd
+from rigs import driver_debs, nvidia_debs, nvidia_rpms, rpm, systemd
 from rigs.apt import Deb
 from rigs.documents import changes
+from rigs.drivers import boot_with, turn_on_secure_boot
 
 EFI = "/sys/firmware/efi/efivars"
 SHIM = "605dab50-e046-4300-abb6-3dd810dd8b23"
 KERNEL = nvidia_debs.KERNELS["24.04"]
 TOOLKIT = {"version": "12.8", "from": "system"}
-
-
-def turn_on_secure_boot(live):
-    live.put(f"{EFI}/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", "\6\0\0\0\1")
 
 
 def make_it_a_laptop(live):
@@ -33,14 +30,12 @@ def become(live, guest):
         live.boot("5.15.153.1-microsoft-standard-WSL2")
 
 
-def boot_with(live, driver, kernel=KERNEL):
-    live.boot(kernel)
-    live.put("/sys/module/nvidia/version", f"{driver}\n")
-
-
 def test_a_laptop_under_secure_boot_gets_ubuntus_signed_modules(live, image, stage_for):
     # NVIDIA's repository has a newer 570, which no signed module would match.
-    stage_for(live).pose_as_ubuntu("24.04", *nvidia_debs.signed_driver("570.86.15", KERNEL))
+    ubuntus = driver_debs.suffixed("570.86.15", driver_debs.UBUNTUS)
+    stage_for(live).pose_as_ubuntu(
+        "24.04", *ubuntus, *driver_debs.signed_module("570.86.15", KERNEL)
+    )
     turn_on_secure_boot(live)
     make_it_a_laptop(live)
     stack = {"gpu": "8.9", "driver": "570", "cuda": {**TOOLKIT, "version": "12.9"}}
@@ -52,11 +47,11 @@ def test_a_laptop_under_secure_boot_gets_ubuntus_signed_modules(live, image, sta
 
     packages = [step for step in steps if step["kind"] == "package"]
     assert [(step["exact"], step["disturbs_gpus"]) for step in packages] == [(True, True)]
-    assert image.version("nvidia-driver-570-open") == "570.86.15-0ubuntu1"
+    assert image.version("nvidia-driver-570-open") == f"570.86.15-{driver_debs.UBUNTUS}"
     assert image.version("nvidia-prime")
     assert not image.version("dkms")
     assert f"linux-modules-nvidia-570-open-{KERNEL}" in image.marked("hold")
-    boot_with(live, "570.86.15")
+    boot_with(live, "570.86.15", KERNEL)
     live.settled(recipe, "--skip-verify")
 
 
@@ -81,7 +76,7 @@ def test_secure_boot_enrols_the_key_of_a_branch_with_no_signed_modules(live, sta
     assert "awaits enrolment" in live.run("apply", recipe, exit=1).output
 
     request.rename(request.with_name(f"MokListRT-{SHIM}"))
-    boot_with(live, "575.57.08")
+    boot_with(live, "575.57.08", KERNEL)
     live.settled(recipe, "--skip-verify")
 
 

@@ -12,37 +12,15 @@ from rigs import nvidia_debs, nvidia_rpms
 from rigs.apt import Deb
 from rigs.debian import USER
 from rigs.documents import changes
-from rigs.rehearsal import NVIDIA
+from rigs.drivers import installed, module_of
+from rigs.rehearsal import CUDA_LABEL, NVIDIA
 from rigs.tree import shape
 
-LABEL = {"Origin": "NVIDIA", "Label": "NVIDIA CUDA"}
 
-
-def installed(image):
-    listing = image.inside("dpkg-query", "-Wf", r"${db:Status-Status} ${Package} ${Version}\n")
-    rows = [line.split() for line in listing.stdout.splitlines()]
-    return {name: version for state, name, version in rows if state == "installed"}
-
-
-def module_of(image):
-    (module,) = image.root.glob("lib/modules/*/updates/dkms/nvidia.ko")
-    return module.read_text().split("\0")[1:3]
-
-
-def reach_vendors_by_hand(image, folder):
-    """provision keeps the vendors' own addresses in the files that it writes."""
-    mirrors = [flag.split("=") for flag in map(str, image.flags) if flag.startswith("https://")]
-    for file in (image.root / folder).iterdir():
-        text = file.read_text()
-        for vendor, mirror in mirrors:
-            text = text.replace(vendor, mirror)
-        assert "https://" not in text
-        file.write_text(text)
-
-
-def assert_a_full_upgrade_moves_nothing(image):
+def assert_a_full_upgrade_moves_nothing(stage):
+    image = stage.image
     before = installed(image)
-    reach_vendors_by_hand(image, "etc/apt/sources.list.d")
+    stage.reach_vendors_by_hand()
     image.apt("full-upgrade")
     assert installed(image) == before
     # The holds are why: without them it has work to do.
@@ -50,9 +28,10 @@ def assert_a_full_upgrade_moves_nothing(image):
     assert "\nInst " in unheld.stdout
 
 
-def assert_dnf_upgrades_nothing(image):
+def assert_dnf_upgrades_nothing(stage):
+    image = stage.image
     before = image.packages()
-    reach_vendors_by_hand(image, "etc/yum.repos.d")
+    stage.reach_vendors_by_hand("etc/yum.repos.d")
     image.dnf("upgrade", "--refresh", "--exclude=kernel*")
     assert image.packages() == before
     image.dnf("check-update", "--disableplugin=versionlock", "--exclude=kernel*", exit=100)
@@ -89,8 +68,8 @@ def test_ubuntu1804(image, stage_for):
     release, libraries = in_shell(image, "nvcc; echo $LD_LIBRARY_PATH")
     assert release == "release 10.1"
     assert "/usr/local/cuda-10.1/extras/CUPTI/lib64" in libraries.split(":")
-    cuda.publish(nvidia_debs.later_cuda("18.04"), **LABEL)
-    assert_a_full_upgrade_moves_nothing(image)
+    cuda.publish(nvidia_debs.later_cuda("18.04"), **CUDA_LABEL)
+    assert_a_full_upgrade_moves_nothing(stage)
 
 
 @pytest.mark.real
@@ -140,8 +119,8 @@ def test_ubuntu1604_cleans_up_and_takes_a_cudnn_downloaded_by_hand(image, stage_
     assert sorted(path.name for path in image.root.glob("usr/local/cuda*")) == ["cuda", "cuda-9.0"]
     assert_cudnn_is_unpacked(image.root / "usr/local/cuda", "7.3.0.29")
     assert in_shell(image, "nvcc; echo $CUDA_HOME") == ["release 9.0", "/usr/local/cuda-9.0"]
-    cuda.publish(nvidia_debs.later_cuda("16.04"), **LABEL)
-    assert_a_full_upgrade_moves_nothing(image)
+    cuda.publish(nvidia_debs.later_cuda("16.04"), **CUDA_LABEL)
+    assert_a_full_upgrade_moves_nothing(stage)
 
 
 @pytest.mark.real
@@ -155,8 +134,8 @@ def test_ubuntu2404(image, stage_for):
     assert "cuda-toolkit-13-0" not in installed(image)
     # A toolkit on the library path would hide the libraries that PyTorch's wheels bring.
     assert in_shell(image, 'nvcc; echo "[$LD_LIBRARY_PATH]"') == ["release 12.9", "[]"]
-    cuda.publish(nvidia_debs.later_cuda("24.04"), **LABEL)
-    assert_a_full_upgrade_moves_nothing(image)
+    cuda.publish(nvidia_debs.later_cuda("24.04"), **CUDA_LABEL)
+    assert_a_full_upgrade_moves_nothing(stage)
 
 
 def test_ubuntu2204_container_host_and_its_driver_upgrade(image, stage_for):
@@ -183,9 +162,9 @@ def test_ubuntu2204_container_host_and_its_driver_upgrade(image, stage_for):
     assert module_of(image)[0] == "version=570.124.06"
     assert image.marked("hold") == sorted(name for name in packages if "nvidia" in name)
 
-    cuda.publish(nvidia_debs.later_cuda("22.04"), **LABEL)
-    containers.publish(nvidia_debs.container_toolkit("1.17.8"), **LABEL)
-    assert_a_full_upgrade_moves_nothing(image)
+    cuda.publish(nvidia_debs.later_cuda("22.04"), **CUDA_LABEL)
+    containers.publish(nvidia_debs.container_toolkit("1.17.8"))
+    assert_a_full_upgrade_moves_nothing(stage)
 
 
 @pytest.mark.real
@@ -207,7 +186,7 @@ def test_rocky9(rocky, stage_for):
     assert module_of(rocky) == ["version=580.82.07", "license=Dual MIT/GPL"]
     streams["nvidia-driver:580-open"] += nvidia_rpms.stream("580.95.05", is_open=True)
     cuda.publish(nvidia_rpms.toolkit("12.9.1"), streams=streams)
-    assert_dnf_upgrades_nothing(rocky)
+    assert_dnf_upgrades_nothing(stage)
 
 
 @pytest.mark.real
@@ -239,4 +218,4 @@ def test_centos7_leaves_other_toolkits_and_repairs_the_module(centos, stage_for)
     assert centos.packages() == packages
 
     cuda.publish([*nvidia_rpms.el7_driver("550.127.08"), *nvidia_rpms.toolkit("8.0.61")])
-    assert_dnf_upgrades_nothing(centos)
+    assert_dnf_upgrades_nothing(stage)

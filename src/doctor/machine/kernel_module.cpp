@@ -145,14 +145,22 @@ void check_missing_module(Scene& scene, const std::string& kernel) {
 bool check_nouveau(Scene& scene) {
   Strings evidence;
   for (const auto& gpu : scene.facts.gpus) {
-    if (scene.probe.link_name("/sys/bus/pci/devices/" + gpu.address + "/driver") == "nouveau") {
-      evidence.push_back(fmt::format("nouveau drives the card at {}", gpu.address));
+    const std::string driver = "/sys/bus/pci/devices/" + gpu.address + "/driver";
+    // nova_core's driver is named NovaCore.
+    const std::string name = scene.probe.link_name(driver);
+    if (name == "nouveau" || name == "NovaCore") {
+      evidence.push_back(fmt::format("{} drives the card at {}", name, gpu.address));
     }
   }
-  if (evidence.empty() && !scene.is_loaded("nouveau")) {
+  for (const auto& rival : evidence.empty() ? host::rival_modules() : Strings{}) {
+    if (scene.is_loaded(rival)) {
+      evidence.push_back(rival + " is loaded");
+    }
+  }
+  if (evidence.empty()) {
     return false;
   }
-  Fault fault{"nouveau-in-use", evidence.empty() ? Strings{"nouveau is loaded"} : evidence};
+  Fault fault{"nouveau-in-use", evidence};
   // With nothing to take its place, a blacklist would only leave the screen dark.
   if (scene.facts.driver_on_disk.empty()) {
     fault.evidence.emplace_back("NVIDIA's driver is not installed");

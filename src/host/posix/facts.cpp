@@ -179,19 +179,6 @@ bool has_secure_boot(const Probe& probe) {
   return value.size() == 5 && value.back() == 1;
 }
 
-std::string driver_library_version(const Probe& probe, const Facts& facts) {
-  for (const std::string& folder :
-       Strings{"/usr/lib/" + facts.arch + "-linux-gnu", "/usr/lib64", "/usr/lib64/nvidia"}) {
-    for (const std::string& library : Strings{"libnvidia-ml.so.", "libcuda.so."}) {
-      const std::string name = probe.real_name((Path(folder) / (library + "1")).str());
-      if (name.starts_with(library) && is_dotted(name.substr(library.size()))) {
-        return name.substr(library.size());
-      }
-    }
-  }
-  return {};
-}
-
 bool has_open_module(const Probe& probe, const Facts& facts,
                      const std::optional<ModuleSource>& source) {
   if (facts.driver == facts.driver_on_disk &&
@@ -212,7 +199,7 @@ bool has_open_module(const Probe& probe, const Facts& facts,
 void read_installed_driver(const FileView& files, Facts& facts) {
   const Probe probe(files);
   const auto source = module_source(files, "nvidia");
-  const std::string library = driver_library_version(probe, facts);
+  const std::string library = driver_library_version(files, facts.arch);
   const auto has_module = [&](const std::string& kernel) {
     const ModuleFiles found = module_files(files, kernel, "nvidia");
     return found.usable() || !found.dangling.empty();

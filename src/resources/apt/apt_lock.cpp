@@ -53,7 +53,7 @@ LockedSet lock_with_apt(const PackageTransaction& transaction, const std::set<st
   const DpkgDatabase installed(files);
   const PackageWork work = assess(transaction, installed);
   LockedSet set{"apt"};
-  if (work.install.empty()) {
+  if (work.install.empty() && !work.chooses_release) {
     return set;
   }
   append(context.warnings, set_up_apt(files, context, AptUse::locking));

@@ -43,9 +43,8 @@ std::map<std::string, AptPolicy> parse_policies(std::string_view output) {
       continue;
     } else if (words[0] == "Candidate:") {
       policy->candidate = words[1];
-    } else if (line.find_first_not_of(" *") == 5 && is_only_on_record(i)) {
-      policy->is_withdrawn = true;
-    } else if (line.find_first_not_of(" *") == 5) {  // Deeper lines give a version's sources.
+    } else if (line.find_first_not_of(" *") == 5 && !is_only_on_record(i)) {
+      // Deeper lines give a version's sources.
       const auto priority = parse_number(words[1]);
       policy->versions.push_back({words[0], priority ? static_cast<int64_t>(*priority) : -1});
     }

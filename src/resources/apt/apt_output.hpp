@@ -16,8 +16,6 @@ struct AptPolicy {
 
   std::string candidate;
   std::vector<Offer> versions;  // Highest first. None for a virtual package.
-  bool is_withdrawn =
-      false;  // A removed version, of which only the configuration is left, is on record.
 };
 
 // Whether apt takes what lies at this address from the network.

@@ -56,7 +56,9 @@ class AptGoal final : public PackageGoal {
 
   [[nodiscard]] PackageAnswer ask(const PackageTransaction& transaction, const PackageWork& work,
                                   Context& context) const override {
-    append(context.warnings, set_up_apt(context.files(outline.user), context));
+    append(context.warnings,
+           set_up_apt(context.files(outline.user), context,
+                      transaction.options.files_only ? AptUse::files_only : AptUse::solving));
     context.events(Notice{"solving with apt"});
     return solve_apt(transaction, work, *context.packages, context);
   }

@@ -25,7 +25,7 @@ class AptRepositoryGoal final : public RepositoryGoal {
       plan_components(step, context);
     }
     if (key && context.depth == Depth::solve) {
-      require_no_clash(read_sources(context.files(step.user)), list);
+      require_no_clash(read_sources(context.files(step.user)), list, !step.component.empty());
     }
     if (refresh && step.changes() &&
         (context.lock == nullptr || !context.bench.network().offline)) {
@@ -82,11 +82,17 @@ std::string source_line(const Value& keys, const Path& keyring) {
 
 std::string pin_of(const Value& keys) {
   const Value& pin = keys["pin"];
-  return fmt::format("{}Package: {}\nPin: {}\nPin-Priority: {}\n", k_written_by,
-                     pin.has("packages") ? join(pin["packages"].texts(), " ") : "*",
-                     pin.has("release") ? "release " + pin["release"].text
-                                        : "origin \"" + fetch::host_of(keys["url"].text) + "\"",
-                     pin["priority"].text_or(pin.text));
+  const std::string source = pin.has("release")
+                                 ? "release " + pin["release"].text
+                                 : "origin \"" + fetch::host_of(keys["url"].text) + "\"";
+  const auto record = [&](const Value& packages, const std::string& priority) {
+    return fmt::format("Package: {}\nPin: {}\nPin-Priority: {}\n",
+                       packages.is_set() ? join(packages.texts(), " ") : "*", source, priority);
+  };
+  // For each version, apt takes the first record that names its package.
+  return std::string(k_written_by) +
+         (pin.has("except") ? record(pin["except"], "500") + "\n" : "") +
+         record(pin["packages"], pin["priority"].text_or(pin.text));
 }
 
 }  // namespace
@@ -107,6 +113,7 @@ Goals apt_repository_goals(const Resource& resource, Setting& setting) {
   }
 
   goal->list = list;
+  goal->needs = {k_removed_sources};
   goal->replaces = keys["replaces"].texts();
   if (keys.has("components_of")) {
     goal->added_components = keys["components_of"].texts();

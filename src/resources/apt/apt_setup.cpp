@@ -13,6 +13,7 @@ namespace provision::resources {
 namespace {
 
 constexpr std::string_view k_configuration = "apt/apt.conf";
+constexpr std::string_view k_own_pins = "apt/preferences";
 
 bool is_address(std::string_view word) {
   return word.starts_with("http://") || word.starts_with("https://") || word.starts_with("file:/");
@@ -34,18 +35,20 @@ class Setup {
     for (const char* name : {"sources.list.d", "preferences.d", "trusted.gpg.d", "local.d"}) {
       m_bench.scratch(m_user, m_folder + "/" + name);
     }
+    m_bench.put(m_user, k_own_pins, "");
     if (m_use == AptUse::files_only) {
       m_bench.put(m_user, m_folder + "/sources.list", "");
       m_bench.put(m_user, k_configuration, configuration());
       return {};
     }
     copy_sources("sources.list");
-    copy_pins("preferences");
+    // apt reads the solver's own pins first, and then these files in the order of their names.
+    copy_pins("preferences", "preferences.d/--first");
     for (const auto& name : m_files.list(Path("/etc/apt/sources.list.d"))) {
       copy_sources("sources.list.d/" + name);
     }
     for (const auto& name : m_files.list(Path("/etc/apt/preferences.d"))) {
-      copy_pins("preferences.d/" + name);
+      copy_pins("preferences.d/" + name, "preferences.d/" + name);
     }
     for (const auto& name : m_files.list(Path("/etc/apt/trusted.gpg.d"))) {
       copy_key(Path("/etc/apt/trusted.gpg.d") / name, "trusted.gpg.d/" + name);
@@ -135,7 +138,7 @@ class Setup {
     }
   }
 
-  void copy_pins(const std::string& name) {
+  void copy_pins(const std::string& name, const std::string& copy) {
     auto text = read(Path("/etc/apt") / name);
     if (!text) {
       return;
@@ -144,7 +147,7 @@ class Setup {
       text = replace_all(*text, "origin \"" + fetch::host_of(mirror.from) + "\"",
                          "origin \"" + fetch::host_of(mirror.to) + "\"");
     }
-    m_bench.put(m_user, m_folder + "/" + name, *text);
+    m_bench.put(m_user, m_folder + "/" + copy, *text);
   }
 
   std::string configuration() {
@@ -153,7 +156,7 @@ class Setup {
     std::map<std::string, std::string> settings{
         {"Dir::Etc::SourceList", (etc / "sources.list").str()},
         {"Dir::Etc::SourceParts", (etc / "sources.list.d").str()},
-        {"Dir::Etc::Preferences", (etc / "preferences").str()},
+        {"Dir::Etc::Preferences", (m_bench.scratch(m_user) / std::string(k_own_pins)).str()},
         {"Dir::Etc::PreferencesParts", (etc / "preferences.d").str()},
         {"Dir::Etc::TrustedParts", (etc / "trusted.gpg.d").str()},
         {"Dir::State::Lists", m_bench.cache(m_user, cache + "/lists/partial").parent().str()},
@@ -304,6 +307,10 @@ Command apt_command(Strings arguments, Workbench& bench) {
 
 Strings set_up_apt(const host::FileView& files, const Services& services, AptUse use) {
   return Setup(files, services, use).run();
+}
+
+void pin_for_apt(const std::string& records, const Services& services) {
+  services.bench.put(services.machine.self, k_own_pins, records);
 }
 
 Strings past_mirror_list(const std::string& url, const host::FileView& files) {

@@ -22,6 +22,9 @@ enum class AptUse {
 Strings set_up_apt(const host::FileView& files, const Services& services,
                    AptUse use = AptUse::solving);
 
+// These records come before the system's pins, until the next set-up.
+void pin_for_apt(const std::string& records, const Services& services);
+
 // Debian's cloud images name their mirrors in a file. For an address that starts with such a list,
 // these are the addresses that it stands for, the first choice first. Else there are none.
 Strings past_mirror_list(const std::string& url, const host::FileView& files);

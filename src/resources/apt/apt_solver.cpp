@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/version_range.hpp"
-#include "resources/apt/apt_output.hpp"
+#include "resources/apt/apt_offers.hpp"
 #include "resources/apt/apt_setup.hpp"
+#include "resources/packages/driver_release.hpp"
 
 namespace provision::resources {
 namespace {
@@ -44,65 +45,12 @@ Strings install_command(const PackageOptions& options, const Strings& flags, con
   return command;
 }
 
-// The version to ask for; empty for a virtual package.
-std::string choose_version(const PackageRequest& request, const AptPolicy* policy) {
-  if (policy == nullptr ||
-      (policy->versions.empty() && policy->is_withdrawn && !request.version.empty())) {
-    throw Error(not_offered("apt", request.name),
-                "check the name, and add the repository that has it");
-  }
-  if (policy->versions.empty()) {
-    if (!request.version.empty() || request.hold) {
-      throw Error(
-          fmt::format("'{}' is a virtual package, with no version to choose or hold", request.name),
-          "name a package that provides it");
-    }
-    return "";
-  }
-  const VersionRange range =
-      VersionRange::parse(Scheme::deb, request.version.empty() ? "*" : request.version);
-  const auto fits = [&](const AptPolicy::Offer& offer) {
-    return range.contains(Version::parse(Scheme::deb, offer.version));
-  };
-  const auto candidate =
-      std::ranges::find(policy->versions, policy->candidate, &AptPolicy::Offer::version);
-  const bool has_candidate = candidate != policy->versions.end();
-  if (has_candidate && fits(*candidate)) {
-    return candidate->version;
-  }
-  Strings offered;
-  for (const auto& offer : policy->versions) {
-    const bool allowed =
-        range.is_named() || (has_candidate && offer.priority >= candidate->priority);
-    if (fits(offer) && allowed) {
-      return offer.version;
-    }
-    offered.push_back(offer.version);
-  }
-  const bool pinned = std::ranges::any_of(policy->versions, fits);
-  throw Error(
-      pinned
-          ? fmt::format("apt's pins keep {} from a version that is {}", request.name, range.str())
-          : not_offered("apt", request.name, range.str()),
-      (pinned ? "name an exact version to override them: " : "it offers ") + join(offered, ", "));
-}
-
 Strings choose_targets(const PackageTransaction& transaction, const PackageWork& work,
                        const Services& services) {
-  Strings query = apt_program("apt-cache");
-  if (!transaction.options.release.empty()) {
-    append(query, {"--target-release", transaction.options.release});
-  }
-  query.emplace_back("policy");
-  for (const auto& request : work.install) {
-    query.push_back(request.name);
-  }
+  Strings names;
+  std::ranges::transform(work.install, std::back_inserter(names), &PackageRequest::name);
   const User& user = services.machine.self;
-  const CommandResult result = services.bench.probe(apt_command(query, services.bench), user);
-  if (!result.ok()) {
-    throw failure_of("apt-cache policy", result);
-  }
-  const auto policies = parse_policies(result.out);
+  const auto policies = read_policies(names, transaction.options, services);
   Problems problems;
   Strings targets;
   for (const auto& request : work.install) {
@@ -136,6 +84,11 @@ Strings leave_for(const std::vector<PackageChange>& changes, const PackageTransa
   return {flags.begin(), flags.end()};
 }
 
+// The solver that is the default from apt 3.1 keeps held packages regardless.
+Strings flags_ignoring_holds() {
+  return {"--ignore-hold", "-o", "APT::Solver=internal"};
+}
+
 // The flags that free held sets for apt's solver, and keep it from sweeping up what is spared.
 Strings flags_of(const PackageTransaction& transaction, const PackageDatabase& installed) {
   Strings flags;
@@ -143,8 +96,7 @@ Strings flags_of(const PackageTransaction& transaction, const PackageDatabase& i
     const std::string& name = package->name;
     if (package->held && set_of(name, transaction) != nullptr &&
         !includes(flags, "--ignore-hold")) {
-      // The solver that is the default from apt 3.1 keeps held packages regardless.
-      append(flags, {"--ignore-hold", "-o", "APT::Solver=internal"});
+      append(flags, flags_ignoring_holds());
     }
     const auto spares = [&](const PackageRequest& request) {
       return is_among(request.spared, name);
@@ -227,7 +179,25 @@ class Dialogue {
       retry = ask({"--simulate"});
       result = retry.ok() ? retry : result;
     }
+    // A part of a driver that was removed by force leaves apt unable to do anything else.
+    if (!result.ok() && m_work.chooses_release && contains(result.err, "--fix-broken") &&
+        !includes(m_flags, "--fix-broken")) {
+      m_flags.emplace_back("--fix-broken");
+      return simulate();
+    }
+    if (!result.ok()) {
+      blame_holds();
+    }
     return parse_simulation(output_of(result));
+  }
+
+  // apt speaks of unmet dependencies, and does not say that a hold is their cause.
+  void blame_holds() const {
+    Strings flags = flags_ignoring_holds();
+    flags.emplace_back("--simulate");
+    if (const CommandResult unheld = ask(flags); unheld.ok()) {
+      require_leave(parse_simulation(unheld.out), m_transaction, m_installed);
+    }
   }
 
   // apt can give up on a conflict rather than remove the old set's side of it.
@@ -311,6 +281,37 @@ class Dialogue {
   Strings m_forbidden;
 };
 
+class AptSolver final : public PackageSolver {
+ public:
+  AptSolver(const PackageOptions& options, const PackageDatabase& installed,
+            const Services& services)
+      : m_options(options), m_installed(installed), m_services(services) {}
+
+  [[nodiscard]] PackageOffers offers(const Strings& names) const override {
+    return read_apt_offers(names, m_options, m_installed, m_services);
+  }
+
+  // Above 1000, a pin also lowers a version, and outranks NVIDIA's pinning packages.
+  void pin(const Strings& globs, const std::string& version) const override {
+    pin_for_apt(version.empty()
+                    ? ""
+                    : fmt::format("Package: {0}\nPin: version {1}\nPin-Priority: 32001\n\n"
+                                  "Package: {0}\nPin: version {2}-*\nPin-Priority: 32000\n",
+                                  join(globs, " "), version, release_in(version)),
+                m_services);
+  }
+
+  [[nodiscard]] PackageAnswer solve(const PackageTransaction& transaction,
+                                    const PackageWork& work) const override {
+    return Dialogue(transaction, work, m_installed, m_services).run();
+  }
+
+ private:
+  const PackageOptions& m_options;
+  const PackageDatabase& m_installed;
+  const Services& m_services;
+};
+
 void require_in_reach(const Solution& solution, const Services& services) {
   if (services.bench.network().offline && solution.download_bytes > 0) {
     throw Error(fmt::format("apt needs to download {}, and --offline forbids it",
@@ -346,7 +347,8 @@ Strings open_apt_command(const PackageTransaction& transaction, const PackageWor
 
 PackageAnswer solve_apt(const PackageTransaction& transaction, const PackageWork& work,
                         const PackageDatabase& installed, const Services& services) {
-  PackageAnswer answer = Dialogue(transaction, work, installed, services).run();
+  PackageAnswer answer = solve_packages(transaction, work, installed,
+                                        AptSolver(transaction.options, installed, services));
   require_in_reach(answer.solution, services);
   return answer;
 }

@@ -86,12 +86,16 @@ std::string key_of(const AptSource& source) {
   return found == source.options.end() ? "" : found->second;
 }
 
-Problem clash_of(const AptSource& first, const AptSource& second, bool first_is_ours) {
+Problem clash_of(const AptSource& first, const AptSource& second, bool first_is_ours,
+                 bool is_the_stacks) {
+  // A recipe cannot add keys to the repository of its stack.
+  const std::string removal =
+      is_the_stacks
+          ? fmt::format("add the resource `- file: {{path: {}, state: absent}}`", second.file.str())
+          : fmt::format("give this repository `replaces: [{}]`", second.file.str());
   return {fmt::format("{} lists {} with another key than {} does, and apt refuses that",
                       place_of(second), identity_of(second), first.file.str()),
-          first_is_ours ? fmt::format("delete that entry, or give this repository `replaces: [{}]` "
-                                      "to remove the whole file",
-                                      second.file.str())
+          first_is_ours ? fmt::format("delete that entry, or {} to remove the whole file", removal)
                         : "delete the older of the two entries",
           {},
           {describe(first), describe(second)}};
@@ -177,10 +181,11 @@ std::vector<AptClash> find_clashes(const std::vector<AptSource>& sources,
   return clashes;
 }
 
-void require_no_clash(const std::vector<AptSource>& sources, const std::optional<Path>& ours) {
+void require_no_clash(const std::vector<AptSource>& sources, const std::optional<Path>& ours,
+                      bool is_the_stacks) {
   std::vector<Problem> problems;
   for (const auto& [first, second] : find_clashes(sources, ours)) {
-    problems.push_back(clash_of(*first, *second, ours.has_value()));
+    problems.push_back(clash_of(*first, *second, ours.has_value(), is_the_stacks));
   }
   if (!problems.empty()) {
     throw Error(problems);

@@ -31,7 +31,7 @@ std::vector<AptClash> find_clashes(const std::vector<AptSource>& sources,
                                    const std::optional<Path>& ours = std::nullopt);
 // Throws an Error for each.
 void require_no_clash(const std::vector<AptSource>& sources,
-                      const std::optional<Path>& ours = std::nullopt);
+                      const std::optional<Path>& ours = std::nullopt, bool is_the_stacks = false);
 
 // The lines that add the `components` that the distribution's own `sources` lack. Throws an Error
 // if none of them is the distribution's.

@@ -5,14 +5,9 @@
 namespace provision::resources {
 namespace {
 
-// dpkg adds the architecture to the names of packages that can be installed for several.
 std::string read_info(const InstalledPackage& package, const char* kind, size_t limit,
                       const host::FileView& files) {
-  const Path folder("/var/lib/dpkg/info");
-  const std::string name = package.name.substr(0, package.name.find(':'));
-  auto text =
-      files.read_start(folder / fmt::format("{}:{}.{}", name, package.architecture, kind), limit);
-  return text ? *text : files.read_start(folder / (name + "." + kind), limit).value_or("");
+  return files.read_start(dpkg_info_file(package, kind, files), limit).value_or("");
 }
 
 // The last filter that matches counts.
@@ -34,18 +29,28 @@ bool is_filtered_out(const Path& path, const host::FileView& files) {
   return is_out;
 }
 
-// Each diversion is three lines: the path, its new place, and the package that keeps the old one.
-bool is_diverted(const Path& path, const InstalledPackage& package, const host::FileView& files) {
-  const Strings lines = split_lines(files.read(Path("/var/lib/dpkg/diversions")).value_or(""));
-  for (size_t i = 0; i + 2 < lines.size(); i += 3) {
-    if (lines[i] == path.str() && lines[i + 2] != package.name.substr(0, package.name.find(':'))) {
-      return true;
-    }
-  }
-  return false;
+}  // namespace
+
+// dpkg adds the architecture to the names of packages that can be installed for several.
+Path dpkg_info_file(const InstalledPackage& package, const char* kind,
+                    const host::FileView& files) {
+  const Path folder("/var/lib/dpkg/info");
+  const std::string name = package.name.substr(0, package.name.find(':'));
+  const Path qualified = folder / fmt::format("{}:{}.{}", name, package.architecture, kind);
+  return files.inspect(qualified).exists() ? qualified : folder / (name + "." + kind);
 }
 
-}  // namespace
+// Each diversion is three lines: the path, its new place, and the package that keeps the old one.
+std::map<Path, Path> diversions_of(const InstalledPackage& package, const host::FileView& files) {
+  const Strings lines = split_lines(files.read(Path("/var/lib/dpkg/diversions")).value_or(""));
+  std::map<Path, Path> places;
+  for (size_t i = 0; i + 2 < lines.size(); i += 3) {
+    if (lines[i + 2] != package.name.substr(0, package.name.find(':'))) {
+      places.emplace(Path(lines[i]), Path(lines[i + 1]));
+    }
+  }
+  return places;
+}
 
 FileLists dpkg_file_lists(const Strings& names, bool whole, const PackageDatabase& installed,
                           const host::FileView& files) {
@@ -71,7 +76,7 @@ FileLists dpkg_file_lists(const Strings& names, bool whole, const PackageDatabas
 
 bool dpkg_leaves_out(const Path& path, const InstalledPackage& package,
                      const host::FileView& files) {
-  return is_filtered_out(path, files) || is_diverted(path, package, files) ||
+  return is_filtered_out(path, files) || diversions_of(package, files).contains(path) ||
          includes(split_lines(read_info(package, "conffiles", SIZE_MAX, files)), path.str());
 }
 

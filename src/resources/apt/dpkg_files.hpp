@@ -4,6 +4,11 @@
 
 namespace provision::resources {
 
+// Where dpkg keeps a package's "list", "postinst" or other such file.
+Path dpkg_info_file(const InstalledPackage& package, const char* kind, const host::FileView& files);
+// Where the files of a package lie that others have moved aside, by their usual paths.
+std::map<Path, Path> diversions_of(const InstalledPackage& package, const host::FileView& files);
+
 // The needed files in dpkg's lists. Unless `whole`, it reads only the start of a long list.
 FileLists dpkg_file_lists(const Strings& names, bool whole, const PackageDatabase& installed,
                           const host::FileView& files);

@@ -10,7 +10,7 @@ namespace {
 void note_place(Goal& goal, const Path& path) {
   goal.places.push_back(path);
   if (path.is_within(Path("/etc/apt")) || is_read_by_rpm(path)) {
-    goal.provides = {k_package_sources};
+    add_once(goal.provides, k_package_sources);
   } else if (path.parent().str().ends_with("/systemd/system")) {
     goal.provides.push_back("unit " + path.name());
   }
@@ -62,6 +62,9 @@ FileGoal::FileGoal(std::string title, const User& user) {
 void FileGoal::add(FileWish wish) {
   const Path path = std::visit([](const auto& each) { return each.path; }, wish);
   note_place(*this, path);
+  if (std::holds_alternative<RemovePath>(wish) && path.is_within(Path("/etc/apt/sources.list.d"))) {
+    provides.emplace_back(k_removed_sources);
+  }
   claims.push_back(file_claim(path));
   m_wishes.push_back(std::move(wish));
 }

@@ -32,5 +32,7 @@ inline constexpr std::string_view k_written_by =
 
 // What packages wait for: anything that tells apt, dnf or yum where to look.
 inline constexpr const char* k_package_sources = "package sources";
+// What a new repository waits for, since apt refuses two entries for one address.
+inline constexpr const char* k_removed_sources = "removed package sources";
 
 }  // namespace provision::resources

@@ -10,14 +10,16 @@ namespace {
 bool changes_kernel_or_driver(const Step& step) {
   return step.changes() &&
          (step.disturbs_gpus || std::ranges::any_of(step.packages(), [](const PackageChange& each) {
-            return each.name.starts_with("linux-") || each.name.starts_with("kernel") ||
-                   contains(each.name, "dkms");
+            return is_kernel_package(each.name) || contains(each.name, "dkms");
           }));
 }
 
 class BuiltModuleGoal final : public Goal {
  public:
-  explicit BuiltModuleGoal(std::string module) : m_module(std::move(module)) { looks_again = true; }
+  explicit BuiltModuleGoal(std::string module) : m_module(std::move(module)) {
+    looks_again = true;
+    needs = {k_kernels};
+  }
 
   void plan(Step& step, Context& context) const override {
     const Facts& facts = context.machine.facts;
@@ -38,17 +40,21 @@ class BuiltModuleGoal final : public Goal {
       context.warnings.push_back("no kernel is installed, so none has the module " + m_module);
       return;
     }
-    const bool usable = !kernel.empty() && host::module_files(files, kernel, m_module).usable();
+    const std::string fault = kernel.empty() ? "the kernel that will boot has no module " + m_module
+                                             : module_fault(m_module, kernel, files, context);
+    const bool usable = fault.empty();
     if (usable && !unsettled) {
       return;
     }
-    const std::string which = kernel.empty() ? "the kernel that will boot" : "kernel " + kernel;
-    step.found(Action::create, usable ? "an earlier step changes the kernel or the module"
-                                      : fmt::format("{} has no module {}", which, m_module));
+    step.found(Action::create, usable ? "an earlier step changes the kernel or the module" : fault);
     if (context.depth == Depth::solve && step.is_exact() && !usable && !kernel.empty()) {
       step.commands.push_back(dkms_command(require_buildable(files, m_module, kernel), kernel));
     } else {
       step.notes.emplace_back("DKMS builds it, unless the packages have done so");
+    }
+    if (facts.image) {
+      step.notes.emplace_back(
+          "the private key that DKMS makes to sign it is left out of the image");
     }
     step.needs_root = true;
     step.reversible = false;
@@ -77,6 +83,42 @@ class BuiltModuleGoal final : public Goal {
 };
 
 }  // namespace
+
+bool is_kernel_package(const std::string& name) {
+  return name.starts_with("linux-") || name.starts_with("kernel");
+}
+
+std::string module_fault(const std::string& module, const std::string& kernel,
+                         const host::FileView& files, const Services& services) {
+  const host::ModuleFiles found = host::module_files(files, kernel, module);
+  if (!found.usable()) {
+    return fmt::format("kernel {} has no module {}", kernel, module);
+  }
+  const Machine& machine = services.machine;
+  const std::string libraries =
+      module == "nvidia" ? host::driver_library_version(files, machine.facts.arch) : "";
+  if (libraries.empty() || machine.imagined || (machine.is_tree() && !machine.self.is_root()) ||
+      !files.follow(Path("/sbin/modinfo")).exists()) {
+    return {};
+  }
+  std::string built;
+  for (const auto& file : found.files) {
+    built = module_field(file.str(), "version", services).value_or("");
+    if (built.empty() || built == libraries) {
+      return {};
+    }
+  }
+  return fmt::format("kernel {} has module {} {}, and the libraries are {}", kernel, module, built,
+                     libraries);
+}
+
+std::optional<std::string> module_field(const std::string& module, const std::string& field,
+                                        const Services& services) {
+  const Command ask{.arguments = {"/sbin/modinfo", "--field", field, module},
+                    .time_limit = std::chrono::minutes(1)};
+  const CommandResult result = services.bench.probe(ask, services.machine.self);
+  return result.ok() ? std::optional(std::string(trim(result.out))) : std::nullopt;
+}
 
 std::unique_ptr<Goal> built_module_goal(const std::string& module) {
   return std::make_unique<BuiltModuleGoal>(module);

@@ -111,6 +111,10 @@ Path dkms_key(const Facts& facts, const host::FileView& files) {
          replace_all(replace_all(own->second, "${kernelver}", kernel), "$kernelver", kernel);
 }
 
+std::vector<Path> generated_signing_keys() {
+  return {Path("/var/lib/dkms/mok.key"), Path("/var/lib/shim-signed/mok/MOK.priv")};
+}
+
 std::unique_ptr<Goal> enrolled_key_goal(const std::string& module) {
   return std::make_unique<EnrolledKeyGoal>(module);
 }

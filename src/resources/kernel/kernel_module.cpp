@@ -14,8 +14,8 @@ using namespace recipe::shapes;
 // The initramfs has its own copy of modprobe's files, and loads modules before the root is there.
 class SettingsGoal final : public FileGoal {
  public:
-  SettingsGoal(std::string module, const User& user)
-      : FileGoal("", user), m_module(std::move(module)) {}
+  SettingsGoal(Strings modules, const User& user)
+      : FileGoal("", user), m_modules(std::move(modules)) {}
 
   void plan(Step& step, Context& context) const override {
     FileGoal::plan(step, context);
@@ -42,11 +42,12 @@ class SettingsGoal final : public FileGoal {
       step.open_because = doubt;
       add_refresh(step, rebuild, {.unless = {"test", "!", "-e", rebuild.front()}});
     }
-    step.needs_reboot = is_loaded(m_module, context.machine);
+    step.needs_reboot = std::ranges::any_of(
+        m_modules, [&](const std::string& module) { return is_loaded(module, context.machine); });
   }
 
  private:
-  std::string m_module;
+  Strings m_modules;
 };
 
 class LoadedGoal final : public Goal {
@@ -67,7 +68,9 @@ class LoadedGoal final : public Goal {
   [[nodiscard]] bool waits_for_a_boot(const Context& context) const {
     const Machine& machine = context.machine;
     if (std::ranges::any_of(context.earlier, &Step::needs_reboot) ||
-        (m_module.starts_with("nvidia") && is_loaded("nouveau", machine))) {
+        (m_module.starts_with("nvidia") &&
+         std::ranges::any_of(host::rival_modules(),
+                             [&](const auto& rival) { return is_loaded(rival, machine); }))) {
       return true;
     }
     if (machine.imagined) {
@@ -83,6 +86,12 @@ class LoadedGoal final : public Goal {
   std::string m_module;
 };
 
+Strings modules_in(const Value& keys) {
+  Strings modules{keys["name"].text};
+  append(modules, keys["also"].texts());
+  return modules;
+}
+
 std::string settings_of(const Value& keys) {
   const std::string& name = keys["name"].text;
   const bool blacklist = keys["blacklist"].flag() == true;
@@ -95,8 +104,11 @@ std::string settings_of(const Value& keys) {
   if (blacklist && name == "nouveau" && options.empty()) {
     options.emplace_back("modeset=0");
   }
-  return std::string(k_written_by) + (blacklist ? "blacklist " + name + "\n" : "") +
-         (options.empty() ? "" : fmt::format("options {} {}\n", name, join(options, " ")));
+  std::string text(k_written_by);
+  for (const auto& module : blacklist ? modules_in(keys) : Strings{}) {
+    text += "blacklist " + module + "\n";
+  }
+  return text + (options.empty() ? "" : fmt::format("options {} {}\n", name, join(options, " ")));
 }
 
 Goals kernel_module_goals(const Resource& resource, Setting& setting) {
@@ -109,6 +121,9 @@ Goals kernel_module_goals(const Resource& resource, Setting& setting) {
     throw Error("'blacklist' and 'load' cannot both be given", "keep one",
                 keys["load"].key_position);
   }
+  if (keys.has("also") && !keys.has("blacklist")) {
+    throw Error("'also' goes with 'blacklist'", "add `blacklist: true`", keys["also"].key_position);
+  }
 
   Goals goals;
   const auto add = [&](std::unique_ptr<Goal> goal, const char* id, const std::string& title) {
@@ -120,7 +135,7 @@ Goals kernel_module_goals(const Resource& resource, Setting& setting) {
   const std::string subject = "kernel module " + name;
   const std::string file = "provision-" + name + ".conf";
   if (absent || keys.has("blacklist") || keys.has("options")) {
-    auto goal = std::make_unique<SettingsGoal>(name, self);
+    auto goal = std::make_unique<SettingsGoal>(modules_in(keys), self);
     const std::string text = settings_of(keys);
     goal->add_file(Path("/etc/modprobe.d") / file, text, absent || text == k_written_by);
     add(std::move(goal), "settings",
@@ -147,7 +162,7 @@ Goals kernel_module_goals(const Resource& resource, Setting& setting) {
   }
   for (size_t i = 0; i < goals.size(); ++i) {
     goals[i]->provides = {fmt::format("part {} of {} at {}", i, name, resource.position.str())};
-    goals[i]->needs = i == 0 ? Strings{} : goals[i - 1]->provides;
+    append(goals[i]->needs, i == 0 ? Strings{} : goals[i - 1]->provides);
   }
   return goals;
 }
@@ -182,6 +197,7 @@ Kind kernel_module_kind() {
           record({
               required("name", text(check_name), "As modprobe knows it."),
               key("blacklist", flag(), "Keeps it from loading."),
+              key("also", one_or_list(text(check_name)), "More modules to blacklist with it."),
               key("options", map(text(check_value), text(check_name)), "Its parameters."),
               key("built", flag(), "The kernel that will boot must have it; DKMS builds it."),
               key("load", flag(), "Loads it at boot, and now if no reboot is needed."),

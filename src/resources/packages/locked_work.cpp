@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "resources/locked.hpp"
+#include "resources/packages/driver_release.hpp"
 
 namespace provision::resources {
 namespace {
@@ -52,6 +53,13 @@ LockedWork locked_work(const LockedSet& set, const PackageTransaction& transacti
     changes.push_back({name, installed.find(name)->version});
   }
   std::ranges::stable_sort(changes, {}, &PackageChange::name);
+  if (const std::string fault = release_fault(changes, transaction, installed); !fault.empty()) {
+    throw Error(Problem{"the lock does not give this system the driver that the recipe asks for",
+                        "run `provision lock` again, on a system like this one",
+                        {},
+                        {"with its packages, " + fault}});
+  }
+  locked.work.chooses_release = false;
   // The lock is leave enough to lower a version.
   std::vector<PackageChange> level = changes;
   for (auto& change : level) {

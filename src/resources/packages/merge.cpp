@@ -62,6 +62,7 @@ void merge(PackageRequest& stacks, PackageRequest& own, Scheme scheme) {
   stacks.module = stacks.module.empty() ? own.module : stacks.module;
   append(stacks.set, own.set);
   append(stacks.never, own.never);
+  stacks.driver_release = stacks.driver_release ? stacks.driver_release : own.driver_release;
   stacks.is_driver = stacks.is_driver || own.is_driver;
   stacks.allow_downgrade = stacks.allow_downgrade || own.allow_downgrade;
   stacks.only_upgrade = stacks.only_upgrade && own.only_upgrade;

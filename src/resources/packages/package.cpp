@@ -4,6 +4,7 @@
 
 #include "base/version_range.hpp"
 #include "resources/files/file_goal.hpp"
+#include "resources/kernel/module_goals.hpp"
 #include "resources/keys.hpp"
 #include "resources/packages/package_goal.hpp"
 #include "resources/rpm/rpm_tool.hpp"
@@ -28,6 +29,18 @@ Strings claimed_with(const std::string& prefix, const Setting& setting) {
   return found;
 }
 
+std::optional<DriverRelease> driver_release_of(const Value& keys) {
+  if (!keys.is_set()) {
+    return std::nullopt;
+  }
+  return DriverRelease{VersionRange::parse(Scheme::dotted, keys["version"].text),
+                       keys["module"].texts(),
+                       keys["libraries"].texts(),
+                       keys["others"].texts(),
+                       keys["pinning_package"].text,
+                       keys["newest"].flag() == true};
+}
+
 std::vector<PackageRequest> requests_of(const Resource& resource, const Setting& setting) {
   const Value& keys = resource.keys;
   PackageRequest request{.version = keys["version"].text,
@@ -41,7 +54,11 @@ std::vector<PackageRequest> requests_of(const Resource& resource, const Setting&
                          .allow_downgrade = keys["allow_downgrade"].flag() == true,
                          .only_upgrade = keys["only_upgrade"].flag() == true,
                          .position = resource.position,
-                         .component = resource.component};
+                         .component = resource.component,
+                         .driver_release = driver_release_of(keys["driver_release"])};
+  if (const Value* kernel = keys.find("for_kernel")) {
+    request.for_kernel = {(*kernel)["release"].text, (*kernel)["package"].text};
+  }
   if (resource.is_absent() && !keys.has("name")) {
     throw Error("a package is removed by its name", "add 'name'");
   }
@@ -75,6 +92,10 @@ Goals package_goals(const Resource& resource, Setting& setting) {
                   "add that, or remove this key", keys[name].key_position);
     }
   }
+  if (keys.has("driver_release") && (resource.is_absent() || keys.has("file") || keys.has("url"))) {
+    throw Error("`driver_release` is for a package that a repository installs", "remove this key",
+                keys["driver_release"].key_position);
+  }
   if (keys.has("module") &&
       includes(Strings{"apt", "yum"}, setting.machine.facts.package_manager)) {
     throw Error("only dnf has module streams", "remove `module`, or limit the resource with `when`",
@@ -103,6 +124,11 @@ Goals package_goals(const Resource& resource, Setting& setting) {
     goal->shared_claims.push_back(held_set_claim(glob));
   }
   goal->provides = goal->claims;
+  if (std::ranges::any_of(requests, [](const PackageRequest& request) {
+        return is_kernel_package(request.name);
+      })) {
+    goal->provides.emplace_back(k_kernels);
+  }
   goal->needs = {k_package_sources};
   goal->batch = fmt::format("packages {} {} {} {} {}", options.release,
                             options.recommends ? static_cast<int>(*options.recommends) : -1,
@@ -181,6 +207,20 @@ void refuse_apt_keys(const Value& keys, const Strings& names, const Machine& mac
 
 Kind package_kind() {
   const recipe::Shape globs = one_or_list(word("a glob on packages", "+.-_:*?"));
+  const recipe::Shape driver_release = record({
+      required("version",
+               text([](const std::string& range) { VersionRange::parse(Scheme::dotted, range); }),
+               "The releases that serve, such as \">= 580.95.05\"."),
+      key("module", globs, "Globs on the packages of the kernel module."),
+      key("libraries", globs, "Globs on the packages of the libraries."),
+      key("others", globs, "Globs on other packages that must be of the same release."),
+      key("pinning_package", text(check_name), "It is installed with a release, if it is offered."),
+      key("newest", flag(), "The installed release gives way to a newer one."),
+  });
+  const recipe::Shape for_kernel = record({
+      required("release", text(), "As `uname -r` gives it."),
+      required("package", text(check_name), "The package that brings newer kernels."),
+  });
   return {
       "package",
       "System packages.",
@@ -194,6 +234,8 @@ Kind package_kind() {
               key("never", globs, "Globs on what must not be installed with it."),
               key("keep", globs, "With state absent, globs on what a glob must leave."),
               key("driver", flag(), "True if changing it needs idle GPUs."),
+              key("driver_release", driver_release, "Its version is the release of a driver."),
+              key("for_kernel", for_kernel, "The one kernel that it is built for."),
               key("module", text(check_module), "dnf's NAME:STREAM, to enable first."),
               key("file", text(), "A .deb or .rpm beside the recipe."),
               key("url", url_shape(), "The address of a .deb or .rpm; needs sha256."),

@@ -5,10 +5,12 @@
 #include "fetch/url.hpp"
 #include "resources/apt/dpkg_database.hpp"
 #include "resources/locked.hpp"
+#include "resources/packages/driver_release.hpp"
 #include "resources/packages/origins.hpp"
 #include "resources/packages/package.hpp"
 #include "resources/rpm/rpm_database.hpp"
 #include "resources/rpm/rpm_tool.hpp"
+#include "resources/rpm/rpm_work.hpp"
 
 namespace provision::resources {
 namespace {
@@ -32,12 +34,15 @@ bool changes_driver(const PackageTransaction& transaction, const PackageWork& wo
   for (const auto& change : solution.changes) {
     names.push_back(change.name);
   }
-  return std::ranges::any_of(transaction.requests, [&](const PackageRequest& request) {
-    return request.is_driver && std::ranges::any_of(names, [&](const std::string& name) {
-             return matches_glob(installed.canonical(request.name), name) ||
-                    is_among(request.set, name);
-           });
-  });
+  // An open step does not know yet which packages another release changes.
+  if (work.chooses_release && solution.changes.empty()) {
+    return true;
+  }
+  Strings globs = driver_packages_of(transaction);
+  for (auto& glob : globs) {
+    glob = installed.canonical(glob);
+  }
+  return std::ranges::any_of(names, [&](const std::string& name) { return is_among(globs, name); });
 }
 
 // Says what the commands of an open step cannot.
@@ -83,6 +88,9 @@ void name_packages(const PackageTransaction& transaction, Context& context) {
     if (request.hold) {
       named.held.push_back(name);
       append(named.held, request.set);
+    }
+    if (!request.module.empty()) {
+      named.paths.insert(stream_file(request.module));
     }
     if (!request.absent) {
       named.packages.push_back(name);
@@ -187,10 +195,49 @@ void PackageGoal::plan(Step& step, Context& context) const {
   name_packages(transaction, context);
   const auto earlier = requests_in(context.earlier);
   std::erase_if(transaction.requests, [&](const auto& each) { return repeats(each, earlier); });
+  settle_upgrade(transaction, step, context);
   const PackageWork work = work_for(transaction, context);
   plan_changes(step, context, transaction, work);
   if (m_removed && !context.machine.imagined) {
     plan_reinstall(step, context, find_lost_files(step, context, transaction, work));
+  }
+}
+
+// Only the solver can tell whether there is a newer release, so without it none is due.
+void PackageGoal::settle_upgrade(PackageTransaction& transaction, const Step& step,
+                                 Context& context) const {
+  const DriverRelease* wanted = wanted_release(transaction);
+  if (wanted == nullptr || !wanted->newest) {
+    return;
+  }
+  if (context.depth == Depth::solve && context.lock == nullptr) {
+    Step trial = step;
+    const PackageAnswer answer = solve(trial, context, transaction, work_for(transaction, context));
+    if (!trial.is_exact() || changes_driver(transaction, {}, answer.solution, *context.packages)) {
+      return;
+    }
+  }
+  for (auto& request : transaction.requests) {
+    if (request.driver_release) {
+      request.driver_release->newest = false;
+    }
+  }
+}
+
+void PackageGoal::note_way_back(Step& step, const Solution& solution, bool has_asked,
+                                Context& context) const {
+  const std::vector<PackageChange> replaced = replaced_in(solution.changes);
+  if (replaced.empty() || step.takes_back) {
+    return;
+  }
+  const Strings lost = has_asked ? cannot_keep(replaced, context) : Strings{};
+  if (lost.empty()) {
+    step.notes.emplace_back("it keeps the packages that it replaces, so undo needs no repository");
+  } else {
+    context.warnings.push_back(
+        "no copy can be kept of these, so the change of driver can be undone only while a "
+        "repository offers them: " +
+        join(lost, ", "));
   }
 }
 
@@ -282,7 +329,9 @@ void PackageGoal::plan_changes(Step& step, Context& context, const PackageTransa
 
   step.needs_root = true;
   if (!locked.install.empty() || work.needs_solver()) {
-    step.commands.push_back(answer.command);
+    if (!answer.command.empty()) {
+      step.commands.push_back(answer.command);
+    }
     const auto& user = context.machine.user;
     context.projection.unknown.push_back(
         {Path(), cause_of(step),
@@ -291,9 +340,13 @@ void PackageGoal::plan_changes(Step& step, Context& context, const PackageTransa
   if (!answer.script.empty()) {
     step.notes.push_back("its script is: " + join(answer.script, "; "));
   }
+  append(step.notes, answer.notes);
   show_marks(step, answer.work, context);
   judge_removals(step, answer.solution, transaction, *context.packages);
   step.disturbs_gpus = changes_driver(transaction, answer.work, answer.solution, *context.packages);
+  if (step.disturbs_gpus) {
+    note_way_back(step, answer.solution, locked.install.empty(), context);
+  }
   note_sets(step, transaction, answer.work);
   add_packages(step, {transaction, answer.solution});
 }

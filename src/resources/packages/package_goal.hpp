@@ -53,6 +53,11 @@ class PackageGoal : public Goal {
   [[nodiscard]] virtual Strings locked_command(const PackageTransaction& transaction,
                                                const PackageWork& work,
                                                const Facts& facts) const = 0;
+  // Those of the `replaced` packages that no copy can be made of, once the solver has been asked.
+  [[nodiscard]] virtual Strings cannot_keep(const std::vector<PackageChange>& /*replaced*/,
+                                            const Context& /*context*/) const {
+    return {};
+  }
   virtual void show_marks(Step& step, const PackageWork& work, Context& context) const = 0;
   [[nodiscard]] virtual FileLists files_of(const Strings& names, const Context& context) const = 0;
   // Whether the manager would not install that file of the package.
@@ -65,6 +70,8 @@ class PackageGoal : public Goal {
   [[nodiscard]] virtual PackageAnswer reinstall(const PackageTransaction& transaction, bool asks,
                                                 Context& context) const = 0;
 
+  void settle_upgrade(PackageTransaction& transaction, const Step& step, Context& context) const;
+  void note_way_back(Step& step, const Solution& solution, bool has_asked, Context& context) const;
   void plan_changes(Step& step, Context& context, const PackageTransaction& transaction,
                     const PackageWork& work) const;
   [[nodiscard]] PackageTransaction find_lost_files(Step& step, const Context& context,

@@ -142,6 +142,7 @@ Kind repository_kind() {
   const recipe::Shape pin = record({
       required("priority", priority, "apt's priority for what it matches."),
       key("packages", one_or_list(text(check_one_line)), "Names or globs. Default: all."),
+      key("except", one_or_list(text(check_one_line)), "Names or globs that keep apt's usual 500."),
       key("release", text(check_one_line),
           "Fields of the Release file to match, in place of the host."),
   });

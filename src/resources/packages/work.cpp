@@ -3,16 +3,16 @@
 #include <fmt/core.h>
 
 #include "base/version_range.hpp"
+#include "resources/packages/driver_release.hpp"
 
 namespace provision::resources {
 namespace {
 
 bool fits(const PackageRequest& request, const InstalledPackage& package, Scheme scheme) {
-  const auto is_in_range = [&](const std::string& version) {
-    return VersionRange::parse(scheme, request.version).contains(Version::parse(scheme, version));
+  const auto is_admitted = [&](const std::string& version) {
+    return admits_version(request, version, scheme);
   };
-  return request.version.empty() || is_in_range(package.version) ||
-         std::ranges::any_of(package.older_versions, is_in_range);
+  return is_admitted(package.version) || std::ranges::any_of(package.older_versions, is_admitted);
 }
 
 void assess_removal(PackageWork& work, const PackageRequest& request,
@@ -105,6 +105,28 @@ void assess_sets(PackageWork& work, const PackageTransaction& transaction,
   }
 }
 
+void assess_release(PackageWork& work, const PackageTransaction& transaction,
+                    const PackageDatabase& installed) {
+  const DriverRelease* wanted = wanted_release(transaction);
+  if (wanted == nullptr) {
+    return;
+  }
+  work.chooses_release = std::ranges::any_of(work.install, [](const PackageRequest& request) {
+    return request.driver_release.has_value();
+  });
+  if (work.chooses_release) {
+    return;
+  }
+  std::string fault = release_fault({}, transaction, installed);
+  if (fault.empty() && wanted->newest) {
+    fault = "--upgrade asks for the newest release of the driver";
+  }
+  if (!fault.empty()) {
+    work.chooses_release = true;
+    work.findings.emplace_back(Action::change, fault);
+  }
+}
+
 }  // namespace
 
 void PackageWork::follow(const std::vector<PackageChange>& changes,
@@ -132,8 +154,14 @@ PackageWork assess(const PackageTransaction& transaction, const PackageDatabase&
       assess_removal(work, request, transaction, installed);
     }
   }
+  assess_release(work, transaction, installed);
   assess_sets(work, transaction, installed);
   return work;
+}
+
+bool admits_version(const PackageRequest& request, const std::string& version, Scheme scheme) {
+  return request.version.empty() ||
+         VersionRange::parse(scheme, request.version).contains(Version::parse(scheme, version));
 }
 
 bool is_among(const Strings& globs, const std::string& name) {

@@ -15,9 +15,10 @@ struct PackageWork {
   Strings mark_manual;  // These two are apt's.
   Strings mark_automatic;
   std::vector<std::pair<Action, std::string>> findings;
+  bool chooses_release = false;  // A driver is missing, or is not the one release that is wanted.
 
   [[nodiscard]] bool needs_solver() const {
-    return !install.empty() || !remove.empty() || !streams.empty();
+    return !install.empty() || !remove.empty() || !streams.empty() || chooses_release;
   }
   // Holds what `changes` add to held sets or change in them, and not what they remove.
   void follow(const std::vector<PackageChange>& changes, const PackageTransaction& transaction);
@@ -28,10 +29,12 @@ struct PackageAnswer {
   Strings command;   // What carries it out.
   PackageWork work;  // With the marks that the solution calls for.
   Strings script;    // What the command reads, if it is a shell.
+  Strings notes;     // For the reader of the plan.
 };
 
 PackageWork assess(const PackageTransaction& transaction, const PackageDatabase& installed);
 
+bool admits_version(const PackageRequest& request, const std::string& version, Scheme scheme);
 // Whether a glob matches the package, whatever its architecture.
 bool is_among(const Strings& globs, const std::string& name);
 // The request whose set a package belongs to; null if there is none.

@@ -53,6 +53,22 @@ std::optional<Changes> keep_to_what_is_offered(PackageTransaction& transaction,
   return std::nullopt;
 }
 
+// An undo must work with no network where it can, as after a driver that has left the machine dark.
+std::optional<Changes> do_without_repositories(PackageTransaction& transaction,
+                                               const PackageDatabase& installed,
+                                               const Services& services,
+                                               const Projection& sources) {
+  if (std::ranges::any_of(assess(transaction, installed).install,
+                          [](const PackageRequest& request) { return !request.file; })) {
+    return std::nullopt;
+  }
+  transaction.options.files_only = true;
+  std::vector<Problem> problems;
+  auto changes = try_out(transaction, services, sources, problems);
+  transaction.options.files_only = changes.has_value();
+  return changes;
+}
+
 // Those that the solver removes although the transaction does not say so.
 Strings casualties_of(const Changes& changes, const PackageTransaction& transaction,
                       const PackageDatabase& installed) {
@@ -131,7 +147,10 @@ PackageRequest as_it_is(const PackageRequest& request, const InstalledPackage& n
 void fit_to_solver(PackageTransaction& transaction, const PackageDatabase& installed,
                    const Services& services, const Projection& sources, Strings& unrecoverable,
                    Strings& left) {
-  auto changes = keep_to_what_is_offered(transaction, services, sources, unrecoverable);
+  auto changes = do_without_repositories(transaction, installed, services, sources);
+  if (!changes) {
+    changes = keep_to_what_is_offered(transaction, services, sources, unrecoverable);
+  }
   PackageTransaction sparing = transaction;
   Strings spared;
   while (changes) {

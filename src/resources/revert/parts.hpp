@@ -49,6 +49,10 @@ PipTransaction pip_transaction_of(const Effect& effect);
 std::map<std::string, Strings> means_of(const CondaTransaction& transaction);
 std::map<std::string, Strings> means_of(const PipTransaction& transaction);
 
+// Of the system's packages, the journal keeps which belong to a driver.
+std::map<std::string, Strings> means_of(const PackageTransaction& transaction);
+bool is_of_driver(const Effect& effect);
+
 // Each package's state by its name, as effects spell it.
 using Inventory = std::map<std::string, std::string>;
 Inventory inventory_of(const CondaTransaction& transaction, const host::FileView& files);

@@ -5,6 +5,7 @@
 #include "resources/apt/service_policy.hpp"
 #include "resources/packages/origins.hpp"
 #include "resources/packages/package_goal.hpp"
+#include "resources/revert/driver_swap.hpp"
 #include "resources/revert/package_trials.hpp"
 #include "resources/revert/parts.hpp"
 #include "resources/rpm/rpm_tool.hpp"
@@ -182,6 +183,7 @@ std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& 
         request.file = former_file(name, request.version, services, depth);
       }
     }
+    request.is_driver = history.version != nullptr && is_of_driver(*history.version);
     if (has_bearing(request, now)) {
       transaction.requests.push_back(request);
     }
@@ -189,6 +191,11 @@ std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& 
   const Projection sources = former_sources(reversal, services.state);
   if (depth == Depth::solve && !transaction.requests.empty()) {
     fit_to_solver(transaction, *installed, services, sources, unrecoverable, left);
+  }
+  if (is_undo && depth == Depth::solve) {
+    Strings reasons = unrecoverable;
+    append(reasons, left);
+    require_whole_driver(effects, transaction, *installed, reasons);
   }
   if (transaction.requests.empty() && left.empty()) {
     return nullptr;

@@ -10,11 +10,11 @@ namespace {
 
 class Locker {
  public:
-  Locker(const RpmDatabase& installed, Context& context)
+  Locker(const RpmDatabase& installed, const Services& services)
       : m_installed(installed),
-        m_context(context),
-        m_bench(context.bench),
-        m_repositories(repositories_in_use(context)) {}
+        m_services(services),
+        m_bench(services.bench),
+        m_repositories(repositories_in_use(services)) {}
 
   // Reads all that the repositories offer of `changes`.
   void look_up(const std::vector<PackageChange>& changes) {
@@ -32,6 +32,10 @@ class Locker {
     m_specs = specs;
   }
 
+  [[nodiscard]] bool is_offered(const PackageChange& change) const {
+    return m_offers.contains({change.name, change.to});
+  }
+
   // Unset if no repository has it.
   std::optional<LockedPackage> lock(const PackageChange& change) {
     const auto offer = m_offers.find({change.name, change.to});
@@ -42,7 +46,7 @@ class Locker {
     // dnf does not tell the hashes in its index.
     const std::string url = m_bench.unreach(*address);
     const auto local = fetch::local_path_of(*address);
-    Download file = m_context.downloader.fetch_current(
+    Download file = m_services.downloader.fetch_current(
         local ? fetch::file_url(m_bench.on_this_machine(*local)) : *address);
     file.url = url;
     IniSection& repository = m_repositories.section(offer->second.repository);
@@ -78,7 +82,7 @@ class Locker {
   }
 
   [[nodiscard]] Strings query(const Strings& flags, const Strings& specs) const {
-    Strings arguments = rpm_program(rpm_tool(m_context.machine.facts), RpmRun::trial);
+    Strings arguments = rpm_program(rpm_tool(m_services.machine.facts), RpmRun::trial);
     append(arguments, {"--quiet", "repoquery", "--disable-modular-filtering"});
     append(arguments, flags);
     append(arguments, specs);
@@ -91,11 +95,11 @@ class Locker {
 
   // A file is installed on the word of its hash, so its signature counts now or never.
   void require_signature(const Download& file, const IniSection& repository) {
-    const User& user = m_context.machine.self;
+    const User& user = m_services.machine.self;
     const std::string keyring = m_bench.scratch(user, "rpm/keyrings/" + repository.name).str();
     for (const auto& key : m_bench.is_first(keyring) ? repository.list("gpgkey") : Strings{}) {
       const auto path = fetch::local_path_of(key);
-      const Path copy = path ? *path : share(m_context.downloader.fetch_current(key));
+      const Path copy = path ? *path : share(m_services.downloader.fetch_current(key));
       probe_rpm({"rpmkeys", "--dbpath", keyring, "--import", copy.str()}, m_bench);
     }
     const CommandResult result =
@@ -103,17 +107,17 @@ class Locker {
     if (!result.ok() || !contains(result.out, "signatures OK")) {
       throw Error(fmt::format("{} is not signed by a key of the repository '{}'", file.url,
                               repository.name),
-                  "check the repository's address and key; nothing was locked");
+                  "check the repository's address and key");
     }
   }
 
   Path share(const Download& file) {
-    const fetch::Cache& cache = m_context.downloader.cache();
+    const fetch::Cache& cache = m_services.downloader.cache();
     return m_bench.share(cache.folder()) / cache.place_of(file.sha256).name();
   }
 
   const RpmDatabase& m_installed;
-  Context& m_context;
+  const Services& m_services;
   Workbench& m_bench;
   Ini m_repositories;
   std::map<std::pair<std::string, std::string>, Offer> m_offers;  // By name and version.
@@ -121,7 +125,52 @@ class Locker {
   std::map<std::string, Strings> m_addresses;  // By repository.
 };
 
+// As if the replaced versions were to be installed.
+std::vector<PackageChange> changes_back(const std::vector<PackageChange>& replaced) {
+  std::vector<PackageChange> changes;
+  changes.reserve(replaced.size());
+  for (const auto& change : replaced) {
+    changes.push_back({.name = change.name, .to = change.from});
+  }
+  return changes;
+}
+
 }  // namespace
+
+Strings rpms_not_offered(const std::vector<PackageChange>& replaced, const RpmDatabase& installed,
+                         const Services& services) {
+  Locker locker(installed, services);
+  const std::vector<PackageChange> changes = changes_back(replaced);
+  // yum has no repoquery of its own.
+  if (!changes.empty() && rpm_tool(services.machine.facts).is_dnf()) {
+    locker.look_up(changes);
+  }
+  Strings lacking;
+  for (const auto& change : changes) {
+    if (!locker.is_offered(change)) {
+      lacking.push_back(change.name + " " + change.to);
+    }
+  }
+  return lacking;
+}
+
+std::vector<LockedPackage> fetch_replaced_rpms(const std::vector<PackageChange>& replaced,
+                                               const RpmDatabase& installed,
+                                               const Services& services) {
+  std::vector<LockedPackage> packages;
+  if (replaced.empty() || !rpm_tool(services.machine.facts).is_dnf()) {
+    return packages;
+  }
+  Locker locker(installed, services);
+  const std::vector<PackageChange> changes = changes_back(replaced);
+  locker.look_up(changes);
+  for (const auto& change : changes) {
+    if (const auto package = locker.lock(change)) {
+      packages.push_back(*package);
+    }
+  }
+  return packages;
+}
 
 LockedSet lock_with_dnf(PackageTransaction transaction, const std::set<std::string>& brought,
                         const std::vector<LockedPackage>& earlier, const RpmDatabase& installed,

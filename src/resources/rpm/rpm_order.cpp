@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/quote.hpp"
+#include "resources/rpm/rpm_work.hpp"
 
 namespace provision::resources {
 namespace {
@@ -72,6 +73,34 @@ CommandResult RpmOrder::try_out(const Services& services) const {
   CommandResult result = probe_rpm(command(tool, RpmRun::trial), bench);
   services.events(Trace{result.out + result.err});
   return result;
+}
+
+CommandResult as_failure(CommandResult result) {
+  result.exit_code = std::max(result.exit_code, 1);
+  return result;
+}
+
+std::vector<RpmBuild> list_rpm_offers(const Strings& names, const Strings& streams,
+                                      const Services& services) {
+  RpmOrder query{.streams = streams};
+  std::ranges::transform(names, std::back_inserter(query.list), spec_of);
+  const CommandResult result = query.try_out(services);
+  const std::string words = result.out + result.err;
+  if (contains(words, "groups or modules:")) {
+    throw failure_of(fmt::format("dnf cannot enable {}: dnf", join(streams, ", ")),
+                     as_failure(result), "`dnf module list` shows the streams that there are");
+  }
+  if (!is_solved(result) && !contains(words, "No matching Packages")) {
+    throw failure_of(rpm_tool(services.machine.facts).name + " list", as_failure(result),
+                     services.bench.network().offline
+                         ? "under --offline only file: repositories count"
+                         : "check the repositories, and add what is missing");
+  }
+  std::vector<RpmBuild> offers = parse_offers(result.out);
+  std::ranges::stable_sort(offers, [](const RpmBuild& a, const RpmBuild& b) {
+    return Version::parse(Scheme::rpm, a.version) > Version::parse(Scheme::rpm, b.version);
+  });
+  return offers;
 }
 
 }  // namespace provision::resources

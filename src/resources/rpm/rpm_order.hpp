@@ -1,5 +1,6 @@
 #pragma once
 
+#include "resources/rpm/rpm_output.hpp"
 #include "resources/rpm/rpm_setup.hpp"
 
 namespace provision::resources {
@@ -20,5 +21,12 @@ struct RpmOrder {
   // Writes the script, for a real run too, and runs the command as a trial.
   CommandResult try_out(const Services& services) const;
 };
+
+// dnf's exit code does not tell whether a trial has failed.
+CommandResult as_failure(CommandResult result);
+
+// What the repositories offer once `streams` are enabled, the newest first.
+std::vector<RpmBuild> list_rpm_offers(const Strings& names, const Strings& streams,
+                                      const Services& services);
 
 }  // namespace provision::resources

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "resources/locked.hpp"
+#include "resources/packages/origins.hpp"
 #include "resources/packages/package_goal.hpp"
 #include "resources/rpm/rpm_lock.hpp"
 #include "resources/rpm/rpm_setup.hpp"
@@ -88,6 +89,13 @@ class RpmGoal final : public PackageGoal {
                                        const PackageWork& work, const Facts& facts) const override {
     return locked_rpm_order({fmt::format("{}/*.rpm", k_locked_folder)}, work)
         .command(rpm_tool(facts), RpmRun::real);
+  }
+
+  [[nodiscard]] Strings cannot_keep(const std::vector<PackageChange>& replaced,
+                                    const Context& context) const override {
+    std::vector<PackageChange> unkept = replaced;
+    std::erase_if(unkept, [&](const auto& change) { return is_kept(change, context.state); });
+    return rpms_not_offered(unkept, installed_in(context), context);
   }
 
   void show_marks(Step& step, const PackageWork& work, Context& context) const override {

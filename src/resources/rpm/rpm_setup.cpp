@@ -282,7 +282,7 @@ Strings rpm_program(const RpmTool& tool, RpmRun run) {
 
 Strings set_up_rpm(const PackageOptions& options, const VersionLocks& locks,
                    const host::FileView& files, const Services& services) {
-  return Setup(files, services).run(options, locks, true);
+  return Setup(files, services).run(options, locks, !options.files_only);
 }
 
 void set_up_rpm_for_files(const PackageOptions& options, const VersionLocks& locks,

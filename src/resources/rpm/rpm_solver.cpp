@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/version_range.hpp"
+#include "resources/packages/solver.hpp"
 #include "resources/rpm/rpm_order.hpp"
 
 namespace provision::resources {
@@ -97,36 +98,22 @@ class Dialogue {
 
  private:
   static bool needs_version(const PackageRequest& request) {
-    return !request.version.empty() || request.hold || !request.set.empty() ||
-           !request.module.empty();
+    return !request.file && (!request.version.empty() || request.hold || !request.set.empty() ||
+                             !request.module.empty());
   }
 
   void read_offers() {
     if (std::ranges::none_of(m_work.install, needs_version)) {
       return;
     }
-    RpmOrder query{.streams = m_work.streams};
-    for (const auto& request : m_work.install) {
-      query.list.push_back(spec_of(request.name));
-    }
+    Strings names;
+    std::ranges::transform(m_work.install, std::back_inserter(names), &PackageRequest::name);
     for (const InstalledPackage* package : m_installed.matching("*")) {
       if (set_of(package->name, m_transaction) != nullptr) {
-        query.list.push_back(spec_of(package->name));
+        names.push_back(package->name);
       }
     }
-    const CommandResult result = query.try_out(m_services);
-    const std::string words = result.out + result.err;
-    if (contains(words, "groups or modules:")) {
-      throw failure_of(fmt::format("dnf cannot enable {}: dnf", join(query.streams, ", ")),
-                       as_failure(result), "`dnf module list` shows the streams that there are");
-    }
-    if (!is_solved(result) && !contains(words, "No matching Packages")) {
-      throw failure_of(m_tool.name + " list", as_failure(result), hint());
-    }
-    m_offers = parse_offers(result.out);
-    std::ranges::stable_sort(m_offers, [](const RpmBuild& a, const RpmBuild& b) {
-      return rpm_version(a.version) > rpm_version(b.version);
-    });
+    m_offers = list_rpm_offers(names, m_work.streams, m_services);
   }
 
   void choose(const PackageRequest& request) {
@@ -277,11 +264,6 @@ class Dialogue {
     }
   }
 
-  static CommandResult as_failure(CommandResult result) {
-    result.exit_code = std::max(result.exit_code, 1);
-    return result;
-  }
-
   [[nodiscard]] std::string hint() const {
     return "change the versions that the recipe asks for, or add what is missing" + aside();
   }
@@ -306,6 +288,36 @@ class Dialogue {
   std::vector<RpmBuild> m_offers;  // Newest first.
   std::vector<PackageChange> m_chosen;
   Strings m_settled;  // Names that the order has a target for.
+};
+
+class RpmSolver final : public PackageSolver {
+ public:
+  RpmSolver(const Strings& streams, const RpmDatabase& installed, const Services& services)
+      : m_streams(streams), m_installed(installed), m_services(services) {}
+
+  [[nodiscard]] PackageOffers offers(const Strings& names) const override {
+    PackageOffers offers;
+    for (const auto& build : list_rpm_offers(names, m_streams, m_services)) {
+      offers[m_installed.name_of(build)].push_back({build.version});
+    }
+    return offers;
+  }
+
+  // The module's stream keeps dnf on the branch, and it takes any version that is asked for.
+  void pin(const Strings& /*globs*/, const std::string& /*version*/) const override {}
+
+  [[nodiscard]] PackageAnswer solve(const PackageTransaction& transaction,
+                                    const PackageWork& work) const override {
+    // dnf takes an empty order for a mistake.
+    return work.install.empty() && work.remove.empty() && work.streams.empty()
+               ? PackageAnswer{.work = work}
+               : Dialogue(transaction, work, m_installed, m_services).run();
+  }
+
+ private:
+  const Strings& m_streams;
+  const RpmDatabase& m_installed;
+  const Services& m_services;
 };
 
 }  // namespace
@@ -346,7 +358,7 @@ PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const Packa
 
 PackageAnswer solve_rpm(const PackageTransaction& transaction, const PackageWork& work,
                         const RpmDatabase& installed, const Services& services) {
-  return Dialogue(transaction, work, installed, services).run();
+  return solve_packages(transaction, work, installed, RpmSolver(work.streams, installed, services));
 }
 
 Strings rpm_reinstall_command(const PackageTransaction& transaction, const RpmDatabase& installed,

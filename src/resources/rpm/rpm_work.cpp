@@ -7,12 +7,16 @@ namespace {
 
 bool is_enabled(const std::string& stream, const host::FileView& files) {
   const Strings parts = split(stream, ':');
-  Ini file(files.read(Path("/etc/dnf/modules.d") / (parts[0] + ".module")).value_or(""));
+  Ini file(files.read(stream_file(stream)).value_or(""));
   const IniSection& module = file.section(parts[0]);
   return module.get("state") == "enabled" && module.get("stream") == parts[1];
 }
 
 }  // namespace
+
+Path stream_file(const std::string& stream) {
+  return Path("/etc/dnf/modules.d") / (stream.substr(0, stream.find(':')) + ".module");
+}
 
 PackageWork assess_rpm(const PackageTransaction& transaction, const RpmDatabase& installed,
                        const host::FileView& files) {

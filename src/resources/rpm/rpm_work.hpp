@@ -5,6 +5,9 @@
 
 namespace provision::resources {
 
+// Where dnf notes which stream of a module is enabled. `stream` is NAME:STREAM.
+Path stream_file(const std::string& stream);
+
 // assess(), and the module streams to enable.
 PackageWork assess_rpm(const PackageTransaction& transaction, const RpmDatabase& installed,
                        const host::FileView& files);

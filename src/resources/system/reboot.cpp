@@ -4,6 +4,7 @@
 
 #include "host/facts.hpp"
 #include "host/kernels.hpp"
+#include "resources/kernel/module_goals.hpp"
 #include "resources/keys.hpp"
 
 namespace provision::resources {
@@ -29,15 +30,6 @@ std::optional<std::string> unless_empty(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
-// `module` is a name or a file.
-std::optional<std::string> field_of(const std::string& module, const std::string& field,
-                                    const Context& context) {
-  const Command ask{.arguments = {"/sbin/modinfo", "--field", field, module},
-                    .time_limit = std::chrono::minutes(1)};
-  const CommandResult result = context.bench.probe(ask, context.machine.self);
-  return result.ok() ? std::optional(std::string(trim(result.out))) : std::nullopt;
-}
-
 // NVIDIA's two modules share their name and version, and differ in their licence. The kernel
 // marks a loaded one that is not under the GPL with a P.
 std::string other_flavour(const Facts& now, const Context& context) {
@@ -48,7 +40,7 @@ std::string other_flavour(const Facts& now, const Context& context) {
   }
   const bool open_is_loaded = !contains(*taint, "P");
   const auto differs = [&](const Path& file) {
-    const std::string licence = field_of(file.str(), "license", context).value_or("");
+    const std::string licence = module_field(file.str(), "license", context).value_or("");
     return !licence.empty() && contains(licence, "GPL") != open_is_loaded;
   };
   const host::ModuleFiles on_disk = host::module_files(files, now.boot_kernel, "nvidia");
@@ -80,7 +72,7 @@ ModuleState state_of(const WantedModule& module, const Context& context) {
     state.loaded = trim(files.read(host::sys_folder(module.name) / "version").value_or(""));
   }
   if (state.loaded || !state.in_the_way.empty()) {
-    state.on_disk = machine.imagined ? std::nullopt : field_of(module.name, "version", context);
+    state.on_disk = machine.imagined ? std::nullopt : module_field(module.name, "version", context);
   }
   return state;
 }

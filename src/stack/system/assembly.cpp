@@ -4,11 +4,16 @@
 
 #include "stack/series.hpp"
 #include "stack/system.hpp"
+#include "stack/system/kernel.hpp"
 
 namespace provision::stack {
 
-Assembly::Assembly(Selection& for_selection, const Site& at_site)
-    : selection(for_selection), site(at_site), target(at_site) {
+Assembly::Assembly(Selection& for_selection, const Request& of_request, const Site& at_site)
+    : selection(for_selection),
+      request(of_request),
+      site(at_site),
+      target(at_site),
+      names_kernel(describe_kernel(target, of_request, at_site.facts)) {
   target.define("cuda", cuda());
   target.define("cuda-dashed", replace_all(cuda(), ".", "-"));
   target.define("cuda-major", first_numbers(cuda(), 1));
@@ -64,6 +69,11 @@ Strings Assembly::add_packages(const std::string& name, const Offer& offer, cons
     for (const auto& key : target.fill(entry).items) {
       keys.set(key.key, key);
     }
+    // An entry with no version of its own, such as nvidia-prime, is no part of a release.
+    if (keys["version"].text.empty()) {
+      keys.erase("version");
+      keys.erase("driver_release");
+    }
     if (site.facts.package_manager == "apt") {
       keys.set("recommends", Value::of("false"));
     }
@@ -95,6 +105,13 @@ void Assembly::add_repository(const Value& row, const std::string& component) {
 
 void Assembly::add_repositories(const Offer& offer, const std::string& component) {
   for (const auto& group : offer.row["repositories"].texts()) {
+    // It is costly to find out, and only the pins of this group depend on it.
+    if (group == "cuda" && !m_uses.contains("repository-nvidia-cuda")) {
+      const Component* driver = from("system", "driver");
+      const auto& has_nvidias_build = request.system.has_nvidias_build;
+      target.set_trait("nvidias_driver", (driver == nullptr || driver->kept) && has_nvidias_build &&
+                                             has_nvidias_build());
+    }
     for (const Value* row : target.rows("repositories")) {
       if ((*row)["group"].text == group) {
         add_repository(*row, component);
@@ -103,14 +120,12 @@ void Assembly::add_repositories(const Offer& offer, const std::string& component
   }
 }
 
-Strings Assembly::install(const std::string& name, const Offer& offer) {
+Strings Assembly::install(const std::string& name, const Offer& offer, Value common) {
   add_repositories(offer, name);
-  const bool hold = selection.components.at(name).hold;
-  Strings ids = add_packages(name, offer,
-                             Value::map_of({{"hold", Value::of(hold ? "true" : "false")},
-                                            {"allow_downgrade", Value::of("true")},
-                                            {"set", target.fill(offer.row["set"])}}),
-                             name);
+  common.set("hold", Value::of(selection.components.at(name).hold ? "true" : "false"));
+  common.set("allow_downgrade", Value::of("true"));
+  common.set("set", target.fill(offer.row["set"]));
+  Strings ids = add_packages(name, offer, common, name);
   for (const auto& item : offer.row["then"].items) {
     for (Value keys : target.fill(item).items) {
       const std::string kind = keys.key;
@@ -121,10 +136,10 @@ Strings Assembly::install(const std::string& name, const Offer& offer) {
   return ids;
 }
 
-std::vector<Resource> system_resources(Selection& selection, const Site& site) {
-  Assembly assembly(selection, site);
+std::vector<Resource> system_resources(Selection& selection, const Request& request,
+                                       const Site& site) {
+  Assembly assembly(selection, request, site);
   add_driver(assembly);
-  add_fabric_manager(assembly);
   add_toolkit(assembly);
   const std::string name = "container_toolkit";
   if (const Component* toolkit = selection.find(name)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stack/stack.hpp"
 #include "stack/system/offers.hpp"
 
 namespace provision::stack {
@@ -7,7 +8,7 @@ namespace provision::stack {
 // The resources of a stack's system side, as they are gathered.
 class Assembly {
  public:
-  Assembly(Selection& for_selection, const Site& at_site);
+  Assembly(Selection& for_selection, const Request& of_request, const Site& at_site);
 
   // The component, if it comes from there.
   [[nodiscard]] const Component* from(const std::string& source, const std::string& name) const;
@@ -27,11 +28,13 @@ class Assembly {
                        const std::string& component);
   void add_repositories(const Offer& offer, const std::string& component);
   // All that an offer needs: repositories, packages that are held as one, and what follows them.
-  Strings install(const std::string& name, const Offer& offer);
+  Strings install(const std::string& name, const Offer& offer, Value common = {});
 
   Selection& selection;
+  const Request& request;
   const Site& site;
   Target target;
+  bool names_kernel;  // The recipe's own packages do.
   std::vector<Resource> resources;
 
  private:
@@ -41,8 +44,7 @@ class Assembly {
 };
 
 // Each adds one part of the stack, if the selection has it.
-void add_driver(Assembly& assembly);
-void add_fabric_manager(Assembly& assembly);
+void add_driver(Assembly& assembly);  // With Fabric Manager.
 void add_toolkit(Assembly& assembly);
 
 }  // namespace provision::stack

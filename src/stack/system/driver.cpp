@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "host/kernels.hpp"
 #include "stack/series.hpp"
 #include "stack/system/assembly.hpp"
 #include "stack/system/installers.hpp"
@@ -9,6 +10,7 @@ namespace provision::stack {
 namespace {
 
 const char* const k_driver = "driver";
+const char* const k_fabric_manager = "fabric_manager";
 
 Value flag_word(bool flag) {
   return Value::of(flag ? "true" : "false");
@@ -26,7 +28,7 @@ std::string add_module(Assembly& assembly, const std::string& name, const std::s
 void add_reboot(Assembly& assembly, const Strings& after) {
   assembly.add("reboot", "reboot",
                Value::map_of({{"module", Value::of("nvidia")},
-                              {"conflicts", Value::list_of({"nouveau"})},
+                              {"conflicts", Value::list_of(host::rival_modules())},
                               {"after", after.empty() ? Value{} : Value::list_of(after)}}),
                k_driver);
 }
@@ -65,10 +67,67 @@ void retire_old_branch(Assembly& assembly, const Offer& offer) {
   assembly.add_packages("old-driver", {old, Value::map_of({{"install", install}})}, {}, k_driver);
 }
 
-Value driver_keys(const Assembly& assembly, const Component& driver) {
+void blacklist_rivals(Assembly& assembly) {
+  const Strings& rivals = host::rival_modules();
+  assembly.add("kernel_module", rivals.front() + "-blacklist",
+               Value::map_of({{"name", Value::of(rivals.front())},
+                              {"blacklist", flag_word(true)},
+                              {"also", Value::list_of({rivals.begin() + 1, rivals.end()})}}),
+               k_driver, "the kernel's own drivers would take the card first");
+}
+
+// Which of the installed packages must be of the release that a step chooses.
+enum class Judged { fabric_manager, driver, both };
+
+Value release_keys(Assembly& assembly, const std::string& range, Judged judged) {
+  const auto rows = assembly.target.rows("driver_packages");
+  const Value row = rows.empty() ? Value{} : *rows.front();
+  assembly.target.define("major", first_numbers(leading_version(range), 1));
+  Value keys = judged == Judged::fabric_manager ? Value{} : assembly.target.fill(row["release"]);
+  keys.set("version", Value::of(range));
+  if (judged != Judged::driver && row.has(k_fabric_manager)) {
+    keys.set("others", assembly.target.fill(row[k_fabric_manager]));
+  }
+  return keys;
+}
+
+Value driver_keys(const Assembly& assembly, const Component& driver, const Value& release) {
   return Value::map_of({{"hold", flag_word(driver.hold)},
                         {"set", assembly.driver_packages()},
-                        {"driver", flag_word(true)}});
+                        {"driver", flag_word(true)},
+                        {"driver_release", release}});
+}
+
+// It refuses to start beside any driver but that of its own version.
+Strings add_fabric_manager(Assembly& assembly, const std::string& version, const Value& release) {
+  const Component* manager = assembly.selection.find(k_fabric_manager);
+  if (manager == nullptr) {
+    return {};
+  }
+  if (version.empty()) {
+    throw Error("Fabric Manager must have the driver's version, and there is no driver",
+                "add `driver` to the stack", manager->wanted.position);
+  }
+  const Component wanted{.version = version, .from = "system", .wanted = manager->wanted};
+  return assembly.install(
+      k_fabric_manager, require_offer(k_fabric_manager, wanted, "", assembly.target, assembly.site),
+      Value::map_of({{"driver_release", release}}));
+}
+
+// One that was installed by hand would stop with the old driver, and the cards' links with it.
+Strings move_fabric_manager(Assembly& assembly, const Component& driver, const Value& release) {
+  const Request& request = assembly.request;
+  const auto offer =
+      find_offer(k_fabric_manager, {driver.version, "system"}, "", assembly.target, assembly.site);
+  if (!offer || !request.system.has_fabric_manager || request.is_for_lock ||
+      request.stack.has(k_fabric_manager)) {
+    return {};
+  }
+  assembly.add_repositories(*offer, k_driver);
+  Value keys = driver_keys(assembly, driver, release);
+  keys.set("set", assembly.target.fill(offer->row["set"]));
+  keys.set("why", Value::of("the installed Fabric Manager must follow the driver"));
+  return assembly.add_packages(k_fabric_manager, *offer, keys, k_driver);
 }
 
 void install_driver(Assembly& assembly, const Component& driver) {
@@ -88,14 +147,20 @@ void install_driver(Assembly& assembly, const Component& driver) {
     assembly.selection.warnings.push_back(offer.row["warning"].text);
   }
   // This comes first: once the driver is there, a run that was cut short would keep it as it is.
-  add_module(assembly, "nouveau", "blacklist", {}, "nouveau would take the card first");
+  blacklist_rivals(assembly);
   assembly.add_repositories(offer, k_driver);
-  Value keys = driver_keys(assembly, driver);
+  Value release = release_keys(assembly, assembly.selection.driver_range, Judged::both);
+  if (includes(assembly.request.upgrades, k_driver) && !assembly.request.is_for_lock) {
+    release.set("newest", flag_word(true));
+  }
+  Value keys = driver_keys(assembly, driver, release);
   keys.set("allow_downgrade", flag_word(true));
   Strings packages = assembly.add_packages(k_driver, offer, keys, k_driver);
   append(packages, add_kernel_packages(assembly, driver));
   retire_old_branch(assembly, offer);
   add_proof_and_reboot(assembly, packages, facts.secure_boot && !is_signed);
+  append(packages, add_fabric_manager(assembly, driver.version, release));
+  append(packages, move_fabric_manager(assembly, driver, release));
   const bool is_same_branch = first_numbers(facts.driver, 1) == first_numbers(offer.version, 1);
   // The two modules of one release have one version, so that does not tell which is loaded.
   if (is_same_branch && facts.open_module != assembly.selection.open_module) {
@@ -104,22 +169,25 @@ void install_driver(Assembly& assembly, const Component& driver) {
   }
 }
 
-// No package of the driver is installed, changed or removed. Where the recipe asks for a driver,
-// it stays held, and must have its module.
+// No package of the driver is installed or removed. It stays held, at one release, and must have
+// its module.
 void keep_driver(Assembly& assembly, const Component& driver) {
   const Facts& facts = assembly.site.facts;
-  if (!driver.wanted.is_set() || facts.driver_origin != "package") {
-    if (!facts.driver_on_disk.empty() && facts.driver != facts.driver_on_disk && !facts.image) {
-      add_reboot(assembly, {});
-    }
-    return;
-  }
+  const SystemState& system = assembly.request.system;
   assembly.target.set_trait("open", facts.open_module);
+  // Under Secure Boot too, a module that DKMS builds stays that.
+  assembly.target.set_trait("secure_boot", facts.secure_boot && !system.has_dkms_source);
+  if (system.has_rival && facts.driver.empty()) {
+    blacklist_rivals(assembly);
+  }
+  const bool has_manager = assembly.selection.find(k_fabric_manager) != nullptr;
+  const Value release =
+      release_keys(assembly, facts.driver_on_disk, has_manager ? Judged::both : Judged::driver);
   const Component branch{first_numbers(driver.version, 1), driver.from};
   Strings packages;
   bool is_signed = false;
   if (const auto offer = find_offer(k_driver, branch, "", assembly.target, assembly.site)) {
-    Value keys = driver_keys(assembly, driver);
+    Value keys = driver_keys(assembly, driver, release);
     keys.set("only_upgrade", flag_word(true));
     const size_t first = assembly.resources.size();
     packages = assembly.add_packages(k_driver, *offer, keys, k_driver);
@@ -130,10 +198,12 @@ void keep_driver(Assembly& assembly, const Component& driver) {
     is_signed = offer->row["signed"].flag() == true;
   }
   assembly.target.set_trait("signed", is_signed);
-  if (facts.driver.empty()) {
+  const bool lacks_means = system.has_dkms_source && !system.has_module && !system.has_headers;
+  if (facts.driver.empty() || assembly.names_kernel || lacks_means) {
     append(packages, add_kernel_packages(assembly, branch));
   }
   add_proof_and_reboot(assembly, packages, facts.secure_boot && !is_signed && facts.driver.empty());
+  add_fabric_manager(assembly, facts.driver_on_disk, release);
 }
 
 }  // namespace
@@ -141,39 +211,29 @@ void keep_driver(Assembly& assembly, const Component& driver) {
 void add_driver(Assembly& assembly) {
   const Component* driver = assembly.from("system", k_driver);
   const Facts& facts = assembly.site.facts;
-  if (driver == nullptr || facts.wsl || facts.container) {
-    return;
-  }
-  if (facts.is_windows()) {
+  if (facts.wsl || facts.container) {
+    if (assembly.selection.find(k_fabric_manager) != nullptr) {
+      assembly.selection.warnings.emplace_back(
+          "Fabric Manager belongs to the host, and is left out");
+    }
+  } else if (driver != nullptr && facts.is_windows()) {
     add_driver_installer(assembly, *driver);
-  } else if (driver->kept) {
+  } else if (driver != nullptr && !driver->kept) {
+    install_driver(assembly, *driver);
+  } else if (driver != nullptr && driver->wanted.is_set() && facts.driver_origin == "package") {
     keep_driver(assembly, *driver);
   } else {
-    install_driver(assembly, *driver);
+    if (driver != nullptr && !facts.driver_on_disk.empty() &&
+        facts.driver != facts.driver_on_disk && !facts.image) {
+      if (assembly.request.system.has_rival) {
+        blacklist_rivals(assembly);
+      }
+      add_reboot(assembly, {});
+    }
+    const std::string& installed = facts.installed_driver();
+    add_fabric_manager(assembly, installed,
+                       release_keys(assembly, installed, Judged::fabric_manager));
   }
-}
-
-void add_fabric_manager(Assembly& assembly) {
-  const std::string name = "fabric_manager";
-  const Component* manager = assembly.selection.find(name);
-  const Facts& facts = assembly.site.facts;
-  if (manager == nullptr) {
-    return;
-  }
-  if (facts.wsl || facts.container) {
-    assembly.selection.warnings.emplace_back("Fabric Manager belongs to the host, and is left out");
-    return;
-  }
-  // It refuses to start beside any driver but that of its own version.
-  const Component* driver = assembly.from("system", k_driver);
-  const std::string& installed = facts.installed_driver();
-  const std::string& version = driver != nullptr && !driver->kept ? driver->version : installed;
-  if (version.empty()) {
-    throw Error("Fabric Manager must have the driver's version, and there is no driver",
-                "add `driver` to the stack", manager->wanted.position);
-  }
-  const Component wanted{.version = version, .from = "system", .wanted = manager->wanted};
-  assembly.install(name, require_offer(name, wanted, "", assembly.target, assembly.site));
 }
 
 }  // namespace provision::stack

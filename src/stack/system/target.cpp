@@ -22,26 +22,14 @@ const Value* system_row(const Site& site) {
   return nullptr;
 }
 
-// "cloud-amd64" of "6.1.0-18-cloud-amd64".
-std::string flavour_of(const std::string& kernel) {
-  Strings parts = split(kernel, '-');
-  std::erase_if(parts, [](const std::string& part) { return parse_number(part.substr(0, 1)); });
-  return join(parts, "-");
-}
-
 }  // namespace
 
-Target::Target(const Site& site) : m_catalog(&site.catalog) {
+Target::Target(const Site& site) : m_catalog(&site.catalog), m_system(system_row(site)) {
   const Facts& facts = site.facts;
-  const std::string& kernel = facts.boot_kernel.empty() ? facts.kernel : facts.boot_kernel;
-  const std::string flavour = flavour_of(kernel);
-  if (const Value* system = system_row(site)) {
-    define("system", (*system)["name"].text);
-    define("flavour", flavour.empty() ? (*system)["flavour"].text : flavour);
+  if (m_system != nullptr) {
+    define("system", (*m_system)["name"].text);
   }
-  define("kernel", replace_all(kernel, "." + facts.arch, ""));
   define("platform", facts.family + "-" + facts.arch);
-  set_trait("known_kernel", !kernel.empty());
   set_trait("secure_boot", facts.secure_boot);
   set_trait("laptop", facts.laptop);
   if (facts.is_windows()) {
@@ -49,6 +37,11 @@ Target::Target(const Site& site) : m_catalog(&site.catalog) {
       set_trait(row["trait"].text, has_card_named(row["names"].texts(), site));
     }
   }
+}
+
+const Value& Target::system() const {
+  static const Value k_none;
+  return m_system != nullptr ? *m_system : k_none;
 }
 
 void Target::set_trait(const std::string& trait, bool holds) {

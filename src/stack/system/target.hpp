@@ -15,6 +15,8 @@ class Target {
   void define(const std::string& word, std::string text) { m_words[word] = std::move(text); }
   void set_trait(const std::string& trait, bool holds);
 
+  // Its row of the table `systems`, or a null value.
+  [[nodiscard]] const Value& system() const;
   [[nodiscard]] bool suits(const Value& row) const;
   // Those that suit, a site's own first.
   [[nodiscard]] std::vector<const Value*> rows(std::string_view table) const;
@@ -23,6 +25,7 @@ class Target {
 
  private:
   const Catalog* m_catalog;
+  const Value* m_system;
   std::map<std::string, std::string> m_words;
   std::set<std::string> m_traits;
 };

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -19,13 +19,18 @@ def native_architecture() -> str:
 
 @dataclass
 class Deb:
-    """Holds /usr/bin/NAME, which prints its version, and the configuration file /etc/NAME.conf."""
+    """Holds /usr/bin/NAME, which prints its version, and the configuration file /etc/NAME.conf.
+
+    `files` are more. A Path there is a link, and what lies in /etc is configuration.
+    """
 
     name: str
     version: str = "1.0-1"
     fields: dict[str, str] = field(default_factory=dict)
     postinst: str = ""
     architecture: str = "all"
+    files: Mapping[str, str | Path] = field(default_factory=dict)
+    prerm: str = ""
 
     def build(self, folder: Path) -> Path:
         control = {
@@ -37,9 +42,12 @@ class Deb:
             **self.fields,
             "Description": "stand-in",
         }
-        files = {
+        conffiles = [f"/etc/{self.name}.conf", *(n for n in self.files if n.startswith("/etc/"))]
+        files: dict[str, str | Path] = {
+            **{name.lstrip("/"): content for name, content in self.files.items()},
+            **({"DEBIAN/prerm": f"#!/bin/sh\n{self.prerm}\n"} if self.prerm else {}),
             "DEBIAN/control": "".join(f"{key}: {value}\n" for key, value in control.items()),
-            "DEBIAN/conffiles": f"/etc/{self.name}.conf\n",
+            "DEBIAN/conffiles": "".join(f"{name}\n" for name in conffiles),
             "DEBIAN/postinst": f"#!/bin/sh\n{self.postinst}\n",
             f"etc/{self.name}.conf": f"version={self.version}\n",
             f"usr/bin/{self.name}": f"#!/bin/sh\necho {self.name} {self.version}\n",
@@ -50,6 +58,9 @@ class Deb:
             for name, text in files.items():
                 file = Path(scratch, "tree", name)
                 file.parent.mkdir(parents=True, exist_ok=True)
+                if isinstance(text, Path):
+                    file.symlink_to(text)
+                    continue
                 file.write_text(text)
                 file.chmod(0o755 if text.startswith("#!") else 0o644)
             call("dpkg-deb", "--root-owner-group", "-Zgzip", "--build", f"{scratch}/tree", deb)
@@ -113,6 +124,12 @@ class Repository:
         (top / "Release").write_text(call("apt-ftparchive", *options, "release", top))
         sign = ["--local-user", self.fingerprint, "--output", top / "InRelease", "--clearsign"]
         self.keyring.gpg(*sign, top / "Release")
+
+    def withdraw(self, pattern: str, **release: str) -> None:
+        """Drops the files that match from a flat repository, as archives and mirrors do."""
+        for file in (self.folder / "pool/flat").glob(pattern):
+            file.unlink()
+        self.publish([], **release)
 
     def resource(self, url: str, **keys: object) -> Document:
         """For the suite `stable`. A key given as None is left out."""

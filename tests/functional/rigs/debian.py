@@ -24,9 +24,9 @@ CHROOT = shutil.which("chroot", path=SYSTEM_PATH)
 _CLONE_NEWNS = 0x20000
 
 
-def mirror() -> str:
+def mirror(label: str = "Debian") -> str:
     """Debian's archive as this machine reaches it. Empty on another distribution."""
-    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
+    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", f"Label: {label}"]
     known = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
     return known[0] if known else ""
 

@@ -1,13 +1,14 @@
 """Stand-ins for what Ubuntu's archive and NVIDIA's apt repositories hold.
 
-Names, versions and the dependencies that matter are the real ones, with fewer parts to each set.
+Names and versions are real ones, with fewer parts to each set. The drivers are in driver_debs.py.
 Each repository also has the newer releases that a walkthrough's commands would get today.
 """
 
 from __future__ import annotations
 
+from rigs import driver_debs
 from rigs.apt import Deb
-from rigs.nvidia_scripts import DKMS, install_library, install_module, install_toolkit
+from rigs.nvidia_scripts import DKMS, install_toolkit
 
 KERNELS = {
     "16.04": "4.4.0-210-generic",
@@ -30,11 +31,9 @@ def _deb(name: str, version: str, *depends: str, postinst: str = "", **fields: s
 
 def ubuntu(release: str) -> list[Deb]:
     kernel = KERNELS[release]
-    write_dkms = f"cat > /usr/sbin/dkms <<'END'\n{DKMS}END\nchmod 755 /usr/sbin/dkms"
     debs = [
-        _deb("dkms", "2.8.7-2", postinst=write_dkms),
-        _deb(f"linux-headers-{kernel}", "1", postinst=f"mkdir -p /lib/modules/{kernel}/build"),
-        _deb("linux-headers-generic", "1", f"linux-headers-{kernel}"),
+        Deb("dkms", "2.8.7-2", files={"/usr/sbin/dkms": DKMS}),
+        *driver_debs.headers(kernel, "generic"),
         *(_deb(name, "1") for name in ("nvidia-settings", "nvidia-prime")),
     ]
     if release == "16.04":
@@ -46,68 +45,8 @@ def ubuntu(release: str) -> list[Deb]:
 
 
 def driver(release: str, *, with_open: bool = False) -> list[Deb]:
-    branch, version = release.split(".")[0], f"{release}-0ubuntu1"
-
-    def part(stem: str, *depends: str, suffix: str = "", **more: str) -> Deb:
-        rivals = dict.fromkeys(("Conflicts", "Provides", "Replaces"), stem)
-        return _deb(f"{stem}-{branch}{suffix}", version, *depends, **rivals, **more)
-
-    def exactly(*names: str) -> list[str]:
-        return [f"{name} (= {version})" for name in names]
-
-    firmware = f"nvidia-firmware-{branch}-{release}"
-    debs = [
-        _deb(firmware, version),
-        part("nvidia-kernel-common", firmware),
-        part("libnvidia-compute", postinst=install_library(release)),
-        part("nvidia-utils", f"libnvidia-compute-{branch}"),
-        _deb(f"nvidia-fabricmanager-{branch}", f"{release}-1", postinst=_FABRIC_UNIT),
-    ]
-    for suffix in ("", "-open") if with_open else ("",):
-        build = install_module(release, is_open=bool(suffix))
-        module = f"nvidia-dkms-{branch}{suffix}"
-        common = exactly(f"nvidia-kernel-common-{branch}")
-        debs.append(part("nvidia-dkms", "dkms", *common, suffix=suffix, postinst=build))
-        parts = exactly(module, f"libnvidia-compute-{branch}", f"nvidia-utils-{branch}")
-        extras = "nvidia-settings, nvidia-prime"
-        debs.append(_deb(f"nvidia-driver-{branch}{suffix}", version, *parts, Recommends=extras))
-    return debs
-
-
-def signed_driver(release: str, kernel: str) -> list[Deb]:
-    """Ubuntu's own build of an open driver, whose signed modules stand in for its DKMS package."""
-    branch, version = release.split(".")[0], f"{release}-0ubuntu1"
-    modules, file = f"linux-modules-nvidia-{branch}-open", f"kernel/nvidia-{branch}-open/nvidia.ko"
-    script = f"""cd /lib/modules/{kernel}
-mkdir -p $(dirname {file})
-echo signed > {file}
-echo {file}: >> modules.dep"""
-    provides = f"nvidia-dkms-{branch}-open (= {version})"
-    return [
-        *driver(release, with_open=True),
-        _deb(
-            f"{modules}-{kernel}",
-            "1",
-            f"nvidia-kernel-common-{branch} (= {version})",
-            postinst=script,
-        ),
-        _deb(f"{modules}-generic", "1", f"{modules}-{kernel}", Provides=provides),
-    ]
-
-
-_FABRIC_UNIT = """mkdir -p /lib/systemd/system
-printf '[Service]\\nExecStart=/bin/true\\n[Install]\\nWantedBy=multi-user.target\\n' \\
-  > /lib/systemd/system/nvidia-fabricmanager.service"""
-
-
-def xenial_driver(release: str) -> list[Deb]:
-    branch, version = release.split(".")[0], f"{release}-0ubuntu1"
-    rivals = dict.fromkeys(("Conflicts", "Provides", "Replaces"), "nvidia-driver-binary")
-    return [
-        _deb(f"nvidia-{branch}", version, "dkms", postinst=install_module(release), **rivals),
-        _deb(f"libcuda1-{branch}", version, f"nvidia-{branch} (>= {release})"),
-        _deb("nvidia-modprobe", version),
-    ]
+    """NVIDIA's build, with its Fabric Manager."""
+    return [*driver_debs.suffixed(release, with_open=with_open), driver_debs.fabric_manager(release)]
 
 
 def toolkit(release: str, *more: str) -> list[Deb]:
@@ -135,7 +74,7 @@ def _versions(versions: list[str], library: str, *dependents: str, needs: str = 
 
 def cuda(release: str) -> list[Deb]:
     if release == "16.04":
-        drivers = [*xenial_driver("418.87.01"), *xenial_driver("410.129")]
+        drivers = [*driver_debs.xenial("418.87.01"), *driver_debs.xenial("410.129")]
         return [*drivers, *toolkit("9.0.176"), *toolkit("9.1.85")]
     if release == "18.04":
         return [
@@ -152,7 +91,7 @@ def cuda(release: str) -> list[Deb]:
 def later_cuda(release: str) -> list[Deb]:
     """What NVIDIA publishes after the machine was set up."""
     return {
-        "16.04": xenial_driver("418.226.00"),
+        "16.04": driver_debs.xenial("418.226.00"),
         "18.04": _versions(["10.2.3.254-1"], "libcublas10", "libcublas-dev"),
         "22.04": [*driver("570.133.20", with_open=True), *driver("580.95.05", with_open=True)],
         "24.04": [*driver("580.95.05", with_open=True), *toolkit("12.9.1")],
@@ -171,6 +110,7 @@ def machine_learning() -> list[Deb]:
 
 
 def container_toolkit(release: str) -> list[Deb]:
+    """From 1.13 on, the CUDA repositories have it too (github.com/NVIDIA/nvidia-docker/issues/1731)."""
     version = f"{release}-1"
     return [
         *_versions([version], "libnvidia-container1", "libnvidia-container-tools"),

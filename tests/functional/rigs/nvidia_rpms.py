@@ -5,7 +5,7 @@ Names, versions and the dependencies that matter are the real ones, with fewer p
 
 from __future__ import annotations
 
-from rigs.nvidia_scripts import DKMS, install_module, install_toolkit
+from rigs.nvidia_scripts import DKMS, dkms, install_toolkit, library, module_source
 from rigs.rpm import Rpm
 
 KERNELS = {"rocky": "5.14.0-427.13.1.el9_4", "centos": "3.10.0-1160.119.1.el7"}
@@ -34,19 +34,40 @@ def epel() -> list[Rpm]:
     return [Rpm("dkms", "3.0.13-1", {"Requires": "kernel-devel"}, files={"/usr/sbin/dkms": DKMS})]
 
 
+def _module(name: str, version: str, **fields: str) -> Rpm:
+    release = version.partition(":")[2].partition("-")[0]
+    return Rpm(
+        name,
+        version,
+        {"Requires": "dkms", **fields},
+        post=dkms("install", release),
+        files=module_source(release, is_open="open" in name),
+        preun=dkms("remove", release),
+    )
+
+
 def stream(release: str, *, is_open: bool) -> list[Rpm]:
+    """Source: github.com/NVIDIA/yum-packaging-nvidia-driver."""
     version = f"3:{release}-1.el9"
     module, rival = "kmod-nvidia-open-dkms", "kmod-nvidia-latest-dkms"
     if not is_open:
         module, rival = rival, module
-    build = install_module(release, is_open=is_open)
-    provides = f"nvidia-kmod = 3:{release}"
+    provides, common = f"nvidia-kmod = 3:{release}", f"nvidia-kmod-common = 3:{release}"
     return [
-        _rpm(module, version, "dkms", post=build, Provides=provides, Conflicts=rival),
+        _module(module, version, Provides=provides, Conflicts=rival),
         _rpm("nvidia-kmod-common", version, provides),
-        _rpm("nvidia-driver-cuda", version, f"nvidia-kmod-common = 3:{release}"),
-        _rpm("nvidia-driver", version, f"nvidia-kmod-common = 3:{release}"),
+        Rpm("nvidia-driver-cuda-libs", version, files=library(release, "/usr/lib64")),
+        _rpm("nvidia-driver-cuda", version, common, f"nvidia-driver-cuda-libs = 3:{release}"),
+        _rpm("nvidia-driver", version, common),
     ]
+
+
+def fabric_manager(release: str) -> Rpm:
+    """Its name lost a hyphen at 580. Source: github.com/NVIDIA/gpu-driver-container."""
+    name = "nvidia-fabricmanager" if int(release[:3]) >= 580 else "nvidia-fabric-manager"
+    unit = "[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n"
+    files = {"/usr/lib/systemd/system/nvidia-fabricmanager.service": unit}
+    return Rpm(name, f"{release}-1", files={**files, "/usr/bin/nv-fabricmanager": ""})
 
 
 def el7_driver(release: str) -> list[Rpm]:
@@ -54,9 +75,12 @@ def el7_driver(release: str) -> list[Rpm]:
     names = [f"nvidia-driver-latest-dkms-{part}" for part in _EL7_PARTS]
     names += [f"nvidia-{tool}-latest-dkms" for tool in _EL7_TOOLS]
     return [
-        _rpm("kmod-nvidia-latest-dkms", version, "dkms", post=install_module(release)),
+        _module("kmod-nvidia-latest-dkms", version),
         _rpm("nvidia-driver-latest-dkms", version, *(f"{name} = {version}" for name in names)),
-        *(_rpm(name, version) for name in names),
+        *(
+            Rpm(name, version, files=library(release, "/usr/lib64") if "NVML" in name else {})
+            for name in names
+        ),
     ]
 
 

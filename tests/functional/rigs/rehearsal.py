@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
@@ -14,13 +15,17 @@ from rigs.site import REPOSITORY
 from rigs.tree import sha256
 
 NVIDIA = "developer.download.nvidia.com/compute"
+CUDA_LABEL = {"Origin": "NVIDIA", "Label": "NVIDIA CUDA"}
 _HOSTS = (
     *("developer.download.nvidia.com", "nvidia.github.io"),
     *("vault.centos.org", "dl.fedoraproject.org", "archives.fedoraproject.org"),
 )
 _SYSTEMCTL = """#!/bin/sh
-mkdir -p /etc/systemd/system/multi-user.target.wants
-ln -sf "/lib/systemd/system/$2" /etc/systemd/system/multi-user.target.wants/
+wanted=/etc/systemd/system/multi-user.target.wants
+case $1 in
+  enable) mkdir -p $wanted && ln -sf "/lib/systemd/system/$2" $wanted/ ;;
+  disable) rm -f "$wanted/$2" ;;
+esac
 """
 _PYTHON_SIDE = ("python", "tensorflow", "pytorch", "jax", "packages", "jupyter")
 
@@ -64,7 +69,7 @@ class Stage:
     def apt(self, path: str, key: str, debs: Iterable[apt.Deb]) -> apt.Repository:
         """A flat repository. `key` starts at its folder."""
         repository = apt.Repository(self._site / path, self._keyring, self._key_name(path))
-        repository.publish(debs, Origin="NVIDIA", Label="NVIDIA CUDA")
+        repository.publish(debs, **(CUDA_LABEL if path.startswith(NVIDIA) else {}))
         self._publish_key(repository, f"{path}/{key}")
         return repository
 
@@ -79,18 +84,52 @@ class Stage:
         for program in ("sbin/depmod", "sbin/update-initramfs", "bin/dracut"):
             self.image.write(self.image.root / "usr" / program, "#!/bin/sh\n", 0o755)
 
-    def pose_as_ubuntu(self, release: str, *more: apt.Deb) -> apt.Repository:
-        """With `more` in its archive. Returns NVIDIA's CUDA repository for it."""
+    def add_systemctl(self) -> None:
+        """It only enables and disables."""
+        self.image.write(self.image.root / "usr/bin/systemctl", _SYSTEMCTL, 0o755)
+
+    def pose_as_ubuntu(
+        self, release: str, *more: apt.Deb, cuda: Iterable[apt.Deb] | None = None, kernel: str = ""
+    ) -> apt.Repository:
+        """With `more` in its `archive`. Returns NVIDIA's CUDA repository for it."""
         root = self.image.root
         (root / "usr/lib/os-release").write_text(f"ID=ubuntu\nVERSION_ID={release}\n")
-        self.add_kernel(nvidia_debs.KERNELS[release])
-        self.image.write(root / "usr/bin/systemctl", _SYSTEMCTL, 0o755)  # It only enables.
+        self.add_kernel(kernel or nvidia_debs.KERNELS[release])
+        self.add_systemctl()
         archive = apt.Repository(self._site / "ubuntu", self._keyring, self._key_name("ubuntu"))
         archive.publish([*nvidia_debs.ubuntu(release), *more])
+        self.archive = archive
         shutil.copy(archive.folder / "key.gpg", root / "etc/apt/trusted.gpg.d/ubuntu.gpg")
         (root / "etc/apt/sources.list").write_text(f"deb {self._url}/ubuntu /\n")
         path = f"{NVIDIA}/cuda/repos/ubuntu{release.replace('.', '')}/x86_64"
-        return self.apt(path, "3bf863cc.pub", nvidia_debs.cuda(release))
+        offered = nvidia_debs.cuda(release) if cuda is None else cuda
+        self.cuda = self.apt(path, "3bf863cc.pub", offered)
+        return self.cuda
+
+    def list_by_hand(self, repository: apt.Repository, name: str = "cuda.list") -> None:
+        """As an administrator would add a flat repository."""
+        root, path = self.image.root, repository.folder.relative_to(self._site)
+        shutil.copy(repository.folder / "key.gpg", root / "etc/apt/trusted.gpg.d/by-hand.gpg")
+        (root / "etc/apt/sources.list.d" / name).write_text(f"deb {self._url}/{path} /\n")
+
+    def reach_vendors_by_hand(self, folder: str = "etc/apt/sources.list.d") -> None:
+        """provision keeps the vendors' own addresses in the files that it writes."""
+        for file in (self.image.root / folder).iterdir():
+            text = file.read_text()
+            for host in _HOSTS:
+                text = text.replace(f"https://{host}", f"{self._url}/{host}")
+            assert "https://" not in text
+            file.write_text(text)
+
+    @contextmanager
+    def switched_off(self) -> Iterator[None]:
+        """No repository answers, and provision's cache is empty."""
+        aside = self._site.rename(self._site.with_name("site-aside"))
+        for cache in (self.image.cache, self.image.root / "var/cache/provision"):
+            for folder in cache.glob("*"):
+                shutil.rmtree(folder)
+        yield
+        aside.rename(self._site)
 
     def pose_as_rocky(self) -> rpm.Repository:
         """Returns NVIDIA's CUDA repository for it, still empty."""
@@ -98,6 +137,7 @@ class Stage:
         base = rpm.Repository(self._site / "rocky", self._keyring, self._key_name("rocky"))
         base.publish(nvidia_rpms.distribution("rocky"))
         base.add_by_hand(self.image.root, f"{self._url}/rocky")
+        self.base = base
         epel = "dl.fedoraproject.org/pub/epel/9/Everything/x86_64"
         self.rpm(epel, "../../../RPM-GPG-KEY-EPEL-9").publish(nvidia_rpms.epel())
         return self.rpm(f"{NVIDIA}/cuda/repos/rhel9/x86_64", "D42D0685.pub")

@@ -47,6 +47,7 @@ class Rpm:
     post: str = ""
     architecture: str = "noarch"
     files: Mapping[str, str | Path] | None = None
+    preun: str = ""
 
     def write_spec(self, folder: Path) -> Path:
         program = {f"/usr/bin/{self.name}": f"#!/bin/sh\necho {self.name} {self.version}\n"}
@@ -67,6 +68,7 @@ class Rpm:
         lines = [f"{tag}: {value}" for tag, value in tags.items() if value]
         lines += ["%description", "%install", f"cp -a {folder}/tree/. %{{buildroot}}"]
         lines += ["%post", self.post] if self.post else []
+        lines += ["%preun", self.preun] if self.preun else []
         lines += ["%files", *("/" + name.lstrip("/") for name in files)]
         (folder / "package.spec").write_text("\n".join(lines) + "\n")
         return folder / "package.spec"

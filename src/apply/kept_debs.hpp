@@ -1,0 +1,13 @@
+#pragma once
+
+#include "apply/job.hpp"
+#include "resources/packages/database.hpp"
+
+namespace provision::apply {
+
+// Packs the installed versions that are about to be `replaced` into the backups. They are made
+// from the installed files, since archives drop a version as soon as its successor is out.
+void keep_debs(const std::vector<PackageChange>& replaced,
+               const resources::PackageDatabase& installed, const Job& job);
+
+}  // namespace provision::apply
