@@ -3,19 +3,43 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "host/probe.hpp"
 
 namespace provision::host {
 namespace {
 
-// They hold the cards open for as long as the machine runs, and do nobody's work.
-bool is_daemon(std::string_view name) {
+// They hold the cards open to serve or to watch them, and do nobody's work.
+constexpr auto k_daemons = std::to_array<std::string_view>(
+    {// The driver's own.
+     "nvidia-persistenced", "nv-fabricmanager", "nvidia-powerd", "nvidia-cuda-mps-control",
+     "nvidia-gridd", "nvidia-imex", "nvidia-topologyd", "nvidia-vgpu-mgr", "nvidia-vgpud",
+     // Monitors. Several exporters run nvidia-smi for each reading.
+     "nv-hostengine", "dcgm-exporter", "nvidia_gpu_exporter", "nvidia-smi", "nvtop", "nvitop",
+     "nvitop-exporter", "gpustat", "gpud", "telegraf", "collectd", "gmond", "zabbix_agent2",
+     // Kubernetes's agents.
+     "nvidia-device-plugin", "gpu-feature-discovery"});
+
+// The names of the files that a process may have been started as: its program, its first argument,
+// and its second, which is the script where the program is an interpreter.
+Strings whole_names(const Path& folder, const Probe& probe) {
+  // The kernel adds this once an upgrade has replaced the file.
+  Strings names{replace_all(probe.link_name((folder / "exe").str()), " (deleted)", "")};
+  Strings arguments = split(probe.text((folder / "cmdline").str()), '\0');
+  arguments.resize(2);
+  for (const auto& argument : arguments) {
+    names.push_back(argument.substr(argument.rfind('/') + 1));
+  }
+  return names;
+}
+
+bool is_daemon(const std::string& name, const Path& folder, const Probe& probe) {
   constexpr size_t k_longest_name = 15;  // The kernel cuts it there.
-  constexpr std::array<std::string_view, 10> k_daemons{
-      "nvidia-persistenced",     "nv-fabricmanager", "nv-hostengine", "nvidia-powerd",
-      "nvidia-cuda-mps-control", "nvidia-gridd",     "nvidia-imex",   "nvidia-topologyd",
-      "nvidia-vgpu-mgr",         "nvidia-vgpud"};
-  return std::ranges::any_of(
-      k_daemons, [&](std::string_view daemon) { return daemon.substr(0, k_longest_name) == name; });
+  if (name.size() < k_longest_name) {
+    return includes(k_daemons, name);
+  }
+  return std::ranges::any_of(whole_names(folder, probe), [&](const std::string& whole) {
+    return whole.starts_with(name) && includes(k_daemons, whole);
+  });
 }
 
 bool is_gpu(const FileView& files, const Path& descriptor) {
@@ -35,7 +59,7 @@ std::optional<GpuProcess> look_at(uint64_t pid, const FileView& files, const Acc
       return std::nullopt;
     }
     const std::string name(trim(files.read(folder / "comm").value_or("")));
-    if (is_daemon(name)) {
+    if (is_daemon(name, folder, Probe(files))) {
       return std::nullopt;
     }
     return GpuProcess{pid, accounts.user_name(files.inspect(folder).uid), name};

@@ -12,7 +12,7 @@ struct GpuProcess {
   std::string program;  // Its name alone: arguments may hold secrets.
 };
 
-// The processes that have /dev/nvidia* open, apart from NVIDIA's own daemons, by rising id. Only
+// The processes that have /dev/nvidia* open, apart from daemons and monitors, by rising id. Only
 // root sees those of other users.
 std::vector<GpuProcess> gpu_processes(const FileView& files, const Accounts& accounts);
 
