@@ -141,6 +141,12 @@ failures:
         says: The libraries are {library} and the module is {module}.
     source: https://github.com/oddmario/NVIDIA-Ubuntu-Driver-Guide/issues/4
 
+  - id: gpu-missing
+    cause: A card is on the PCI bus, but the driver cannot use it.
+    fix: Power the machine off and on. If it happens again, NVIDIA's advice is to watch the card's temperature, reseat it and its power connectors, check the power supply, and update the firmware.
+    signs: [GPU has fallen off the bus]
+    source: https://github.com/NVIDIA/open-gpu-kernel-modules/issues/507
+
   - id: no-devices-found
     cause: The kernel module is there but could not bring the card up. Firmware settings can do that, and so can the proprietary module on a card that needs the open one.
     fix: For Blackwell and later cards, install the driver's open kernel module. Otherwise try Above 4G Decoding and Resizable BAR in the firmware, which helped one user, and read the NVRM lines of `dmesg`.

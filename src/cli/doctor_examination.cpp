@@ -4,6 +4,7 @@
 #include "doctor/machine/loader.hpp"
 #include "host/user_environment.hpp"
 #include "recipe/conditions.hpp"
+#include "stack/card_support.hpp"
 #include "verify/verify.hpp"
 
 namespace provision::cli {
@@ -21,13 +22,21 @@ Machine without_gpu_facts(Machine machine) {
 }
 
 std::optional<doctor::Trial> try_cuda(const Machine& machine, const host::UserEnvironment& user,
+                                      const stack::Catalog& catalog,
                                       std::chrono::seconds time_limit) {
   const doctor::Loader loader(machine.files(user.user), machine.facts, user.variables);
   if (!loader.find(driver_library(machine.facts))) {
     return std::nullopt;
   }
-  doctor::Trial trial;
-  for (const auto& check : verify::check_driver(user, time_limit)) {
+  const host::FileView& files = machine.files(machine.self);
+  const auto start =
+      verify::check_driver({.environment = user,
+                            .files = files,
+                            .facts = machine.facts,
+                            .time_limit = time_limit,
+                            .find_misfit = stack::misfit_finder(machine.facts, files, catalog)});
+  doctor::Trial trial{.cards = start.cards};
+  for (const auto& check : start.checks) {
     trial.passed = trial.passed || check.status == CheckStatus::pass;
     trial.failure += check.status == CheckStatus::fail ? check.detail + "\n" : "";
   }
@@ -88,7 +97,7 @@ doctor::Examination Examiner::examine(const std::optional<Path>& activated) cons
     if (machine.facts.is_windows()) {
       subject.new_terminal_path = host::terminal_environment(user, std::nullopt).value("PATH");
     }
-    subject.trial = try_cuda(machine, environment, m_options.verify_timeout);
+    subject.trial = try_cuda(machine, environment, m_catalog, m_options.verify_timeout);
   }
   doctor::Examination examination = doctor::examine(subject);
   append(notes, examination.diagnosis.notes);

@@ -8,7 +8,7 @@
 #include "doctor/diagnose.hpp"
 #include "model/platform.hpp"
 #include "resources/keys.hpp"
-#include "stack/cards.hpp"
+#include "stack/card_support.hpp"
 #include "stack/expectation.hpp"
 #include "verify/verify.hpp"
 
@@ -86,7 +86,9 @@ class Verifier {
                    .plain_environment = [&] { return host::terminal_environment(user(), {}); },
                    .files = m_machine.files(m_machine.self),
                    .facts = m_machine.facts,
-                   .time_limit = m_options.verify_timeout},
+                   .time_limit = m_options.verify_timeout,
+                   .find_misfit = stack::misfit_finder(m_machine.facts,
+                                                       m_machine.files(m_machine.self), m_catalog)},
                   [&](Checks checks) { add(std::move(checks)); });
   }
 

@@ -7,6 +7,7 @@
 #include "cli/advice.hpp"
 #include "cli/diagnosis.hpp"
 #include "host/system.hpp"
+#include "verify/verify.hpp"
 
 namespace provision::cli {
 namespace {
@@ -15,7 +16,7 @@ Tone tone_of(const Check& check) {
   if (check.status == CheckStatus::pass) {
     return Tone::good;
   }
-  if (check.busy) {
+  if (check.busy || check.id == verify::k_unusable_cards) {
     return Tone::caution;
   }
   return check.status == CheckStatus::fail ? Tone::bad : Tone::faint;
@@ -96,7 +97,7 @@ Lines cause_text(const Check& cause, const std::vector<Finding>& findings) {
   }
   const bool lacks_windows_driver = host::is_windows() && cause.rung == Rung::driver;
   if (cause.findings.empty() && cause.rung <= Rung::kernels && findings.empty() &&
-      !lacks_windows_driver) {
+      !lacks_windows_driver && cause.id != verify::k_card_count) {
     const std::string where = host::is_windows() ? "the driver's events in Event Viewer"
                                                  : "NVRM and Xid lines in `sudo dmesg`";
     append(lines, wrapped("   ",
@@ -121,6 +122,25 @@ std::string other_way(const Verification& verification, const Options& options) 
                  !options.recipe.empty()
              ? command_for("check", options, {"--deep"}) + " finds packages that have lost files."
              : "";
+}
+
+Lines success_text(const Verification& verification) {
+  std::string where = "every GPU";
+  Lines warnings;
+  for (const auto& check : verification.checks) {
+    if (check.rung != Rung::driver) {
+      continue;
+    }
+    if (check.id == verify::k_card_count &&
+        check.figures.at("listed") < check.figures.at("cards")) {
+      where = fmt::format("{} of {} GPUs", check.figures.at("listed"), check.figures.at("cards"));
+    } else if (check.id == verify::k_unusable_cards) {
+      warnings = wrapped("Warning: ", check.detail + ".", output_width(), Tone::caution);
+    }
+  }
+  Lines lines{{fmt::format("Verified: kernels ran on {}, with right answers.", where), Tone::good}};
+  append(lines, warnings);
+  return lines;
 }
 
 }  // namespace
@@ -153,7 +173,7 @@ Lines verdict_text(const Verification& verification, const Options& options) {
   if (verification.checks.front().rung == Rung::recipe) {
     return {{"Verified.", Tone::good}};
   }
-  Lines lines{{"Verified: kernels ran on every GPU, with right answers.", Tone::good}};
+  Lines lines = success_text(verification);
   if (verification.depth == verify::Depth::quick) {
     lines.push_back({fmt::format("Libraries and frameworks were not checked; {} does that.", again),
                      Tone::faint});

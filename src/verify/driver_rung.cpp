@@ -37,9 +37,7 @@ Check check_nodes(const host::Probe& probe, const Facts& facts, bool driver_work
     (probe.has(node) ? found : lacking).push_back(node);
   }
   if (!facts.wsl) {
-    const auto cards = std::ranges::count_if(probe.list("/dev"), [](const std::string& name) {
-      return name.starts_with("nvidia") && parse_number(name.substr(6));
-    });
+    const size_t cards = host::card_nodes(probe).size();
     (cards > 0 ? found : lacking)
         .push_back(cards > 0 ? count_of(cards, "card node") : "/dev/nvidia0");
   }

@@ -27,6 +27,11 @@ Job probe_job(const std::string& id, const Strings& arguments,
 
 // The kernel module, the device nodes and the versions, beside what the driver's probe reported.
 Checks driver_checks(const Report& probe, const Request& request);
+// Each card of the PCI bus, against those that the driver's probe listed.
+std::vector<host::CountedCard> count_cards(const Report& probe, const Request& request);
+Checks card_count_checks(const Report& probe, const Request& request);
+// Fails the check `deviceN.peers` of each GPU that does not reach another behind an NVSwitch.
+void require_switched_peers(Checks& devices, const Report& probe, const Request& request);
 PythonSurvey survey_python(const Request& request);
 Checks library_checks(const Request& request, const PythonSurvey& python, const Cards& cards);
 Checks framework_checks(const Request& request, const PythonSurvey& python, const Cards& cards);

@@ -5,8 +5,8 @@
 namespace provision::verify {
 namespace {
 
-Report probe_driver(const host::UserEnvironment& environment, std::chrono::seconds time_limit) {
-  return run_job(probe_job("driver", {"driver"}, environment, time_limit));
+Report probe_driver(const Request& request) {
+  return run_job(probe_job("driver", {"driver"}, request.environment, request.time_limit));
 }
 
 Job kernel_job(const std::string& id, const Strings& arguments, const Request& request) {
@@ -63,8 +63,13 @@ Job probe_job(const std::string& id, const Strings& arguments,
   return {id, environment.launch(command, time_limit)};
 }
 
-Checks check_driver(const host::UserEnvironment& environment, std::chrono::seconds time_limit) {
-  return probe_driver(environment, time_limit).checks;
+DriverStart check_driver(const Request& request) {
+  const Report driver = probe_driver(request);
+  DriverStart start{driver.checks};
+  if (!driver.fact("gpus").empty()) {
+    start.cards = count_cards(driver, request);
+  }
+  return start;
 }
 
 void climb(const Request& request, const std::function<void(Checks)>& on_rung) {
@@ -76,9 +81,12 @@ void climb(const Request& request, const std::function<void(Checks)>& on_rung) {
       on_rung(std::move(checks));
     }
   };
-  const Report driver = probe_driver(request.environment, request.time_limit);
-  finish(Rung::driver, driver_checks(driver, request));
-  const CardChecks found = check_cards(parse_number(driver.fact("gpus")).value_or(0), request);
+  const Report driver = probe_driver(request);
+  Checks first = driver_checks(driver, request);
+  append(first, card_count_checks(driver, request));
+  finish(Rung::driver, first);
+  CardChecks found = check_cards(parse_number(driver.fact("gpus")).value_or(0), request);
+  require_switched_peers(found.devices, driver, request);
   finish(Rung::devices, found.devices);
   finish(Rung::kernels, found.kernels);
   if (request.depth == Depth::quick || host::interrupted()) {

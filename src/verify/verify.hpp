@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 
+#include "host/card_census.hpp"
 #include "host/file_view.hpp"
 #include "host/user_environment.hpp"
 #include "model/check.hpp"
@@ -17,6 +18,12 @@ using Checks = std::vector<Check>;
 // The hidden command under which this program is its own probe.
 inline constexpr std::string_view k_probe_command = "__probe";
 
+// The check that counts the cards. Its figures `listed` and `cards` say how many of all are
+// checked.
+inline constexpr std::string_view k_card_count = "driver.cards";
+// A skipped check that warns of cards that do not work, but fail nothing.
+inline constexpr std::string_view k_unusable_cards = "driver.unusable";
+
 struct Request {
   Depth depth = Depth::standard;
   // Without one, whatever `environment` has of libraries and frameworks is checked.
@@ -28,14 +35,20 @@ struct Request {
   const host::FileView& files;
   Facts facts;
   std::chrono::seconds time_limit;  // Of a probe. Frameworks get several times as long.
+  host::FindMisfit find_misfit;
 };
 
 // Climbs the ladder, and hands each rung's checks to `on_rung` as soon as they are known. Each
 // probe is a child process, so a driver that hangs or crashes is a failed check. So is no GPU.
 void climb(const Request& request, const std::function<void(Checks)>& on_rung);
 
-// Only whether the driver loads, starts and lists a GPU.
-Checks check_driver(const host::UserEnvironment& environment, std::chrono::seconds time_limit);
+struct DriverStart {
+  Checks checks;
+  std::vector<host::CountedCard> cards;  // None unless it started.
+};
+
+// Only whether the driver loads and starts, and which cards it lists.
+DriverStart check_driver(const Request& request);
 
 // The child's side: `arguments` follow k_probe_command. It reports, line by line, to `report`.
 void run_probe(const Strings& arguments, const std::function<void(const std::string&)>& report);

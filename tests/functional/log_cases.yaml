@@ -57,6 +57,9 @@
     warning: the compiler differs from the one used to build the kernel
       The kernel was built by: x86_64-linux-gnu-gcc-14 (Ubuntu 14.2.0-4ubuntu2~24.04) 14.2.0
       You are using:           cc (Ubuntu 13.3.0-6ubuntu2~24.04) 13.3.0
+- finds: [gpu-missing]
+  log: |
+    NVRM: Xid (PCI:0000:3b:00): 79, pid=4121, GPU has fallen off the bus.
 - finds: [no-devices-found]
   names: [needs the open module]
   log: |

@@ -78,7 +78,7 @@ def test_a_slow_card_shows(verify):
 
 def test_it_says_when_gpus_may_be_hidden(machine, verify):
     machine.env["CUDA_VISIBLE_DEVICES"] = "1"
-    assert "CUDA_VISIBLE_DEVICES=1" in check(verify(), "driver")["detail"]
+    assert "CUDA_VISIBLE_DEVICES=1" in check(verify(devices=2), "driver")["detail"]
 
 
 def test_no_device_is_a_failure(verify):

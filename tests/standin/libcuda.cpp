@@ -15,6 +15,7 @@
 #include <fstream>
 #include <map>
 #include <set>
+#include <sstream>
 #include <thread>
 #include <vector>
 
@@ -66,6 +67,49 @@ int number(const std::string& name, int otherwise) {
   return std::stoi(setting(name, std::to_string(otherwise)));
 }
 
+std::vector<std::string> entries_of(const std::string& list) {
+  std::vector<std::string> entries;
+  std::istringstream stream(list);
+  for (std::string entry; std::getline(stream, entry, ',');) {
+    entries.push_back(entry);
+  }
+  return entries;
+}
+
+// The cards that this process sees, in its order.
+std::vector<int> listed_cards() {
+  const auto absent = entries_of(setting("ABSENT", ""));
+  std::vector<int> present;
+  std::map<std::string, int> by_name;
+  for (int card = 0; card < number("DEVICES", 1); ++card) {
+    if (std::ranges::find(absent, std::to_string(card)) == absent.end()) {
+      by_name[std::to_string(present.size())] = by_name["GPU-" + std::to_string(card)] = card;
+      present.push_back(card);
+    }
+  }
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (visible == nullptr) {
+    return present;
+  }
+  std::vector<int> chosen;
+  for (const auto& entry : entries_of(visible)) {
+    if (!by_name.contains(entry)) {
+      break;
+    }
+    chosen.push_back(by_name[entry]);
+  }
+  return chosen;
+}
+
+int card_count() {
+  return static_cast<int>(listed_cards().size());
+}
+
+bool are_peers(int device, int other) {
+  const int row = number("PEERS", 2);
+  return listed_cards().at(device) / row == listed_cards().at(other) / row;
+}
+
 size_t free_bytes() {
   size_t left = k_total_bytes / 100 * number("FREE", 100);
   for (const auto& [address, allocation] : g_memory) {
@@ -78,7 +122,7 @@ size_t free_bytes() {
 void meet() {
   const std::string folder = setting("MEETING", "") + "/";
   const std::ofstream own(folder + std::to_string(g_device));
-  for (int other = 0; other < number("DEVICES", 1); ++other) {
+  for (int other = 0; other < card_count(); ++other) {
     while (!std::ifstream(folder + std::to_string(other))) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
@@ -186,20 +230,18 @@ int cuDriverGetVersion(int* version) {
 
 int cuInit(unsigned /*flags*/) {
   return serve(__func__, Stage::loaded, [] {
-    return number("DEVICES", 1) == 0 ? k_no_device
-                                     : give(&g_stage, std::max(g_stage, Stage::initialized));
+    return card_count() == 0 ? k_no_device : give(&g_stage, std::max(g_stage, Stage::initialized));
   });
 }
 
 int cuDeviceGetCount(int* count) {
-  return serve(__func__, Stage::initialized, [&] { return give(count, number("DEVICES", 1)); });
+  return serve(__func__, Stage::initialized, [&] { return give(count, card_count()); });
 }
 
 int cuDeviceGet(int* device, int index) {
   g_device = g_stage == Stage::in_context ? g_device : index;
-  return serve(__func__, Stage::initialized, [&] {
-    return index < number("DEVICES", 1) ? give(device, index) : k_invalid_device;
-  });
+  return serve(__func__, Stage::initialized,
+               [&] { return index < card_count() ? give(device, index) : k_invalid_device; });
 }
 
 int cuDeviceGetName(char* name, int size, int device) {
@@ -216,7 +258,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int device) {
                             {16, 1},
                             {17, number("DISPLAY", 0)},
                             {20, number("MODE", 0)},
-                            {33, device + 1},
+                            {33, listed_cards().at(device) + 1},
                             {36, 7'000'000},
                             {37, 384},
                             {75, capability / 10},
@@ -232,7 +274,7 @@ int cuDeviceTotalMem_v2(size_t* bytes, int /*device*/) {
 
 int cuDeviceCanAccessPeer(int* answer, int device, int peer) {
   return serve(__func__, Stage::initialized,
-               [&] { return give(answer, device / 2 == peer / 2 ? 1 : 0); });
+               [&] { return give(answer, are_peers(device, peer) ? 1 : 0); });
 }
 
 int cuDevicePrimaryCtxRetain(void** context, int device) {
@@ -248,7 +290,7 @@ int cuCtxSetCurrent(void* context) {
 
 int cuCtxEnablePeerAccess(void* peer, unsigned /*flags*/) {
   return serve(__func__, Stage::in_context,
-               [&] { return device_of(peer) / 2 == g_device / 2 ? 0 : k_no_peer_access; });
+               [&] { return are_peers(device_of(peer), g_device) ? 0 : k_no_peer_access; });
 }
 
 int cuCtxDisablePeerAccess(void* peer) {

@@ -1,7 +1,9 @@
 // Stand-ins for NVIDIA's driver, cuBLAS and cuDNN. The driver reads the PTX's header and entries,
 // and runs the kernels' own source on the CPU. Variables that start with STANDIN_CUDA_ steer them:
 //
-//   DEVICES        how many cards (1); only 0 and 1, 2 and 3, ... reach each other directly
+//   DEVICES        how many cards (1), on the PCI buses 1, 2, ...
+//   ABSENT         the numbers of those that the driver does not list, with commas between
+//   PEERS          how many in a row reach each other directly (2): 0 and 1, 2 and 3, ...
 //   CAPABILITY     their compute capability (86)
 //   VERSION        the CUDA that the driver supports (12020)
 //   MODE           their compute mode (0)
@@ -13,6 +15,9 @@
 //   FAULT_CALL     the function or kernel that has the fault (cuLaunchKernel)
 //   FAULT_DEVICE   the card that has it (all)
 //   MEETING        for meet: a folder, where each card's process waits until all have come
+//
+// CUDA_VISIBLE_DEVICES is read as the CUDA Programming Guide describes it: indexes or UUIDs, up to
+// the first entry that is no card. The UUID of card N is GPU-N.
 
 #pragma once
 

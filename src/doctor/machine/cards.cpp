@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "doctor/machine/checks.hpp"
+#include "stack/card_support.hpp"
 #include "stack/series.hpp"
 #include "stack/windows.hpp"
 
@@ -32,28 +33,9 @@ void judge(Scene& scene, Fault fault, const Objection& objection) {
   }
 }
 
-void check_module_suits(Scene& scene, const std::string& driver) {
-  const bool is_open =
-      scene.facts.driver.empty()
-          ? scene.facts.open_module
-          : contains(scene.probe.text("/proc/driver/nvidia/version"), "Open Kernel");
-  const auto objection = [&](const WantedCard& card) -> std::string {
-    const Value& row = scene.catalog.row("architectures", "version", card.capability);
-    const bool is_windows = has_windows_driver(scene.facts);
-    if (!is_windows && row["module"].text == (is_open ? "proprietary" : "open")) {
-      return fmt::format("needs the {} kernel module, and driver {} has the other",
-                         row["module"].text, driver);
-    }
-    if (row.has("last_driver") &&
-        !is_in_range(driver, up_to_branch(row["last_driver"].text, is_windows, scene.catalog))) {
-      return fmt::format("needs a driver of branch {} or older, not {}", row["last_driver"].text,
-                         driver);
-    }
-    if (row.is_set() && !is_in_range(driver, ">= " + row["first_driver"].text)) {
-      return fmt::format("needs a driver of branch {} or newer, not {}", row["first_driver"].text,
-                         driver);
-    }
-    return {};
+void check_module_suits(Scene& scene) {
+  const auto objection = [&](const WantedCard& card) {
+    return misfit_of(card, scene.facts, scene.probe, scene.catalog).value_or(host::Misfit{}).reason;
   };
   judge(scene,
         {"no-devices-found",
@@ -126,10 +108,8 @@ void check_cards(Scene& scene) {
   if (!scene.wants_gpu()) {
     return;
   }
-  const Facts& facts = scene.facts;
-  if (const std::string module = facts.driver.empty() ? facts.driver_on_disk : facts.driver;
-      !module.empty() && !scene.cuda_starts) {
-    check_module_suits(scene, module);
+  if (!scene.cuda_starts) {
+    check_module_suits(scene);
   }
   const std::string driver = driver_in_effect(scene);
   const auto check_user = [&](const std::string& who, const std::string& cuda, const Value& range) {

@@ -9,6 +9,7 @@ void check_package_managers(Scene& scene);
 void check_kernel_module(Scene& scene);
 void check_wsl(Scene& scene);
 void check_driver(Scene& scene);
+void check_card_count(Scene& scene);
 void check_cards(Scene& scene);
 void check_libraries(Scene& scene);
 void check_dlls(Scene& scene);

@@ -76,6 +76,7 @@ Examination examine(const Subject& subject) {
   }
   attempt(scene, check_wsl, "WSL");
   attempt(scene, check_driver, "the driver");
+  attempt(scene, check_card_count, "the PCI bus");
   if (subject.trial && !subject.trial->passed) {
     add_trial(scene, *subject.trial);
   }

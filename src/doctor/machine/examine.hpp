@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "host/card_census.hpp"
 #include "model/expectation.hpp"
 #include "model/finding.hpp"
 #include "recipe/recipe.hpp"
@@ -24,6 +25,7 @@ struct Wanted {
 struct Trial {
   bool passed = false;
   std::string failure;
+  std::vector<host::CountedCard> cards;
 };
 
 struct Subject {

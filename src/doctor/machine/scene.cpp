@@ -42,6 +42,7 @@ Scene::Scene(const Subject& subject)
       running(is_running(machine, probe)),
       facts(running && machine.facts.image ? facts_of_copy(files) : machine.facts),
       cuda_starts(subject.trial && subject.trial->passed),
+      counted_cards(subject.trial.value_or(Trial{}).cards),
       variables(subject.variables
                     ? *subject.variables
                     : read_start_up_files(user_probe, machine.user, wanted.expected.conda_prefix)),
@@ -66,7 +67,7 @@ void Scene::find_cards() {
   std::erase_if(facts.gpus, [&](const Gpu& gpu) {
     const std::string device = "/sys/bus/pci/devices/" + gpu.address;
     const std::string owner = probe.link_name(device + "/driver");
-    const bool is_lent = owner == "vfio-pci" || owner == "pci-stub";
+    const bool is_lent = host::keeps_for_guests(owner);
     if (is_lent) {
       note(fmt::format("The card at {} is kept for virtual machines by {}.", gpu.address, owner));
     }

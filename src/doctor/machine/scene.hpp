@@ -54,7 +54,8 @@ class Scene {
   bool running;  // It has a /proc or /sys to look at: this machine, or a tree with a copy of them.
   Facts facts;   // Without the cards that are kept for virtual machines.
   bool has_card = false;
-  bool cuda_starts;  // A trial has shown it.
+  bool cuda_starts;                              // A trial has shown it.
+  std::vector<host::CountedCard> counted_cards;  // By that trial.
   std::vector<stack::WantedCard> cards;
   Variables variables;
   Strings new_terminal_path;

@@ -1,6 +1,7 @@
 // The child's side of verification:
 //
-//   driver                       starts the driver, and counts its GPUs
+//   driver                       starts the driver, and lists its GPUs
+//   open NODE                    opens a card's device node
 //   gpu DEPTH NUMBER             describes a GPU, and runs the kernels on it
 //   peers DEPTH NUMBER...        copies between those GPUs
 //   load LIBRARY...              has the loader find each
@@ -8,6 +9,8 @@
 
 #include <fmt/core.h>
 
+#include "host/device_nodes.hpp"
+#include "host/files.hpp"
 #include "host/system.hpp"
 #include "verify/probe/checks.hpp"
 #include "verify/probe/cuda_error.hpp"
@@ -38,6 +41,31 @@ int count_gpus(const Driver& driver) {
   return count;
 }
 
+// Empty for a card that does not tell. Its own probe will say why.
+std::string slot_of_gpu(const Driver& driver, int number) {
+  try {
+    const Device device = driver.device(number);
+    return fmt::format("{:04x}:{:02x}:{:02x}", driver.attribute(Attribute::pci_domain, device),
+                       driver.attribute(Attribute::pci_bus, device),
+                       driver.attribute(Attribute::pci_device, device));
+  } catch (const CudaError&) {
+    return {};
+  }
+}
+
+// The probe asks, since it may be another user than its parent.
+void report_denied_nodes(const Reporter& reporter) {
+  if (host::is_windows()) {
+    return;
+  }
+  const host::Files files;
+  for (const auto& node : host::card_nodes(host::Probe(files))) {
+    if (host::is_device_denied(Path(node))) {
+      reporter.fact("denied", node);
+    }
+  }
+}
+
 Pass start_driver(Reporter& reporter) {
   const Driver driver(reporter);
   const std::string path = driver.library().path();
@@ -54,6 +82,10 @@ Pass start_driver(Reporter& reporter) {
       throw Error(fmt::format("no GPU was found{}: {} lists no card", among, path));
     }
     reporter.fact("gpus", std::to_string(count));
+    report_denied_nodes(reporter);
+    for (int number = 0; number < count; ++number) {
+      reporter.fact("slot", slot_of_gpu(driver, number));
+    }
     return {fmt::format("{} supports CUDA {} and lists {}{}", path, cuda, count_of(count, "GPU"),
                         among)};
   } catch (const CudaError& error) {
@@ -126,6 +158,11 @@ void dispatch(const Strings& arguments, Reporter& reporter) {
   const auto depth = depth_named(arguments.size() > 2 ? arguments[1] : "");
   if (job == "driver") {
     reporter.check("driver", [&] { return start_driver(reporter); });
+  } else if (job == "open" && arguments.size() == 2) {
+    reporter.check(arguments[1], [&] {
+      host::try_device(Path(arguments[1]));
+      return Pass{};
+    });
   } else if (job == "gpu" && depth) {
     probe_gpu(gpu_numbers(arguments).front(), *depth, reporter);
   } else if (job == "peers" && depth) {

@@ -50,6 +50,30 @@ def card_for_a_virtual_machine(tree):
     tree.link(f"{CARD}/driver", "../../../bus/pci/drivers/vfio-pci")
 
 
+def with_a_second_card(tree, device, driver=None):
+    second = CARD.replace(":01:", ":02:")
+    tree.workstation().link(f"{CARD}/driver", "../../../bus/pci/drivers/nvidia")
+    tree.card(device, second)
+    if driver:
+        tree.link(f"{second}/driver", f"../../../bus/pci/drivers/{driver}")
+    return second
+
+
+@ill("gpu-missing", "0000:02:00.0 has no kernel driver")
+def second_card_without_a_driver(tree):
+    with_a_second_card(tree, "0x2204")
+
+
+@ill("gpu-missing", "0000:02:00.0 no longer answers")
+def second_card_fallen_off_the_bus(tree):
+    tree.put(with_a_second_card(tree, "0x2204", "nvidia") + "/config", b"\xff" * 64)
+
+
+@healthy
+def second_card_too_old_for_the_driver(tree):
+    with_a_second_card(tree, "0x128b")
+
+
 @ill("driver-library-mismatch", "Reboot, which loads 535.230.02", mendable=True)
 def upgraded_under_the_module(tree):
     tree.workstation().install_driver("535.230.02")
