@@ -102,10 +102,7 @@ Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Read
   std::ranges::copy_if(leftovers, std::back_inserter(dropped), [&](const Effect& effect) {
     // An environment that waits for --prune needs its scripts until then.
     const auto holds_it = [&](const Path& prefix) { return effect.place.is_within(prefix); };
-    const bool is_written_whole =
-        named.keys.contains(Effect::key_of(Effect::Subject::path, effect.place, ""));
-    return keys.contains(effect.key()) && !is_written_whole &&
-           std::ranges::none_of(environments, holds_it) &&
+    return keys.contains(effect.key()) && std::ranges::none_of(environments, holds_it) &&
            (!is_from_archive(effect) || successors.supersede(effect));
   });
   return dropped;

@@ -32,6 +32,13 @@ bool makes_something(const Effect& effect) {
   }
 }
 
+// A file that was made for its blocks may hold the user's lines by the time it is written whole.
+// That content is then the original to bring back.
+bool replaces_users_lines(const Effect& held, const Effect& later) {
+  return held.subject == Subject::path && held.in_part && !later.in_part &&
+         makes_something(later) && !held.accounts_for(later.before);
+}
+
 // A program that reports its own failure has cleaned up, but for a half-made environment.
 bool leaves_loose_ends(const PastStep& step) {
   return step.status != "done" && step.origin->kind != k_repair &&
@@ -72,7 +79,8 @@ class Bookkeeper {
     const auto found = m_places.find(effect.key());
     const bool is_known = found != m_places.end();
     const bool takes_back = effect.origin->takes_back;
-    if (is_known && (takes_back || found->second->is_in_force())) {
+    if (is_known && (takes_back || (found->second->is_in_force() &&
+                                    !replaces_users_lines(found->second->effect, effect)))) {
       found->second->effect.extend(effect);
       if (!takes_back && effect.after != found->second->effect.before) {
         found->second->add_owner(run.recipe, run.number);

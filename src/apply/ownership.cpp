@@ -80,6 +80,9 @@ bool Wishes::names(const Effect& effect) const {
     case Subject::path:
     case Subject::conda_env:
       return m_named.paths.contains(effect.place) || m_folders.contains(effect.place);
+    case Subject::block:
+      // It lives on in the backup of a file that is written whole, and must go with that.
+      return asks_for(effect) || asks_for({.subject = Subject::path, .place = effect.place});
     case Subject::package:
       return asks_for(effect) || needs_package(effect.name);
     case Subject::hold:

@@ -32,8 +32,14 @@ bool Effect::accounts_for(const std::string& state) const {
 
 void Effect::extend(const Effect& later) {
   const bool was_ours = later.pending && accounts_for(*later.pending);
+  // A block's write keeps the rest of the file, so an edit there remains someone else's.
+  const bool keeps_an_edit = subject == Subject::path && later.in_part && after != before &&
+                             later.after != before && !accounts_for(later.before);
+  if (subject == Subject::pip_package && !after.empty() && later.before.empty()) {
+    origin = later.origin;  // The package was gone, perhaps with its whole environment.
+  }
   pending = was_ours ? later.pending : std::nullopt;
-  after = later.after;
+  after = keeps_an_edit ? after : later.after;
   if (subject == Subject::path) {
     detail = later.detail;  // The permissions that it was left with.
   }

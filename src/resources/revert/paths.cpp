@@ -42,7 +42,7 @@ class Restorer {
     } else if (path.whole->before == k_missing_digest) {
       remove(*path.whole);
     } else {
-      restore(*path.whole);
+      restore(*path.whole, path);
     }
   }
 
@@ -137,7 +137,23 @@ class Restorer {
     }
   }
 
-  void restore(const Effect& effect) {
+  // The backup of a file that was written whole, less the blocks that were put into it before.
+  // Unset if that makes no difference, or if the backup's markers are broken.
+  std::optional<std::string> original_text(const ChangedPath& path, const Backup& backup) {
+    const host::Files own;
+    std::optional<std::string> original;
+    Problems stray_markers;
+    stray_markers.attempt({}, [&] {
+      const auto text = path.blocks.empty() ? std::nullopt : read_editable(own, backup.file);
+      if (const auto edits = former_blocks(path, text.value_or(""), false);
+          text && !edits.blocks.empty()) {
+        original = edited(path.place, text, edits);
+      }
+    });
+    return original;
+  }
+
+  void restore(const Effect& effect, const ChangedPath& changed) {
     const Path& path = effect.place;
     const FileState state = m_files.inspect(path);
     const std::string now = digest_of(m_files, path);
@@ -164,7 +180,10 @@ class Restorer {
       note_later_change(m_step, shown(path));
     }
     note_later_permissions(effect);
-    if (backup) {
+    if (const auto original = backup ? original_text(changed, *backup) : std::nullopt) {
+      m_planner.show_no_diffs();  // A diff of a text would quote the user's lines as they are.
+      m_planner.want(WriteFile{path, *original, former_attributes(effect)});
+    } else if (backup) {
       backup->modified = effect.old.modified;
       backup->other_name = other_name_of(effect, state);
       m_planner.want(WriteFile{path, *backup, former_attributes(effect)});
@@ -193,7 +212,8 @@ class Restorer {
     return true;
   }
 
-  BlockEdits former_blocks(const ChangedPath& path, const std::string& text) {
+  // `is_current` is false for a backup, which may hold any earlier version of a block.
+  BlockEdits former_blocks(const ChangedPath& path, const std::string& text, bool is_current) {
     const BlockFile file(text);
     BlockEdits edits;
     for (const auto& effect : path.blocks) {
@@ -209,7 +229,7 @@ class Restorer {
       }
       if (block.content.has_value() != effect.before.empty()) {
         edits.blocks.push_back(block);
-        if (!now.empty() && !effect.accounts_for(now)) {
+        if (is_current && !now.empty() && !effect.accounts_for(now)) {
           note_later_change(m_step, what);
         }
       }
@@ -240,7 +260,7 @@ class Restorer {
       return;
     }
     const std::string text = read_editable(m_files, path.place).value_or("");
-    const BlockEdits edits = former_blocks(path, text);
+    const BlockEdits edits = former_blocks(path, text, true);
     std::vector<Block> blocks;
     std::ranges::transform(path.blocks, std::back_inserter(blocks), block_of);
     auto backup = path.whole ? backup_of(path.whole->before, m_context.state) : std::nullopt;

@@ -110,7 +110,7 @@ std::vector<ChangedPath> paths_in(const Effects& effects) {
     path.place = effect.place;
     if (effect.subject == Subject::path) {
       path.whole = effect;
-    } else {
+    } else if (!path.whole || path.whole->in_part) {  // A later block is in no backup of the whole.
       path.blocks.push_back(effect);
     }
   }
