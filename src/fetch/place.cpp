@@ -106,7 +106,8 @@ std::vector<PlacedEntry> place(const ArchiveIndex& index, const ArchiveLayout& l
   for (const auto& [name, entry] : chosen) {
     placed.push_back({layout.destination / name, entry});
     if (entry.type == FileType::regular) {
-      placed.back().entry.mode = layout.mode.value_or(entry.mode);
+      placed.back().entry.mode =
+          layout.mode.value_or(layout.is_private ? Mode{entry.mode.bits & 0700U} : entry.mode);
     }
     if (layout.destination.is_windows()) {  // A private mode would shut out the other users.
       placed.back().entry.mode = entry.type == FileType::directory ? k_folder_mode : k_file_mode;

@@ -34,6 +34,7 @@ struct ArchiveLayout {
   std::optional<Mode> mode;  // For regular files, in place of the archive's.
   bool keep_newer = false;   // Leaves a file that is newer than the archive's.
   std::vector<Path> ceded;   // Other resources own these: written if missing, never compared.
+  bool is_private = false;   // Only their owner gets access to its regular files.
 };
 
 }  // namespace provision

@@ -105,9 +105,10 @@ std::string text_of(const RemovePath& removal) {
 
 std::string text_of(const Unpack& unpack) {
   const ArchiveLayout& layout = unpack.layout;
-  return fmt::format("unpack {} into {}, strip {}{}{}{}{}", text_of(unpack.archive),
+  return fmt::format("unpack {} into {}, strip {}{}{}{}{}{}", text_of(unpack.archive),
                      text_of(layout.destination), layout.strip, part("only", layout.include),
                      part("but", layout.exclude), mark(layout.keep_newer, "keeping newer files"),
+                     mark(layout.is_private, "private"),
                      text_of({layout.mode, unpack.attributes.owner, unpack.attributes.group}));
 }
 

@@ -7,6 +7,7 @@
 #include "fetch/unpack.hpp"
 #include "fetch/url.hpp"
 #include "resources/files/file_planner.hpp"
+#include "resources/files/privacy.hpp"
 #include "resources/keys.hpp"
 
 namespace provision::resources {
@@ -49,11 +50,31 @@ class ArchiveGoal final : public Goal {
     } else if (absent) {
       plan_removal(step, context, fetch::place(*index, m_unpack.layout));
     } else {
-      plan_differences(step, context, fetch::place(*index, m_unpack.layout));
+      const ArchiveGoal goal(as_unpacked(*index, files));
+      goal.plan_differences(step, context, fetch::place(*index, goal.m_unpack.layout));
     }
   }
 
  private:
+  // Once the file at a file: address is gone, only its unpacked files show that it was private.
+  [[nodiscard]] Unpack as_unpacked(const ArchiveIndex& index, const host::FileView& files) const {
+    Unpack unpack = m_unpack;
+    const auto source = fetch::local_path_of(unpack.archive.url);
+    if (!source || unpack.layout.mode || host::Files().follow(*source).exists()) {
+      return unpack;
+    }
+    for (const auto& [path, entry] : fetch::place(index, unpack.layout)) {
+      const FileState state = files.inspect(path);
+      if (state.type == FileType::regular && entry.mode.is_public()) {
+        if (state.mode.is_public()) {
+          return m_unpack;
+        }
+        unpack.layout.is_private = true;
+      }
+    }
+    return unpack;
+  }
+
   std::optional<ArchiveIndex> index_of(const Context& context, bool may_fetch) const {
     if (context.depth == Depth::preview) {
       return std::nullopt;
@@ -83,6 +104,9 @@ class ArchiveGoal final : public Goal {
     step.open_because = context.projection.doubt_at(destination);
     planner.permissions_of(m_unpack.attributes);
     step.operations.emplace_back(m_unpack);
+    if (m_unpack.layout.is_private) {
+      step.notes.emplace_back("its files are private, since not everyone may read its source");
+    }
     if (!state.exists()) {
       planner.project(destination,
                       {{FileType::directory, k_folder_mode, step.user.uid, step.user.gid}});
@@ -191,9 +215,11 @@ Goals archive_goals(const Resource& resource, Setting& setting) {
       .mode = std::exchange(attributes.mode, std::nullopt),
       .keep_newer = keys["keep_newer"].flag() == true,
   };
+  Unpack unpack{download_of(resource, "source"), layout, attributes};
+  unpack.layout.is_private = is_private_archive(resource, unpack);
   auto goal =
-      archive_goal({download_of(resource, "source"), layout, attributes},
-                   actor_of(layout.destination, attributes, setting.machine), setting.machine);
+      archive_goal(std::move(unpack), actor_of(layout.destination, attributes, setting.machine),
+                   setting.machine);
   if (resource.is_absent()) {
     goal->folder.reset();  // The folder itself stays.
   }

@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include "base/windows_quote.hpp"
-#include "fetch/url.hpp"
 #include "resources/conda/conda_tool.hpp"
 #include "resources/files/file_goal.hpp"
+#include "resources/files/privacy.hpp"
 #include "resources/files/sweep.hpp"
 #include "resources/keys.hpp"
 
@@ -28,9 +28,7 @@ WriteFile content_of(const Path& path, const Resource& resource) {
   const Download download = download_of(resource, "source");
   file.content = download;
   const host::Files own;
-  const auto local = fetch::local_path_of(download.url);
-  const FileState source = local && !path.is_windows() ? own.follow(*local) : FileState{};
-  file.is_private = source.exists() && !source.mode.is_public();
+  file.is_private = !path.is_windows() && is_private_source(download);
   if (keys.has("source") &&
       own.follow(source_of(keys["source"], resource)).size <= k_largest_text) {
     std::string text = own.read(source_of(keys["source"], resource)).value_or("");

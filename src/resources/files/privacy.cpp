@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/redact.hpp"
+#include "fetch/url.hpp"
 
 namespace provision::resources {
 namespace {
@@ -62,6 +63,23 @@ std::optional<Mode> private_mode_for(const WriteFile& wish, const FileState& sta
       fmt::format("{} would {}, and other users must be able to read it", machine.shown(wish.path),
                   is_secret ? "hold a secret" : "be a copy of a private file"),
       "give a `mode`: 0600 keeps it from them, and 0644 lets everyone read it");
+}
+
+bool is_private_source(const Download& download) {
+  const auto local = fetch::local_path_of(download.url);
+  const FileState source = local ? host::Files().follow(*local) : FileState{};
+  return source.exists() && !source.mode.is_public();
+}
+
+// A download's mode often comes from a umask, so it does not count for software that is meant for
+// all users, such as cuDNN.
+bool is_private_archive(const Resource& resource, const Unpack& unpack) {
+  const Path& folder = unpack.layout.destination;
+  if (unpack.layout.mode || folder.is_windows() || !resource.component.empty()) {
+    return false;
+  }
+  return !folder.is_within(Path("/usr")) && !folder.is_within(Path("/opt")) &&
+         is_private_source(unpack.archive);
 }
 
 Mode implied_folder_mode(const Path& folder) {

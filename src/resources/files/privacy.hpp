@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/resource.hpp"
 #include "resources/context.hpp"
 
 namespace provision::resources {
@@ -9,6 +10,11 @@ namespace provision::resources {
 // its content has to change. Throws an Error for a file that others must read.
 std::optional<Mode> private_mode_for(const WriteFile& wish, const FileState& state, bool is_written,
                                      const Step& step, const Machine& machine);
+
+// Whether `download` is a file of this machine that not everyone may read.
+bool is_private_source(const Download& download);
+// Whether the files of an `archive` resource are kept from other users, as its source is.
+bool is_private_archive(const Resource& resource, const Unpack& unpack);
 
 // The mode of a folder that is made only because something lies in it.
 Mode implied_folder_mode(const Path& folder);
