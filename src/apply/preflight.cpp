@@ -176,7 +176,7 @@ void require_permission(const plan::Plan& plan, const resources::Machine& machin
   size_t number = 0;
   for (const auto& step : plan.steps) {
     number += step.changes() ? 1 : 0;
-    if (step.needs_root && !machine.self.is_root()) {
+    if (step.needs_root && !step.is_met_now && !machine.self.is_root()) {
       problems.add(fmt::format("step {} ({}) needs {}", number, step.title,
                                resources::superuser_of(machine)),
                    machine.facts.is_windows()

@@ -80,6 +80,11 @@ void take(const resources::Goal& goal, const Job& job) {
   if (host::interrupted()) {
     throw Error("interrupted");
   }
+  if (job.step.needs_root && !job.machine.self.is_root()) {
+    throw Error("an earlier step has made this one necessary, and it needs " +
+                    std::string(resources::superuser_of(job.machine)),
+                "run the same command with those rights");
+  }
   require_as_planned(job);
   require_still_harmless(goal, job);
   for (const auto& operation : job.step.operations) {

@@ -46,6 +46,7 @@ struct Step {
   bool destructive = false;
   bool reversible = true;
   bool takes_back = false;  // What an earlier run did.
+  bool is_met_now = false;  // It is in the plan only because an earlier step may make it necessary.
 
   // For the reader.
   Strings notes;

@@ -22,6 +22,7 @@ Step plan_goal(const resources::Goal& goal, resources::Context& context) {
   Step idle = goal.outline;
   idle.title = step.title;
   idle.notes.clear();
+  idle.needs_root = false;
   return idle;
 }
 

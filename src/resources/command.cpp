@@ -52,6 +52,7 @@ class CommandGoal final : public Goal {
       if (const Step* cause = what_may_break_guard(step, context)) {
         step.found(Action::run, "its guard passes now, but may fail after " + cause_of(*cause));
         step.open_because = "its guard is run again first, and it runs only if that fails";
+        step.is_met_now = true;
         add_run(step, run, context);
       }
       return;
