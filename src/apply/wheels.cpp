@@ -18,18 +18,9 @@ std::vector<LockedPackage> locked_wheels(Solution solution, const Job& job) {
                                    .value_or(std::vector<LockedPackage>{});
 }
 
-void keep_sources(const PipTransaction& transaction, const Inventory& versions, const Job& job) {
-  KnownSources known(job.state, transaction.python, job.files);
-  bool has_news = false;
-  for (const auto& [name, version] : versions) {
-    const auto other = transaction.sources.find(name);
-    const PipSource source =
-        other == transaction.sources.end() ? resources::source_of(transaction) : other->second;
-    has_news = known.add(name, version, source) || has_news;
-  }
-  if (has_news) {
-    write_state_file(known.file(), known.text());
-  }
+PipSource source_in(const PipTransaction& transaction, const std::string& name) {
+  const auto other = transaction.sources.find(name);
+  return other == transaction.sources.end() ? resources::source_of(transaction) : other->second;
 }
 
 // Unlike Job::run(), it does not count as a change to the machine.
@@ -71,29 +62,28 @@ PackageEffects pip_effects(const PipTransaction& transaction, const Job& job) {
 void expect_of_pip(PackageEffects& effects, const PipTransaction& transaction,
                    const Solution& solution, const Job& job) {
   const SitePackages site(job.files, transaction, job.step.user);
-  const KnownSources known(job.state, transaction.python, job.files);
-  Inventory versions;
+  KnownSources known(job.state, transaction.python, job.files);
   for (const auto& change : solution.changes) {
+    known.note_former_build(site, change.name);
+    if (change.removes()) {
+      continue;
+    }
     // A package that is only mended has come from where it came from.
-    if (!change.removes() && (change.from != change.to || !known.find(change.name, change.to))) {
-      versions[change.name] = change.to;
+    if (change.from != change.to || !known.find(change.name, change.to)) {
+      known.add(change.name, change.to, source_in(transaction, change.name));
     }
+    known.await_build(change.name, change.to);
   }
-  keep_sources(transaction, versions, job);
-  KnownSources awaiting(job.state, transaction.python, job.files);
-  for (const auto& change : solution.changes) {
-    if (!change.removes()) {
-      awaiting.await_build(change.name, change.to);
-    }
-  }
-  write_state_file(awaiting.file(), awaiting.text());
+  write_state_file(known.file(), known.text());
   effects.expect(solution,
                  [&](const std::string& name) { return join(direct_source_of(site, name), "\n"); });
 }
 
 void settle_with_pip(PackageEffects& effects, const PipTransaction& transaction, const Job& job) {
-  keep_sources(transaction, effects.settle(), job);
   KnownSources known(job.state, transaction.python, job.files);
+  for (const auto& [name, version] : effects.settle()) {
+    known.add(name, version, source_in(transaction, name));
+  }
   known.note_builds(SitePackages(job.files, transaction, job.step.user));
   write_state_file(known.file(), known.text());
 }

@@ -71,6 +71,8 @@ class Workspace {
  private:
   resources::ReversalGoals reversal_for(const Named& named, resources::Depth depth);
   void annotate(plan::Plan& plan);  // With what only the records can tell.
+  // What the recipe owns and no longer names.
+  const resources::Reversal& unnamed(const Named& named);
   Effects dropped(const Named& named);
   std::vector<Step> leftovers(const Named& named);
 
@@ -83,6 +85,7 @@ class Workspace {
   std::optional<apply::LedgerFile> m_books;
   Strings m_replaced;
   std::optional<Effects> m_undone;
+  std::optional<resources::Reversal> m_unnamed;
   Strings m_unrecoverable;
   std::set<std::string> m_dropped;  // The keys of what the plan takes back without --prune.
   Strings m_spared;                 // Warnings of what was dropped, and has been changed since.

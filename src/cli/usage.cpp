@@ -95,7 +95,7 @@ std::vector<CommandUsage> further_commands() {
       {"undo",
        "Take back a run, by default the last",
        Argument::run,
-       flags({k_changing, "--format", k_place, k_network}),
+       flags({k_changing, "--format --set --set-file", k_place, k_network}),
        {{"undo --dry-run", "Show what would be taken back"}, {"undo 1", "Take back run 1"}}},
       {"remove",
        "Uninstall what a recipe has made",

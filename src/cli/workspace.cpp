@@ -9,6 +9,7 @@
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
 #include "cli/recipe_source.hpp"
+#include "cli/stored_addresses.hpp"
 #include "host/system.hpp"
 #include "plan/follow_ups.hpp"
 #include "resources/system/reboot.hpp"
@@ -117,6 +118,10 @@ void Workspace::undo(const std::string& recipe, Effects effects, std::string sub
   m_project.name = recipe;
   m_undone = apply::with_secrets_marked(std::move(effects), books().ledger);
   m_subject = std::move(subject);
+  const auto& files = books().ledger.recipe_files;
+  if (const auto file = files.find(recipe); file != files.end()) {
+    restore_credentials(file->second, m_input.options, m_bench);
+  }
 }
 
 void Workspace::remove(const std::string& recipe) {
@@ -150,16 +155,21 @@ resources::ReversalGoals Workspace::reversal_for(const Named& named, resources::
   return resources::goals_of(reversal, m_services, depth);
 }
 
+const resources::Reversal& Workspace::unnamed(const Named& named) {
+  if (!m_unnamed) {
+    m_unnamed = apply::leftovers_of(books().ledger, {m_project.name}, wishes(named));
+  }
+  return *m_unnamed;
+}
+
 // `check` counts all of it as drift. A run takes back only what nobody has changed.
 Effects Workspace::dropped(const Named& named) {
   const auto reading = reading_of(m_input);
   if (!reading) {
     return {};
   }
-  const apply::Ledger& ledger = books().ledger;
-  Effects effects =
-      apply::dropped_among(apply::leftovers_of(ledger, {m_project.name}, wishes(named)).effects,
-                           ledger, *reading, m_project.goals, named, m_services);
+  Effects effects = apply::dropped_among(unnamed(named).effects, books().ledger, *reading,
+                                         m_project.goals, named, m_services);
   const std::set<std::string> changed = m_input.options.command == "check" || effects.empty()
                                             ? std::set<std::string>{}
                                             : apply::changed_among(effects, m_services);
@@ -181,8 +191,7 @@ Effects Workspace::dropped(const Named& named) {
 }
 
 std::vector<Step> Workspace::leftovers(const Named& named) {
-  resources::Reversal reversal =
-      apply::leftovers_of(books().ledger, {m_project.name}, wishes(named));
+  resources::Reversal reversal = unnamed(named);
   std::erase_if(reversal.effects,
                 [&](const Effect& effect) { return m_dropped.contains(effect.key()); });
   std::vector<Step> steps;

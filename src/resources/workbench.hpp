@@ -40,6 +40,7 @@ class Workbench {
   Path share(const Path& source);
   [[nodiscard]] Path on_this_machine(const Path& seen) const;
 
+  void add_mirror(Mirror mirror) { m_network.mirrors.push_back(std::move(mirror)); }
   // The address that a tool should use.
   std::string reach(const std::string& url);
   // The reverse, for each address in what a tool has written. Credentials are hidden.

@@ -22,6 +22,14 @@ struct PipResources {
   std::map<std::pair<Path, std::string>, Path> trial_pythons;        // By Python and series.
 };
 
+// "cu126" for .../whl/cu126. Empty for an index that is not named after a build.
+std::string build_tag_of(const std::string& index) {
+  Strings folders = split(index, '/');
+  std::erase(folders, "");
+  const std::string name = folders.empty() ? "" : folders.back();
+  return name == "cpu" || (name.starts_with("cu") && parse_number(name.substr(2))) ? name : "";
+}
+
 class PipPlanner {
  public:
   PipPlanner(PipTransaction transaction, PipResources& resources, Step& step, Context& context)
@@ -86,7 +94,31 @@ class PipPlanner {
     }
   }
 
+  // pip takes 2.10.0+cpu for ==2.10.0, also when the index is that of another build.
+  void exclude_other_builds() {
+    const std::string tag = build_tag_of(m_transaction.index);
+    if (tag.empty() || locked_set(m_step, m_context) != nullptr) {
+      return;
+    }
+    for (const auto& text : m_transaction.requirements) {
+      const std::string name = PipRequirement::parse(text).name();
+      const std::string version = m_site.version_of(name);
+      const std::string label = contains(version, "+") ? split(version, '+').back() : "";
+      if (contains(text, "+") || !(label.starts_with("cu") || label == "cpu") ||
+          label.starts_with(tag) || !m_site.is_from_an_index(name)) {
+        continue;
+      }
+      // An index may serve a build that its name does not suggest.
+      const auto source =
+          KnownSources(m_context.state, m_site.python(), m_files).find(name, version);
+      if (!source || source->index != storable_address(m_transaction.index)) {
+        add_once(m_transaction.constraints, fmt::format("{}!={}", name, version));
+      }
+    }
+  }
+
   void plan_presence() {
+    exclude_other_builds();
     const Dependencies dependencies(m_site, m_context.machine.facts);
     const auto needed = dependencies.closure_of(m_transaction.requirements);
     compare_dependencies(needed);

@@ -121,13 +121,11 @@ std::optional<PipSource> KnownSources::find(const std::string& name,
   return found == m_sources.end() ? std::nullopt : std::optional(found->second);
 }
 
-bool KnownSources::add(const std::string& name, const std::string& version,
+void KnownSources::add(const std::string& name, const std::string& version,
                        const PipSource& source) {
-  if (!source.direct.empty() || find(name, version) == source) {
-    return false;
+  if (source.direct.empty()) {
+    m_sources[name + "==" + version] = source;
   }
-  m_sources[name + "==" + version] = source;
-  return true;
 }
 
 void KnownSources::await_build(const std::string& name, const std::string& version) {
@@ -143,10 +141,22 @@ void KnownSources::note_builds(const SitePackages& site) {
   }
 }
 
+void KnownSources::note_former_build(const SitePackages& site, const std::string& name) {
+  if (const std::string version = site.version_of(name);
+      site.is_from_an_index(name) && !find(name, version)) {
+    m_builds[name + "==" + version] = build_of(site, name);
+  }
+}
+
+std::string KnownSources::build(const std::string& name, const std::string& version) const {
+  const auto found = m_builds.find(name + "==" + version);
+  return found == m_builds.end() ? "" : found->second;
+}
+
 bool KnownSources::is_other_build(const SitePackages& site, const std::string& name) const {
-  const auto build = m_builds.find(name + "==" + site.version_of(name));
-  return build != m_builds.end() && !build->second.empty() && !site.is_from_conda(name) &&
-         !site.record_of(name).empty() && build->second != build_of(site, name);
+  const std::string known = build(name, site.version_of(name));
+  return !known.empty() && !site.is_from_conda(name) && !site.record_of(name).empty() &&
+         known != build_of(site, name);
 }
 
 std::string KnownSources::text() const {
@@ -214,19 +224,54 @@ Strings flags_for(const PythonBuild& python) {
   return flags;
 }
 
-CommandResult try_batch(PipBatch batch, const std::optional<PythonBuild>& python, const User& user,
-                        const Services& services, std::map<std::string, Strings>* needs) {
+namespace {
+
+// Runs pip for a batch, with `flags` that send its work elsewhere than the environment.
+CommandResult probe_batch(PipBatch batch, const std::string& verb, const Strings& flags,
+                          const std::optional<PythonBuild>& python, const User& user,
+                          const Services& services) {
   Workbench& bench = services.bench;
   batch.transaction.user_site = false;
   const SitePackages site(services.machine.files(user), batch.transaction, user);
+  Strings arguments = batch_arguments(batch, verb, bench);
+  append(arguments, flags);
+  append(arguments, python && batch.direct.empty() ? flags_for(*python) : Strings{});
+  CommandResult result =
+      bench.probe(pip_command(arguments, batch.transaction, site, user, bench), user);
+  services.events(Trace{result.out + result.err});
+  return result;
+}
+
+}  // namespace
+
+Solution other_builds(const PipTransaction& transaction, Solution solution,
+                      const KnownSources& known, const std::optional<PythonBuild>& python,
+                      const User& user, const Services& services) {
+  std::erase_if(solution.changes,
+                [&](const auto& change) { return known.build(change.name, change.to).empty(); });
+  Solution others;
+  for (const auto& batch : batches_of(transaction, solution)) {
+    services.events(Notice{"comparing the builds of the former versions"});
+    const Path folder = services.bench.staging(user);
+    probe_batch(batch, "install", {"--no-compile", "--target", folder.str()}, python, user,
+                services);
+    const host::Files files = host::Files(services.bench.on_this_machine(folder)).as(user);
+    const SitePackages trial(files, Path());
+    std::ranges::copy_if(batch.solution.changes, std::back_inserter(others.changes),
+                         [&](const PackageChange& change) {
+                           return build_of(trial, change.name) !=
+                                  known.build(change.name, change.to);
+                         });
+  }
+  return others;
+}
+
+CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>& python,
+                        const User& user, const Services& services,
+                        std::map<std::string, Strings>* needs) {
+  Workbench& bench = services.bench;
   const auto run = [&](const std::string& verb, const Strings& flags) {
-    Strings arguments = batch_arguments(batch, verb, bench);
-    append(arguments, flags);
-    append(arguments, python && batch.direct.empty() ? flags_for(*python) : Strings{});
-    CommandResult result =
-        bench.probe(pip_command(arguments, batch.transaction, site, user, bench), user);
-    services.events(Trace{result.out + result.err});
-    return result;
+    return probe_batch(batch, verb, flags, python, user, services);
   };
   const Path report = bench.scratch(user) / "former-versions.json";
   CommandResult result = run("install", {"--dry-run", "--report", report.str(), "--target",

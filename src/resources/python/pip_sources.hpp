@@ -20,11 +20,14 @@ class KnownSources {
 
   [[nodiscard]] std::optional<PipSource> find(const std::string& name,
                                               const std::string& version) const;
-  // True if that is news.
-  bool add(const std::string& name, const std::string& version, const PipSource& source);
+  void add(const std::string& name, const std::string& version, const PipSource& source);
   // Forgets the build of a version that is about to be installed, until note_builds() sees it.
   void await_build(const std::string& name, const std::string& version);
   void note_builds(const SitePackages& site);
+  // For a package that is about to go, so that undo can tell whether it finds the same one.
+  void note_former_build(const SitePackages& site, const std::string& name);
+  // Empty if it is not known.
+  [[nodiscard]] std::string build(const std::string& name, const std::string& version) const;
   // Whether someone has put another build of the same version in place of provision's.
   [[nodiscard]] bool is_other_build(const SitePackages& site, const std::string& name) const;
   [[nodiscard]] const Path& file() const { return m_file; }
@@ -51,7 +54,13 @@ Strings flags_for(const PythonBuild& python);
 
 // Has pip find out whether it can get a batch, for `python` if that is set. `needs` gets what each
 // of its packages depends on, if that pip can tell.
-CommandResult try_batch(PipBatch batch, const std::optional<PythonBuild>& python, const User& user,
-                        const Services& services, std::map<std::string, Strings>* needs = nullptr);
+CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>& python,
+                        const User& user, const Services& services,
+                        std::map<std::string, Strings>* needs = nullptr);
+// The changes with a known build for which pip gets another one, or none. It installs them in a
+// folder of their own to find out.
+Solution other_builds(const PipTransaction& transaction, Solution solution,
+                      const KnownSources& known, const std::optional<PythonBuild>& python,
+                      const User& user, const Services& services);
 
 }  // namespace provision::resources

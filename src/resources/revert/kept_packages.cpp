@@ -137,6 +137,23 @@ NeedsOf pip_needs(const SitePackages& site, const Effects& effects, Manner manne
   };
 }
 
+// When a virtual environment was made, or 0 for any other Python. Running `venv` again over an
+// environment rewrites its settings too, but leaves packages that are older than those.
+int64_t time_of_making(const SitePackages& site) {
+  const Path prefix = site.python().parent().parent();
+  const int64_t made = site.files().inspect(prefix / "pyvenv.cfg").modified;
+  if (made == 0 || !site.destination().is_within(prefix)) {
+    return 0;
+  }
+  for (const auto& entry : site.versions()) {
+    const Path metadata = site.folder_of(entry.first).value_or(Path());
+    if (metadata.is_within(prefix) && site.files().inspect(metadata).modified < made) {
+      return 0;
+    }
+  }
+  return made;
+}
+
 }  // namespace
 
 WayBack pip_way_back(const Effects& effects, Manner manner, const host::FileView& files,
@@ -150,7 +167,16 @@ WayBack pip_way_back(const Effects& effects, Manner manner, const host::FileView
   std::erase_if(of_pip, [&](const Effect& effect) {
     return effect.before.empty() && site.is_from_conda(effect.name);
   });
-  return Keeper(of_pip, site.versions(), pip_needs(site, effects, manner, services)).finish();
+  // The disk is asked, since a package that is only planned has no time.
+  const int64_t made = time_of_making(
+      SitePackages(services.machine.files(user), pip_transaction_of(effects.front()), user));
+  const auto of_former_venv = std::erase_if(of_pip, [&](const Effect& effect) {
+    return effect.origin->began < made && site.version_of(effect.name) != effect.before;
+  });
+  WayBack way =
+      Keeper(of_pip, site.versions(), pip_needs(site, effects, manner, services)).finish();
+  way.is_new_venv = of_former_venv > 0;
+  return way;
 }
 
 void note_unmet_needs(const std::map<std::string, Strings>& needs, const Solution& solution,

@@ -9,6 +9,7 @@ namespace provision::resources {
 struct WayBack {
   Solution solution;
   std::map<std::string, std::string> kept;  // Each with the package for whose sake it stays.
+  bool is_new_venv = false;  // Packages stay because their virtual environment was made anew.
 };
 
 // `effects` are those on one Python's packages.

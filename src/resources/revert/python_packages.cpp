@@ -152,6 +152,11 @@ class PipReversal final : public PackagesReversal {
     step.title = "pip packages in " + context.machine.shown(prefix);
     const SitePackages site(files, transaction, step.user);
     WayBack way = pip_way_back(effects(), manner(), files, step.user, context);
+    if (way.is_new_venv) {
+      add_once(context.warnings,
+               context.machine.shown(prefix) +
+                   " has been made anew since, so what provision did not install there stays");
+    }
     const auto coming = coming_python(prefix, step, context);
     // An earlier step may bring back the files of a package that was lost with its Python.
     std::erase_if(way.solution.changes, [&](const PackageChange& change) {
@@ -231,8 +236,8 @@ class PipReversal final : public PackagesReversal {
   // What provision did not install is looked for where the step looked, and then where pip does.
   // Returns what the former versions depend on.
   std::map<std::string, Strings> find_sources(PipTransaction& transaction, const Solution& solution,
-                                              const std::optional<PythonBuild>& python,
-                                              const Step& step, const Context& context) const {
+                                              const std::optional<PythonBuild>& python, Step& step,
+                                              const Context& context) const {
     const KnownSources known(context.state, transaction.python, context.files(step.user));
     Solution unknown;
     Solution rest;
@@ -261,12 +266,37 @@ class PipReversal final : public PackagesReversal {
     }
     for (const auto& group : batches_of(transaction, rest)) {
       if (const CommandResult result = attempt(group); !result.ok()) {
-        throw failure_of(fmt::format("{} cannot be brought back: pip",
-                                     join(group.transaction.requirements, ", ")),
-                         result, "see that the index or folder that it came from can be reached");
+        throw failure_of(
+            fmt::format("{} cannot be brought back: pip",
+                        join(group.transaction.requirements, ", ")),
+            result,
+            "see that the index or folder that it came from can be reached; if its address "
+            "has a secret, give that as for apply, or give the address with --mirror");
       }
     }
+    find_former_builds(transaction, unknown, known, python, step, context);
     return former_needs;
+  }
+
+  // Two indexes may have different builds under one version, as PyPI and PyTorch's have had.
+  static void find_former_builds(PipTransaction& transaction, const Solution& unknown,
+                                 const KnownSources& known,
+                                 const std::optional<PythonBuild>& python, Step& step,
+                                 const Context& context) {
+    const Solution wrong = other_builds(transaction, unknown, known, python, step.user, context);
+    for (const auto& change : wrong.changes) {
+      PipTransaction usual = transaction;
+      usual.sources[change.name] = {};
+      if (other_builds(usual, {{change}}, known, python, step.user, context).changes.empty()) {
+        transaction = usual;
+        continue;
+      }
+      step.destructive = true;
+      step.notes.push_back(
+          fmt::format("{} {} would come back as another build than the one that you had; to keep "
+                      "yours, install it again as you did before, and then undo",
+                      change.name, change.to));
+    }
   }
 
   static void back_up_edits(PipTransaction& transaction, const Solution& solution,
