@@ -51,9 +51,10 @@ cudnn:
   - {version: 9.3, cuda: 12, source: *guide}
   - {version: 9.8.0, cuda: ">= 11, <= 12", conda: 11, glibc: 2.27, source: *forge}
   - {version: 9.10.2, cuda: ">= 11, <= 12", conda: 12, glibc: 2.27, source: *forge}
-  - {version: 9.11.0, cuda: 12, gpus: ">= 7.0", advised_gpus: ">= 7.5", glibc: 2.27, source: nvidia-cudnn-cu12 on PyPI; github.com/immich-app/immich/pull/23110 for the cards}
-  - {version: 9.20.0, cuda: ">= 12, <= 13", conda: 13, gpus: ">= 7.0", advised_gpus: ">= 7.5", glibc: 2.27, source: conda-forge; Spack; nvidia-cudnn-cu12 on PyPI; github.com/immich-app/immich/pull/23110 for the cards}
-  - {version: 9.21.0, cuda: ">= 12, <= 13", gpus: ">= 7.0", advised_gpus: ">= 7.5", glibc: 2.27, source: conda-forge; Spack; github.com/immich-app/immich/pull/23110 for the cards}
+  - {version: 9.11.0, cuda: 12, gpus: ">= 7.5", glibc: 2.27, source: nvidia-cudnn-cu12 on PyPI; github.com/immich-app/immich/pull/23110 and github.com/Quansight/open-gpu-server/issues/69 for the cards}
+  - {version: 9.12.0, cuda: ">= 12, <= 13", conda: 13, gpus: ">= 7.5", glibc: 2.27, source: conda-forge; nvidia-cudnn-cu12 and nvidia-cudnn-cu13 on PyPI; the cards are those of 9.11}
+  - {version: 9.20.0, cuda: ">= 12, <= 13", conda: 13, gpus: ">= 7.5", glibc: 2.27, source: conda-forge; Spack; nvidia-cudnn-cu12 on PyPI; github.com/immich-app/immich/pull/23110 for the cards}
+  - {version: 9.21.0, cuda: ">= 12, <= 13", gpus: ">= 7.5", glibc: 2.27, source: conda-forge; Spack; github.com/immich-app/immich/pull/23110 for the cards}
 
 driver_branches:
   - {version: 367, source: *notes}

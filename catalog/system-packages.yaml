@@ -220,6 +220,14 @@ system_packages:
     repositories: [cuda]
     install: [{name: [libcudnn9-cuda-12, libcudnn9-dev-cuda-12], version: <version>-1}]
     source: *dockerfiles
+  # This is the last release for Maxwell, Pascal and Volta. Its headers have a package of their own.
+  - component: cudnn
+    systems: [ubuntu2204, ubuntu2404]
+    version: 9.10.2.21
+    cuda: "12"
+    repositories: [cuda]
+    install: [{name: [libcudnn9-cuda-12, libcudnn9-dev-cuda-12, libcudnn9-headers-cuda-12], version: <version>-1}]
+    source: the commands of public Dockerfiles and install guides
 
   - component: tensorrt
     systems: *old_ubuntu

@@ -13,8 +13,11 @@ Value default_of(const Value& declared) {
   return declared.type == Value::Type::map ? declared["default"] : declared;
 }
 
-bool is_known_key(std::string_view key) {
-  return key == "default" || key == "env" || key == "secret";
+// Such a declaration is an error of its own, and does not say whether it is a secret's.
+bool is_malformed(const Value& declared) {
+  return std::ranges::any_of(declared.items, [](const Value& item) {
+    return item.key != "default" && item.key != "env" && item.key != "secret";
+  });
 }
 
 // A login, a /t/TOKEN and a query's token are known by their place. A secret elsewhere in an
@@ -45,9 +48,7 @@ void Variables::declare(const Value& vars) {
   for (const auto& item : vars.items) {
     const Value& first = m_declared.emplace(item.key, item).first->second;
     // A slip in its spelling is reported with a line of the recipe, which may hold the default.
-    const bool has_slip =
-        std::ranges::any_of(item.items, [](const Value& key) { return !is_known_key(key.key); });
-    if (has_slip || (item.has("secret") && item["secret"].flag() != false)) {
+    if (is_malformed(item) || (item.has("secret") && item["secret"].flag() != false)) {
       m_secrets.insert(item.key);
     }
     for (const Value* each : {&first, &item}) {
@@ -161,6 +162,9 @@ bool Variables::is_hidden(const std::string& name) const {
 
 void Variables::note_use(const std::string& name, const std::string& reference,
                          const Value& value) {
+  if (m_declared.contains(name) && is_malformed(m_declared.at(name))) {
+    return;
+  }
   if (is_hidden(name) && !m_resolving.empty()) {
     m_made_of_secrets.insert(m_resolving.back());
   } else if (is_hidden(name) && names_something(value.key)) {
@@ -176,7 +180,7 @@ void Variables::learn(const std::string& name, const std::string& text) {
     return;
   }
   keep_secret(text);
-  if (trim(text).size() < k_shortest_secret) {
+  if (trim(text).size() < k_shortest_secret && !is_malformed(m_declared.at(name))) {
     m_problems.add(fmt::format("the secret '{}' is too short to be hidden", name),
                    fmt::format("a secret has {} characters or more", k_shortest_secret), {});
   }

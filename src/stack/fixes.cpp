@@ -131,9 +131,20 @@ std::optional<Fix> first_fix(const Wishes& wishes, bool may_change, const Site& 
   return fixes.empty() ? std::nullopt : std::optional(fixes.front());
 }
 
-// "driver 525 to 580", "driver 570 or later with the open kernel module". The fix's stack becomes
-// the one with the oldest of them.
-std::string settle_drivers(Fix& fix, const Site& site) {
+// The branch that is there or, with none, the newest that the catalog lists for any system.
+std::string usual_branch(const Wish& driver, const Catalog& catalog) {
+  Strings branches{"0"};
+  for (const auto& row : catalog.rows("system_packages")) {
+    append(branches, row["component"].text == "driver" ? row["version"].texts() : Strings{});
+  }
+  return first_numbers(driver.installed.empty() ? std::ranges::max(branches, {}, dotted)
+                                                : driver.installed.front().version,
+                       1);
+}
+
+// "driver 525 to 580", "driver 570 or later with the open kernel module". It starts at the working
+// branch that is nearest to `usual`, and the fix's stack becomes the one with that.
+std::string settle_drivers(Fix& fix, const std::string& usual, const Site& site) {
   Candidates all = candidates_for(fix.wishes, site);
   // A card whose compute capability is in doubt keeps the one that the fix takes. Cards come first.
   for (size_t card = 0; card < fix.wishes.cards.size(); ++card) {
@@ -142,7 +153,7 @@ std::string settle_drivers(Fix& fix, const Site& site) {
   Candidates high = all;
   Candidates low = all;
   const std::string newest = narrow_to_nearest(high, "driver", k_above_all);
-  const std::string oldest = narrow_to_nearest(low, "driver", "0");
+  const std::string oldest = narrow_to_nearest(low, "driver", usual);
   fix.stack = search(low.parts).chosen.value_or(fix.stack);
   std::string text = "driver " + oldest;
   if (newest != oldest) {
@@ -177,6 +188,20 @@ std::vector<Fix> recipe_fixes(const Core& core, const Wishes& wishes, const Site
   return fewest;
 }
 
+bool lowers_driver_far(const Fix& fix, const Wishes& wishes) {
+  // NVIDIA's branch numbers grow by this much in about three years.
+  constexpr int64_t k_far = 100;
+  const Option* driver = find_option(fix.stack, "driver");
+  const Strings wanted = driver == nullptr ? Strings{} : wishes.parts.at("driver").mentioned();
+  if (wanted.empty() || driver->version.empty()) {
+    return false;
+  }
+  const auto branch = [](const std::string& version) {
+    return static_cast<int64_t>(parse_number(first_numbers(version, 1)).value_or(0));
+  };
+  return branch(wanted.front()) - branch(driver->version) > k_far;
+}
+
 std::optional<Fix> machine_fix(const Wishes& wishes, bool may_change, const Site& site) {
   if (!wishes.has("driver") || wishes.parts.at("driver").owner == Owner::stack) {
     return std::nullopt;
@@ -198,7 +223,7 @@ std::optional<Fix> machine_fix(const Wishes& wishes, bool may_change, const Site
   }
   auto fix = first_fix(changed, may_change, site);
   if (fix) {
-    const std::string drivers = settle_drivers(*fix, site);
+    const std::string drivers = settle_drivers(*fix, usual_branch(present, site.catalog), site);
     if (site.facts.wsl) {
       fix->remedy = fmt::format("give Windows {}: {}", drivers, k_wsl_remedy);
       return fix;

@@ -15,6 +15,9 @@ struct Fix {
 // Those that need only the fewest changes to the recipe.
 std::vector<Fix> recipe_fixes(const Core& core, const Wishes& wishes, const Site& site);
 
+// Whether it takes a driver that is years older than the one that the recipe asks for.
+bool lowers_driver_far(const Fix& fix, const Wishes& wishes);
+
 // One that takes a driver which provision cannot install, or may not. With `may_change`, it may
 // change the recipe's versions too.
 std::optional<Fix> machine_fix(const Wishes& wishes, bool may_change, const Site& site);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "stack/library_wheels.hpp"
 #include "stack/needs.hpp"
 #include "stack/pins.hpp"
 #include "stack/releases.hpp"
@@ -221,12 +222,9 @@ class Lister {
       add_unknown(from);  // conda's solver knows best what suits the packages.
       return;
     }
-    Releases known = m_known;
-    if (from == "pip" && m_component == "cudnn") {
-      for (auto& release : known) {
-        release.version = first_numbers(release.version, 2);
-      }
-    }
+    const Releases known = from == "pip" && m_component == "cudnn"
+                               ? cudnn_wheels(m_known, m_wishes, m_site.catalog)
+                               : m_known;
     for (const auto& release : admit(known, from)) {
       Option& option = add(release, from);
       if (from == "conda" && m_component != "python" && !m_wish.provided && !option.kept &&

@@ -86,6 +86,20 @@ Need wheels_bring_none(const Option& framework, const std::string& component) {
                {"pip"});
 }
 
+// For wheels that leave the toolkit's minor version to pip.
+Need newest_toolkit_need(const std::string& lowest, const Catalog& catalog) {
+  std::string newest = lowest;
+  for (const auto& row : catalog.rows("cuda")) {
+    const std::string& version = row["version"].text;
+    if (is_within(version, first_numbers(lowest, 1)) && !is_unconfirmed(row) &&
+        dotted(version) > dotted(newest)) {
+      newest = version;
+    }
+  }
+  return firm(
+      need("cuda", ">= " + newest, "its wheels bring the newest", Strength::required, {"pip"}));
+}
+
 void add_tensorflow(Needs& needs, const Option& option, bool on_windows, const Catalog& catalog) {
   const Value& row = *option.row;
   const std::string& cuda = row["cuda"].text;
@@ -95,11 +109,19 @@ void add_tensorflow(Needs& needs, const Option& option, bool on_windows, const C
          {need("cuda", toolkit["serves"].text_or(cuda),
                toolkit.has("loads") && !on_windows ? "it loads " + toolkit["loads"].text : ""),
           need("cuda", ">= " + cuda, "it was built with that", Strength::advised),
-          need("cuda", cuda, "", Strength::preferred), cudnn_need(cudnn, on_windows),
-          need("cudnn", cudnn, "", Strength::preferred)});
-  if (option.from == "pip" && row.has("extra")) {
+          need("cuda", cuda, "", Strength::preferred), cudnn_need(cudnn, on_windows)});
+  const bool takes_newest = row["newest_cudnn"].flag() == true;
+  if (!takes_newest) {
+    needs.push_back(need("cudnn", cudnn, "", Strength::preferred));
+  }
+  if (option.from == "pip" && takes_newest) {
+    append(needs, {newest_toolkit_need(cuda, catalog),
+                   firm(need("cudnn", ">= " + cudnn, "its wheels bring none older",
+                             Strength::required, {"pip"}))});
+  } else if (option.from == "pip" && row.has("extra")) {
     append(needs, {need("cuda", cuda, "its wheels bring that", Strength::required, {"pip"}),
-                   need("cudnn", cudnn, "its wheels bring that", Strength::required, {"pip"}),
+                   need("cudnn", row["pypi_cudnn"].text_or(cudnn), "its wheels bring that",
+                        Strength::required, {"pip"}),
                    firm(need("cuda", ">= " + cuda, "its wheels bring none older",
                              Strength::required, {"pip"})),
                    firm(need("cudnn", ">= " + cudnn, "its wheels bring none older",
@@ -138,6 +160,37 @@ Need build_need(const Option& option, const std::string& range, const Wish& wish
                      "needs the cuda of one of its builds: " + join(builds, ", ")));
 }
 
+// PyTorch pins its cuDNN, and the catalog knows that release only for PyPI's build on Linux.
+Need torch_cudnn_need(const Option& option, bool on_windows) {
+  const Value& row = *option.row;
+  if (row.has("pypi_cudnn") && option.build == row["pypi"].text && !on_windows &&
+      option.version == row["version"].text) {
+    return need("cudnn", row["pypi_cudnn"].text, "its wheels bring that", Strength::required,
+                {"pip"});
+  }
+  // Only the option that stands for the whole major version reaches the end of it.
+  const std::string& major = row["cudnn"].text;
+  return firm(worded(
+      need("cudnn", rest_of_major(major + "." + k_above_all), "", Strength::required, {"pip"}),
+      fmt::format("brings a cudnn {} of its own in its build for CUDA {}, so no release of that "
+                  "can be named",
+                  major, option.build)));
+}
+
+// JAX loads a cuDNN wheel in its environment before any other cuDNN.
+void add_jax_bound(Needs& needs, const Value& torch, const Catalog& catalog) {
+  const std::string& brought = torch["pypi_cudnn"].text;
+  for (const auto& row : catalog.rows("jax")) {
+    const std::string& lowest = row["cudnn"].text;
+    if (is_within(brought, first_numbers(lowest, 1)) && dotted(brought) < dotted(lowest)) {
+      needs.push_back(
+          worded(need("jax", "!= " + row["version"].text, "", Strength::required, {"pip"}),
+                 fmt::format("brings a cudnn below {}, which jax {} would load", lowest,
+                             row["version"].text)));
+    }
+  }
+}
+
 void add_pytorch(Needs& needs, const Option& option, const Wishes& wishes, const Catalog& catalog) {
   const Wish& wish = wishes.parts.at("pytorch");
   if (wish.provided && wish.indexes.has_pypi && wish.build.empty()) {
@@ -166,6 +219,10 @@ void add_pytorch(Needs& needs, const Option& option, const Wishes& wishes, const
     needs.push_back(need("cudnn", (*option.row)["cudnn"].text, "its wheels bring that",
                          named ? Strength::required : Strength::advised));
   }
+  needs.push_back(torch_cudnn_need(option, wishes.on_windows));
+  if (wishes.has("jax") && !wishes.parts.at("jax").for_cpu) {
+    add_jax_bound(needs, *option.row, catalog);
+  }
   // Its own toolkit runs, whichever lies beside it.
   const std::string reason = "in its build for CUDA " + option.build;
   if (const Value* newest = catalog.row("cuda", "version", option.build).find("newest_gpu")) {
@@ -182,22 +239,17 @@ void add_pytorch(Needs& needs, const Option& option, const Wishes& wishes, const
 }
 
 void add_jax(Needs& needs, const Option& option, const Catalog& catalog) {
-  const std::string major = first_numbers(option.build, 1);
   append(needs, {build_need(option, rest_of_major(option.build), {}),
                  cudnn_need((*option.row)["cudnn"].text, false)});
+  const std::string major = first_numbers(option.build, 1);
+  if (const Value* lowest = catalog.row("jax_builds", "cuda", major).find("cudnn")) {
+    needs.push_back(need("cudnn", rest_of_major(lowest->text), "in its build for CUDA " + major));
+  }
   if (option.from == "conda") {
     append(needs, {wheels_bring_none(option, "cuda"), wheels_bring_none(option, "cudnn")});
-    return;
+  } else {
+    needs.push_back(newest_toolkit_need(option.build, catalog));
   }
-  std::string newest = option.build;
-  for (const auto& row : catalog.rows("cuda")) {
-    const std::string& version = row["version"].text;
-    if (is_within(version, major) && !is_unconfirmed(row) && dotted(version) > dotted(newest)) {
-      newest = version;
-    }
-  }
-  needs.push_back(firm(
-      need("cuda", ">= " + newest, "its wheels bring the newest", Strength::required, {"pip"})));
 }
 
 void add_framework(Needs& needs, const Option& option) {
@@ -274,7 +326,11 @@ void add_library(Needs& needs, const Option& option, const Wishes& wishes) {
   } else {
     needs.push_back(firm(need("cuda", option.build, "it is built for that")));
   }
-  add_range(needs, row, "gpus", "gpu");
+  if (row.has("gpus")) {
+    // A later release never takes back a card that this one has dropped.
+    needs.push_back(need("gpu", row["gpus"].text));
+    needs.back().firm = !is_unconfirmed(row);
+  }
   add_glibc(needs, row);
   add_range(needs, row, "advised_gpus", "gpu", Strength::advised);
   const std::string rule = fmt::format("from {} needs a cuda from there too", option.from);

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "stack/library_wheels.hpp"
 #include "stack/packages.hpp"
 #include "stack/pins.hpp"
-#include "stack/releases.hpp"
 #include "stack/series.hpp"
 #include "stack/torch_wheels.hpp"
 #include "stack/windows.hpp"
@@ -122,14 +122,15 @@ class PythonLister {
       m_packages.pip.push_back(row["package"].text_or("tensorflow") +
                                (brings_cuda ? "[" + row["extra"].text + "]" : "") +
                                pip_version(named_release(option)));
-      if (row["newest_cudnn"].flag() == true && comes_from("cudnn", "pip") &&
-          own("pytorch") == nullptr && has_card_that_cudnn_dropped()) {
-        pin_cudnn(first_numbers(option.build, 1));
-      }
     } else if (option.component == "jax") {
-      add_jax(option, brings_cuda);
+      m_packages.pip.push_back(fmt::format("jax[cuda{}{}]{}", first_numbers(option.build, 1),
+                                           brings_cuda ? "" : "-local",
+                                           pip_version(option.version)));
     } else {
       add_torch(option);
+    }
+    for (const auto& library : library_requirements(option, m_chosen, m_site.catalog)) {
+      add_once(m_packages.pip, library);
     }
     for (const auto& pin : companions_of(option, m_site.catalog)) {
       // An unconfirmed pin gives way to the recipe, and a warning has said so.
@@ -152,30 +153,6 @@ class PythonLister {
     return std::ranges::any_of(m_site.stack["packages"].each(), [&](const Value& spec) {
       return manager_of(spec.text, "pip") == "conda" &&
              package_in(spec, "conda").component == package;
-    });
-  }
-
-  void add_jax(const Option& option, bool brings_cuda) {
-    const std::string major = first_numbers(option.build, 1);
-    m_packages.pip.push_back(fmt::format("jax[cuda{}{}]{}", major, brings_cuda ? "" : "-local",
-                                         pip_version(option.version)));
-    // The newest cuDNN, which pip would take, drops older cards. Another framework's wheels name
-    // their own.
-    if (comes_from("cudnn", "pip") && own("tensorflow") == nullptr && own("pytorch") == nullptr) {
-      pin_cudnn(major);
-    }
-  }
-
-  void pin_cudnn(const std::string& cuda_major) {
-    m_packages.pip.push_back(
-        fmt::format("nvidia-cudnn-cu{}=={}.*", cuda_major, own("cudnn")->version));
-  }
-
-  [[nodiscard]] bool has_card_that_cudnn_dropped() const {
-    const Value& newest = *releases_in(m_site.catalog.rows("cudnn")).front().row;
-    const std::string cards = newest["advised_gpus"].text_or(newest["gpus"].text_or("*"));
-    return std::ranges::any_of(m_chosen, [&](const Option& option) {
-      return option.component == "gpu" && !is_in_range(option.version, cards);
     });
   }
 

@@ -4,8 +4,11 @@
 
 #include "stack/candidates.hpp"
 #include "stack/fixes.hpp"
+#include "stack/lister.hpp"
 #include "stack/releases.hpp"
+#include "stack/select.hpp"
 #include "stack/series.hpp"
+#include "stack/system.hpp"
 
 namespace provision::stack {
 namespace {
@@ -13,7 +16,6 @@ namespace {
 constexpr std::string_view k_no_fix =
     "no change of versions mends that; change a `from`, the cards or the target";
 constexpr std::string_view k_no_source = " cannot be had from these sources";
-constexpr const char* k_nearest = "the nearest stack that works: ";
 
 const char* name_of(Owner owner) {
   switch (owner) {
@@ -60,6 +62,18 @@ Strings rules_of(Wishes clashing, const Fix& fix, const Site& site) {
       wish->second.limits.push_back(range_limit(option.version, {}));
     }
   }
+  // Each build of PyTorch has its own cuDNN. If only that changes, the fix's build is the one meant.
+  if (const Option* torch = find_option(fix.stack, "pytorch");
+      torch != nullptr && clashing.has("pytorch") && clashing.has("cudnn") &&
+      fix.changes.size() == 1 &&
+      fix.wishes.parts.at("cudnn").text() != clashing.parts.at("cudnn").text()) {
+    clashing.parts.at("pytorch").build = torch->build;
+  }
+  // Beside a toolkit that can only be wheels, the rules on cuDNN's other sources would mislead.
+  if (clashing.has("cuda") && clashing.parts.at("cuda").sources == Strings{"pip"} &&
+      clashing.has("cudnn") && includes(clashing.parts.at("cudnn").sources, "pip")) {
+    clashing.parts.at("cudnn").sources = {"pip"};
+  }
   return outcome_of(clashing, site).rules;
 }
 
@@ -84,33 +98,69 @@ std::optional<Fix> for_nearest_card(const Wishes& clashing, const Site& site) {
   return std::nullopt;
 }
 
-// The stack that the recipe would give if this key had no `from`.
-std::optional<Options> without_source(const std::string& key, Request request, const Site& site) {
+// Versions that fit may still lack something, such as Fabric Manager's package.
+std::optional<std::string> next_error(const Fix& fix, const Site& site) {
+  try {
+    Selection selection = selection_of(fix.stack, fix.wishes, site);
+    system_resources(selection, site);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return "another error follows this one: " + error.problems().front().message;
+  }
+}
+
+std::string nearest_text(const Fix& fix, const std::string& more, const Site& site) {
+  return next_error(fix, site).value_or("the nearest stack that works: " + stack_text(fix.stack) +
+                                        more);
+}
+
+// What the recipe would give if this key had no `from`, and the sentence that says so.
+std::optional<std::pair<Options, std::string>> without_source(const std::string& key,
+                                                              Request request, const Site& site) {
   Value words = request.stack[key];
   words.erase("from");
   request.stack.set(key, words);
   const Site open{request.stack, site.folder, site.facts, site.catalog};
-  std::optional<Options> stack;
-  Problems().attempt({}, [&] { stack = outcome_of(wishes_of(request, open), open).chosen; });
-  return stack;
+  std::optional<std::pair<Options, std::string>> found;
+  Problems().attempt({}, [&] {
+    const Wishes wishes = wishes_of(request, open);
+    if (const auto stack = outcome_of(wishes, open).chosen) {
+      const std::string source =
+          fmt::format(", with {} from {}", key, find_option(*stack, key)->from);
+      found = {*stack, nearest_text({.wishes = wishes, .stack = *stack}, source, open)};
+    }
+  });
+  return found;
 }
 
 void add_rules_and_fixes(Problem& problem, const Core& core, const Wishes& wishes,
                          const Site& site) {
   std::vector<Fix> fixes = recipe_fixes(core, wishes, site);
+  const std::optional<Fix> by_hand = machine_fix(wishes, fixes.empty(), site);
+  if (by_hand && by_hand->changes.empty()) {
+    std::erase_if(fixes, [&](const Fix& fix) { return lowers_driver_far(fix, wishes); });
+  }
   Strings ways;
   for (const auto& fix : fixes) {
     ways.push_back(join(fix.changes, " with "));
   }
   problem.hint = ways.empty() ? "" : "change to " + join(ways, ", or to ");
-  if (const auto fix = machine_fix(wishes, fixes.empty(), site)) {
-    problem.hint += (ways.empty() ? "" : "; or ") + fix->remedy +
-                    (fix->changes.empty() ? "" : ", and change to " + join(fix->changes, " with "));
-    fixes.push_back(*fix);
+  if (by_hand) {
+    problem.hint +=
+        (ways.empty() ? "" : "; or ") + by_hand->remedy +
+        (by_hand->changes.empty() ? "" : ", and change to " + join(by_hand->changes, " with "));
   }
   if (!fixes.empty()) {
     problem.details = rules_of(core.wishes, fixes.front(), site);
-    problem.details.push_back(k_nearest + stack_text(fixes.front().stack));
+    problem.details.push_back(nearest_text(fixes.front(), "", site));
+    return;
+  }
+  // No stack works until the machine has changed, so none is called the nearest.
+  if (by_hand) {
+    problem.details = rules_of(core.wishes, *by_hand, site);
+    if (const auto error = next_error(*by_hand, site)) {
+      problem.details.push_back(*error);
+    }
     return;
   }
   problem.hint = k_no_fix;
@@ -135,6 +185,31 @@ std::string absence_of(const std::string& component, const Wish& wish) {
                      wish.sources.size() == 1 ? " from " + wish.sources.front() : "");
 }
 
+// "cudnn 9.3", "cudnn from apt".
+std::string library_label(const std::string& name, const Core& core, const Site& site) {
+  if (includes(core.bound, name)) {
+    return label_of(name, core.wishes.parts.at(name));
+  }
+  const Value* from = site.stack[name].find("from");
+  return from == nullptr ? name : name + " from " + from->text;
+}
+
+// The target has the toolkit, or the library would play no part in the clash.
+std::optional<std::string> missing_library(const Core& core, const Site& site) {
+  const Wishes& wishes = core.wishes;
+  if (!wishes.on_target || !wishes.cards.empty() || wishes.has_framework() ||
+      !includes(core.bound, "cuda")) {
+    return std::nullopt;
+  }
+  for (const auto& name : wishes.names()) {
+    if (is_library(name)) {
+      return fmt::format("{} is not available for {} on {}", library_label(name, core, site),
+                         label_of("cuda", wishes.parts.at("cuda")), system_name(site.facts));
+    }
+  }
+  return std::nullopt;
+}
+
 std::string clash_of(const Core& core, const Site& site) {
   const Candidates candidates = candidates_for(core.wishes, site);
   Strings things;
@@ -149,9 +224,14 @@ std::string clash_of(const Core& core, const Site& site) {
       machine.push_back(options.front().label);
     } else if (includes(core.bound, name)) {
       things.push_back(label_of(name, core.wishes.parts.at(name)));
-    } else if (is_framework(name) || name == "tensorrt") {
+    } else if (is_framework(name)) {
       things.push_back(name);
+    } else if (name == "tensorrt" || (is_library(name) && site.stack.has(name))) {
+      things.push_back(library_label(name, core, site));
     }
+  }
+  if (const auto missing = missing_library(core, site)) {
+    return *missing;
   }
   if (core.wishes.on_target && things.size() + machine.size() == 2 && !things.empty()) {
     return things.front() + " is not available for " + machine.back();
@@ -194,8 +274,8 @@ void offer_other_source(Problem& refusal, const Request& request, const Wishes& 
                         const Site& site) {
   for (const auto& key : component_names()) {
     const Value* from = key == "driver" ? nullptr : request.stack[key].find("from");
-    const auto stack = from == nullptr ? std::nullopt : without_source(key, request, site);
-    if (!stack) {
+    const auto other = from == nullptr ? std::nullopt : without_source(key, request, site);
+    if (!other) {
       continue;
     }
     if (refusal.message.ends_with(k_no_source) && !refusal.message.starts_with(key)) {
@@ -204,9 +284,8 @@ void offer_other_source(Problem& refusal, const Request& request, const Wishes& 
     }
     refusal.hint = fmt::format("leave out the `from` of {}{}", key,
                                refusal.hint == k_no_fix ? "" : "; or " + refusal.hint);
-    refusal.details = rules_of(core_of(wishes, site).wishes, {.stack = *stack}, site);
-    refusal.details.push_back(fmt::format("{}{}, with {} from {}", k_nearest, stack_text(*stack),
-                                          key, find_option(*stack, key)->from));
+    refusal.details = rules_of(core_of(wishes, site).wishes, {.stack = other->first}, site);
+    refusal.details.push_back(other->second);
     return;
   }
 }

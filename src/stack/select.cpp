@@ -96,7 +96,8 @@ std::string why_of(const Option& option, const Wish& wish, const Options& chosen
     return "the one that the recipe's range names";
   }
   if (option.from == "pip" && !is_framework(option.component)) {
-    return "the framework's wheels bring it";
+    return contains(option.version, ".") ? "the framework's wheels bring it"
+                                         : "the framework's wheels bring one of that series";
   }
   const Option* tensorflow = find_option(chosen, "tensorflow");
   if (tensorflow != nullptr && (option.component == "cuda" || option.component == "cudnn") &&

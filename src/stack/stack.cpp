@@ -2,6 +2,7 @@
 
 #include "recipe/conditions.hpp"
 #include "stack/fixes.hpp"
+#include "stack/library_wheels.hpp"
 #include "stack/python_resources.hpp"
 #include "stack/refusal.hpp"
 #include "stack/select.hpp"
@@ -37,6 +38,7 @@ Strings judge_other_places(const Request& request, const Wishes& of_stack, const
     if (wishes.has_framework() || (wishes.has("cuda") && !wishes.parts.at("cuda").limits.empty())) {
       const Options there = choose(wishes, site);
       bound_open_ranges(own, *place, wishes, there);
+      bound_own_cudnn(own, *place, there, site.catalog);
       for (const auto& warning : warnings_of(there)) {
         warnings.push_back("in " + place->text + ": " + warning);
       }
@@ -137,6 +139,7 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
   append(selection.warnings, warn_of_open_ranges(wishes, chosen));
   std::vector<Resource> own = request.resources;
   bound_open_ranges(own, place_of(request), wishes, chosen);
+  bound_own_cudnn(own, place_of(request), chosen, catalog);
   append(selection.warnings, judge_other_places(request, wishes, chosen, site, own));
 
   Resolution resolution{.needs_gpu = wishes.needs_gpu};

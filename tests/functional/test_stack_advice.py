@@ -76,8 +76,8 @@ def test_a_source_that_is_in_the_way_is_named(machine, cuda):
 
 def test_a_card_that_nothing_suits_is_told_the_lowest_bar(machine):
     rule, nearest = refused(machine, {"pytorch": "latest", "gpu": "2.1"})["details"]
-    assert rule == "cuda 10.2 needs compute capability >= 3.0"
-    assert nearest.startswith("the nearest stack is for compute capability 3.0: pytorch 1.12.1")
+    assert rule == "cuda 11.8 needs compute capability >= 3.5"
+    assert nearest.startswith("the nearest stack is for compute capability 3.7: pytorch 2.7.1")
 
 
 def test_a_toolkit_that_no_source_has_for_the_card_is_not_blamed_on_the_driver(machine):
@@ -134,3 +134,28 @@ def test_a_framework_for_the_cpu_is_left_as_written(machine):
 def test_a_python_gets_no_other_pythons_pip(machine):
     (env,) = built(machine, {"tensorflow": "1.13", "python": "3.4"}, target=UBUNTU)["conda_env"]
     assert env["packages"][:2] == ["python=3.4", "pip"]
+
+
+@pytest.mark.parametrize("stack", [{"driver": "580"}, {"driver": "latest", "gpu": "T4"}])
+def test_a_system_without_driver_packages_is_told_to_use_the_hosts(machine, stack):
+    error = refused(machine, stack, {"os": "rocky", "release": "10"})
+    assert error["details"] == ["for rocky 10 the catalog lists no packages of driver"]
+    assert error["hint"].startswith("install driver 580 ")
+    assert "`from: host`" in error["hint"]
+
+
+def test_a_driver_that_is_years_older_is_not_suggested(machine):
+    error = refused(machine, {"driver": "580"}, {"os": "ubuntu", "release": "16.04"})
+    assert error["hint"] == "install driver 580 yourself and take it with `from: host`"
+
+
+def test_a_library_that_the_target_lacks_is_not_blamed_on_the_toolkit(machine):
+    stack = {"cuda": {"version": "13.0", "from": "apt"}, "cudnn": {"from": "apt"}}
+    message = refused(machine, stack, NOBLE)["message"]
+    assert message == "cudnn from apt is not available for cuda 13.0 on ubuntu 24.04"
+
+
+def test_a_stack_that_lacks_an_add_on_is_not_said_to_work(machine):
+    stack = {"driver": "550", "fabric_manager": True}
+    details = refused(machine, stack, {"os": "debian", "release": "12"})["details"]
+    assert details[-1].startswith("another error follows this one: the catalog has no package")

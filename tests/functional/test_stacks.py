@@ -92,7 +92,7 @@ def with_driver(version, device_id="0x1f02"):
         (
             {"cudnn": "9.13", "gpu": "6.1"},
             "cudnn 9.13 cannot work with compute capability 6.1",
-            ">= 7.0",
+            ">= 7.5",
             "cudnn 9.10",
         ),
         (
@@ -213,7 +213,7 @@ def test_a_fix_leaves_a_foreign_driver_alone(machine, facts, remedy):
 def test_a_card_that_the_targets_drivers_lack_has_a_way_out(machine):
     stack, debian = {"pytorch": "2.7", "gpu": "RTX 5090"}, {"os": "debian", "release": "12"}
     refusal = machine.refusal("validate", machine.recipe(stack=stack, target=debian))
-    assert "install driver 570 or later with the open kernel module yourself" in refusal
+    assert "install driver 580 or later with the open kernel module yourself" in refusal
     assert validated(machine, stack | {"driver": HOST}, target=debian)["valid"]
 
 

@@ -153,8 +153,11 @@ void expect_frameworks_fit(const Resolution& resolution) {
         }))
         << name << " on cuda " << cuda;
     if (std::string_view(name) != "pytorch") {
-      expect_in(version_in(resolution, "cudnn"),
-                first_numbers(row["cudnn"].text, 1) + ", >= " + row["cudnn"].text);
+      // A bare major version leaves the release to the wheel's own bounds.
+      const std::string cudnn = version_in(resolution, "cudnn");
+      expect_in(cudnn + (contains(cudnn, ".") ? ".99" : ""),
+                first_numbers(row["cudnn"].text, 1) +
+                    (contains(cudnn, ".") ? ", >= " + row["cudnn"].text : ""));
     }
   }
 }

@@ -1,0 +1,114 @@
+#include "stack/library_wheels.hpp"
+
+#include <fmt/core.h>
+
+#include "stack/series.hpp"
+#include "stack/served.hpp"
+
+namespace provision::stack {
+namespace {
+
+bool leaves_cudnn_to_pip(const Option& framework) {
+  return framework.from == "pip" &&
+         (framework.component == "jax" || (*framework.row)["newest_cudnn"].flag() == true);
+}
+
+bool torch_pins_cudnn(const Options& chosen) {
+  const Option* torch = find_option(chosen, "pytorch");
+  return torch != nullptr && torch->from == "pip" &&
+         std::ranges::find(torch->needs, "cudnn", &Need::on) != torch->needs.end();
+}
+
+std::string cudnn_wheel_of(const Option& framework) {
+  return "nvidia-cudnn-cu" + first_numbers(framework.build, 1);
+}
+
+// The first release that does not run on one of the cards, or empty.
+std::string first_to_drop_a_card(const Options& chosen, const Catalog& catalog) {
+  std::string first;
+  for (const auto& release : releases_in(catalog.rows("cudnn"))) {
+    const std::string cards = (*release.row)["gpus"].text_or("*");
+    if (std::ranges::any_of(chosen, [&](const Option& option) {
+          return option.component == "gpu" && !is_in_range(option.version, cards);
+        })) {
+      first = first_numbers(release.version, 2);
+    }
+  }
+  return first;
+}
+
+}  // namespace
+
+Releases cudnn_wheels(const Releases& known, const Wishes& wishes, const Catalog& catalog) {
+  Releases wheels;
+  if (wishes.has("tensorflow") && !wishes.has("jax") && wishes.parts.at("cudnn").limits.empty()) {
+    wheels.push_back({first_numbers(known.front().version, 1), known.front().row});
+  }
+  Releases series;
+  for (const auto& release : known) {
+    series.push_back({first_numbers(release.version, 2), release.row});
+  }
+  append(wheels, series);
+  Strings pinned;
+  Strings majors;
+  for (const std::string framework : {"tensorflow", "pytorch"}) {
+    if (!wishes.has(framework) || wishes.parts.at(framework).for_cpu ||
+        wishes.parts.at(framework).sources == Strings{"conda"}) {
+      continue;
+    }
+    for (const auto& row : catalog.rows(framework)) {
+      if (row.has("pypi_cudnn")) {
+        add_once(pinned, row["pypi_cudnn"].text);
+      }
+      if (framework == "pytorch") {
+        add_once(majors, row["cudnn"].text);
+      }
+    }
+  }
+  append(wheels, with_rows(pinned, series, true));
+  append(wheels, with_rows(majors, {}, false));
+  return wheels;
+}
+
+Strings library_requirements(const Option& framework, const Options& chosen,
+                             const Catalog& catalog) {
+  Strings requirements;
+  const Option* cudnn = find_option(chosen, "cudnn");
+  if (cudnn != nullptr && cudnn->from == "pip" && contains(cudnn->version, ".") &&
+      leaves_cudnn_to_pip(framework) && !torch_pins_cudnn(chosen)) {
+    requirements.push_back(fmt::format("{}=={}.*", cudnn_wheel_of(framework), cudnn->version));
+  }
+  // No toolkit has NCCL, and JAX's extras for a local toolkit do not bring it.
+  const Option* cuda = find_option(chosen, "cuda");
+  if (framework.component == "jax" && cuda != nullptr && cuda->from != "pip") {
+    append(requirements,
+           catalog.row("jax_builds", "cuda", first_numbers(framework.build, 1))["nccl"].texts());
+  }
+  return requirements;
+}
+
+void bound_own_cudnn(std::vector<Resource>& own, const Place& place, const Options& chosen,
+                     const Catalog& catalog) {
+  const std::string dropping = first_to_drop_a_card(chosen, catalog);
+  if (dropping.empty() || torch_pins_cudnn(chosen)) {
+    return;
+  }
+  for (auto& resource : own) {
+    if (resource.kind != "pip" || place_of(resource) != place) {
+      continue;
+    }
+    Strings bounds;
+    for (const auto& spec : resource.keys["packages"].each()) {
+      const auto mention = mention_in(spec, "pip");
+      const Option* framework = mention ? find_option(chosen, mention->component) : nullptr;
+      if (framework != nullptr && leaves_cudnn_to_pip(*framework)) {
+        add_once(bounds, cudnn_wheel_of(*framework) + "<" + dropping);
+      }
+    }
+    for (const auto& bound : bounds) {
+      add_constraint(resource, bound);
+    }
+  }
+}
+
+}  // namespace provision::stack

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "stack/releases.hpp"
+
+// The wheels of cuDNN and NCCL that lie beside a framework.
+namespace provision::stack {
+
+// The releases of cuDNN that pip can install, the best first. A bare major version stands for
+// whichever release the framework's wheels lead pip to.
+Releases cudnn_wheels(const Releases& known, const Wishes& wishes, const Catalog& catalog);
+
+// What pip must be asked for beside the stack's TensorFlow or JAX, so that it gets the chosen cuDNN
+// and an NCCL.
+Strings library_requirements(const Option& framework, const Options& chosen,
+                             const Catalog& catalog);
+
+// Keeps the recipe's own TensorFlow or JAX in that place from a cuDNN that has dropped a card.
+void bound_own_cudnn(std::vector<Resource>& own, const Place& place, const Options& chosen,
+                     const Catalog& catalog);
+
+}  // namespace provision::stack
