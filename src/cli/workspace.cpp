@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/conflicts.hpp"
 #include "apply/dropped.hpp"
 #include "base/quote.hpp"
 #include "cli/defaults.hpp"
@@ -215,6 +216,8 @@ void Workspace::annotate(plan::Plan& plan) {
   }
   append(plan.warnings, m_spared);
   append(plan.warnings, name_clash_of(m_input, books().ledger));
+  append(plan.warnings, apply::conflicts_with_other_recipes(plan.steps, books().ledger,
+                                                            m_project.name, m_replaced));
   append(plan.warnings, books().warnings);
   warn_of_active_environment(plan, m_project.machine);
   apply::hide_former_secrets(plan.steps, books().ledger);
