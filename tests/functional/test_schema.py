@@ -38,9 +38,10 @@ modulefile: {{name: a/1, folder: /m, description: b, set: {{A: b}}, conflicts: [
 modulefile: {{name: a, mode: 600, prepend: {{PATH: /a}}, append: {{PATH: [/b]}}}}
 package: {{name: a, hold: true, set: ["a-*"], never: [b], driver: true}}
 package: {{name: a, module: "a:1", when: {{os: rocky}}}}
+package: {{name: a, driver_release: {{version: "580", module: [a]}}, for_kernel: {{release: "6", package: b}}}}
 package: {{name: "a-*", state: absent, keep: [a-b]}}
 repository: {{name: a, components_of: [contrib], replaces: [/etc/apt/sources.list.d/b.list]}}
-kernel_module: {{name: a, blacklist: true, options: {{modeset: 0}}}}
+kernel_module: {{name: a, blacklist: true, also: [b], options: {{modeset: 0}}}}
 kernel_module: {{name: a, built: true, load: true, enroll_key: true}}
 service: {{name: a, enabled: true, running: false}}
 reboot: {{module: nvidia, conflicts: [nouveau], after_changes: a, when: {{wsl: true}}}}
