@@ -149,7 +149,8 @@ void keep_debs(const std::vector<PackageChange>& replaced, const PackageDatabase
   for (const std::string_view paragraph : paragraphs_of(status)) {
     const InstalledPackage* package = installed.find(full_name(paragraph));
     if (package != nullptr && package->installed &&
-        std::ranges::count(replaced, package->name, &PackageChange::name) > 0) {
+        std::ranges::count(replaced, package->name, &PackageChange::name) > 0 &&
+        !has_lost_files(*package, installed, job.files)) {
       keep_deb(*package, paragraph, staging, job);
     }
   }

@@ -6,7 +6,8 @@
 namespace provision::apply {
 
 // Packs the installed versions that are about to be `replaced` into the backups. They are made
-// from the installed files, since archives drop a version as soon as its successor is out.
+// from the installed files, since archives drop a version as soon as its successor is out. A
+// package that has lost files is left out, so that undo takes it from a repository or refuses.
 void keep_debs(const std::vector<PackageChange>& replaced,
                const resources::PackageDatabase& installed, const Job& job);
 

@@ -267,7 +267,12 @@ Position position_of(const Core& core, const Site& site) {
 Problem explain_refusal(const Wishes& wishes, const Site& site) {
   const Core core = core_of(wishes, site);
   Problem problem{clash_of(core, site), "", position_of(core, site)};
-  add_rules_and_fixes(problem, core, wishes, site);
+  // Advice must not rest on the hope that a card is other than the catalog thinks.
+  Wishes as_listed = wishes;
+  for (auto& card : as_listed.cards) {
+    card.sure = true;
+  }
+  add_rules_and_fixes(problem, core, as_listed, site);
   return problem;
 }
 

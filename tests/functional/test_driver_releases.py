@@ -257,3 +257,42 @@ def test_dnf_meets_ranges_upgrades_and_a_fabric_manager_that_lags(rocky, stage_f
     assert changes(rocky.json("check", recipe)) == []
     rocky.converge(recipe, "--upgrade", "driver")
     assert release(rocky) == FIXED
+
+
+def with_two_releases(image, stage_for):
+    """The older one is installed. Returns the stage and the recipe."""
+    stage = stage_for(image)
+    managers = map(debs.fabric_manager, (OLD, FIXED))
+    stage.pose_as_ubuntu("24.04", cuda=[*debs.suffixed(OLD), *debs.suffixed(FIXED), *managers])
+    recipe = driver_recipe(image, OLD)
+    image.run("apply", recipe)
+    return stage, recipe
+
+
+def assert_drift_is_fixed(image, recipe):
+    image.run("check", recipe, exit=2)
+    image.converge(recipe)
+    image.inside("apt-get", "check")
+    assert (release(image), image.inside("dpkg", "--audit").stdout) == (OLD, "")
+
+
+@pytest.mark.parametrize("part", ["nvidia-kernel-common-580", f"nvidia-firmware-580-{OLD}"])
+def test_a_part_that_was_removed_by_force_comes_back(image, stage_for, part):
+    _, recipe = with_two_releases(image, stage_for)
+    image.inside("dpkg", "--purge", "--force-depends", "--force-hold", part)
+    assert_drift_is_fixed(image, recipe)
+
+
+def test_an_upgrade_that_was_cut_short_is_put_right(image, stage_for):
+    stage, recipe = with_two_releases(image, stage_for)
+    deb = next(stage.cuda.folder.rglob(f"nvidia-kernel-common-580*{FIXED}*.deb"))
+    image.write(image.root / "tmp/part.deb", deb.read_bytes())
+    image.inside("dpkg", "--unpack", "/tmp/part.deb")
+    assert_drift_is_fixed(image, recipe)
+
+
+def test_a_fabric_manager_that_the_recipe_does_not_name_must_match_too(image, stage_for):
+    stage, recipe = with_two_releases(image, stage_for)
+    stage.reach_vendors_by_hand()
+    image.apt("install", "nvidia-fabricmanager")
+    assert_drift_is_fixed(image, recipe)

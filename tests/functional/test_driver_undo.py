@@ -57,6 +57,7 @@ def test_a_driver_that_no_archive_has_any_more_comes_back_as_it_was(image, stage
     recipe = driver_recipe(image, f">= {NEW}")
 
     image.run("apply", recipe, "--no-first-boot")
+    assert release(image) == NEW
     with stage.switched_off():
         image.run("undo")
 
@@ -155,3 +156,29 @@ def test_dnf_says_beforehand_if_it_cannot_keep_the_old_driver(rocky, stage_for):
     assert "no copy can be kept" in str(rocky.json("apply", driver_recipe(rocky, "580"))["warnings"])
     assert "cannot be brought back whole" in rocky.refusal("undo", "--allow-destructive")
     assert release(rocky) == NEW
+
+
+def test_a_damaged_package_comes_back_from_its_repository_or_not_at_all(image, stage_for):
+    stage = stage_for(image)
+    stage.pose_as_ubuntu("24.04")
+    image.run("apply", driver_recipe(image, "570"))
+    for library in list(image.root.glob("usr/lib*/**/libnvidia-ml.so*")):
+        library.unlink()
+    warnings = image.json("apply", driver_recipe(image, "580"))["warnings"]
+    assert any("no copy" in each and "libnvidia-compute-570" in each for each in warnings)
+    with stage.switched_off():
+        image.run("undo", "--offline", exit=3)
+    assert release(image) == NEW
+    image.run("undo")
+    assert release(image) == OLD
+
+
+def test_a_fabric_manager_that_came_after_the_swap_stops_its_undo(image, stage_for):
+    stage, _ = upgraded(image, stage_for)
+    stage.reach_vendors_by_hand()
+    image.apt("install", "nvidia-fabricmanager")
+    assert "nvidia-fabricmanager" in image.refusal("undo")
+    assert release(image) == NEW
+    image.apt("remove", "nvidia-fabricmanager")
+    image.run("undo")
+    assert release(image) == OLD

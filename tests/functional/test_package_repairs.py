@@ -38,6 +38,17 @@ def test_apt_installs_again_what_has_lost_files_and_keeps_its_marks(apt_image):
     assert not image.version("libdep")
 
 
+def test_apt_brings_back_a_dependency_that_was_removed_by_force(apt_image):
+    image = apt_image
+    recipe = image.recipe(package("app"))
+    image.converge(recipe)
+    before = packages_of(image)
+    image.inside("dpkg", "--remove", "--force-depends", "libdep")
+    assert "app needs libdep" in image.run("check", recipe, exit=2).stdout
+    image.converge(recipe)
+    assert packages_of(image) == before
+
+
 def test_a_file_that_is_gone_on_purpose_is_no_drift(apt_image):
     image = apt_image
     image.write(image.root / "etc/dpkg/dpkg.cfg.d/lean", "path-exclude=/usr/bin/kit-*\n")
@@ -70,6 +81,9 @@ def test_dnf_installs_again_what_has_lost_files(rocky, dnf_site):
         rocky.run("check", recipe, "--deep")
         (rocky.root / "usr/bin/libdep").unlink()
         assert "libdep has lost files" in rocky.run("check", recipe, exit=2).stdout
+        rocky.converge(recipe)
+        rocky.inside("rpm", "--erase", "--nodeps", "libdep")
+        assert "app needs libdep" in rocky.run("check", recipe, exit=2).stdout
         rocky.converge(recipe)
     assert (rocky.root / "usr/bin/libdep").exists()
 

@@ -159,3 +159,8 @@ def test_a_stack_that_lacks_an_add_on_is_not_said_to_work(machine):
     stack = {"driver": "550", "fabric_manager": True}
     details = refused(machine, stack, {"os": "debian", "release": "12"})["details"]
     assert details[-1].startswith("another error follows this one: the catalog has no package")
+
+
+def test_advice_takes_a_doubtful_card_for_what_the_catalog_thinks(machine):
+    stack = {"driver": "470", "pytorch": "2.7", "gpu": "RTX 5090"}
+    assert "driver 570" in refused(machine, stack, {"os": "debian", "release": "12"})["hint"]

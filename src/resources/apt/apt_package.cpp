@@ -7,6 +7,7 @@
 #include "resources/apt/dpkg_database.hpp"
 #include "resources/apt/dpkg_files.hpp"
 #include "resources/locked.hpp"
+#include "resources/packages/origins.hpp"
 #include "resources/packages/package_goal.hpp"
 
 namespace provision::resources {
@@ -73,6 +74,19 @@ class AptGoal final : public PackageGoal {
                                        const Facts& /*facts*/) const override {
     return locked_apt_command({fmt::format("{}/*.deb", k_locked_folder)}, transaction.options,
                               work);
+  }
+
+  [[nodiscard]] Strings cannot_keep(const std::vector<PackageChange>& replaced,
+                                    const Context& context) const override {
+    Strings damaged;
+    for (const auto& change : replaced) {
+      const InstalledPackage* package = context.packages->find(change.name);
+      if (package != nullptr && !is_kept(change, context.state) &&
+          has_lost_files(*package, *context.packages, context.machine.files(outline.user))) {
+        damaged.push_back(change.name + " " + change.from);
+      }
+    }
+    return damaged;
   }
 
   void show_marks(Step& step, const PackageWork& work, Context& /*context*/) const override {

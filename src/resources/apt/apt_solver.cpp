@@ -171,6 +171,12 @@ class Dialogue {
 
   std::vector<PackageChange> simulate() {
     CommandResult result = ask({"--simulate"});
+    // A package that was removed by force leaves apt unable to do anything else.
+    if (!result.ok() && (m_work.chooses_release || m_work.lacks_dependency) &&
+        contains(result.err, "--fix-broken") && !includes(m_flags, "--fix-broken")) {
+      m_flags.emplace_back("--fix-broken");
+      return simulate();
+    }
     while (!result.ok() && match_versions(result.out)) {
       result = ask({"--simulate"});
     }
@@ -178,12 +184,6 @@ class Dialogue {
     for (CommandResult retry = result; !retry.ok() && remove_broken(retry.out);) {
       retry = ask({"--simulate"});
       result = retry.ok() ? retry : result;
-    }
-    // A part of a driver that was removed by force leaves apt unable to do anything else.
-    if (!result.ok() && m_work.chooses_release && contains(result.err, "--fix-broken") &&
-        !includes(m_flags, "--fix-broken")) {
-      m_flags.emplace_back("--fix-broken");
-      return simulate();
     }
     if (!result.ok()) {
       blame_holds();

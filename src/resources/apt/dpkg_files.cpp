@@ -74,6 +74,13 @@ FileLists dpkg_file_lists(const Strings& names, bool whole, const PackageDatabas
   return lists;
 }
 
+bool has_lost_files(const InstalledPackage& package, const PackageDatabase& installed,
+                    const host::FileView& files) {
+  return first_lost(dpkg_file_lists({package.name}, true, installed, files)[package.name], SIZE_MAX,
+                    files, [&](const Path& path) { return dpkg_leaves_out(path, package, files); })
+      .has_value();
+}
+
 bool dpkg_leaves_out(const Path& path, const InstalledPackage& package,
                      const host::FileView& files) {
   return is_filtered_out(path, files) || diversions_of(package, files).contains(path) ||

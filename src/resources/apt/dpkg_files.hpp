@@ -13,6 +13,10 @@ std::map<Path, Path> diversions_of(const InstalledPackage& package, const host::
 FileLists dpkg_file_lists(const Strings& names, bool whole, const PackageDatabase& installed,
                           const host::FileView& files);
 
+// Whether a file that the package's programs may need is gone.
+bool has_lost_files(const InstalledPackage& package, const PackageDatabase& installed,
+                    const host::FileView& files);
+
 // Whether dpkg would not put a package's file there: a `path-exclude` filters it out, a diversion
 // moves it, or it is a configuration file, whose removal dpkg respects.
 bool dpkg_leaves_out(const Path& path, const InstalledPackage& package,

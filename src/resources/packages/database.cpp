@@ -38,18 +38,31 @@ std::vector<const InstalledPackage*> PackageDatabase::matching(const std::string
   return found;
 }
 
-PackageDatabase::Providers PackageDatabase::providers() const {
-  Providers found;
+const PackageDatabase::Providers& PackageDatabase::providers() const {
+  if (!m_providers.empty()) {
+    return m_providers;
+  }
   for (const auto& [name, package] : m_packages) {
     if (!package.unpacked) {
       continue;
     }
-    found.emplace(name.substr(0, name.find(':')), &package);
+    m_providers.emplace(name.substr(0, name.find(':')), &package);
     for (const auto& provided : names_in(package.provides)) {
-      found.emplace(provided, &package);
+      m_providers.emplace(provided, &package);
     }
   }
-  return found;
+  return m_providers;
+}
+
+std::string PackageDatabase::missing_dependency(const InstalledPackage& package) const {
+  for (const auto& choice : firm_choices_in(package.needs)) {
+    if (!choice.empty() && std::ranges::none_of(choice, [&](const std::string& name) {
+          return providers().contains(name);
+        })) {
+      return choice.front();
+    }
+  }
+  return {};
 }
 
 std::vector<Strings> PackageDatabase::choices_in(std::string_view needs) const {
@@ -65,7 +78,7 @@ std::set<std::string> PackageDatabase::with_dependencies(const Strings& globs,
   if (globs.empty()) {
     return {};
   }
-  const Providers by_name = providers();
+  const Providers& by_name = providers();
   std::vector<const InstalledPackage*> left;
   const auto want = [&](const std::string& name) {
     for (auto [each, end] = by_name.equal_range(name); each != end; ++each) {
@@ -106,7 +119,7 @@ std::set<std::string> PackageDatabase::brought_by(const Strings& names) const {
     }
   }
   // The rest of the system keeps only what it cannot do without.
-  const Providers by_name = providers();
+  const Providers& by_name = providers();
   while (!others.empty()) {
     const InstalledPackage& package = *others.back();
     others.pop_back();

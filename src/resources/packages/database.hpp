@@ -29,6 +29,8 @@ enum class Recommends { counted, left_out };
 // What is installed, as dpkg or rpm has it.
 class PackageDatabase {
  public:
+  PackageDatabase(const PackageDatabase&) = delete;
+  PackageDatabase& operator=(const PackageDatabase&) = delete;
   virtual ~PackageDatabase() = default;
 
   [[nodiscard]] Scheme scheme() const { return m_scheme; }
@@ -42,6 +44,8 @@ class PackageDatabase {
       const Strings& globs, Recommends recommends = Recommends::counted) const;
   // Those that are there only for the sake of `names`, which are among them.
   [[nodiscard]] std::set<std::string> brought_by(const Strings& names) const;
+  // A package that it cannot do without and that is not installed. Empty if there is none.
+  [[nodiscard]] std::string missing_dependency(const InstalledPackage& package) const;
   [[nodiscard]] bool provides(const InstalledPackage& package, const std::string& name) const {
     return includes(names_in(package.provides), name);
   }
@@ -55,13 +59,18 @@ class PackageDatabase {
  private:
   using Providers = std::multimap<std::string, const InstalledPackage*>;
 
-  [[nodiscard]] Providers providers() const;
+  [[nodiscard]] const Providers& providers() const;
   // Of each list, one name is enough.
   [[nodiscard]] virtual std::vector<Strings> choices_in(std::string_view needs) const;
+  // Those of the choices that hold without a condition and name packages.
+  [[nodiscard]] virtual std::vector<Strings> firm_choices_in(std::string_view needs) const {
+    return choices_in(needs);
+  }
   // The names in a package's `provides`, `needs` or `recommends`.
   [[nodiscard]] virtual Strings names_in(std::string_view relations) const = 0;
 
   Scheme m_scheme;
+  mutable Providers m_providers;  // Filled on first use.
 };
 
 }  // namespace provision::resources

@@ -274,6 +274,10 @@ class ReleaseChooser {
     // Some parts of a driver are in no set.
     append(globs, {"*nvidia*", "*cuda*", "libnv*"});
     m_solver.pin(globs, trial.version);
+    // An upgrade that was cut short leaves a mixture, from which apt finds no way by itself.
+    if (m_present.size() > 1) {
+      move_strays(trial, {});
+    }
     PackageAnswer answer = m_solver.solve(trial.transaction, trial.work);
     while (move_strays(trial, answer.solution.changes)) {
       answer = m_solver.solve(trial.transaction, trial.work);

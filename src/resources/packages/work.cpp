@@ -4,6 +4,7 @@
 
 #include "base/version_range.hpp"
 #include "resources/packages/driver_release.hpp"
+#include "resources/packages/lost_files.hpp"
 
 namespace provision::resources {
 namespace {
@@ -105,15 +106,38 @@ void assess_sets(PackageWork& work, const PackageTransaction& transaction,
   }
 }
 
+// apt does nothing while any dependency is missing. dnf does not mind, and images are made so, so
+// there only the packages that are asked for count.
+void assess_dependencies(PackageWork& work, const PackageTransaction& transaction,
+                         const PackageDatabase& installed) {
+  const bool is_deb = installed.scheme() == Scheme::deb;
+  for (const auto& name : packages_relied_on(transaction, installed)) {
+    const std::string missing = installed.missing_dependency(*installed.find(name));
+    const bool is_asked = set_of(name, transaction) != nullptr ||
+                          request_for(name, transaction, installed) != nullptr;
+    if (missing.empty() || !(is_deb || is_asked) || includes(work.remove, name) ||
+        std::ranges::count(work.install, name, &PackageRequest::name) > 0) {
+      continue;
+    }
+    work.lacks_dependency = true;
+    work.findings.emplace_back(Action::change,
+                               fmt::format("{} needs {}, which is not installed", name, missing));
+    if (!is_deb && std::ranges::count(work.install, missing, &PackageRequest::name) == 0) {
+      work.install.push_back({.name = missing});
+    }
+  }
+}
+
 void assess_release(PackageWork& work, const PackageTransaction& transaction,
                     const PackageDatabase& installed) {
   const DriverRelease* wanted = wanted_release(transaction);
   if (wanted == nullptr) {
     return;
   }
-  work.chooses_release = std::ranges::any_of(work.install, [](const PackageRequest& request) {
-    return request.driver_release.has_value();
-  });
+  work.chooses_release =
+      work.lacks_dependency || std::ranges::any_of(work.install, [](const PackageRequest& request) {
+        return request.driver_release.has_value();
+      });
   if (work.chooses_release) {
     return;
   }
@@ -154,6 +178,7 @@ PackageWork assess(const PackageTransaction& transaction, const PackageDatabase&
       assess_removal(work, request, transaction, installed);
     }
   }
+  assess_dependencies(work, transaction, installed);
   assess_release(work, transaction, installed);
   assess_sets(work, transaction, installed);
   return work;

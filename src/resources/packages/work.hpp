@@ -15,10 +15,12 @@ struct PackageWork {
   Strings mark_manual;  // These two are apt's.
   Strings mark_automatic;
   std::vector<std::pair<Action, std::string>> findings;
-  bool chooses_release = false;  // A driver is missing, or is not the one release that is wanted.
+  bool chooses_release = false;   // A driver is missing, or is not the one release that is wanted.
+  bool lacks_dependency = false;  // Someone has removed one by force.
 
   [[nodiscard]] bool needs_solver() const {
-    return !install.empty() || !remove.empty() || !streams.empty() || chooses_release;
+    return !install.empty() || !remove.empty() || !streams.empty() || chooses_release ||
+           lacks_dependency;
   }
   // Holds what `changes` add to held sets or change in them, and not what they remove.
   void follow(const std::vector<PackageChange>& changes, const PackageTransaction& transaction);

@@ -89,6 +89,19 @@ Strings RpmDatabase::names_in(std::string_view relations) const {
   return names;
 }
 
+// Conditions stand in brackets, as in "(a if b)". Files and libraries are not names of packages.
+std::vector<Strings> RpmDatabase::firm_choices_in(std::string_view needs) const {
+  std::vector<Strings> choices;
+  ptrdiff_t depth = 0;
+  for (const auto& word : split_words(needs)) {
+    if (depth == 0 && word.find_first_of("(/") == std::string::npos) {
+      choices.push_back({word});
+    }
+    depth += std::ranges::count(word, '(') - std::ranges::count(word, ')');
+  }
+  return choices;
+}
+
 std::string RpmDatabase::name_of(const RpmBuild& build) const {
   return canonical(build.name + ":" + build.architecture);
 }

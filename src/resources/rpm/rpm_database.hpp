@@ -23,6 +23,7 @@ class RpmDatabase final : public PackageDatabase {
 
  private:
   [[nodiscard]] Strings names_in(std::string_view relations) const override;
+  [[nodiscard]] std::vector<Strings> firm_choices_in(std::string_view needs) const override;
   void add(const Strings& fields);
 
   VersionLocks m_locks;

@@ -77,7 +77,7 @@ void blacklist_rivals(Assembly& assembly) {
 }
 
 // Which of the installed packages must be of the release that a step chooses.
-enum class Judged { fabric_manager, driver, both };
+enum class Judged { fabric_manager, both };
 
 Value release_keys(Assembly& assembly, const std::string& range, Judged judged) {
   const auto rows = assembly.target.rows("driver_packages");
@@ -85,7 +85,7 @@ Value release_keys(Assembly& assembly, const std::string& range, Judged judged) 
   assembly.target.define("major", first_numbers(leading_version(range), 1));
   Value keys = judged == Judged::fabric_manager ? Value{} : assembly.target.fill(row["release"]);
   keys.set("version", Value::of(range));
-  if (judged != Judged::driver && row.has(k_fabric_manager)) {
+  if (row.has(k_fabric_manager)) {
     keys.set("others", assembly.target.fill(row[k_fabric_manager]));
   }
   return keys;
@@ -105,8 +105,11 @@ Strings add_fabric_manager(Assembly& assembly, const std::string& version, const
     return {};
   }
   if (version.empty()) {
-    throw Error("Fabric Manager must have the driver's version, and there is no driver",
-                "add `driver` to the stack", manager->wanted.position);
+    throw Error("Fabric Manager must have the driver's version, and no driver is installed",
+                assembly.selection.find(k_driver) == nullptr
+                    ? "add `driver` to the stack"
+                    : "plan this on a machine that has the driver, or let provision install it",
+                manager->wanted.position);
   }
   const Component wanted{.version = version, .from = "system", .wanted = manager->wanted};
   return assembly.install(
@@ -180,9 +183,7 @@ void keep_driver(Assembly& assembly, const Component& driver) {
   if (system.has_rival && facts.driver.empty()) {
     blacklist_rivals(assembly);
   }
-  const bool has_manager = assembly.selection.find(k_fabric_manager) != nullptr;
-  const Value release =
-      release_keys(assembly, facts.driver_on_disk, has_manager ? Judged::both : Judged::driver);
+  const Value release = release_keys(assembly, facts.driver_on_disk, Judged::both);
   const Component branch{first_numbers(driver.version, 1), driver.from};
   Strings packages;
   bool is_signed = false;
