@@ -72,32 +72,33 @@ function(add_layer name)
   build_by_folder(provision_${name})
 endfunction()
 
-add_layer(base OpenSSL::Crypto)
+add_layer(util OpenSSL::Crypto)
 if(PROVISION_SANITIZE) # The fuzzers spend most of their time here. Elsewhere it slows the build.
-  target_compile_options(provision_base PRIVATE -O1)
+  target_compile_options(provision_util PRIVATE -O1)
 endif()
-add_layer(model provision_base)
-add_layer(host provision_model Threads::Threads ${CMAKE_DL_LIBS})
+add_layer(host provision_util Threads::Threads ${CMAKE_DL_LIBS})
 # The fuzzers link their own start_program in place of this file's.
 set_source_files_properties(src/host/posix/running_program.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_layer(fetch provision_host CURL::libcurl LibArchive::LibArchive ZLIB::ZLIB)
 add_layer(recipe provision_host yaml-cpp::yaml-cpp)
-add_layer(resources provision_fetch provision_recipe)
-add_layer(stack provision_resources)
-add_layer(draft provision_stack)
-add_layer(plan provision_resources)
-add_layer(lock provision_plan provision_stack)
-add_layer(image provision_plan)
-add_layer(apply provision_plan)
-add_layer(verify provision_host)
+add_layer(engine provision_fetch provision_recipe provision_kinds)
+add_layer(packages provision_engine)
+add_layer(kinds provision_packages)
+add_layer(catalog provision_packages)
+add_layer(stack provision_catalog provision_kinds)
+add_layer(import provision_stack)
+add_layer(lock provision_stack)
+add_layer(image provision_stack)
 add_layer(doctor provision_stack)
-add_layer(cli provision_draft provision_lock provision_image provision_apply provision_verify provision_doctor
-          CLI11::CLI11 spdlog::spdlog)
+add_layer(verify provision_host)
+add_layer(gpu provision_verify)
+add_layer(app provision_lock provision_image provision_doctor provision_verify)
+add_layer(cli provision_app provision_import provision_gpu CLI11::CLI11 spdlog::spdlog)
 # It takes as long as the rest of its folder, which would keep one core busy at the build's end.
 set_source_files_properties(src/cli/options.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     recipes/*.yaml catalog/*.yaml completions/* src/cli/*.css src/verify/*.ptx src/verify/scripts/*.py)
+     recipes/*.yaml catalog/*.yaml completions/* src/cli/*.css src/gpu/nvidia/*.ptx src/verify/scripts/*.py)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT embedded_files.cpp
@@ -105,7 +106,7 @@ add_custom_command(
           -DOUTPUT=embedded_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${embedded_paths} cmake/embed.cmake
   VERBATIM)
-target_sources(provision_base PRIVATE ${PROJECT_BINARY_DIR}/embedded_files.cpp)
+target_sources(provision_util PRIVATE ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 
 add_executable(provision src/cli/main.cpp)
 target_link_libraries(provision PRIVATE provision_cli)

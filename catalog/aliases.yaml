@@ -1,4 +1,4 @@
-# More names for a stack's components. src/stack/tables.cpp describes each key.
+# More names for a stack's components. src/catalog/tables.cpp describes each key.
 aliases:
   - {component: tensorflow, from: pip, names: [tensorflow-cpu, tf-nightly, tf-nightly-gpu, tf-nightly-cpu], source: PyPI}
   - {component: tensorflow, from: conda, names: [tensorflow-cpu, tensorflow-base], source: conda-forge}

@@ -1,4 +1,4 @@
-# CUDA toolkits, cuDNN and driver branches. src/stack/tables.cpp describes each key.
+# CUDA toolkits, cuDNN and driver branches. src/catalog/tables.cpp describes each key.
 cuda:
   - {version: 8.0, driver: 367.48, oldest_gpu: 2.0, newest_gpu: 6.2, loads: libcudart.so.8.0, source: &notes "CUDA toolkit release notes, 13.1 edition; PTX ISA release history; Spack build_systems/cuda.py; conda-forge"}
   - {version: 9.0, driver: 384.81, oldest_gpu: 3.0, newest_gpu: 7.0, loads: libcudart.so.9.0, source: *notes}

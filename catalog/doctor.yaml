@@ -1,4 +1,4 @@
-# What `doctor` knows of a machine besides its faults. src/stack/doctor_tables.cpp describes each key.
+# What `doctor` knows of a machine besides its faults. src/catalog/doctor_tables.cpp describes each key.
 
 # A package that breaks a framework which sets no bound on it.
 python_clashes:

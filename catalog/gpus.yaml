@@ -1,4 +1,4 @@
-# GPUs. src/stack/tables.cpp describes each key.
+# GPUs. src/catalog/tables.cpp describes each key.
 architectures:
   - {version: 3.0, name: Kepler, first_driver: 295, last_driver: 470, module: proprietary, source: &ptx "PTX ISA release history; NVIDIA's deprecation schedule and R560 announcement"}
   - {version: 3.5, name: Kepler, first_driver: 302, last_driver: 470, module: proprietary, source: *ptx}

@@ -1,4 +1,4 @@
-# The libraries that frameworks load from each toolkit. src/stack/tables.cpp describes each key.
+# The libraries that frameworks load from each toolkit. src/catalog/tables.cpp describes each key.
 # The names on Windows are from TensorFlow's logs there, and from NVIDIA's path finder.
 libraries:
   - {cuda: 8.0, linux: [libcudart.so.8.0, libcublas.so.8.0, libcufft.so.8.0, libcurand.so.8.0, libcusolver.so.8.0],

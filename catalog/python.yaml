@@ -1,4 +1,4 @@
-# Pythons, and the systems that bring one. src/stack/tables.cpp describes each key.
+# Pythons, and the systems that bring one. src/catalog/tables.cpp describes each key.
 python:
   - {version: 2.7, pip: 20.3.4, source: &last "conda-forge; bootstrap.pypa.io/pip for the last pip"}
   - {version: 3.5, pip: 20.3.4, source: *last}

@@ -1,4 +1,4 @@
-# Native Windows. src/stack/system/tables.cpp describes each key, and systems.yaml the conditions.
+# Native Windows. src/catalog/system_tables.cpp describes each key, and systems.yaml the conditions.
 
 # Windows's drivers have numbers of their own. They hold under WSL too.
 windows_drivers:

@@ -1,5 +1,5 @@
-# Writes FILES, relative to ROOT, as the table behind base/embedded.hpp.
-set(text "#include \"base/embedded.hpp\"\n\nnamespace provision {\n\n")
+# Writes FILES, relative to ROOT, as the table behind util/embedded.hpp.
+set(text "#include \"util/embedded.hpp\"\n\nnamespace provision {\n\n")
 string(APPEND text "const std::vector<EmbeddedFile>& embedded_files() {\n")
 string(APPEND text "  static const std::vector<EmbeddedFile> files{\n")
 foreach(name IN LISTS FILES)

@@ -1,6 +1,6 @@
 """Checks what each file of src/ may include, and that only the command line prints.
 
-usage: layers.py FILE...    with paths from the top of the tree, such as src/base/text.cpp
+usage: layers.py FILE...    with paths from the top of the tree, such as src/util/text.cpp
 """
 
 import re
@@ -10,16 +10,17 @@ from pathlib import Path
 
 # A folder includes only itself and the folders of earlier rows.
 ROWS = (
-    ("base",),
-    ("model",),
+    ("util",),
     ("host",),
-    ("fetch",),
-    ("recipe",),
-    ("resources",),
+    ("fetch", "recipe"),
+    ("engine",),
+    ("packages",),
+    ("kinds", "catalog"),
     ("stack",),
-    ("draft", "plan"),
-    ("lock", "image", "apply"),
-    ("verify", "doctor"),
+    ("import", "lock", "image", "doctor"),
+    ("verify",),
+    ("gpu",),
+    ("app",),
     ("cli",),
 )
 PLATFORM_FOLDERS = (Path("src/host/posix"), Path("src/host/windows"))
@@ -70,7 +71,7 @@ def _project_include_fault(file: Path, name: str) -> str | None:
     header = Path("src", name)
     own, other = file.parts[1], name.partition("/")[0]
     if other not in _ROW_OF or ".." in header.parts:
-        return f'"{name}" must be a path from src/, such as "base/text.hpp"'
+        return f'"{name}" must be a path from src/, such as "util/text.hpp"'
     if other != own and _ROW_OF[other] >= _ROW_OF[own]:
         return f'{own} may not include "{name}": {other} is not above it'
     for folder in PLATFORM_FOLDERS:

@@ -1,6 +1,6 @@
 #include "cli/advice.hpp"
 
-#include "base/quote.hpp"
+#include "util/quote.hpp"
 #include "stack/cards.hpp"
 
 namespace provision::cli {
@@ -19,7 +19,7 @@ Strings carried_flags(const CommandUsage& next, const Options& options) {
     const std::string name = given[i].substr(0, given[i].find('='));
     const bool takes_value =
         includes(with_value, name) || (goes_on && (name == "--replace" || name == "--upgrade"));
-    // What only --deep has found, only --deep mends.
+    // What only --deep has found, only --deep fixes.
     const bool is_deep = name == "--deep" && next.name != std::string_view("check");
     if (includes(split_words(next.flags), name) &&
         (takes_value || is_deep || includes(switches, name) || (goes_on && name == "--prune"))) {
@@ -75,7 +75,7 @@ std::string advice_after(const Options& options, Exit exit) {
 std::string command_for(const std::string& name, const Options& options, const Strings& flags) {
   const CommandUsage& next = *find_command(name);
   Strings command{"provision", name};
-  const bool is_in_memory = options.fix && options.recipe == k_mending_recipe;
+  const bool is_in_memory = options.fix && options.recipe == k_fixing_recipe;
   if (!options.recipe.empty() && !is_in_memory &&
       contains(argument_form(next.argument), "RECIPE")) {
     command.push_back(options.recipe == "-" ? "RECIPE" : options.recipe);

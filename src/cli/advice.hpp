@@ -7,7 +7,7 @@
 namespace provision::cli {
 
 // That of `doctor --fix`.
-inline constexpr const char* k_mending_recipe = "doctor-fix";
+inline constexpr const char* k_fixing_recipe = "doctor-fix";
 
 // Another command, in backquotes, with the flags of this one that choose the stack, the machine and
 // the way to the network.

@@ -10,7 +10,6 @@
 namespace provision::cli {
 namespace {
 
-using apply::StepStatus;
 
 Lines closing_text(const Verification& verification, size_t changes, const Options& options) {
   Lines lines;
@@ -24,7 +23,7 @@ Lines closing_text(const Verification& verification, size_t changes, const Optio
   return lines;
 }
 
-Exit conclude(const Workspace& workspace, const plan::Plan& plan, const Options& options,
+Exit conclude(const Workspace& workspace, const Plan& plan, const Options& options,
               Console& console, Outcome& outcome) {
   const bool before_reboot = !outcome.report.reboot_because.empty();
   const auto changes =
@@ -48,11 +47,11 @@ Exit conclude(const Workspace& workspace, const plan::Plan& plan, const Options&
   }
   outcome.name = changes > 0 ? "changed" : "unchanged";
   if (failed) {
-    outcome.name = apply::k_verification_failed;
+    outcome.name = k_verification_failed;
     console.log("Outcome: " + outcome.name);
     if (outcome.run != 0) {
       warn_of_failure(console, [&] {
-        apply::record_failed_verification(workspace.services().state, outcome.run);
+        record_failed_verification(workspace.services().state, outcome.run);
       });
     }
   }
@@ -71,9 +70,9 @@ Exit apply_recipe(const Options& options, Console& console, std::string& documen
   Workspace workspace(options, console);
   Changer changer(workspace, options, console);
   Outcome& outcome = changer.outcome;
-  plan::Plan plan;
+  Plan plan;
   if (changer.repair()) {
-    plan = workspace.plan(resources::Depth::solve);
+    plan = workspace.plan(Depth::solve);
     changer.carry_out(plan);
   }
   if (const auto& saved = workspace.input().saved) {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "apply/dropped.hpp"
-#include "apply/packages.hpp"
-#include "apply/preflight.hpp"
-#include "apply/state_file.hpp"
+#include "kinds/dropped.hpp"
+#include "packages/system/apply.hpp"
+#include "engine/run/preflight.hpp"
+#include "engine/state_file.hpp"
 #include "cli/advice.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/plan_text.hpp"
@@ -16,9 +16,8 @@
 namespace provision::cli {
 namespace {
 
-using apply::StepStatus;
 
-Lines failure_text(const plan::Plan& plan, const apply::Report& report) {
+Lines failure_text(const Plan& plan, const Report& report) {
   std::map<StepStatus, Strings> steps;
   size_t number = 0;
   for (size_t i = 0; i < plan.steps.size(); ++i) {
@@ -36,13 +35,13 @@ Lines failure_text(const plan::Plan& plan, const apply::Report& report) {
   }
   Lines lines{{}};
   append(lines, table(rows, "   "));
-  const std::string advice = std::string(host::interrupted() ? "Run" : "Mend the cause and run") +
+  const std::string advice = std::string(host::interrupted() ? "Run" : "Fix the cause, then run") +
                              " the same command again; it goes on from here.";
   lines.push_back({report.changed ? advice : "Nothing was changed.", Tone::strong});
   return lines;
 }
 
-bool changes_variables(const plan::Plan& plan, const apply::Report& report) {
+bool changes_variables(const Plan& plan, const Report& report) {
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     // A step that found its work done was left out because an installer had done it.
     if (plan.steps[i].changes() && report.statuses[i] != StepStatus::not_run &&
@@ -69,18 +68,18 @@ Changer::Changer(Workspace& workspace, const Options& options, Console& console)
       m_lock(workspace.services().state) {}
 
 bool Changer::repair() {
-  apply::LedgerFile& books = m_workspace.books();
-  const resources::Services& services = m_workspace.services();
-  if (books.ledger.loose.empty()) {
+  LedgerFile& ledger_file = m_workspace.ledger_file();
+  const Services& services = m_workspace.services();
+  if (ledger_file.ledger.unfinished_effects.empty()) {
     return true;
   }
   m_lock.require();
   // dpkg outlives a provision that is killed.
-  if (std::ranges::count(books.ledger.loose, Effect::Subject::package, &Effect::subject) > 0) {
-    apply::wait_for_package_manager(services, m_options.lock_timeout);
+  if (std::ranges::count(ledger_file.ledger.unfinished_effects, Effect::Subject::package, &Effect::subject) > 0) {
+    wait_for_package_manager(services, m_options.lock_timeout);
   }
-  const resources::Goals goals = resources::repair_goals(books.ledger.loose, services);
-  m_plan = plan::make_plan(goals, services, resources::Depth::solve);
+  const Goals goals = repair_goals(ledger_file.ledger.unfinished_effects, services);
+  m_plan = make_plan(goals, services, Depth::solve);
   if (m_plan.totals().changes > 0) {
     m_console.result({{"Repair of what an earlier run left", Tone::strong}, {}});
     m_console.result(plan_text(m_plan, services.machine));
@@ -90,9 +89,9 @@ bool Changer::repair() {
   const bool has_failed = !outcome.report.failure.empty();
   // A repair that cannot work must not stand in the way of every later run.
   if (!has_failed || (outcome.report.changed && !host::interrupted())) {
-    books.ledger.loose.clear();
-    books.is_changed = true;
-    books.save();
+    ledger_file.ledger.unfinished_effects.clear();
+    ledger_file.is_changed = true;
+    ledger_file.save();
   }
   if (!has_failed) {
     std::ranges::copy_if(m_plan.steps, std::back_inserter(m_repairs), &Step::changes);
@@ -100,7 +99,7 @@ bool Changer::repair() {
   return !has_failed;
 }
 
-void Changer::carry_out(const plan::Plan& plan, const std::vector<apply::RunNumber>& undoes) {
+void Changer::carry_out(const Plan& plan, const std::vector<RunNumber>& undoes) {
   m_plan = plan;
   const bool asks = !m_options.yes && m_console.is_attended() && plan.totals().changes > 0;
   // The refusal names steps by their numbers.
@@ -113,14 +112,14 @@ void Changer::carry_out(const plan::Plan& plan, const std::vector<apply::RunNumb
     m_console.result(m_workspace.text_of(plan));
   }
   outcome.report = {std::vector(plan.steps.size(), StepStatus::unchanged)};
-  const Strings owners = apply::recipes_in(m_workspace.books().ledger);
+  const Strings owners = recipes_in(m_workspace.ledger_file().ledger);
   const bool gives_up = std::ranges::any_of(
       m_workspace.replaced(), [&](const std::string& name) { return includes(owners, name); });
   // Nobody watches a resumed run, so it leaves a log even if it only verifies.
   const bool is_run = plan.totals().changes > 0 || m_options.resumed || gives_up ||
                       !undoes.empty() || !plan.unrecoverable.empty();
   const bool takes_back = m_options.command == "undo" || m_options.command == "remove";
-  const apply::RunNumber number =
+  const RunNumber number =
       is_run ? run(takes_back ? m_options.command : "apply", m_workspace.project().goals, undoes)
              : 0;
   if (undoes.empty() && (outcome.report.failure.empty() || outcome.report.is_incomplete)) {
@@ -142,12 +141,12 @@ Lines Changer::advice() const {
   return {{"Restart open terminals and programs: they keep the old variables.", Tone::caution}};
 }
 
-apply::RunNumber Changer::run(const std::string& command, const resources::Goals& goals,
-                              const std::vector<apply::RunNumber>& undoes) {
+RunNumber Changer::run(const std::string& command, const Goals& goals,
+                              const std::vector<RunNumber>& undoes) {
   const Project& project = m_workspace.project();
-  const resources::Services& services = m_workspace.services();
+  const Services& services = m_workspace.services();
   const size_t changes = m_plan.totals().changes;
-  apply::require_permission(m_plan, project.machine, m_options.allow_destructive);
+  require_permission(m_plan, project.machine, m_options.allow_destructive);
   if (!m_plan.unrecoverable.empty() && !m_options.allow_destructive) {
     throw Error(Problem{"not everything can be taken back, so nothing was changed",
                         "add --allow-destructive to take back the rest",
@@ -170,36 +169,36 @@ apply::RunNumber Changer::run(const std::string& command, const resources::Goals
   }
 
   m_lock.require();
-  apply::LedgerFile& books = m_workspace.books();
+  LedgerFile& ledger_file = m_workspace.ledger_file();
   // The first run for a root takes its lock only now.
-  if (!apply::read_runs(services.state, books.ledger.through).empty()) {
+  if (!read_runs(services.state, ledger_file.ledger.through).empty()) {
     throw Error("another run has taken place since the plan was made",
                 "run this again, and read the new plan");
   }
-  apply::Spools spools = apply::prepare(m_plan, services, m_options.lock_timeout);
+  Spools spools = prepare(m_plan, services, m_options.lock_timeout);
   wait_for_idle_gpus(m_workspace, m_plan, m_options);
-  const apply::RunHeader& last = books.ledger.unfinished;
+  const RunHeader& last = ledger_file.ledger.unfinished;
   const bool goes_on = last.command == command && last.recipe == project.name;
-  const apply::RunHeader header{
-      books.ledger.through + 1,  command, project.name, host::utc_timestamp(),
+  const RunHeader header{
+      ledger_file.ledger.through + 1,  command, project.name, host::utc_timestamp(),
       goes_on ? last.number : 0, undoes};
-  apply::Journal journal(services.state, header, project.machine);
+  Journal journal(services.state, header, project.machine);
   outcome.log = journal.folder() / "log";
   outcome.run = header.number;
   m_console.start_log(*outcome.log);
-  outcome.report = apply::execute(m_plan, goals, services, journal, std::move(spools),
+  outcome.report = execute(m_plan, goals, services, journal, std::move(spools),
                                   {m_options.lock_timeout, m_options.jobs});
-  books.catch_up();
+  ledger_file.catch_up();
   return header.number;
 }
 
-void Changer::settle_owners(apply::RunNumber run) {
-  apply::LedgerFile& books = m_workspace.books();
-  apply::Ledger& ledger = books.ledger;
+void Changer::settle_owners(RunNumber run) {
+  LedgerFile& ledger_file = m_workspace.ledger_file();
+  Ledger& ledger = ledger_file.ledger;
   const std::string& name = m_workspace.project().name;
-  const apply::Wishes wishes = m_workspace.wishes(m_plan.named);
+  const WantedThings wanted_things = m_workspace.wanted_things(m_plan.named);
   if (m_options.command != "remove") {
-    books.is_changed = apply::share(ledger, name, wishes, run) || books.is_changed;
+    ledger_file.is_changed = share(ledger, name, wanted_things, run) || ledger_file.is_changed;
   }
   // A reboot that is the last step holds nothing up.
   if (std::ranges::count(outcome.report.statuses, StepStatus::not_run) >
@@ -207,39 +206,39 @@ void Changer::settle_owners(apply::RunNumber run) {
     return;
   }
   if (run != 0 && m_workspace.input().options.prune) {
-    apply::give_up_leftovers(ledger, name, wishes, run);
+    give_up_leftovers(ledger, name, wanted_things, run);
   }
   for (const auto& recipe : run != 0 ? m_workspace.replaced() : Strings{}) {
-    apply::give_up_all(ledger, recipe, run);
+    give_up_all(ledger, recipe, run);
   }
   if (run == 0 && ledger.unfinished.recipe == name && ledger.unfinished.command != "undo") {
     ledger.unfinished = {};
-    books.is_changed = true;
+    ledger_file.is_changed = true;
   }
 }
 
 // Also after a failure, since the next edit may drop what this run has made.
-void Changer::note_source(apply::RunNumber run) {
-  apply::LedgerFile& books = m_workspace.books();
+void Changer::note_source(RunNumber run) {
+  LedgerFile& ledger_file = m_workspace.ledger_file();
   const std::string& name = m_workspace.project().name;
   const auto reading = reading_of(m_workspace.input());
   if (reading &&
-      apply::note_named(books.ledger, name, *reading, m_workspace.wishes(m_plan.named))) {
-    books.is_changed = true;
+      note_named(ledger_file.ledger, name, *reading, m_workspace.wanted_things(m_plan.named))) {
+    ledger_file.is_changed = true;
   }
   const auto file = recipe_file_of(m_workspace.input());
-  if (file && (run != 0 || (books.is_changed && !books.ledger.recipe_files.contains(name)))) {
-    books.ledger.recipe_files[name] = *file;
-    books.is_changed = true;
+  if (file && (run != 0 || (ledger_file.is_changed && !ledger_file.ledger.recipe_files.contains(name)))) {
+    ledger_file.ledger.recipe_files[name] = *file;
+    ledger_file.is_changed = true;
   }
 }
 
 // The journals have it all, so a later run makes up for a failure here.
 void Changer::save_ledger() {
   warn_of_failure(m_console, [&] {
-    if (m_workspace.books().is_changed) {
+    if (m_workspace.ledger_file().is_changed) {
       m_lock.require();
-      m_workspace.books().save();
+      m_workspace.ledger_file().save();
     }
   });
 }
@@ -250,7 +249,7 @@ void Changer::save_hashes() const {
   if (const auto text = project.machine.hashes->text_to_keep()) {
     const Path file = m_workspace.services().state.hashes_file(project.name);
     Problems harmless;
-    harmless.attempt({}, [&] { apply::write_state_file(file, *text); });
+    harmless.attempt({}, [&] { write_state_file(file, *text); });
   }
 }
 
@@ -264,7 +263,7 @@ Exit Changer::report_failure() {
 }
 
 std::string Changer::document() const {
-  plan::Plan plan = m_plan;
+  Plan plan = m_plan;
   Outcome whole = outcome;
   plan.steps.insert(plan.steps.begin(), m_repairs.begin(), m_repairs.end());
   whole.report.statuses.insert(whole.report.statuses.begin(), m_repairs.size(), StepStatus::done);

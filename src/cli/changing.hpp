@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/run_lock.hpp"
+#include "engine/run/run_lock.hpp"
 #include "cli/commands.hpp"
 #include "cli/documents.hpp"
 #include "cli/project.hpp"
@@ -16,10 +16,10 @@ class Changer {
  public:
   Changer(Workspace& workspace, const Options& options, Console& console);
 
-  // Mends what a killed run left, as a plan and a run of its own. Returns false if that fails.
+  // Fixes what a killed run left, as a plan and a run of its own. Returns false if that fails.
   bool repair();
   // Shows the plan and takes its steps. With none to take, it only brings the ledger up to date.
-  void carry_out(const plan::Plan& plan, const std::vector<apply::RunNumber>& undoes = {});
+  void carry_out(const Plan& plan, const std::vector<RunNumber>& undoes = {});
   // Says what was done and what was not.
   Exit report_failure();
   // What the user has to do for the changes to show.
@@ -30,18 +30,18 @@ class Changer {
   Outcome outcome;
 
  private:
-  apply::RunNumber run(const std::string& command, const resources::Goals& goals,
-                       const std::vector<apply::RunNumber>& undoes);
-  void settle_owners(apply::RunNumber run);
-  void note_source(apply::RunNumber run);
+  RunNumber run(const std::string& command, const Goals& goals,
+                       const std::vector<RunNumber>& undoes);
+  void settle_owners(RunNumber run);
+  void note_source(RunNumber run);
   void save_ledger();
   void save_hashes() const;
 
   Workspace& m_workspace;
   const Options& m_options;
   Console& m_console;
-  apply::RunLock m_lock;
-  plan::Plan m_plan;
+  RunLock m_lock;
+  Plan m_plan;
   std::vector<Step> m_repairs;
 };
 

@@ -12,7 +12,7 @@ Exit run_check(const Options& options, Console& console) {
   Metrics metrics(options);
   Workspace workspace(options, console);
   const Project& project = workspace.project();
-  plan::Plan plan = workspace.plan(resources::Depth::look);
+  Plan plan = workspace.plan(Depth::look);
   metrics.write(project.name, plan);
   const size_t changes = plan.totals().changes;
   const bool has_failed =
@@ -30,7 +30,7 @@ Exit run_check(const Options& options, Console& console) {
     console.news({{fmt::format("No drift: everything is as {} says.", project.name), Tone::good}});
   } else {
     console.result(drift_text(plan));
-    console.result({{fmt::format("Drift in {} of {}. {} shows what would mend it.", changes,
+    console.result({{fmt::format("Drift in {} of {}. {} shows what would fix it.", changes,
                                  count_of(plan.steps.size(), "step"), command_for("plan", options)),
                      Tone::strong}});
   }

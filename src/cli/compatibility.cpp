@@ -4,7 +4,7 @@
 
 #include "stack/releases.hpp"
 #include "stack/series.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 
 namespace provision::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stack/catalog.hpp"
+#include "catalog/catalog.hpp"
 
 // The catalog as tables for people.
 namespace provision::cli {

@@ -1,7 +1,7 @@
 // Each shell's script asks the program, so there is one set of rules.
 #include <fmt/core.h>
 
-#include "base/embedded.hpp"
+#include "util/embedded.hpp"
 #include "cli/commands.hpp"
 
 namespace provision::cli {

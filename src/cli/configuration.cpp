@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "base/limits.hpp"
-#include "base/redact.hpp"
+#include "util/limits.hpp"
+#include "util/redact.hpp"
 #include "cli/defaults.hpp"
 #include "fetch/url.hpp"
 #include "host/accounts.hpp"
 #include "host/probe.hpp"
 #include "host/system.hpp"
 #include "recipe/yaml.hpp"
-#include "resources/keys.hpp"
+#include "engine/keys.hpp"
 
 namespace provision::cli {
 namespace {
@@ -20,7 +20,7 @@ using host::environment_variable;
 recipe::Shape configuration_shape() {
   using namespace recipe::shapes;
   return record({
-      key("mirrors", map(resources::url_shape(), resources::url_shape()), "As --mirror."),
+      key("mirrors", map(url_shape(), url_shape()), "As --mirror."),
       key("proxy", text(), "As --proxy."),
       key("ca_file", text(), "As --ca-file."),
       key("catalog", text(), "As --catalog."),

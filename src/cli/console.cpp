@@ -8,8 +8,8 @@
 #include <thread>
 #include <utility>
 
-#include "base/encoding.hpp"
-#include "base/redact.hpp"
+#include "util/encoding.hpp"
+#include "util/redact.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 

@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "base/error.hpp"
-#include "base/path.hpp"
-#include "model/event.hpp"
+#include "util/error.hpp"
+#include "util/path.hpp"
+#include "util/event.hpp"
 
 namespace spdlog {
 class logger;  // NOLINT(readability-identifier-naming): spdlog names it.

@@ -1,8 +1,8 @@
 #include "cli/defaults.hpp"
 
-#include "base/encoding.hpp"
-#include "base/limits.hpp"
-#include "base/secrets.hpp"
+#include "util/encoding.hpp"
+#include "util/limits.hpp"
+#include "util/secrets.hpp"
 #include "host/own_folder.hpp"
 #include "host/system.hpp"
 #include "host/windows_settings.hpp"
@@ -51,7 +51,7 @@ bool is_temporary(const Options& options, const std::optional<Path>& given) {
   return !options.image.empty() && !options.root && !given;
 }
 
-Path directory_of(const Options& options, const resources::Machine& machine,
+Path directory_of(const Options& options, const Machine& machine,
                   const std::optional<Path>& given, const UsualPlaces& places) {
   if (given) {
     return *given;
@@ -105,11 +105,11 @@ void read_variable_files(Options& options) {
   }
 }
 
-Path state_directory(const Options& options, const resources::Machine& machine) {
+Path state_directory(const Options& options, const Machine& machine) {
   return directory_of(options, machine, options.state_directory, k_state);
 }
 
-std::vector<Path> usual_state_directories(const resources::Machine& machine) {
+std::vector<Path> usual_state_directories(const Machine& machine) {
   if (host::is_windows()) {
     return {usual_folder(machine.self, false, k_state)};
   }
@@ -117,18 +117,17 @@ std::vector<Path> usual_state_directories(const resources::Machine& machine) {
           machine.user.value_or(machine.self).home / k_state.in_home / "provision"};
 }
 
-Path cache_directory(const Options& options, const resources::Machine& machine) {
+Path cache_directory(const Options& options, const Machine& machine) {
   Path folder = directory_of(options, machine, options.cache_directory, k_cache);
-  for (const auto& name : machine.imagined ? Strings{} : Strings{"downloads", "tools"}) {
+  for (const auto& name : machine.is_preview ? Strings{} : Strings{"downloads", "tools"}) {
     host::require_own_folder(folder / name, "--cache-dir");
   }
   return folder;
 }
 
-resources::Machine open_machine(const Options& options) {
-  using resources::Image;
+Machine open_machine(const Options& options) {
   const Image kind = options.image == "container" ? Image::container : Image::machine;
-  return resources::Machine::open(options.root, options.user,
+  return Machine::open(options.root, options.user,
                                   options.image.empty() ? Image::none : kind);
 }
 
@@ -146,9 +145,9 @@ void remove_image_folders(const Options& options) {
   }
 }
 
-Network network_of(const Options& options, const resources::Machine& machine) {
+Network network_of(const Options& options, const Machine& machine) {
   Network network = options.network;
-  if (machine.imagined) {
+  if (machine.is_preview) {
     return network;
   }
   if (network.http_proxy.empty()) {

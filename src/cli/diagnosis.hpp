@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cli/console.hpp"
-#include "model/finding.hpp"
+#include "doctor/finding.hpp"
 
 namespace provision::cli {
 

@@ -12,12 +12,12 @@ namespace {
 
 // The flags of this run, for a recipe that exists only in memory.
 Options options_for(const std::string& recipe_text, Options options) {
-  options.recipe = k_mending_recipe;
+  options.recipe = k_fixing_recipe;
   options.choices = {
       .folder = Path(),
-      .texts = {{(Path() / k_mending_recipe).str(), {FileType::other, recipe_text}}}};
+      .texts = {{(Path() / k_fixing_recipe).str(), {FileType::other, recipe_text}}}};
   options.upgrades.clear();
-  options.arguments = {"apply", k_mending_recipe};  // What --reboot goes on with.
+  options.arguments = {"apply", k_fixing_recipe};  // What --reboot goes on with.
   for (const auto& mirror : options.network.mirrors) {
     options.arguments.push_back("--mirror=" + mirror.from + "=" + mirror.to);
   }
@@ -32,18 +32,18 @@ Options options_for(const std::string& recipe_text, Options options) {
 
 std::string preview(const Options& options, Console& console) {
   Workspace workspace(options, console);
-  const plan::Plan plan = workspace.plan(resources::Depth::solve);
+  const Plan plan = workspace.plan(Depth::solve);
   console.result(workspace.text_of(plan));
   console.result({{}, {"Nothing was changed. Without --dry-run, these steps are taken."}});
-  return plan_document(k_mending_recipe, workspace.project().stack, plan);
+  return plan_document(k_fixing_recipe, workspace.project().stack, plan);
 }
 
 // Leaves in `result` what is still wrong.
-Exit mend(DoctorResult& result, const Examiner& examiner, const stack::Catalog& catalog,
+Exit auto_fix(DoctorResult& result, const Examiner& examiner, const stack::Catalog& catalog,
           const Options& options, Console& console) {
   const doctor::Examination before = result.examination;
   const Options own =
-      options_for(doctor::mending_recipe(k_mending_recipe, before.mends, catalog), options);
+      options_for(doctor::fixing_recipe(k_fixing_recipe, before.auto_fixes, catalog), options);
   console.result(findings_text(before.diagnosis.findings));
   if (options.dry_run) {
     result.run = preview(own, console);
@@ -55,7 +55,7 @@ Exit mend(DoctorResult& result, const Examiner& examiner, const stack::Catalog& 
   const auto& left = result.examination.diagnosis.findings;
   for (const auto& finding : before.diagnosis.findings) {
     if (std::ranges::find(left, finding.id, &Finding::id) == left.end()) {
-      result.mended->push_back(finding.id);
+      result.fixed->push_back(finding.id);
     }
   }
   return exit;
@@ -75,13 +75,13 @@ Exit run_doctor(const Options& options, Console& console) {
   }
   Exit exit = Exit::done;
   if (options.fix) {
-    result.mended.emplace();
+    result.fixed.emplace();
     exit =
-        result.examination.mends.empty() ? exit : mend(result, examiner, catalog, options, console);
+        result.examination.auto_fixes.empty() ? exit : auto_fix(result, examiner, catalog, options, console);
   }
   if (options.report) {
     result.version = options.version;
-    anonymise(result.examination, {resources::Machine::open(options.root, options.user), catalog});
+    anonymise(result.examination, {Machine::open(options.root, options.user), catalog});
   }
   if (options.json) {
     console.document(doctor_json(result));

@@ -16,7 +16,7 @@ class Examiner {
   [[nodiscard]] doctor::Examination examine(const std::optional<Path>& activated = {}) const;
 
  private:
-  [[nodiscard]] doctor::Wanted wanted_of(const resources::Machine& machine, Strings& notes) const;
+  [[nodiscard]] doctor::Wanted wanted_of(const Machine& machine, Strings& notes) const;
 
   const Options& m_options;
   const stack::Catalog& m_catalog;

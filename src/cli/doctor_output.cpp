@@ -30,26 +30,26 @@ Lines report_text(const DoctorResult& result, const std::string& version) {
   return lines;
 }
 
-Lines verdict_text(const DoctorResult& result, const std::string& mending_command) {
+Lines verdict_text(const DoctorResult& result, const std::string& fixing_command) {
   const doctor::Examination& examination = result.examination;
   const auto& findings = examination.diagnosis.findings;
   if (findings.empty()) {
     return {{"No fault found.", Tone::good}};
   }
   Lines lines{{}};
-  if (result.mended) {
+  if (result.fixed) {
     lines.push_back({count_of(findings.size(), "fault") + " left.", Tone::bad});
   }
-  Strings mendable;
+  Strings fixable;
   Strings by_hand;
   for (const auto& finding : findings) {
-    (examination.can_mend(finding.id) ? mendable : by_hand).push_back(finding.id);
+    (examination.can_fix(finding.id) ? fixable : by_hand).push_back(finding.id);
   }
-  if (!mendable.empty() && !result.mended) {
-    lines.push_back({mending_command + " can mend: " + join(mendable, ", ")});
+  if (!fixable.empty() && !result.fixed) {
+    lines.push_back({fixing_command + " can fix: " + join(fixable, ", ")});
   }
   if (!by_hand.empty()) {
-    lines.push_back({"--fix cannot mend, so follow the fix by hand: " + join(by_hand, ", ")});
+    lines.push_back({"--fix cannot fix, so follow the fix by hand: " + join(by_hand, ", ")});
   }
   return lines;
 }
@@ -71,15 +71,15 @@ void each_text(doctor::Examination& examination, const Visit& visit) {
 
 }  // namespace
 
-Lines doctor_text(const DoctorResult& result, const std::string& mending_command) {
+Lines doctor_text(const DoctorResult& result, const std::string& fixing_command) {
   const Diagnosis& diagnosis = result.examination.diagnosis;
   Lines lines = result.version ? report_text(result, *result.version) : Lines{};
-  if (result.mended && !result.mended->empty()) {
-    lines.push_back({"Mended: " + join(*result.mended, ", "), Tone::good});
+  if (result.fixed && !result.fixed->empty()) {
+    lines.push_back({"Fixed: " + join(*result.fixed, ", "), Tone::good});
   }
   append(lines, diagnosis_text(diagnosis));
   if (!result.of_log) {
-    append(lines, verdict_text(result, mending_command));
+    append(lines, verdict_text(result, fixing_command));
   }
   return lines;
 }
@@ -89,11 +89,11 @@ std::string doctor_json(const DoctorResult& result) {
   Json json{{"findings", findings_of(diagnosis.findings)}, {"notes", diagnosis.notes}};
   if (!result.of_log) {
     for (auto& finding : json["findings"]) {
-      finding["mendable"] = result.examination.can_mend(finding["id"]);
+      finding["mendable"] = result.examination.can_fix(finding["id"]);
     }
   }
-  if (result.mended) {
-    json["mended"] = *result.mended;
+  if (result.fixed) {
+    json["mended"] = *result.fixed;
     json["run"] = result.run.empty() ? Json() : Json::parse(result.run);
   }
   if (result.version) {

@@ -12,11 +12,11 @@ struct DoctorResult {
   bool of_log = false;
   std::optional<std::string> version;  // provision's. Set for --report, which adds the inventories.
   // For --fix: the ids that are gone, and the document of its plan or its run.
-  std::optional<Strings> mended;
+  std::optional<Strings> fixed;
   std::string run;
 };
 
-Lines doctor_text(const DoctorResult& result, const std::string& mending_command);
+Lines doctor_text(const DoctorResult& result, const std::string& fixing_command);
 std::string doctor_json(const DoctorResult& result);
 
 void anonymise(doctor::Examination& examination, doctor::Anonymiser anonymiser);

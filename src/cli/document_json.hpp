@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "model/finding.hpp"
+#include "doctor/finding.hpp"
 
 namespace provision::cli {
 

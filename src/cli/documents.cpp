@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "base/json_depth.hpp"
-#include "base/redact.hpp"
-#include "base/secrets.hpp"
+#include "util/json_depth.hpp"
+#include "util/redact.hpp"
+#include "util/secrets.hpp"
 #include "cli/document_json.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/verification_text.hpp"
@@ -56,7 +56,7 @@ Json check_of(const Check& check) {
   return {{"id", check.id},
           {"status", name_of(check.status)},
           {"detail", check.detail},
-          {"rung", name_of(check.rung)},
+          {"rung", name_of(check.stage)},
           {"busy", check.busy},
           {"figures", figures},
           {"findings", findings_of(check.findings)}};
@@ -239,8 +239,8 @@ std::string finish(const Json& fields) {
 }
 
 std::string plan_document(const std::string& recipe, const stack::Resolution& stack,
-                          const plan::Plan& plan, const Outcome* outcome) {
-  const plan::Totals totals = plan.totals();
+                          const Plan& plan, const Outcome* outcome) {
+  const Totals totals = plan.totals();
   Json document{{"recipe", recipe},
                 {"stack", choices_of(stack)},
                 {"steps", array_of(plan.steps, [](const Step& step) { return json_of(step); })},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/executor.hpp"
+#include "engine/run/executor.hpp"
 #include "cli/verification.hpp"
 #include "recipe/recipe.hpp"
 #include "stack/stack.hpp"
@@ -11,18 +11,18 @@ namespace provision::cli {
 // What apply adds to its plan.
 struct Outcome {
   std::string name;
-  apply::Report report;
+  Report report;
   std::vector<Finding> findings;  // Of a failed step.
   Verification verification;
   bool follows_reboot = false;
   bool rebooting = false;
   Strings activate;
   std::optional<Path> log;
-  apply::RunNumber run = 0;  // 0 if there was none.
+  RunNumber run = 0;  // 0 if there was none.
 };
 
 std::string plan_document(const std::string& recipe, const stack::Resolution& stack,
-                          const plan::Plan& plan, const Outcome* outcome = nullptr);
+                          const Plan& plan, const Outcome* outcome = nullptr);
 std::string verification_document(const Verification& verification);
 bool is_verification_document(std::string_view text);
 std::string validation_document(const std::string& recipe, const stack::Resolution& stack);

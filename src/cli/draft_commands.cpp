@@ -1,9 +1,9 @@
 // `init` and `import`.
 #include <fmt/core.h>
 
-#include "base/encoding.hpp"
-#include "base/limits.hpp"
-#include "base/quote.hpp"
+#include "util/encoding.hpp"
+#include "util/limits.hpp"
+#include "util/quote.hpp"
 #include "cli/advice.hpp"
 #include "cli/defaults.hpp"
 #include "cli/document_json.hpp"
@@ -11,12 +11,12 @@
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
 #include "cli/questions.hpp"
-#include "draft/capture.hpp"
-#include "draft/import.hpp"
-#include "draft/starter.hpp"
-#include "draft/trial.hpp"
+#include "import/capture.hpp"
+#include "import/import.hpp"
+#include "import/starter.hpp"
+#include "import/trial.hpp"
 #include "host/system.hpp"
-#include "resources/pip/markers.hpp"
+#include "packages/pip/markers.hpp"
 #include "stack/place.hpp"
 #include "stack/series.hpp"
 
@@ -84,7 +84,7 @@ Strings drift_of(const draft::Draft& draft, Options options, Console& console) {
   Strings findings;
   try {
     Workspace workspace(Input{options, draft::recipe_of(draft)}, console);
-    for (const auto& step : workspace.plan(resources::Depth::look).steps) {
+    for (const auto& step : workspace.plan(Depth::look).steps) {
       if (step.changes()) {
         findings.push_back(step.title + ": " + join(step.findings, "; "));
       }
@@ -96,11 +96,11 @@ Strings drift_of(const draft::Draft& draft, Options options, Console& console) {
 }
 
 // One that the frameworks have left behind is no guide to what the user wants.
-std::string own_python(const resources::Machine& machine) {
+std::string own_python(const Machine& machine) {
   std::string version;
   Problems().attempt({}, [&] {
     const std::string found =
-        resources::version_of_python(machine.files(machine.self), Path(stack::k_system_python));
+        version_of_python(machine.files(machine.self), Path(stack::k_system_python));
     version = !found.empty() && stack::is_in_range(found, ">= 3.9") ? found : "";
   });
   return version;
@@ -111,7 +111,7 @@ std::string own_python(const resources::Machine& machine) {
 Exit run_init(const Options& options, Console& console) {
   require_new_file(options);
   const stack::Catalog catalog(options.catalog);
-  const resources::Machine machine = machine_for(options, {});
+  const Machine machine = machine_for(options, {});
   if (options.capture) {
     const auto check = [&](const draft::Draft& draft) { return drift_of(draft, options, console); };
     return hand_over(draft::capture(options.env, name_for(options),
@@ -153,7 +153,7 @@ Exit run_import(const Options& options, Console& console) {
                     : replace_all(python->second, " ", ""),
       .own_python = host::is_windows()
                         ? ""
-                        : own_python(resources::Machine::open(std::nullopt, std::nullopt)),
+                        : own_python(Machine::open(std::nullopt, std::nullopt)),
       .is_for_windows = host::is_windows()};
   return hand_over(draft::import_file(
                        source, [&](const Path& path) { return read(path.str()); }, choices,

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <utility>
 
-#include "apply/conda_links.hpp"
-#include "apply/tidying.hpp"
+#include "packages/conda/links.hpp"
+#include "engine/ledger/tidying.hpp"
 #include "cli/changing.hpp"
 #include "cli/defaults.hpp"
 #include "cli/document_json.hpp"
@@ -15,8 +15,6 @@
 namespace provision::cli {
 namespace {
 
-using apply::Run;
-using apply::Stored;
 
 int64_t days_since(int64_t time) {
   using namespace std::chrono;
@@ -38,12 +36,12 @@ std::string outcome_of(const Run& run, bool is_going_on) {
   return run.outcome;
 }
 
-std::string status_of(const apply::PastStep& step) {
+std::string status_of(const PastStep& step) {
   return step.status.empty() ? "unfinished" : step.status;
 }
 
 // Those of a step that did not end may or may not have been changed.
-std::vector<PackageChange> packages_changed_by(const apply::PastStep& step) {
+std::vector<PackageChange> packages_changed_by(const PastStep& step) {
   using enum Effect::Subject;
   std::vector<PackageChange> changes;
   for (const auto& effect : step.effects) {
@@ -58,11 +56,11 @@ std::vector<PackageChange> packages_changed_by(const apply::PastStep& step) {
 
 // What is the same throughout a listing.
 struct Listing {
-  const resources::Services& services;
-  apply::RunNumber running = 0;
+  const Services& services;
+  RunNumber running = 0;
 
   [[nodiscard]] Path log_of(const Run& run) const {
-    return apply::run_folder(services.state, run.number) / "log";
+    return run_folder(services.state, run.number) / "log";
   }
 
   [[nodiscard]] Json json_of(const Run& run) const {
@@ -129,12 +127,12 @@ struct Listing {
 // Returns what is freed, or would be.
 uint64_t discard(const std::vector<Stored>& items, const std::string& what, const Options& options,
                  Console& console, const std::function<void()>& first = {}) {
-  const std::string size = format_size(apply::bytes_of(items));
+  const std::string size = format_size(bytes_of(items));
   if (items.empty() || options.dry_run) {
     console.result(
         {{items.empty() ? "There is nothing to prune."
                         : fmt::format("Without --dry-run, this deletes {}: {}.", what, size)}});
-    return apply::bytes_of(items);
+    return bytes_of(items);
   }
   require_consent(fmt::format("Delete {}, {}?", what, size), options, console);
   if (first) {
@@ -144,19 +142,19 @@ uint64_t discard(const std::vector<Stored>& items, const std::string& what, cons
     host::Files().remove_tree(item.path);
   }
   console.result({{fmt::format("Deleted {}: {}.", what, size), Tone::good}});
-  return apply::bytes_of(items);
+  return bytes_of(items);
 }
 
 // Only from the oldest on, as whether a run is undone shows in the later ones.
 Json prune_runs(Workspace& workspace, const Listing& listing, std::vector<Run>& runs,
                 const Options& options, Console& console) {
   constexpr uint64_t k_usually_kept = 10;
-  const resources::StateFolder& state = workspace.services().state;
+  const StateFolder& state = workspace.services().state;
   const uint64_t keep = options.keep.value_or(options.older_than ? 0 : k_usually_kept);
   std::vector<Stored> items;
   std::vector<Run> old;
   while (runs.size() > keep) {
-    Stored folder = apply::measured(apply::run_folder(state, runs.front().number));
+    Stored folder = measured(run_folder(state, runs.front().number));
     if (!is_old_enough(folder, options)) {
       break;
     }
@@ -164,9 +162,9 @@ Json prune_runs(Workspace& workspace, const Listing& listing, std::vector<Run>& 
     old.push_back(std::move(runs.front()));
     runs.erase(runs.begin());
   }
-  apply::LedgerFile& books = workspace.books();
-  apply::forget_before(books.ledger, runs.empty() ? books.ledger.through + 1 : runs.front().number);
-  append(items, apply::unused_backups(state, books.ledger, runs));
+  LedgerFile& ledger_file = workspace.ledger_file();
+  forget_before(ledger_file.ledger, runs.empty() ? ledger_file.ledger.through + 1 : runs.front().number);
+  append(items, unused_backups(state, ledger_file.ledger, runs));
   Json numbers = Json::array();
   for (const auto& run : old) {
     numbers.push_back(run.number);
@@ -178,7 +176,7 @@ Json prune_runs(Workspace& workspace, const Listing& listing, std::vector<Run>& 
   }
   const std::string what =
       count_of(old.size(), "run") + " and " + count_of(items.size() - old.size(), "backup");
-  const uint64_t bytes = discard(items, what, options, console, [&] { books.save_with_spare(); });
+  const uint64_t bytes = discard(items, what, options, console, [&] { ledger_file.save_with_spare(); });
   return {{"runs", numbers}, {"bytes", bytes}, {"done", !options.dry_run}};
 }
 
@@ -186,7 +184,7 @@ Lines summary_text(const std::vector<Stored>& backups, const Strings& owners) {
   Lines lines{
       {},
       {fmt::format("{} of {}. `provision history --prune` deletes old ones.",
-                   count_of(backups.size(), "backup"), format_size(apply::bytes_of(backups)))}};
+                   count_of(backups.size(), "backup"), format_size(bytes_of(backups)))}};
   if (!owners.empty()) {
     lines.push_back({"Recipes that `provision remove` can uninstall: " + join(owners, ", ")});
   }
@@ -197,30 +195,30 @@ Lines summary_text(const std::vector<Stored>& backups, const Strings& owners) {
 
 Exit run_history(const Options& options, Console& console) {
   Workspace workspace = Workspace::without_recipe(options, console);
-  const resources::StateFolder& state = workspace.services().state;
+  const StateFolder& state = workspace.services().state;
   const bool deletes = options.prune && !options.dry_run;
-  const auto lock = deletes ? std::make_unique<apply::RunLock>(state) : nullptr;
-  std::vector<Run> runs = apply::checked_runs(state, workspace.books().ledger);
+  const auto lock = deletes ? std::make_unique<RunLock>(state) : nullptr;
+  std::vector<Run> runs = checked_runs(state, workspace.ledger_file().ledger);
   Listing listing{workspace.services()};
   if (!deletes && !runs.empty() && host::Files().lock_holder(state.lock_file())) {
     listing.running = runs.back().number;
   }
-  console.status(warnings_text(workspace.books().warnings));
+  console.status(warnings_text(workspace.ledger_file().warnings));
   Json document;
   if (options.prune) {
     document["pruned"] = prune_runs(workspace, listing, runs, options, console);
   } else if (options.run) {
-    runs = {apply::run_numbered(runs, *options.run)};
+    runs = {run_numbered(runs, *options.run)};
   }
-  const std::vector<Stored> backups = apply::backups_in(state);
-  const Strings owners = apply::recipes_in(workspace.books().ledger);
+  const std::vector<Stored> backups = backups_in(state);
+  const Strings owners = recipes_in(workspace.ledger_file().ledger);
   if (options.json) {
     document["runs"] = Json::array();
     for (const auto& run : runs) {
       document["runs"].push_back(listing.json_of(run));
     }
     document["recipes"] = owners;
-    document["backups"] = {{"count", backups.size()}, {"bytes", apply::bytes_of(backups)}};
+    document["backups"] = {{"count", backups.size()}, {"bytes", bytes_of(backups)}};
     console.document(finish(document));
   } else if (options.run) {
     console.result(listing.details_of(runs.front()));
@@ -236,14 +234,14 @@ Exit run_cache(const Options& options, Console& console) {
   Workspace workspace = Workspace::without_recipe(options, console);
   const Path folder = cache_directory(options, workspace.project().machine);
   const auto lock = options.prune && !options.dry_run
-                        ? std::make_unique<apply::RunLock>(workspace.services().state)
+                        ? std::make_unique<RunLock>(workspace.services().state)
                         : nullptr;
-  std::vector<Stored> items = apply::cached_in(folder);
+  std::vector<Stored> items = cached_in(folder);
   std::erase_if(items, [&](const Stored& item) { return !is_old_enough(item, options); });
   if (options.prune) {
-    const resources::Machine& machine = workspace.project().machine;
+    const Machine& machine = workspace.project().machine;
     for (const auto& prefix :
-         apply::spare_linked_caches(items, workspace.books().ledger, machine)) {
+         spare_linked_caches(items, workspace.ledger_file().ledger, machine)) {
       console.result({{"conda's cache stays, since the files of " + machine.shown(prefix) +
                            " are links into it.",
                        Tone::caution}});
@@ -259,14 +257,14 @@ Exit run_cache(const Options& options, Console& console) {
                     count_of(std::max<int64_t>(days_since(item.modified), 0), "day") + " old",
                     item.path.str()});
   }
-  document["bytes"] = apply::bytes_of(items);
+  document["bytes"] = bytes_of(items);
   document["pruned"] = options.prune && !options.dry_run;
   console.result(table(rows, ""));
   if (options.prune) {
     discard(items, count_of(items.size(), "cached item"), options, console);
   } else {
     console.result({{items.empty() ? "The cache in " + folder.str() + " is empty."
-                                   : format_size(apply::bytes_of(items)) +
+                                   : format_size(bytes_of(items)) +
                                          " in all. `provision cache --prune` deletes it."}});
   }
   if (options.json) {

@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "base/encoding.hpp"
-#include "base/limits.hpp"
-#include "base/redact.hpp"
+#include "util/encoding.hpp"
+#include "util/limits.hpp"
+#include "util/redact.hpp"
 #include "cli/defaults.hpp"
 #include "host/probe.hpp"
 #include "host/system.hpp"
 #include "lock/bundled_recipe.hpp"
 #include "recipe/yaml.hpp"
-#include "resources/kind.hpp"
+#include "engine/kind.hpp"
 #include "stack/stack.hpp"
 
 namespace provision::cli {
@@ -41,7 +41,7 @@ std::optional<recipe::Text> text_named(const Options& options) {
   return std::nullopt;
 }
 
-std::map<std::string, std::string> variables_for(const plan::SavedPlan& saved,
+std::map<std::string, std::string> variables_for(const SavedPlan& saved,
                                                  const Options& options) {
   std::map<std::string, std::string> variables = options.choices.variables;
   for (const auto& variable : variables) {
@@ -65,7 +65,7 @@ Error lost_recipe(const std::string& path, std::string_view how) {
                "a recipe with credentials is not copied into its plan; put it back, or plan again");
 }
 
-recipe::Text text_for(const std::string& path, const plan::SavedText& saved) {
+recipe::Text text_for(const std::string& path, const SavedText& saved) {
   if (saved.text) {
     return {saved.type, *saved.text};
   }
@@ -77,7 +77,7 @@ recipe::Text text_for(const std::string& path, const plan::SavedText& saved) {
 }
 
 // Only the loaded recipe can tell which variables are secret, and so what its hash leaves out.
-void require_left_out(const plan::SavedPlan& saved, const Input& input) {
+void require_left_out(const SavedPlan& saved, const Input& input) {
   const recipe::Choices& choices = input.options.choices;
   for (const auto& [name, value] : saved.variables) {
     if (!input.recipe.given.contains(name)) {
@@ -86,17 +86,17 @@ void require_left_out(const plan::SavedPlan& saved, const Input& input) {
     }
   }
   for (const auto& [path, text] : saved.texts) {
-    if (!text.text && plan::saved_text(choices.texts.at(path)).sha256 != text.sha256) {
+    if (!text.text && saved_text(choices.texts.at(path)).sha256 != text.sha256) {
       throw lost_recipe(path, "has changed");
     }
   }
-  if (!saved.recipe_hash.empty() && saved.recipe_hash != plan::recipe_hash(input.recipe, saved)) {
+  if (!saved.recipe_hash.empty() && saved.recipe_hash != recipe_hash(input.recipe, saved)) {
     throw Error("the recipe or a variable has changed in a part that the plan shows as ***",
                 "put it back, or plan again; only a secret variable's value may change");
   }
 }
 
-Options with_choices(Options options, const plan::SavedPlan& saved) {
+Options with_choices(Options options, const SavedPlan& saved) {
   const auto is_among = [](const Strings& given, const Strings& planned) {
     return std::ranges::all_of(given, [&](const auto& each) { return includes(planned, each); });
   };
@@ -152,13 +152,13 @@ Input read_bundle(Options options) {
     throw Error("a bundle has its own lock and catalog",
                 "leave it as it is, or start from the recipe");
   }
-  const auto builder = resources::Machine::open(std::nullopt, std::nullopt);
+  const auto builder = Machine::open(std::nullopt, std::nullopt);
   const Path cache = cache_directory(options, builder);
-  resources::Workbench bench(builder, cache, {});
+  ToolEnvironment tools(builder, cache, {});
   const lock::OpenBundle bundle =
       lock::open_bundle(folder_of(options) / options.recipe, fetch::Cache(cache / "downloads"),
                         [&](const std::string& hash) {
-                          return bench.cache(builder.self, "bundles/" + hash.substr(0, 16));
+                          return tools.cache(builder.self, "bundles/" + hash.substr(0, 16));
                         });
   // The lock's own check refuses a variable or an extra that needs other packages.
   options.choices.variables.insert(bundle.manifest.variables.begin(),
@@ -182,7 +182,7 @@ Input read_bundle(Options options) {
 }  // namespace
 
 recipe::Shape whole_recipe_shape() {
-  return recipe::recipe_shape(resources::resource_shape(), stack::stack_shape());
+  return recipe::recipe_shape(resource_shape(), stack::stack_shape());
 }
 
 Input read_input(const Options& options) {
@@ -192,8 +192,8 @@ Input read_input(const Options& options) {
   Input input{options};
   const std::string path = (folder_of(options) / options.recipe).str();
   const auto text = text_named(options);
-  if (text && plan::is_plan_file(text->text)) {
-    input.saved = plan::read_plan_file(options.recipe, text->text);
+  if (text && is_plan_file(text->text)) {
+    input.saved = read_plan_file(options.recipe, text->text);
     input.options = with_choices(options, input.saved->plan);
   } else if (text && options.recipe == "-") {
     input.options.choices.texts[path] = *text;
@@ -252,16 +252,16 @@ std::string name_in_recipe(const std::string& file, const Options& options) {
   return read_input(own).recipe.name;
 }
 
-plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine,
-                           const plan::Plan& plan) {
+SavedPlan saved_plan(const Input& input, const Machine& machine,
+                           const Plan& plan) {
   const Options& options = input.options;
-  plan::SavedPlan saved{.recipe = options.recipe,
+  SavedPlan saved{.recipe = options.recipe,
                         .folder = folder_of(options),
                         .extras = options.choices.extras,
                         .upgrades = options.upgrades,
                         .user = options.user,
                         .for_tree = options.root.has_value(),
-                        .checks = plan::saved_checks(plan),
+                        .checks = saved_checks(plan),
                         .image = options.image,
                         .first_boot = !options.no_first_boot};
   if (input.lock) {
@@ -271,8 +271,8 @@ plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine
     saved.user = machine.user->name;
   }
   for (const auto& [path, text] : input.recipe.texts) {
-    if (!plan::is_plan_file(text.text)) {
-      saved.texts[path] = plan::saved_text({text.type, decode_text(path, text.text)});
+    if (!is_plan_file(text.text)) {
+      saved.texts[path] = saved_text({text.type, decode_text(path, text.text)});
     }
     if (saved.texts.contains(path) && !saved.texts[path].text && text.type != FileType::regular) {
       throw Error("a recipe with credentials must be a file for its plan to be saved",
@@ -283,10 +283,10 @@ plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine
     const bool is_secret = includes(input.recipe.secrets, name) || holds_secret(value);
     saved.variables[name] = is_secret ? std::nullopt : std::optional(value);
   }
-  saved.recipe_hash = plan::recipe_hash(input.recipe, saved);
+  saved.recipe_hash = recipe_hash(input.recipe, saved);
   for (const auto& step : plan.steps) {
     if (step.changes()) {
-      saved.steps.push_back(plan::saved_step(step, machine));
+      saved.steps.push_back(saved_step(step, machine));
     }
   }
   return saved;

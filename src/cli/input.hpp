@@ -2,7 +2,7 @@
 
 #include "cli/options.hpp"
 #include "lock/lock_file.hpp"
-#include "plan/plan_file.hpp"
+#include "engine/plan/plan_file.hpp"
 
 namespace provision::cli {
 
@@ -10,7 +10,7 @@ namespace provision::cli {
 struct Input {
   Options options;  // With a saved plan's choices.
   recipe::Recipe recipe;
-  std::optional<plan::PlanFile> saved;
+  std::optional<PlanFile> saved;
   std::optional<lock::LockFile> lock;  // Under --locked.
   bool is_bundle = false;
 };
@@ -25,7 +25,7 @@ std::optional<lock::LockFile> read_lock(const Path& path);
 std::string name_in_recipe(const std::string& file, const Options& options);
 
 // `plan` with all that is needed to make it again.
-plan::SavedPlan saved_plan(const Input& input, const resources::Machine& machine,
-                           const plan::Plan& plan);
+SavedPlan saved_plan(const Input& input, const Machine& machine,
+                           const Plan& plan);
 
 }  // namespace provision::cli

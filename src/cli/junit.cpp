@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "cli/output_file.hpp"
 #include "cli/review.hpp"
 #include "cli/verification_text.hpp"
@@ -47,7 +47,7 @@ std::string junit_document(const std::vector<Check>& checks) {
                                 count(CheckStatus::skipped) + count(CheckStatus::deferred));
   for (const auto& check : checks) {
     xml += fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
-                       name_of(check.rung), xml_escaped(check.id), body_of(check));
+                       name_of(check.stage), xml_escaped(check.id), body_of(check));
   }
   return xml + "  </testsuite>\n</testsuites>\n";
 }

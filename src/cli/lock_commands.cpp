@@ -1,8 +1,8 @@
 // The commands that write down what a recipe comes to: lock, bundle and sbom.
 #include <fmt/core.h>
 
-#include "base/quote.hpp"
-#include "base/redact.hpp"
+#include "util/quote.hpp"
+#include "util/redact.hpp"
 #include "cli/advice.hpp"
 #include "cli/commands.hpp"
 #include "cli/defaults.hpp"
@@ -95,7 +95,7 @@ Lines changes_text(const Lock& before, const Lock& after) {
 
 // With titles for people.
 std::vector<std::pair<Download, std::string>> downloads_of(const Lock& lock,
-                                                           const resources::Goals& goals) {
+                                                           const Goals& goals) {
   std::vector<std::pair<Download, std::string>> downloads;
   const auto add = [&](const std::optional<Download>& file) {
     if (file) {
@@ -200,8 +200,8 @@ void refuse_saved_plan(const Input& input) {
 // After drift it is still of use, and lists what is there.
 void require_applied(Workspace& workspace, const Options& options, Console& console) {
   const Project& project = workspace.project();
-  const plan::Plan plan =
-      plan::make_plan(project.goals, workspace.services(), resources::Depth::look);
+  const Plan plan =
+      make_plan(project.goals, workspace.services(), Depth::look);
   Strings differences;
   bool has_any = false;
   for (size_t i = 0; i < plan.steps.size(); ++i) {
@@ -216,7 +216,7 @@ void require_applied(Workspace& workspace, const Options& options, Console& cons
     }
   }
   if (!differences.empty() &&
-      (!has_any || !includes(apply::recipes_in(workspace.books().ledger), project.name))) {
+      (!has_any || !includes(recipes_in(workspace.ledger_file().ledger), project.name))) {
     throw Error(Problem{project.name + " is not applied here, so its SBOM would lack its packages",
                         "run " + command_for("apply", options) + " first",
                         {},

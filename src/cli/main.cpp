@@ -1,6 +1,6 @@
 #include <map>
 
-#include "apply/resume.hpp"
+#include "app/resume.hpp"
 #include "cli/advice.hpp"
 #include "cli/changing.hpp"
 #include "cli/configuration.hpp"
@@ -20,7 +20,7 @@ Exit run(const Strings& arguments, Options& options, Console& console) {
                       [&](const std::string& line) { console.document(line + "\n"); });
     return Exit::done;
   }
-  if (arguments.size() == 1 && arguments.front() == apply::k_resume_command) {
+  if (arguments.size() == 1 && arguments.front() == k_resume_command) {
     return run_resume(PROVISION_VERSION, console);
   }
   if (!arguments.empty() && arguments.front() == k_complete_command) {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "cli/output_file.hpp"
 
 namespace provision::cli {
@@ -35,7 +35,7 @@ Metrics::~Metrics() {
   lesser.attempt({}, [&] { finish(false); });
 }
 
-void Metrics::write(const std::string& recipe, const plan::Plan& plan) {
+void Metrics::write(const std::string& recipe, const Plan& plan) {
   m_recipe = recipe;
   add("steps", "Steps that the recipe has.", static_cast<double>(plan.steps.size()));
   add("drifted_steps", "Steps that are not as the recipe says.",

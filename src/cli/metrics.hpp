@@ -14,7 +14,7 @@ class Metrics {
   Metrics& operator=(const Metrics&) = delete;
   ~Metrics();
 
-  void write(const std::string& recipe, const plan::Plan& plan);
+  void write(const std::string& recipe, const Plan& plan);
   void write(const std::string& recipe, const Verification& verification);
 
  private:

@@ -1,6 +1,6 @@
 #include "cli/misuse.hpp"
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace provision::cli {
 namespace {
@@ -82,7 +82,7 @@ std::vector<Misuse> misuses_of_starting(const Options& options) {
       {!options.env.empty() && !options.capture, "--env goes with `init --capture`",
        "--name names a new environment"},
       {options.capture && (asks || options.jupyter || options.facts_file || options.fresh),
-       "--capture describes what is installed here, and takes no wishes",
+       "--capture describes what is installed here, and takes no versions",
        "edit its recipe afterwards"},
       {options.quiet && options.verbose, "--quiet contradicts --verbose", "leave one of them out"},
       {options.format == "man" && !is({"help"}), "--format man belongs to `help`",
@@ -103,7 +103,7 @@ std::vector<Misuse> misuses_of(const Options& options) {
       {(options.log_file || options.fix || options.report) && !is({"doctor"}),
        "--log, --fix and --report belong to `doctor`", "leave them out here"},
       {options.fix && (options.log_file || options.report),
-       "--fix mends this machine, and goes with neither --log nor --report",
+       "--fix fixes this machine, and goes with neither --log nor --report",
        "run them one after the other"},
       {options.log_file == "-" && options.recipe == "-",
        "standard input cannot be both the log and the recipe", "give one as a file"},

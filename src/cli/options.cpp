@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <set>
 
-#include "base/version_range.hpp"
+#include "util/version_range.hpp"
 #include "cli/defaults.hpp"
 #include "cli/misuse.hpp"
 #include "fetch/url.hpp"
@@ -301,7 +301,7 @@ class Parser {
   void add_doctor_flags() {
     add_value("--log", "FILE", "Make doctor read this log; - is standard input",
               [this](const auto& file) { m_options.log_file = file; });
-    m_app.add_flag("--fix", m_options.fix, "Make doctor plan and apply what a recipe can mend");
+    m_app.add_flag("--fix", m_options.fix, "Make doctor plan and apply what a recipe can fix");
     m_app.add_flag("--report", m_options.report, "Make doctor print what a bug report needs");
   }
 

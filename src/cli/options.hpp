@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "cli/usage.hpp"
-#include "model/network.hpp"
-#include "model/user.hpp"
+#include "fetch/network.hpp"
+#include "host/user.hpp"
 #include "recipe/recipe.hpp"
 
 namespace provision::cli {

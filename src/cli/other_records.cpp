@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "apply/ownership.hpp"
-#include "base/limits.hpp"
+#include "engine/ledger/ownership.hpp"
+#include "util/limits.hpp"
 #include "cli/defaults.hpp"
 
 namespace provision::cli {
@@ -11,7 +11,7 @@ namespace {
 
 // The folder in `directory` whose ledger has the recipe. Throws an Error if one cannot be read.
 std::optional<Path> folder_with(const std::string& recipe, const Path& directory,
-                                const resources::StateFolder& state) {
+                                const StateFolder& state) {
   const host::Files files;
   const std::string own = state.path().name();
   for (const auto& name : files.list(directory)) {
@@ -24,7 +24,7 @@ std::optional<Path> folder_with(const std::string& recipe, const Path& directory
     }
     const Path file = directory / name / state.ledger_file().name();
     const auto text = files.read_start(file, limits::k_plan_size.most);
-    if (text && includes(apply::recipes_in(apply::parse_ledger(file, *text)), recipe)) {
+    if (text && includes(recipes_in(parse_ledger(file, *text)), recipe)) {
       return directory / name;
     }
   }
@@ -34,8 +34,8 @@ std::optional<Path> folder_with(const std::string& recipe, const Path& directory
 }  // namespace
 
 void require_no_other_records(const std::string& recipe, const Options& options,
-                              const resources::Machine& machine,
-                              const resources::StateFolder& state) {
+                              const Machine& machine,
+                              const StateFolder& state) {
   const char* hint = "give the --root, --user, --state-dir and sudo that apply had";
   std::vector<Path> directories = usual_state_directories(machine);
   directories.push_back(state.path().parent());
@@ -53,7 +53,7 @@ void require_no_other_records(const std::string& recipe, const Options& options,
   const bool may_be_roots =
       !machine.self.is_root() && (out_of_reach.size() > 0 || options.state_directory);
   if (may_be_roots &&
-      std::ranges::count(apply::read_runs(state), recipe, &apply::Run::recipe) == 0) {
+      std::ranges::count(read_runs(state), recipe, &Run::recipe) == 0) {
     throw Error(fmt::format("{} has no record of {}, and root's records may have one",
                             state.path().str(), recipe),
                 hint);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "cli/defaults.hpp"
 #include "host/accounts.hpp"
 #include "host/files.hpp"

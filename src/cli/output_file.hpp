@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/limits.hpp"
-#include "base/mode.hpp"
+#include "util/limits.hpp"
+#include "util/mode.hpp"
 
 // A file that a flag names for output.
 namespace provision::cli {

@@ -1,10 +1,10 @@
 #include "cli/pending_verification.hpp"
 
-#include "apply/state_file.hpp"
+#include "engine/state_file.hpp"
 
 namespace provision::cli {
 
-PendingVerification::PendingVerification(const resources::StateFolder& state,
+PendingVerification::PendingVerification(const StateFolder& state,
                                          const std::string& recipe)
     : m_file(state.path() / "unverified" / Sha256::of(recipe).hex()) {
   if (const auto text = host::Files().read(m_file)) {
@@ -21,7 +21,7 @@ void PendingVerification::add(verify::Depth depth, bool has_failed) {
   }
   m_depth = std::max(m_depth, depth);
   m_has_failed = m_has_failed || has_failed;
-  apply::write_state_file(m_file,
+  write_state_file(m_file,
                           std::string(name_of(m_depth)) + (m_has_failed ? " failed\n" : " due\n"));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "resources/state_folder.hpp"
+#include "engine/state_folder.hpp"
 #include "verify/depth.hpp"
 
 namespace provision::cli {
@@ -9,7 +9,7 @@ namespace provision::cli {
 // quickly, so without this record it would pass over a framework that has just failed.
 class PendingVerification {
  public:
-  PendingVerification(const resources::StateFolder& state, const std::string& recipe);
+  PendingVerification(const StateFolder& state, const std::string& recipe);
 
   [[nodiscard]] verify::Depth depth() const { return m_depth; }
   // As against skipped, deferred or interrupted.

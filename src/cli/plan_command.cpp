@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "base/quote.hpp"
+#include "util/quote.hpp"
 #include "cli/advice.hpp"
 #include "cli/documents.hpp"
 #include "cli/output_file.hpp"
@@ -11,21 +11,21 @@ namespace {
 
 bool is_unedited_plan(std::string_view text) {
   Problems edits;
-  edits.attempt({}, [&] { plan::read_plan_file("", text); });
+  edits.attempt({}, [&] { read_plan_file("", text); });
   return edits.size() == 0;
 }
 
 // It is private, since its diffs quote files that others may not be allowed to read.
-Sha256 save(const Workspace& workspace, const plan::Plan& plan, const std::string& name) {
-  plan::SavedPlan saved = saved_plan(workspace.input(), workspace.project().machine, plan);
+Sha256 save(const Workspace& workspace, const Plan& plan, const std::string& name) {
+  SavedPlan saved = saved_plan(workspace.input(), workspace.project().machine, plan);
   saved.prunes = workspace.input().options.prune;
   saved.replaced = workspace.replaced();
-  const std::string text = plan::write_plan_file(saved);
+  const std::string text = write_plan_file(saved);
   write_output(name, text, k_private_file_mode);
-  return plan::read_plan_file(name, text).sha256;
+  return read_plan_file(name, text).sha256;
 }
 
-Lines plan_closing_text(const Workspace& workspace, const plan::Plan& plan, const Options& options,
+Lines plan_closing_text(const Workspace& workspace, const Plan& plan, const Options& options,
                         const std::optional<Sha256>& saved_as) {
   if (saved_as && options.out_file) {
     return {{},
@@ -45,11 +45,11 @@ Lines plan_closing_text(const Workspace& workspace, const plan::Plan& plan, cons
     return {{},
             {"Nothing was changed. `provision apply` repairs first, then plans the rest again."}};
   }
-  if (workspace.project().machine.imagined) {
+  if (workspace.project().machine.is_preview) {
     return {{},
             {"This is a preview. On the machine itself, `provision plan` asks the real solvers."}};
   }
-  const resources::Machine& machine = workspace.project().machine;
+  const Machine& machine = workspace.project().machine;
   const bool lacks_root =
       !machine.self.is_root() && std::ranges::any_of(plan.steps, [](const Step& step) {
         return step.changes() && step.needs_root;
@@ -76,8 +76,8 @@ Exit show_plan(Workspace& workspace, const Options& options, Console& console) {
   if (options.out_file) {
     require_replaceable(*options.out_file, "saved plan", is_unedited_plan);
   }
-  const plan::Plan plan = workspace.plan(project.machine.imagined ? resources::Depth::preview
-                                                                  : resources::Depth::solve);
+  const Plan plan = workspace.plan(project.machine.is_preview ? Depth::preview
+                                                                  : Depth::solve);
   std::optional<Sha256> saved_as;
   if (options.out_file) {
     saved_as = save(workspace, plan, *options.out_file);

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "apply/idle.hpp"
-#include "base/quote.hpp"
+#include "engine/run/idle.hpp"
+#include "util/quote.hpp"
 
 namespace provision::cli {
 namespace {
@@ -28,7 +28,7 @@ std::string describe(const Attributes& attributes) {
 
 // Empty for operations that show as commands.
 struct OperationText {
-  const resources::Machine& machine;
+  const Machine& machine;
 
   std::string operator()(const WriteFile& write) const {
     return "write " + machine.shown(write.path) + describe(write.attributes);
@@ -95,7 +95,7 @@ Lines entries_text(const EditVariable& edit) {
 }
 
 // A write is followed by its diff. A plain folder that leads to the next one needs no line.
-Lines operations_text(const Step& step, const resources::Machine& machine) {
+Lines operations_text(const Step& step, const Machine& machine) {
   constexpr size_t k_most_of_archive = 20;
   Lines lines;
   for (auto each = step.operations.begin(); each != step.operations.end(); ++each) {
@@ -125,7 +125,7 @@ Lines operations_text(const Step& step, const resources::Machine& machine) {
   return lines;
 }
 
-std::string steps_that(const plan::Plan& plan, bool Step::*mark) {
+std::string steps_that(const Plan& plan, bool Step::*mark) {
   Strings numbers;
   size_t number = 0;
   for (const auto& step : plan.steps) {
@@ -166,10 +166,10 @@ std::string action_text(const Step& step) {
                                : fmt::format("{} {}", name_of(step.action), step.title);
 }
 
-Strings marks_of(const Step& step, const resources::Machine& machine) {
+Strings marks_of(const Step& step, const Machine& machine) {
   Strings marks;
   for (const auto& [applies, mark] :
-       {std::pair{step.needs_root, resources::superuser_of(machine)},
+       {std::pair{step.needs_root, superuser_of(machine)},
         std::pair{step.needs_reboot, "reboot"}, std::pair{!step.is_exact(), "open"},
         std::pair{step.destructive, "destructive"}, std::pair{!step.reversible, "no undo"}}) {
     if (applies) {
@@ -201,7 +201,7 @@ Lines packages_text(const std::vector<PackageChange>& changes) {
   return lines;
 }
 
-Lines step_text(const Step& step, const resources::Machine& machine) {
+Lines step_text(const Step& step, const Machine& machine) {
   constexpr size_t k_most_findings = 8;
   Strings reasons = step.findings;
   if (reasons.size() > k_most_findings) {
@@ -218,7 +218,7 @@ Lines step_text(const Step& step, const resources::Machine& machine) {
   if (!step.is_exact()) {
     lines.push_back({"open: " + step.open_because, Tone::faint});
   }
-  if (step.user.uid != machine.self.uid && !machine.imagined) {
+  if (step.user.uid != machine.self.uid && !machine.is_preview) {
     lines.push_back({"as: " + step.user.name, Tone::faint});
   }
   for (const auto& note : step.notes) {
@@ -241,22 +241,22 @@ Lines step_text(const Step& step, const resources::Machine& machine) {
   return lines;
 }
 
-std::string changes_text(const plan::Plan& plan) {
+std::string changes_text(const Plan& plan) {
   const size_t changes = plan.totals().changes;
   const size_t idle = plan.steps.size() - changes;
   return count_of(changes, "change") +
          (idle > 0 ? fmt::format("; {} already as wanted", idle) : "");
 }
 
-std::vector<Strings> summary_rows(const plan::Plan& plan, const resources::Machine& machine) {
-  const plan::Totals totals = plan.totals();
+std::vector<Strings> summary_rows(const Plan& plan, const Machine& machine) {
+  const Totals totals = plan.totals();
   const char* more = totals.sizes_known ? "" : ", and more that is not known yet";
   const auto size = [&](const char* about, uint64_t bytes) {
     return bytes == 0 && !totals.sizes_known ? "not known yet" : about + format_size(bytes) + more;
   };
   return {{"download", size("", totals.download_bytes)},
           {"disk", size("about ", totals.disk_bytes)},
-          {resources::superuser_of(machine), steps_that(plan, &Step::needs_root)},
+          {superuser_of(machine), steps_that(plan, &Step::needs_root)},
           {"reboot", steps_that(plan, &Step::needs_reboot)}};
 }
 
@@ -304,8 +304,8 @@ Lines warnings_text(const Strings& warnings) {
   return lines;
 }
 
-Lines plan_text(const plan::Plan& plan, const resources::Machine& machine) {
-  const plan::Totals totals = plan.totals();
+Lines plan_text(const Plan& plan, const Machine& machine) {
+  const Totals totals = plan.totals();
   if (totals.changes == 0) {
     return {{"No changes: everything is as the recipe says.", Tone::good}};
   }
@@ -332,13 +332,13 @@ Lines plan_text(const plan::Plan& plan, const resources::Machine& machine) {
     lines.push_back(
         {"The GPUs are in use, so apply needs --wait-idle or --allow-busy:", Tone::caution});
     for (const auto& process : *plan.gpu_processes) {
-      lines.push_back({std::string(k_indent) + apply::describe(process)});
+      lines.push_back({std::string(k_indent) + provision::describe(process)});
     }
   }
   return lines;
 }
 
-Lines leftovers_text(const plan::Plan& plan) {
+Lines leftovers_text(const Plan& plan) {
   Lines lines;
   for (const auto& step : plan.leftovers) {
     lines.push_back({fmt::format("{}{}: {}", k_indent, step.title, step.why())});
@@ -350,7 +350,7 @@ Lines leftovers_text(const plan::Plan& plan) {
   return lines;
 }
 
-Lines drift_text(const plan::Plan& plan) {
+Lines drift_text(const Plan& plan) {
   Lines lines;
   for (const auto& step : plan.steps) {
     if (step.changes()) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/console.hpp"
-#include "plan/plan.hpp"
+#include "engine/plan/plan.hpp"
 #include "stack/stack.hpp"
 
 namespace provision::cli {
@@ -9,18 +9,18 @@ namespace provision::cli {
 Lines stack_text(const std::vector<stack::Choice>& choices);
 Lines warnings_text(const Strings& warnings);
 std::string action_text(const Step& step);  // "create file ~/notes"
-Strings marks_of(const Step& step, const resources::Machine& machine);
+Strings marks_of(const Step& step, const Machine& machine);
 // Why the step is needed, and all that it does.
-Lines step_text(const Step& step, const resources::Machine& machine);
+Lines step_text(const Step& step, const Machine& machine);
 Lines packages_text(const std::vector<PackageChange>& changes);
-std::string changes_text(const plan::Plan& plan);
-std::vector<Strings> summary_rows(const plan::Plan& plan, const resources::Machine& machine);
+std::string changes_text(const Plan& plan);
+std::vector<Strings> summary_rows(const Plan& plan, const Machine& machine);
 // The numbered steps, and what they come to.
-Lines plan_text(const plan::Plan& plan, const resources::Machine& machine);
+Lines plan_text(const Plan& plan, const Machine& machine);
 // What the recipe once made, and no longer names.
-Lines leftovers_text(const plan::Plan& plan);
+Lines leftovers_text(const Plan& plan);
 // Only what differs, and how.
-Lines drift_text(const plan::Plan& plan);
+Lines drift_text(const Plan& plan);
 
 // Pads each column to its widest cell.
 Lines table(const std::vector<Strings>& rows, std::string_view indent);

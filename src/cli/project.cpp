@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "base/encoding.hpp"
-#include "base/quote.hpp"
-#include "base/redact.hpp"
+#include "util/encoding.hpp"
+#include "util/quote.hpp"
+#include "util/redact.hpp"
 #include "cli/defaults.hpp"
 #include "cli/documents.hpp"
 #include "host/system.hpp"
 #include "image/goals.hpp"
 #include "lock/fit.hpp"
-#include "plan/order.hpp"
+#include "engine/plan/order.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
-#include "resources/kind.hpp"
+#include "engine/kind.hpp"
 #include "stack/expectation.hpp"
 #include "stack/installed.hpp"
 
@@ -51,15 +51,15 @@ Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog) {
   return stack::best_system(with_own_system(recipe.targets), request_on, catalog);
 }
 
-resources::Machine machine_for(const Options& options, const recipe::Recipe& recipe) {
+Machine machine_for(const Options& options, const recipe::Recipe& recipe) {
   constexpr size_t k_largest_facts = size_t{1} << 20U;
   if (options.fresh) {
-    return resources::Machine::imagine(best_target(recipe, stack::Catalog(options.catalog)),
+    return Machine::for_preview(best_target(recipe, stack::Catalog(options.catalog)),
                                        options.user);
   }
-  resources::Machine machine =
+  Machine machine =
       options.facts_file
-          ? resources::Machine::imagine(
+          ? Machine::for_preview(
                 read_facts_document(
                     *options.facts_file,
                     decode_text(*options.facts_file,
@@ -72,20 +72,20 @@ resources::Machine machine_for(const Options& options, const recipe::Recipe& rec
   return machine;
 }
 
-bool has_first_boot(const Options& options, const resources::Machine& machine) {
+bool has_first_boot(const Options& options, const Machine& machine) {
   const Facts& facts = machine.facts;
-  return facts.image && !facts.container && !machine.imagined && machine.self.is_root() &&
+  return facts.image && !facts.container && !machine.is_preview && machine.self.is_root() &&
          !options.no_first_boot && facts.arch == host::machine_architecture();
 }
 
-Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
+Project::Project(const recipe::Recipe& recipe, Machine for_machine,
                  const stack::Catalog& catalog, const Options& options, const lock::LockFile* locks)
     : name(recipe.name),
       texts(recipe.texts),
       machine(std::move(for_machine)),
       part(recipe.select(machine.facts)) {
   const Lock* locked = locks != nullptr ? &lock_for(*locks, machine.facts) : nullptr;
-  const resources::Setting setting{machine, [&] {
+  const Setting setting{machine, [&] {
                                      return locked != nullptr && locked->micromamba
                                                 ? *locked->micromamba
                                                 : catalog.micromamba(machine.facts);
@@ -104,10 +104,10 @@ Project::Project(const recipe::Recipe& recipe, resources::Machine for_machine,
   stack = locked != nullptr ? lock::resolve_as_locked(request, machine.facts, catalog, *locked)
                             : stack::resolve(request, machine.facts, catalog);
   part.resources = stack.resources;
-  if (machine.facts.image && !machine.imagined) {
+  if (machine.facts.image && !machine.is_preview) {
     logins = image::take_logins(part.resources, options.network);
   }
-  goals = plan::order(resources::goals_of(part.resources, setting));
+  goals = order(goals_of(part.resources, setting));
   expected = stack::expectation_of(request, stack, catalog, setting);
   if (locked != nullptr) {
     lock = lock::with_logins(lock::with_todays_steps(*locked, goals), goals);
@@ -130,7 +130,7 @@ image::Checklist Project::checklist() const {
 }
 
 void Project::add_image_goals(const Options& options) {
-  if (!machine.facts.image || machine.imagined || !machine.self.is_root()) {
+  if (!machine.facts.image || machine.is_preview || !machine.self.is_root()) {
     return;
   }
   if (auto lists = image::archive_lists(goals, machine)) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "apply/ownership.hpp"
+#include "engine/ledger/ownership.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
 #include "image/checklist.hpp"
-#include "plan/plan.hpp"
+#include "engine/plan/plan.hpp"
 #include "stack/stack.hpp"
 
 namespace provision::cli {
@@ -14,14 +14,14 @@ std::vector<Value> with_own_system(std::vector<Value> conditions);
 // A new install that the recipe allows, and that suits its stack best.
 Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog);
 // The machine that the flags name: this one, a tree, or an imagined one.
-resources::Machine machine_for(const Options& options, const recipe::Recipe& recipe);
+Machine machine_for(const Options& options, const recipe::Recipe& recipe);
 
 // Whether an image gets the unit that verifies it.
-bool has_first_boot(const Options& options, const resources::Machine& machine);
+bool has_first_boot(const Options& options, const Machine& machine);
 
 // A recipe taken through the stages before planning, for one machine.
 struct Project {
-  Project(const recipe::Recipe& recipe, resources::Machine for_machine,
+  Project(const recipe::Recipe& recipe, Machine for_machine,
           const stack::Catalog& catalog, const Options& options = {},
           const lock::LockFile* locks = nullptr);
 
@@ -29,10 +29,10 @@ struct Project {
 
   std::string name;
   recipe::Texts texts;
-  resources::Machine machine;
+  Machine machine;
   recipe::Part part;  // The stack's resources come first.
   stack::Resolution stack;
-  resources::Goals goals;
+  Goals goals;
   Expectation expected;
   std::optional<Lock> lock;    // Under --locked, with the recipe's credentials.
   std::vector<Mirror> logins;  // Which an image's repositories are written without.
@@ -51,10 +51,10 @@ class Workspace {
 
   [[nodiscard]] const Input& input() const { return m_input; }
   [[nodiscard]] const Project& project() const { return m_project; }
-  [[nodiscard]] const resources::Services& services() const { return m_services; }
+  [[nodiscard]] const Services& services() const { return m_services; }
   // Read when they are first asked for, which a run does under its lock.
-  apply::LedgerFile& books();
-  [[nodiscard]] apply::Wishes wishes(const Named& named);
+  LedgerFile& ledger_file();
+  [[nodiscard]] WantedThings wanted_things(const Named& named);
   // The recipes whose things go, as far as this one does not want them.
   [[nodiscard]] const Strings& replaced() const { return m_replaced; }
   // These two make the plan one that takes back. `subject` is for the heading.
@@ -63,29 +63,29 @@ class Workspace {
 
   // With the stack's warnings, and what --prune and --replace add. Call it once. Solving for a
   // saved plan throws an Error if that is stale.
-  [[nodiscard]] plan::Plan plan(resources::Depth depth);
+  [[nodiscard]] Plan plan(Depth depth);
   [[nodiscard]] std::string heading() const;
   // The heading, the stack, the steps and the warnings.
-  [[nodiscard]] Lines text_of(const plan::Plan& plan) const;
+  [[nodiscard]] Lines text_of(const Plan& plan) const;
 
  private:
-  resources::ReversalGoals reversal_for(const Named& named, resources::Depth depth);
-  void annotate(plan::Plan& plan);  // With what only the records can tell.
+  ReversalGoals reversal_for(const Named& named, Depth depth);
+  void annotate(Plan& plan);  // With what only the records can tell.
   // What the recipe owns and no longer names.
-  const resources::Reversal& unnamed(const Named& named);
+  const Reversal& unnamed(const Named& named);
   Effects dropped(const Named& named);
   std::vector<Step> leftovers(const Named& named);
 
   Input m_input;
   Project m_project;
-  resources::StateFolder m_state;
-  resources::Workbench m_bench;
+  StateFolder m_state;
+  ToolEnvironment m_tools;
   fetch::Downloader m_downloader;
-  resources::Services m_services;
-  std::optional<apply::LedgerFile> m_books;
+  Services m_services;
+  std::optional<LedgerFile> m_ledger_file;
   Strings m_replaced;
   std::optional<Effects> m_undone;
-  std::optional<resources::Reversal> m_unnamed;
+  std::optional<Reversal> m_unnamed;
   Strings m_unrecoverable;
   std::set<std::string> m_dropped;  // The keys of what the plan takes back without --prune.
   Strings m_spared;                 // Warnings of what was dropped, and has been changed since.

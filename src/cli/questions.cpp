@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/version_range.hpp"
+#include "util/version_range.hpp"
 #include "cli/plan_text.hpp"
-#include "draft/starter.hpp"
+#include "import/starter.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 

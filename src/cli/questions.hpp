@@ -2,7 +2,7 @@
 
 #include "cli/console.hpp"
 #include "cli/options.hpp"
-#include "stack/catalog.hpp"
+#include "catalog/catalog.hpp"
 
 namespace provision::cli {
 

@@ -8,12 +8,11 @@
 #include "cli/project.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
-#include "resources/kind.hpp"
+#include "engine/kind.hpp"
 
 namespace provision::cli {
 namespace {
 
-using resources::Machine;
 
 // What `when` leaves out on the imagined machine must make sense too, each by itself, on a system
 // that it is meant for. `conditions` are those around the part, innermost first.
@@ -26,9 +25,9 @@ void validate_conditional(const recipe::Part& part, const std::vector<Value>& co
     std::vector<Value> own{resource.keys["when"]};
     append(own, conditions);
     const Machine machine =
-        Machine::imagine(recipe::fresh_facts(with_own_system(own)), std::nullopt);
+        Machine::for_preview(recipe::fresh_facts(with_own_system(own)), std::nullopt);
     problems.attempt(resource.position, [&] {
-      resources::goals_of({resource}, {machine, [&] { return catalog.micromamba(machine.facts); }});
+      goals_of({resource}, {machine, [&] { return catalog.micromamba(machine.facts); }});
     });
   }
 }
@@ -74,7 +73,7 @@ std::string yes_or_no(bool fact) {
 Exit run_validate(const Options& options, Console& console) {
   const recipe::Recipe recipe = read_input(options).recipe;
   const stack::Catalog catalog(options.catalog);
-  const Machine machine = Machine::imagine(best_target(recipe, catalog), std::nullopt);
+  const Machine machine = Machine::for_preview(best_target(recipe, catalog), std::nullopt);
   Problems problems;
   std::optional<Project> project;
   problems.attempt({}, [&] { project.emplace(recipe, machine, catalog); });
@@ -106,7 +105,7 @@ Exit run_show(const Options& options, Console& console) {
       return recipe::first_mismatch(target, here) != nullptr;
     });
   }
-  const Project project(recipe, Machine::imagine(machine_for(where, recipe).facts, options.user),
+  const Project project(recipe, Machine::for_preview(machine_for(where, recipe).facts, options.user),
                         stack::Catalog(options.catalog), options);
   const Value resolved = resolved_recipe(recipe, project);
   if (options.json) {

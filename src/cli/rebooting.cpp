@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "apply/idle.hpp"
-#include "apply/preflight.hpp"
-#include "apply/resume.hpp"
-#include "base/redact.hpp"
+#include "engine/run/idle.hpp"
+#include "engine/run/preflight.hpp"
+#include "app/resume.hpp"
+#include "util/redact.hpp"
 #include "cli/commands.hpp"
 #include "cli/configuration.hpp"
 #include "cli/defaults.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
-#include "resources/system/reboot.hpp"
+#include "kinds/reboot.hpp"
 
 namespace provision::cli {
 namespace {
@@ -54,9 +54,9 @@ void require_lasting_variables(const recipe::Recipe& recipe, const Options& opti
   }
 }
 
-apply::Resumption resumption_of(const Workspace& workspace, const Options& options) {
+Resumption resumption_of(const Workspace& workspace, const Options& options) {
   const Project& project = workspace.project();
-  apply::Resumption run{options.arguments,
+  Resumption run{options.arguments,
                         host::working_folder(),
                         project.texts,
                         lasting_variables(),
@@ -77,7 +77,7 @@ apply::Resumption resumption_of(const Workspace& workspace, const Options& optio
   return run;
 }
 
-Options options_of(const apply::Resumption& run, const std::string& version) {
+Options options_of(const Resumption& run, const std::string& version) {
   Strings arguments = run.arguments;
   // Of a flag that is given twice, the last counts. What follows "--" is no flag.
   auto end = std::ranges::find(arguments, "--");
@@ -114,10 +114,10 @@ Sha256 identity_of(const Workspace& workspace, const Options& options) {
 }
 
 // Work may have started on the GPUs since the run began.
-bool may_reboot_now(const resources::Services& services, const Options& options, Console& console) {
+bool may_reboot_now(const Services& services, const Options& options, Console& console) {
   try {
     if (!options.allow_busy) {
-      apply::require_idle_gpus(services, options.wait_idle);
+      require_idle_gpus(services, options.wait_idle);
     }
     return true;
   } catch (const Error& error) {
@@ -128,9 +128,9 @@ bool may_reboot_now(const resources::Services& services, const Options& options,
 
 }  // namespace
 
-void refuse_early(const Workspace& workspace, const plan::Plan& plan, const Options& options) {
-  if (options.reboot && std::ranges::any_of(plan.steps, resources::reboots)) {
-    apply::require_means_to_reboot(workspace.project().machine);
+void refuse_early(const Workspace& workspace, const Plan& plan, const Options& options) {
+  if (options.reboot && std::ranges::any_of(plan.steps, reboots)) {
+    require_means_to_reboot(workspace.project().machine);
     require_lasting_variables(workspace.input().recipe, options);
   }
   if (options.wait_idle.count() == 0) {
@@ -138,19 +138,19 @@ void refuse_early(const Workspace& workspace, const plan::Plan& plan, const Opti
   }
 }
 
-void wait_for_idle_gpus(const Workspace& workspace, const plan::Plan& plan,
+void wait_for_idle_gpus(const Workspace& workspace, const Plan& plan,
                         const Options& options) {
   if (plan.gpu_processes && !options.allow_busy) {
-    apply::require_idle_gpus(workspace.services(), options.wait_idle);
-    apply::require_unchanged(plan, workspace.services());  // The wait may have been long.
+    require_idle_gpus(workspace.services(), options.wait_idle);
+    require_unchanged(plan, workspace.services());  // The wait may have been long.
   }
 }
 
 void settle_reboot(const Workspace& workspace, const Options& options, Console& console,
                    Outcome& outcome) {
-  apply::Report& report = outcome.report;
-  const resources::Services& services = workspace.services();
-  const apply::RebootRequest request(services, identity_of(workspace, options));
+  Report& report = outcome.report;
+  const Services& services = workspace.services();
+  const RebootRequest request(services, identity_of(workspace, options));
   if (!report.failure.empty()) {
     return;
   }
@@ -163,7 +163,7 @@ void settle_reboot(const Workspace& workspace, const Options& options, Console& 
     const bool is_new = !services.state.reboot_owed(services.machine.facts.boot_id).empty();
     if ((options.resumed && !is_new) || request.was_in_vain(report.reboot_because)) {
       throw Error(Problem{"the machine has rebooted, and a reboot is still needed",
-                          "mend the cause, or be at the console if a key awaits enrolment; then "
+                          "fix the cause, or be at the console if a key awaits enrolment; then "
                           "reboot, and run this again",
                           {},
                           report.reboot_because});
@@ -171,7 +171,7 @@ void settle_reboot(const Workspace& workspace, const Options& options, Console& 
     request.record(report.reboot_because);
     if (options.reboot && report.reboot_shown && may_reboot_now(services, options, console)) {
       console.status({{"Rebooting.", Tone::strong}});
-      apply::reboot_and_resume(resumption_of(workspace, options), services);
+      reboot_and_resume(resumption_of(workspace, options), services);
       outcome.rebooting = true;
     }
   } catch (const Error& error) {
@@ -201,7 +201,7 @@ Lines reboot_text(const Outcome& outcome, const Options& options) {
 }
 
 Exit run_resume(const std::string& version, Console& console) {
-  const apply::Resumption run = apply::take_resumption();
+  const Resumption run = take_resumption();
   Exit exit = Exit::refused;
   Problems problems;
   problems.attempt({}, [&] {
@@ -210,7 +210,7 @@ Exit run_resume(const std::string& version, Console& console) {
     }
     exit = run_apply(options_of(run, version), console);
   });
-  problems.attempt({}, apply::clear_resumption);
+  problems.attempt({}, clear_resumption);
   problems.throw_if_any();
   return exit;
 }

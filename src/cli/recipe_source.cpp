@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "apply/ownership.hpp"
+#include "engine/ledger/ownership.hpp"
 #include "host/system.hpp"
 
 namespace provision::cli {
@@ -42,7 +42,7 @@ std::optional<Path> recipe_file_of(const Input& input) {
   return file;
 }
 
-std::optional<apply::Reading> reading_of(const Input& input) {
+std::optional<Reading> reading_of(const Input& input) {
   const auto file = recipe_file_of(input);
   if (!file) {
     return std::nullopt;
@@ -58,20 +58,20 @@ std::optional<apply::Reading> reading_of(const Input& input) {
   }
   Strings texts;
   for (const auto& entry : input.recipe.texts) {
-    if (!plan::is_plan_file(entry.second.text)) {
+    if (!is_plan_file(entry.second.text)) {
       texts.push_back(entry.second.text);
     }
   }
   std::ranges::sort(texts);
-  return apply::Reading{short_hash_of(choices), short_hash_of(texts)};
+  return Reading{short_hash_of(choices), short_hash_of(texts)};
 }
 
-Strings name_clash_of(const Input& input, const apply::Ledger& ledger) {
+Strings name_clash_of(const Input& input, const Ledger& ledger) {
   const std::string& name = input.recipe.name;
   const auto known = ledger.recipe_files.find(name);
   const auto file = recipe_file_of(input);
   if (known == ledger.recipe_files.end() || known->second == file || is_gone(known->second) ||
-      !includes(apply::recipes_in(ledger), name)) {
+      !includes(recipes_in(ledger), name)) {
     return {};
   }
   return {fmt::format(

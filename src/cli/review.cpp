@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "apply/idle.hpp"
-#include "base/quote.hpp"
-#include "base/redact.hpp"
+#include "engine/run/idle.hpp"
+#include "util/quote.hpp"
+#include "util/redact.hpp"
 #include "cli/plan_text.hpp"
 
 namespace provision::cli {
@@ -33,7 +33,7 @@ Strings risks_of(const Step& step) {
   return risks;
 }
 
-std::vector<ReviewStep> steps_of(const plan::Plan& plan, const resources::Machine& machine) {
+std::vector<ReviewStep> steps_of(const Plan& plan, const Machine& machine) {
   std::vector<ReviewStep> steps;
   // A step with nothing to do stands for those that it waits for.
   std::map<std::string, std::set<size_t>> numbers;
@@ -61,7 +61,7 @@ std::vector<ReviewStep> steps_of(const plan::Plan& plan, const resources::Machin
 
 }  // namespace
 
-Review review_of(const Workspace& workspace, const plan::Plan& plan,
+Review review_of(const Workspace& workspace, const Plan& plan,
                  const std::optional<Sha256>& saved_as) {
   const Project& project = workspace.project();
   Review review{.heading = safe(workspace.heading()),
@@ -82,7 +82,7 @@ Review review_of(const Workspace& workspace, const plan::Plan& plan,
     review.warnings.push_back(safe(warning));
   }
   for (const auto& process : plan.gpu_processes.value_or(std::vector<host::GpuProcess>{})) {
-    review.warnings.push_back("on the GPUs now: " + safe(apply::describe(process)));
+    review.warnings.push_back("on the GPUs now: " + safe(provision::describe(process)));
   }
   return review;
 }

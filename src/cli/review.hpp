@@ -23,7 +23,7 @@ struct Review {
   std::vector<ReviewStep> steps;
 };
 
-Review review_of(const Workspace& workspace, const plan::Plan& plan,
+Review review_of(const Workspace& workspace, const Plan& plan,
                  const std::optional<Sha256>& saved_as);
 
 std::string markdown_of(const Review& review);

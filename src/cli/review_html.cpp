@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/embedded.hpp"
+#include "util/embedded.hpp"
 #include "cli/review.hpp"
 
 namespace provision::cli {

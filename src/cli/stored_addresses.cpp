@@ -1,34 +1,34 @@
 #include "cli/stored_addresses.hpp"
 
 #include "cli/input.hpp"
-#include "resources/python/pip_sources.hpp"
+#include "packages/pip/sources.hpp"
 
 namespace provision::cli {
 namespace {
 
-void add_addresses_in(const Value& value, resources::Workbench& bench) {
+void add_addresses_in(const Value& value, ToolEnvironment& tools) {
   for (const auto& item : value.items) {
-    add_addresses_in(item, bench);
+    add_addresses_in(item, tools);
   }
-  const std::string stored = resources::storable_address(value.text);
+  const std::string stored = storable_address(value.text);
   // The user's own --mirror for the stored address wins.
-  if (stored != value.text && !value.unresolved && bench.network().mirrored(stored) == stored) {
-    bench.add_mirror({stored, bench.network().mirrored(value.text)});
+  if (stored != value.text && !value.unresolved && tools.network().mirrored(stored) == stored) {
+    tools.add_mirror({stored, tools.network().mirrored(value.text)});
   }
 }
 
-void add_addresses_in(const recipe::Part& part, resources::Workbench& bench) {
-  add_addresses_in(part.stack, bench);
+void add_addresses_in(const recipe::Part& part, ToolEnvironment& tools) {
+  add_addresses_in(part.stack, tools);
   for (const auto& resource : part.resources) {
     if (resource.kind == "pip" || resource.kind == "conda_env") {
-      add_addresses_in(resource.keys, bench);
+      add_addresses_in(resource.keys, tools);
     }
   }
 }
 
 }  // namespace
 
-void restore_credentials(const Path& file, const Options& options, resources::Workbench& bench) {
+void restore_credentials(const Path& file, const Options& options, ToolEnvironment& tools) {
   // Most undos need no index, and one that does says so itself.
   Problems unreadable;
   unreadable.attempt({}, [&] {
@@ -36,9 +36,9 @@ void restore_credentials(const Path& file, const Options& options, resources::Wo
       return;
     }
     const recipe::Recipe recipe = recipe::load(file.str(), options.choices, whole_recipe_shape());
-    add_addresses_in(recipe.body, bench);
+    add_addresses_in(recipe.body, tools);
     for (const auto& extra : recipe.extras) {
-      add_addresses_in(extra.part, bench);
+      add_addresses_in(extra.part, tools);
     }
   });
 }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "resources/workbench.hpp"
+#include "engine/tool_environment.hpp"
 
 namespace provision::cli {
 
 // The records have indexes and channels without their credentials. This leads each such address to
 // the full one in the recipe `file`, if that still has it and its variables are given.
-void restore_credentials(const Path& file, const Options& options, resources::Workbench& bench);
+void restore_credentials(const Path& file, const Options& options, ToolEnvironment& tools);
 
 }  // namespace provision::cli

@@ -8,7 +8,7 @@
 namespace provision::cli {
 namespace {
 
-Effects effects_of(const std::vector<apply::Run>& runs) {
+Effects effects_of(const std::vector<Run>& runs) {
   Effects effects;
   for (const auto& run : runs) {
     for (const auto& step : run.steps) {
@@ -19,7 +19,7 @@ Effects effects_of(const std::vector<apply::Run>& runs) {
 }
 
 // What was deleted with no backup is known not to come back. What a command did is not known.
-Strings deletions_of(const std::vector<apply::Run>& runs) {
+Strings deletions_of(const std::vector<Run>& runs) {
   Strings deletions;
   for (const auto& run : runs) {
     for (const auto& step : run.steps) {
@@ -35,18 +35,18 @@ Strings deletions_of(const std::vector<apply::Run>& runs) {
 }
 
 // Otherwise an earlier run would be taken for the last.
-void require_later_journals(apply::RunNumber chosen, const std::vector<apply::Run>& runs,
-                            const apply::Ledger& ledger) {
+void require_later_journals(RunNumber chosen, const std::vector<Run>& runs,
+                            const Ledger& ledger) {
   for (auto each = ledger.journal_lines.upper_bound(chosen); each != ledger.journal_lines.end();
        ++each) {
-    if (!std::ranges::binary_search(runs, each->first, {}, &apply::Run::number)) {
+    if (!std::ranges::binary_search(runs, each->first, {}, &Run::number)) {
       throw Error(fmt::format("the journal of run {} is gone", each->first),
                   "name the run to undo; `provision remove` takes away what a recipe owns");
     }
   }
 }
 
-std::string subject_of(const std::vector<apply::Run>& runs) {
+std::string subject_of(const std::vector<Run>& runs) {
   Strings numbers;
   for (const auto& run : runs) {
     numbers.push_back(std::to_string(run.number));
@@ -56,8 +56,8 @@ std::string subject_of(const std::vector<apply::Run>& runs) {
                      runs.front().time);
 }
 
-Lines undo_closing_text(const plan::Plan& plan, const Outcome& outcome) {
-  const auto done = std::ranges::count(outcome.report.statuses, apply::StepStatus::done);
+Lines undo_closing_text(const Plan& plan, const Outcome& outcome) {
+  const auto done = std::ranges::count(outcome.report.statuses, StepStatus::done);
   Lines lines;
   if (done > 0) {
     lines = {{}, {fmt::format("Applied {}.", count_of(done, "change")), Tone::good}};
@@ -70,18 +70,18 @@ Lines undo_closing_text(const plan::Plan& plan, const Outcome& outcome) {
 
 // `choose` tells the workspace what to take back, and returns the runs that this undoes.
 Exit take_back(const Options& options, Console& console,
-               const std::function<std::vector<apply::RunNumber>(Workspace&)>& choose) {
+               const std::function<std::vector<RunNumber>(Workspace&)>& choose) {
   Workspace workspace = Workspace::without_recipe(options, console);
   if (options.dry_run) {
     choose(workspace);
     return show_plan(workspace, options, console);
   }
   Changer changer(workspace, options, console);
-  const std::vector<apply::RunNumber> undoes = choose(workspace);
+  const std::vector<RunNumber> undoes = choose(workspace);
   Outcome& outcome = changer.outcome;
-  plan::Plan plan;
+  Plan plan;
   if (changer.repair()) {
-    plan = workspace.plan(resources::Depth::solve);
+    plan = workspace.plan(Depth::solve);
     changer.carry_out(plan, undoes);
   }
   Exit exit = Exit::done;
@@ -110,15 +110,15 @@ Exit take_back(const Options& options, Console& console,
 
 Exit run_undo(const Options& options, Console& console) {
   return take_back(options, console, [&](Workspace& workspace) {
-    const apply::Ledger& ledger = workspace.books().ledger;
-    const auto all = apply::checked_runs(workspace.services().state, ledger);
-    const auto runs = apply::runs_to_undo(all, options.run);
+    const Ledger& ledger = workspace.ledger_file().ledger;
+    const auto all = checked_runs(workspace.services().state, ledger);
+    const auto runs = runs_to_undo(all, options.run);
     if (!options.run) {
       require_later_journals(runs.back().number, all, ledger);
     }
     workspace.undo(runs.front().recipe, effects_of(runs), subject_of(runs), deletions_of(runs));
-    std::vector<apply::RunNumber> numbers;
-    std::ranges::transform(runs, std::back_inserter(numbers), &apply::Run::number);
+    std::vector<RunNumber> numbers;
+    std::ranges::transform(runs, std::back_inserter(numbers), &Run::number);
     return numbers;
   });
 }
@@ -126,7 +126,7 @@ Exit run_undo(const Options& options, Console& console) {
 Exit run_remove(const Options& options, Console& console) {
   return take_back(options, console, [&](Workspace& workspace) {
     workspace.remove(options.recipe);
-    return std::vector<apply::RunNumber>{};
+    return std::vector<RunNumber>{};
   });
 }
 

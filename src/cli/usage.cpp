@@ -75,12 +75,12 @@ std::vector<CommandUsage> starting_commands() {
        {{"verify", "The cards, and the Python of this shell"},
         {"verify recipe.yaml --verify full", "That recipe's stack, at length"}}},
       {"doctor",
-       "Say what is wrong with this machine or a log, and how to mend it",
+       "Say what is wrong with this machine or a log, and how to fix it",
        Argument::recipe_or_none,
        flags({"--log --report --fix", k_changing, k_recipe, k_place, k_network}),
        {{"doctor", "Examine this machine"},
         {"doctor --log error.txt", "Name the fault in a log"},
-        {"doctor recipe.yaml --fix", "Mend what a recipe can"}}},
+        {"doctor recipe.yaml --fix", "Fix what a recipe can"}}},
   };
 }
 

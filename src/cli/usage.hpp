@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 // The commands and their flags, from which the help, the man page and completion are made.
 namespace provision::cli {

@@ -6,8 +6,8 @@
 #include "cli/pending_verification.hpp"
 #include "cli/verification_text.hpp"
 #include "doctor/diagnose.hpp"
-#include "model/platform.hpp"
-#include "resources/keys.hpp"
+#include "host/windows_gpu.hpp"
+#include "engine/keys.hpp"
 #include "stack/card_support.hpp"
 #include "stack/expectation.hpp"
 #include "verify/verify.hpp"
@@ -16,16 +16,15 @@ namespace provision::cli {
 namespace {
 
 using verify::Checks;
-using verify::Depth;
 
 Check run_own_check(const image::Checklist::Command& check,
-                    const host::UserEnvironment& environment, const resources::Machine& machine,
+                    const host::UserEnvironment& environment, const Machine& machine,
                     Console& console) {
   const std::string& id = check.id;
   try {
     Strings arguments;
     for (const auto& argument : check.run) {
-      arguments.push_back(resources::with_home(argument, machine));
+      arguments.push_back(with_home(argument, machine));
     }
     const CommandResult result = host::run(environment.launch(arguments, std::chrono::minutes(10)));
     console.on(Trace{result.out + result.err});
@@ -42,13 +41,13 @@ Check run_own_check(const image::Checklist::Command& check,
   }
 }
 
-Depth depth_asked_for(const Options& options, Depth usual) {
+verify::Depth depth_asked_for(const Options& options, verify::Depth usual) {
   return verify::depth_named(options.verify_depth.value_or("")).value_or(usual);
 }
 
 class Verifier {
  public:
-  Verifier(const resources::Machine& machine, const Options& options, Depth depth, Console& console)
+  Verifier(const Machine& machine, const Options& options, verify::Depth depth, Console& console)
       : m_machine(machine),
         m_options(options),
         m_console(console),
@@ -58,26 +57,26 @@ class Verifier {
   // The check that stands for all others, if none can run.
   [[nodiscard]] std::optional<Check> excuse(bool before_reboot) const {
     if (m_options.skip_verify) {
-      return Check{"gpu", CheckStatus::skipped, "--skip-verify", Rung::driver};
+      return Check{"gpu", CheckStatus::skipped, "--skip-verify", Stage::driver};
     }
     if (m_machine.facts.image) {
       const bool has_unit = m_options.command == "apply" && has_first_boot(m_options, m_machine);
       return Check{"gpu", CheckStatus::deferred,
                    has_unit ? "until the image's first boot"
                             : "an image does not run; use `provision verify` once it does",
-                   Rung::driver};
+                   Stage::driver};
     }
     if (before_reboot) {
-      return Check{"gpu", CheckStatus::deferred, "until after the reboot", Rung::driver};
+      return Check{"gpu", CheckStatus::deferred, "until after the reboot", Stage::driver};
     }
     return std::nullopt;
   }
 
-  void climb(const std::optional<Expectation>& expected) {
+  void run_stages(const std::optional<Expectation>& expected) {
     // With no recipe, the shell that started this run is the one to check. The quick depth must not
     // wait for a shell's start-up files.
-    const bool sees_own_shell = m_result.depth == Depth::quick || (!expected && is_self());
-    verify::climb({.depth = m_result.depth,
+    const bool sees_own_shell = m_result.depth == verify::Depth::quick || (!expected && is_self());
+    verify::run_stages({.depth = m_result.depth,
                    .expected = expected,
                    .known_libraries =
                        expected ? Strings{} : stack::known_libraries(m_machine.facts, m_catalog),
@@ -95,7 +94,7 @@ class Verifier {
   void work_through(const image::Checklist& list, bool before_reboot) {
     const std::optional<Check> instead = excuse(before_reboot);
     if (list.needs_gpu) {
-      instead ? add({*instead}) : climb(list.expected);
+      instead ? add({*instead}) : run_stages(list.expected);
     }
     Checks own;
     for (const auto& check : list.commands) {
@@ -115,7 +114,7 @@ class Verifier {
     return *m_terminal;
   }
 
-  // Takes the checks of one rung.
+  // Takes the checks of one stage.
   void add(Checks checks) {
     if (checks.empty()) {
       return;
@@ -130,7 +129,7 @@ class Verifier {
       m_console.news(m_options.command == "verify" ? Lines{} : Lines{{}});
       m_console.news({{fmt::format("Verification ({})", name_of(m_result.depth)), Tone::strong}});
     }
-    m_console.news(rung_text(checks, m_result.depth));
+    m_console.news(stage_text(checks, m_result.depth));
     append(m_result.checks, checks);
   }
 
@@ -141,7 +140,7 @@ class Verifier {
       return m_result;
     }
     m_result.lacks_card =
-        m_result.cause()->rung == Rung::driver && stack::lacks_card(m_machine.facts);
+        m_result.cause()->stage == Stage::driver && stack::lacks_card(m_machine.facts);
     m_result.unapplied = count_unapplied();
     std::vector<Finding> findings;
     for (const auto& check : m_result.checks) {
@@ -168,7 +167,7 @@ class Verifier {
     return host::own_environment(is_self() ? user() : m_machine.self);
   }
 
-  const resources::Machine& m_machine;
+  const Machine& m_machine;
   const Options& m_options;
   std::optional<host::UserEnvironment> m_terminal;
   Console& m_console;
@@ -178,7 +177,7 @@ class Verifier {
 
 }  // namespace
 
-Verification verify_project(const Workspace& workspace, const Options& options, Depth depth,
+Verification verify_project(const Workspace& workspace, const Options& options, verify::Depth depth,
                             bool before_reboot, Console& console) {
   const Project& project = workspace.project();
   PendingVerification pending(workspace.services().state, project.name);
@@ -198,7 +197,7 @@ Verification verify_project(const Workspace& workspace, const Options& options, 
     size_t changes = 0;
     Problems ignored;  // The checks have said what is wrong.
     ignored.attempt({}, [&] {
-      changes = plan::make_plan(project.goals, workspace.services(), resources::Depth::look)
+      changes = make_plan(project.goals, workspace.services(), Depth::look)
                     .totals()
                     .changes;
     });
@@ -216,15 +215,15 @@ Verification verify_project(const Workspace& workspace, const Options& options, 
   return result;
 }
 
-Verification verify_machine(const resources::Machine& machine,
+Verification verify_machine(const Machine& machine,
                             const std::optional<image::Checklist>& list, const Options& options,
                             Console& console) {
-  Verifier verifier(machine, options, depth_asked_for(options, Depth::standard), console);
+  Verifier verifier(machine, options, depth_asked_for(options, verify::Depth::standard), console);
   if (list) {
     verifier.work_through(*list, false);
   } else {
     const std::optional<Check> excuse = verifier.excuse(false);
-    excuse ? verifier.add({*excuse}) : verifier.climb(std::nullopt);
+    excuse ? verifier.add({*excuse}) : verifier.run_stages(std::nullopt);
   }
   return verifier.finish([] { return size_t{0}; });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/project.hpp"
-#include "model/check.hpp"
+#include "verify/check.hpp"
 #include "verify/depth.hpp"
 
 namespace provision::cli {
@@ -33,12 +33,12 @@ struct Verification {
   }
 };
 
-// These print each rung as it ends, and then the cause of a failure. --verify overrides `depth`,
+// These print each stage as it ends, and then the cause of a failure. --verify overrides `depth`,
 // but checks that have failed are repeated at their depth until they pass.
 Verification verify_project(const Workspace& workspace, const Options& options, verify::Depth depth,
                             bool before_reboot, Console& console);
 // With no recipe, or with what an image keeps of one.
-Verification verify_machine(const resources::Machine& machine,
+Verification verify_machine(const Machine& machine,
                             const std::optional<image::Checklist>& list, const Options& options,
                             Console& console);
 

@@ -38,10 +38,10 @@ Lines properties_text(const Check& device, size_t indent) {
 }
 
 // On a narrow terminal the detail goes below.
-Lines check_text(const Check& check, std::string_view rung, size_t id_width) {
+Lines check_text(const Check& check, std::string_view stage, size_t id_width) {
   constexpr size_t k_least_room = 36;
   const std::string label =
-      fmt::format("   {:9}  {:8}  {:{}}  ", rung, check.busy ? "busy" : name_of(check.status),
+      fmt::format("   {:9}  {:8}  {:{}}  ", stage, check.busy ? "busy" : name_of(check.status),
                   check.id, id_width);
   const std::string detail = check.busy ? replace_all(check.detail, "busy: ", "") : check.detail;
   if (label.size() + k_least_room <= output_width()) {
@@ -59,21 +59,21 @@ std::string_view name_of(CheckStatus status) {
   return k_names.at(static_cast<size_t>(status));
 }
 
-std::string_view name_of(Rung rung) {
+std::string_view name_of(Stage stage) {
   constexpr auto k_names = std::to_array<std::string_view>(
       {"driver", "devices", "kernels", "libraries", "framework", "jupyter", "recipe"});
-  return k_names.at(static_cast<size_t>(rung));
+  return k_names.at(static_cast<size_t>(stage));
 }
 
-Lines rung_text(const std::vector<Check>& checks, verify::Depth depth) {
+Lines stage_text(const std::vector<Check>& checks, verify::Depth depth) {
   size_t width = 17;
   for (const auto& check : checks) {
     width = std::max(width, check.id.size());
   }
   Lines lines;
-  std::string_view rung = name_of(checks.front().rung);
+  std::string_view stage = name_of(checks.front().stage);
   for (const auto& check : checks) {
-    append(lines, check_text(check, std::exchange(rung, ""), width));
+    append(lines, check_text(check, std::exchange(stage, ""), width));
     if (depth == verify::Depth::full && check.figures.contains("warp_size")) {
       append(lines, properties_text(check, 24));
     }
@@ -84,8 +84,8 @@ Lines rung_text(const std::vector<Check>& checks, verify::Depth depth) {
 Lines cause_text(const Check& cause, const std::vector<Finding>& findings) {
   Lines lines{{}};
   append(lines, wrapped("Cause: ",
-                        fmt::format("the first broken rung is {}, at the check {}.",
-                                    name_of(cause.rung), cause.id),
+                        fmt::format("the first broken stage is {}, at the check {}.",
+                                    name_of(cause.stage), cause.id),
                         output_width(), Tone::bad));
   append(lines, wrapped("   ", cause.detail, output_width()));
   if (cause.findings.empty()) {
@@ -95,8 +95,8 @@ Lines cause_text(const Check& cause, const std::vector<Finding>& findings) {
       lines.push_back({"   " + said[i], Tone::faint});
     }
   }
-  const bool lacks_windows_driver = host::is_windows() && cause.rung == Rung::driver;
-  if (cause.findings.empty() && cause.rung <= Rung::kernels && findings.empty() &&
+  const bool lacks_windows_driver = host::is_windows() && cause.stage == Stage::driver;
+  if (cause.findings.empty() && cause.stage <= Stage::kernels && findings.empty() &&
       !lacks_windows_driver && cause.id != verify::k_card_count) {
     const std::string where = host::is_windows() ? "the driver's events in Event Viewer"
                                                  : "NVRM and Xid lines in `sudo dmesg`";
@@ -117,8 +117,8 @@ std::string other_way(const Verification& verification, const Options& options) 
     return "No NVIDIA card is in sight. If there is none, no fix will help, and `apply` takes "
            "--skip-verify.";
   }
-  const Rung rung = verification.cause()->rung;
-  return rung > Rung::kernels && rung != Rung::recipe && verification.unapplied == 0 &&
+  const Stage stage = verification.cause()->stage;
+  return stage > Stage::kernels && stage != Stage::recipe && verification.unapplied == 0 &&
                  !options.recipe.empty()
              ? command_for("check", options, {"--deep"}) + " finds packages that have lost files."
              : "";
@@ -128,7 +128,7 @@ Lines success_text(const Verification& verification) {
   std::string where = "every GPU";
   Lines warnings;
   for (const auto& check : verification.checks) {
-    if (check.rung != Rung::driver) {
+    if (check.stage != Stage::driver) {
       continue;
     }
     if (check.id == verify::k_card_count &&
@@ -156,7 +156,7 @@ Lines verdict_text(const Verification& verification, const Options& options) {
         verification.unapplied > 0
             ? fmt::format("The recipe is not applied here: it has {} to make. Run {}.",
                           count_of(verification.unapplied, "change"), command_for("apply", options))
-            : fmt::format("Mend the cause and run {}; {} may tell more.", again,
+            : fmt::format("Fix the cause, then run {}; {} may tell more.", again,
                           command_for("doctor", options));
     Lines lines = wrapped("", "Verification failed. " + advice, output_width(), Tone::bad);
     const std::string more = other_way(verification, options);
@@ -170,7 +170,7 @@ Lines verdict_text(const Verification& verification, const Options& options) {
   if (!verification.verified()) {
     return {};
   }
-  if (verification.checks.front().rung == Rung::recipe) {
+  if (verification.checks.front().stage == Stage::recipe) {
     return {{"Verified.", Tone::good}};
   }
   Lines lines = success_text(verification);

@@ -5,10 +5,10 @@
 namespace provision::cli {
 
 std::string_view name_of(CheckStatus status);
-std::string_view name_of(Rung rung);
+std::string_view name_of(Stage stage);
 
-// The checks of one rung, under its name.
-Lines rung_text(const std::vector<Check>& checks, verify::Depth depth);
+// The checks of one stage, under its name.
+Lines stage_text(const std::vector<Check>& checks, verify::Depth depth);
 Lines cause_text(const Check& cause, const std::vector<Finding>& findings);
 // What was proved, and the command that proves the rest. Nothing if no check ran.
 Lines verdict_text(const Verification& verification, const Options& options);

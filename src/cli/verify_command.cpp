@@ -1,4 +1,4 @@
-#include "base/limits.hpp"
+#include "util/limits.hpp"
 #include "cli/commands.hpp"
 #include "cli/defaults.hpp"
 #include "cli/documents.hpp"

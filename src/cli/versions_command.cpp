@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "base/quote.hpp"
+#include "util/quote.hpp"
 #include "cli/advice.hpp"
 #include "cli/compatibility.hpp"
 #include "cli/document_json.hpp"

@@ -22,8 +22,8 @@ bool add_new(Strings& kept, const std::string& text) {
 // What a log has shown of one kind.
 class Tally {
  public:
-  void add(const Sighting& sighting, bool numbered) {
-    const auto& [sign, window, start, match] = sighting;
+  void add(const SignMatch& sign_match, bool numbered) {
+    const auto& [sign, window, start, match] = sign_match;
     if (!sign.says.empty()) {
       auto& values = m_sentences[sign.says];
       for (const auto& [name, value] : match.captures) {
@@ -98,8 +98,8 @@ Diagnosis examine(const std::function<void(LogLines&)>& read, bool numbered,
                   const stack::Catalog& catalog) {
   Tallies faults;
   Tallies harmless;
-  Scanner scanner(read_signs(catalog), [&](const Sighting& sighting) {
-    (sighting.sign.harmless ? harmless : faults)[sighting.sign.id].add(sighting, numbered);
+  Scanner scanner(read_signs(catalog), [&](const SignMatch& sign_match) {
+    (sign_match.sign.harmless ? harmless : faults)[sign_match.sign.id].add(sign_match, numbered);
   });
   LogLines lines([&](LogLine line) { scanner.add(std::move(line)); });
   read(lines);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/finding.hpp"
-#include "stack/catalog.hpp"
+#include "doctor/finding.hpp"
+#include "catalog/catalog.hpp"
 
 namespace provision::doctor {
 

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <utility>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace provision::doctor {
 namespace {

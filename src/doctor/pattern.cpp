@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "doctor/window.hpp"
 
 namespace provision::doctor {

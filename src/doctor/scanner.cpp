@@ -39,7 +39,7 @@ size_t plain_reach(const Window& window, size_t line) {
 
 }  // namespace
 
-Scanner::Scanner(std::vector<Sign> signs, std::function<void(const Sighting&)> sink)
+Scanner::Scanner(std::vector<Sign> signs, std::function<void(const SignMatch&)> sink)
     : m_signs(std::move(signs)),
       m_sink(std::move(sink)),
       m_by_hash(size_t{1} << k_hash_bits),

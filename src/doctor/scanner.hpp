@@ -5,7 +5,7 @@
 namespace provision::doctor {
 
 // Where a log shows a sign. It holds only during the call that is given it.
-struct Sighting {
+struct SignMatch {
   const Sign& sign;
   const Window& window;
   Cursor start;
@@ -16,7 +16,7 @@ struct Sighting {
 // symbols are.
 class Scanner {
  public:
-  Scanner(std::vector<Sign> signs, std::function<void(const Sighting&)> sink);
+  Scanner(std::vector<Sign> signs, std::function<void(const SignMatch&)> sink);
   Scanner(const Scanner&) = delete;
   Scanner& operator=(const Scanner&) = delete;
   ~Scanner() = default;
@@ -51,7 +51,7 @@ class Scanner {
   void try_at(const Candidate& candidate, Cursor start);
 
   std::vector<Sign> m_signs;
-  std::function<void(const Sighting&)> m_sink;
+  std::function<void(const SignMatch&)> m_sink;
   std::vector<std::vector<Candidate>> m_by_hash;
   std::vector<std::vector<Candidate>> m_by_first_symbol;  // For a head that a line end cuts.
   std::vector<Context> m_contexts;

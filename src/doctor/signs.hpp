@@ -1,7 +1,7 @@
 #pragma once
 
 #include "doctor/match.hpp"
-#include "stack/catalog.hpp"
+#include "catalog/catalog.hpp"
 
 namespace provision::doctor {
 

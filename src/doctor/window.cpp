@@ -1,7 +1,7 @@
 #include "doctor/window.hpp"
 
-#include "base/redact.hpp"
-#include "base/text.hpp"
+#include "util/redact.hpp"
+#include "util/text.hpp"
 
 namespace provision::doctor {
 namespace {

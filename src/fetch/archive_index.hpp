@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fetch/spool.hpp"
-#include "model/archive.hpp"
+#include "fetch/archive_entry.hpp"
 
 namespace provision::fetch {
 

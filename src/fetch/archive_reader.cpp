@@ -7,10 +7,10 @@
 #include <clocale>
 #include <utility>
 
-#include "base/error.hpp"
-#include "base/limits.hpp"
+#include "util/error.hpp"
+#include "util/limits.hpp"
 #include "fetch/interrupt.hpp"
-#include "host/lanes.hpp"
+#include "host/workers.hpp"
 #include "host/system.hpp"
 
 namespace provision::fetch {

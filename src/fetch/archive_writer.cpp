@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "fetch/interrupt.hpp"
 
 namespace provision::fetch {

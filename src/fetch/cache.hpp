@@ -4,7 +4,7 @@
 
 #include "fetch/spool.hpp"
 #include "host/files.hpp"
-#include "model/archive.hpp"
+#include "fetch/archive_entry.hpp"
 
 namespace provision::fetch {
 

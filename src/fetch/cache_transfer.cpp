@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "base/limits.hpp"
-#include "base/redact.hpp"
+#include "util/limits.hpp"
+#include "util/redact.hpp"
 #include "fetch/url.hpp"
 
 namespace provision::fetch {

@@ -4,7 +4,7 @@
 
 #include "fetch/partial_file.hpp"
 #include "fetch/transfer.hpp"
-#include "model/download.hpp"
+#include "fetch/download.hpp"
 
 namespace provision::fetch {
 

@@ -5,8 +5,8 @@
 #include <deque>
 #include <set>
 
-#include "base/limits.hpp"
-#include "base/redact.hpp"
+#include "util/limits.hpp"
+#include "util/redact.hpp"
 #include "fetch/cache_transfer.hpp"
 #include "fetch/transfer.hpp"
 #include "fetch/url.hpp"

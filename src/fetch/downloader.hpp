@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "fetch/cache.hpp"
-#include "model/download.hpp"
-#include "model/event.hpp"
-#include "model/network.hpp"
+#include "fetch/download.hpp"
+#include "util/event.hpp"
+#include "fetch/network.hpp"
 
 namespace provision::fetch {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/error.hpp"
-#include "base/windows_names.hpp"
+#include "util/error.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision::fetch {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "model/archive.hpp"
+#include "fetch/archive_entry.hpp"
 
 namespace provision::fetch {
 

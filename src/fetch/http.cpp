@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/files.hpp"
-#include "host/lanes.hpp"
+#include "host/workers.hpp"
 #include "host/system.hpp"
 
 namespace provision::fetch {

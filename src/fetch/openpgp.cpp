@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace provision::fetch {
 namespace {

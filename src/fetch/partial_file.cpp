@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "base/limits.hpp"
+#include "util/limits.hpp"
 #include "fetch/gunzip.hpp"
 #include "fetch/interrupt.hpp"
 #include "host/system.hpp"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/limits.hpp"
+#include "util/limits.hpp"
 #include "fetch/entry_name.hpp"
 #include "fetch/unpack.hpp"
 

@@ -1,6 +1,6 @@
 #include "fetch/spool.hpp"
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "fetch/interrupt.hpp"
 
 namespace provision::fetch {

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/entry_name.hpp"
 #include "fetch/url.hpp"

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace provision::fetch {
 namespace {
@@ -27,16 +27,16 @@ class Surveyor {
     m_real_folders[layout.destination] = m_top;
   }
 
-  Sighting look_at(const PlacedEntry& placed) {
-    Sighting finding{.placed = &placed,
+  FoundFile look_at(const PlacedEntry& placed) {
+    FoundFile finding{.placed = &placed,
                      .real_path = real_folder(placed.path.parent()) / placed.path.name(),
-                     .is_ceded = includes(m_layout.ceded, placed.path)};
+                     .is_handed_over = includes(m_layout.handed_over, placed.path)};
     const FileState state = m_files.inspect(finding.real_path);
     if (placed.entry.type == FileType::directory) {
       look_at_folder(finding, state);
     } else if (!state.exists()) {
       finding.difference = Kind::missing;
-    } else if (!finding.is_ceded) {
+    } else if (!finding.is_handed_over) {
       look_at_file(finding, state);
     }
     return finding;
@@ -48,7 +48,7 @@ class Surveyor {
     return known != m_real_folders.end() ? known->second : m_files.resolve(folder);
   }
 
-  void look_at_folder(Sighting& finding, FileState state) {
+  void look_at_folder(FoundFile& finding, FileState state) {
     const Path& path = finding.placed->path;
     if (state.type == FileType::link) {
       finding.real_path = m_files.resolve(finding.real_path);
@@ -66,7 +66,7 @@ class Surveyor {
     m_real_folders[path] = finding.real_path;
   }
 
-  void look_at_file(Sighting& finding, const FileState& state) const {
+  void look_at_file(FoundFile& finding, const FileState& state) const {
     const ArchiveEntry& entry = finding.placed->entry;
     if (state.type == FileType::directory || state.type == FileType::other) {
       refuse(finding.placed->path,
@@ -109,10 +109,10 @@ class Surveyor {
 
 }  // namespace
 
-std::vector<Sighting> survey(const std::vector<PlacedEntry>& entries, const ArchiveLayout& layout,
+std::vector<FoundFile> survey(const std::vector<PlacedEntry>& entries, const ArchiveLayout& layout,
                              const Permissions& owner, const host::FileView& files) {
   Surveyor surveyor(layout, owner, files);
-  std::vector<Sighting> findings;
+  std::vector<FoundFile> findings;
   findings.reserve(entries.size());
   for (const auto& placed : entries) {
     findings.push_back(surveyor.look_at(placed));
@@ -130,7 +130,7 @@ std::vector<Difference> compare(const std::vector<PlacedEntry>& entries,
                                 const host::FileView& files) {
   std::vector<Difference> differences;
   for (const auto& finding : survey(entries, layout, owner, files)) {
-    if (finding.difference && !finding.is_ceded) {
+    if (finding.difference && !finding.is_handed_over) {
       differences.push_back({*finding.placed, *finding.difference});
     }
   }

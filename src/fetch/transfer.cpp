@@ -4,7 +4,7 @@
 
 #include <list>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "fetch/fault.hpp"
 #include "fetch/http.hpp"
 #include "fetch/interrupt.hpp"

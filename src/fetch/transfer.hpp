@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/error.hpp"
-#include "model/event.hpp"
-#include "model/network.hpp"
+#include "util/error.hpp"
+#include "util/event.hpp"
+#include "fetch/network.hpp"
 
 namespace provision::fetch {
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "fetch/archive_reader.hpp"
 #include "fetch/survey.hpp"
 
@@ -12,7 +12,7 @@ namespace provision::fetch {
 namespace {
 
 using Kind = Difference::Kind;
-using Sightings = std::vector<const Sighting*>;
+using FoundFiles = std::vector<const FoundFile*>;
 
 [[noreturn]] void refuse_archive(const Path& archive, const ArchiveEntry& entry) {
   throw Error(fmt::format("'{}' in the archive {} is not what its index says",
@@ -22,12 +22,12 @@ using Sightings = std::vector<const Sighting*>;
 
 // Where the data of each regular file that must be written comes from.
 struct Sources {
-  std::map<size_t, Sightings> from_member;
-  std::vector<std::pair<const Sighting*, Path>> from_hard_link;
+  std::map<size_t, FoundFiles> from_member;
+  std::vector<std::pair<const FoundFile*, Path>> from_hard_link;
 };
 
 // A ceded file shares its data with no other, so that its owner's changes stay with it.
-Sources find_sources(const std::vector<Sighting>& findings) {
+Sources find_sources(const std::vector<FoundFile>& findings) {
   std::map<size_t, Path> holders;
   for (const auto& finding : findings) {
     if (finding.has_content) {
@@ -40,7 +40,7 @@ Sources find_sources(const std::vector<Sighting>& findings) {
     if (entry.type != FileType::regular || !finding.difference || finding.has_content) {
       continue;
     }
-    if (finding.is_ceded || holders.try_emplace(entry.data_member, finding.real_path).second) {
+    if (finding.is_handed_over || holders.try_emplace(entry.data_member, finding.real_path).second) {
       sources.from_member[entry.data_member].push_back(&finding);
     } else {
       sources.from_hard_link.emplace_back(&finding, holders.at(entry.data_member));
@@ -49,9 +49,9 @@ Sources find_sources(const std::vector<Sighting>& findings) {
   return sources;
 }
 
-class Mender {
+class TreeWriter {
  public:
-  Mender(const Permissions& owner, const host::Files& files,
+  TreeWriter(const Permissions& owner, const host::Files& files,
          const std::function<void(const Path&)>& before_change)
       : m_owner(owner), m_files(files), m_before_change(before_change) {}
 
@@ -66,24 +66,24 @@ class Mender {
     for (const auto& part : path.parent().parts()) {
       above = above / part;
       if (!m_files.inspect(above).exists()) {
-        announce(above);
+        record_intent(above);
         m_files.make_folders(above);
       }
     }
-    announce(path);
+    record_intent(path);
     m_files.make_folders(path, {mode, m_owner.uid, m_owner.gid});
   }
 
   // All but the data of regular files.
-  void mend_in_place(const Sighting& finding) {
+  void fix_in_place(const FoundFile& finding) {
     const ArchiveEntry& entry = finding.placed->entry;
     if (entry.type == FileType::directory) {
       make_folder(finding.real_path, entry.mode);
     } else if (entry.type == FileType::link) {
-      announce(finding.real_path);
+      record_intent(finding.real_path);
       m_files.make_link(finding.real_path, entry.link_target, permissions_for(entry, m_owner));
     } else if (finding.difference == Kind::permissions) {
-      announce(finding.real_path);
+      record_intent(finding.real_path);
       m_files.set_permissions(finding.real_path, permissions_for(entry, m_owner));
     }
   }
@@ -110,13 +110,13 @@ class Mender {
       }
     }
     for (const auto& [finding, holder] : sources.from_hard_link) {
-      announce(finding->real_path);
+      record_intent(finding->real_path);
       m_files.make_hard_link(finding->real_path, holder);
     }
   }
 
  private:
-  void announce(const Path& path) {
+  void record_intent(const Path& path) {
     m_has_changed = true;
     if (m_before_change) {
       m_before_change(path);
@@ -124,7 +124,7 @@ class Mender {
   }
 
   // Returns false, with nothing written, if the data is not that of the index.
-  bool copy_member(ArchiveReader& reader, const Sightings& targets) {
+  bool copy_member(ArchiveReader& reader, const FoundFiles& targets) {
     return copy(targets, [&](const host::ByteSink& sink) {
       Sha256Stream hash;
       reader.stream([&](std::string_view data) {
@@ -136,11 +136,11 @@ class Mender {
   }
 
   // `source` returns whether its data was right.
-  bool copy(const Sightings& targets, const std::function<bool(const host::ByteSink&)>& source) {
+  bool copy(const FoundFiles& targets, const std::function<bool(const host::ByteSink&)>& source) {
     const ArchiveEntry& entry = targets.front()->placed->entry;
     std::vector<std::unique_ptr<host::AtomicFile>> copies;
-    for (const Sighting* target : targets) {
-      announce(target->real_path);
+    for (const FoundFile* target : targets) {
+      record_intent(target->real_path);
       copies.push_back(m_files.begin_write(target->real_path, permissions_for(entry, m_owner)));
     }
     const bool is_right = source([&](std::string_view data) {
@@ -168,25 +168,25 @@ void unpack(const Path& archive, const ArchiveIndex& index, const ArchiveLayout&
             const std::function<void(const Path&)>& before_change,
             std::shared_ptr<const Spool> spool) {
   const std::vector<PlacedEntry> entries = place(index, layout);
-  const std::vector<Sighting> findings = survey(entries, layout, owner, files);
+  const std::vector<FoundFile> findings = survey(entries, layout, owner, files);
   const Path destination = files.resolve(layout.destination);
 
-  Mender mender(owner, files, before_change);
-  const auto mend_all = [&](FileType type) {
+  TreeWriter writer(owner, files, before_change);
+  const auto fix_all = [&](FileType type) {
     for (const auto& finding : findings) {
       if (finding.difference && finding.placed->entry.type == type) {
-        mender.mend_in_place(finding);
+        writer.fix_in_place(finding);
       }
     }
   };
-  mender.make_folder(destination, k_folder_mode);
-  mend_all(FileType::directory);
-  mend_all(FileType::regular);
-  mender.write_files(archive, spool.get(), find_sources(findings));
+  writer.make_folder(destination, k_folder_mode);
+  fix_all(FileType::directory);
+  fix_all(FileType::regular);
+  writer.write_files(archive, spool.get(), find_sources(findings));
   spool.reset();
   // Links come last: by now every folder on a real path exists, and a link cannot replace one.
-  mend_all(FileType::link);
-  if (mender.has_changed()) {
+  fix_all(FileType::link);
+  if (writer.has_changed()) {
     files.sync(destination);
   }
 }

@@ -4,7 +4,7 @@
 
 #include "fetch/spool.hpp"
 #include "host/files.hpp"
-#include "model/archive.hpp"
+#include "fetch/archive_entry.hpp"
 
 namespace provision::fetch {
 
@@ -31,7 +31,7 @@ std::vector<Difference> compare(const std::vector<PlacedEntry>& entries,
                                 const ArchiveLayout& layout, const Permissions& owner,
                                 const host::FileView& files);
 
-// Mends what compare() finds, and writes missing `ceded` paths. Each file appears whole or not at
+// Fixes what compare() finds, and writes missing `ceded` paths. Each file appears whole or not at
 // all. `before_change` hears of each path first, so that it can keep a backup; that is the
 // path with the links on its way followed. Makes the destination, too. A spool that no one else
 // holds is gone before the disk is flushed.

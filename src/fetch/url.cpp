@@ -6,10 +6,10 @@
 #include <memory>
 #include <new>
 
-#include "base/error.hpp"
-#include "base/redact.hpp"
-#include "base/secrets.hpp"
-#include "base/windows_names.hpp"
+#include "util/error.hpp"
+#include "util/redact.hpp"
+#include "util/secrets.hpp"
+#include "util/windows_names.hpp"
 #include "host/system.hpp"
 
 namespace provision::fetch {
@@ -21,7 +21,7 @@ bool is_file_url(const std::string& url) {
   return to_lower(url).starts_with("file:");
 }
 
-// libcurl mends a wrong number of slashes, which apt, conda and pip would not.
+// libcurl fixes a wrong number of slashes, which apt, conda and pip would not.
 bool has_known_start(const std::string& url) {
   const std::string lower = to_lower(url);
   const auto host_follows = [&](std::string_view scheme) {

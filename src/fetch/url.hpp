@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "base/path.hpp"
+#include "util/path.hpp"
 
 namespace provision::fetch {
 

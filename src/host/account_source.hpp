@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "model/user.hpp"
+#include "host/user.hpp"
 
 namespace provision::host {
 

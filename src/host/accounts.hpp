@@ -4,7 +4,7 @@
 #include <string>
 
 #include "host/files.hpp"
-#include "model/user.hpp"
+#include "host/user.hpp"
 
 namespace provision::host {
 

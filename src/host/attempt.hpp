@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "base/error.hpp"
-#include "base/path.hpp"
+#include "util/error.hpp"
+#include "util/path.hpp"
 
 namespace provision::host {
 

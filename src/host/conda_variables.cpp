@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/json_depth.hpp"
+#include "util/json_depth.hpp"
 
 namespace provision::host {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/path.hpp"
+#include "util/path.hpp"
 
 namespace provision::host {
 

@@ -1,6 +1,6 @@
 #include "host/dll_folders.hpp"
 
-#include "base/path_list.hpp"
+#include "util/path_list.hpp"
 
 namespace provision::host {
 namespace {

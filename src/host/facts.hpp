@@ -1,7 +1,55 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <vector>
+#include "util/text.hpp"
 #include "host/file_view.hpp"
-#include "model/facts.hpp"
+
+namespace provision {
+
+struct Gpu {
+  std::string address;    // On the PCI bus: "0000:01:00.0".
+  std::string device_id;  // "0x1b06"
+  std::string name;       // Known only while a driver is loaded.
+};
+
+// What is true of the machine or tree being provisioned. Empty text means unknown.
+struct Facts {
+  std::string family;  // "linux" or "windows"
+  std::string os;      // ID of os-release: "debian"
+  Strings os_like;     // ID_LIKE
+  std::string release;
+  std::string codename;
+  std::string description;  // PRETTY_NAME
+  std::string arch;         // As uname spells it: "x86_64", "aarch64"
+  std::string kernel;
+  std::string package_manager;  // "apt", "dnf" or "yum"
+  bool wsl = false;
+  bool container = false;
+  bool image = false;  // It will run elsewhere: a tree under --root, or a guest under --image.
+  std::vector<Gpu> gpus;
+  bool has_driver = false;     // NVIDIA's. Under WSL it is Windows's, and its version is unknown.
+  std::string driver;          // The version that is loaded.
+  std::string driver_on_disk;  // The version that is installed, which a reboot would load.
+  std::string driver_origin;   // "package" or "runfile"
+  bool open_module = false;    // Of the installed driver.
+  std::string boot_kernel;     // The kernel that will boot next.
+  std::string boot_id;
+  bool reboot_pending = false;  // Windows's own word: an update or a driver waits for one.
+  bool secure_boot = false;
+  bool nouveau = false;  // Loaded.
+  bool laptop = false;   // Runs on a battery, with another vendor's card for its display.
+  Strings toolkits;      // Versions of the CUDA toolkits that are installed side by side.
+
+  [[nodiscard]] bool is_windows() const { return family == "windows"; }
+  // The one that the next boot will load.
+  [[nodiscard]] const std::string& installed_driver() const {
+    return driver_on_disk.empty() ? driver : driver_on_disk;
+  }
+};
+
+}  // namespace provision
 
 namespace provision::host {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "base/path.hpp"
+#include "util/path.hpp"
 
 namespace provision::host {
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "base/path.hpp"
-#include "base/sha256.hpp"
-#include "model/file_state.hpp"
+#include "util/path.hpp"
+#include "util/sha256.hpp"
+#include "host/file_state.hpp"
 
 namespace provision::host {
 

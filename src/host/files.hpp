@@ -5,7 +5,7 @@
 
 #include "host/file_view.hpp"
 #include "host/known_hashes.hpp"
-#include "model/user.hpp"
+#include "host/user.hpp"
 
 namespace provision::host {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "host/probe.hpp"
 
 namespace provision::host {

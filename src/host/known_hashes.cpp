@@ -5,8 +5,8 @@
 #include <charconv>
 #include <utility>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace provision::host {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "base/sha256.hpp"
+#include "util/sha256.hpp"
 
 namespace provision::host {
 

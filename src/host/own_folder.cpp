@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "host/accounts.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"

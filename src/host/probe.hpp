@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "host/file_view.hpp"
 
 namespace provision::host {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "model/command.hpp"
-#include "model/user.hpp"
+#include "host/command.hpp"
+#include "host/user.hpp"
 
 namespace provision::host {
 

@@ -1,6 +1,6 @@
 #include "host/registry.hpp"
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
 

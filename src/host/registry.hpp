@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "model/variable.hpp"
+#include "host/variable.hpp"
 
 namespace provision::host {
 
@@ -43,6 +43,6 @@ void write_registry(const RegistryKey& key, const std::string& name,
                     const std::optional<RegistryValue>& value);
 // Has Explorer read the variables anew, so that what it starts from now on gets them. False if
 // some window did not answer.
-bool announce_environment_change();
+bool broadcast_environment_change();
 
 }  // namespace provision::host

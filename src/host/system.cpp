@@ -6,7 +6,7 @@
 
 #include <thread>
 
-#include "host/lanes.hpp"
+#include "host/workers.hpp"
 #include "host/platform.hpp"
 #include "host/process.hpp"
 

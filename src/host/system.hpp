@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "base/path.hpp"
+#include "util/path.hpp"
 
 namespace provision::host {
 

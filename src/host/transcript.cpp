@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 
 namespace provision::host {
 namespace {

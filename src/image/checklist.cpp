@@ -1,14 +1,14 @@
 #include "image/checklist.hpp"
 
-#include "base/error.hpp"
-#include "plan/sealed_json.hpp"
+#include "util/error.hpp"
+#include "engine/plan/sealed_json.hpp"
 
 namespace provision::image {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr plan::SealedFormat k_format{"checklist", 1, "give `provision verify` the recipe instead"};
+constexpr SealedFormat k_format{"checklist", 1, "give `provision verify` the recipe instead"};
 
 template <typename Item>
 Json text_or_null(const std::optional<Item>& item) {
@@ -68,7 +68,7 @@ std::string write_checklist(const Checklist& list) {
   for (const auto& command : list.commands) {
     commands.push_back({{"id", command.id}, {"run", command.run}});
   }
-  return plan::seal(k_format, {{"recipe", list.recipe},
+  return seal(k_format, {{"recipe", list.recipe},
                                {"user", list.user ? Json(*list.user) : Json()},
                                {"needs_gpu", list.needs_gpu},
                                {"expected", json_of(list.expected)},
@@ -77,12 +77,12 @@ std::string write_checklist(const Checklist& list) {
 }
 
 bool is_checklist(std::string_view bytes) {
-  return plan::is_sealed(k_format, bytes);
+  return is_sealed(k_format, bytes);
 }
 
 Checklist read_checklist(const std::string& name, std::string_view bytes) {
   Checklist list;
-  plan::unseal(k_format, name, bytes, [&](const Json& json) {
+  unseal(k_format, name, bytes, [&](const Json& json) {
     list = {.recipe = json.at("recipe"),
             .needs_gpu = json.at("needs_gpu"),
             .expected = expectation_of(json.at("expected")),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/expectation.hpp"
+#include "stack/expected.hpp"
 
 namespace provision::image {
 

@@ -2,17 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
-#include "resources/files/file_goal.hpp"
-#include "resources/files/file_planner.hpp"
-#include "resources/kernel/module_goals.hpp"
+#include "engine/files/file_goal.hpp"
+#include "engine/files/file_planner.hpp"
+#include "kinds/kernel_module/module_goals.hpp"
 
 namespace provision::image {
 namespace {
 
-using namespace resources;
 
 void describe(Step& outline, const std::string& name, const Machine& machine) {
   outline.id = "image:" + name;

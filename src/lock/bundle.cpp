@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "base/limits.hpp"
+#include "util/limits.hpp"
 #include "fetch/archive_reader.hpp"
 #include "fetch/archive_writer.hpp"
 #include "fetch/entry_name.hpp"
 #include "fetch/url.hpp"
-#include "plan/sealed_json.hpp"
+#include "engine/plan/sealed_json.hpp"
 
 namespace provision::lock {
 namespace {
@@ -18,7 +18,7 @@ using fetch::percent_decode;
 using fetch::percent_encode;
 
 constexpr const char* k_manifest = "provision-bundle.json";
-constexpr plan::SealedFormat k_format{"bundle", 1, "copy it again, or make a new one"};
+constexpr SealedFormat k_format{"bundle", 1, "copy it again, or make a new one"};
 
 std::string text_of(const Manifest& manifest) {
   Json json{{"recipe", percent_encode(manifest.recipe)},
@@ -39,7 +39,7 @@ std::string text_of(const Manifest& manifest) {
       json["pieces"][percent_encode(member)]["private"] = true;
     }
   }
-  return plan::seal(k_format, json);
+  return seal(k_format, json);
 }
 
 std::string member_of(const std::string& encoded) {
@@ -107,7 +107,7 @@ std::optional<Path> place_for(const std::string& member, const Sha256& sha256, c
 
 Manifest read_manifest(const std::string& bundle, std::string_view bytes) {
   Manifest manifest;
-  plan::unseal(k_format, bundle, bytes, [&](const Json& json) {
+  unseal(k_format, bundle, bytes, [&](const Json& json) {
     manifest.recipe = member_of(json.at("recipe"));
     json.at("extras").get_to(manifest.extras);
     for (const auto& each : json.at("variables").items()) {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "base/mode.hpp"
+#include "util/mode.hpp"
 #include "fetch/cache.hpp"
 
 // A tar file with all that a recipe needs. Its first member lists the others.

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "stack/served.hpp"
 
 namespace provision::lock {
@@ -213,7 +213,7 @@ stack::Resolution resolve_as_locked(stack::Request& request, const Facts& facts,
   return resolution;
 }
 
-Lock with_todays_steps(Lock lock, const resources::Goals& goals) {
+Lock with_todays_steps(Lock lock, const Goals& goals) {
   std::map<std::string, LockedSet> renamed;
   for (const auto& goal : goals) {
     const auto packages = goal->wants().packages;
@@ -234,7 +234,7 @@ Lock with_todays_steps(Lock lock, const resources::Goals& goals) {
 }
 
 void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& choices,
-                 const resources::Goals& goals) {
+                 const Goals& goals) {
   Strings differences;
   auto components = choices;
   components.insert(lock.stack.begin(), lock.stack.end());
@@ -275,7 +275,7 @@ void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& ch
   }
 }
 
-Lock with_logins(Lock lock, const resources::Goals& goals) {
+Lock with_logins(Lock lock, const Goals& goals) {
   std::map<std::string, std::string, std::greater<>> origins;  // The longer of two first.
   for (const auto& goal : goals) {
     const Wants wants = goal->wants();

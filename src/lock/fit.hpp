@@ -1,6 +1,6 @@
 #pragma once
 
-#include "resources/goal.hpp"
+#include "engine/goal.hpp"
 #include "stack/stack.hpp"
 
 // Whether a lock says what its recipe does.
@@ -18,13 +18,13 @@ stack::Resolution resolve_as_locked(stack::Request& request, const Facts& facts,
                                     const stack::Catalog& catalog, const Lock& lock);
 
 // A step of the system's packages is named after the first, so their order would matter.
-Lock with_todays_steps(Lock lock, const resources::Goals& goals);
+Lock with_todays_steps(Lock lock, const Goals& goals);
 
 // Throws an Error that names each difference.
 void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& choices,
-                 const resources::Goals& goals);
+                 const Goals& goals);
 
 // Gives the lock's addresses the credentials that the recipe has for them.
-Lock with_logins(Lock lock, const resources::Goals& goals);
+Lock with_logins(Lock lock, const Goals& goals);
 
 }  // namespace provision::lock

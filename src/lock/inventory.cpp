@@ -2,20 +2,19 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/json_depth.hpp"
-#include "base/redact.hpp"
+#include "util/json_depth.hpp"
+#include "util/redact.hpp"
 #include "fetch/url.hpp"
-#include "plan/plan.hpp"
-#include "resources/apt/dpkg_database.hpp"
-#include "resources/conda/conda_records.hpp"
-#include "resources/conda/conda_tool.hpp"
-#include "resources/packages/package_goal.hpp"
-#include "resources/pip/site_packages.hpp"
+#include "engine/plan/plan.hpp"
+#include "packages/apt/dpkg_database.hpp"
+#include "packages/conda/records.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/system/package_goal.hpp"
+#include "packages/pip/site_packages.hpp"
 
 namespace provision::lock {
 namespace {
 
-using namespace resources;
 using Json = nlohmann::json;
 
 class Taker {
@@ -82,8 +81,8 @@ class Taker {
       }
     };
     read(m_machine.files(m_machine.self), Path("/var/lib/apt/lists"));
-    Workbench& bench = m_services.bench;
-    read(host::Files(), bench.on_this_machine(bench.cache(m_machine.self, "apt")) /
+    ToolEnvironment& tools = m_services.tools;
+    read(host::Files(), tools.on_this_machine(tools.cache(m_machine.self, "apt")) /
                             m_services.state.path().name() / "lists");
     return hashes;
   }
@@ -156,7 +155,7 @@ class Taker {
         wants.files.push_back(*file);
       }
     }
-    if (wants.files.empty() || plan::look_at(goal, m_services).changes()) {
+    if (wants.files.empty() || look_at(goal, m_services).changes()) {
       return;
     }
     for (const auto& file : wants.files) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "resources/goal.hpp"
+#include "engine/goal.hpp"
 
 namespace provision::lock {
 
@@ -17,7 +17,7 @@ struct Item {
 
 // All of the system's packages, those of the goals' environments, and the goals' downloads that are
 // in place. The `lock` may be null; it only supplies hashes that no package manager has kept.
-std::vector<Item> take_inventory(const resources::Goals& goals, const Lock* lock,
-                                 const resources::Services& services);
+std::vector<Item> take_inventory(const Goals& goals, const Lock* lock,
+                                 const Services& services);
 
 }  // namespace provision::lock

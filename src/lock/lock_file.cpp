@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "recipe/yaml.hpp"
-#include "resources/keys.hpp"
+#include "engine/keys.hpp"
 
 namespace provision::lock {
 namespace {
@@ -27,9 +27,9 @@ Shape token() {
 }
 
 Shape file_shape(const std::vector<Shape>& more = {}) {
-  Shape shape = record({required("url", resources::url_shape(), "Its address."),
+  Shape shape = record({required("url", url_shape(), "Its address."),
                         key("link", token(), "Its name on the page at that address."),
-                        required("sha256", resources::sha256_shape(), "Its hash."),
+                        required("sha256", sha256_shape(), "Its hash."),
                         key("size", word("a size", ""), "In bytes.")});
   shape.parts.add(more);
   return shape;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/facts.hpp"
-#include "model/lock.hpp"
+#include "host/facts.hpp"
+#include "engine/lock.hpp"
 
 namespace provision::lock {
 

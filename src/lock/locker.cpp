@@ -2,19 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "lock/fit.hpp"
-#include "resources/conda/conda_locked.hpp"
-#include "resources/conda/conda_solver.hpp"
-#include "resources/conda/conda_tool.hpp"
-#include "resources/files/file_goal.hpp"
-#include "resources/packages/package_goal.hpp"
-#include "resources/pip/pip_lock.hpp"
+#include "packages/conda/lock.hpp"
+#include "packages/conda/solver.hpp"
+#include "packages/conda/tool.hpp"
+#include "engine/files/file_goal.hpp"
+#include "packages/system/package_goal.hpp"
+#include "packages/pip/lock.hpp"
 
 namespace provision::lock {
 namespace {
 
-using namespace resources;
 
 class Locker {
  public:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "resources/goal.hpp"
+#include "engine/goal.hpp"
 
 namespace provision::lock {
 
@@ -10,6 +10,6 @@ struct Locked {
 };
 
 // Asks the real solvers what the goals come to. It writes only to the cache and to scratch.
-Locked make_lock(const resources::Goals& goals, const resources::Services& services);
+Locked make_lock(const Goals& goals, const Services& services);
 
 }  // namespace provision::lock

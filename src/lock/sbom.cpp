@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/json_depth.hpp"
+#include "util/json_depth.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/facts.hpp"
+#include "host/facts.hpp"
 #include "recipe/shape.hpp"
 
 namespace provision::recipe {

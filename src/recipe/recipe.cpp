@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "base/embedded.hpp"
-#include "base/encoding.hpp"
-#include "base/limits.hpp"
-#include "base/quote.hpp"
-#include "base/redact.hpp"
+#include "util/embedded.hpp"
+#include "util/encoding.hpp"
+#include "util/limits.hpp"
+#include "util/quote.hpp"
+#include "util/redact.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 #include "recipe/conditions.hpp"

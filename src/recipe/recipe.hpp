@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "model/facts.hpp"
-#include "model/file_state.hpp"
-#include "model/resource.hpp"
+#include "host/facts.hpp"
+#include "host/file_state.hpp"
+#include "recipe/resource.hpp"
 #include "recipe/secret_variables.hpp"
 #include "recipe/shape.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "recipe/variables.hpp"
 #include "recipe/yaml.hpp"
 

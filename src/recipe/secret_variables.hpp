@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/value.hpp"
+#include "recipe/value.hpp"
 
 // Recipes that are handed on name their secrets, and hold none.
 namespace provision::recipe {

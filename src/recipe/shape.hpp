@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "model/value.hpp"
+#include "recipe/value.hpp"
 
 namespace provision::recipe {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/limits.hpp"
-#include "base/redact.hpp"
+#include "util/limits.hpp"
+#include "util/redact.hpp"
 #include "host/system.hpp"
 
 namespace provision::recipe {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "model/value.hpp"
+#include "recipe/value.hpp"
 #include "recipe/secret_variables.hpp"
 
 namespace provision::recipe {

@@ -10,8 +10,8 @@
 #include <set>
 #include <sstream>
 
-#include "base/encoding.hpp"
-#include "base/limits.hpp"
+#include "util/encoding.hpp"
+#include "util/limits.hpp"
 
 namespace provision::recipe {
 namespace {

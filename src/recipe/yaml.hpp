@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/value.hpp"
+#include "recipe/value.hpp"
 
 namespace provision::recipe {
 

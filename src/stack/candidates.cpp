@@ -14,10 +14,10 @@ Option target_option(const Site& site) {
 }
 
 // Then it has no option because what is asked of it clashes, and not because it is unknown.
-bool knows_each_range(const std::string& name, const Wishes& wishes, const Site& site) {
-  Wishes one = wishes;
+bool knows_each_range(const std::string& name, const Constraints& constraints, const Site& site) {
+  Constraints one = constraints;
   one.parts.at(name).build.clear();
-  const std::vector<Limit>& limits = wishes.parts.at(name).limits;
+  const std::vector<Limit>& limits = constraints.parts.at(name).limits;
   return !limits.empty() && std::ranges::all_of(limits, [&](const Limit& limit) {
     one.parts.at(name).limits = {limit};
     return !options_of(name, one, site, {}).empty();
@@ -30,29 +30,29 @@ Options& Candidates::of(const std::string& name) {
   return parts.at(static_cast<size_t>(std::ranges::find(names, name) - names.begin()));
 }
 
-Candidates candidates_for(const Wishes& wishes, const Site& site) {
+Candidates candidates_for(const Constraints& constraints, const Site& site) {
   Candidates candidates;
   const auto add = [&](const std::string& name, Options options) {
     candidates.names.push_back(name);
     candidates.parts.push_back(std::move(options));
   };
-  for (const auto& card : wishes.cards) {
-    add("gpu", card_options(card, wishes.windows_driver, site.catalog));
+  for (const auto& card : constraints.cards) {
+    add("gpu", card_options(card, constraints.windows_driver, site.catalog));
   }
-  if (wishes.on_target) {
+  if (constraints.on_target) {
     add("target", {target_option(site)});
   }
   const Options none;
-  for (const auto& name : wishes.names()) {
+  for (const auto& name : constraints.names()) {
     if (!is_component(name)) {
       add(name,
-          {{.component = name, .label = wishes.parts.at(name).label(name), .row = &no_row()}});
+          {{.component = name, .label = constraints.parts.at(name).label(name), .row = &no_row()}});
       continue;
     }
-    Options options = options_of(name, wishes, site,
+    Options options = options_of(name, constraints, site,
                                  includes(candidates.names, "cuda") ? candidates.of("cuda") : none);
-    if (!options.empty() || !wishes.parts.at(name).provided ||
-        knows_each_range(name, wishes, site)) {
+    if (!options.empty() || !constraints.parts.at(name).provided ||
+        knows_each_range(name, constraints, site)) {
       add(name, std::move(options));
     }
   }

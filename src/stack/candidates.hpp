@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stack/search.hpp"
-#include "stack/wishes.hpp"
+#include "stack/constraints.hpp"
 
 namespace provision::stack {
 
@@ -14,6 +14,6 @@ struct Candidates {
 };
 
 // A component that the stack only judges, and the catalog does not know, is left out.
-Candidates candidates_for(const Wishes& wishes, const Site& site);
+Candidates candidates_for(const Constraints& constraints, const Site& site);
 
 }  // namespace provision::stack

@@ -4,7 +4,7 @@
 
 #include "stack/needs.hpp"
 #include "stack/series.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {

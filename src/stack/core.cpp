@@ -4,44 +4,44 @@
 
 namespace provision::stack {
 
-Outcome outcome_of(const Wishes& wishes, const Site& site) {
-  return search(candidates_for(wishes, site).parts);
+Outcome outcome_of(const Constraints& constraints, const Site& site) {
+  return search(candidates_for(constraints, site).parts);
 }
 
-bool can_meet(const Wishes& wishes, const Site& site) {
-  return is_solvable(candidates_for(wishes, site).parts);
+bool can_meet(const Constraints& constraints, const Site& site) {
+  return is_solvable(candidates_for(constraints, site).parts);
 }
 
-Core core_of(const Wishes& wishes, const Site& site) {
-  Core core{wishes};
+Core core_of(const Constraints& constraints, const Site& site) {
+  Core core{constraints};
   const auto can_drop = [&](const auto& drop) {
-    Wishes less = core.wishes;
+    Constraints less = core.constraints;
     drop(less);
     const bool still_clashes = !can_meet(less, site);
     if (still_clashes) {
-      core.wishes = std::move(less);
+      core.constraints = std::move(less);
     }
     return still_clashes;
   };
-  can_drop([](Wishes& less) { less.on_target = false; });
-  for (size_t card = wishes.cards.size(); card-- > 0;) {
-    can_drop([&](Wishes& less) { less.cards.erase(less.cards.begin() + std::ptrdiff_t(card)); });
+  can_drop([](Constraints& less) { less.on_target = false; });
+  for (size_t card = constraints.cards.size(); card-- > 0;) {
+    can_drop([&](Constraints& less) { less.cards.erase(less.cards.begin() + std::ptrdiff_t(card)); });
   }
-  Strings names = wishes.names();
+  Strings names = constraints.names();
   std::ranges::reverse(names);
   for (const auto& name : names) {
-    const bool plays_no_part = can_drop([&](Wishes& less) {
+    const bool plays_no_part = can_drop([&](Constraints& less) {
       if (name != "cuda") {
         less.parts.erase(name);
         return;
       }
       // The toolkit ties the other parts together, so it loses only its version.
-      Wish& toolkit = less.parts.at(name);
+      Constraint& toolkit = less.parts.at(name);
       toolkit.loosen();
       toolkit.disown();
     });
-    const Wish& wish = wishes.parts.at(name);
-    if (!plays_no_part && (wish.is_stated() || wish.is_fixed())) {
+    const Constraint& constraint = constraints.parts.at(name);
+    if (!plays_no_part && (constraint.is_stated() || constraint.is_fixed())) {
       core.bound.insert(core.bound.begin(), name);
     }
   }

@@ -1,19 +1,19 @@
 #pragma once
 
 #include "stack/search.hpp"
-#include "stack/wishes.hpp"
+#include "stack/constraints.hpp"
 
 namespace provision::stack {
 
 // Wishes that nothing meets, less all that plays no part in the clash.
 struct Core {
-  Wishes wishes;
+  Constraints constraints;
   Strings bound;  // The parts whose versions the recipe or the machine settles.
 };
 
-Core core_of(const Wishes& wishes, const Site& site);
+Core core_of(const Constraints& constraints, const Site& site);
 
-Outcome outcome_of(const Wishes& wishes, const Site& site);
-bool can_meet(const Wishes& wishes, const Site& site);
+Outcome outcome_of(const Constraints& constraints, const Site& site);
+bool can_meet(const Constraints& constraints, const Site& site);
 
 }  // namespace provision::stack

@@ -1,9 +1,9 @@
 #include "stack/expectation.hpp"
 
 #include "host/kernels.hpp"
-#include "resources/conda/conda_tool.hpp"
-#include "resources/jupyter_kernel.hpp"
-#include "resources/keys.hpp"
+#include "packages/conda/tool.hpp"
+#include "kinds/jupyter_kernel.hpp"
+#include "engine/keys.hpp"
 #include "stack/installed.hpp"
 #include "stack/place.hpp"
 #include "stack/series.hpp"
@@ -51,7 +51,7 @@ void expect_libraries(Expectation& expected, const Facts& facts, const Strings& 
   }
 }
 
-void expect_python(Expectation& expected, const Request& request, resources::Setting& setting) {
+void expect_python(Expectation& expected, const Request& request, Setting& setting) {
   const bool has_python = std::ranges::any_of(expected.parts, [](const auto& part) {
     return part.first == "python" || part.second.from == "conda" || part.second.from == "pip";
   });
@@ -60,7 +60,7 @@ void expect_python(Expectation& expected, const Request& request, resources::Set
   }
   expected.python = python_of(request, setting);
   if (place_of(request).is_conda()) {
-    expected.conda_prefix = resources::prefix_of(*expected.python);
+    expected.conda_prefix = prefix_of(*expected.python);
   }
 }
 
@@ -82,7 +82,7 @@ Strings known_libraries(const Facts& facts, const Catalog& catalog) {
 }
 
 Expectation expectation_of(const Request& request, const Resolution& resolution,
-                           const Catalog& catalog, resources::Setting setting) {
+                           const Catalog& catalog, Setting setting) {
   Expectation expected;
   for (const auto& choice : resolution.choices) {
     if (choice.for_cpu) {
@@ -116,7 +116,7 @@ Expectation expectation_of(const Request& request, const Resolution& resolution,
   // The stack's resources come first.
   const auto kernel = std::ranges::find(resolution.resources, "jupyter_kernel", &Resource::kind);
   if (is_on(request.stack["jupyter"]) && kernel != resolution.resources.end()) {
-    expected.kernel_folder = resources::kernel_folder(*kernel, setting.machine);
+    expected.kernel_folder = kernel_folder(*kernel, setting.machine);
   }
   return expected;
 }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "model/expectation.hpp"
-#include "resources/kind.hpp"
+#include "stack/expected.hpp"
+#include "engine/kind.hpp"
 #include "stack/stack.hpp"
 
 namespace provision::stack {
 
 // What the resolved stack should look like on the machine of `setting`.
 Expectation expectation_of(const Request& request, const Resolution& resolution,
-                           const Catalog& catalog, resources::Setting setting);
+                           const Catalog& catalog, Setting setting);
 
 // Every library that the catalog knows of a toolkit or of cuDNN, newest first.
 Strings known_libraries(const Facts& facts, const Catalog& catalog);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/platform.hpp"
+#include "host/windows_gpu.hpp"
 #include "stack/candidates.hpp"
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
@@ -64,30 +64,30 @@ void add_pins(Fix& fix, const std::string& package, const Catalog& catalog) {
 }
 
 // `loose` has a solution. The result is resolved as the changed recipe would be.
-std::optional<Fix> pin_nearest(const Wishes& wishes, const Wishes& loose, const Strings& freed,
+std::optional<Fix> pin_nearest(const Constraints& constraints, const Constraints& loose, const Strings& freed,
                                const Site& site) {
   Candidates candidates = candidates_for(loose, site);
-  Fix fix{.wishes = loose};
+  Fix fix{.constraints = loose};
   for (const auto& name : freed) {
     if (!is_component(name) || !includes(candidates.names, name)) {
       continue;
     }
-    const Wish& wish = wishes.parts.at(name);
-    const Strings wanted = wish.mentioned();
+    const Constraint& constraint = constraints.parts.at(name);
+    const Strings wanted = constraint.mentioned();
     const std::string near = wanted.empty() ? k_above_all : wanted.front();
     const std::string version = narrow_to_nearest(candidates, name, near);
-    Wish& pinned = fix.wishes.parts.at(name) = wish;
+    Constraint& pinned = fix.constraints.parts.at(name) = constraint;
     const bool is_open =
-        wish.limits.empty() || (wish.is_left_to_pip() && wish.mentioned(true).empty());
-    if (!version.empty() && (is_open || !wish.build.empty() || !wish.admits(version))) {
+        constraint.limits.empty() || (constraint.is_left_to_pip() && constraint.mentioned(true).empty());
+    if (!version.empty() && (is_open || !constraint.build.empty() || !constraint.admits(version))) {
       pinned.limits = {range_limit(as_exact_as(near, name, version), {})};
-      if (const auto stack = wish.build.empty() ? std::nullopt : search(candidates.parts).chosen) {
+      if (const auto stack = constraint.build.empty() ? std::nullopt : search(candidates.parts).chosen) {
         pinned.build = find_option(*stack, name)->build;
       }
       fix.changes.push_back(pinned.label(name));
     }
   }
-  const auto chosen = outcome_of(fix.wishes, site).chosen;
+  const auto chosen = outcome_of(fix.constraints, site).chosen;
   if (!chosen) {
     return std::nullopt;
   }
@@ -102,37 +102,37 @@ std::optional<Fix> pin_nearest(const Wishes& wishes, const Wishes& loose, const 
 Strings changeable(const Core& core) {
   Strings names(core.bound.rbegin(), core.bound.rend());
   std::erase_if(names,
-                [&](const std::string& name) { return !core.wishes.parts.at(name).is_stated(); });
+                [&](const std::string& name) { return !core.constraints.parts.at(name).is_stated(); });
   return names;
 }
 
 // Frees `first`, and whatever else still clashes then, up to `most` parts.
-std::optional<Fix> fix_by(const std::string& first, size_t most, const Wishes& wishes,
+std::optional<Fix> fix_by(const std::string& first, size_t most, const Constraints& constraints,
                           const Site& site) {
-  Wishes loose = wishes;
+  Constraints loose = constraints;
   Strings freed;
   for (Strings next{first}; !next.empty();) {
     freed.push_back(next.front());
     loose.parts.at(next.front()).loosen();
     if (can_meet(loose, site)) {
-      return pin_nearest(wishes, loose, freed, site);
+      return pin_nearest(constraints, loose, freed, site);
     }
     next = freed.size() < most ? changeable(core_of(loose, site)) : Strings{};
   }
   return std::nullopt;
 }
 
-std::optional<Fix> first_fix(const Wishes& wishes, bool may_change, const Site& site) {
-  if (const auto chosen = outcome_of(wishes, site).chosen) {
-    return Fix{.wishes = wishes, .stack = *chosen};
+std::optional<Fix> first_fix(const Constraints& constraints, bool may_change, const Site& site) {
+  if (const auto chosen = outcome_of(constraints, site).chosen) {
+    return Fix{.constraints = constraints, .stack = *chosen};
   }
   const auto fixes =
-      may_change ? recipe_fixes(core_of(wishes, site), wishes, site) : std::vector<Fix>{};
+      may_change ? recipe_fixes(core_of(constraints, site), constraints, site) : std::vector<Fix>{};
   return fixes.empty() ? std::nullopt : std::optional(fixes.front());
 }
 
 // The branch that is there or, with none, the newest that the catalog lists for any system.
-std::string usual_branch(const Wish& driver, const Catalog& catalog) {
+std::string usual_branch(const Constraint& driver, const Catalog& catalog) {
   Strings branches{"0"};
   for (const auto& row : catalog.rows("system_packages")) {
     append(branches, row["component"].text == "driver" ? row["version"].texts() : Strings{});
@@ -145,9 +145,9 @@ std::string usual_branch(const Wish& driver, const Catalog& catalog) {
 // "driver 525 to 580", "driver 570 or later with the open kernel module". It starts at the working
 // branch that is nearest to `usual`, and the fix's stack becomes the one with that.
 std::string settle_drivers(Fix& fix, const std::string& usual, const Site& site) {
-  Candidates all = candidates_for(fix.wishes, site);
+  Candidates all = candidates_for(fix.constraints, site);
   // A card whose compute capability is in doubt keeps the one that the fix takes. Cards come first.
-  for (size_t card = 0; card < fix.wishes.cards.size(); ++card) {
+  for (size_t card = 0; card < fix.constraints.cards.size(); ++card) {
     all.parts[card] = {fix.stack[card]};
   }
   Candidates high = all;
@@ -159,18 +159,18 @@ std::string settle_drivers(Fix& fix, const std::string& usual, const Site& site)
   if (newest != oldest) {
     text += newest == all.of("driver").front().version ? " or later" : " to " + newest;
   }
-  const std::string module = module_for(fix.wishes.cards, site);
+  const std::string module = module_for(fix.constraints.cards, site);
   return module.empty() ? text : fmt::format("{} with the {} kernel module", text, module);
 }
 
 }  // namespace
 
-std::vector<Fix> recipe_fixes(const Core& core, const Wishes& wishes, const Site& site) {
+std::vector<Fix> recipe_fixes(const Core& core, const Constraints& constraints, const Site& site) {
   std::vector<Fix> fixes;
   // Single changes are the quickest to find, and nearly always enough.
-  for (const size_t most : {size_t{1}, wishes.parts.size()}) {
+  for (const size_t most : {size_t{1}, constraints.parts.size()}) {
     for (const auto& name : fixes.empty() ? changeable(core) : Strings{}) {
-      if (auto fix = fix_by(name, most, wishes, site)) {
+      if (auto fix = fix_by(name, most, constraints, site)) {
         fixes.push_back(std::move(*fix));
       }
     }
@@ -188,11 +188,11 @@ std::vector<Fix> recipe_fixes(const Core& core, const Wishes& wishes, const Site
   return fewest;
 }
 
-bool lowers_driver_far(const Fix& fix, const Wishes& wishes) {
+bool lowers_driver_far(const Fix& fix, const Constraints& constraints) {
   // NVIDIA's branch numbers grow by this much in about three years.
   constexpr int64_t k_far = 100;
   const Option* driver = find_option(fix.stack, "driver");
-  const Strings wanted = driver == nullptr ? Strings{} : wishes.parts.at("driver").mentioned();
+  const Strings wanted = driver == nullptr ? Strings{} : constraints.parts.at("driver").mentioned();
   if (wanted.empty() || driver->version.empty()) {
     return false;
   }
@@ -202,13 +202,13 @@ bool lowers_driver_far(const Fix& fix, const Wishes& wishes) {
   return branch(wanted.front()) - branch(driver->version) > k_far;
 }
 
-std::optional<Fix> machine_fix(const Wishes& wishes, bool may_change, const Site& site) {
-  if (!wishes.has("driver") || wishes.parts.at("driver").owner == Owner::stack) {
+std::optional<Fix> machine_fix(const Constraints& constraints, bool may_change, const Site& site) {
+  if (!constraints.has("driver") || constraints.parts.at("driver").owner == Owner::stack) {
     return std::nullopt;
   }
-  const Wish& present = wishes.parts.at("driver");
-  Wishes changed = wishes;
-  Wish& driver = changed.parts.at("driver");
+  const Constraint& present = constraints.parts.at("driver");
+  Constraints changed = constraints;
+  Constraint& driver = changed.parts.at("driver");
   driver.disown();
   if (present.owner == Owner::runfile) {
     driver.sources = {"system"};

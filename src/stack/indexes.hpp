@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/facts.hpp"
-#include "model/value.hpp"
+#include "host/facts.hpp"
+#include "recipe/value.hpp"
 
 // Which build of PyTorch an index serves. A build is named by its tag: "cu130", "cpu", "rocm6.4".
 namespace provision::stack {

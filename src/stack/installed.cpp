@@ -2,12 +2,12 @@
 
 #include <array>
 
-#include "model/platform.hpp"
-#include "resources/apt/dpkg_database.hpp"
-#include "resources/conda/conda_records.hpp"
-#include "resources/conda/conda_tool.hpp"
-#include "resources/keys.hpp"
-#include "resources/pip/site_packages.hpp"
+#include "host/windows_gpu.hpp"
+#include "packages/apt/dpkg_database.hpp"
+#include "packages/conda/records.hpp"
+#include "packages/conda/tool.hpp"
+#include "engine/keys.hpp"
+#include "packages/pip/site_packages.hpp"
 #include "stack/packages.hpp"
 #include "stack/pins.hpp"
 #include "stack/place.hpp"
@@ -27,7 +27,7 @@ void note(Found& found, const std::string& component, const std::string& version
   }
 }
 
-void note_conda(Found& found, const resources::CondaRecords& records) {
+void note_conda(Found& found, const CondaRecords& records) {
   const auto version = [&](const std::string& name) {
     return records.contains(name) ? records.at(name).version : "";
   };
@@ -40,7 +40,7 @@ void note_conda(Found& found, const resources::CondaRecords& records) {
 }
 
 // A wheel from PyPI names its build only in version.py: __version__ = '2.10.0+cu128'.
-std::string installed_tag(const std::string& name, const resources::SitePackages& site,
+std::string installed_tag(const std::string& name, const SitePackages& site,
                           const host::FileView& files) {
   constexpr size_t k_enough = 4096;
   const std::string version = site.version_of(name);
@@ -60,7 +60,7 @@ std::string installed_tag(const std::string& name, const resources::SitePackages
   return tag;
 }
 
-void note_torch(Found& found, const resources::SitePackages& site, const host::FileView& files) {
+void note_torch(Found& found, const SitePackages& site, const host::FileView& files) {
   Strings names = torch_pairs();
   names.emplace_back("torch");
   std::map<std::string, Wheel> wheels;
@@ -81,7 +81,7 @@ void note_torch(Found& found, const resources::SitePackages& site, const host::F
   }
 }
 
-void note_pip(Found& found, const resources::SitePackages& site, const host::FileView& files) {
+void note_pip(Found& found, const SitePackages& site, const host::FileView& files) {
   note(found, "tensorflow", site.version_of("tensorflow-gpu"), "pip");
   // Before 2.1 the package of this name has no GPU code.
   if (const std::string version = leading_version(site.version_of("tensorflow"));
@@ -107,7 +107,7 @@ constexpr std::array k_libraries{InstalledLibrary{"cudnn", "libcudnn", "lib64"},
 
 // The toolkit is in the version (8.6.0.163-1+cuda11.8) or in the name (libcudnn9-cuda-12).
 void note_debs(Found& found, const InstalledLibrary& library,
-               const resources::DpkgDatabase& database) {
+               const DpkgDatabase& database) {
   const std::string stem = library.name;
   for (const auto* package : database.matching(stem + "*")) {
     const std::string version = leading_version(package->version);
@@ -140,9 +140,9 @@ void note_files(Found& found, const InstalledLibrary& library, const Strings& na
   }
 }
 
-Found read_libraries(const resources::Machine& machine) {
+Found read_libraries(const Machine& machine) {
   const host::FileView& files = machine.files(machine.self);
-  const resources::DpkgDatabase database(files);
+  const DpkgDatabase database(files);
   Found found;
   for (const auto& library : k_libraries) {
     if (machine.facts.package_manager == "apt") {
@@ -163,8 +163,8 @@ Found read_libraries(const resources::Machine& machine) {
   return found;
 }
 
-Found read_python(const Request& request, resources::Setting& setting) {
-  const resources::Machine& machine = setting.machine;
+Found read_python(const Request& request, Setting& setting) {
+  const Machine& machine = setting.machine;
   Found found;
   // What is wrong with the place is reported by the resource that needs it.
   Problems reported_later;
@@ -174,7 +174,7 @@ Found read_python(const Request& request, resources::Setting& setting) {
     const User& user = place.is_conda() ? machine.actor_for(python) : machine.target_user();
     const host::FileView& files = machine.files(user);
     if (place.is_conda()) {
-      note_conda(found, resources::read_conda_records(files, resources::prefix_of(python)));
+      note_conda(found, read_conda_records(files, prefix_of(python)));
     } else if (const std::string name = files.resolve(python).name(); contains(name, ".")) {
       note(found, "python", replace_all(name, "python", ""), "system");
     }
@@ -185,10 +185,10 @@ Found read_python(const Request& request, resources::Setting& setting) {
 
 }  // namespace
 
-std::vector<Installed> read_installed(const Request& request, resources::Setting setting) {
+std::vector<Installed> read_installed(const Request& request, Setting setting) {
   const Value& stack = request.stack;
   Found found;
-  if (setting.machine.imagined) {
+  if (setting.machine.is_preview) {
     return found;
   }
   if (has_python_side(stack) || stack.has("cuda") || stack.has("cudnn") ||
@@ -202,7 +202,7 @@ std::vector<Installed> read_installed(const Request& request, resources::Setting
   return found;
 }
 
-std::vector<Installed> read_system_libraries(const resources::Machine& machine) {
+std::vector<Installed> read_system_libraries(const Machine& machine) {
   Found found;
   if (!machine.facts.is_windows()) {
     // A folder that may not be read holds nothing that this user could rely on.
@@ -211,13 +211,13 @@ std::vector<Installed> read_system_libraries(const resources::Machine& machine) 
   return found;
 }
 
-Path python_of(const Request& request, resources::Setting& setting) {
+Path python_of(const Request& request, Setting& setting) {
   const Place place = place_of(request);
   const Value keys = Value::map_of({{place.key, Value::of(place.text)}});
   const Resource resource{"conda_env", keys, {}, request.folder};
   return place.is_conda()
-             ? resources::python_of(resources::conda_prefix(keys[place.key], resource, setting))
-             : resources::path_of(keys[place.key], resource, setting.machine);
+             ? python_of(conda_prefix(keys[place.key], resource, setting))
+             : path_of(keys[place.key], resource, setting.machine);
 }
 
 }  // namespace provision::stack

@@ -1,20 +1,20 @@
 #pragma once
 
-#include "resources/kind.hpp"
+#include "engine/kind.hpp"
 #include "stack/stack.hpp"
 
 namespace provision::stack {
 
 // The components in the stack's Python, from conda's and pip's records, and the system's cuDNN and
 // TensorRT. It starts no program.
-std::vector<Installed> read_installed(const Request& request, resources::Setting setting);
+std::vector<Installed> read_installed(const Request& request, Setting setting);
 // The latter alone.
-std::vector<Installed> read_system_libraries(const resources::Machine& machine);
+std::vector<Installed> read_system_libraries(const Machine& machine);
 
 // This starts no program either.
-SystemState read_system(const Request& request, const resources::Machine& machine);
+SystemState read_system(const Request& request, const Machine& machine);
 
 // Where the stack's Python is, or will be.
-Path python_of(const Request& request, resources::Setting& setting);
+Path python_of(const Request& request, Setting& setting);
 
 }  // namespace provision::stack

@@ -39,9 +39,9 @@ std::string first_to_drop_a_card(const Options& chosen, const Catalog& catalog) 
 
 }  // namespace
 
-Releases cudnn_wheels(const Releases& known, const Wishes& wishes, const Catalog& catalog) {
+Releases cudnn_wheels(const Releases& known, const Constraints& constraints, const Catalog& catalog) {
   Releases wheels;
-  if (wishes.has("tensorflow") && !wishes.has("jax") && wishes.parts.at("cudnn").limits.empty()) {
+  if (constraints.has("tensorflow") && !constraints.has("jax") && constraints.parts.at("cudnn").limits.empty()) {
     wheels.push_back({first_numbers(known.front().version, 1), known.front().row});
   }
   Releases series;
@@ -52,8 +52,8 @@ Releases cudnn_wheels(const Releases& known, const Wishes& wishes, const Catalog
   Strings pinned;
   Strings majors;
   for (const std::string framework : {"tensorflow", "pytorch"}) {
-    if (!wishes.has(framework) || wishes.parts.at(framework).for_cpu ||
-        wishes.parts.at(framework).sources == Strings{"conda"}) {
+    if (!constraints.has(framework) || constraints.parts.at(framework).for_cpu ||
+        constraints.parts.at(framework).sources == Strings{"conda"}) {
       continue;
     }
     for (const auto& row : catalog.rows(framework)) {

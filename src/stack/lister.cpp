@@ -9,7 +9,7 @@
 #include "stack/series.hpp"
 #include "stack/served.hpp"
 #include "stack/system.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {
@@ -30,17 +30,17 @@ bool is_on_the_system(const Option& toolkit) {
 // Lists the options of one component.
 class Lister {
  public:
-  Lister(std::string component, const Wishes& wishes, const Site& site, const Options& toolkits)
+  Lister(std::string component, const Constraints& constraints, const Site& site, const Options& toolkits)
       : m_component(std::move(component)),
-        m_wish(wishes.parts.at(m_component)),
-        m_wishes(wishes),
+        m_constraint(constraints.parts.at(m_component)),
+        m_constraints(constraints),
         m_site(site),
         m_toolkits(toolkits),
         m_known(releases_in(
             site.catalog.rows(m_component == "driver" ? "driver_branches" : m_component))) {}
 
   Options list() {
-    for (const auto& from : m_wish.sources.empty() ? Strings{""} : m_wish.sources) {
+    for (const auto& from : m_constraint.sources.empty() ? Strings{""} : m_constraint.sources) {
       add_source(from);
       ++m_tier;
     }
@@ -51,7 +51,7 @@ class Lister {
   void add_source(const std::string& from) {
     if (is_framework(m_component)) {
       add_framework(from);
-    } else if (from == "host" || m_wish.is_fixed() ||
+    } else if (from == "host" || m_constraint.is_fixed() ||
                (m_component == "python" && from == "system")) {
       add_fixed(from);
     } else if (from == "system" || from == "tarball") {
@@ -62,7 +62,7 @@ class Lister {
   }
 
   [[nodiscard]] Releases admit(const Releases& known, const std::string& from) const {
-    return admitted(known, m_wish, from, depth_of(m_component));
+    return admitted(known, m_constraint, from, depth_of(m_component));
   }
 
   Option& add(const Release& release, const std::string& from, const std::string& build = "") {
@@ -79,7 +79,7 @@ class Lister {
     option.judge_as(installed != nullptr && is_within(installed->version, release.version)
                         ? installed->version
                         : release.version);
-    option.needs = needs_of(option, m_wishes, m_site.catalog);
+    option.needs = needs_of(option, m_constraints, m_site.catalog);
     if (m_component == "pytorch" && !pairs_in(m_site.stack).empty()) {
       append(option.needs, pair_needs(option));
     }
@@ -89,7 +89,7 @@ class Lister {
     } else if (is_unconfirmed(*release.row)) {
       option.caveat = fmt::format("what the catalog says of {} is unconfirmed", option.label);
     }
-    if (m_component == "driver" && m_wish.is_fixed() && m_wish.owner != Owner::stack &&
+    if (m_component == "driver" && m_constraint.is_fixed() && m_constraint.owner != Owner::stack &&
         !installed_module(m_site.facts).empty()) {
       append(option.needs, module_needs(installed_module(m_site.facts), "", m_site.catalog));
     }
@@ -101,7 +101,7 @@ class Lister {
     if (release.earlier != nullptr) {
       Option earlier = option;
       earlier.row = release.earlier;
-      const auto shared = needs_of(earlier, m_wishes, m_site.catalog);
+      const auto shared = needs_of(earlier, m_constraints, m_site.catalog);
       for (auto& need : option.needs) {
         need.firm = need.firm || std::ranges::find(shared, need.rule, &Need::rule) != shared.end();
       }
@@ -121,8 +121,8 @@ class Lister {
 
   void add_framework(const std::string& wanted_from) {
     Releases releases = admit(m_known, wanted_from);
-    if (m_wish.is_left_to_pip()) {
-      releases = taken_by_pip(m_component, releases, m_wishes, m_site);
+    if (m_constraint.is_left_to_pip()) {
+      releases = taken_by_pip(m_component, releases, m_constraints, m_site);
     }
     for (const auto& release : releases) {
       const Value& row = *release.row;
@@ -135,12 +135,12 @@ class Lister {
         from = release.installed != nullptr ? release.installed->from : row["from"].text_or("pip");
       }
       for (const auto& build : builds_of(release, from)) {
-        if (m_wish.build.empty() || is_within(build, m_wish.build)) {
-          judge_for_processor(add(release, from, build), m_wish, m_site);
+        if (m_constraint.build.empty() || is_within(build, m_constraint.build)) {
+          judge_for_processor(add(release, from, build), m_constraint, m_site);
         }
       }
       // An older release is taken only if the newer cannot work, since pip must be held to it.
-      m_tier += m_wish.is_left_to_pip() ? 1 : 0;
+      m_tier += m_constraint.is_left_to_pip() ? 1 : 0;
     }
   }
 
@@ -150,7 +150,7 @@ class Lister {
       return {row["cuda"].text};
     }
     if (m_component == "pytorch" && from == "pip") {
-      if (std::string served = served_cuda(release, m_wish, m_site); !served.empty()) {
+      if (std::string served = served_cuda(release, m_constraint, m_site); !served.empty()) {
         return {std::move(served)};
       }
     }
@@ -158,7 +158,7 @@ class Lister {
     if (release.knowledge != Release::Knowledge::listed) {
       add_unlisted_build(builds, release);
     } else if (m_component == "pytorch" && is_own_variant(builds)) {
-      builds.push_back(m_wish.build);
+      builds.push_back(m_constraint.build);
     }
     return builds;
   }
@@ -166,10 +166,10 @@ class Lister {
   // The rows list the usual builds. pip tells whether one of the same major version exists.
   [[nodiscard]] bool is_own_variant(const Strings& builds) const {
     const bool is_named =
-        m_wish.provided || (!m_wish.indexes.tags.empty() && !m_wish.mentioned(true).empty());
-    return is_named && !m_wish.build.empty() && !includes(builds, m_wish.build) &&
+        m_constraint.provided || (!m_constraint.indexes.tags.empty() && !m_constraint.mentioned(true).empty());
+    return is_named && !m_constraint.build.empty() && !includes(builds, m_constraint.build) &&
            std::ranges::any_of(builds, [&](const std::string& build) {
-             return is_within(m_wish.build, first_numbers(build, 1));
+             return is_within(m_constraint.build, first_numbers(build, 1));
            });
   }
 
@@ -183,9 +183,9 @@ class Lister {
 
   // A release that the catalog lacks may have builds that it lacks too.
   void add_unlisted_build(Strings& builds, const Release& release) const {
-    Strings more{m_wish.build, release.installed != nullptr ? release.installed->build : ""};
+    Strings more{m_constraint.build, release.installed != nullptr ? release.installed->build : ""};
     for (const auto& named :
-         m_wishes.has("cuda") ? m_wishes.parts.at("cuda").mentioned(true) : Strings{}) {
+         m_constraints.has("cuda") ? m_constraints.parts.at("cuda").mentioned(true) : Strings{}) {
       // JAX has one build for each major version, and goes back to none that it has left.
       if (m_component == "pytorch" || (release.knowledge == Release::Knowledge::newer &&
                                        dotted(first_numbers(named, 1)) > dotted(builds.front()))) {
@@ -202,8 +202,8 @@ class Lister {
   // What the stack cannot change: it is what is there, or, if that is unknown, what is asked for.
   void add_fixed(const std::string& from) {
     const bool is_known = std::ranges::any_of(
-        m_wish.installed, [&](const Installed& each) { return each.from == from; });
-    if (!is_known && m_wish.limits.empty() && m_component != "cuda") {
+        m_constraint.installed, [&](const Installed& each) { return each.from == from; });
+    if (!is_known && m_constraint.limits.empty() && m_component != "cuda") {
       add_unknown(from);
       return;
     }
@@ -218,16 +218,16 @@ class Lister {
   }
 
   void add_packaged(const std::string& from) {
-    if (m_component == "python" && m_wish.limits.empty() && !m_wishes.has_framework()) {
+    if (m_component == "python" && m_constraint.limits.empty() && !m_constraints.has_framework()) {
       add_unknown(from);  // conda's solver knows best what suits the packages.
       return;
     }
     const Releases known = from == "pip" && m_component == "cudnn"
-                               ? cudnn_wheels(m_known, m_wishes, m_site.catalog)
+                               ? cudnn_wheels(m_known, m_constraints, m_site.catalog)
                                : m_known;
     for (const auto& release : admit(known, from)) {
       Option& option = add(release, from);
-      if (from == "conda" && m_component != "python" && !m_wish.provided && !option.kept &&
+      if (from == "conda" && m_component != "python" && !m_constraint.provided && !option.kept &&
           !release.row->has("conda") && release.knowledge == Release::Knowledge::listed) {
         option.needs.push_back(never("target", "is not on conda-forge"));
       }
@@ -246,11 +246,11 @@ class Lister {
   }
 
   [[nodiscard]] std::string version_to_ask_for(const Option& option, const Release& release) const {
-    if (m_wishes.on_windows && m_component == "driver") {
+    if (m_constraints.on_windows && m_component == "driver") {
       return option.kept ? release.installed->version : option.version;
     }
     // A bound, such as >= 535.104, picks a branch and not a release.
-    return includes(m_wish.mentioned(true), release.version)
+    return includes(m_constraint.mentioned(true), release.version)
                ? option.version
                : first_numbers(option.version, m_component == "driver" ? 1 : 3);
   }
@@ -276,21 +276,21 @@ class Lister {
     });
     // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
     std::stable_partition(known.begin(), known.end(), [&](const Release& each) {
-      return includes(m_wish.first_choices, each.version);
+      return includes(m_constraint.first_choices, each.version);
     });
-    const bool needs_open = m_component == "driver" && m_wishes.on_target &&
-                            module_for(m_wishes.cards, m_site) == "open";
+    const bool needs_open = m_component == "driver" && m_constraints.on_target &&
+                            module_for(m_constraints.cards, m_site) == "open";
     for (const auto& release : admit(known, from)) {
       Option& option = add(release, from);
       option.version = version_to_ask_for(option, release);
       // Only a version that the recipe asks for may be one that no list has.
       const bool is_asked_for = std::ranges::any_of(
-          m_wish.mentioned(release.knowledge == Release::Knowledge::listed),
+          m_constraint.mentioned(release.knowledge == Release::Knowledge::listed),
           [&](const std::string& version) { return is_within(version, option.version); });
-      if (!is_offered(release.version) && !option.kept && !m_wish.provided) {
+      if (!is_offered(release.version) && !option.kept && !m_constraint.provided) {
         Need unlisted = not_offered(from, offered);
-        const bool is_wanted = is_asked_for || (!m_wishes.on_windows &&
-                                                includes(m_wish.first_choices, option.version));
+        const bool is_wanted = is_asked_for || (!m_constraints.on_windows &&
+                                                includes(m_constraint.first_choices, option.version));
         if (!is_wanted || !can_install(m_component, {option.version, from}, "", m_site)) {
           option.needs.push_back(std::move(unlisted));
           continue;
@@ -320,23 +320,23 @@ class Lister {
   }
 
   void add_built_for(const std::string& toolkit, const std::string& from) {
-    Wish wish = m_wish;
-    std::erase_if(wish.installed, [&](const Installed& each) {
+    Constraint constraint = m_constraint;
+    std::erase_if(constraint.installed, [&](const Installed& each) {
       return each.from != from || !(each.build.empty() || is_within(toolkit, each.build));
     });
     Strings versions = offered_versions(m_component, from, toolkit, m_site);
-    for (const auto& named : wish.mentioned(true)) {
+    for (const auto& named : constraint.mentioned(true)) {
       if (can_install(m_component, {named, from}, toolkit, m_site)) {
         versions.push_back(named);
       }
     }
     // A package that says which toolkit it is for may stay, even if the catalog does not list it.
-    for (const auto& installed : wish.installed) {
+    for (const auto& installed : constraint.installed) {
       if (from == "system" && !installed.build.empty()) {
         versions.push_back(installed.version);
       }
     }
-    for (const auto& release : admitted(with_rows(versions, m_known, is_library(m_component)), wish,
+    for (const auto& release : admitted(with_rows(versions, m_known, is_library(m_component)), constraint,
                                         from, depth_of(m_component))) {
       if (release.knowledge == Release::Knowledge::listed) {
         add(release, from, toolkit);
@@ -346,7 +346,7 @@ class Lister {
 
   void add_offered_libraries(const std::string& from) {
     const size_t before = m_options.size();
-    for (const auto& toolkit : m_wish.provided ? Strings{} : system_toolkits()) {
+    for (const auto& toolkit : m_constraint.provided ? Strings{} : system_toolkits()) {
       add_built_for(toolkit, from);
     }
     // With no toolkit to offer it for, the clash of versions is still worth telling.
@@ -357,7 +357,7 @@ class Lister {
     for (auto release : admit(m_known, from)) {
       release.installed = nullptr;
       Option& option = add(release, from);
-      if (!m_wish.provided) {
+      if (!m_constraint.provided) {
         option.needs.push_back(not_offered(from, offered));
       }
     }
@@ -366,7 +366,7 @@ class Lister {
   // Of a library that has no table, the offers alone tell which toolkits it is built for.
   void add_for_other_toolkits(const std::string& from, const Strings& offered) {
     if (std::ranges::any_of(offered,
-                            [&](const std::string& each) { return m_wish.admits(each); })) {
+                            [&](const std::string& each) { return m_constraint.admits(each); })) {
       for (const auto& row : m_site.catalog.rows("cuda")) {
         add_built_for(row["version"].text, from);
       }
@@ -377,8 +377,8 @@ class Lister {
   }
 
   std::string m_component;
-  const Wish& m_wish;
-  const Wishes& m_wishes;
+  const Constraint& m_constraint;
+  const Constraints& m_constraints;
   const Site& m_site;
   const Options& m_toolkits;
   Releases m_known;
@@ -393,9 +393,9 @@ std::string system_name(const Facts& facts) {
   return name.empty() ? "this system" : name;
 }
 
-Options options_of(const std::string& component, const Wishes& wishes, const Site& site,
+Options options_of(const std::string& component, const Constraints& constraints, const Site& site,
                    const Options& toolkits) {
-  return Lister(component, wishes, site, toolkits).list();
+  return Lister(component, constraints, site, toolkits).list();
 }
 
 }  // namespace provision::stack

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "stack/option.hpp"
-#include "stack/wishes.hpp"
+#include "stack/constraints.hpp"
 
 namespace provision::stack {
 
 // The ways to have one component, the best first. `toolkits` are the options of "cuda".
-Options options_of(const std::string& component, const Wishes& wishes, const Site& site,
+Options options_of(const std::string& component, const Constraints& constraints, const Site& site,
                    const Options& toolkits);
 
 std::string system_name(const Facts& facts);

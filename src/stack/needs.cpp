@@ -4,7 +4,7 @@
 
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {
@@ -145,9 +145,9 @@ void add_tensorflow(Needs& needs, const Option& option, bool on_windows, const C
 }
 
 // Each build is an option of its own, and a refusal quotes only one, so the rule names them all.
-Need build_need(const Option& option, const std::string& range, const Wish& wish,
+Need build_need(const Option& option, const std::string& range, const Constraint& constraint,
                 Strings from = {}) {
-  if (wish.indexes.has_pypi && wish.build.empty()) {
+  if (constraint.indexes.has_pypi && constraint.build.empty()) {
     return firm(need("cuda", range, "pip gets its build for CUDA " + option.build,
                      Strength::required, std::move(from)));
   }
@@ -191,36 +191,36 @@ void add_jax_bound(Needs& needs, const Value& torch, const Catalog& catalog) {
   }
 }
 
-void add_pytorch(Needs& needs, const Option& option, const Wishes& wishes, const Catalog& catalog) {
-  const Wish& wish = wishes.parts.at("pytorch");
-  if (wish.provided && wish.indexes.has_pypi && wish.build.empty()) {
+void add_pytorch(Needs& needs, const Option& option, const Constraints& constraints, const Catalog& catalog) {
+  const Constraint& constraint = constraints.parts.at("pytorch");
+  if (constraint.provided && constraint.indexes.has_pypi && constraint.build.empty()) {
     // A toolkit from elsewhere is there for other programs, and says nothing of this wheel's.
     const Value& own = catalog.row("cuda", "version", option.build);
-    if (own.is_set() && wishes.has("cuda") && wishes.parts.at("cuda").sources != Strings{"pip"}) {
-      const Value& drivers = drivers_of(own, wishes.windows_driver, catalog);
+    if (own.is_set() && constraints.has("cuda") && constraints.parts.at("cuda").sources != Strings{"pip"}) {
+      const Value& drivers = drivers_of(own, constraints.windows_driver, catalog);
       needs.push_back(need("driver", ">= " + drivers["floor"].text_or(drivers["driver"].text),
                            "in its build for CUDA " + option.build));
     }
   } else {
-    needs.push_back(build_need(option, first_numbers(option.build, 1), wish));
+    needs.push_back(build_need(option, first_numbers(option.build, 1), constraint));
   }
   if (option.from == "conda") {
     needs.push_back(wheels_bring_none(option, "cuda"));
     return;
   }
   append(needs,
-         {build_need(option, option.build, wish, {"pip"}),
+         {build_need(option, option.build, constraint, {"pip"}),
           need("cuda", option.build, "its wheels bring that, and run on it", Strength::advised)});
   if (is_in_range(option.build, ">= 11")) {
     // One that the recipe's packages take from conda may be there for another program.
-    const Wish* cudnn = wishes.has("cudnn") ? &wishes.parts.at("cudnn") : nullptr;
+    const Constraint* cudnn = constraints.has("cudnn") ? &constraints.parts.at("cudnn") : nullptr;
     const bool named =
         cudnn != nullptr && !cudnn->limits.empty() && (!cudnn->provided || cudnn->is_wheel);
     needs.push_back(need("cudnn", (*option.row)["cudnn"].text, "its wheels bring that",
                          named ? Strength::required : Strength::advised));
   }
-  needs.push_back(torch_cudnn_need(option, wishes.on_windows));
-  if (wishes.has("jax") && !wishes.parts.at("jax").for_cpu) {
+  needs.push_back(torch_cudnn_need(option, constraints.on_windows));
+  if (constraints.has("jax") && !constraints.parts.at("jax").for_cpu) {
     add_jax_bound(needs, *option.row, catalog);
   }
   // Its own toolkit runs, whichever lies beside it.
@@ -262,18 +262,18 @@ void add_framework(Needs& needs, const Option& option) {
   }
 }
 
-void add_pins(Needs& needs, const Option& option, const Wishes& wishes, const Catalog& catalog) {
-  if (std::ranges::all_of(wishes.names(), is_component)) {
+void add_pins(Needs& needs, const Option& option, const Constraints& constraints, const Catalog& catalog) {
+  if (std::ranges::all_of(constraints.names(), is_component)) {
     return;
   }
   for (const auto& pin : pins_of(option, catalog)) {
     // conda's builds declare their own bounds.
-    const bool binds = option.from == "pip" || !wishes.parts.at(option.component).provided ||
+    const bool binds = option.from == "pip" || !constraints.parts.at(option.component).provided ||
                        includes(torch_pairs(), pin.package);
-    if (binds && wishes.has(pin.package) && !pin.leaves_room_for(wishes.parts.at(pin.package))) {
+    if (binds && constraints.has(pin.package) && !pin.leaves_room_for(constraints.parts.at(pin.package))) {
       const Pin wider{pin.package, pin.tolerated};
       const bool warns = pin.unconfirmed || (!pin.tolerated.empty() &&
-                                             wider.leaves_room_for(wishes.parts.at(pin.package)));
+                                             wider.leaves_room_for(constraints.parts.at(pin.package)));
       needs.push_back(never(pin.package, (warns ? "wants " : "needs ") + pin.requirement));
       needs.back().strength = warns ? Strength::advised : Strength::required;
     }
@@ -316,9 +316,9 @@ void add_cuda(Needs& needs, const Value& row, const Value& drivers) {
   }
 }
 
-void add_library(Needs& needs, const Option& option, const Wishes& wishes) {
+void add_library(Needs& needs, const Option& option, const Constraints& constraints) {
   const Value& row = *option.row;
-  const bool by_conda = option.from == "conda" && !wishes.parts.at(option.component).provided;
+  const bool by_conda = option.from == "conda" && !constraints.parts.at(option.component).provided;
   if (by_conda && row.has("conda")) {
     needs.push_back(need("cuda", row["conda"].text, "in conda-forge's build"));
   } else if (option.build.empty()) {
@@ -338,7 +338,7 @@ void add_library(Needs& needs, const Option& option, const Wishes& wishes) {
     needs.push_back(never("cuda", rule, {"pip"}));
   } else if (option.from != "pip") {
     needs.push_back(never("cuda", rule, {"pip", "conda"}));
-  } else if (wishes.has("tensorflow")) {
+  } else if (constraints.has("tensorflow")) {
     needs.push_back(never("cuda", rule, {"conda", "system", "tarball", "host"}));
   }
 }
@@ -358,36 +358,36 @@ void soften(Needs& needs) {
   }
 }
 
-Needs needs_of(const Option& option, const Wishes& wishes, const Catalog& catalog) {
+Needs needs_of(const Option& option, const Constraints& constraints, const Catalog& catalog) {
   Needs needs;
   const std::string& component = option.component;
   if (is_framework(component)) {
     add_framework(needs, option);
-    add_pins(needs, option, wishes, catalog);
-    if (wishes.parts.at(component).for_cpu) {
+    add_pins(needs, option, constraints, catalog);
+    if (constraints.parts.at(component).for_cpu) {
       std::erase_if(needs, [](const Need& each) { return each.on == "gpu"; });
       return needs;
     }
-    if (wishes.on_windows) {
+    if (constraints.on_windows) {
       add_windows_build(needs, option, catalog);
     }
   }
   if (component == "tensorflow") {
-    add_tensorflow(needs, option, wishes.on_windows, catalog);
+    add_tensorflow(needs, option, constraints.on_windows, catalog);
   } else if (component == "pytorch") {
-    add_pytorch(needs, option, wishes, catalog);
+    add_pytorch(needs, option, constraints, catalog);
   } else if (component == "jax") {
     add_jax(needs, option, catalog);
   } else if (component == "cuda") {
-    add_cuda(needs, *option.row, drivers_of(*option.row, wishes.windows_driver, catalog));
+    add_cuda(needs, *option.row, drivers_of(*option.row, constraints.windows_driver, catalog));
   } else if (is_library(component)) {
-    add_library(needs, option, wishes);
+    add_library(needs, option, constraints);
   }
   if (is_unconfirmed(*option.row)) {
     soften(needs);
   }
   // The rows describe the makers' builds, and a channel's may be for another toolkit.
-  if (is_framework(component) && wishes.parts.at(component).is_built) {
+  if (is_framework(component) && constraints.parts.at(component).is_built) {
     std::erase_if(needs, [](const Need& each) { return each.on == "cuda" || each.on == "cudnn"; });
   }
   return needs;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/version_range.hpp"
-#include "model/value.hpp"
+#include "util/version_range.hpp"
+#include "recipe/value.hpp"
 
 namespace provision::stack {
 

@@ -1,13 +1,13 @@
 #include "stack/own_packages.hpp"
 
-#include "resources/pip/markers.hpp"
+#include "packages/pip/markers.hpp"
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
 
 namespace provision::stack {
 namespace {
 
-struct Sighting {
+struct Occurrence {
   Mention mention;  // Its component is empty for any other package.
   std::string from;
   std::string text;
@@ -15,46 +15,46 @@ struct Sighting {
   Indexes indexes;  // Of PyTorch from pip.
 };
 
-using Sightings = std::vector<Sighting>;
+using Occurrences = std::vector<Occurrence>;
 
-void add_wish(Wishes& wishes, const Sighting& sighting, const Catalog& catalog) {
-  const Mention& mention = sighting.mention;
+void add_part(Constraints& constraints, const Occurrence& occurrence, const Catalog& catalog) {
+  const Mention& mention = occurrence.mention;
   if (mention.component.empty() && !(mention.limit && is_pinned(mention.package, catalog))) {
     return;
   }
   const std::string& name = mention.component.empty() ? mention.package : mention.component;
-  const bool is_wheel = sighting.from == "pip" && (name == "cuda" || is_library(name));
-  const Wish provided{
-      .sources = {is_wheel ? "conda" : sighting.from}, .provided = true, .is_wheel = is_wheel};
-  Wish& wish = wishes.parts.emplace(name, provided).first->second;
+  const bool is_wheel = occurrence.from == "pip" && (name == "cuda" || is_library(name));
+  const Constraint provided{
+      .sources = {is_wheel ? "conda" : occurrence.from}, .provided = true, .is_wheel = is_wheel};
+  Constraint& constraint = constraints.parts.emplace(name, provided).first->second;
   if (mention.limit) {
-    wish.limits.push_back(*mention.limit);
+    constraint.limits.push_back(*mention.limit);
   }
   if ((name == "pytorch" || name == "jax") && !mention.build.empty()) {
-    wish.build = mention.build;
+    constraint.build = mention.build;
   }
-  if (wish.provided && name == "pytorch") {
-    wish.indexes = sighting.indexes;
+  if (constraint.provided && name == "pytorch") {
+    constraint.indexes = occurrence.indexes;
   }
-  wish.is_named = true;
-  wish.for_cpu = wish.for_cpu || (wish.provided && is_framework(name) && mention.for_cpu);
-  wish.is_built = wish.provided && (wish.is_built || mention.is_built);
+  constraint.is_named = true;
+  constraint.for_cpu = constraint.for_cpu || (constraint.provided && is_framework(name) && mention.for_cpu);
+  constraint.is_built = constraint.provided && (constraint.is_built || mention.is_built);
 }
 
-Sighting sighting_of(const Value& spec, const std::string& from) {
+Occurrence occurrence_of(const Value& spec, const std::string& from) {
   Mention mention = package_in(spec, from);
   mention.component = mention_in(spec, from).value_or(Mention{}).component;
   return {mention, from, spec.text};
 }
 
 // An alias's numbers after the series are its own: cuda-cudart 12.1.105 is part of CUDA 12.1.1.
-void apply_alias(Sighting& sighting, const Position& position, const Catalog& catalog) {
-  Mention& mention = sighting.mention;
+void apply_alias(Occurrence& occurrence, const Position& position, const Catalog& catalog) {
+  Mention& mention = occurrence.mention;
   for (const auto& row : catalog.rows("aliases")) {
-    if (row["from"].text != sighting.from || !includes(row["names"].texts(), mention.package)) {
+    if (row["from"].text != occurrence.from || !includes(row["names"].texts(), mention.package)) {
       continue;
     }
-    sighting.is_alias = true;
+    occurrence.is_alias = true;
     mention.component = row["component"].text;
     if (mention.component == "cuda" && mention.limit && mention.limit->names) {
       mention.limit = range_limit(first_numbers(mention.limit->mentioned.front(), 2), position);
@@ -64,13 +64,13 @@ void apply_alias(Sighting& sighting, const Position& position, const Catalog& ca
   }
 }
 
-bool has_package(const Sightings& all, const std::string& glob) {
+bool has_package(const Occurrences& all, const std::string& glob) {
   return std::ranges::any_of(
-      all, [&](const Sighting& each) { return matches_glob(glob, each.mention.package); });
+      all, [&](const Occurrence& each) { return matches_glob(glob, each.mention.package); });
 }
 
 // Real environments hold packages that look like a second toolkit or framework, and are not.
-bool gives_way(const Sighting& one, const Sighting& other) {
+bool gives_way(const Occurrence& one, const Occurrence& other) {
   const Mention& mine = one.mention;
   const Mention& theirs = other.mention;
   if (mine.component != theirs.component || mine.package == theirs.package) {
@@ -88,14 +88,14 @@ bool gives_way(const Sighting& one, const Sighting& other) {
 }
 
 // The signs of a build without CUDA that lie in other packages than the framework's own.
-void mark_cpu_builds(Sightings& all, const Catalog& catalog) {
+void mark_cpu_builds(Occurrences& all, const Catalog& catalog) {
   for (auto& each : all) {
     Mention& mention = each.mention;
     if (mention.component == "pytorch" && each.from == "conda") {
       mention.for_cpu = mention.for_cpu || has_package(all, "cpuonly");
     } else if (mention.component == "jax" && each.from == "pip") {
       mention.for_cpu = std::ranges::none_of(
-          all, [](const Sighting& other) { return matches_glob("jax*cuda*", other.text); });
+          all, [](const Occurrence& other) { return matches_glob("jax*cuda*", other.text); });
     } else if (mention.package == "tensorflow" && each.from == "pip" && mention.limit &&
                mention.limit->names && !has_package(all, "tensorflow-gpu")) {
       const std::string series = first_numbers(mention.limit->mentioned.front(), 2);
@@ -104,8 +104,8 @@ void mark_cpu_builds(Sightings& all, const Catalog& catalog) {
   }
 }
 
-std::string named_python(const Wishes& wishes, const Sightings& so_far) {
-  Strings named = wishes.has("python") ? wishes.parts.at("python").mentioned(true) : Strings{};
+std::string named_python(const Constraints& constraints, const Occurrences& so_far) {
+  Strings named = constraints.has("python") ? constraints.parts.at("python").mentioned(true) : Strings{};
   for (const auto& each : so_far) {
     if (each.mention.component == "python" && each.mention.limit && each.mention.limit->names) {
       append(named, each.mention.limit->mentioned);
@@ -115,7 +115,7 @@ std::string named_python(const Wishes& wishes, const Sightings& so_far) {
 }
 
 // A requirement without a tag gets the build that its indexes serve.
-void add_indexes(Sighting& torch, const Value& keys, const Site& site) {
+void add_indexes(Occurrence& torch, const Value& keys, const Site& site) {
   Mention& mention = torch.mention;
   const Indexes& indexes = torch.indexes = indexes_of(keys);
   if (!indexes.has_pypi && !indexes.tags.empty()) {
@@ -136,41 +136,41 @@ void add_indexes(Sighting& torch, const Value& keys, const Site& site) {
 }
 
 // A requirement counts only where its marker is known to hold.
-void add_requirements(Sightings& all, const Value& keys, const std::string& python,
+void add_requirements(Occurrences& all, const Value& keys, const std::string& python,
                       const Site& site) {
   std::vector<Value> specs = keys["packages"].each();
   const size_t asked_for = specs.size();
   append(specs, keys["constraints"].each());
   for (size_t i = 0; i < specs.size(); ++i) {
     if (specs[i].unresolved ||
-        resources::marker_holds(PipRequirement::parse(specs[i].text), site.facts, python) != true) {
+        marker_holds(PipRequirement::parse(specs[i].text), site.facts, python) != true) {
       continue;
     }
-    Sighting sighting = sighting_of(specs[i], "pip");
-    Mention& mention = sighting.mention;
+    Occurrence occurrence = occurrence_of(specs[i], "pip");
+    Mention& mention = occurrence.mention;
     if (mention.component == "pytorch" && mention.build.empty()) {
-      add_indexes(sighting, keys, site);
+      add_indexes(occurrence, keys, site);
     }
     if (i < asked_for || mention.component.empty() || has_package(all, mention.package)) {
-      all.push_back(sighting);
+      all.push_back(occurrence);
     }
   }
 }
 
-Sightings sightings_at(const Place& place, const Wishes& wishes, const Request& request,
+Occurrences occurrences_at(const Place& place, const Constraints& constraints, const Request& request,
                        const Site& site) {
-  Sightings all;
+  Occurrences all;
   for (const std::string kind : {"conda_env", "pip"}) {
     for (const auto& resource : request.resources) {
       if (resource.kind != kind || place_of(resource) != place) {
         continue;
       }
       if (kind == "pip") {
-        add_requirements(all, resource.keys, named_python(wishes, all), site);
+        add_requirements(all, resource.keys, named_python(constraints, all), site);
       }
       for (const auto& spec :
            kind == "pip" ? std::vector<Value>{} : resource.keys["packages"].each()) {
-        all.push_back(sighting_of(spec, "conda"));
+        all.push_back(occurrence_of(spec, "conda"));
       }
     }
   }
@@ -179,15 +179,15 @@ Sightings sightings_at(const Place& place, const Wishes& wishes, const Request& 
 
 }  // namespace
 
-void add_stack_package(Wishes& wishes, const Value& spec, const std::string& from,
+void add_stack_package(Constraints& constraints, const Value& spec, const std::string& from,
                        const Catalog& catalog) {
-  add_wish(wishes, sighting_of(spec, from), catalog);
+  add_part(constraints, occurrence_of(spec, from), catalog);
 }
 
-void add_own_packages(Wishes& wishes, const Place& place, const Request& request,
+void add_own_packages(Constraints& constraints, const Place& place, const Request& request,
                       const Site& site) {
-  Sightings all = sightings_at(place, wishes, request, site);
-  const bool installs_framework = std::ranges::any_of(wishes.parts, [](const auto& entry) {
+  Occurrences all = occurrences_at(place, constraints, request, site);
+  const bool installs_framework = std::ranges::any_of(constraints.parts, [](const auto& entry) {
     return is_framework(entry.first) && !entry.second.provided;
   });
   for (auto& each : all) {
@@ -199,19 +199,19 @@ void add_own_packages(Wishes& wishes, const Place& place, const Request& request
   mark_cpu_builds(all, site.catalog);
   for (const auto& each : all) {
     const std::string& component = each.mention.component;
-    const auto beats = [&](const Sighting& other) { return gives_way(each, other); };
+    const auto beats = [&](const Occurrence& other) { return gives_way(each, other); };
     const bool is_the_stacks = each.is_alias && request.stack.has(component) && each.from == "pip";
     if (component.empty() || (!is_the_stacks && std::ranges::none_of(all, beats))) {
-      add_wish(wishes, each, site.catalog);
+      add_part(constraints, each, site.catalog);
     }
   }
 }
 
-bool has_only_builds_without_cuda(const Wishes& wishes, const Request& request) {
-  const bool names_cuda = std::ranges::any_of(wishes.parts, [](const auto& entry) {
+bool has_only_builds_without_cuda(const Constraints& constraints, const Request& request) {
+  const bool names_cuda = std::ranges::any_of(constraints.parts, [](const auto& entry) {
     return is_component(entry.first) && entry.first != "python" && !entry.second.for_cpu;
   });
-  if (names_cuda || !wishes.has_framework()) {
+  if (names_cuda || !constraints.has_framework()) {
     return false;
   }
   const Place place = place_of(request);

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "stack/wishes.hpp"
+#include "stack/constraints.hpp"
 
 // What a recipe's own lists of packages say about the stack's components.
 namespace provision::stack {
 
 // One of the stack's `packages`, which comes `from` conda or pip.
-void add_stack_package(Wishes& wishes, const Value& spec, const std::string& from,
+void add_stack_package(Constraints& constraints, const Value& spec, const std::string& from,
                        const Catalog& catalog);
 // Those of the conda_env and pip resources for that place. They know a component by all its names,
 // unless the stack installs a framework, and so settles CUDA by itself.
-void add_own_packages(Wishes& wishes, const Place& place, const Request& request, const Site& site);
+void add_own_packages(Constraints& constraints, const Place& place, const Request& request, const Site& site);
 
 // Whether the recipe names a framework, and nothing that it installs is meant for CUDA.
-bool has_only_builds_without_cuda(const Wishes& wishes, const Request& request);
+bool has_only_builds_without_cuda(const Constraints& constraints, const Request& request);
 
 }  // namespace provision::stack

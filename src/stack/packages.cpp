@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "base/conda_spec.hpp"
-#include "base/pip_requirement.hpp"
+#include "packages/conda/spec.hpp"
+#include "packages/pip/requirement.hpp"
 #include "stack/series.hpp"
 
 namespace provision::stack {

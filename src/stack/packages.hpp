@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "model/value.hpp"
+#include "recipe/value.hpp"
 
 // What conda's and pip's specifications say about a stack.
 namespace provision::stack {

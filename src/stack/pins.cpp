@@ -1,9 +1,9 @@
 #include "stack/pins.hpp"
 
-#include "base/pip_requirement.hpp"
+#include "packages/pip/requirement.hpp"
 #include "stack/releases.hpp"
 #include "stack/series.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {
@@ -27,8 +27,8 @@ std::optional<Pin> pair_of(const Option& torch, const std::string& name, const C
 }  // namespace
 
 // Where ranges overlap, the overlap starts at a bound, just after one, or after a bound's series.
-bool Pin::leaves_room_for(const Wish& wish) const {
-  Wish both{.limits = wish.limits};
+bool Pin::leaves_room_for(const Constraint& constraint) const {
+  Constraint both{.limits = constraint.limits};
   if (const auto limit = package_in(Value::of(requirement), "pip").limit) {
     both.limits.push_back(*limit);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stack/wishes.hpp"
+#include "stack/constraints.hpp"
 
 // What a framework's release asks of other Python packages.
 namespace provision::stack {
@@ -12,7 +12,7 @@ struct Pin {
   std::string tolerated;  // A wider requirement, within which it is known to work too.
 
   // Whether some version meets both it and the wish.
-  [[nodiscard]] bool leaves_room_for(const Wish& wish) const;
+  [[nodiscard]] bool leaves_room_for(const Constraint& constraint) const;
 };
 
 // The packages that are released together with PyTorch.

@@ -1,9 +1,9 @@
 #include "stack/python_resources.hpp"
 
-#include "model/platform.hpp"
+#include "host/windows_gpu.hpp"
 #include "stack/series.hpp"
-#include "stack/tables.hpp"
-#include "stack/wishes.hpp"
+#include "catalog/tables.hpp"
+#include "stack/constraints.hpp"
 
 namespace provision::stack {
 namespace {

@@ -14,7 +14,7 @@ namespace provision::stack {
 namespace {
 
 constexpr std::string_view k_no_fix =
-    "no change of versions mends that; change a `from`, the cards or the target";
+    "no change of versions fixes that; change a `from`, the cards or the target";
 constexpr std::string_view k_no_source = " cannot be had from these sources";
 
 const char* name_of(Owner owner) {
@@ -30,15 +30,15 @@ const char* name_of(Owner owner) {
   }
 }
 
-std::string label_of(const std::string& name, const Wish& wish) {
-  if (wish.is_fixed()) {
+std::string label_of(const std::string& name, const Constraint& constraint) {
+  if (constraint.is_fixed()) {
     Strings versions;
-    for (const auto& installed : wish.installed) {
+    for (const auto& installed : constraint.installed) {
       versions.push_back(installed.version);
     }
-    return fmt::format("the {}'s {} {}", name_of(wish.owner), name, join(versions, " or "));
+    return fmt::format("the {}'s {} {}", name_of(constraint.owner), name, join(versions, " or "));
   }
-  return wish.label(name);
+  return constraint.label(name);
 }
 
 std::string stack_text(const Options& stack) {
@@ -52,14 +52,14 @@ std::string stack_text(const Options& stack) {
 }
 
 // Of the many releases that a range admits, the rules speak of the one that the fix takes.
-Strings rules_of(Wishes clashing, const Fix& fix, const Site& site) {
+Strings rules_of(Constraints clashing, const Fix& fix, const Site& site) {
   for (const auto& option : fix.stack) {
     const bool stays =
         is_framework(option.component) || (option.component == "cuda" && fix.changes.empty());
-    const auto wish = clashing.parts.find(option.component);
-    if (stays && wish != clashing.parts.end() && !wish->second.is_fixed() &&
-        !wish->second.is_left_to_pip() && wish->second.admits(option.version)) {
-      wish->second.limits.push_back(range_limit(option.version, {}));
+    const auto constraint = clashing.parts.find(option.component);
+    if (stays && constraint != clashing.parts.end() && !constraint->second.is_fixed() &&
+        !constraint->second.is_left_to_pip() && constraint->second.admits(option.version)) {
+      constraint->second.limits.push_back(range_limit(option.version, {}));
     }
   }
   // Each build of PyTorch has its own cuDNN. If only that changes, the fix's build is the one
@@ -67,7 +67,7 @@ Strings rules_of(Wishes clashing, const Fix& fix, const Site& site) {
   if (const Option* torch = find_option(fix.stack, "pytorch");
       torch != nullptr && clashing.has("pytorch") && clashing.has("cudnn") &&
       fix.changes.size() == 1 &&
-      fix.wishes.parts.at("cudnn").text() != clashing.parts.at("cudnn").text()) {
+      fix.constraints.parts.at("cudnn").text() != clashing.parts.at("cudnn").text()) {
     clashing.parts.at("pytorch").build = torch->build;
   }
   // Beside a toolkit that can only be wheels, the rules on cuDNN's other sources would mislead.
@@ -79,7 +79,7 @@ Strings rules_of(Wishes clashing, const Fix& fix, const Site& site) {
 }
 
 // Where no version suits a card, the stack that comes nearest to it has the rules worth telling.
-std::optional<Fix> for_nearest_card(const Wishes& clashing, const Site& site) {
+std::optional<Fix> for_nearest_card(const Constraints& clashing, const Site& site) {
   if (clashing.cards.size() != 1) {
     return std::nullopt;
   }
@@ -89,7 +89,7 @@ std::optional<Fix> for_nearest_card(const Wishes& clashing, const Site& site) {
   std::reverse(known.begin(), std::ranges::find_if(known, [&](const Release& each) {
                  return dotted(each.version) <= card;
                }));
-  Wishes other = clashing;
+  Constraints other = clashing;
   for (const auto& architecture : known) {
     other.cards = {{architecture.version, architecture.version}};
     if (const auto stack = outcome_of(other, site).chosen) {
@@ -102,7 +102,7 @@ std::optional<Fix> for_nearest_card(const Wishes& clashing, const Site& site) {
 // Versions that fit may still lack something, such as Fabric Manager's package.
 std::optional<std::string> next_error(const Fix& fix, const Site& site) {
   try {
-    Selection selection = selection_of(fix.stack, fix.wishes, site);
+    Selection selection = selection_of(fix.stack, fix.constraints, site);
     system_resources(selection, {.stack = site.stack, .folder = site.folder}, site);
     return std::nullopt;
   } catch (const Error& error) {
@@ -124,22 +124,22 @@ std::optional<std::pair<Options, std::string>> without_source(const std::string&
   const Site open{request.stack, site.folder, site.facts, site.catalog};
   std::optional<std::pair<Options, std::string>> found;
   Problems().attempt({}, [&] {
-    const Wishes wishes = wishes_of(request, open);
-    if (const auto stack = outcome_of(wishes, open).chosen) {
+    const Constraints constraints = constraints_of(request, open);
+    if (const auto stack = outcome_of(constraints, open).chosen) {
       const std::string source =
           fmt::format(", with {} from {}", key, find_option(*stack, key)->from);
-      found = {*stack, nearest_text({.wishes = wishes, .stack = *stack}, source, open)};
+      found = {*stack, nearest_text({.constraints = constraints, .stack = *stack}, source, open)};
     }
   });
   return found;
 }
 
-void add_rules_and_fixes(Problem& problem, const Core& core, const Wishes& wishes,
+void add_rules_and_fixes(Problem& problem, const Core& core, const Constraints& constraints,
                          const Site& site) {
-  std::vector<Fix> fixes = recipe_fixes(core, wishes, site);
-  const std::optional<Fix> by_hand = machine_fix(wishes, fixes.empty(), site);
+  std::vector<Fix> fixes = recipe_fixes(core, constraints, site);
+  const std::optional<Fix> by_hand = machine_fix(constraints, fixes.empty(), site);
   if (by_hand && by_hand->changes.empty()) {
-    std::erase_if(fixes, [&](const Fix& fix) { return lowers_driver_far(fix, wishes); });
+    std::erase_if(fixes, [&](const Fix& fix) { return lowers_driver_far(fix, constraints); });
   }
   Strings ways;
   for (const auto& fix : fixes) {
@@ -152,21 +152,21 @@ void add_rules_and_fixes(Problem& problem, const Core& core, const Wishes& wishe
         (by_hand->changes.empty() ? "" : ", and change to " + join(by_hand->changes, " with "));
   }
   if (!fixes.empty()) {
-    problem.details = rules_of(core.wishes, fixes.front(), site);
+    problem.details = rules_of(core.constraints, fixes.front(), site);
     problem.details.push_back(nearest_text(fixes.front(), "", site));
     return;
   }
   // No stack works until the machine has changed, so none is called the nearest.
   if (by_hand) {
-    problem.details = rules_of(core.wishes, *by_hand, site);
+    problem.details = rules_of(core.constraints, *by_hand, site);
     if (const auto error = next_error(*by_hand, site)) {
       problem.details.push_back(*error);
     }
     return;
   }
   problem.hint = k_no_fix;
-  const auto nearest = for_nearest_card(core.wishes, site);
-  problem.details = rules_of(core.wishes, nearest.value_or(Fix{}), site);
+  const auto nearest = for_nearest_card(core.constraints, site);
+  problem.details = rules_of(core.constraints, nearest.value_or(Fix{}), site);
   if (nearest) {
     problem.details.push_back(fmt::format("the nearest stack is for {}: {}",
                                           nearest->stack.front().label,
@@ -175,21 +175,21 @@ void add_rules_and_fixes(Problem& problem, const Core& core, const Wishes& wishe
 }
 
 // For a component that has no option at all.
-std::string absence_of(const std::string& component, const Wish& wish) {
-  if (wish.is_fixed()) {
-    return fmt::format("{} is not {}", label_of(component, wish), wish.text());
+std::string absence_of(const std::string& component, const Constraint& constraint) {
+  if (constraint.is_fixed()) {
+    return fmt::format("{} is not {}", label_of(component, constraint), constraint.text());
   }
-  if (wish.limits.size() > 1) {
-    return fmt::format("no {} in the catalog is {} at once", component, wish.text());
+  if (constraint.limits.size() > 1) {
+    return fmt::format("no {} in the catalog is {} at once", component, constraint.text());
   }
-  return fmt::format("the catalog has no {}{}", label_of(component, wish),
-                     wish.sources.size() == 1 ? " from " + wish.sources.front() : "");
+  return fmt::format("the catalog has no {}{}", label_of(component, constraint),
+                     constraint.sources.size() == 1 ? " from " + constraint.sources.front() : "");
 }
 
 // "cudnn 9.3", "cudnn from apt".
 std::string library_label(const std::string& name, const Core& core, const Site& site) {
   if (includes(core.bound, name)) {
-    return label_of(name, core.wishes.parts.at(name));
+    return label_of(name, core.constraints.parts.at(name));
   }
   const Value* from = site.stack[name].find("from");
   return from == nullptr ? name : name + " from " + from->text;
@@ -197,34 +197,34 @@ std::string library_label(const std::string& name, const Core& core, const Site&
 
 // The target has the toolkit, or the library would play no part in the clash.
 std::optional<std::string> missing_library(const Core& core, const Site& site) {
-  const Wishes& wishes = core.wishes;
-  if (!wishes.on_target || !wishes.cards.empty() || wishes.has_framework() ||
+  const Constraints& constraints = core.constraints;
+  if (!constraints.on_target || !constraints.cards.empty() || constraints.has_framework() ||
       !includes(core.bound, "cuda")) {
     return std::nullopt;
   }
-  for (const auto& name : wishes.names()) {
+  for (const auto& name : constraints.names()) {
     if (is_library(name)) {
       return fmt::format("{} is not available for {} on {}", library_label(name, core, site),
-                         label_of("cuda", wishes.parts.at("cuda")), system_name(site.facts));
+                         label_of("cuda", constraints.parts.at("cuda")), system_name(site.facts));
     }
   }
   return std::nullopt;
 }
 
 std::string clash_of(const Core& core, const Site& site) {
-  const Candidates candidates = candidates_for(core.wishes, site);
+  const Candidates candidates = candidates_for(core.constraints, site);
   Strings things;
   Strings machine;
   for (size_t part = 0; part < candidates.parts.size(); ++part) {
     const std::string& name = candidates.names[part];
     const Options& options = candidates.parts[part];
     if (options.empty()) {
-      return absence_of(name, core.wishes.parts.at(name));
+      return absence_of(name, core.constraints.parts.at(name));
     }
     if (name == "gpu" || name == "target") {
       machine.push_back(options.front().label);
     } else if (includes(core.bound, name)) {
-      things.push_back(label_of(name, core.wishes.parts.at(name)));
+      things.push_back(label_of(name, core.constraints.parts.at(name)));
     } else if (is_framework(name)) {
       things.push_back(name);
     } else if (name == "tensorrt" || (is_library(name) && site.stack.has(name))) {
@@ -234,12 +234,12 @@ std::string clash_of(const Core& core, const Site& site) {
   if (const auto missing = missing_library(core, site)) {
     return *missing;
   }
-  if (core.wishes.on_target && things.size() + machine.size() == 2 && !things.empty()) {
+  if (core.constraints.on_target && things.size() + machine.size() == 2 && !things.empty()) {
     return things.front() + " is not available for " + machine.back();
   }
-  if (core.wishes.on_target && things.empty() && machine.size() == 2) {
+  if (core.constraints.on_target && things.empty() && machine.size() == 2) {
     return fmt::format("no {} that is listed for {} suits {}",
-                       core.wishes.has("driver") ? "driver" : "cuda", machine.back(),
+                       core.constraints.has("driver") ? "driver" : "cuda", machine.back(),
                        machine.front());
   }
   append(things, machine);
@@ -251,11 +251,11 @@ std::string clash_of(const Core& core, const Site& site) {
 
 Position position_of(const Core& core, const Site& site) {
   Position position = site.stack.position;
-  for (const auto& card : core.wishes.cards) {
+  for (const auto& card : core.constraints.cards) {
     position = card.position.file ? card.position : position;
   }
   for (const auto& name : core.bound) {
-    for (const auto& limit : core.wishes.parts.at(name).limits) {
+    for (const auto& limit : core.constraints.parts.at(name).limits) {
       position = limit.position.file ? limit.position : position;
     }
   }
@@ -264,11 +264,11 @@ Position position_of(const Core& core, const Site& site) {
 
 }  // namespace
 
-Problem explain_refusal(const Wishes& wishes, const Site& site) {
-  const Core core = core_of(wishes, site);
+Problem explain_refusal(const Constraints& constraints, const Site& site) {
+  const Core core = core_of(constraints, site);
   Problem problem{clash_of(core, site), "", position_of(core, site)};
   // Advice must not rest on the hope that a card is other than the catalog thinks.
-  Wishes as_listed = wishes;
+  Constraints as_listed = constraints;
   for (auto& card : as_listed.cards) {
     card.sure = true;
   }
@@ -276,7 +276,7 @@ Problem explain_refusal(const Wishes& wishes, const Site& site) {
   return problem;
 }
 
-void offer_other_source(Problem& refusal, const Request& request, const Wishes& wishes,
+void offer_other_source(Problem& refusal, const Request& request, const Constraints& constraints,
                         const Site& site) {
   for (const auto& key : component_names()) {
     const Value* from = key == "driver" ? nullptr : request.stack[key].find("from");
@@ -290,7 +290,7 @@ void offer_other_source(Problem& refusal, const Request& request, const Wishes& 
     }
     refusal.hint = fmt::format("leave out the `from` of {}{}", key,
                                refusal.hint == k_no_fix ? "" : "; or " + refusal.hint);
-    refusal.details = rules_of(core_of(wishes, site).wishes, {.stack = other->first}, site);
+    refusal.details = rules_of(core_of(constraints, site).constraints, {.stack = other->first}, site);
     refusal.details.push_back(other->second);
     return;
   }

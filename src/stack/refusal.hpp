@@ -1,14 +1,14 @@
 #pragma once
 
-#include "stack/wishes.hpp"
+#include "stack/constraints.hpp"
 
 namespace provision::stack {
 
 // For wishes that nothing meets: what clashes, by which rules, and the nearest stack that works.
-Problem explain_refusal(const Wishes& wishes, const Site& site);
+Problem explain_refusal(const Constraints& constraints, const Site& site);
 
 // If the stack would work without one of its `from` keys, makes that the refusal's first fix.
-void offer_other_source(Problem& refusal, const Request& request, const Wishes& wishes,
+void offer_other_source(Problem& refusal, const Request& request, const Constraints& constraints,
                         const Site& site);
 
 }  // namespace provision::stack

@@ -1,23 +1,23 @@
 #include "stack/releases.hpp"
 
 #include "stack/series.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {
 
-std::optional<std::string> refined(const std::string& series, const Wish& wish) {
+std::optional<std::string> refined(const std::string& series, const Constraint& constraint) {
   const auto first_within = [&](const Strings& versions) -> std::optional<std::string> {
     const auto found = std::ranges::find_if(versions, [&](const std::string& version) {
-      return is_within(version, series) && wish.admits(version);
+      return is_within(version, series) && constraint.admits(version);
     });
     return found == versions.end() ? std::nullopt : std::optional(*found);
   };
-  const auto named = first_within(wish.mentioned(true));
-  if (named || wish.admits(series)) {
+  const auto named = first_within(constraint.mentioned(true));
+  if (named || constraint.admits(series)) {
     return named.value_or(series);
   }
-  return first_within(wish.mentioned());
+  return first_within(constraint.mentioned());
 }
 
 std::optional<Release> borrowed(const std::string& version, const Releases& known, size_t depth) {
@@ -61,8 +61,8 @@ void add_installed(Releases& found, const Installed& installed, const Releases& 
 }
 
 // "10.1" is installed for all that a wish for 10.1.243 can tell.
-bool could_be(const Installed& installed, const Wish& wish) {
-  return refined(installed.version, wish).has_value();
+bool could_be(const Installed& installed, const Constraint& constraint) {
+  return refined(installed.version, constraint).has_value();
 }
 
 }  // namespace
@@ -99,10 +99,10 @@ Releases with_rows(const Strings& versions, const Releases& known, bool or_earli
   return releases;
 }
 
-Releases admitted(const Releases& known, const Wish& wish, const std::string& from, size_t depth) {
+Releases admitted(const Releases& known, const Constraint& constraint, const std::string& from, size_t depth) {
   Releases found;
   for (const auto& release : known) {
-    if (const auto version = refined(release.version, wish)) {
+    if (const auto version = refined(release.version, constraint)) {
       found.push_back({*version, release.row});
     }
   }
@@ -111,14 +111,14 @@ Releases admitted(const Releases& known, const Wish& wish, const std::string& fr
   if (!std::ranges::all_of(found, is_in_doubt)) {
     std::erase_if(found, is_in_doubt);
   }
-  for (const auto& version : wish.mentioned()) {
-    if (const auto release = found.empty() && wish.admits(version) ? borrowed(version, known, depth)
+  for (const auto& version : constraint.mentioned()) {
+    if (const auto release = found.empty() && constraint.admits(version) ? borrowed(version, known, depth)
                                                                    : std::nullopt) {
       found.push_back(*release);
     }
   }
-  for (const auto& installed : wish.installed) {
-    if ((from.empty() || installed.from == from) && could_be(installed, wish)) {
+  for (const auto& installed : constraint.installed) {
+    if ((from.empty() || installed.from == from) && could_be(installed, constraint)) {
       add_installed(found, installed, known, depth);
     }
   }

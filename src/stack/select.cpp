@@ -78,21 +78,21 @@ std::string why_from_host(const Option& option, const Facts& facts) {
   return facts.wsl ? "Windows provides it" : "none is installed by this recipe";
 }
 
-std::string why_of(const Option& option, const Wish& wish, const Options& chosen,
+std::string why_of(const Option& option, const Constraint& constraint, const Options& chosen,
                    const Facts& facts) {
-  if (option.from == "host" && wish.sources.size() == 1) {
+  if (option.from == "host" && constraint.sources.size() == 1) {
     return why_from_host(option, facts);
   }
   if (option.component == "python" && option.from == "system") {
     return "the system's own";
   }
-  if (includes(wish.mentioned(true), option.version)) {
+  if (includes(constraint.mentioned(true), option.version)) {
     return "as the recipe says";
   }
   if (option.kept || option.from == "host") {
     return "it is installed, and serves";
   }
-  if (includes(wish.first_choices, option.version)) {
+  if (includes(constraint.first_choices, option.version)) {
     return is_within(facts.installed_driver(), option.version)
                ? "the branch in use"
                : "the one that the recipe's range names";
@@ -109,28 +109,28 @@ std::string why_of(const Option& option, const Wish& wish, const Options& chosen
   if (option.version.empty()) {
     return "conda chooses";
   }
-  return wish.limits.empty() ? "the newest that suits"
-                             : "the newest " + wish.text() + " that suits";
+  return constraint.limits.empty() ? "the newest that suits"
+                             : "the newest " + constraint.text() + " that suits";
 }
 
-bool uses_open_module(const Option& driver, const Wishes& wishes, const Site& site) {
-  if (const std::string module = module_for(wishes.cards, site); !module.empty()) {
+bool uses_open_module(const Option& driver, const Constraints& constraints, const Site& site) {
+  if (const std::string module = module_for(constraints.cards, site); !module.empty()) {
     return module == "open";
   }
-  const bool stays_on_branch = first_numbers(driver.version, 1) == wishes.installed_branch;
+  const bool stays_on_branch = first_numbers(driver.version, 1) == constraints.installed_branch;
   return driver.kept || stays_on_branch ? site.facts.open_module
                                         : (*driver.row)["open"].flag() == true;
 }
 
 // The search weighs whole branches. Bounds that lie inside one are left to the package manager.
-std::string driver_range_of(const Option& driver, const Wish& wish, const Options& chosen) {
+std::string driver_range_of(const Option& driver, const Constraint& constraint, const Options& chosen) {
   Strings bounds{driver.version};
   const auto add = [&](const std::string& range) {
     if (contains(range, first_numbers(driver.version, 1) + ".")) {
       add_once(bounds, range);
     }
   };
-  for (const auto& limit : wish.limits) {
+  for (const auto& limit : constraint.limits) {
     add(limit.text);
   }
   for (const auto& option : chosen) {
@@ -179,10 +179,10 @@ bool takes_place_of(const Option& option, const Installed& installed) {
 }
 
 // What the stack moves, although the recipe's ranges would let it stay.
-void warn_of_moves(Selection& selection, const Option& option, const Wish& wish) {
-  for (const auto& installed : wish.installed) {
+void warn_of_moves(Selection& selection, const Option& option, const Constraint& constraint) {
+  for (const auto& installed : constraint.installed) {
     if (!option.kept && takes_place_of(option, installed) && !option.version.empty() &&
-        wish.admits(installed.version) && !is_within(installed.version, option.version)) {
+        constraint.admits(installed.version) && !is_within(installed.version, option.version)) {
       selection.warnings.push_back(
           fmt::format("{} {} does not suit this stack, and gives way to {}", option.component,
                       installed.version, option.version));
@@ -203,8 +203,8 @@ void warn_of_unseen_driver(Selection& selection, const Options& chosen, const Si
 
 }  // namespace
 
-Options choose(const Wishes& wishes, const Site& site) {
-  Candidates candidates = candidates_for(wishes, site);
+Options choose(const Constraints& constraints, const Site& site) {
+  Candidates candidates = candidates_for(constraints, site);
   Parts installed = candidates.parts;
   bool keeps = false;
   for (auto& options : installed) {
@@ -215,7 +215,7 @@ Options choose(const Wishes& wishes, const Site& site) {
     chosen = search(candidates.parts).chosen;
   }
   if (!chosen) {
-    throw Error(explain_refusal(wishes, site));
+    throw Error(explain_refusal(constraints, site));
   }
   Options kept = keep_what_serves(candidates, *chosen);
   return with_quietest_builds(std::move(candidates), std::move(kept));
@@ -236,13 +236,13 @@ Strings warnings_of(const Options& chosen) {
   return warnings;
 }
 
-Selection selection_of(const Options& chosen, const Wishes& wishes, const Site& site) {
-  Selection selection{.warnings = wishes.warnings};
+Selection selection_of(const Options& chosen, const Constraints& constraints, const Site& site) {
+  Selection selection{.warnings = constraints.warnings};
   append(selection.warnings, warnings_of(chosen));
   for (const auto& option : chosen) {
     selection.knows_cards = selection.knows_cards || option.component == "gpu";
-    const auto wish = wishes.parts.find(option.component);
-    if (wish == wishes.parts.end() || wish->second.provided) {
+    const auto constraint = constraints.parts.find(option.component);
+    if (constraint == constraints.parts.end() || constraint->second.provided) {
       continue;
     }
     const Value& words = site.stack[option.component];
@@ -251,12 +251,12 @@ Selection selection_of(const Options& chosen, const Wishes& wishes, const Site& 
                                               option.from,
                                               words["hold"].flag() != false,
                                               option.kept,
-                                              why_of(option, wish->second, chosen, site.facts),
+                                              why_of(option, constraint->second, chosen, site.facts),
                                               words};
-    warn_of_moves(selection, option, wish->second);
+    warn_of_moves(selection, option, constraint->second);
     if (option.component == "driver") {
-      selection.open_module = uses_open_module(option, wishes, site);
-      selection.driver_range = driver_range_of(option, wish->second, chosen);
+      selection.open_module = uses_open_module(option, constraints, site);
+      selection.driver_range = driver_range_of(option, constraint->second, chosen);
       warn_of_unseen_driver(selection, chosen, site);
     }
   }

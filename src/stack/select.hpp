@@ -1,15 +1,15 @@
 #pragma once
 
-#include "stack/wishes.hpp"
+#include "stack/constraints.hpp"
 
 namespace provision::stack {
 
 // One option for each part, keeping what is installed where it can. Throws an Error if nothing
 // meets the wishes.
-Options choose(const Wishes& wishes, const Site& site);
+Options choose(const Constraints& constraints, const Site& site);
 // Of the advice that a choice does not follow, and of what the catalog does not know.
 Strings warnings_of(const Options& chosen);
 // The components that the stack itself installs or relies on.
-Selection selection_of(const Options& chosen, const Wishes& wishes, const Site& site);
+Selection selection_of(const Options& chosen, const Constraints& constraints, const Site& site);
 
 }  // namespace provision::stack

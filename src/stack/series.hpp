@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/text.hpp"
-#include "base/version_range.hpp"
+#include "util/text.hpp"
+#include "util/version_range.hpp"
 
 // Dotted versions, which may stand for a whole series.
 namespace provision::stack {

@@ -10,23 +10,23 @@ namespace provision::stack {
 namespace {
 
 // pip leaves an installed build alone, and so does provision, unless the recipe points to another.
-bool keeps_build(const Release& release, const Wish& wish, const Facts& facts) {
-  if (release.installed == nullptr || !wish.is_left_to_pip() || release.installed->build.empty()) {
+bool keeps_build(const Release& release, const Constraint& constraint, const Facts& facts) {
+  if (release.installed == nullptr || !constraint.is_left_to_pip() || release.installed->build.empty()) {
     return false;
   }
   const std::string& build = release.installed->build;
-  if (!wish.build.empty()) {
-    return build == wish.build;
+  if (!constraint.build.empty()) {
+    return build == constraint.build;
   }
-  return wish.indexes.tags.empty() || includes(wish.indexes.tags, tag_of(build)) ||
-         build == wish.indexes.cuda_for(*release.row, facts);
+  return constraint.indexes.tags.empty() || includes(constraint.indexes.tags, tag_of(build)) ||
+         build == constraint.indexes.cuda_for(*release.row, facts);
 }
 
-bool suits_python(const Value& row, const Wishes& wishes, const Site& site) {
-  if (!wishes.has("python")) {
+bool suits_python(const Value& row, const Constraints& constraints, const Site& site) {
+  if (!constraints.has("python")) {
     return true;
   }
-  const Wish& python = wishes.parts.at("python");
+  const Constraint& python = constraints.parts.at("python");
   Releases pythons = admitted(releases_in(site.catalog.rows("python")), python, "", 1);
   if (std::ranges::any_of(pythons, [](const Release& each) { return each.installed != nullptr; })) {
     std::erase_if(pythons, [](const Release& each) { return each.installed == nullptr; });
@@ -35,85 +35,85 @@ bool suits_python(const Value& row, const Wishes& wishes, const Site& site) {
       pythons, [&](const Release& each) { return is_in_range(each.version, row["python"].text); });
 }
 
-bool suits_pairs(const Release& release, const Wishes& wishes, const Catalog& catalog) {
+bool suits_pairs(const Release& release, const Constraints& constraints, const Catalog& catalog) {
   const Option torch{.component = "pytorch", .version = release.version, .row = release.row};
   return std::ranges::all_of(pins_of(torch, catalog), [&](const Pin& pin) {
-    return !includes(torch_pairs(), pin.package) || !wishes.has(pin.package) ||
-           pin.leaves_room_for(wishes.parts.at(pin.package));
+    return !includes(torch_pairs(), pin.package) || !constraints.has(pin.package) ||
+           pin.leaves_room_for(constraints.parts.at(pin.package));
   });
 }
 
-bool has_wheel(const std::string& framework, const Release& release, const Wishes& wishes,
+bool has_wheel(const std::string& framework, const Release& release, const Constraints& constraints,
                const Site& site) {
   const Value& row = *release.row;
   const Value& glibc = platform_of(site)["glibc"];
   if (glibc.is_set() && row.has("glibc") && dotted(glibc.text) < dotted(row["glibc"].text)) {
     return false;
   }
-  const std::string& build = wishes.parts.at(framework).build;
-  return suits_python(row, wishes, site) &&
+  const std::string& build = constraints.parts.at(framework).build;
+  return suits_python(row, constraints, site) &&
          (framework != "pytorch" || ((build.empty() || includes(row["builds"].texts(), build)) &&
-                                     suits_pairs(release, wishes, site.catalog)));
+                                     suits_pairs(release, constraints, site.catalog)));
 }
 
 // Beyond x86-64, the catalog knows PyPI's builds alone, so the stack takes no other by itself.
-bool is_held_to_pypi(const Wish& wish, const Site& site) {
-  const bool is_open = !wish.provided && !site.stack["pytorch"].has("index");
-  return !is_x86(site.facts) && wish.build.empty() && wish.indexes.tags.empty() &&
-         (is_open || wish.indexes.has_pypi);
+bool is_held_to_pypi(const Constraint& constraint, const Site& site) {
+  const bool is_open = !constraint.provided && !site.stack["pytorch"].has("index");
+  return !is_x86(site.facts) && constraint.build.empty() && constraint.indexes.tags.empty() &&
+         (is_open || constraint.indexes.has_pypi);
 }
 
 }  // namespace
 
-std::string served_cuda(const Release& release, const Wish& wish, const Site& site) {
+std::string served_cuda(const Release& release, const Constraint& constraint, const Site& site) {
   const Facts& facts = site.facts;
-  if (keeps_build(release, wish, facts)) {
+  if (keeps_build(release, constraint, facts)) {
     return release.installed->build;
   }
-  if (!wish.build.empty()) {
+  if (!constraint.build.empty()) {
     return "";
   }
   // A release that is newer than the catalog may be in any index.
-  if (release.knowledge == Release::Knowledge::newer && !wish.indexes.tags.empty()) {
-    return cuda_of_tag(wish.indexes.tags.front());
+  if (release.knowledge == Release::Knowledge::newer && !constraint.indexes.tags.empty()) {
+    return cuda_of_tag(constraint.indexes.tags.front());
   }
-  return is_held_to_pypi(wish, site) ? pypi_cuda(*release.row, facts)
-                                     : wish.indexes.cuda_for(*release.row, facts);
+  return is_held_to_pypi(constraint, site) ? pypi_cuda(*release.row, facts)
+                                     : constraint.indexes.cuda_for(*release.row, facts);
 }
 
-void judge_for_processor(Option& option, const Wish& wish, const Site& site) {
+void judge_for_processor(Option& option, const Constraint& constraint, const Site& site) {
   const std::string& arch = site.facts.arch;
   // JAX publishes the same builds for aarch64.
-  if (is_x86(site.facts) || wish.for_cpu ||
+  if (is_x86(site.facts) || constraint.for_cpu ||
       (option.component == "jax" && option.from == "pip" && arch == "aarch64")) {
     return;
   }
   const bool is_torch = option.component == "pytorch";
   const bool from_pypi =
-      option.from == "pip" && (is_torch ? is_held_to_pypi(wish, site) : !wish.provided);
+      option.from == "pip" && (is_torch ? is_held_to_pypi(constraint, site) : !constraint.provided);
   if (from_pypi && is_torch && option.build == pypi_cuda(*option.row, site.facts)) {
     return;
   }
-  if (from_pypi && !(wish.provided && option.kept)) {
+  if (from_pypi && !(constraint.provided && option.kept)) {
     option.needs.push_back(never(
         "target", fmt::format("has no CUDA build for {} on PyPI that the catalog knows", arch)));
     return;
   }
   // Only a build's own tag says which toolkit it needs.
   std::erase_if(option.needs, [&](const Need& need) {
-    return need.on != "cuda" || (wish.provided && wish.build.empty());
+    return need.on != "cuda" || (constraint.provided && constraint.build.empty());
   });
   option.caveat =
       fmt::format("the catalog does not know this build of {} for {}, so it was not checked",
                   option.label, arch);
 }
 
-Releases taken_by_pip(const std::string& framework, const Releases& releases, const Wishes& wishes,
+Releases taken_by_pip(const std::string& framework, const Releases& releases, const Constraints& constraints,
                       const Site& site) {
-  const Wish& wish = wishes.parts.at(framework);
+  const Constraint& constraint = constraints.parts.at(framework);
   const auto taken = std::ranges::find_if(releases, [&](const Release& each) {
     return framework == "pytorch"
-               ? keeps_build(each, wish, site.facts) && suits_pairs(each, wishes, site.catalog)
+               ? keeps_build(each, constraint, site.facts) && suits_pairs(each, constraints, site.catalog)
                : each.installed != nullptr;
   });
   if (taken != releases.end()) {
@@ -121,15 +121,15 @@ Releases taken_by_pip(const std::string& framework, const Releases& releases, co
   }
   Releases found = releases;
   std::erase_if(found,
-                [&](const Release& each) { return !has_wheel(framework, each, wishes, site); });
+                [&](const Release& each) { return !has_wheel(framework, each, constraints, site); });
   return found.empty() ? releases : found;
 }
 
-bool is_bounded(const Option& framework, const Wish& wish) {
-  return is_framework(framework.component) && wish.is_left_to_pip() && framework.tier > 0;
+bool is_bounded(const Option& framework, const Constraint& constraint) {
+  return is_framework(framework.component) && constraint.is_left_to_pip() && framework.tier > 0;
 }
 
-void bound_open_ranges(std::vector<Resource>& own, const Place& place, const Wishes& wishes,
+void bound_open_ranges(std::vector<Resource>& own, const Place& place, const Constraints& constraints,
                        const Options& chosen) {
   for (auto& resource : own) {
     if (resource.kind != "pip" || place_of(resource) != place) {
@@ -138,7 +138,7 @@ void bound_open_ranges(std::vector<Resource>& own, const Place& place, const Wis
     for (const auto& spec : resource.keys["packages"].each()) {
       const auto mention = mention_in(spec, "pip");
       const Option* option = mention ? find_option(chosen, mention->component) : nullptr;
-      if (option == nullptr || !is_bounded(*option, wishes.parts.at(option->component))) {
+      if (option == nullptr || !is_bounded(*option, constraints.parts.at(option->component))) {
         continue;
       }
       const std::string& version = option->version;

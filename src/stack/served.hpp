@@ -7,21 +7,21 @@ namespace provision::stack {
 
 // The toolkit of the one build of a PyTorch release that the wish can get. Empty if the stack may
 // choose among the builds, or if the index does not tell.
-std::string served_cuda(const Release& release, const Wish& wish, const Site& site);
+std::string served_cuda(const Release& release, const Constraint& constraint, const Site& site);
 
 // Replaces the rules of a framework's option that hold for x86-64 only, on any other processor.
-void judge_for_processor(Option& option, const Wish& wish, const Site& site);
+void judge_for_processor(Option& option, const Constraint& constraint, const Site& site);
 
 // Of the releases that the recipe's own requirement admits, the one that is installed, or else
 // those that pip finds a wheel of. All of them if it finds none.
-Releases taken_by_pip(const std::string& framework, const Releases& releases, const Wishes& wishes,
+Releases taken_by_pip(const std::string& framework, const Releases& releases, const Constraints& constraints,
                       const Site& site);
 
 // pip takes the newest release that a requirement admits. Where an older one was chosen, this gives
 // the recipe's pip resources for `place` a constraint that keeps pip from the later ones.
-void bound_open_ranges(std::vector<Resource>& own, const Place& place, const Wishes& wishes,
+void bound_open_ranges(std::vector<Resource>& own, const Place& place, const Constraints& constraints,
                        const Options& chosen);
-bool is_bounded(const Option& framework, const Wish& wish);
+bool is_bounded(const Option& framework, const Constraint& constraint);
 void add_constraint(Resource& pip, const std::string& constraint);
 
 }  // namespace provision::stack

@@ -1,10 +1,10 @@
 // The keys of a recipe's `stack`.
-#include "resources/keys.hpp"
+#include "engine/keys.hpp"
 #include "stack/packages.hpp"
 #include "stack/series.hpp"
 #include "stack/stack.hpp"
 #include "stack/system.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {
@@ -70,13 +70,13 @@ Shape python_shape() {
       {"conda", "system", "apt", "dnf", "yum"},
       {key("env", text(), "The conda environment's name. Default: the recipe's."),
        key("prefix", text(), "The environment's folder, in place of a name."),
-       key("shell_init", resources::shells_shape(), "Shells that get conda's start-up block.")});
+       key("shell_init", shells_shape(), "Shells that get conda's start-up block.")});
 }
 
 Shape pytorch_shape() {
   return framework(
       {key("with", list(choice({"torchvision", "torchaudio"})), "Default: both."),
-       key("index", resources::url_shape(), "An index in place of PyTorch's own for that CUDA.")});
+       key("index", url_shape(), "An index in place of PyTorch's own for that CUDA.")});
 }
 
 Shape jupyter_shape() {

@@ -13,18 +13,18 @@
 namespace provision::stack {
 namespace {
 
-Options choose_for(const Request& request, const Wishes& wishes, const Site& site) {
+Options choose_for(const Request& request, const Constraints& constraints, const Site& site) {
   try {
-    return choose(wishes, site);
+    return choose(constraints, site);
   } catch (const Error& error) {
     Problem refusal = error.problems().front();
-    offer_other_source(refusal, request, wishes, site);
+    offer_other_source(refusal, request, constraints, site);
     throw Error(refusal);
   }
 }
 
 // The recipe's other environments must make sense too, and suit the stack's driver.
-Strings judge_other_places(const Request& request, const Wishes& of_stack, const Options& chosen,
+Strings judge_other_places(const Request& request, const Constraints& of_stack, const Options& chosen,
                            const Site& site, std::vector<Resource>& own) {
   Strings warnings;
   std::vector<Place> seen{place_of(request)};
@@ -34,10 +34,10 @@ Strings judge_other_places(const Request& request, const Wishes& of_stack, const
       continue;
     }
     seen.push_back(*place);
-    const Wishes wishes = wishes_in(*place, request, of_stack, chosen, site);
-    if (wishes.has_framework() || (wishes.has("cuda") && !wishes.parts.at("cuda").limits.empty())) {
-      const Options there = choose(wishes, site);
-      bound_open_ranges(own, *place, wishes, there);
+    const Constraints constraints = constraints_in(*place, request, of_stack, chosen, site);
+    if (constraints.has_framework() || (constraints.has("cuda") && !constraints.parts.at("cuda").limits.empty())) {
+      const Options there = choose(constraints, site);
+      bound_open_ranges(own, *place, constraints, there);
       bound_own_cudnn(own, *place, there, site.catalog);
       for (const auto& warning : warnings_of(there)) {
         warnings.push_back("in " + place->text + ": " + warning);
@@ -48,12 +48,12 @@ Strings judge_other_places(const Request& request, const Wishes& of_stack, const
 }
 
 // The installer takes the newest that the recipe's own range allows, and that may not fit.
-Strings warn_of_open_ranges(const Wishes& wishes, const Options& chosen) {
+Strings warn_of_open_ranges(const Constraints& constraints, const Options& chosen) {
   Strings warnings;
-  for (const auto& [name, wish] : wishes.parts) {
+  for (const auto& [name, constraint] : constraints.parts) {
     const Option* option = find_option(chosen, name);
-    if (wishes.needs_gpu && is_framework(name) && wish.provided && !wish.for_cpu &&
-        option != nullptr && !is_bounded(*option, wish) && wish.mentioned(true).empty()) {
+    if (constraints.needs_gpu && is_framework(name) && constraint.provided && !constraint.for_cpu &&
+        option != nullptr && !is_bounded(*option, constraint) && constraint.mentioned(true).empty()) {
       warnings.push_back("the recipe's packages leave the version of " + name + " open; put " +
                          name + " in `stack` to get one that fits, such as " + option->version);
     }
@@ -61,13 +61,13 @@ Strings warn_of_open_ranges(const Wishes& wishes, const Options& chosen) {
   return warnings;
 }
 
-std::vector<Choice> choices_of(const Selection& selection, const Wishes& wishes) {
+std::vector<Choice> choices_of(const Selection& selection, const Constraints& constraints) {
   Strings names = component_names();
   append(names, {"container_toolkit", "fabric_manager"});
   std::vector<Choice> choices;
   for (const auto& name : names) {
     if (const Component* component = selection.find(name)) {
-      const bool for_cpu = wishes.has(name) && wishes.parts.at(name).for_cpu;
+      const bool for_cpu = constraints.has(name) && constraints.parts.at(name).for_cpu;
       choices.push_back({name, component->version, component->from,
                          component->why + (for_cpu ? ", built without CUDA" : ""), false, for_cpu});
     }
@@ -76,27 +76,27 @@ std::vector<Choice> choices_of(const Selection& selection, const Wishes& wishes)
 }
 
 // A list of packages that names only Python says nothing about a GPU.
-void add_judged(Resolution& resolution, const Wishes& wishes, const Options& chosen,
+void add_judged(Resolution& resolution, const Constraints& constraints, const Options& chosen,
                 const Value& stack) {
   std::vector<Choice> judged;
   for (const auto& name : component_names()) {
-    const auto found = wishes.parts.find(name);
-    if (found == wishes.parts.end() || !found->second.provided || !found->second.is_named) {
+    const auto found = constraints.parts.find(name);
+    if (found == constraints.parts.end() || !found->second.provided || !found->second.is_named) {
       continue;
     }
-    const Wish& wish = found->second;
+    const Constraint& constraint = found->second;
     std::string why = "the recipe's packages name it";
     const Option* option = find_option(chosen, name);
-    const bool is_served = option != nullptr && wish.indexes.has_pypi && !wish.for_cpu;
-    const std::string& build = is_served ? option->build : wish.build;
-    if (option != nullptr && is_bounded(*option, wish)) {
+    const bool is_served = option != nullptr && constraint.indexes.has_pypi && !constraint.for_cpu;
+    const std::string& build = is_served ? option->build : constraint.build;
+    if (option != nullptr && is_bounded(*option, constraint)) {
       why += "; no release after " + option->version + " suits";
     }
     why += build.empty() ? "" : ", built for CUDA " + build;
-    why += wish.for_cpu ? ", built without CUDA" : "";
+    why += constraint.for_cpu ? ", built without CUDA" : "";
     judged.push_back(
-        {name, wish.text(), wish.is_wheel ? "pip" : wish.sources.front(), why, true, wish.for_cpu});
-    if (is_framework(name) && !wish.for_cpu && stack["gpu"].flag() == true) {
+        {name, constraint.text(), constraint.is_wheel ? "pip" : constraint.sources.front(), why, true, constraint.for_cpu});
+    if (is_framework(name) && !constraint.for_cpu && stack["gpu"].flag() == true) {
       resolution.own_frameworks.push_back(name);
     }
   }
@@ -115,8 +115,8 @@ bool resolves(const Request& request, const Facts& facts, const Catalog& catalog
 size_t changes_needed(const Request& request, const Facts& facts, const Catalog& catalog) {
   const Site site{request.stack, request.folder, facts, catalog};
   try {
-    const Wishes wishes = wishes_of(request, site);
-    const auto fixes = recipe_fixes(core_of(wishes, site), wishes, site);
+    const Constraints constraints = constraints_of(request, site);
+    const auto fixes = recipe_fixes(core_of(constraints, site), constraints, site);
     return fixes.empty() ? SIZE_MAX : fixes.front().changes.size();
   } catch (const Error&) {
     return SIZE_MAX;
@@ -133,16 +133,16 @@ const Strings& component_names() {
 
 Resolution resolve(const Request& request, const Facts& facts, const Catalog& catalog) {
   const Site site{request.stack, request.folder, facts, catalog};
-  const Wishes wishes = wishes_of(request, site);
-  const Options chosen = wishes.parts.empty() ? Options{} : choose_for(request, wishes, site);
-  Selection selection = selection_of(chosen, wishes, site);
-  append(selection.warnings, warn_of_open_ranges(wishes, chosen));
+  const Constraints constraints = constraints_of(request, site);
+  const Options chosen = constraints.parts.empty() ? Options{} : choose_for(request, constraints, site);
+  Selection selection = selection_of(chosen, constraints, site);
+  append(selection.warnings, warn_of_open_ranges(constraints, chosen));
   std::vector<Resource> own = request.resources;
-  bound_open_ranges(own, place_of(request), wishes, chosen);
+  bound_open_ranges(own, place_of(request), constraints, chosen);
   bound_own_cudnn(own, place_of(request), chosen, catalog);
-  append(selection.warnings, judge_other_places(request, wishes, chosen, site, own));
+  append(selection.warnings, judge_other_places(request, constraints, chosen, site, own));
 
-  Resolution resolution{.needs_gpu = wishes.needs_gpu};
+  Resolution resolution{.needs_gpu = constraints.needs_gpu};
   if (std::ranges::any_of(selection.components, [](const auto& entry) {
         return entry.second.from == "system" || entry.second.from == "tarball";
       })) {
@@ -156,13 +156,13 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
     }
   }
   if (const Option* torch = find_option(chosen, "pytorch");
-      torch != nullptr && wishes.needs_gpu && wishes.parts.at("pytorch").is_left_to_pip()) {
+      torch != nullptr && constraints.needs_gpu && constraints.parts.at("pytorch").is_left_to_pip()) {
     tie_own_torch(own, *torch, request, site);
   }
   append(resolution.resources, python_resources(selection, chosen, request, site, own));
   append(resolution.resources, own);
-  resolution.choices = choices_of(selection, wishes);
-  add_judged(resolution, wishes, chosen, request.stack);
+  resolution.choices = choices_of(selection, constraints);
+  add_judged(resolution, constraints, chosen, request.stack);
   resolution.warnings = selection.warnings;
   resolution.toolkit_home = selection.toolkit_home;
   resolution.library_folders = selection.library_folders;
@@ -172,7 +172,7 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
 bool has_solution(const Request& request, const Facts& facts, const Catalog& catalog) {
   const Site site{request.stack, request.folder, facts, catalog};
   try {
-    return can_meet(wishes_of(request, site), site);
+    return can_meet(constraints_of(request, site), site);
   } catch (const Error&) {
     return false;
   }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "model/facts.hpp"
-#include "model/resource.hpp"
+#include "host/facts.hpp"
+#include "recipe/resource.hpp"
 #include "recipe/shape.hpp"
-#include "stack/catalog.hpp"
+#include "catalog/catalog.hpp"
 #include "stack/system/state.hpp"
 
 namespace provision::stack {
@@ -69,7 +69,7 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
 bool has_solution(const Request& request, const Facts& facts, const Catalog& catalog);
 
 // A new install of the first system that `targets` allow and the stack suits; with none, of the one
-// where the fewest changes mend it.
+// where the fewest changes fix it.
 Facts best_system(const std::vector<Value>& targets,
                   const std::function<Request(const Facts&)>& request_on, const Catalog& catalog);
 

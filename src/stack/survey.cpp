@@ -7,7 +7,7 @@
 #include "stack/releases.hpp"
 #include "stack/select.hpp"
 #include "stack/series.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {
@@ -21,54 +21,54 @@ std::string table_of(const std::string& component) {
 }
 
 // Where a part could be had from is another question, so each is taken to be there.
-void add_part(Wishes& wishes, const std::string& component) {
-  Wish wish{.sources = {"conda"}, .provided = true};
+void add_part(Constraints& constraints, const std::string& component) {
+  Constraint constraint{.sources = {"conda"}, .provided = true};
   if (is_framework(component)) {
-    wish.sources = {"pip"};
+    constraint.sources = {"pip"};
   } else if (component == "driver") {
-    wish.sources = {"host"};
+    constraint.sources = {"host"};
   } else if (component != "python") {
-    wish.sources = {"pip", "conda"};
+    constraint.sources = {"pip", "conda"};
   }
-  wishes.parts.emplace(component, wish);
+  constraints.parts.emplace(component, constraint);
   if (is_framework(component)) {
-    add_part(wishes, "python");
+    add_part(constraints, "python");
   }
   if (is_framework(component) || component == "cudnn") {
-    add_part(wishes, "cuda");
+    add_part(constraints, "cuda");
   }
   if (component == "tensorflow" || component == "jax") {
-    add_part(wishes, "cudnn");
+    add_part(constraints, "cudnn");
   }
 }
 
-Wishes with(Wishes wishes, const std::string& component, const std::string& range) {
+Constraints with(Constraints constraints, const std::string& component, const std::string& range) {
   if (component == "gpu") {
-    wishes.cards = {{range, range}};
-    return wishes;
+    constraints.cards = {{range, range}};
+    return constraints;
   }
-  add_part(wishes, component);
-  wishes.parts.at(component).limits.push_back(range_limit(range, {}));
-  return wishes;
+  add_part(constraints, component);
+  constraints.parts.at(component).limits.push_back(range_limit(range, {}));
+  return constraints;
 }
 
 // A warning that the question has by itself is not this release's.
-Fit fit_of(const Wishes& wishes, size_t warnings, const Site& site) {
-  if (!can_meet(wishes, site)) {
+Fit fit_of(const Constraints& constraints, size_t warnings, const Site& site) {
+  if (!can_meet(constraints, site)) {
     return Fit::no;
   }
-  return warnings_of(choose(wishes, site)).size() > warnings ? Fit::with_warning : Fit::yes;
+  return warnings_of(choose(constraints, site)).size() > warnings ? Fit::with_warning : Fit::yes;
 }
 
-bool bears_on(const std::string& component, const Wishes& wishes, const Question& question) {
+bool bears_on(const std::string& component, const Constraints& constraints, const Question& question) {
   if (component == "gpu" || component == "python") {
-    return component == "gpu" ? wishes.cards.empty() && (wishes.has("cuda") || wishes.has("driver"))
-                              : wishes.has_framework();
+    return component == "gpu" ? constraints.cards.empty() && (constraints.has("cuda") || constraints.has("driver"))
+                              : constraints.has_framework();
   }
   if (is_framework(component)) {
-    return !wishes.has_framework() || question.ranges.contains(component);
+    return !constraints.has_framework() || question.ranges.contains(component);
   }
-  return wishes.has_framework() || wishes.parts.size() > 1 || !wishes.has("python");
+  return constraints.has_framework() || constraints.parts.size() > 1 || !constraints.has("python");
 }
 
 void add_source(Answer& answer, const std::string& label, const Value& row) {
@@ -78,7 +78,7 @@ void add_source(Answer& answer, const std::string& label, const Value& row) {
   }
 }
 
-void add_span(Answer& answer, const std::string& component, const Wishes& wishes,
+void add_span(Answer& answer, const std::string& component, const Constraints& constraints,
               const Site& site) {
   Span span{component};
   Releases releases = releases_in(site.catalog.rows(table_of(component)));
@@ -86,10 +86,10 @@ void add_span(Answer& answer, const std::string& component, const Wishes& wishes
   const Value* newest = nullptr;
   for (const auto& release : releases) {
     const bool is_asked =
-        !wishes.has(component) || wishes.parts.at(component).admits(release.version);
+        !constraints.has(component) || constraints.parts.at(component).admits(release.version);
     if (is_asked && (component == "gpu" || !is_unconfirmed(*release.row))) {
       const Fit fit =
-          fit_of(with(wishes, component, release.version), answer.warnings.size(), site);
+          fit_of(with(constraints, component, release.version), answer.warnings.size(), site);
       span.releases.emplace_back(release.version, fit);
       newest = fit != Fit::no ? release.row : newest;
     }
@@ -126,19 +126,19 @@ Answer survey(const Question& question, const Catalog& catalog) {
   const Path folder;
   const Facts facts = recipe::fresh_facts({});
   const Site site{stack, folder, facts, catalog};
-  Wishes wishes{.cards = named_cards(Value::list_of(question.cards), catalog), .on_target = false};
+  Constraints constraints{.cards = named_cards(Value::list_of(question.cards), catalog), .on_target = false};
   for (const auto& [component, range] : question.ranges) {
-    wishes = with(wishes, component, range);
-    if (!includes(candidates_for(wishes, site).names, component)) {
+    constraints = with(constraints, component, range);
+    if (!includes(candidates_for(constraints, site).names, component)) {
       throw Error("the catalog has no " + component + " " + range,
                   "`provision versions` lists what it has");
     }
   }
-  const Options chosen = choose(wishes, site);
+  const Options chosen = choose(constraints, site);
   // To a recipe, "latest" leaves the choice open. A question is about the one that it comes to.
   for (const auto& [component, range] : question.ranges) {
     if (range == "latest") {
-      wishes.parts.at(component).limits = {
+      constraints.parts.at(component).limits = {
           range_limit(find_option(chosen, component)->version, {})};
     }
   }
@@ -148,13 +148,13 @@ Answer survey(const Question& question, const Catalog& catalog) {
     if (is_asked) {
       answer.subjects.push_back(option.component == "gpu"
                                     ? option.label
-                                    : wishes.parts.at(option.component).label(option.component));
+                                    : constraints.parts.at(option.component).label(option.component));
     }
     if (is_asked || option.component == "cuda") {
       add_rules(answer, option, catalog);
       add_source(answer, option.component, *option.row);
     }
-    if (option.component != "gpu" && wishes.has_framework()) {
+    if (option.component != "gpu" && constraints.has_framework()) {
       answer.example.push_back(option.label);
     }
   }
@@ -162,9 +162,9 @@ Answer survey(const Question& question, const Catalog& catalog) {
   components.emplace_back("gpu");
   for (const auto& component : components) {
     const bool is_named =
-        wishes.has(component) && !wishes.parts.at(component).mentioned(true).empty();
-    if (!is_named && component != "tensorrt" && bears_on(component, wishes, question)) {
-      add_span(answer, component, wishes, site);
+        constraints.has(component) && !constraints.parts.at(component).mentioned(true).empty();
+    if (!is_named && component != "tensorrt" && bears_on(component, constraints, question)) {
+      add_span(answer, component, constraints, site);
     }
   }
   return answer;

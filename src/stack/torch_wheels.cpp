@@ -3,7 +3,7 @@
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
 #include "stack/served.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {
@@ -109,7 +109,7 @@ bool is_left_behind(const std::string& name, const TorchBuild& build, const Opti
   if (wheel == nullptr) {
     return false;
   }
-  const Wish present{.limits = {range_limit(leading_version(wheel->version), {})}};
+  const Constraint present{.limits = {range_limit(leading_version(wheel->version), {})}};
   const Wheel* old_torch = build.installed("torch");
   const bool torch_moves = old_torch == nullptr || build.is_other_build("torch") ||
                            !is_within(leading_version(old_torch->version), torch.version);

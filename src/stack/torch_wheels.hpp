@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stack/wishes.hpp"
+#include "stack/constraints.hpp"
 
 // The requirements that get one build of PyTorch, and the same build of its pairs. pip takes any
 // installed build for `torch==2.10.0`, so they depend on what is there.

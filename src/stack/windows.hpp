@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/platform.hpp"
-#include "stack/catalog.hpp"
+#include "host/windows_gpu.hpp"
+#include "catalog/catalog.hpp"
 
 // Where Windows differs from Linux: its drivers' numbers, and its libraries' names.
 namespace provision::stack {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "verify/rungs.hpp"
+#include "verify/stages.hpp"
 
 namespace provision::verify {
 namespace {

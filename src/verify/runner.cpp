@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace provision::verify {
 

@@ -1,6 +1,6 @@
 #include "verify/verify.hpp"
 
-#include "verify/rungs.hpp"
+#include "verify/stages.hpp"
 
 namespace provision::verify {
 namespace {
@@ -72,30 +72,30 @@ DriverStart check_driver(const Request& request) {
   return start;
 }
 
-void climb(const Request& request, const std::function<void(Checks)>& on_rung) {
-  const auto finish = [&](Rung rung, Checks checks) {
+void run_stages(const Request& request, const std::function<void(Checks)>& in_stage) {
+  const auto finish = [&](Stage stage, Checks checks) {
     for (auto& check : checks) {
-      check.rung = rung;
+      check.stage = stage;
     }
     if (!checks.empty()) {
-      on_rung(std::move(checks));
+      in_stage(std::move(checks));
     }
   };
   const Report driver = probe_driver(request);
   Checks first = driver_checks(driver, request);
   append(first, card_count_checks(driver, request));
-  finish(Rung::driver, first);
+  finish(Stage::driver, first);
   CardChecks found = check_cards(parse_number(driver.fact("gpus")).value_or(0), request);
   require_switched_peers(found.devices, driver, request);
-  finish(Rung::devices, found.devices);
-  finish(Rung::kernels, found.kernels);
+  finish(Stage::devices, found.devices);
+  finish(Stage::kernels, found.kernels);
   if (request.depth == Depth::quick || host::interrupted()) {
     return;
   }
   const PythonSurvey python = survey_python(request);
-  finish(Rung::libraries, library_checks(request, python, found.cards));
-  finish(Rung::framework, framework_checks(request, python, found.cards));
-  finish(Rung::jupyter, jupyter_checks(request, python, found.cards));
+  finish(Stage::libraries, library_checks(request, python, found.cards));
+  finish(Stage::framework, framework_checks(request, python, found.cards));
+  finish(Stage::jupyter, jupyter_checks(request, python, found.cards));
 }
 
 }  // namespace provision::verify

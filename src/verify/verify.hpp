@@ -6,9 +6,9 @@
 #include "host/card_census.hpp"
 #include "host/file_view.hpp"
 #include "host/user_environment.hpp"
-#include "model/check.hpp"
-#include "model/expectation.hpp"
-#include "model/facts.hpp"
+#include "verify/check.hpp"
+#include "stack/expected.hpp"
+#include "host/facts.hpp"
 #include "verify/depth.hpp"
 
 namespace provision::verify {
@@ -38,9 +38,9 @@ struct Request {
   host::FindMisfit find_misfit;
 };
 
-// Climbs the ladder, and hands each rung's checks to `on_rung` as soon as they are known. Each
+// Climbs the ladder, and hands each stage's checks to `on_rung` as soon as they are known. Each
 // probe is a child process, so a driver that hangs or crashes is a failed check. So is no GPU.
-void climb(const Request& request, const std::function<void(Checks)>& on_rung);
+void run_stages(const Request& request, const std::function<void(Checks)>& in_stage);
 
 struct DriverStart {
   Checks checks;

@@ -213,7 +213,7 @@ def test_ptxas_accepts_the_kernels(scratch, release, cards):
     ptxas = conda.from_conda_forge("ptxas-" + release, package) / "bin/ptxas"
     for card in cards:
         command = [ptxas, "--warning-as-error", "-arch", card, "-o", scratch / "kernels.cubin"]
-        subprocess.run([*command, REPOSITORY / "src/verify/kernels.ptx"], check=True)
+        subprocess.run([*command, REPOSITORY / "src/gpu/nvidia/kernels.ptx"], check=True)
 
 
 def test_the_toolkits_stub_is_diagnosed(machine):

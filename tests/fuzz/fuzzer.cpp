@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <span>
 
-#include "base/secrets.hpp"
+#include "util/secrets.hpp"
 #include "fuzz/support/target.hpp"
 
 namespace {

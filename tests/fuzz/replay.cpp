@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "base/secrets.hpp"
+#include "util/secrets.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"

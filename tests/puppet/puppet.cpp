@@ -15,7 +15,7 @@
 #include <array>
 #include <bit>
 
-#include "base/windows_quote.hpp"
+#include "util/windows_quote.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 

@@ -1,4 +1,4 @@
-// Runs src/verify/kernels.cu on the CPU, a block at a time. The threads of a kernel with barriers
+// Runs src/gpu/nvidia/kernels.cu on the CPU, a block at a time. The threads of a kernel with barriers
 // are coroutines.
 
 #include <functional>
@@ -7,7 +7,7 @@
 
 #include "coroutines.hpp"
 #include "standin.hpp"
-#include "verify/kernel_sizes.hpp"
+#include "gpu/nvidia/kernel_sizes.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): CUDA chose these names.
 #define __global__
@@ -34,7 +34,7 @@ void __syncthreads() {
 }  // namespace
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
 
-#include "verify/kernels.cu"
+#include "gpu/nvidia/kernels.cu"
 
 namespace standin {
 namespace {

@@ -1,6 +1,6 @@
 #include "doctor/machine/anonymous.hpp"
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "host/probe.hpp"
 #include "host/system.hpp"
 
@@ -112,7 +112,7 @@ std::string host_of_log_line(const std::string& line) {
 
 }  // namespace
 
-Anonymiser::Anonymiser(const resources::Machine& machine, const stack::Catalog& catalog)
+Anonymiser::Anonymiser(const Machine& machine, const stack::Catalog& catalog)
     : m_common(catalog.row("quirks", "name", "common-names")["names"].texts()),
       m_public_hosts(catalog.row("quirks", "name", "public-hosts")["names"].texts()) {
   constexpr uint64_t k_first_person = 1000;

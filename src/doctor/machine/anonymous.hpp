@@ -1,7 +1,7 @@
 #pragma once
 
-#include "resources/machine.hpp"
-#include "stack/catalog.hpp"
+#include "engine/machine.hpp"
+#include "catalog/catalog.hpp"
 
 namespace provision::doctor {
 
@@ -9,7 +9,7 @@ namespace provision::doctor {
 class Anonymiser {
  public:
   // Knows the users and the name of that machine.
-  Anonymiser(const resources::Machine& machine, const stack::Catalog& catalog);
+  Anonymiser(const Machine& machine, const stack::Catalog& catalog);
 
   // Learns more names from their places in `text`, such as /home/NAME, to hide them everywhere.
   void study(const std::string& text);

@@ -17,27 +17,27 @@ using namespace stack;
 using Objection = std::function<std::string(const WantedCard&)>;
 
 // An old card that only drives a screen beside a good one is no fault.
-void judge(Scene& scene, Fault fault, const Objection& objection) {
-  for (const auto& card : scene.cards) {
+void judge(Context& context, Fault fault, const Objection& objection) {
+  for (const auto& card : context.cards) {
     if (const std::string text = objection(card); !text.empty()) {
       fault.evidence.push_back(
           fmt::format("{} (compute capability {}) {}", card.name, card.capability, text));
     }
   }
-  if (!fault.evidence.empty() && fault.evidence.size() == scene.cards.size()) {
-    scene.found(fault);
+  if (!fault.evidence.empty() && fault.evidence.size() == context.cards.size()) {
+    context.found(fault);
     return;
   }
   for (const auto& line : fault.evidence) {
-    scene.note("One card cannot be used: " + line + ".");
+    context.note("One card cannot be used: " + line + ".");
   }
 }
 
-void check_module_suits(Scene& scene) {
+void check_module_suits(Context& context) {
   const auto objection = [&](const WantedCard& card) {
-    return misfit_of(card, scene.facts, scene.probe, scene.catalog).value_or(host::Misfit{}).reason;
+    return misfit_of(card, context.facts, context.probe, context.catalog).value_or(host::Misfit{}).reason;
   };
-  judge(scene,
+  judge(context,
         {"no-devices-found",
          {},
          "Install the driver that the evidence asks for. A recipe with `driver` in its stack "
@@ -48,25 +48,25 @@ void check_module_suits(Scene& scene) {
 }
 
 // `who` is built for the toolkit `cuda`.
-void check_driver_age(Scene& scene, const std::string& driver, const std::string& who,
+void check_driver_age(Context& context, const std::string& driver, const std::string& who,
                       const std::string& cuda) {
   const Value& row =
-      drivers_of(scene.toolkit_row(cuda), has_windows_driver(scene.facts), scene.catalog);
+      drivers_of(context.toolkit_row(cuda), has_windows_driver(context.facts), context.catalog);
   const std::string least = row["floor"].text_or(row["driver"].text);
   if (!least.empty() && dotted(driver) < dotted(least)) {
-    scene.found(
+    context.found(
         {"driver-too-old",
          {fmt::format("{} uses CUDA {}, which needs driver {}; this one is {}", who, cuda, least,
                       driver)},
          fmt::format("Upgrade the driver to {} or later, or take a build for an older CUDA.{}",
-                     least, driver_remedy(scene.facts))});
+                     least, driver_remedy(context.facts))});
   }
 }
 
-void check_card_is_new_enough(Scene& scene, const std::string& who, const std::string& cuda,
+void check_card_is_new_enough(Context& context, const std::string& who, const std::string& cuda,
                               const Value& range) {
-  const Value& oldest = scene.toolkit_row(cuda)["oldest_gpu"];
-  judge(scene, {"gpu-too-old"}, [&](const WantedCard& card) -> std::string {
+  const Value& oldest = context.toolkit_row(cuda)["oldest_gpu"];
+  judge(context, {"gpu-too-old"}, [&](const WantedCard& card) -> std::string {
     // A wheel's lowest minor shifts from release to release, so only the major is held against it.
     const bool is_out =
         range.is_set() && !is_in_range(first_numbers(card.capability, 1) + ".9", range.text);
@@ -77,12 +77,12 @@ void check_card_is_new_enough(Scene& scene, const std::string& who, const std::s
 }
 
 // PyTorch's builds hold machine code, which runs only within one major. Others hold PTX too.
-void check_card_is_known(Scene& scene, const Framework& torch) {
-  const Value& newest = scene.toolkit_row(torch.cuda)["newest_gpu"];
+void check_card_is_known(Context& context, const Framework& torch) {
+  const Value& newest = context.toolkit_row(torch.cuda)["newest_gpu"];
   if (!newest.is_set()) {
     return;
   }
-  judge(scene, {"gpu-too-new"}, [&](const WantedCard& card) -> std::string {
+  judge(context, {"gpu-too-new"}, [&](const WantedCard& card) -> std::string {
     return dotted(first_numbers(card.capability, 1)) > dotted(newest.text)
                ? fmt::format("is above {}, the highest that CUDA {} of {} knows", newest.text,
                              torch.cuda, torch.label())
@@ -91,11 +91,11 @@ void check_card_is_known(Scene& scene, const Framework& torch) {
 }
 
 // With forward compatibility the library is newer than the module, and it decides.
-std::string driver_in_effect(const Scene& scene) {
-  const auto library = scene.loader.find("libcuda.so.1");
+std::string driver_in_effect(const Context& context) {
+  const auto library = context.loader.find("libcuda.so.1");
   const bool is_compat =
       library && contains(library->real.str(), "compat") && contains(library->version, ".");
-  const Facts& facts = scene.facts;
+  const Facts& facts = context.facts;
   if (is_compat) {
     return library->version;
   }
@@ -104,35 +104,35 @@ std::string driver_in_effect(const Scene& scene) {
 
 }  // namespace
 
-void check_cards(Scene& scene) {
-  if (!scene.wants_gpu()) {
+void check_cards(Context& context) {
+  if (!context.wants_gpu()) {
     return;
   }
-  if (!scene.cuda_starts) {
-    check_module_suits(scene);
+  if (!context.cuda_starts) {
+    check_module_suits(context);
   }
-  const std::string driver = driver_in_effect(scene);
+  const std::string driver = driver_in_effect(context);
   const auto check_user = [&](const std::string& who, const std::string& cuda, const Value& range) {
     if (!driver.empty()) {
-      check_driver_age(scene, driver, who, cuda);
+      check_driver_age(context, driver, who, cuda);
     }
-    check_card_is_new_enough(scene, who, cuda, range);
+    check_card_is_new_enough(context, who, cuda, range);
   };
   bool has_build = false;
-  for (const auto& framework : scene.python ? scene.python->frameworks : std::vector<Framework>{}) {
+  for (const auto& framework : context.python ? context.python->frameworks : std::vector<Framework>{}) {
     if (framework.cuda.empty()) {
       continue;
     }
     has_build = true;
     const bool is_torch = framework.table == "pytorch";
-    const Value& index = scene.catalog.row("pytorch_indexes", "cuda", framework.cuda);
+    const Value& index = context.catalog.row("pytorch_indexes", "cuda", framework.cuda);
     check_user(framework.label(), framework.cuda,
                is_torch && framework.stock ? index["gpus"] : framework.row["gpus"]);
     if (is_torch && framework.stock) {
-      check_card_is_known(scene, framework);
+      check_card_is_known(context, framework);
     }
   }
-  if (const auto* cuda = scene.wanted.expected.find("cuda");
+  if (const auto* cuda = context.wanted.expected.find("cuda");
       !has_build && cuda != nullptr && !cuda->version.empty()) {
     check_user("the recipe", cuda->version, {});
   }

@@ -1,24 +1,24 @@
 #pragma once
 
-#include "doctor/machine/scene.hpp"
+#include "doctor/machine/context.hpp"
 
 // Each adds its findings and notes to the scene. examine.cpp gives their order.
 namespace provision::doctor {
 
-void check_package_managers(Scene& scene);
-void check_kernel_module(Scene& scene);
-void check_wsl(Scene& scene);
-void check_driver(Scene& scene);
-void check_card_count(Scene& scene);
-void check_cards(Scene& scene);
-void check_libraries(Scene& scene);
-void check_dlls(Scene& scene);
-void check_compilers(Scene& scene);
-void check_python_packages(Scene& scene);
-void check_jupyter(Scene& scene);
-void check_recipe(Scene& scene);
+void check_package_managers(Context& context);
+void check_kernel_module(Context& context);
+void check_wsl(Context& context);
+void check_driver(Context& context);
+void check_card_count(Context& context);
+void check_cards(Context& context);
+void check_libraries(Context& context);
+void check_dlls(Context& context);
+void check_compilers(Context& context);
+void check_python_packages(Context& context);
+void check_jupyter(Context& context);
+void check_recipe(Context& context);
 
-void take_inventories(Scene& scene);
+void take_inventories(Context& context);
 
 // Of the gcc that `program` is or leads to. Unset for any other compiler.
 std::optional<uint64_t> gcc_major(const host::Probe& probe, const Path& program);
@@ -29,6 +29,6 @@ std::string missing_library_id(const std::string& library);
 std::string driver_remedy(const Facts& facts);
 
 // Puts folders on the library path of the scene's conda environment. None if it has none.
-std::vector<Mend> library_path_mend(const Scene& scene, const Strings& folders);
+std::vector<AutoFix> library_path_fix(const Context& context, const Strings& folders);
 
 }  // namespace provision::doctor

@@ -15,38 +15,38 @@ std::string number_after(const std::string& text, std::string_view mark) {
   return at == std::string::npos ? "" : leading_version(trim(text.substr(at + mark.size(), 32)));
 }
 
-std::optional<Path> toolkit_home(const Scene& scene) {
-  Strings folders = scene.wanted.expected.unlisted_programs;
-  append(folders, folders_of(scene.variable("CUDA_HOME").value_or("") + "/bin"));
-  const auto nvcc = scene.program("nvcc", folders);
-  return nvcc ? std::optional(scene.user_files.resolve(*nvcc).parent().parent()) : std::nullopt;
+std::optional<Path> toolkit_home(const Context& context) {
+  Strings folders = context.wanted.expected.unlisted_programs;
+  append(folders, folders_of(context.variable("CUDA_HOME").value_or("") + "/bin"));
+  const auto nvcc = context.program("nvcc", folders);
+  return nvcc ? std::optional(context.user_files.resolve(*nvcc).parent().parent()) : std::nullopt;
 }
 
-std::string toolkit_major(const Scene& scene, const Path& home) {
+std::string toolkit_major(const Context& context, const Path& home) {
   constexpr uint64_t k_major = 1000;
   const auto number =
-      parse_number(number_after(scene.user_probe.text((home / "include/cuda_runtime_api.h").str()),
+      parse_number(number_after(context.user_probe.text((home / "include/cuda_runtime_api.h").str()),
                                 "#define CUDART_VERSION"));
   return number ? std::to_string(*number / k_major)
                 : first_numbers(number_after(home.name(), "cuda-"), 1);
 }
 
-void check_host_compiler(Scene& scene, const Path& home) {
+void check_host_compiler(Context& context, const Path& home) {
   const bool is_chosen = std::ranges::any_of(
       Strings{"NVCC_CCBIN", "CUDAHOSTCXX", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"},
-      [&](const std::string& name) { return scene.variable(name).has_value(); });
+      [&](const std::string& name) { return context.variable(name).has_value(); });
   // A distribution's nvcc brings a gcc of its own. Any nvcc prefers one that lies beside it.
-  const auto gcc = scene.program("gcc", {(home / "bin").str()});
+  const auto gcc = context.program("gcc", {(home / "bin").str()});
   if (is_chosen || !gcc || home == Path("/usr")) {
     return;
   }
-  const auto major = gcc_major(scene.user_probe, *gcc);
-  const std::string header = scene.user_probe.text((home / "include/crt/host_config.h").str()) +
-                             scene.user_probe.text((home / "include/host_config.h").str());
+  const auto major = gcc_major(context.user_probe, *gcc);
+  const std::string header = context.user_probe.text((home / "include/crt/host_config.h").str()) +
+                             context.user_probe.text((home / "include/host_config.h").str());
   const auto limit =
       parse_number(first_numbers(number_after(header, "gcc versions later than"), 1));
   if (major && limit && *major > *limit) {
-    scene.found({"nvcc-unsupported-gcc",
+    context.found({"nvcc-unsupported-gcc",
                  {fmt::format("{} is gcc {}, and the nvcc in {} takes none after {}", gcc->str(),
                               *major, home.str(), *limit)},
                  fmt::format("Install g++ {0}, and give nvcc `-ccbin g++-{0}`. Leave the system's "
@@ -56,78 +56,78 @@ void check_host_compiler(Scene& scene, const Path& home) {
 }
 
 // A toolkit beside PyTorch matters only to what compiles extensions.
-void check_torch_toolkit(Scene& scene, const Python& python, const Path& home) {
+void check_torch_toolkit(Context& context, const Python& python, const Path& home) {
   const Framework* torch = python.framework("pytorch");
-  const std::string major = toolkit_major(scene, home);
+  const std::string major = toolkit_major(context, home);
   if (torch == nullptr || torch->cuda.empty() || major.empty() || is_within(torch->cuda, major)) {
     return;
   }
   const std::string clash = fmt::format("{} is built for CUDA {}, and the nvcc in {} is of CUDA {}",
                                         torch->label(), torch->cuda, home.str(), major);
-  for (const auto& builder : scene.quirk("extension-builders")["names"].texts()) {
+  for (const auto& builder : context.quirk("extension-builders")["names"].texts()) {
     if (!python.version_of(builder).empty()) {
-      scene.found({"torch-toolkit-mismatch",
+      context.found({"torch-toolkit-mismatch",
                    {clash, builder + " is installed, which compiles extensions"},
                    fmt::format("Point CUDA_HOME at a toolkit {}, or install PyTorch for CUDA {}.",
                                torch->cuda, major)});
       return;
     }
   }
-  scene.note(clash + ". That matters only for building extensions.");
+  context.note(clash + ". That matters only for building extensions.");
 }
 
 // The folders that XLA may take for the toolkit.
-Strings xla_homes(const Scene& scene, const Python& python, const Framework& tensorflow) {
+Strings xla_homes(const Context& context, const Python& python, const Framework& tensorflow) {
   constexpr std::string_view k_flag = "--xla_gpu_cuda_data_dir=";
-  const std::string flags = scene.variable("XLA_FLAGS").value_or("");
+  const std::string flags = context.variable("XLA_FLAGS").value_or("");
   Strings homes{"/usr/local/cuda", "/usr/local/cuda-" + tensorflow.cuda};
   if (const size_t at = flags.find(k_flag); at != std::string::npos) {
     const std::string rest = flags.substr(at + k_flag.size());
     const bool is_quoted = rest.starts_with('"') || rest.starts_with('\'');
     append(homes, folders_of(is_quoted ? split(rest, rest.front())[1] : split(rest, ' ').front()));
   }
-  if (scene.has_quirk("tensorflow-finds-wheels", tensorflow.version)) {
+  if (context.has_quirk("tensorflow-finds-wheels", tensorflow.version)) {
     append(homes, python.wheel_folders(tensorflow.package, "."));
-    append(homes, folders_of(scene.variable("CUDA_HOME").value_or("")));
+    append(homes, folders_of(context.variable("CUDA_HOME").value_or("")));
   }
-  for (const auto& folder : scene.wanted.expected.unlisted_programs) {
+  for (const auto& folder : context.wanted.expected.unlisted_programs) {
     homes.push_back(Path(folder).parent().str());
   }
   // A tree's activation scripts are not run, and may well name it.
-  if (scene.machine.facts.image && python.conda_prefix) {
+  if (context.machine.facts.image && python.conda_prefix) {
     homes.push_back(python.conda_prefix->str());
   }
   return homes;
 }
 
-void check_xla(Scene& scene, const Python& python) {
+void check_xla(Context& context, const Python& python) {
   const Framework* tensorflow = python.framework("tensorflow");
-  if (tensorflow == nullptr || tensorflow->cuda.empty() || scene.facts.arch != "x86_64" ||
-      !scene.has_quirk("tensorflow-compiles", tensorflow->version) ||
-      scene.has_found("cudart-missing")) {
+  if (tensorflow == nullptr || tensorflow->cuda.empty() || context.facts.arch != "x86_64" ||
+      !context.has_quirk("tensorflow-compiles", tensorflow->version) ||
+      context.has_found("cudart-missing")) {
     return;
   }
-  const Strings homes = xla_homes(scene, python, *tensorflow);
+  const Strings homes = xla_homes(context, python, *tensorflow);
   const auto has = [&](const std::string& file) {
     return std::ranges::any_of(
-        homes, [&](const std::string& home) { return scene.user_probe.has(home + file); });
+        homes, [&](const std::string& home) { return context.user_probe.has(home + file); });
   };
   if (!has("/nvvm/libdevice/libdevice.10.bc")) {
     Fault fault{"libdevice-missing", {"no nvvm/libdevice/libdevice.10.bc in " + join(homes, ", ")}};
     const std::string prefix = python.conda_prefix.value_or(Path()).str();
-    if (python.conda_prefix && scene.user_probe.has(prefix + "/lib/libdevice.10.bc")) {
+    if (python.conda_prefix && context.user_probe.has(prefix + "/lib/libdevice.10.bc")) {
       fault.fix = fmt::format(
           "Link {0}/lib/libdevice.10.bc into {0}/nvvm/libdevice, and set "
           "XLA_FLAGS=--xla_gpu_cuda_data_dir={0}.",
           prefix);
-      if (!scene.variable("XLA_FLAGS")) {
-        fault.mends = {{"libdevice", {{"prefix", Value::of(prefix)}}}};
+      if (!context.variable("XLA_FLAGS")) {
+        fault.auto_fixes = {{"libdevice", {{"prefix", Value::of(prefix)}}}};
       }
     }
-    scene.found(fault);
+    context.found(fault);
   }
-  if (!has("/bin/ptxas") && !scene.program("ptxas")) {
-    scene.found({"ptxas-missing", {"no ptxas on PATH, or in bin of " + join(homes, ", ")}});
+  if (!has("/bin/ptxas") && !context.program("ptxas")) {
+    context.found({"ptxas-missing", {"no ptxas on PATH, or in bin of " + join(homes, ", ")}});
   }
 }
 
@@ -147,18 +147,18 @@ std::optional<uint64_t> gcc_major(const host::Probe& probe, const Path& program)
   return versions.size() == 1 ? parse_number(first_numbers(versions.front(), 1)) : std::nullopt;
 }
 
-void check_compilers(Scene& scene) {
-  const auto home = toolkit_home(scene);
+void check_compilers(Context& context) {
+  const auto home = toolkit_home(context);
   if (home) {
-    check_host_compiler(scene, *home);
+    check_host_compiler(context, *home);
   }
-  if (!scene.python || !scene.wants_gpu()) {
+  if (!context.python || !context.wants_gpu()) {
     return;
   }
   if (home) {
-    check_torch_toolkit(scene, *scene.python, *home);
+    check_torch_toolkit(context, *context.python, *home);
   }
-  check_xla(scene, *scene.python);
+  check_xla(context, *context.python);
 }
 
 }  // namespace provision::doctor

@@ -18,11 +18,11 @@ struct DllNeed {
   std::string what;  // "CUDA 11.2"
 };
 
-std::string cudnn_version(const Scene& scene, const Library& dll) {
+std::string cudnn_version(const Context& context, const Library& dll) {
   Strings numbers;
   for (const char* name : {"include/cudnn_version.h", "include/cudnn.h"}) {
     const Path header = dll.path.parent().parent() / name;
-    for (const auto& line : split_lines(scene.user_probe.text(header.str()))) {
+    for (const auto& line : split_lines(context.user_probe.text(header.str()))) {
       const Strings words = split_words(line);
       if (words.size() == 3 && numbers.size() < 2 && parse_number(words[2]) &&
           words[1] == (numbers.empty() ? "CUDNN_MAJOR" : "CUDNN_MINOR")) {
@@ -37,18 +37,18 @@ std::string cudnn_version(const Scene& scene, const Library& dll) {
 
 class DllChecks {
  public:
-  explicit DllChecks(Scene& scene)
-      : m_scene(scene),
-        m_places(host::usual_dll_folders(scene.user_probe, scene.machine.target_user().home)) {
-    if (scene.python && scene.python->conda_prefix) {
-      m_places.insert(m_places.begin(), (*scene.python->conda_prefix / "Library/bin").str());
+  explicit DllChecks(Context& context)
+      : m_context(context),
+        m_places(host::usual_dll_folders(context.user_probe, context.machine.target_user().home)) {
+    if (context.python && context.python->conda_prefix) {
+      m_places.insert(m_places.begin(), (*context.python->conda_prefix / "Library/bin").str());
     }
   }
 
   void run() {
     const Framework* tensorflow =
-        m_scene.python ? m_scene.python->framework("tensorflow") : nullptr;
-    if (tensorflow != nullptr && !tensorflow->cuda.empty() && m_scene.wants_gpu()) {
+        m_context.python ? m_context.python->framework("tensorflow") : nullptr;
+    if (tensorflow != nullptr && !tensorflow->cuda.empty() && m_context.wants_gpu()) {
       check_tensorflow(*tensorflow);
     }
     check_recipe();
@@ -59,15 +59,15 @@ class DllChecks {
 
  private:
   void check_tensorflow(const Framework& tensorflow) {
-    for (const auto& dll : toolkit_libraries(tensorflow.cuda, m_scene.facts, m_scene.catalog)) {
+    for (const auto& dll : toolkit_libraries(tensorflow.cuda, m_context.facts, m_context.catalog)) {
       find({dll, tensorflow.label(), "CUDA " + tensorflow.cuda});
     }
     const std::string& least = tensorflow.row["cudnn"].text;
     const auto cudnn =
         find({library_of("cudnn", least, true), tensorflow.label(), "cuDNN " + least});
-    const std::string version = cudnn ? cudnn_version(m_scene, *cudnn) : "";
+    const std::string version = cudnn ? cudnn_version(m_context, *cudnn) : "";
     if (cudnn && !version.empty() && dotted(version) < dotted(least)) {
-      m_scene.found({"cudnn-version-mismatch",
+      m_context.found({"cudnn-version-mismatch",
                      {fmt::format("{} was built with cuDNN {}, and {} is {}", tensorflow.label(),
                                   least, cudnn->path.str(), version)},
                      fmt::format("Put cuDNN {} or a later {}.x ahead of it on the Path.", least,
@@ -77,8 +77,8 @@ class DllChecks {
   }
 
   void check_recipe() {
-    const Expectation& expected = m_scene.wanted.expected;
-    for (const auto& dll : expected.python && !m_scene.python ? Strings{} : expected.libraries) {
+    const Expectation& expected = m_context.wanted.expected;
+    for (const auto& dll : expected.python && !m_context.python ? Strings{} : expected.libraries) {
       const std::string stem = library_stem(dll);
       const std::string component = stem == "nvinfer" ? "tensorrt" : "cuda";
       const std::string name = stem == "cudnn" ? stem : component;
@@ -94,7 +94,7 @@ class DllChecks {
       return std::nullopt;
     }
     m_sought.push_back(need.dll);
-    auto library = m_scene.loader.find(need.dll, m_scene.wanted.expected.unlisted_libraries);
+    auto library = m_context.loader.find(need.dll, m_context.wanted.expected.unlisted_libraries);
     if (!library) {
       // A missing toolkit is one fault.
       const bool is_toolkits =
@@ -107,7 +107,7 @@ class DllChecks {
   }
 
   void add_lack(const std::string& id, const DllNeed& need) {
-    const auto copy = m_scene.loader.find_in(m_places, need.dll);
+    const auto copy = m_context.loader.find_in(m_places, need.dll);
     const std::string folder = copy ? copy->path.parent().str() : "";
     m_lacks[id].add(
         fmt::format("{} needs {}, which {}", need.who, need.dll,
@@ -119,12 +119,12 @@ class DllChecks {
   void check_zlib(const Library& cudnn) {
     constexpr size_t k_largest_front = size_t{4} << 20U;
     const std::string zlib = "zlibwapi.dll";
-    if (m_scene.loader.find(zlib, m_scene.wanted.expected.unlisted_libraries) ||
-        !(m_scene.has_quirk("cudnn-needs-zlib", cudnn_version(m_scene, cudnn)) ||
-          contains(m_scene.user_probe.start(cudnn.path.str(), k_largest_front), zlib))) {
+    if (m_context.loader.find(zlib, m_context.wanted.expected.unlisted_libraries) ||
+        !(m_context.has_quirk("cudnn-needs-zlib", cudnn_version(m_context, cudnn)) ||
+          contains(m_context.user_probe.start(cudnn.path.str(), k_largest_front), zlib))) {
       return;
     }
-    m_scene.found(
+    m_context.found(
         {"zlibwapi-missing",
          {fmt::format("{} loads {}, which is in no folder of the Path", cudnn.path.str(), zlib)},
          fmt::format("Copy a 64-bit {} into {}.", zlib, cudnn.path.parent().str())});
@@ -134,18 +134,18 @@ class DllChecks {
   // after a year.
   void check_cupti(const Framework& tensorflow) {
     const std::string dll = "cupti64_" + replace_all(tensorflow.cuda, ".", "") + ".dll";
-    const Strings profilers = m_scene.quirk("profilers")["names"].texts();
+    const Strings profilers = m_context.quirk("profilers")["names"].texts();
     const auto profiler = std::ranges::find_if(profilers, [&](const std::string& name) {
-      return m_scene.python && !m_scene.python->version_of(name).empty();
+      return m_context.python && !m_context.python->version_of(name).empty();
     });
-    if (profiler == profilers.end() || m_scene.loader.find(dll)) {
+    if (profiler == profilers.end() || m_context.loader.find(dll)) {
       return;
     }
-    if (m_scene.loader.find_in(m_places, dll)) {
+    if (m_context.loader.find_in(m_places, dll)) {
       add_lack("cupti-missing", {dll, *profiler});
       return;
     }
-    m_scene.found({"cupti-missing",
+    m_context.found({"cupti-missing",
                    {fmt::format("{} needs {}, which is in no folder of the Path", *profiler, dll)},
                    fmt::format(R"(Copy the cupti64 DLL of the toolkit's extras\CUPTI\lib64 into )"
                                "its bin folder, as {}.",
@@ -155,7 +155,7 @@ class DllChecks {
   void report(const std::string& id, const Lack& lack) {
     Fault fault{id, lack.evidence};
     const bool is_listed = std::ranges::all_of(lack.folders, [&](const std::string& folder) {
-      return std::ranges::any_of(m_scene.new_terminal_path,
+      return std::ranges::any_of(m_context.new_terminal_path,
                                  [&](const auto& each) { return Path(each) == Path(folder); });
     });
     if (!lack.absent.empty()) {
@@ -171,14 +171,14 @@ class DllChecks {
       fault.fix = fmt::format(
           "Add {} to the Path, but not with setx, which cuts it short. Then open a new terminal.",
           folders);
-      fault.mends = {{"dll-path",
+      fault.auto_fixes = {{"dll-path",
                       {{"tag", Value::of(Sha256::of(folders).hex().substr(0, 8))},
                        {"folders", Value::list_of(lack.folders)}}}};
     }
-    m_scene.found(fault);
+    m_context.found(fault);
   }
 
-  Scene& m_scene;
+  Context& m_context;
   Strings m_places;
   Strings m_sought;
   std::map<std::string, Lack> m_lacks;
@@ -186,8 +186,8 @@ class DllChecks {
 
 }  // namespace
 
-void check_dlls(Scene& scene) {
-  DllChecks(scene).run();
+void check_dlls(Context& context) {
+  DllChecks(context).run();
 }
 
 }  // namespace provision::doctor

@@ -31,20 +31,20 @@ std::optional<Library> first_stub(const Loader& loader) {
   return std::nullopt;
 }
 
-void check_stub(Scene& scene) {
-  const auto stub = first_stub(scene.loader);
+void check_stub(Context& context) {
+  const auto stub = first_stub(context.loader);
   if (!stub) {
     return;
   }
   const std::string folder = stub->path.parent().str();
   Fault fault{"libcuda-stub-34", {stub->path.str() + " is found before any driver's library"}};
-  if (includes(scene.loader.path(), folder)) {
+  if (includes(context.loader.path(), folder)) {
     fault.evidence.push_back("LD_LIBRARY_PATH holds " + folder);
     fault.fix = fmt::format(
         "Take {} out of LD_LIBRARY_PATH. To link against it, use LIBRARY_PATH or -L.", folder);
   }
   std::map<Path, std::vector<size_t>> lines;
-  for (const auto& listed : scene.loader.listed()) {
+  for (const auto& listed : context.loader.listed()) {
     if (Path(listed.folder).name() == "stubs") {
       lines[listed.file].push_back(listed.line);
       fault.evidence.push_back(
@@ -52,48 +52,48 @@ void check_stub(Scene& scene) {
     }
   }
   for (const auto& [file, numbers] : lines) {
-    const std::string content = without_lines(scene.files.read(file).value_or(""), numbers);
-    fault.mends.push_back(
+    const std::string content = without_lines(context.files.read(file).value_or(""), numbers);
+    fault.auto_fixes.push_back(
         {"edit-file", {{"path", Value::of(file.str())}, {"content", Value::of(content)}}});
     fault.fix += fmt::format("{}Remove the stubs line of {}, and run `sudo ldconfig`.",
                              fault.fix.empty() ? "" : " ", file.str());
   }
   if (!lines.empty() || (fault.fix.empty() && stub->path.parent().name() == "stubs")) {
     fault.fix = fault.fix.empty() ? "Run `sudo ldconfig`: its cache is stale." : fault.fix;
-    fault.mends.push_back({"forget-stubs"});
+    fault.auto_fixes.push_back({"forget-stubs"});
   } else if (fault.fix.empty()) {
     fault.fix = fmt::format("Remove the link {}, which leads to the stub.", stub->path.str());
   }
-  scene.found(fault);
+  context.found(fault);
 }
 
 // Set if unattended upgrades can replace the driver under a running module.
-std::optional<Mend> hold_mend(const Scene& scene) {
-  const auto packages = scene.installed(scene.driver_globs());
+std::optional<AutoFix> hold_fix(const Context& context) {
+  const auto packages = context.installed(context.driver_globs());
   const bool is_on =
-      !scene.installed({"unattended-upgrades"}).empty() &&
-      contains(scene.probe.text("/etc/apt/apt.conf.d/20auto-upgrades"), "Unattended-Upgrade \"1\"");
+      !context.installed({"unattended-upgrades"}).empty() &&
+      contains(context.probe.text("/etc/apt/apt.conf.d/20auto-upgrades"), "Unattended-Upgrade \"1\"");
   // Held, Ubuntu's signed modules would not follow the kernel.
-  if (!is_on || packages.empty() || !scene.installed({"linux-modules-nvidia-*"}).empty() ||
-      std::ranges::any_of(packages, &resources::InstalledPackage::held)) {
+  if (!is_on || packages.empty() || !context.installed({"linux-modules-nvidia-*"}).empty() ||
+      std::ranges::any_of(packages, &InstalledPackage::held)) {
     return std::nullopt;
   }
   const auto chosen =
-      std::ranges::min_element(packages, {}, &resources::InstalledPackage::automatic);
-  return Mend{
+      std::ranges::min_element(packages, {}, &InstalledPackage::automatic);
+  return AutoFix{
       "hold-driver",
-      {{"package", Value::of((*chosen)->name)}, {"set", Value::list_of(scene.driver_globs())}}};
+      {{"package", Value::of((*chosen)->name)}, {"set", Value::list_of(context.driver_globs())}}};
 }
 
-void check_versions(Scene& scene) {
-  const Facts& facts = scene.facts;
-  const auto library = scene.loader.find("libnvidia-ml.so.1");
+void check_versions(Context& context) {
+  const Facts& facts = context.facts;
+  const auto library = context.loader.find("libnvidia-ml.so.1");
   const bool is_known = library && contains(library->version, ".");
   const std::string version = is_known ? library->version : facts.driver_on_disk;
-  const auto hold = scene.owns_kernel() ? hold_mend(scene) : std::nullopt;
+  const auto hold = context.owns_kernel() ? hold_fix(context) : std::nullopt;
   if (version.empty() || version == facts.driver) {
     if (hold) {
-      scene.note(
+      context.note(
           "Unattended upgrades are on and the driver's packages are not held, so an upgrade can "
           "stop CUDA until the next reboot.");
     }
@@ -103,7 +103,7 @@ void check_versions(Scene& scene) {
       "driver-library-mismatch",
       {"the loaded module is " + facts.driver,
        is_known ? "the library is " + describe(*library) : "the installed one is " + version}};
-  const auto source = host::module_source(scene.files, "nvidia");
+  const auto source = host::module_source(context.files, "nvidia");
   if (facts.container) {
     fault.fix =
         "Remove the driver's packages from the image: the container engine lends the host's.";
@@ -116,52 +116,52 @@ void check_versions(Scene& scene) {
   } else {
     fault.fix = fmt::format("Reboot, which loads {}.{}", version,
                             hold ? " Hold the driver's packages, or it will happen again." : "");
-    fault.mends = {{"reboot"}};
+    fault.auto_fixes = {{"reboot"}};
     if (hold) {
       fault.evidence.emplace_back("unattended upgrades are on, and the driver is not held");
-      fault.mends.push_back(*hold);
+      fault.auto_fixes.push_back(*hold);
     }
   }
-  scene.found(fault);
+  context.found(fault);
 }
 
-void check_pairing(Scene& scene, const Library& library) {
-  const std::string& loaded = scene.facts.driver;
+void check_pairing(Context& context, const Library& library) {
+  const std::string& loaded = context.facts.driver;
   if (!contains(library.version, ".") || library.version == loaded ||
-      scene.has_found("driver-library-mismatch")) {
+      context.has_found("driver-library-mismatch")) {
     return;
   }
   const bool is_newer = dotted(library.version) > dotted(loaded);
   const bool is_compat = contains(library.real.str(), "compat");
-  const Strings marks = scene.quirk("no-forward-compatibility")["names"].texts();
-  const bool is_consumers = std::ranges::any_of(scene.facts.gpus, [&](const Gpu& gpu) {
+  const Strings marks = context.quirk("no-forward-compatibility")["names"].texts();
+  const bool is_consumers = std::ranges::any_of(context.facts.gpus, [&](const Gpu& gpu) {
     return std::ranges::any_of(marks, [&](const auto& mark) { return contains(gpu.name, mark); });
   });
   if (is_newer && is_compat && !is_consumers) {
-    scene.note(describe(library) + " gives forward compatibility over driver " + loaded + ".");
+    context.note(describe(library) + " gives forward compatibility over driver " + loaded + ".");
     return;
   }
-  scene.found({is_newer && is_consumers ? "forward-compat-804" : "driver-combination-803",
+  context.found({is_newer && is_consumers ? "forward-compat-804" : "driver-combination-803",
                {"the loaded module is " + loaded, "the first library is " + describe(library)},
                fmt::format("Take {} off the library path, or remove that copy, so that the one of "
                            "driver {} is found.",
                            library.path.parent().str(), loaded)});
 }
 
-void check_visible_devices(Scene& scene) {
-  const auto value = scene.variable("CUDA_VISIBLE_DEVICES");
+void check_visible_devices(Context& context) {
+  const auto value = context.variable("CUDA_VISIBLE_DEVICES");
   if (!value) {
     return;
   }
   // CUDA reads the list up to its first entry that is no card.
   const std::string first(trim(value->substr(0, value->find(','))));
   const auto index = parse_number(first);
-  const size_t count = scene.facts.gpus.size();
+  const size_t count = context.facts.gpus.size();
   if (first.starts_with("GPU-") || first.starts_with("MIG-") ||
       (index && (count == 0 || *index < count))) {
     return;
   }
-  scene.found(
+  context.found(
       {"cuinit-no-device-100",
        {fmt::format("CUDA_VISIBLE_DEVICES is '{}'", *value)},
        count == 0 ? "Unset CUDA_VISIBLE_DEVICES."
@@ -171,13 +171,13 @@ void check_visible_devices(Scene& scene) {
 }
 
 // The module is loaded on demand, so its absence is a fault only if nothing can load it.
-void check_unified_memory(Scene& scene) {
+void check_unified_memory(Context& context) {
   constexpr uint32_t k_set_user_id = 04000;
-  const bool is_loaded = scene.is_loaded("nvidia_uvm");
-  const bool lacks_node = scene.probe.has("/dev/nvidiactl") && !scene.probe.has("/dev/nvidia-uvm");
-  if (scene.facts.container) {
+  const bool is_loaded = context.is_loaded("nvidia_uvm");
+  const bool lacks_node = context.probe.has("/dev/nvidiactl") && !context.probe.has("/dev/nvidia-uvm");
+  if (context.facts.container) {
     if (lacks_node) {
-      scene.found({"cuinit-unknown-999",
+      context.found({"cuinit-unknown-999",
                    {"the container has /dev/nvidiactl and no /dev/nvidia-uvm"},
                    "Run `nvidia-modprobe -c 0 -u` on the host, and start the container again."});
     }
@@ -185,21 +185,21 @@ void check_unified_memory(Scene& scene) {
   }
   const Path helper("/usr/bin/nvidia-modprobe");
   const bool on_demand =
-      scene.probe.has(helper.str()) && (scene.files.follow(helper).mode.bits & k_set_user_id) != 0;
-  const bool is_listed = scene.is_loaded("nvidia");
+      context.probe.has(helper.str()) && (context.files.follow(helper).mode.bits & k_set_user_id) != 0;
+  const bool is_listed = context.is_loaded("nvidia");
   if (on_demand || (!lacks_node && (is_loaded || !is_listed))) {
     return;
   }
-  scene.found({"cuinit-unknown-999",
+  context.found({"cuinit-unknown-999",
                {is_loaded ? "/dev/nvidia-uvm is missing" : "nvidia_uvm is not loaded",
                 "there is no set-user-id nvidia-modprobe to see to that on demand"},
                is_loaded ? "Install nvidia-modprobe, and run `sudo nvidia-modprobe -c 0 -u`."
                          : "Run `sudo modprobe nvidia_uvm`, and install nvidia-modprobe.",
-               is_loaded ? std::vector<Mend>{} : std::vector<Mend>{{"load-uvm"}}});
+               is_loaded ? std::vector<AutoFix>{} : std::vector<AutoFix>{{"load-uvm"}}});
 }
 
-void check_fabric_manager(Scene& scene) {
-  const host::Probe& probe = scene.probe;
+void check_fabric_manager(Context& context) {
+  const host::Probe& probe = context.probe;
   // Every machine with the driver may have /dev/nvidia-nvswitchctl.
   const bool has_switch = probe.has("/dev/nvidia-nvswitch0") ||
                           !probe.list("/proc/driver/nvidia-nvswitch/devices").empty();
@@ -210,9 +210,9 @@ void check_fabric_manager(Scene& scene) {
     return;
   }
   Fault fault{"fabric-manager-802", {"there is an NVSwitch, and no nv-fabricmanager is running"}};
-  const auto packages = scene.installed({"nvidia-fabricmanager*", "nvidia-fabric-manager*"});
+  const auto packages = context.installed({"nvidia-fabricmanager*", "nvidia-fabric-manager*"});
   const bool is_other = !packages.empty() && std::ranges::none_of(packages, [&](const auto* each) {
-    return contains(each->version, scene.facts.driver);
+    return contains(each->version, context.facts.driver);
   });
   if (is_other || !probe.has("/usr/bin/nv-fabricmanager")) {
     fault.evidence.push_back(is_other ? packages.front()->name + " is " + packages.front()->version
@@ -220,33 +220,33 @@ void check_fabric_manager(Scene& scene) {
     fault.fix = fmt::format(
         "Install Fabric Manager {}, the driver's exact version, and start it. `fabric_manager: "
         "true` in a recipe's stack does both.",
-        scene.facts.driver);
+        context.facts.driver);
   } else {
     fault.fix = "Run `sudo systemctl enable --now nvidia-fabricmanager`.";
-    fault.mends = {{"start-fabric-manager"}};
+    fault.auto_fixes = {{"start-fabric-manager"}};
   }
-  scene.found(fault);
+  context.found(fault);
 }
 
-void check_library_is_there(Scene& scene) {
-  const std::string name = driver_library(scene.facts);
-  if (scene.loader.find(name) || !scene.result.diagnosis.findings.empty()) {
+void check_library_is_there(Context& context) {
+  const std::string name = driver_library(context.facts);
+  if (context.loader.find(name) || !context.result.diagnosis.findings.empty()) {
     return;
   }
   Fault fault{"libcuda-missing", {"the loader finds no " + name}};
-  if (scene.facts.is_windows() || (scene.facts.wsl && !scene.has_card)) {
+  if (context.facts.is_windows() || (context.facts.wsl && !context.has_card)) {
     fault.cause = "Windows has no NVIDIA driver, or a damaged one.";
-    fault.fix = trim(driver_remedy(scene.facts));
-  } else if (!scene.has_card) {
+    fault.fix = trim(driver_remedy(context.facts));
+  } else if (!context.has_card) {
     fault.evidence.emplace_back("the recipe needs a GPU, and none is to be seen here");
-  } else if (scene.facts.wsl) {
+  } else if (context.facts.wsl) {
     fault.fix = "List /usr/lib/wsl/lib in /etc/ld.so.conf.d, and run `sudo ldconfig`.";
-  } else if (scene.facts.container) {
+  } else if (context.facts.container) {
     fault.fix = "Start the container with `compute` among its NVIDIA_DRIVER_CAPABILITIES.";
   } else {
-    fault.fix = fmt::format("Install the driver's libraries, of version {}.", scene.facts.driver);
+    fault.fix = fmt::format("Install the driver's libraries, of version {}.", context.facts.driver);
   }
-  scene.found(fault);
+  context.found(fault);
 }
 
 }  // namespace
@@ -257,37 +257,37 @@ std::string driver_remedy(const Facts& facts) {
                                    : "";
 }
 
-void check_driver(Scene& scene) {
-  const Facts& facts = scene.facts;
+void check_driver(Context& context) {
+  const Facts& facts = context.facts;
   if (!facts.is_windows()) {
-    check_stub(scene);
-  } else if (facts.driver != facts.driver_on_disk && !scene.cuda_starts) {
-    scene.found({"driver-not-loaded",
+    check_stub(context);
+  } else if (facts.driver != facts.driver_on_disk && !context.cuda_starts) {
+    context.found({"driver-not-loaded",
                  {"driver " + facts.driver_on_disk + " is installed"},
                  "Restart Windows.",
                  {},
                  "The card's driver waits for a restart."});
   }
-  const bool is_loaded = scene.has_card && !facts.driver.empty() && !facts.is_windows();
+  const bool is_loaded = context.has_card && !facts.driver.empty() && !facts.is_windows();
   if (is_loaded) {
-    check_versions(scene);
+    check_versions(context);
   }
-  if (!scene.running || !scene.wants_gpu() || scene.cuda_starts) {
+  if (!context.running || !context.wants_gpu() || context.cuda_starts) {
     return;
   }
-  check_library_is_there(scene);
-  if (scene.has_card) {
-    check_visible_devices(scene);
+  check_library_is_there(context);
+  if (context.has_card) {
+    check_visible_devices(context);
   }
   if (!is_loaded) {
     return;
   }
-  if (const auto library = scene.loader.find("libcuda.so.1"); library && !is_stub(*library)) {
-    check_pairing(scene, *library);
+  if (const auto library = context.loader.find("libcuda.so.1"); library && !is_stub(*library)) {
+    check_pairing(context, *library);
   }
-  check_unified_memory(scene);
-  if (scene.owns_kernel()) {
-    check_fabric_manager(scene);
+  check_unified_memory(context);
+  if (context.owns_kernel()) {
+    check_fabric_manager(context);
   }
 }
 

@@ -3,11 +3,11 @@
 #include <map>
 
 #include "host/card_census.hpp"
-#include "model/expectation.hpp"
-#include "model/finding.hpp"
+#include "stack/expected.hpp"
+#include "doctor/finding.hpp"
 #include "recipe/recipe.hpp"
-#include "resources/machine.hpp"
-#include "stack/catalog.hpp"
+#include "engine/machine.hpp"
+#include "catalog/catalog.hpp"
 
 namespace provision::doctor {
 
@@ -29,7 +29,7 @@ struct Trial {
 };
 
 struct Subject {
-  const resources::Machine& machine;
+  const Machine& machine;
   const stack::Catalog& catalog;
   // Of the user's terminal. For a tree they are unset, and its start-up files are read instead.
   std::optional<Variables> variables;
@@ -38,8 +38,8 @@ struct Subject {
   std::string new_terminal_path;  // On Windows, where an open terminal keeps the Path that it had.
 };
 
-// A row of the catalog's `mends`, and what its <words> stand for.
-struct Mend {
+// A row of the catalog's `fixes`, and what its <words> stand for.
+struct AutoFix {
   std::string name;
   std::map<std::string, Value> words;
   std::string finding;
@@ -50,20 +50,20 @@ using Inventory = std::vector<std::pair<std::string, std::string>>;
 
 struct Examination {
   Diagnosis diagnosis;
-  std::vector<Mend> mends;
+  std::vector<AutoFix> auto_fixes;
   std::optional<Path> conda_prefix;  // Of the Python that was examined.
   std::map<std::string, Inventory> inventories;
 
-  [[nodiscard]] bool can_mend(const std::string& id) const {
-    return std::ranges::find(mends, id, &Mend::finding) != mends.end();
+  [[nodiscard]] bool can_fix(const std::string& id) const {
+    return std::ranges::find(auto_fixes, id, &AutoFix::finding) != auto_fixes.end();
   }
 };
 
 // Only reads files.
 Examination examine(const Subject& subject);
 
-// The text of a recipe that takes these mends, in the catalog's order.
-std::string mending_recipe(const std::string& name, const std::vector<Mend>& mends,
+// The text of a recipe that takes these fixes, in the catalog's order.
+std::string fixing_recipe(const std::string& name, const std::vector<AutoFix>& auto_fixes,
                            const stack::Catalog& catalog);
 
 }  // namespace provision::doctor

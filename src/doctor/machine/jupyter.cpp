@@ -3,38 +3,38 @@
 
 #include "doctor/machine/checks.hpp"
 #include "recipe/yaml.hpp"
-#include "resources/conda/conda_tool.hpp"
+#include "packages/conda/tool.hpp"
 
 namespace provision::doctor {
 namespace {
 
 // By name. Of two with one name, the first counts.
-std::map<std::string, Path> kernel_folders(const Scene& scene) {
+std::map<std::string, Path> kernel_folders(const Context& context) {
   std::vector<Path> tops;
   for (const char* name : {"APPDATA", "PROGRAMDATA"}) {
     for (const auto& folder :
-         folders_of(scene.facts.is_windows() ? scene.variable(name).value_or("") : "")) {
+         folders_of(context.facts.is_windows() ? context.variable(name).value_or("") : "")) {
       tops.push_back(Path(folder) / "jupyter/kernels");
     }
   }
-  if (scene.machine.user) {
-    tops.push_back(scene.machine.user->home / ".local/share/jupyter/kernels");
+  if (context.machine.user) {
+    tops.push_back(context.machine.user->home / ".local/share/jupyter/kernels");
   }
   append(tops, {Path("/usr/local/share/jupyter/kernels"), Path("/usr/share/jupyter/kernels")});
   std::map<std::string, Path> folders;
   for (const auto& top : tops) {
-    for (const auto& name : scene.user_probe.list(top.str())) {
+    for (const auto& name : context.user_probe.list(top.str())) {
       folders.emplace(name, top / name);
     }
   }
   return folders;
 }
 
-Value specification_in(const Scene& scene, const Path& file) {
+Value specification_in(const Context& context, const Path& file) {
   Problems problems;
   Value specification;
   problems.attempt({}, [&] {
-    specification = recipe::parse_yaml(file.str(), scene.user_probe.text(file.str()), problems);
+    specification = recipe::parse_yaml(file.str(), context.user_probe.text(file.str()), problems);
   });
   return specification;
 }
@@ -57,15 +57,15 @@ std::optional<Path> interpreter_of(const Value& specification) {
 }
 
 // Empty if it serves as well as `python`.
-std::string defect_of(const Scene& scene, const Python& python, const Path& interpreter) {
-  if (!scene.user_probe.has(interpreter.str())) {
+std::string defect_of(const Context& context, const Python& python, const Path& interpreter) {
+  if (!context.user_probe.has(interpreter.str())) {
     return "is not there";
   }
   if (interpreter.parent() == python.program.parent()) {
     return {};
   }
-  const Python other(scene.user_files, interpreter, scene.machine.user.value_or(scene.machine.self),
-                     scene.machine.user.has_value(), scene.catalog);
+  const Python other(context.user_files, interpreter, context.machine.user.value_or(context.machine.self),
+                     context.machine.user.has_value(), context.catalog);
   for (const auto& framework : python.frameworks) {
     if (other.framework(framework.table) == nullptr) {
       return fmt::format("lacks the {} that {} has", framework.label(), python.program.str());
@@ -74,36 +74,36 @@ std::string defect_of(const Scene& scene, const Python& python, const Path& inte
   return {};
 }
 
-bool is_meant_for(const Scene& scene, const Python& python, const Path& folder) {
-  const Path prefix = resources::prefix_of(python.program);
-  const bool hides_own = folder.name() == "python3" && scene.machine.is_in_home(folder) &&
-                         scene.has_quirk("jupyter-prefers-user", python.version_of("jupyter-core"));
-  return folder == scene.wanted.expected.kernel_folder || hides_own ||
+bool is_meant_for(const Context& context, const Python& python, const Path& folder) {
+  const Path prefix = prefix_of(python.program);
+  const bool hides_own = folder.name() == "python3" && context.machine.is_in_home(folder) &&
+                         context.has_quirk("jupyter-prefers-user", python.version_of("jupyter-core"));
+  return folder == context.wanted.expected.kernel_folder || hides_own ||
          folder.name() == to_lower(prefix.name());
 }
 
 }  // namespace
 
-void check_jupyter(Scene& scene) {
-  if (!scene.python) {
+void check_jupyter(Context& context) {
+  if (!context.python) {
     return;
   }
-  const Python& python = *scene.python;
-  for (const auto& [name, folder] : kernel_folders(scene)) {
+  const Python& python = *context.python;
+  for (const auto& [name, folder] : kernel_folders(context)) {
     const Path file = folder / "kernel.json";
-    const Value specification = specification_in(scene, file);
+    const Value specification = specification_in(context, file);
     const auto interpreter = interpreter_of(specification);
     if (!interpreter) {
       continue;
     }
-    if (!is_meant_for(scene, python, folder)) {
-      if (!scene.user_probe.has(interpreter->str())) {
-        scene.note(fmt::format("The Jupyter kernel {} runs {}, which is not there.", name,
+    if (!is_meant_for(context, python, folder)) {
+      if (!context.user_probe.has(interpreter->str())) {
+        context.note(fmt::format("The Jupyter kernel {} runs {}, which is not there.", name,
                                interpreter->str()));
       }
       continue;
     }
-    const std::string defect = defect_of(scene, python, *interpreter);
+    const std::string defect = defect_of(context, python, *interpreter);
     if (defect.empty()) {
       continue;
     }
@@ -112,15 +112,15 @@ void check_jupyter(Scene& scene) {
                 fmt::format("Run `{} -m ipykernel install --user --name {}`, with ipykernel "
                             "installed there.",
                             python.program.str(), name)};
-    if (scene.machine.user && !python.version_of("ipykernel").empty() && is_plain(specification)) {
+    if (context.machine.user && !python.version_of("ipykernel").empty() && is_plain(specification)) {
       const auto& prefix = python.conda_prefix;
-      fault.mends = {{"jupyter-kernel",
+      fault.auto_fixes = {{"jupyter-kernel",
                       {{"name", Value::of(name)},
                        {"label", Value::of(specification["display_name"].text_or(name))},
                        {"prefix", prefix ? Value::of(prefix->str()) : Value{}},
                        {"python", prefix ? Value{} : Value::of(python.program.str())}}}};
     }
-    scene.found(fault);
+    context.found(fault);
   }
 }
 

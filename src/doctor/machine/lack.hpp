@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace provision::doctor {
 

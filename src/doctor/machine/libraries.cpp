@@ -3,7 +3,7 @@
 
 #include "doctor/machine/checks.hpp"
 #include "doctor/machine/lack.hpp"
-#include "model/platform.hpp"
+#include "host/windows_gpu.hpp"
 #include "stack/series.hpp"
 
 namespace provision::doctor {
@@ -19,27 +19,27 @@ struct Need {
   std::string least;    // Of cuDNN.
 };
 
-Strings wheel_libraries(const Scene& scene) {
+Strings wheel_libraries(const Context& context) {
   Strings folders;
-  for (const auto& each : scene.python ? scene.python->frameworks : std::vector<Framework>{}) {
-    append(folders, scene.python->wheel_folders(each.package, "lib"));
+  for (const auto& each : context.python ? context.python->frameworks : std::vector<Framework>{}) {
+    append(folders, context.python->wheel_folders(each.package, "lib"));
   }
   return folders;
 }
 
-Strings conda_libraries(const Scene& scene) {
-  return scene.python && scene.python->conda_prefix
-             ? Strings{(*scene.python->conda_prefix / "lib").str()}
+Strings conda_libraries(const Context& context) {
+  return context.python && context.python->conda_prefix
+             ? Strings{(*context.python->conda_prefix / "lib").str()}
              : Strings{};
 }
 
 // Where libraries lie that the loader may not be told of.
-Strings usual_places(const Scene& scene) {
-  Strings folders = conda_libraries(scene);
-  append(folders, wheel_libraries(scene));
-  append(folders, scene.loader.system_folders());
+Strings usual_places(const Context& context) {
+  Strings folders = conda_libraries(context);
+  append(folders, wheel_libraries(context));
+  append(folders, context.loader.system_folders());
   for (const std::string top : {"/usr/local/", "/opt/"}) {
-    for (const auto& name : scene.probe.list(top)) {
+    for (const auto& name : context.probe.list(top)) {
       if (name.starts_with("cud") || to_lower(name).starts_with("tensorrt")) {
         for (const char* part : {"/lib64", "/lib", "/extras/CUPTI/lib64"}) {
           folders.push_back(top + name + part);
@@ -50,25 +50,25 @@ Strings usual_places(const Scene& scene) {
   return folders;
 }
 
-Strings own_folders(const Scene& scene, const Python& python, const Framework& framework) {
+Strings own_folders(const Context& context, const Python& python, const Framework& framework) {
   const bool is_tensorflow = framework.table == "tensorflow";
-  Strings folders = scene.wanted.expected.unlisted_libraries;
-  if (!is_tensorflow || (scene.has_quirk("tensorflow-finds-wheels", framework.version) &&
-                         !scene.has_quirk("tensorflow-misses-wheels", framework.version))) {
+  Strings folders = context.wanted.expected.unlisted_libraries;
+  if (!is_tensorflow || (context.has_quirk("tensorflow-finds-wheels", framework.version) &&
+                         !context.has_quirk("tensorflow-misses-wheels", framework.version))) {
     append(folders, python.wheel_folders(framework.package, "lib"));
   }
-  if (!is_tensorflow || !scene.has_quirk("tensorflow-misses-conda", framework.version)) {
-    append(folders, conda_libraries(scene));
+  if (!is_tensorflow || !context.has_quirk("tensorflow-misses-conda", framework.version)) {
+    append(folders, conda_libraries(context));
   }
   const Path site = python.site.folder_of(framework.package).value_or(Path()).parent();
   folders.push_back((site / framework.table).str());
   return folders;
 }
 
-void add_needs_of(const Scene& scene, const Python& python, const Framework& framework,
+void add_needs_of(const Context& context, const Python& python, const Framework& framework,
                   std::vector<Need>& needs) {
-  const Strings own = own_folders(scene, python, framework);
-  for (const auto& row : scene.catalog.rows("libraries")) {
+  const Strings own = own_folders(context, python, framework);
+  for (const auto& row : context.catalog.rows("libraries")) {
     if (is_in_range(framework.cuda, row["cuda"].text)) {
       for (const auto& soname : row["linux"].texts()) {
         needs.push_back({soname, framework.label(), own, "CUDA " + framework.cuda});
@@ -81,14 +81,14 @@ void add_needs_of(const Scene& scene, const Python& python, const Framework& fra
       {"libcudnn.so." + first_numbers(cudnn, 1), framework.label(), own, "cuDNN " + cudnn, cudnn});
 }
 
-void add_needs_of_recipe(const Scene& scene, std::vector<Need>& needs) {
-  const Expectation& expected = scene.wanted.expected;
-  if (expected.python && !scene.python) {
+void add_needs_of_recipe(const Context& context, std::vector<Need>& needs) {
+  const Expectation& expected = context.wanted.expected;
+  if (expected.python && !context.python) {
     return;
   }
   Strings own = expected.unlisted_libraries;
-  append(own, wheel_libraries(scene));
-  append(own, conda_libraries(scene));
+  append(own, wheel_libraries(context));
+  append(own, conda_libraries(context));
   for (const auto& soname : expected.libraries) {
     std::string component = soname.starts_with("libcudnn") ? "cudnn" : "cuda";
     component = soname.starts_with("libnvinfer") ? "tensorrt" : component;
@@ -108,10 +108,10 @@ std::string evidence_of(const Need& need, const std::string& folder) {
       folder.empty() ? "the loader does not find" : "lies off the library path, in " + folder);
 }
 
-void report(Scene& scene, const std::string& id, const Lack& lack) {
+void report(Context& context, const std::string& id, const Lack& lack) {
   Fault fault{id, lack.evidence};
   const bool is_listed = std::ranges::all_of(lack.folders, [&](const std::string& folder) {
-    return includes(scene.loader.system_folders(), folder);
+    return includes(context.loader.system_folders(), folder);
   });
   if (!lack.absent.empty()) {
     fault.fix = fmt::format(
@@ -122,26 +122,26 @@ void report(Scene& scene, const std::string& id, const Lack& lack) {
     fault.fix = "Run `sudo ldconfig`: the folder is listed, but the loader's cache is stale.";
   } else {
     fault.fix = fmt::format("Add {} to LD_LIBRARY_PATH.", join(lack.folders, ":"));
-    fault.mends = library_path_mend(scene, lack.folders);
+    fault.auto_fixes = library_path_fix(context, lack.folders);
   }
-  scene.found(fault);
+  context.found(fault);
 }
 
-void check_cudnn_version(Scene& scene, const Need& need, const Library& library) {
+void check_cudnn_version(Context& context, const Need& need, const Library& library) {
   std::string version = library.version;
-  if (scene.python && library.real.parent().parent().parent().name() == "nvidia") {
+  if (context.python && library.real.parent().parent().parent().name() == "nvidia") {
     // Wheels keep no version in the file's name. Those of several toolkits share the folder.
     Strings versions;
-    for (const auto& wheel : scene.quirk("cudnn-wheels")["names"].texts()) {
-      if (is_within(scene.python->version_of(wheel), first_numbers(need.least, 1))) {
-        versions.push_back(scene.python->version_of(wheel));
+    for (const auto& wheel : context.quirk("cudnn-wheels")["names"].texts()) {
+      if (is_within(context.python->version_of(wheel), first_numbers(need.least, 1))) {
+        versions.push_back(context.python->version_of(wheel));
       }
     }
     version = versions.size() == 1 ? versions.front() : version;
   }
   if (contains(version, ".") && (dotted(version) < dotted(first_numbers(need.least, 2)) ||
                                  !is_within(version, first_numbers(need.least, 1)))) {
-    scene.found({"cudnn-version-mismatch",
+    context.found({"cudnn-version-mismatch",
                  {fmt::format("{} was built with cuDNN {}, and {} is {}", need.who, need.least,
                               library.path.str(), version)},
                  fmt::format("Install cuDNN {} or a later {}.x in its place, or ahead of it on "
@@ -150,21 +150,21 @@ void check_cudnn_version(Scene& scene, const Need& need, const Library& library)
   }
 }
 
-void check_needs(Scene& scene, const std::vector<Need>& needs) {
+void check_needs(Context& context, const std::vector<Need>& needs) {
   std::map<std::string, Lack> lacks;
-  const Strings places = usual_places(scene);
-  const Strings wheels = wheel_libraries(scene);
+  const Strings places = usual_places(context);
+  const Strings wheels = wheel_libraries(context);
   for (const auto& need : needs) {
-    if (const auto library = scene.loader.find(need.soname, need.own_folders)) {
+    if (const auto library = context.loader.find(need.soname, need.own_folders)) {
       if (!need.least.empty()) {
-        check_cudnn_version(scene, need, *library);
+        check_cudnn_version(context, need, *library);
       }
       continue;
     }
-    const auto copy = scene.loader.find_in(places, need.soname);
+    const auto copy = context.loader.find_in(places, need.soname);
     const std::string folder = copy ? copy->path.parent().str() : "";
-    if (copy && scene.machine.facts.image && !scene.running) {
-      scene.note(fmt::format("{} must be on the library path once the tree runs.", folder));
+    if (copy && context.machine.facts.image && !context.running) {
+      context.note(fmt::format("{} must be on the library path once the tree runs.", folder));
       continue;
     }
     std::string id = missing_library_id(need.soname);
@@ -178,33 +178,33 @@ void check_needs(Scene& scene, const std::vector<Need>& needs) {
     lacks[id].add(evidence_of(need, folder), folder, need.what);
   }
   for (const auto& [id, lack] : lacks) {
-    report(scene, id, lack);
+    report(context, id, lack);
   }
 }
 
 // Only a profiler loads it, so without one it is no fault.
-void check_cupti(Scene& scene, const Python& python, const Framework& tensorflow) {
-  const Strings own = own_folders(scene, python, tensorflow);
+void check_cupti(Context& context, const Python& python, const Framework& tensorflow) {
+  const Strings own = own_folders(context, python, tensorflow);
   const Strings sonames{"libcupti.so." + tensorflow.cuda,
                         "libcupti.so." + first_numbers(tensorflow.cuda, 1)};
   for (const auto& soname : sonames) {
-    if (scene.loader.find(soname, own)) {
+    if (context.loader.find(soname, own)) {
       return;
     }
   }
   for (const auto& soname : sonames) {
-    const auto copy = scene.loader.find_in(usual_places(scene), soname);
+    const auto copy = context.loader.find_in(usual_places(context), soname);
     if (!copy) {
       continue;
     }
     const std::string folder = copy->path.parent().str();
-    const Strings profilers = scene.quirk("profilers")["names"].texts();
+    const Strings profilers = context.quirk("profilers")["names"].texts();
     const auto profiler = std::ranges::find_if(
         profilers, [&](const auto& name) { return !python.version_of(name).empty(); });
-    if (profiler == profilers.end() || !scene.running) {
-      scene.note(fmt::format("To profile, add {} to LD_LIBRARY_PATH.", folder));
+    if (profiler == profilers.end() || !context.running) {
+      context.note(fmt::format("To profile, add {} to LD_LIBRARY_PATH.", folder));
     } else {
-      report(scene, "cupti-missing",
+      report(context, "cupti-missing",
              {{fmt::format("{} needs {}, which lies off the library path, in {}", *profiler, soname,
                            folder)},
               {folder}});
@@ -214,12 +214,12 @@ void check_cupti(Scene& scene, const Python& python, const Framework& tensorflow
 }
 
 // A wheel's has none in its name. It lies in nvidia/*/lib, beside the wheel's record.
-std::string jit_linker_version(const Scene& scene, const Library& library) {
+std::string jit_linker_version(const Context& context, const Library& library) {
   if (contains(library.version, ".")) {
     return library.version;
   }
   const Path site = library.real.parent().parent().parent().parent();
-  for (const auto& name : scene.user_probe.list(site.str())) {
+  for (const auto& name : context.user_probe.list(site.str())) {
     if (matches_glob("nvidia_nvjitlink*-*.dist-info", name)) {
       return first_numbers(split(name, '-')[1], 2);
     }
@@ -227,33 +227,33 @@ std::string jit_linker_version(const Scene& scene, const Library& library) {
   return library.version;
 }
 
-void check_jit_linker(Scene& scene, const Python& python, const Framework& torch) {
+void check_jit_linker(Context& context, const Python& python, const Framework& torch) {
   const std::string soname = "libnvJitLink.so." + first_numbers(torch.cuda, 1);
-  const auto own = scene.loader.find_in(python.wheel_folders("torch", "lib"), soname);
-  auto first = scene.loader.find_in(scene.loader.path(), soname);
+  const auto own = context.loader.find_in(python.wheel_folders("torch", "lib"), soname);
+  auto first = context.loader.find_in(context.loader.path(), soname);
   if (first) {
-    first->version = jit_linker_version(scene, *first);
+    first->version = jit_linker_version(context, *first);
   }
   if (own && first && contains(first->version, ".") &&
       dotted(first->version) < dotted(torch.cuda)) {
     const std::string folder = own->path.parent().str();
-    scene.found({"nvjitlink-symbol",
+    context.found({"nvjitlink-symbol",
                  {fmt::format("{} is built for CUDA {}", torch.label(), torch.cuda),
                   fmt::format("LD_LIBRARY_PATH puts {} before the wheel's own", describe(*first))},
                  fmt::format("Take {} out of LD_LIBRARY_PATH, or put {} first.",
                              first->path.parent().str(), folder),
-                 library_path_mend(scene, {folder})});
+                 library_path_fix(context, {folder})});
   }
 }
 
 // Its file name rises with the GLIBCXX versions that it holds.
-void check_standard_library(Scene& scene) {
-  const auto first = scene.loader.find_in(scene.loader.path(), "libstdc++.so.6");
-  const auto systems = scene.loader.find_in_system("libstdc++.so.6");
+void check_standard_library(Context& context) {
+  const auto first = context.loader.find_in(context.loader.path(), "libstdc++.so.6");
+  const auto systems = context.loader.find_in_system("libstdc++.so.6");
   if (first && systems && contains(first->version, ".") && contains(systems->version, ".") &&
       dotted(first->version) < dotted(systems->version)) {
-    const bool is_condas = includes(conda_libraries(scene), first->path.parent().str());
-    scene.found({"glibcxx-missing",
+    const bool is_condas = includes(conda_libraries(context), first->path.parent().str());
+    context.found({"glibcxx-missing",
                  {fmt::format("LD_LIBRARY_PATH puts {} before the system's newer {}",
                               describe(*first), describe(*systems))},
                  is_condas ? "Run `conda install -c conda-forge libstdcxx-ng` in this environment."
@@ -273,35 +273,35 @@ std::string missing_library_id(const std::string& library) {
   return stem.starts_with("nvinfer") ? "tensorrt-missing" : "cuda-library-missing";
 }
 
-std::vector<Mend> library_path_mend(const Scene& scene, const Strings& folders) {
-  if (!scene.python || !scene.python->conda_prefix) {
+std::vector<AutoFix> library_path_fix(const Context& context, const Strings& folders) {
+  if (!context.python || !context.python->conda_prefix) {
     return {};
   }
-  // Named for its folders, so that a later mend does not overwrite it.
+  // Named for its folders, so that a later fix does not overwrite it.
   return {{"library-path",
-           {{"prefix", Value::of(scene.python->conda_prefix->str())},
+           {{"prefix", Value::of(context.python->conda_prefix->str())},
             {"tag", Value::of(Sha256::of(join(folders, ":")).hex().substr(0, 8))},
             {"folders", Value::list_of(folders)}}}};
 }
 
-void check_libraries(Scene& scene) {
-  check_standard_library(scene);
+void check_libraries(Context& context) {
+  check_standard_library(context);
   std::vector<Need> needs;
-  for (const auto& each : scene.python ? scene.python->frameworks : std::vector<Framework>{}) {
-    if (each.cuda.empty() || !each.stock || !scene.python) {
+  for (const auto& each : context.python ? context.python->frameworks : std::vector<Framework>{}) {
+    if (each.cuda.empty() || !each.stock || !context.python) {
       continue;
     }
     if (each.table == "pytorch") {
-      check_jit_linker(scene, *scene.python, each);
-    } else if (scene.wants_gpu() && scene.facts.arch == "x86_64") {
-      add_needs_of(scene, *scene.python, each, needs);
+      check_jit_linker(context, *context.python, each);
+    } else if (context.wants_gpu() && context.facts.arch == "x86_64") {
+      add_needs_of(context, *context.python, each, needs);
       if (each.table == "tensorflow") {
-        check_cupti(scene, *scene.python, each);
+        check_cupti(context, *context.python, each);
       }
     }
   }
-  add_needs_of_recipe(scene, needs);
-  check_needs(scene, needs);
+  add_needs_of_recipe(context, needs);
+  check_needs(context, needs);
 }
 
 }  // namespace provision::doctor

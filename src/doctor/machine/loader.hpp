@@ -3,7 +3,7 @@
 #include <map>
 
 #include "host/probe.hpp"
-#include "model/platform.hpp"
+#include "host/windows_gpu.hpp"
 
 namespace provision::doctor {
 

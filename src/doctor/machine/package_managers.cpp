@@ -3,37 +3,35 @@
 
 #include "doctor/machine/checks.hpp"
 #include "fetch/openpgp.hpp"
-#include "resources/apt/apt_sources.hpp"
-#include "resources/rpm/ini.hpp"
+#include "packages/apt/sources.hpp"
+#include "packages/dnf/ini.hpp"
 
 namespace provision::doctor {
 namespace {
 
-using resources::AptSource;
-using resources::place_of;
 using Sources = std::vector<AptSource>;
 
-Mend edit_of(const Path& file, const std::string& content) {
+AutoFix edit_of(const Path& file, const std::string& content) {
   return {"edit-file", {{"path", Value::of(file.str())}, {"content", Value::of(content)}}};
 }
 
-bool is_dpkg_busy(Scene& scene) {
+bool is_dpkg_busy(Context& context) {
   for (const char* lock : {"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock"}) {
     try {
-      if (const auto holder = host::Files(scene.machine.root).lock_holder(Path(lock))) {
+      if (const auto holder = host::Files(context.machine.root).lock_holder(Path(lock))) {
         // Arguments may hold secrets.
         const std::string program = split(holder->program, ' ').front();
-        scene.found({"dpkg-lock",
+        context.found({"dpkg-lock",
                      {fmt::format("{} is held by process {} ({})", lock, holder->pid, program)}});
         return true;
       }
     } catch (const Error&) {
       // Only root may look at the lock. What dpkg has under way must not pass for a wreck.
-      for (const auto& pid : scene.probe.list("/proc")) {
+      for (const auto& pid : context.probe.list("/proc")) {
         const std::string name =
-            parse_number(pid) ? scene.probe.text("/proc/" + pid + "/comm") : "";
+            parse_number(pid) ? context.probe.text("/proc/" + pid + "/comm") : "";
         if (includes(Strings{"dpkg", "apt", "apt-get", "aptitude"}, name)) {
-          scene.note(name + " is running, so dpkg's state was not examined.");
+          context.note(name + " is running, so dpkg's state was not examined.");
           return true;
         }
       }
@@ -42,18 +40,18 @@ bool is_dpkg_busy(Scene& scene) {
   return false;
 }
 
-void check_dpkg(Scene& scene) {
-  if (is_dpkg_busy(scene)) {
+void check_dpkg(Context& context) {
+  if (is_dpkg_busy(context)) {
     return;
   }
   Strings evidence;
-  const Strings updates = scene.probe.list("/var/lib/dpkg/updates");
+  const Strings updates = context.probe.list("/var/lib/dpkg/updates");
   if (std::ranges::any_of(updates,
                           [](const auto& name) { return parse_number(name).has_value(); })) {
     evidence.emplace_back("/var/lib/dpkg/updates holds changes that dpkg has not recorded");
   }
   Strings unfinished;
-  for (const auto* package : scene.installed({"*"})) {
+  for (const auto* package : context.installed({"*"})) {
     if (!package->installed) {
       unfinished.push_back(package->name);
     }
@@ -61,8 +59,8 @@ void check_dpkg(Scene& scene) {
   // A module that cannot be built leaves its packages so, and is the cause.
   const bool is_dkms =
       contains(join(unfinished, " "), "dkms") &&
-      (scene.has_found("kernel-headers-missing") || scene.has_found("kernel-compiler-mismatch") ||
-       (scene.has_found("dkms-build-failed") && !scene.result.can_mend("dkms-build-failed")));
+      (context.has_found("kernel-headers-missing") || context.has_found("kernel-compiler-mismatch") ||
+       (context.has_found("dkms-build-failed") && !context.result.can_fix("dkms-build-failed")));
   if (!unfinished.empty() && !is_dkms) {
     constexpr size_t k_most_shown = 8;
     const std::string count = count_of(unfinished.size(), "package");
@@ -70,7 +68,7 @@ void check_dpkg(Scene& scene) {
     evidence.push_back(fmt::format("{} left unconfigured: {}", count, join(unfinished, ", ")));
   }
   if (!evidence.empty()) {
-    scene.found({"dpkg-interrupted", evidence, "", {{"configure-packages"}}});
+    context.found({"dpkg-interrupted", evidence, "", {{"configure-packages"}}});
   }
 }
 
@@ -79,11 +77,11 @@ std::string option_of(const AptSource& source, const std::string& name) {
 }
 
 // Of two entries that clash: one whose key is not there, else the older.
-const AptSource& worse_of(const Scene& scene, const AptSource& first, const AptSource& second) {
+const AptSource& worse_of(const Context& context, const AptSource& first, const AptSource& second) {
   const auto rating = [&](const AptSource& source) {
     const std::string key = option_of(source, "signed-by");
-    return std::pair(key.starts_with('/') ? scene.probe.has(split(key, ',').front()) : !key.empty(),
-                     scene.files.follow(source.file).modified);
+    return std::pair(key.starts_with('/') ? context.probe.has(split(key, ',').front()) : !key.empty(),
+                     context.files.follow(source.file).modified);
   };
   return rating(first) < rating(second) ? first : second;
 }
@@ -102,13 +100,13 @@ std::string without_stanzas(const std::string& text, const std::vector<size_t>& 
   return without_lines(text, whole);
 }
 
-void check_clashes(Scene& scene, const Sources& sources) {
+void check_clashes(Context& context, const Sources& sources) {
   Fault fault{"apt-signed-by-conflict"};
   std::map<Path, std::vector<size_t>> lines;
   Strings places;
   bool is_clean_cut = true;
-  for (const auto& [first, second] : resources::find_clashes(sources)) {
-    const AptSource& worse = worse_of(scene, *first, *second);
+  for (const auto& [first, second] : find_clashes(sources)) {
+    const AptSource& worse = worse_of(context, *first, *second);
     const AptSource& better = &worse == first ? *second : *first;
     if (includes(places, place_of(worse))) {
       continue;
@@ -129,29 +127,29 @@ void check_clashes(Scene& scene, const Sources& sources) {
   fault.fix = is_clean_cut ? "Remove the entry at " + join(places, " and ") + "."
                            : "Give both entries the same signed-by.";
   for (const auto& [file, numbers] : is_clean_cut ? lines : decltype(lines){}) {
-    const std::string text = scene.files.read(file).value_or("");
-    fault.mends.push_back(edit_of(file, file.str().ends_with(".sources")
+    const std::string text = context.files.read(file).value_or("");
+    fault.auto_fixes.push_back(edit_of(file, file.str().ends_with(".sources")
                                             ? without_stanzas(text, numbers)
                                             : without_lines(text, numbers)));
   }
-  scene.found(fault);
+  context.found(fault);
 }
 
 // A keyring that cannot be read may hold it.
-bool may_trust(const Scene& scene, const AptSource& source, const fetch::Fingerprint& wanted) {
+bool may_trust(const Context& context, const AptSource& source, const fetch::Fingerprint& wanted) {
   const std::string key = option_of(source, "signed-by");
   if (option_of(source, "trusted") == "yes" || (!key.empty() && !key.starts_with('/'))) {
     return true;
   }
   Strings keyrings = split(key.empty() ? "/etc/apt/trusted.gpg" : key, ',');
-  for (const auto& name : key.empty() ? scene.probe.list("/etc/apt/trusted.gpg.d") : Strings{}) {
+  for (const auto& name : key.empty() ? context.probe.list("/etc/apt/trusted.gpg.d") : Strings{}) {
     if (name.ends_with(".gpg") || name.ends_with(".asc")) {
       keyrings.push_back("/etc/apt/trusted.gpg.d/" + name);
     }
   }
   return std::ranges::any_of(keyrings, [&](const std::string& keyring) {
     try {
-      const std::string data = scene.files.read(Path() / keyring).value_or("");
+      const std::string data = context.files.read(Path() / keyring).value_or("");
       return !data.empty() && std::ranges::count(fetch::read_public_keys(data), wanted,
                                                  &fetch::PublicKey::fingerprint) > 0;
     } catch (const Error&) {
@@ -166,31 +164,31 @@ std::string address_of(const std::string& url) {
   return without_trailing_slashes(rest);
 }
 
-void check_key(Scene& scene, const Sources& sources, const AptSource& source,
+void check_key(Context& context, const Sources& sources, const AptSource& source,
                const Value& repository) {
   const Value& key = repository["key"];
   const auto fingerprint = fetch::Fingerprint::parse(key["fingerprint"].text);
-  if (scene.has_found("apt-signed-by-conflict") || may_trust(scene, source, fingerprint)) {
+  if (context.has_found("apt-signed-by-conflict") || may_trust(context, source, fingerprint)) {
     return;
   }
   Fault fault{"apt-no-pubkey",
               {fmt::format("{} lists {}, and no keyring for it has the key {}", place_of(source),
                            source.url, fingerprint.hex())}};
-  if (!scene.has_found(fault.id) && source.file.parent().name() == "sources.list.d" &&
+  if (!context.has_found(fault.id) && source.file.parent().name() == "sources.list.d" &&
       std::ranges::count(sources, source.file, &AptSource::file) == 1) {
     const bool is_ours = source.file.name() == repository["name"].text + ".list";
-    fault.mends = {{"repository-key",
+    fault.auto_fixes = {{"repository-key",
                     {{"name", repository["name"]},
                      {"url", repository["url"]},
                      {"key", key["url"]},
                      {"fingerprint", key["fingerprint"]},
                      {"old", is_ours ? Value{} : Value::list_of({source.file.str()})}}}};
   }
-  scene.found(fault);
+  context.found(fault);
 }
 
-void check_cuda_sources(Scene& scene, const Sources& sources) {
-  const stack::Target target = scene.target();
+void check_cuda_sources(Context& context, const Sources& sources) {
+  const stack::Target target = context.target();
   const auto rows = target.rows("repositories");
   const auto row =
       std::ranges::find(rows, "cuda", [](const Value* each) { return (*each)["group"].text; });
@@ -207,7 +205,7 @@ void check_cuda_sources(Scene& scene, const Sources& sources) {
     const std::string address = address_of(source.url);
     if (address == own) {
       has_own = true;
-      check_key(scene, sources, source, repository);
+      check_key(context, sources, source, repository);
     } else if (matches_glob(others, address) && !contains(address, "/wsl-")) {
       foreign.push_back(
           fmt::format("{} lists {}, and this is {}", place_of(source), source.url, system));
@@ -215,7 +213,7 @@ void check_cuda_sources(Scene& scene, const Sources& sources) {
   }
   // Beside the right one, it is there on purpose, for an older toolkit.
   if (!foreign.empty() && !has_own) {
-    scene.found({"apt-unmet-dependencies",
+    context.found({"apt-unmet-dependencies",
                  foreign,
                  fmt::format("List {} in its place.", repository["url"].text),
                  {},
@@ -238,45 +236,45 @@ std::string with_vault(const std::string& text, const Strings& hosts) {
   return join(lines, "\n");
 }
 
-void check_centos(Scene& scene) {
-  const Strings hosts = scene.quirk("centos-hosts")["names"].texts();
-  const auto is_dead = [&](const resources::IniSection& section) {
+void check_centos(Context& context) {
+  const Strings hosts = context.quirk("centos-hosts")["names"].texts();
+  const auto is_dead = [&](const IniSection& section) {
     const std::string address = section.get("baseurl");
     return section.flag("enabled", true) &&
            (address.empty() ? contains(section.get("mirrorlist"), hosts.at(0))
                             : contains(address, "//" + hosts.at(1)));
   };
-  for (const auto& name : scene.probe.list("/etc/yum.repos.d")) {
+  for (const auto& name : context.probe.list("/etc/yum.repos.d")) {
     const Path file = Path("/etc/yum.repos.d") / name;
-    const std::string text = name.ends_with(".repo") ? scene.probe.start(file.str(), SIZE_MAX) : "";
-    const std::string mended = with_vault(text, hosts);
-    resources::Ini after(mended);
+    const std::string text = name.ends_with(".repo") ? context.probe.start(file.str(), SIZE_MAX) : "";
+    const std::string fixed = with_vault(text, hosts);
+    Ini after(fixed);
     Strings dead;
     bool has_addresses = true;
-    for (const auto& section : resources::Ini(text).sections) {
+    for (const auto& section : Ini(text).sections) {
       if (is_dead(section)) {
         dead.push_back(section.name);
         has_addresses = has_addresses && !after.section(section.name).get("baseurl").empty();
       }
     }
     if (!dead.empty()) {
-      scene.found(
+      context.found(
           {"centos-mirrorlist-gone",
            {fmt::format("{} asks CentOS's closed mirrors for {}", file.str(), join(dead, ", "))},
            "",
-           has_addresses ? std::vector{edit_of(file, mended)} : std::vector<Mend>{}});
+           has_addresses ? std::vector{edit_of(file, fixed)} : std::vector<AutoFix>{}});
     }
   }
 }
 
 }  // namespace
 
-void check_package_managers(Scene& scene) {
-  check_centos(scene);
-  check_dpkg(scene);
-  const Sources sources = resources::read_sources(scene.files);
-  check_clashes(scene, sources);
-  check_cuda_sources(scene, sources);
+void check_package_managers(Context& context) {
+  check_centos(context);
+  check_dpkg(context);
+  const Sources sources = read_sources(context.files);
+  check_clashes(context, sources);
+  check_cuda_sources(context, sources);
 }
 
 }  // namespace provision::doctor

@@ -1,6 +1,6 @@
 #include "doctor/machine/python.hpp"
 
-#include "resources/conda/conda_tool.hpp"
+#include "packages/conda/tool.hpp"
 #include "stack/packages.hpp"
 #include "stack/series.hpp"
 #include "stack/windows.hpp"
@@ -14,10 +14,10 @@ Python::Python(const host::FileView& files, const Path& interpreter, const User&
     : program(interpreter),
       site(files, {.python = interpreter, .user_site = user_site}, user),
       m_probe(files) {
-  if (const Path prefix = resources::prefix_of(program);
+  if (const Path prefix = prefix_of(program);
       m_probe.has((prefix / "conda-meta").str())) {
     conda_prefix = prefix;
-    conda = resources::read_conda_records(files, prefix);
+    conda = read_conda_records(files, prefix);
   }
   add_tensorflow(catalog);
   add_pytorch(catalog);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "host/probe.hpp"
-#include "resources/conda/conda_records.hpp"
-#include "resources/pip/site_packages.hpp"
-#include "stack/catalog.hpp"
+#include "packages/conda/records.hpp"
+#include "packages/pip/site_packages.hpp"
+#include "catalog/catalog.hpp"
 
 namespace provision::doctor {
 
@@ -36,8 +36,8 @@ class Python {
 
   Path program;
   std::optional<Path> conda_prefix;
-  resources::CondaRecords conda;
-  resources::SitePackages site;
+  CondaRecords conda;
+  SitePackages site;
   std::vector<Framework> frameworks;
 
  private:

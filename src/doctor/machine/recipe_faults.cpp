@@ -15,12 +15,12 @@ std::string named_version(const Value& component) {
   return leading_version(text) == text ? text : "";
 }
 
-void check_pythons(Scene& scene, const Value& stack) {
+void check_pythons(Context& context, const Value& stack) {
   const std::string python = named_version(stack["python"]);
   for (const char* framework : {"tensorflow", "pytorch", "jax"}) {
     const std::string version = named_version(stack[framework]);
     Strings ranges;
-    for (const auto& row : scene.catalog.rows(framework)) {
+    for (const auto& row : context.catalog.rows(framework)) {
       if (is_within(version, row["version"].text) || is_within(row["version"].text, version)) {
         ranges.push_back(row["python"].text);
       }
@@ -28,7 +28,7 @@ void check_pythons(Scene& scene, const Value& stack) {
     if (contains(python, ".") && !ranges.empty() &&
         std::ranges::none_of(ranges,
                              [&](const auto& range) { return is_in_range(python, range); })) {
-      scene.found({"python-version-unsupported",
+      context.found({"python-version-unsupported",
                    {fmt::format("{}: {} {} is not built for Python {}",
                                 stack["python"].position.str(), framework, version, python)},
                    fmt::format("Take a Python {}, or leave `python` out.", ranges.back())});
@@ -36,25 +36,25 @@ void check_pythons(Scene& scene, const Value& stack) {
   }
 }
 
-void check_windows(Scene& scene, const Value& tensorflow) {
-  const bool for_windows = std::ranges::any_of(scene.wanted.targets, [](const Value& target) {
+void check_windows(Context& context, const Value& tensorflow) {
+  const bool for_windows = std::ranges::any_of(context.wanted.targets, [](const Value& target) {
     return target["os"].texts() == Strings{"windows"};
   });
-  if (for_windows && scene.has_quirk("tensorflow-without-windows", named_version(tensorflow))) {
-    scene.found({"tf-windows-no-gpu",
+  if (for_windows && context.has_quirk("tensorflow-without-windows", named_version(tensorflow))) {
+    context.found({"tf-windows-no-gpu",
                  {fmt::format("{}: the recipe asks for tensorflow {} on Windows",
                               tensorflow.position.str(), named_version(tensorflow))}});
   }
 }
 
-void check_pip_package(Scene& scene, const Value& package) {
+void check_pip_package(Context& context, const Value& package) {
   if (normalize_python_name(package.text) == "tensorflow-gpu") {
-    scene.found({"tensorflow-gpu-removed",
+    context.found({"tensorflow-gpu-removed",
                  {package.position.str() + ": tensorflow-gpu is asked for with no version"}});
   }
 }
 
-void check_conda_package(Scene& scene, const Value& package) {
+void check_conda_package(Context& context, const Value& package) {
   constexpr std::string_view k_name = "cudatoolkit";
   if (!package.text.starts_with(k_name)) {
     return;
@@ -63,8 +63,8 @@ void check_conda_package(Scene& scene, const Value& package) {
   const size_t start = bound.find_first_not_of("=>");
   const std::string version =
       start == 0 || start == std::string::npos ? "" : leading_version(bound.substr(start));
-  if (scene.has_quirk("no-cudatoolkit", version)) {
-    scene.found({"conda-package-not-found",
+  if (context.has_quirk("no-cudatoolkit", version)) {
+    context.found({"conda-package-not-found",
                  {fmt::format("{}: conda has no cudatoolkit {}", package.position.str(), version)},
                  fmt::format("Ask for cuda-version={0} and cuda-libraries, or give the stack "
                              "`cuda: {0}`.",
@@ -72,36 +72,36 @@ void check_conda_package(Scene& scene, const Value& package) {
   }
 }
 
-void check_command(Scene& scene, const Value& run) {
+void check_command(Context& context, const Value& run) {
   const std::string line = join(run.texts(), " ");
   const bool loads_conda =
       std::ranges::any_of(Strings{" hook", "conda.sh", "source ", ". ", " -i", " -l", " --login"},
                           [&](const std::string& sign) { return contains(line, sign); });
   if (contains(line, "conda activate") && !loads_conda) {
-    scene.found({"conda-not-initialised",
+    context.found({"conda-not-initialised",
                  {run.position.str() + ": `conda activate` runs where no shell has loaded it"}});
   }
 }
 
 }  // namespace
 
-void check_recipe(Scene& scene) {
-  const recipe::Part& part = scene.wanted.part;
+void check_recipe(Context& context) {
+  const recipe::Part& part = context.wanted.part;
   if (part.stack.has("python")) {
-    check_pythons(scene, part.stack);
+    check_pythons(context, part.stack);
   }
-  check_windows(scene, part.stack["tensorflow"]);
+  check_windows(context, part.stack["tensorflow"]);
   for (const auto& package : part.stack["packages"].each()) {
-    check_pip_package(scene, package);
-    check_conda_package(scene, package);
+    check_pip_package(context, package);
+    check_conda_package(context, package);
   }
   std::vector<Resource> all = part.resources;
   append(all, part.checks);
   std::erase_if(all, [](const Resource& resource) { return resource.is_absent(); });
   for (const auto& resource : all) {
-    check_command(scene, resource.keys["run"]);
+    check_command(context, resource.keys["run"]);
     for (const auto& package : resource.keys["packages"].each()) {
-      (resource.kind == "pip" ? check_pip_package : check_conda_package)(scene, package);
+      (resource.kind == "pip" ? check_pip_package : check_conda_package)(context, package);
     }
   }
 }

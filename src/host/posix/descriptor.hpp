@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "base/path.hpp"
+#include "util/path.hpp"
 #include "host/attempt.hpp"
 #include "host/files.hpp"
 

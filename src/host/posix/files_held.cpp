@@ -5,10 +5,10 @@
 
 #include <cerrno>
 
-#include "base/error.hpp"
-#include "base/redact.hpp"
+#include "util/error.hpp"
+#include "util/redact.hpp"
 #include "host/files.hpp"
-#include "host/lanes.hpp"
+#include "host/workers.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/walk.hpp"
 

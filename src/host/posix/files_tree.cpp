@@ -5,9 +5,9 @@
 
 #include <cerrno>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "host/files.hpp"
-#include "host/lanes.hpp"
+#include "host/workers.hpp"
 #include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/planted.hpp"

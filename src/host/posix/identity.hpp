@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/posix/descriptor.hpp"
-#include "model/user.hpp"
+#include "host/user.hpp"
 
 namespace provision::host {
 

@@ -1,7 +1,7 @@
 #include "host/posix/inheritance.hpp"
 
-#include "base/assignments.hpp"
-#include "base/redact.hpp"
+#include "util/assignments.hpp"
+#include "util/redact.hpp"
 
 namespace provision::host {
 namespace {

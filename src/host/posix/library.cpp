@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
 

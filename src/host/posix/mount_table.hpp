@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/path.hpp"
+#include "util/path.hpp"
 
 namespace provision::host {
 

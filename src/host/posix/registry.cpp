@@ -1,6 +1,6 @@
 #include "host/registry.hpp"
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "host/windows_settings.hpp"
 
 namespace provision::host {
@@ -19,7 +19,7 @@ void write_registry(const RegistryKey& /*key*/, const std::string& name,
   throw Error("cannot write " + name + ": only Windows has a registry");
 }
 
-bool announce_environment_change() {
+bool broadcast_environment_change() {
   return false;
 }
 

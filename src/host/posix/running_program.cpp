@@ -4,7 +4,7 @@
 #include <array>
 #include <csignal>
 
-#include "host/lanes.hpp"
+#include "host/workers.hpp"
 #include "host/platform.hpp"
 #include "host/posix/child.hpp"
 #include "host/transcript.hpp"

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "base/error.hpp"
-#include "base/quote.hpp"
+#include "util/error.hpp"
+#include "util/quote.hpp"
 #include "host/conda_variables.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"

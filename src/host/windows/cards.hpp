@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/facts.hpp"
+#include "host/facts.hpp"
 
 namespace provision::host {
 

@@ -1,6 +1,6 @@
 // The calls of Files that make folders, set permissions and remove.
 
-#include "base/windows_names.hpp"
+#include "util/windows_names.hpp"
 #include "host/file_system.hpp"
 #include "host/windows/moves.hpp"
 #include "host/windows/security.hpp"

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "base/windows_names.hpp"
+#include "util/windows_names.hpp"
 #include "host/account_source.hpp"
 #include "host/accounts.hpp"
 #include "host/system.hpp"

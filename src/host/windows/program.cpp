@@ -1,6 +1,6 @@
 #include "host/windows/program.hpp"
 
-#include "base/windows_quote.hpp"
+#include "util/windows_quote.hpp"
 #include "host/dll_folders.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"

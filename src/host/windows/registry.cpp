@@ -73,7 +73,7 @@ class OwnRegistry final : public RegistryView {
     std::string text = to_utf8(wide);
     if ((type != REG_SZ && type != REG_EXPAND_SZ) || to_wide(text) != wide ||
         text.find('\0') != std::string::npos) {
-      attempt.fail("it is not plain text", "it was left as it is; mend it with regedit");
+      attempt.fail("it is not plain text", "it was left as it is; fix it with regedit");
     }
     return RegistryValue{std::move(text), type == REG_EXPAND_SZ};
   }
@@ -130,7 +130,7 @@ void write_registry(const RegistryKey& key, const std::string& name,
   check(RegFlushKey(made));
 }
 
-bool announce_environment_change() {
+bool broadcast_environment_change() {
   constexpr UINT k_milliseconds_for_each_window = 2000;
   return SendMessageTimeoutW(HWND_BROADCAST, WM_SETTINGCHANGE, 0,
                              reinterpret_cast<LPARAM>(L"Environment"), SMTO_ABORTIFHUNG,

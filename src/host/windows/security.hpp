@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/mode.hpp"
+#include "util/mode.hpp"
 #include "host/windows/win32.hpp"
 
 namespace provision::host {

@@ -6,8 +6,8 @@
 
 #include <cstring>
 
-#include "base/path_list.hpp"
-#include "base/windows_names.hpp"
+#include "util/path_list.hpp"
+#include "util/windows_names.hpp"
 #include "host/conda_variables.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstring>
 
-#include "base/windows_names.hpp"
+#include "util/windows_names.hpp"
 #include "host/windows/file_time.hpp"
 #include "host/windows/security.hpp"
 

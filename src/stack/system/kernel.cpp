@@ -1,6 +1,6 @@
 #include "stack/system/kernel.hpp"
 
-#include "base/version_range.hpp"
+#include "util/version_range.hpp"
 #include "stack/series.hpp"
 
 namespace provision::stack {

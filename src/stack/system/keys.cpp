@@ -1,4 +1,4 @@
-#include "resources/keys.hpp"
+#include "engine/keys.hpp"
 
 #include "stack/system.hpp"
 
@@ -29,8 +29,8 @@ std::vector<recipe::Shape> tarball_keys(const std::string& component) {
   append(
       keys,
       {key("file", text(), "A copy of the tarball that was downloaded by hand."),
-       key("url", resources::url_shape(), "The tarball's address, in place of the catalog's."),
-       key("sha256", resources::sha256_shape(), "The hash of a tarball that the catalog lacks.")});
+       key("url", url_shape(), "The tarball's address, in place of the catalog's."),
+       key("sha256", sha256_shape(), "The hash of a tarball that the catalog lacks.")});
   return keys;
 }
 
@@ -39,9 +39,9 @@ std::vector<recipe::Shape> tarball_keys(const std::string& component) {
 std::vector<recipe::Shape> system_keys(const std::string& component) {
   std::vector<recipe::Shape> keys = tarball_keys(component);
   if (component == "driver") {
-    keys = {key("url", resources::url_shape(), "On Windows: the installer's address."),
+    keys = {key("url", url_shape(), "On Windows: the installer's address."),
             key("file", text(), "On Windows: a copy of the installer."),
-            key("sha256", resources::sha256_shape(), "Its hash, in place of NVIDIA's signature.")};
+            key("sha256", sha256_shape(), "Its hash, in place of NVIDIA's signature.")};
   }
   if (component == "cuda") {
     keys.push_back(

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/version_range.hpp"
+#include "util/version_range.hpp"
 #include "stack/series.hpp"
 #include "stack/system.hpp"
 #include "stack/system/installers.hpp"

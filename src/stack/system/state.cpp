@@ -1,13 +1,12 @@
 #include "host/kernels.hpp"
 #include "host/probe.hpp"
-#include "resources/apt/apt_sources.hpp"
-#include "resources/apt/dpkg_database.hpp"
+#include "packages/apt/sources.hpp"
+#include "packages/apt/dpkg_database.hpp"
 #include "stack/installed.hpp"
 
 namespace provision::stack {
 namespace {
 
-using resources::control_field;
 
 constexpr std::string_view k_nvidias_label = "NVIDIA CUDA";
 
@@ -22,8 +21,8 @@ bool is_driver_incomplete(const Facts& facts, const host::FileView& files) {
 
 // dpkg's paragraph on the package that has libcuda.
 std::string driver_library_paragraph(const host::FileView& files) {
-  const std::string status = files.read(resources::k_dpkg_status).value_or("");
-  for (const std::string_view paragraph : resources::paragraphs_of(status)) {
+  const std::string status = files.read(k_dpkg_status).value_or("");
+  for (const std::string_view paragraph : paragraphs_of(status)) {
     const std::string_view name = control_field(paragraph, "Package");
     if ((name.starts_with("libnvidia-compute") || name.starts_with("libcuda1")) &&
         control_field(paragraph, "Status").ends_with(" installed")) {
@@ -42,7 +41,7 @@ bool is_in_nvidias_index(const std::string& installed, const host::Probe& probe)
       continue;
     }
     const std::string index = probe.start(stem + "Packages", SIZE_MAX);
-    if (std::ranges::any_of(resources::paragraphs_of(index), [&](std::string_view offer) {
+    if (std::ranges::any_of(paragraphs_of(index), [&](std::string_view offer) {
           return control_field(offer, "Package") == control_field(installed, "Package") &&
                  control_field(offer, "Version") == control_field(installed, "Version");
         })) {
@@ -70,30 +69,30 @@ bool has_nvidias_build(const Facts& facts, const host::FileView& files) {
     return false;
   }
   // Otherwise things stay as they are: a repository that is listed and not pinned out stays so.
-  return std::ranges::any_of(resources::read_sources(files),
-                             [](const resources::AptSource& source) {
+  return std::ranges::any_of(read_sources(files),
+                             [](const AptSource& source) {
                                return contains(source.url, "/compute/cuda/repos/");
                              }) &&
          !contains(probe.text("/etc/apt/preferences.d/nvidia-cuda.pref"), "Pin-Priority: -1");
 }
 
 void read_dpkg(SystemState& state, const host::FileView& files) {
-  const resources::DpkgDatabase database(files);
+  const DpkgDatabase database(files);
   for (const auto* package : database.matching("linux-*")) {
     if (package->unpacked) {
       state.kernel_packages[package->name] = {package->version, package->needs};
     }
   }
   state.has_fabric_manager = std::ranges::any_of(database.matching("nvidia-fabricmanager*"),
-                                                 &resources::InstalledPackage::unpacked);
+                                                 &InstalledPackage::unpacked);
 }
 
 }  // namespace
 
-SystemState read_system(const Request& request, const resources::Machine& machine) {
+SystemState read_system(const Request& request, const Machine& machine) {
   const Facts& facts = machine.facts;
   SystemState state;
-  if (!request.stack.is_set() || machine.imagined || facts.is_windows() || facts.wsl ||
+  if (!request.stack.is_set() || machine.is_preview || facts.is_windows() || facts.wsl ||
       facts.container) {
     return state;
   }

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace provision::stack {
 

@@ -56,10 +56,10 @@ void fuzz::set_answers(std::vector<Answer> answers) {
   g_answers = std::move(answers);
 }
 
-fuzz::Bench::Bench(const resources::Machine& machine, Network network)
+fuzz::Bench::Bench(const Machine& machine, Network network)
     : m_state(scratch() / "state", machine),
-      m_workbench(machine, scratch() / "cache", offline(std::move(network))),
-      m_downloader(fetch::Cache(scratch() / "cache/downloads"), m_workbench.network(), ignore),
-      m_services{machine, m_state, m_downloader, m_workbench, ignore} {}
+      m_tools(machine, scratch() / "cache", offline(std::move(network))),
+      m_downloader(fetch::Cache(scratch() / "cache/downloads"), m_tools.network(), ignore),
+      m_services{machine, m_state, m_downloader, m_tools, ignore} {}
 
 }  // namespace provision

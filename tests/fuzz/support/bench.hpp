@@ -1,6 +1,6 @@
 #pragma once
 
-#include "resources/context.hpp"
+#include "engine/context.hpp"
 
 namespace provision::fuzz {
 
@@ -16,15 +16,15 @@ void set_answers(std::vector<Answer> answers);
 // What planning needs: offline, and with its state and cache in scratch().
 class Bench {
  public:
-  explicit Bench(const resources::Machine& machine, Network network = {});
+  explicit Bench(const Machine& machine, Network network = {});
 
-  [[nodiscard]] const resources::Services& services() const { return m_services; }
+  [[nodiscard]] const Services& services() const { return m_services; }
 
  private:
-  resources::StateFolder m_state;
-  resources::Workbench m_workbench;
+  StateFolder m_state;
+  ToolEnvironment m_tools;
   fetch::Downloader m_downloader;
-  resources::Services m_services;
+  Services m_services;
 };
 
 }  // namespace provision::fuzz

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "stack/catalog.hpp"
+#include "catalog/catalog.hpp"
 
 namespace provision::fuzz {
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace provision::stack {
 class Catalog;

@@ -4,15 +4,15 @@
 
 #include <nlohmann/json.hpp>
 
-#include "apply/resume.hpp"
-#include "base/json_depth.hpp"
+#include "app/resume.hpp"
+#include "util/json_depth.hpp"
 #include "cli/options.hpp"
 #include "fetch/archive_index.hpp"
 #include "fuzz/support/target.hpp"
 #include "image/checklist.hpp"
 #include "lock/bundle.hpp"
 #include "lock/lock_file.hpp"
-#include "plan/plan_file.hpp"
+#include "engine/plan/plan_file.hpp"
 
 namespace provision::fuzz {
 namespace {
@@ -37,8 +37,8 @@ void check_format(std::string_view text, const Read& read, const Write& write, c
   }
 }
 
-plan::SavedPlan read_plan(const std::string& text) {
-  return plan::read_plan_file("plan", text).plan;
+SavedPlan read_plan(const std::string& text) {
+  return read_plan_file("plan", text).plan;
 }
 
 Facts read_facts(const std::string& text) {
@@ -61,8 +61,8 @@ void fuzz_documents(std::string_view input) {
     accepts([&] { cli::parse_options(split_lines(input), "0"); });
     return;
   }
-  check_format(plan::is_plan_file(input) ? with_right_hash(input) : input, read_plan,
-               plan::write_plan_file, "a plan reads back");
+  check_format(is_plan_file(input) ? with_right_hash(input) : input, read_plan,
+               write_plan_file, "a plan reads back");
   check_format(
       image::is_checklist(input) ? with_right_hash(input) : input,
       [](const std::string& text) { return image::read_checklist("checklist", text); },
@@ -75,7 +75,7 @@ void fuzz_documents(std::string_view input) {
   }
   check_format(input, read_facts, cli::facts_document, "facts read back");
   check_format(input, read_index, fetch::serialize_index, "an index reads back");
-  check_format(input, apply::parse_resumption, apply::record_of, "a run to resume reads back");
+  check_format(input, parse_resumption, record_of, "a run to resume reads back");
 }
 
 const Registration k_documents("documents", fuzz_documents);

@@ -1,10 +1,10 @@
 // A conda or pip file, under the name on its first line, which also stands for each file that it
 // includes; and the same text as a marker.
 
-#include "base/encoding.hpp"
-#include "base/versions/pep508_marker.hpp"
-#include "draft/import.hpp"
-#include "draft/trial.hpp"
+#include "util/encoding.hpp"
+#include "util/versions/pep508_marker.hpp"
+#include "import/import.hpp"
+#include "import/trial.hpp"
 #include "fuzz/support/target.hpp"
 
 namespace provision::fuzz {

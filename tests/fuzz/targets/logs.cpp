@@ -4,7 +4,7 @@
 #include "doctor/machine/anonymous.hpp"
 #include "doctor/scanner.hpp"
 #include "fuzz/support/target.hpp"
-#include "stack/catalog.hpp"
+#include "catalog/catalog.hpp"
 #include "verify/report.hpp"
 
 namespace provision::fuzz {
@@ -25,8 +25,8 @@ void check_lines(std::string_view log, size_t cut) {
 }
 
 void scan(std::vector<doctor::Sign> signs, std::string_view log) {
-  doctor::Scanner scanner(std::move(signs), [](const doctor::Sighting& sighting) {
-    std::ignore = sighting.window.quote(sighting.start, sighting.match.end);
+  doctor::Scanner scanner(std::move(signs), [](const doctor::SignMatch& sign_match) {
+    std::ignore = sign_match.window.quote(sign_match.start, sign_match.match.end);
   });
   doctor::LogLines lines([&](doctor::LogLine line) { scanner.add(std::move(line)); });
   lines.feed(log);
@@ -55,7 +55,7 @@ void check_diagnosis(std::string_view log, bool whole) {
 }
 
 void check_anonymiser(const std::string& log) {
-  static const doctor::Anonymiser k_fresh(resources::Machine::imagine({}, "ada"), catalog());
+  static const doctor::Anonymiser k_fresh(Machine::for_preview({}, "ada"), catalog());
   doctor::Anonymiser anonymiser = k_fresh;
   anonymiser.study(log);
   std::ignore = anonymiser(log);

@@ -2,19 +2,18 @@
 
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
-#include "resources/apt/apt_output.hpp"
-#include "resources/apt/apt_sources.hpp"
-#include "resources/apt/dpkg_database.hpp"
-#include "resources/conda/conda_damage.hpp"
-#include "resources/pip/dependencies.hpp"
-#include "resources/rpm/ini.hpp"
-#include "resources/rpm/rpm_output.hpp"
-#include "resources/rpm/version_locks.hpp"
+#include "packages/apt/output.hpp"
+#include "packages/apt/sources.hpp"
+#include "packages/apt/dpkg_database.hpp"
+#include "packages/conda/damage.hpp"
+#include "packages/pip/dependencies.hpp"
+#include "packages/dnf/ini.hpp"
+#include "packages/dnf/output.hpp"
+#include "packages/dnf/version_locks.hpp"
 
 namespace provision::fuzz {
 namespace {
 
-using namespace resources;
 
 MemoryFiles files_with(const std::string& name, std::string_view text) {
   MemoryFiles files;

@@ -1,11 +1,11 @@
 // Two lines, each of which may be a path, a glob or an address, and then the text of a Path list.
 
-#include "base/path_list.hpp"
-#include "base/windows_names.hpp"
+#include "util/path_list.hpp"
+#include "util/windows_names.hpp"
 #include "fetch/url.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/dll_folders.hpp"
-#include "model/network.hpp"
+#include "fetch/network.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -5,20 +5,19 @@
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/accounts.hpp"
-#include "resources/apt/apt_setup.hpp"
-#include "resources/apt/apt_solver.hpp"
-#include "resources/apt/dpkg_database.hpp"
-#include "resources/conda/conda_solver.hpp"
-#include "resources/pip/pip_solver.hpp"
-#include "resources/rpm/rpm_setup.hpp"
-#include "resources/rpm/rpm_solver.hpp"
-#include "resources/rpm/rpm_work.hpp"
-#include "verify/rungs.hpp"
+#include "packages/apt/setup.hpp"
+#include "packages/apt/solver.hpp"
+#include "packages/apt/dpkg_database.hpp"
+#include "packages/conda/solver.hpp"
+#include "packages/pip/solver.hpp"
+#include "packages/dnf/setup.hpp"
+#include "packages/dnf/solver.hpp"
+#include "packages/dnf/work.hpp"
+#include "verify/stages.hpp"
 
 namespace provision::fuzz {
 namespace {
 
-using namespace resources;
 
 PackageTransaction transaction() {
   return {{{.name = "tool", .version = ">= 1.2", .hold = true, .set = {"tool*"}, .never = {"bad*"}},
@@ -32,13 +31,13 @@ void ask_apt(const MemoryFiles& files, const Services& services) {
 }
 
 void ask_rpm(const MemoryFiles& files, const Services& services) {
-  const RpmDatabase installed(files, services.bench);
+  const RpmDatabase installed(files, services.tools);
   PackageTransaction wanted = transaction();
   wanted.requests.front().module = services.machine.facts.package_manager == "dnf" ? "tool:1" : "";
   std::ignore = installed.with_dependencies({"*"});
   set_up_rpm({}, locks_for(wanted, installed), files, services);
   solve_rpm(wanted, assess_rpm(wanted, installed, files), installed, services);
-  identify_rpm(Path("/tool.rpm"), "tool.rpm", services.bench);
+  identify_rpm(Path("/tool.rpm"), "tool.rpm", services.tools);
 }
 
 void ask_conda(const MemoryFiles& /*files*/, const Services& services) {
@@ -49,8 +48,8 @@ void ask_conda(const MemoryFiles& /*files*/, const Services& services) {
 void ask_pip(const MemoryFiles& files, const Services& services) {
   const User& user = services.machine.self;
   const PipTransaction wanted{Path("/env/bin/python3.9"), {"numpy"}};
-  services.bench.put(user, "pip-report.json", files.read(Path("/report")).value_or(""));
-  solve_pip(wanted, SitePackages(files, wanted, user), user, services, resources::Sizes::asked);
+  services.tools.put(user, "pip-report.json", files.read(Path("/report")).value_or(""));
+  solve_pip(wanted, SitePackages(files, wanted, user), user, services, Sizes::asked);
 }
 
 void ask_probes(const MemoryFiles& files, const Services& services) {
@@ -93,15 +92,15 @@ void fuzz_programs(std::string_view input) {
   if (!k_askers.contains(program) || contains(input, "Could not get lock")) {
     return;
   }
-  Machine machine = Machine::imagine(
+  Machine machine = Machine::for_preview(
       {.family = "linux", .arch = "x86_64", .package_manager = program}, std::nullopt);
-  machine.imagined = false;
+  machine.is_preview = false;
   machine.self = k_self;
   const MemoryFiles files = arrange(input);
   const Path netrc = write_scratch("netrc", files.read(Path("/netrc")).value_or(""));
-  const Bench bench(machine,
+  const Bench tools(machine,
                     {.mirrors = {{"https://a.invalid", "file:///mirror"}}, .netrc = netrc});
-  accepts([&] { k_askers.at(program)(files, bench.services()); });
+  accepts([&] { k_askers.at(program)(files, tools.services()); });
 }
 
 const Registration k_programs("programs", fuzz_programs);

@@ -58,10 +58,10 @@ void preview(const recipe::Recipe& recipe) {
       })) {
     return;
   }
-  const cli::Project project(recipe, resources::Machine::imagine(facts, std::nullopt), catalog());
-  const Bench bench(project.machine);
-  const plan::Plan plan =
-      plan::make_plan(project.goals, bench.services(), resources::Depth::preview);
+  const cli::Project project(recipe, Machine::for_preview(facts, std::nullopt), catalog());
+  const Bench tools(project.machine);
+  const Plan plan =
+      make_plan(project.goals, tools.services(), Depth::preview);
   require(plan.steps.size() == project.goals.size(), "each goal has a step");
   cli::plan_text(plan, project.machine);
 }

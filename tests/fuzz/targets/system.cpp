@@ -10,7 +10,7 @@
 #include "host/platform.hpp"
 #include "host/posix/mount_table.hpp"
 #include "host/wsl_driver.hpp"
-#include "resources/system/unit_files.hpp"
+#include "kinds/service/unit_files.hpp"
 
 namespace provision::fuzz {
 namespace {
@@ -56,7 +56,7 @@ void fuzz_system(std::string_view input) {
   host::newest_wsl_driver(probe);
   accepts([&] { std::ignore = doctor::Loader(files, facts, {}).find("libcuda.so.1"); });
   accepts([&] { doctor::read_start_up_files(probe, User{.home = Path("/home/a")}, {}); });
-  accepts([&] { resources::find_unit(files, "a.service"); });
+  accepts([&] { find_unit(files, "a.service"); });
   accepts([&] { host::restrictions_at(host::parse_mount_table(input), Path("/a/b")); });
   accepts([&] { check_accounts(name, input); });
   host::read_variables(split(input, '\0'));

@@ -2,12 +2,12 @@
 
 #include <array>
 
-#include "base/diff.hpp"
-#include "base/encoding.hpp"
-#include "base/quote.hpp"
-#include "base/redact.hpp"
-#include "base/secrets.hpp"
-#include "base/windows_quote.hpp"
+#include "util/diff.hpp"
+#include "util/encoding.hpp"
+#include "util/quote.hpp"
+#include "util/redact.hpp"
+#include "util/secrets.hpp"
+#include "util/windows_quote.hpp"
 #include "fetch/url.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/transcript.hpp"

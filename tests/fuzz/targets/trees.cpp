@@ -7,7 +7,7 @@
 #include "fuzz/support/target.hpp"
 #include "host/platform.hpp"
 #include "recipe/yaml.hpp"
-#include "resources/conda/conda_tool.hpp"
+#include "packages/conda/tool.hpp"
 
 namespace provision::fuzz {
 namespace {
@@ -24,16 +24,16 @@ void plant(const host::Files& tree, const Section& section) {
   }
 }
 
-void check_mends(const doctor::Examination& examination) {
-  if (!examination.mends.empty()) {
+void check_auto_fixes(const doctor::Examination& examination) {
+  if (!examination.auto_fixes.empty()) {
     Problems problems;
-    const std::string text = doctor::mending_recipe("mend", examination.mends, catalog());
-    require(accepts([&] { recipe::parse_yaml("mend", text, problems); }) && problems.size() == 0,
-            "the recipe that mends is YAML");
+    const std::string text = doctor::fixing_recipe("fix", examination.auto_fixes, catalog());
+    require(accepts([&] { recipe::parse_yaml("fix", text, problems); }) && problems.size() == 0,
+            "the recipe that fixes is YAML");
   }
 }
 
-void anonymise(const resources::Machine& machine, const Diagnosis& diagnosis) {
+void anonymise(const Machine& machine, const Diagnosis& diagnosis) {
   doctor::Anonymiser anonymiser(machine, catalog());
   for (const auto& finding : diagnosis.findings) {
     const std::string evidence = join(finding.evidence, "\n");
@@ -43,7 +43,7 @@ void anonymise(const resources::Machine& machine, const Diagnosis& diagnosis) {
 }
 
 void examine(const Path& root) {
-  resources::Machine machine = resources::Machine::open(root, std::nullopt);
+  Machine machine = Machine::open(root, std::nullopt);
   machine.user = machine.self;
   machine.user->home = Path("/h");
   doctor::Subject subject{machine, catalog()};
@@ -54,10 +54,10 @@ void examine(const Path& root) {
     subject.wanted.needs_gpu = true;
   }
   const doctor::Examination examination = doctor::examine(subject);
-  check_mends(examination);
+  check_auto_fixes(examination);
   anonymise(machine, examination.diagnosis);
-  resources::Setting setting{machine, [&] { return catalog().micromamba(machine.facts); }};
-  resources::conda_prefix(Value::of("work"), {}, setting);
+  Setting setting{machine, [&] { return catalog().micromamba(machine.facts); }};
+  conda_prefix(Value::of("work"), {}, setting);
 }
 
 void fuzz_trees(std::string_view input) {

@@ -1,10 +1,10 @@
 // Three lines, each of which may be a version, a range, a conda spec or a pip requirement.
 
-#include "base/conda_spec.hpp"
-#include "base/mode.hpp"
-#include "base/pip_requirement.hpp"
-#include "base/sha256.hpp"
-#include "base/version_range.hpp"
+#include "packages/conda/spec.hpp"
+#include "util/mode.hpp"
+#include "packages/pip/requirement.hpp"
+#include "util/sha256.hpp"
+#include "util/version_range.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/kernels.hpp"
 

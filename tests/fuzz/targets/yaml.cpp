@@ -5,7 +5,7 @@
 #include "cli/input.hpp"
 #include "fuzz/support/target.hpp"
 #include "recipe/variables.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 
 namespace provision::fuzz {
 namespace {

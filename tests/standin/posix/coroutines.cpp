@@ -5,7 +5,7 @@
 #include <array>
 #include <csetjmp>
 
-#include "verify/kernel_sizes.hpp"
+#include "gpu/nvidia/kernel_sizes.hpp"
 
 namespace standin {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "verify/kernel_sizes.hpp"
+#include "gpu/nvidia/kernel_sizes.hpp"
 
 namespace standin {
 namespace {

@@ -18,7 +18,7 @@ constexpr std::string_view k_message = "Error: libcudnn_ops.so.9.1: cannot open 
 std::vector<Captures> matches(std::string_view pattern, std::string_view log, size_t piece = 4096) {
   std::vector<Captures> found;
   Scanner scanner({{.text = Pattern::parse(pattern)}},
-                  [&](const Sighting& sighting) { found.push_back(sighting.match.captures); });
+                  [&](const SignMatch& sign_match) { found.push_back(sign_match.match.captures); });
   LogLines lines([&](LogLine line) { scanner.add(std::move(line)); });
   for (size_t at = 0; at < log.size(); at += piece) {
     lines.feed(log.substr(at, piece));

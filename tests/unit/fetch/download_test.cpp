@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "base/redact.hpp"
+#include "util/redact.hpp"
 #include "fetch/downloader.hpp"
 #include "fetch/openpgp.hpp"
 #include "fetch/problems_of.hpp"

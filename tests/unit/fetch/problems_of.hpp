@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace provision::fetch {
 

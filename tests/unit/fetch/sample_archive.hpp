@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 
 namespace provision::fetch {
 

@@ -2,12 +2,12 @@
 
 #include <random>
 
-#include "base/embedded.hpp"
+#include "util/embedded.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "stack/series.hpp"
 #include "stack/stack.hpp"
-#include "stack/tables.hpp"
+#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {

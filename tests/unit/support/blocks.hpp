@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/blocks.hpp"
+#include "util/blocks.hpp"
 
 namespace provision {
 

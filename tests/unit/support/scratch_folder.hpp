@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/error.hpp"
+#include "util/error.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 

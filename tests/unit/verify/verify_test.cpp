@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "base/error.hpp"
-#include "verify/probe/answers.hpp"
-#include "verify/probe/ptx.hpp"
-#include "verify/rungs.hpp"
+#include "util/error.hpp"
+#include "gpu/nvidia/answers.hpp"
+#include "gpu/nvidia/ptx.hpp"
+#include "verify/stages.hpp"
 
 namespace provision::verify {
 namespace {

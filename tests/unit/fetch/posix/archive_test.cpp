@@ -27,11 +27,11 @@ struct Archives : testing::Test {
   void load(const Samples& samples) { load(make_archive(samples)); }
 
   // Returns the paths that were announced.
-  Strings mend() const {
-    Strings announced;
+  Strings fix() const {
+    Strings reported;
     unpack(file, index, layout, owner, files,
-           [&](const Path& path) { announced.push_back(path.str()); });
-    return announced;
+           [&](const Path& path) { reported.push_back(path.str()); });
+    return reported;
   }
 
   Strings selected() const {
@@ -75,14 +75,14 @@ TEST_F(Archives, EachFormatUnpacksOnce) {
         make_archive(samples, "ustar", "bzip2"), make_archive(samples, "pax", "xz"),
         make_archive(samples, "pax", "zstd"), make_archive(samples, "zip")}) {
     load(data);
-    EXPECT_THAT(mend(), UnorderedElementsAre("/to", "/to/bin", "/to/bin/run", "/to/go", "/to/nil"));
+    EXPECT_THAT(fix(), UnorderedElementsAre("/to", "/to/bin", "/to/bin/run", "/to/go", "/to/nil"));
     EXPECT_EQ(files.read(at("bin/run")), "#!");
     EXPECT_EQ(files.read(at("nil")), "");
     EXPECT_EQ(mode_of("bin/run"), "0755");
     EXPECT_EQ(files.inspect(at("bin/run")).modified, k_sample_time);
     EXPECT_EQ(files.inspect(at("go")).link_target, "bin/run");
     host::Files().remove(file);
-    EXPECT_THAT(mend(), IsEmpty());
+    EXPECT_THAT(fix(), IsEmpty());
     files.remove_tree(layout.destination);
   }
 }
@@ -124,18 +124,18 @@ TEST_F(Archives, WhatIsNoWholeArchiveIsRefused) {
 
 TEST_F(Archives, TheLastOfOneNameCountsButAHardLinkKeepsTheOldData) {
   load({{"a", "old"}, hard_link("h", "./a"), {"a", "new"}});
-  mend();
+  fix();
   EXPECT_EQ(files.read(at("a")), "new");
   EXPECT_EQ(files.read(at("h")), "old");
 }
 
 TEST_F(Archives, ModesAreMadeSafe) {
   load({folder("shut", 0555), {"shut/id", "", 06777}, folder("open", 02777), {"own", "", 0200}});
-  mend();
+  fix();
   EXPECT_THAT((Strings{mode_of("shut"), mode_of("shut/id"), mode_of("open"), mode_of("own")}),
               ElementsAre("0755", "0755", "0755", "0600"));
   layout.mode = Mode{0664};
-  mend();
+  fix();
   EXPECT_THAT((Strings{mode_of("shut"), mode_of("shut/id")}), ElementsAre("0755", "0664"));
 }
 
@@ -145,7 +145,7 @@ TEST_F(Archives, HolesOfASparseFileAreZeros) {
   const std::string data = make_archive({{"a", text, 0644, AE_IFREG, {{409'600, 512}}}}, "pax");
   ASSERT_LT(data.size(), 20'000);
   load(data);
-  mend();
+  fix();
   EXPECT_TRUE(files.read(at("a")) == text);
 }
 
@@ -165,7 +165,7 @@ TEST_F(Archives, TheStoredIndexKeepsAnyName) {
   load({{"é/\xff %41\n\"", "text", 0700}, soft_link("l", "\xfe"), folder("d", 0750)});
   const std::string text = serialize_index(index);
   index = parse_index(text).value();
-  mend();
+  fix();
   EXPECT_EQ(files.read(at("é/\xff %41\n\"")), "text");
   EXPECT_EQ(files.inspect(at("l")).link_target, "\xfe");
   EXPECT_EQ(mode_of("d"), "0750");
@@ -197,12 +197,12 @@ TEST_F(Archives, TheLayoutSelects) {
 TEST_F(Archives, StrippingCannotPutAFileBelowALink) {
   load({soft_link("one/l", "/out"), {"two/l/a"}});
   layout.strip = 1;
-  EXPECT_THAT(problems_of([&] { mend(); }), HasSubstr("below the link 'l'"));
+  EXPECT_THAT(problems_of([&] { fix(); }), HasSubstr("below the link 'l'"));
 }
 
 TEST_F(Archives, JustTheDamageIsMended) {
   load({{"d/same", "1"}, {"d/text", "1"}, {"gone", "1"}, {"mode", "1"}, soft_link("l", "gone")});
-  mend();
+  fix();
   files.write(at("d/text"), "2");
   files.remove(at("gone"));
   files.set_permissions(at("mode"), {Mode{0600}});
@@ -212,16 +212,16 @@ TEST_F(Archives, JustTheDamageIsMended) {
   EXPECT_THAT(differences(),
               ElementsAre("content d/text", "missing gone", "content l", "permissions mode"));
 
-  EXPECT_THAT(mend(), UnorderedElementsAre("/to/d/text", "/to/gone", "/to/l", "/to/mode"));
+  EXPECT_THAT(fix(), UnorderedElementsAre("/to/d/text", "/to/gone", "/to/l", "/to/mode"));
   EXPECT_THAT(differences(), IsEmpty());
   EXPECT_EQ(mode_of("d"), "0700");
   EXPECT_EQ(files.read(at("extra")), "mine");
 }
 
-TEST_F(Archives, APathIsAnnouncedBeforeItChanges) {
+TEST_F(Archives, APathIsReportedBeforeItChanges) {
   load(Samples{{"a", "new"}});
   layout.destination = Path("/opt/to");
-  EXPECT_THAT(mend(), ElementsAre("/opt", "/opt/to", "/opt/to/a"));
+  EXPECT_THAT(fix(), ElementsAre("/opt", "/opt/to", "/opt/to/a"));
   files.write(at("a"), "old");
   std::optional<std::string> backup;
   unpack(file, index, layout, owner, files, [&](const Path& path) { backup = files.read(path); });
@@ -230,16 +230,16 @@ TEST_F(Archives, APathIsAnnouncedBeforeItChanges) {
 
 TEST_F(Archives, TheOwnerCountsForFilesAndLinks) {
   load({{"d/a"}, soft_link("l", "d")});
-  mend();
+  fix();
   owner.uid = files.inspect(at("d")).uid + 1;
   EXPECT_THAT(differences(), ElementsAre("permissions d/a", "permissions l"));
 }
 
 TEST_F(Archives, NewerAndCededFilesAreLeft) {
   load({{"ceded", "1"}, hard_link("twin", "ceded"), {"newer", "1"}});
-  layout.ceded = {at("ceded")};
+  layout.handed_over = {at("ceded")};
   EXPECT_THAT(differences(), ElementsAre("missing newer", "missing twin"));
-  mend();
+  fix();
   EXPECT_EQ(files.read(at("ceded")), "1");
   EXPECT_NE(inode_of("ceded"), inode_of("twin"));
 
@@ -247,19 +247,19 @@ TEST_F(Archives, NewerAndCededFilesAreLeft) {
   files.write(at("newer"), "2");
   EXPECT_THAT(differences(), ElementsAre("content newer"));
   layout.keep_newer = true;
-  EXPECT_THAT(mend(), IsEmpty());
+  EXPECT_THAT(fix(), IsEmpty());
 }
 
 TEST_F(Archives, HardLinksStayHardLinks) {
   load({{"a", "text"}, hard_link("b", "a"), hard_link("c", "b")});
   layout.exclude = {"a"};
-  mend();
+  fix();
   EXPECT_THAT(files.list(layout.destination), ElementsAre("b", "c"));
   EXPECT_EQ(files.read(at("c")), "text");
   EXPECT_EQ(inode_of("b"), inode_of("c"));
 
   files.remove(at("b"));
-  EXPECT_THAT(mend(), ElementsAre("/to/b"));
+  EXPECT_THAT(fix(), ElementsAre("/to/b"));
   EXPECT_EQ(inode_of("b"), inode_of("c"));
 }
 
@@ -268,7 +268,7 @@ TEST_F(Archives, ALinkAtAFilesPlaceIsReplaced) {
   files.make_folders(layout.destination);
   files.write(Path("/outside"), "old");
   files.make_link(at("a"), "/outside");
-  mend();
+  fix();
   EXPECT_EQ(files.inspect(at("a")).type, FileType::regular);
   EXPECT_EQ(files.read(Path("/outside")), "old");
 }
@@ -277,11 +277,11 @@ TEST_F(Archives, TheDestinationMayBeALinkToAFolderOnly) {
   load(Samples{{"d/a", "text"}});
   files.write(Path("/real"), "");
   files.make_link(layout.destination, "real");
-  EXPECT_THAT(problems_of([&] { mend(); }), HasSubstr("/to is not a folder"));
+  EXPECT_THAT(problems_of([&] { fix(); }), HasSubstr("/to is not a folder"));
 
   files.remove(Path("/real"));
   files.make_folders(Path("/real"));
-  mend();
+  fix();
   EXPECT_EQ(files.read(Path("/real/d/a")), "text");
   EXPECT_THAT(differences(), IsEmpty());
 }
@@ -291,11 +291,11 @@ TEST_F(Archives, ALinkStandsForAFolderOnlyInsideTheDestination) {
   files.make_folders(Path("/out"));
   files.make_folders(at("lib64"));
   files.make_link(at("lib"), "../out");
-  EXPECT_THAT(problems_of([&] { mend(); }), HasSubstr("/to/lib is a link to /out, outside"));
+  EXPECT_THAT(problems_of([&] { fix(); }), HasSubstr("/to/lib is a link to /out, outside"));
   EXPECT_THAT(files.list(layout.destination), ElementsAre("lib", "lib64"));
 
   files.make_link(at("lib"), "lib64");
-  mend();
+  fix();
   EXPECT_EQ(files.read(at("lib64/a")), "text");
   EXPECT_THAT(differences(), IsEmpty());
 }
@@ -306,7 +306,7 @@ TEST_F(Archives, ANewLinkCannotDivertALinkOnTheDisk) {
   files.make_folders(at("real"));
   files.make_link(at("a"), "real");
   files.make_link(at("b"), "a");
-  mend();
+  fix();
   EXPECT_THAT(files.list(Path("/out")), IsEmpty());
   EXPECT_THAT(files.list(at("real")), ElementsAre("file", "link"));
 }
@@ -314,17 +314,17 @@ TEST_F(Archives, ANewLinkCannotDivertALinkOnTheDisk) {
 TEST_F(Archives, FilesAndFoldersDoNotReplaceEachOther) {
   load(Samples{{"d/a"}});
   files.make_folders(at("d/a"));
-  EXPECT_THAT(problems_of([&] { mend(); }), HasSubstr("/to/d/a is a folder"));
+  EXPECT_THAT(problems_of([&] { fix(); }), HasSubstr("/to/d/a is a folder"));
   files.remove_tree(at("d"));
   files.write(at("d"), "");
-  EXPECT_THAT(problems_of([&] { mend(); }), HasSubstr("/to/d is not a folder"));
+  EXPECT_THAT(problems_of([&] { fix(); }), HasSubstr("/to/d is not a folder"));
 }
 
 TEST_F(Archives, DataThatIsNotTheIndexedOneIsNotWritten) {
   load({{"a", "good"}, {"b", "good"}});
   for (const auto& other : {Samples{{"a", "good"}, {"b", "evil"}}, Samples{{"a", "good"}}}) {
     host::Files().write(file, make_archive(other));
-    EXPECT_THAT(problems_of([&] { mend(); }), HasSubstr("'b' in the archive"));
+    EXPECT_THAT(problems_of([&] { fix(); }), HasSubstr("'b' in the archive"));
     EXPECT_THAT(files.list(layout.destination), ElementsAre("a"));
   }
 }

@@ -195,7 +195,7 @@ TEST_F(FilesTest, AReplacedFileGainsNoAclFromItsFolder) {
   EXPECT_EQ(attribute("/file", k_acl), "none");
 }
 
-TEST_F(FilesTest, MendsAndReplacesAFileThatItCannotRead) {
+TEST_F(FilesTest, FixesAndReplacesAFileThatItCannotRead) {
   files.write(file, "old", {.mode = Mode{0}});
   files.write(file, "new");
   EXPECT_EQ(mode("/file"), "0000");

@@ -11,8 +11,8 @@
 #include <cstdio>
 #include <functional>
 
-#include "base/error.hpp"
-#include "model/user.hpp"
+#include "util/error.hpp"
+#include "host/user.hpp"
 
 #define REQUIRE_ROOT()                                         \
   if (geteuid() != 0) {                                        \

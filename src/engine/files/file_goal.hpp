@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/goal.hpp"
+
+namespace provision {
+
+using WantedFile = std::variant<WriteFile, MakeFolder, MakeLink, RemovePath>;
+
+// Files, folders and links that one step keeps as wished.
+class FileGoal : public Goal {
+ public:
+  FileGoal(std::string title, const User& user);
+
+  void add(WantedFile desired);
+  // The whole file, or its removal.
+  void add_file(const Path& path, std::string content, bool remove, Attributes attributes = {});
+  void plan(Step& step, Context& context) const override;
+  void add_wants(Wants& wants) const override;
+
+ private:
+  std::vector<WantedFile> m_wanted;
+};
+
+// Blocks of one file share a step, and so a write.
+std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, const Strings& validate,
+                                 const Machine& machine, std::optional<Mode> mode = {});
+
+std::string file_claim(const Path& path);
+
+inline constexpr std::string_view k_written_by =
+    "# Written by provision. Change the recipe, not this file.\n";
+
+// What packages wait for: anything that tells apt, dnf or yum where to look.
+inline constexpr const char* k_package_sources = "package sources";
+// What a new repository waits for, since apt refuses two entries for one address.
+inline constexpr const char* k_removed_sources = "removed package sources";
+
+}  // namespace provision

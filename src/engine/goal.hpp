@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+
+#include "recipe/value.hpp"
+#include "engine/wants.hpp"
+#include "engine/context.hpp"
+
+namespace provision {
+
+// A part of a resource that one step can meet. It only looks, and says what to do.
+class Goal {
+ public:
+  virtual ~Goal() = default;
+
+  // Adds findings and operations to `step`, and what they will leave behind to the projection.
+  virtual void plan(Step& step, Context& context) const = 0;
+  virtual void add_wants(Wants& /*wants*/) const {}
+  // Takes on the work of a goal with the same `batch`.
+  virtual void absorb(const Goal& /*other*/) {}
+  // Hears of a path inside `folder` that another goal owns.
+  virtual void hand_over(const Path& /*path*/) {}
+
+  [[nodiscard]] Wants wants() const {
+    Wants all;
+    add_wants(all);
+    return all;
+  }
+
+  // Its id, kind, title, resources, position, user and reason: how its step starts out.
+  Step outline;
+  std::vector<Value> after;
+
+  Strings claims;         // No other goal may claim these, or share them.
+  Strings shared_claims;  // Several may share these.
+  // It comes after the goals that provide what it needs, unless `after` says otherwise.
+  Strings needs;
+  Strings provides;
+  // It comes after the goals whose `folder` holds one of its `places`.
+  std::vector<Path> places;
+  std::optional<Path> folder;
+  bool fills_folder = false;  // As against making it: then it comes after one that makes it.
+  bool absent = false;
+  std::string batch;               // Goals with one batch share a step where their order allows.
+  bool batch_keeps_order = false;  // So `after` among them need not split the step.
+
+  std::vector<Value> watches;  // Ids of resources whose changes call for a reboot.
+  bool is_watched = false;
+  bool may_ask_for_reboot = false;  // Then the plan gets a reboot goal, if it has none.
+  bool looks_again = false;         // Its open step is left out if the goal is met by then.
+};
+
+using Goals = std::vector<std::unique_ptr<Goal>>;
+
+}  // namespace provision

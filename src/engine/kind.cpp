@@ -1,0 +1,140 @@
+#include "engine/kind.hpp"
+
+#include <fmt/core.h>
+
+#include "recipe/conditions.hpp"
+#include "packages/conda/kind.hpp"
+#include "packages/system/merge.hpp"
+#include "packages/pip/goal.hpp"
+#include "kinds/platform.hpp"
+#include "kinds/reboot.hpp"
+
+namespace provision {
+namespace {
+
+using namespace recipe::shapes;
+
+const std::vector<Kind>& kinds() {
+  static const std::vector<Kind> k_kinds{
+      package_kind(),       repository_kind(),  file_kind(),           directory_kind(),
+      link_kind(),          block_kind(),       archive_kind(),        conda_env_kind(),
+      pip_kind(),           environment_kind(), jupyter_kernel_kind(), command_kind(),
+      kernel_module_kind(), installer_kind(),   modulefile_kind(),     service_kind(),
+      reboot_kind(),
+  };
+  return k_kinds;
+}
+
+const Kind& kind_of(const Resource& resource) {
+  const auto found = std::ranges::find(kinds(), resource.kind, &Kind::name);
+  if (found == kinds().end()) {
+    throw Error("unknown kind of resource '" + resource.kind + "'",
+                "check the catalog's row that asks for it", resource.position);
+  }
+  return *found;
+}
+
+std::string default_id(const Resource& resource) {
+  for (const auto& name : kind_of(resource).subject) {
+    if (const Value* subject = resource.keys.find(name)) {
+      return resource.kind + ":" + join(subject->texts(), " ");
+    }
+  }
+  return resource.kind;
+}
+
+Strings ids_of(const std::vector<Resource>& resources, Problems& problems) {
+  std::map<std::string, Position> taken;
+  for (const auto& resource : resources) {
+    const Value* id = resource.keys.find("id");
+    if (id != nullptr && !taken.emplace(id->text, id->position).second) {
+      problems.add(fmt::format("the id '{}' is used twice", id->text),
+                   "it is first used at " + taken[id->text].str(), id->position);
+    }
+  }
+  Strings ids;
+  std::map<std::string, int> uses;
+  for (const auto& resource : resources) {
+    std::string id = resource.keys["id"].text;
+    if (id.empty()) {
+      id = default_id(resource);
+      const int use = ++uses[id] + (taken.contains(id) ? 1 : 0);
+      id += use > 1 ? fmt::format("#{}", use) : "";
+    }
+    ids.push_back(id);
+  }
+  return ids;
+}
+
+Goals goals_of(const Resource& resource, const std::string& id, Setting& setting) {
+  require_meaning(resource, setting.machine.facts);
+  Goals goals = kind_of(resource).goals(resource, setting);
+  for (auto& goal : goals) {
+    Step& step = goal->outline;
+    step.id = step.id.empty() ? id : id + ":" + step.id;
+    step.kind = resource.kind;
+    step.resources = {id};
+    step.position = resource.position;
+    step.reason = resource.reason;
+    step.component = resource.component;
+    goal->after = resource.keys["after"].each();
+    goal->absent = resource.is_absent();
+    if (!goal->absent) {
+      setting.claimed.insert(goal->claims.begin(), goal->claims.end());
+      setting.claimed.insert(goal->shared_claims.begin(), goal->shared_claims.end());
+      append(setting.places, goal->places);
+    }
+  }
+  return goals;
+}
+
+}  // namespace
+
+recipe::Shape resource_shape() {
+  const std::vector<recipe::Shape> shared{
+      key("id", text(), "Its name in plans, and in other resources' `after`."),
+      key("after", one_or_list(text()), "Ids of resources that must come first."),
+      key("when", recipe::when_shape(), "Facts that must hold, or it is left out.")};
+  std::vector<recipe::Shape> each;
+  for (const auto& kind : kinds()) {
+    std::vector<recipe::Shape> more = shared;
+    if (kind.may_be_absent) {
+      more.push_back(key("state", choice({"present", "absent"}), "`absent` removes it."));
+    }
+    each.push_back(key(kind.name, kind.keys, kind.description));
+    each.back().parts.add(std::move(more));
+  }
+  recipe::Shape shape = record(std::move(each));
+  shape.single_key = true;
+  shape.definition = "resource";
+  return shape;
+}
+
+Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
+  Problems problems;
+  const Strings ids = ids_of(resources, problems);
+  std::vector<Goals> each(resources.size());
+  for (const bool last : {false, true}) {
+    for (size_t i = 0; i < resources.size(); ++i) {
+      if ((kind_of(resources[i]).comes_last || resources[i].is_absent()) == last) {
+        problems.attempt(resources[i].position,
+                         [&] { each[i] = goals_of(resources[i], ids[i], setting); });
+      }
+    }
+  }
+  problems.throw_if_any();
+  Goals all;
+  for (auto& goals : each) {
+    std::ranges::move(goals, std::back_inserter(all));
+  }
+  merge_package_requests(all, setting.machine.facts);
+  share_pip_pins(all);
+  tell_conda_of_pip_steps(all);
+  const auto asker = std::ranges::find(all, true, &Goal::may_ask_for_reboot);
+  if (asker != all.end() && std::ranges::find(all, k_reboot, &Goal::batch) == all.end()) {
+    all.push_back(implied_reboot((*asker)->outline, setting.machine.self));
+  }
+  return all;
+}
+
+}  // namespace provision

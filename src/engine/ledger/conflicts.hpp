@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/ledger/ledger.hpp"
+#include "engine/step.hpp"
+
+namespace provision {
+
+// A warning for each file, link or block that `steps` change while another recipe owns it. What
+// `recipe` replaces owns nothing afterwards.
+Strings conflicts_with_other_recipes(const std::vector<Step>& steps, const Ledger& ledger,
+                                     const std::string& recipe, const Strings& replaced);
+
+}  // namespace provision

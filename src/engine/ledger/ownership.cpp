@@ -1,0 +1,245 @@
+#include "engine/ledger/ownership.hpp"
+
+#include "packages/system/package_goal.hpp"
+#include "engine/undo/parts.hpp"
+
+namespace provision {
+namespace {
+
+using Subject = Effect::Subject;
+
+bool is_python_package(const Effect& effect) {
+  return effect.subject == Subject::conda_package || effect.subject == Subject::pip_package;
+}
+
+bool is_package(const Effect& effect) {
+  return effect.subject == Subject::package || is_python_package(effect);
+}
+
+// Packages of one manager in one place have the same.
+std::string family_of(const Effect& effect) {
+  return Effect::key_of(effect.subject, effect.place, "");
+}
+
+bool is_only_of(const Holding& holding, const Strings& recipes) {
+  return std::ranges::all_of(holding.owners, [&](const Owner& owner) {
+    return owner.until != 0 || includes(recipes, owner.recipe);
+  });
+}
+
+std::string without_old_lines(std::string_view diff) {
+  Strings lines = split(diff, '\n');
+  // The first is the heading with the file's name.
+  for (size_t i = 1; i < lines.size(); ++i) {
+    if (lines[i].starts_with(' ') || lines[i].starts_with('-')) {
+      lines[i].replace(1, std::string::npos, "***");
+    }
+  }
+  return join(lines, "\n");
+}
+
+}  // namespace
+
+WantedThings::WantedThings(Named named, Strings standing, const Ledger& ledger,
+               const Services& services)
+    : m_named(std::move(named)), m_standing(std::move(standing)), m_services(services) {
+  for (const auto& holding : ledger.holdings) {
+    const Effect& effect = holding.effect;
+    if (holding.is_in_force() && includes(m_standing, effect.component)) {
+      if (effect.subject == Subject::package) {
+        m_named.packages.push_back(effect.name);
+      }
+      m_named.paths.insert(effect.place);
+    }
+  }
+  for (const auto& path : m_named.paths) {
+    for (Path above = path; !above.is_root() && m_folders.insert(above.parent()).second;) {
+      above = above.parent();
+    }
+  }
+}
+
+bool WantedThings::needs_package(const std::string& name) const {
+  if (!m_packages) {
+    m_packages = m_named.packages.empty()
+                     ? std::set<std::string>{}
+                     : read_packages(m_services)->with_dependencies(m_named.packages);
+  }
+  return m_packages->contains(name);
+}
+
+bool WantedThings::asks_for(const Effect& effect) const {
+  return m_named.keys.contains(effect.key());
+}
+
+bool WantedThings::names(const Effect& effect) const {
+  if (includes(m_standing, effect.component)) {
+    return true;
+  }
+  switch (effect.subject) {
+    case Subject::path:
+    case Subject::conda_env:
+      return m_named.paths.contains(effect.place) || m_folders.contains(effect.place);
+    case Subject::block:
+      // It lives on in the backup of a file that is written whole, and must go with that.
+      return asks_for(effect) || asks_for({.subject = Subject::path, .place = effect.place});
+    case Subject::package:
+      return asks_for(effect) || needs_package(effect.name);
+    case Subject::hold:
+      return is_among(m_named.held, effect.name);
+    default:
+      return asks_for(effect);
+  }
+}
+
+bool WantedThings::may_name(const Effect& effect) const {
+  return names(effect) || std::ranges::any_of(m_named.folders, [&](const Path& folder) {
+           return effect.subject == Subject::path && effect.place.is_within(folder);
+         });
+}
+
+Reversal leftovers_of(const Ledger& ledger, const Strings& recipes,
+                                 const WantedThings& wanted_things) {
+  Reversal reversal{.manner = Manner::remove,
+                               .wanted_packages = wanted_things.packages()};
+  std::set<std::string> thinned;
+  std::set<std::string> named;
+  for (const auto& holding : ledger.holdings) {
+    const Effect& effect = holding.effect;
+    if (!holding.is_in_force()) {
+      continue;
+    }
+    const bool stays = !is_only_of(holding, recipes) || wanted_things.may_name(effect);
+    if (is_package(effect) && (stays || effect.asked_for)) {
+      (stays ? named : thinned).insert(family_of(effect));
+    }
+    if (!stays) {
+      reversal.effects.push_back(effect);
+    } else if (effect.subject == Subject::package && effect.asked_for) {
+      reversal.wanted_packages.push_back(effect.name);
+    }
+  }
+  // Dependencies are looked at only when something that may have needed them goes.
+  const bool wants_packages = !wanted_things.packages().empty();
+  std::erase_if(reversal.effects, [&](const Effect& effect) {
+    const bool is_in_use = named.contains(family_of(effect)) ||
+                           (effect.subject == Subject::package
+                                ? wants_packages
+                                : wanted_things.names({.subject = Subject::path, .place = effect.place}));
+    return is_package(effect) && is_in_use && !thinned.contains(family_of(effect));
+  });
+  reversal.effects = with_secrets_marked(reversal.effects, ledger);
+  return reversal;
+}
+
+Effects with_secrets_marked(Effects effects, const Ledger& ledger) {
+  std::set<Path> places;
+  for (const auto& holding : ledger.holdings) {
+    if (holding.effect.secret) {
+      places.insert(holding.effect.place);
+    }
+  }
+  for (auto& effect : effects) {
+    effect.secret = effect.secret || places.contains(effect.place);
+  }
+  return effects;
+}
+
+void hide_former_secrets(std::vector<Step>& steps, const Ledger& ledger) {
+  std::set<Path> places;
+  for (const auto& holding : ledger.holdings) {
+    if (holding.effect.secret && may_differ(holding.effect)) {
+      places.insert(holding.effect.place);
+    }
+  }
+  for (auto& step : steps) {
+    for (auto& diff : step.diffs) {
+      diff.text = places.contains(diff.path) ? without_old_lines(diff.text) : diff.text;
+    }
+  }
+}
+
+Strings sharers_of(const Ledger& ledger, const std::string& recipe,
+                   const std::optional<Effects>& among) {
+  std::set<std::string> keys;
+  for (const auto& effect : among.value_or(Effects{})) {
+    keys.insert(effect.key());
+  }
+  std::set<std::string> names;
+  for (const auto& holding : ledger.holdings) {
+    const Effect& effect = holding.effect;
+    const Strings owners = holding.recipes();
+    // Any two recipes may share a folder, which stays for as long as it holds something.
+    if (holding.is_in_force() && effect.after != k_folder_digest &&
+        (among ? keys.contains(effect.key()) : includes(owners, recipe))) {
+      names.insert(owners.begin(), owners.end());
+    }
+  }
+  names.erase(recipe);
+  return {names.begin(), names.end()};
+}
+
+Strings recipes_in(const Ledger& ledger) {
+  std::set<std::string> names;
+  for (const auto& holding : ledger.holdings) {
+    for (const auto& recipe : holding.is_in_force() ? holding.recipes() : Strings{}) {
+      names.insert(recipe);
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+bool share(Ledger& ledger, const std::string& recipe, const WantedThings& wanted_things, RunNumber run) {
+  bool changed = false;
+  for (auto& holding : ledger.holdings) {
+    Effect& effect = holding.effect;
+    if (!holding.is_in_force()) {
+      continue;
+    }
+    const Strings owners = holding.recipes();
+    if (!includes(owners, recipe) && wanted_things.names(effect)) {
+      holding.add_owner(recipe, run);
+      changed = true;
+    } else if (includes(owners, recipe) && owners.size() > 1 && !wanted_things.may_name(effect)) {
+      holding.drop_owner(recipe, run);
+      changed = true;
+    }
+    if (is_package(effect) && !effect.asked_for && wanted_things.asks_for(effect)) {
+      effect.asked_for = changed = true;
+    }
+  }
+  return changed;
+}
+
+void give_up_leftovers(Ledger& ledger, const std::string& recipe, const WantedThings& wanted_things,
+                       RunNumber run) {
+  for (auto& holding : ledger.holdings) {
+    if (!is_package(holding.effect) && !wanted_things.may_name(holding.effect)) {
+      holding.drop_owner(recipe, run);
+    }
+  }
+}
+
+void give_up_all(Ledger& ledger, const std::string& recipe, RunNumber run) {
+  // What had to stay in an environment passes to those who still use that.
+  std::map<Path, std::set<std::string>> heirs;
+  for (const auto& holding : ledger.holdings) {
+    const Effect& effect = holding.effect;
+    if (holding.is_in_force() &&
+        (is_python_package(effect) || effect.subject == Subject::conda_env)) {
+      const Strings owners = holding.recipes();
+      heirs[effect.place].insert(owners.begin(), owners.end());
+    }
+  }
+  for (auto& holding : ledger.holdings) {
+    if (is_python_package(holding.effect) && holding.is_in_force() &&
+        holding.recipes() == Strings{recipe}) {
+      for (const auto& heir : heirs[holding.effect.place]) {
+        holding.add_owner(heir, run);
+      }
+    }
+    holding.drop_owner(recipe, run);
+  }
+}
+
+}  // namespace provision

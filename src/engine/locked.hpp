@@ -1,0 +1,30 @@
+#pragma once
+
+#include "util/version.hpp"
+#include "engine/context.hpp"
+
+// What the package managers share under --locked.
+namespace provision {
+
+// In a step's commands, stands for the folder that its locked files are put in.
+inline constexpr std::string_view k_locked_folder = "$LOCKED";
+
+// Null without --locked, and for a step that installs nothing.
+const LockedSet* locked_set(const Step& step, const Services& services);
+
+PackageChange change_to(const LockedPackage& package, const std::string& from, Scheme scheme);
+// Notes the findings and the downloads of a step that installs `packages`, and whether it is exact.
+void add_locked(Step& step, const std::vector<LockedPackage>& packages, const Solution& solution,
+                const Context& context);
+
+// Those that `solution` installs.
+std::vector<LockedPackage> packages_in(const LockedSet& set, const Solution& solution);
+std::vector<Download> files_of(const std::vector<LockedPackage>& packages);
+// The name of its file, with no folder.
+std::string file_name_of(const LockedPackage& package);
+// Puts files of the cache in a new folder. Returns their paths, as programs see them.
+std::vector<Path> stage(const std::vector<LockedPackage>& packages,
+                        std::string (*name_of)(const LockedPackage&), const User& user,
+                        const Services& services);
+
+}  // namespace provision

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include "host/accounts.hpp"
+#include "host/known_hashes.hpp"
+#include "host/registry.hpp"
+#include "host/facts.hpp"
+#include "engine/operation.hpp"
+
+namespace provision {
+
+enum class Image { none, machine, container };
+
+// The machine or tree being provisioned, and for whom. It offers no way to write.
+class Machine {
+ public:
+  // This machine, or the tree at `root`. `user_name` is --user. A tree is always an image.
+  static Machine open(const std::optional<Path>& root, const std::optional<std::string>& user_name,
+                      Image image = Image::none);
+  // One that exists only as a description: nothing but an empty home is on it.
+  static Machine for_preview(Facts facts, const std::optional<std::string>& user_name);
+
+  Facts facts;
+  Path root;
+  User self;                 // Who runs provision.
+  std::optional<User> user;  // Whose home ~ is.
+  host::Accounts accounts;
+  std::shared_ptr<host::KnownHashes> hashes = std::make_shared<host::KnownHashes>();
+  bool is_preview = false;
+  bool deep = false;               // Whether the files of packages are looked for.
+  bool in_user_namespace = false;  // Then root is root over little but the tree.
+  bool from_bundle = false;        // Then the recipe has no folder on the machine.
+
+  // Whether its programs run chrooted.
+  [[nodiscard]] bool is_tree() const { return !root.is_root(); }
+  // Throws an Error if there is none.
+  [[nodiscard]] const User& target_user() const;
+  [[nodiscard]] bool is_in_home(const Path& path) const;
+  // The target user in their home, so that a link planted there leads nowhere that they could not
+  // go themselves. Elsewhere, whoever runs provision.
+  [[nodiscard]] const User& actor_for(const Path& path) const;
+  [[nodiscard]] const host::FileView& files(const User& actor) const;
+  [[nodiscard]] const host::RegistryView& registry() const { return *m_registry; }
+  // Whether this process's environment is that user's own, on this machine.
+  [[nodiscard]] bool runs_as(const User& actor) const;
+  [[nodiscard]] std::string shown(const Path& path) const;  // With ~ for the home.
+  // Throws an Error for an owner or group that does not exist.
+  [[nodiscard]] Permissions permissions(const Attributes& attributes) const;
+
+ private:
+  std::shared_ptr<const host::FileView> m_own_files;
+  std::shared_ptr<const host::FileView> m_user_files;
+  std::shared_ptr<const host::RegistryView> m_registry = std::make_shared<host::RegistryView>();
+};
+
+// "root", or on Windows "Administrator".
+const char* superuser_of(const Machine& machine);
+
+}  // namespace provision

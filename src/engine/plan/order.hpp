@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/goal.hpp"
+
+namespace provision {
+
+// One goal for each step, in the order to take them, each with what it waits for. Order comes
+// from what goals need, then from `after`, then from the order given. Throws an Error for clashing
+// claims, an unknown id, or a circle.
+Goals order(Goals goals);
+
+}  // namespace provision

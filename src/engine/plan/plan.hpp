@@ -1,0 +1,39 @@
+#pragma once
+
+#include "host/gpu_users.hpp"
+#include "engine/goal.hpp"
+
+namespace provision {
+
+struct Totals {
+  size_t changes = 0;
+  uint64_t download_bytes = 0;
+  uint64_t disk_bytes = 0;
+  bool sizes_known = true;
+};
+
+struct Plan {
+  std::vector<Step> steps;  // One for each goal, also those with nothing to do.
+  Strings warnings;
+  std::vector<Strings> checks;  // The recipe's own commands, which run last.
+  Named named;
+  std::vector<Step> leftovers;  // What --prune would add.
+  // Set if a step disturbs the GPUs of a running machine.
+  std::optional<std::vector<host::GpuProcess>> gpu_processes;
+  Strings unrecoverable;  // What should come back and cannot. With any, the run cannot succeed.
+
+  [[nodiscard]] Totals totals() const;
+};
+
+// Goals that depend on what all the others name, and so come after them.
+using LastGoals = std::function<const Goals&(const Named& named)>;
+
+// Plans each of the ordered goals against the machine as the earlier ones will leave it. The dry
+// run, the run and the check all come from here. Reports all problems in one Error.
+Plan make_plan(const Goals& goals, const Services& services,
+               Depth depth, const LastGoals& last = {});
+
+// What one goal finds on the machine as it is now.
+Step look_at(const Goal& goal, const Services& services);
+
+}  // namespace provision

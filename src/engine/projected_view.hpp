@@ -1,0 +1,54 @@
+#pragma once
+
+#include "host/file_view.hpp"
+#include "engine/projection.hpp"
+
+namespace provision {
+
+// The files as earlier steps will leave them.
+class ProjectedView final : public host::FileView {
+ public:
+  ProjectedView(const host::FileView& disk, const Projection& projection)
+      : m_disk(disk), m_files(projection.files) {}
+
+  [[nodiscard]] FileState inspect(const Path& path) const override;
+  [[nodiscard]] Path resolve(const Path& path) const override;
+  // Empty text stands for content that has not been downloaded.
+  [[nodiscard]] std::optional<std::string> read_start(const Path& path,
+                                                      size_t limit) const override;
+  [[nodiscard]] Sha256 hash(const Path& path) const override;
+  [[nodiscard]] ExtendedAttributes extended_attributes(const Path& path) const override;
+  [[nodiscard]] Strings list(const Path& folder) const override;
+  [[nodiscard]] bool may_write_in(const Path& folder) const override;
+  [[nodiscard]] uint64_t free_space(const Path& folder) const override;
+
+  // The name under which a projection keeps `path`: links followed, but not in the last place.
+  [[nodiscard]] Path locate(const Path& path) const;
+
+ private:
+  [[nodiscard]] const ProjectedFile* find(const Path& located) const;
+  [[nodiscard]] FileState state_of(const Path& located) const;
+
+  const host::FileView& m_disk;
+  const std::map<Path, ProjectedFile>& m_files;
+};
+
+inline constexpr const char* k_missing_digest = "missing";
+inline constexpr const char* k_folder_digest = "directory";
+inline constexpr std::string_view k_link_digest = "link:";  // And its target.
+std::string digest_of(const Sha256& content);
+// Unset unless it is a file's.
+std::optional<Sha256> hash_in(std::string_view digest);
+
+// What a step relies on: a file's type, and its content or target.
+std::string digest_of(const host::FileView& files, const Path& path);
+// Its state, with its extended attributes.
+FileState full_state_of(const host::FileView& files, const Path& path);
+// The mode, owner and access control list of a file or folder, as text to compare.
+std::string permissions_text(const FileState& state);
+// It changes when anything at or below `path` does, but for Python's byte code. No file is read.
+std::string tree_stamp(const host::FileView& files, const Path& path);
+// The text of a file whose blocks are wanted. Throws an Error for one that is too large.
+std::optional<std::string> read_editable(const host::FileView& files, const Path& path);
+
+}  // namespace provision

@@ -1,0 +1,215 @@
+#include "engine/run/executor.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "engine/run/schedule.hpp"
+#include "engine/run/perform.hpp"
+#include "host/workers.hpp"
+#include "kinds/reboot.hpp"
+
+namespace provision {
+namespace {
+
+// A later step can undo an earlier one, or one that had nothing to do.
+void require_all_met(const Goals& goals, const Services& services,
+                     const Strings& known_warnings) {
+  const Plan now = make_plan(goals, services, Depth::look);
+  // Which DLLs an installer or an archive brings is not known before.
+  for (const auto& warning : services.machine.facts.is_windows() ? now.warnings : Strings{}) {
+    if (!includes(known_warnings, warning)) {
+      services.events(Notice{"warning: " + warning});
+    }
+  }
+  Problems problems;
+  for (const auto& step : now.steps) {
+    if (step.changes()) {
+      problems.add(fmt::format("another step has undone {}: {}", step.title, step.why()),
+                   "run apply again; if this recurs, two resources contradict each other",
+                   step.position);
+    }
+  }
+  problems.throw_if_any();
+}
+
+// Nothing may escape once the machine has changed: the report must say how far the run came.
+std::vector<Problem> problems_of(const Position& position, const std::function<void()>& work) {
+  try {
+    work();
+    return {};
+  } catch (Error& error) {
+    error.locate(position);
+    return error.problems();
+  } catch (const std::exception& error) {
+    return {{std::string("internal error: ") + error.what(), "please report this", position}};
+  }
+}
+
+// So that what two steps say at one time can be told apart.
+EventSink numbering(const EventSink& events, size_t number) {
+  return [&events, number](Event event) {
+    if (auto* notice = std::get_if<Notice>(&event)) {
+      notice->step = number;
+    } else if (auto* output = std::get_if<Output>(&event)) {
+      output->step = number;
+    }
+    events(event);
+  };
+}
+
+// Ends a step that was waiting when another failed. It has changed nothing.
+struct GivenUp : std::exception {};
+
+class Execution {
+ public:
+  Execution(const Plan& plan, const Goals& goals,
+            const Services& services, Spools spools, const Pace& pace)
+      : m_steps(plan.steps),
+        m_goals(goals),
+        m_services(services),
+        m_spools(std::move(spools)),
+        m_pace(pace),
+        // On Windows, any step may change the variables that later programs get.
+        m_schedule(plan, goals, pace.jobs > 1 && !services.machine.facts.is_windows()),
+        m_files(host::Files(services.machine.root).remembering(services.machine.hashes)),
+        m_total(plan.totals().changes) {
+    for (const auto& step : m_steps) {
+      report.statuses.push_back(step.changes() ? StepStatus::not_run : StepStatus::unchanged);
+    }
+  }
+
+  void run(Journal& journal) {
+    if (!m_schedule.has_two_workers()) {
+      run_worker(journal, std::nullopt);
+      return;
+    }
+    Journal beside = journal.second_worker();
+    host::run_workers({[&] { run_worker(journal, Schedule::Worker::main); },
+                        [&] { run_worker(beside, Schedule::Worker::conda); }});
+  }
+
+  [[nodiscard]] bool goes_on() const {
+    return report.failure.empty() && report.reboot_because.empty();
+  }
+
+  Report report;
+
+ private:
+  void run_worker(Journal& journal, std::optional<Schedule::Worker> worker) {
+    size_t changes = 0;
+    for (size_t i = 0; i < m_steps.size() && goes_on(); ++i) {
+      changes += m_steps[i].changes() ? 1 : 0;
+      const bool has_work = m_steps[i].changes() || m_goals[i]->batch == k_reboot;
+      if (!has_work || (worker && m_schedule.worker_of(i) != worker)) {
+        continue;
+      }
+      host::give_way_until([&] { return !goes_on() || m_schedule.may_start(i); });
+      if (goes_on()) {
+        run_step(i, changes, journal);
+      }
+      m_schedule.end(i);
+    }
+  }
+
+  void run_step(size_t index, size_t number, Journal& journal) {
+    const Step& step = m_steps[index];
+    Services services = m_services;
+    services.events = numbering(m_services.events, number);
+    StepStatus status = StepStatus::failed;
+    ++m_running;
+    std::vector<Problem> failure = problems_of(step.position, [&] {
+      if (step.changes()) {
+        services.events(StepStarted{number, m_total, step.title});
+      }
+      status = m_goals[index]->batch == k_reboot ? reach_reboot(index)
+                                                            : take(index, services, journal);
+    });
+    --m_running;
+    if (status == StepStatus::failed) {
+      append(failure, problems_of({}, [&] { journal.end(false); }));
+      if (m_running > 0 && !host::interrupted()) {
+        services.events(Notice{"it has failed; what is running beside it may finish"});
+      }
+    } else if (step.changes()) {
+      services.events(StepPassed{number});
+    }
+    report.statuses[index] = status;
+    append(report.failure, failure);
+  }
+
+  StepStatus take(size_t index, const Services& services, Journal& journal) {
+    const Step& step = m_steps[index];
+    const auto fall_in_line = [&] {
+      if (!m_schedule.is_ahead(index)) {
+        return false;
+      }
+      services.events(Notice{"waiting for the earlier steps, which it may need"});
+      host::give_way_until([&] { return !goes_on() || !m_schedule.is_ahead(index); });
+      if (!goes_on()) {
+        throw GivenUp();
+      }
+      return true;
+    };
+    const Job job{services,       step,        m_files.as(step.user),
+                  journal,        m_spools,    m_pace.lock_timeout,
+                  report.changed, fall_in_line};
+    try {
+      return take_if_needed(*m_goals[index], job) ? StepStatus::done : StepStatus::unchanged;
+    } catch (const GivenUp&) {
+      journal.end(false);
+      return StepStatus::not_run;
+    }
+  }
+
+  // Whether a reboot is needed is decided when it is reached, whatever the plan foresaw.
+  StepStatus reach_reboot(size_t index) {
+    report.reboot_because = look_at(*m_goals[index], m_services).findings;
+    report.reboot_shown = m_steps[index].changes();
+    return report.reboot_because.empty() ? StepStatus::unchanged : StepStatus::not_run;
+  }
+
+  const std::vector<Step>& m_steps;
+  const Goals& m_goals;
+  const Services& m_services;
+  Spools m_spools;
+  const Pace& m_pace;
+  Schedule m_schedule;
+  host::Files m_files;
+  size_t m_total;
+  size_t m_running = 0;
+};
+
+}  // namespace
+
+std::string_view name_of(StepStatus status) {
+  constexpr std::array<std::string_view, 4> k_names{"unchanged", "done", "failed", "not_run"};
+  return k_names.at(static_cast<size_t>(status));
+}
+
+Report execute(const Plan& plan, const Goals& goals,
+               const Services& services, Journal& journal, Spools spools,
+               const Pace& pace) {
+  Execution execution(plan, goals, services, std::move(spools), pace);
+  execution.run(journal);
+  Report& report = execution.report;
+  if (execution.goes_on() && host::interrupted()) {
+    report.failure = {{"interrupted"}};
+  }
+  if (execution.goes_on() && plan.steps.size() > 1 && plan.steps.front().kind != k_repair) {
+    report.failure = problems_of({}, [&] { require_all_met(goals, services, plan.warnings); });
+  }
+  if (report.failure.empty() && !plan.unrecoverable.empty()) {
+    report.is_incomplete = true;
+    report.failure = {{"not everything could be taken back",
+                       "put the rest right by hand; `provision undo RUN` takes back an earlier run",
+                       {},
+                       plan.unrecoverable}};
+  }
+  const char* ending = report.failure.empty() ? "reboot_needed" : "failed";
+  append(report.failure,
+         problems_of({}, [&] { journal.finish(execution.goes_on() ? "changed" : ending); }));
+  return report;
+}
+
+}  // namespace provision

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/run/job.hpp"
+#include "engine/plan/plan.hpp"
+
+namespace provision {
+
+enum class StepStatus { unchanged, done, failed, not_run };
+
+std::string_view name_of(StepStatus status);
+
+struct Report {
+  std::vector<StepStatus> statuses;  // One for each step of the plan.
+  std::vector<Problem> failure;
+  bool changed = false;        // Whether anything may have been changed.
+  Strings reboot_because;      // Not empty if the run has stopped for a reboot.
+  bool is_incomplete = false;  // Its only failure is what the plan could not restore.
+  bool reboot_shown = false;   // Whether the plan foresaw it.
+};
+
+struct Pace {
+  std::chrono::seconds lock_timeout;
+  uint64_t jobs = 1;  // With 1, steps run in the plan's order.
+};
+
+// Takes the plan's steps, and starts none after a failure or a reboot. `goals` are those that the
+// plan was made from: a step has failed unless its goal is met afterwards.
+Report execute(const Plan& plan, const Goals& goals,
+               const Services& services, Journal& journal, Spools spools,
+               const Pace& pace);
+
+}  // namespace provision

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/run/journal.hpp"
+#include "engine/context.hpp"
+
+namespace provision {
+
+// By an archive's hash, once for each step that unpacks it.
+using Spools = std::multimap<std::string, std::shared_ptr<const fetch::Spool>>;
+
+// One step being performed, and the means to write.
+struct Job : Services {
+  const Step& step;
+  host::Files files;  // As the step's user.
+  Journal& journal;
+  Spools& spools;
+  std::chrono::seconds lock_timeout;
+  bool& changed;  // Set once anything may have changed.
+  // Waits for the earlier steps that this one has overtaken. False if none was left.
+  std::function<bool()> fall_in_line;
+
+  // Runs a program as the step's user, and passes on its output as it comes.
+  [[nodiscard]] CommandResult run(const Command& command, bool may_be_stopped = true) const;
+  [[nodiscard]] CommandResult run(host::Launch launch) const;
+  // Brings into the cache those of `packages` that the plan did not foresee.
+  void fetch(const std::vector<LockedPackage>& packages) const;
+  // Throws an Error unless the step may make `changes`: for an exact step, just those that were
+  // `shown`; for an open one, no other removal or downgrade, unless `is_asked_for` it.
+  void require_shown(const std::vector<PackageChange>& changes, const Solution& shown,
+                     const std::function<bool(const PackageChange&)>& is_asked_for) const;
+};
+
+}  // namespace provision

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "util/error.hpp"
+#include "engine/effect.hpp"
+
+// What the journal and the ledger spell alike.
+namespace provision {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr int k_state_format = 1;
+
+// A file of a later provision. Unlike damage, this is never worked around.
+class NewerFormat : public Error {
+ public:
+  using Error::Error;
+};
+
+// Throws NewerFormat, or Json::exception if it has no version.
+void require_known_format(const Json& record, const Path& file);
+// Throws an Error unless `text` is one JSON object.
+Json parse_record(std::string_view text);
+std::string line_of(const Json& record);
+
+// A name that is not UTF-8 survives these two, which JSON alone would not let it.
+std::string escaped(std::string_view text);
+std::string unescaped(const Json& text);
+
+Json json_of(const Origin& origin);
+Json json_of(const Effect& effect);
+// These two throw Json::exception or an Error for what the others cannot have written.
+std::shared_ptr<const Origin> origin_of(const Json& json);
+Effect effect_of(const Json& json, std::shared_ptr<const Origin> origin);
+
+}  // namespace provision

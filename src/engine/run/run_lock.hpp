@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/state_folder.hpp"
+
+namespace provision {
+
+// One run at a time for a root.
+class RunLock {
+ public:
+  // Takes the lock if an earlier run has made it. So a run that changes nothing writes nothing.
+  explicit RunLock(const StateFolder& state);
+  // Makes and takes it. Both throw an Error that says who holds it.
+  void require();
+
+ private:
+  Path m_file;
+  std::unique_ptr<host::FileLock> m_lock;
+};
+
+std::string describe(const host::LockHolder& holder);
+
+}  // namespace provision

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "host/files.hpp"
+#include "engine/step.hpp"
+
+namespace provision {
+
+// Whichever of its two nearest folders is missing is made private too.
+inline void write_state_file(const Path& file, std::string_view text) {
+  const host::Files files;
+  for (const Path& folder : {file.parent().parent(), file.parent()}) {
+    files.make_folders(folder, {k_private_folder_mode});
+  }
+  files.write(file, text, {k_private_file_mode});
+}
+
+}  // namespace provision

@@ -1,0 +1,48 @@
+#include "engine/step.hpp"
+
+#include <array>
+
+namespace provision {
+
+std::string_view name_of(Action action) {
+  constexpr std::array<std::string_view, 5> k_names{"none", "create", "change", "remove", "run"};
+  return k_names.at(static_cast<size_t>(action));
+}
+
+std::string Step::why() const {
+  constexpr size_t k_most = 4;
+  if (findings.empty()) {
+    return "it is as the recipe says";
+  }
+  if (findings.size() <= k_most) {
+    return join(findings, "; ");
+  }
+  return join({findings.begin(), findings.begin() + k_most - 1}, "; ") + "; and " +
+         std::to_string(findings.size() - k_most + 1) + " more";
+}
+
+std::vector<PackageChange> Step::packages() const {
+  std::vector<PackageChange> all;
+  for (const auto& operation : operations) {
+    if (const auto* change = std::get_if<ChangePackages>(&operation)) {
+      append(all, change->shown.changes);
+    }
+  }
+  return all;
+}
+
+const Installer* Step::installer() const {
+  for (const auto& operation : operations) {
+    if (const auto* run = std::get_if<RunCommand>(&operation); run != nullptr && run->installer) {
+      return &*run->installer;
+    }
+  }
+  return nullptr;
+}
+
+void Step::found(Action needed, std::string finding) {
+  action = action == Action::none || action == needed ? needed : Action::change;
+  findings.push_back(std::move(finding));
+}
+
+}  // namespace provision

@@ -1,0 +1,247 @@
+#include "engine/undo/reversal.hpp"
+
+#include <fmt/core.h>
+
+#include "packages/system/undo_trials.hpp"
+#include "engine/undo/parts.hpp"
+#include "kinds/reboot.hpp"
+#include "kinds/service/service.hpp"
+
+namespace provision {
+namespace {
+
+using Subject = Effect::Subject;
+
+// A change that disturbed the GPUs, or waited for a reboot, does so on the way back too.
+class BackwardGoal final : public Goal {
+ public:
+  BackwardGoal(std::unique_ptr<Goal> goal, const Effects& effects) : m_goal(std::move(goal)) {
+    for (const auto& effect : effects) {
+      m_disturbs_gpus = m_disturbs_gpus || effect.origin->disturbs_gpus;
+      m_needs_reboot = m_needs_reboot || effect.origin->needs_reboot;
+    }
+    outline = m_goal->outline;
+    looks_again = true;
+  }
+
+  void plan(Step& step, Context& context) const override {
+    m_goal->plan(step, context);
+    step.disturbs_gpus = step.disturbs_gpus || m_disturbs_gpus;
+    step.needs_reboot = m_needs_reboot || m_disturbs_gpus;
+  }
+
+ private:
+  std::unique_ptr<Goal> m_goal;
+  bool m_disturbs_gpus = false;
+  bool m_needs_reboot = false;
+};
+
+bool is_file_like(const Effect& effect) {
+  return effect.subject == Subject::path || effect.subject == Subject::block;
+}
+
+bool is_of_system_package(const Effect& effect) {
+  return effect.subject == Subject::package || effect.subject == Subject::hold ||
+         effect.subject == Subject::automatic;
+}
+
+// Sorts effects into the sets that one step each takes back, in the order of their first.
+class Sorter {
+ public:
+  explicit Sorter(const Effects& effects) {
+    for (const auto& effect : effects) {
+      if (effect.subject == Subject::conda_env && effect.before.empty()) {
+        m_environments.push_back(effect.place);
+      }
+    }
+    for (const auto& effect : effects) {
+      if (effect.subject != Subject::workplace) {
+        set_for(effect).push_back(effect);
+      }
+    }
+  }
+
+  std::vector<Effects> sets;
+
+ private:
+  Effects& set_for(const Effect& effect) {
+    const auto [place, is_new] = m_places.emplace(name_of_set(effect), sets.size());
+    return is_new ? sets.emplace_back() : sets[place->second];
+  }
+
+  std::string name_of_set(const Effect& effect) {
+    for (const auto& prefix : m_environments) {
+      if (effect.place.is_within(prefix)) {
+        return "environment " + prefix.str();
+      }
+    }
+    if (is_of_system_package(effect)) {
+      return "packages";
+    }
+    if (effect.subject == Subject::variable || effect.subject == Subject::list_entry) {
+      return "variables " + effect.name.substr(0, effect.name.find(' '));
+    }
+    if (effect.subject == Subject::conda_package || effect.subject == Subject::pip_package) {
+      return Effect::key_of(effect.subject, effect.place,
+                            join(effect.origin->means_of("user"), ""));
+    }
+    if (!is_file_like(effect)) {
+      return effect.key();
+    }
+    // A step that ran twice may have had others' work in between, which must keep its place.
+    if (effect.origin->id != m_last_step) {
+      m_last_step = effect.origin->id;
+      ++m_file_sets;
+    }
+    return m_set_of_path.emplace(effect.place, fmt::format("files {}", m_file_sets)).first->second;
+  }
+
+  std::vector<Path> m_environments;
+  std::map<std::string, size_t> m_places;
+  std::map<Path, std::string> m_set_of_path;
+  std::string m_last_step;
+  size_t m_file_sets = 0;
+};
+
+std::vector<ChangedPath> paths_in(const Effects& effects) {
+  std::map<Path, ChangedPath> by_place;
+  for (const auto& effect : effects) {
+    ChangedPath& path = by_place[effect.place];
+    path.place = effect.place;
+    if (effect.subject == Subject::path) {
+      path.whole = effect;
+    } else if (!path.whole || path.whole->in_part) {  // A later block is in no backup of the whole.
+      path.blocks.push_back(effect);
+    }
+  }
+  std::vector<ChangedPath> paths;
+  paths.reserve(by_place.size());
+  for (auto& entry : by_place) {
+    paths.push_back(std::move(entry.second));
+  }
+  return paths;
+}
+
+std::unique_ptr<Goal> goal_for(const Effects& set, const Reversal& reversal,
+                               const Services& services, Depth depth, ReversalGoals& result) {
+  const auto environment = std::ranges::find(set, Subject::conda_env, &Effect::subject);
+  if (environment != set.end()) {
+    return environment->before.empty() ? environment_reversal(*environment, set) : nullptr;
+  }
+  const Effect& first = set.front();
+  switch (first.subject) {
+    case Subject::path:
+    case Subject::block: {
+      auto goal = paths_reversal(paths_in(set), *first.origin, reversal.manner);
+      if (first.origin->kind == "conda_env" && !first.origin->takes_back &&
+          first.origin->title.starts_with("conda")) {
+        goal->outline.title = "files beside " + first.origin->title;
+      }
+      return goal;
+    }
+    case Subject::conda_package:
+    case Subject::pip_package:
+      return python_reversal(set, reversal.manner, reversal.effects);
+    case Subject::variable:
+    case Subject::list_entry:
+      return variables_reversal(set);
+    case Subject::service: {
+      if (first.before == first.after && !first.before.empty()) {
+        return restart_goal(first.name.substr(first.name.find(' ') + 1));
+      }
+      auto goal = switch_goal(first.name, !first.before.empty());
+      goal->outline.title = fmt::format(
+          "service {}: {}{}", first.name.substr(first.name.find(' ') + 1),
+          first.before.empty() ? "not " : "", first.name.substr(0, first.name.find(' ')));
+      return goal;
+    }
+    case Subject::loss:
+      result.warnings.push_back(fmt::format("cannot take back: {}", first.detail));
+      return nullptr;
+    default:
+      return packages_reversal(set, reversal, services, depth, result.unrecoverable);
+  }
+}
+
+}  // namespace
+
+bool may_differ(const Effect& effect) {
+  return effect.after != effect.before || effect.pending.value_or(effect.before) != effect.before;
+}
+
+const User& actor_of(const Origin& origin, const Machine& machine) {
+  return machine.user && machine.user->uid == origin.uid ? *machine.user : machine.self;
+}
+
+void note_later_change(Step& step, const std::string& what) {
+  step.destructive = true;
+  step.notes.push_back(what + " has been changed since, and this overwrites that change");
+}
+
+std::optional<Backup> backup_of(const std::string& digest, const StateFolder& state) {
+  const host::Files files;
+  const auto hash = hash_in(digest);
+  if (!hash || files.inspect(state.backup_file(*hash)).type != FileType::regular ||
+      files.hash(state.backup_file(*hash)) != *hash) {
+    return std::nullopt;
+  }
+  return Backup{state.backup_file(*hash), *hash};
+}
+
+std::optional<std::string> former_text(const std::string& digest, const std::string& what,
+                                       Context& context) {
+  const auto backup = backup_of(digest, context.state);
+  if (!backup) {
+    context.unrecoverable.push_back("the backup of " + what + " is gone or damaged");
+    return std::nullopt;
+  }
+  return host::Files().read(backup->file);
+}
+
+std::string state_of(const std::optional<std::string>& text) {
+  return text ? digest_of(Sha256::of(*text)) : "";
+}
+
+ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth depth) {
+  ReversalGoals result;
+  std::vector<Effects> sets = Sorter(reversal.effects).sets;
+  std::ranges::reverse(sets);
+  put_pythons_first(sets);
+  // A service that is to run must find its former unit and files in place.
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+  std::stable_partition(sets.begin(), sets.end(), [](const Effects& set) {
+    const Effect& first = set.front();
+    return first.subject != Subject::service || first.before.empty() ||
+           !first.name.starts_with("running ");
+  });
+  if (restores_sources(reversal)) {
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+    std::stable_partition(sets.begin(), sets.end(), [](const Effects& set) {
+      return std::ranges::any_of(set, is_package_source);
+    });
+  }
+  std::map<std::string, int> uses;
+  for (const auto& set : sets) {
+    auto goal = goal_for(set, reversal, services, depth, result);
+    if (!goal) {
+      continue;
+    }
+    const Origin& origin = *set.front().origin;
+    const std::string id = origin.id.starts_with("back:") ? origin.id : "back:" + origin.id;
+    const int use = ++uses[id];
+    Step& step = goal->outline;
+    step.id = use == 1 ? id : fmt::format("{}#{}", id, use);
+    step.kind = origin.kind;
+    step.title = step.title.empty() ? origin.title : step.title;
+    step.reason = reversal.reason;
+    step.user = actor_of(origin, services.machine);
+    step.takes_back = true;
+    if (!result.goals.empty()) {
+      step.waits_for = {result.goals.back()->outline.id};
+    }
+    result.goals.push_back(std::make_unique<BackwardGoal>(std::move(goal), set));
+  }
+  return result;
+}
+
+}  // namespace provision

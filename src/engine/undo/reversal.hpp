@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/goal.hpp"
+
+namespace provision {
+
+enum class Manner {
+  undo,    // Everything goes back to how it was.
+  remove,  // What was made goes, unless something that stays needs it. No version is lowered.
+};
+
+struct Reversal {
+  Manner manner = Manner::undo;
+  Effects effects;          // One for each thing, oldest first.
+  Strings wanted_packages;  // Globs on the system's. They stay, with all that they need.
+  std::string reason;
+};
+
+struct ReversalGoals {
+  Goals goals;
+  Strings warnings;       // Of steps that were shown as irreversible.
+  Strings unrecoverable;  // What should come back and cannot.
+};
+
+// The goals that take the effects back, last first. At Depth::solve, apt or dnf is asked which of
+// the former versions it still offers.
+ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth depth);
+
+// The goals that fix what killed steps left. `loose` are the effects of those steps.
+Goals repair_goals(const Effects& unfinished_effects, const Services& services);
+
+}  // namespace provision

@@ -1,0 +1,113 @@
+#include "engine/windows_variables.hpp"
+
+#include "util/windows_names.hpp"
+#include "host/system.hpp"
+
+namespace provision {
+namespace {
+
+std::optional<std::string> usual_value(const std::string& name, const Machine& machine) {
+  const Path& home = machine.target_user().home;
+  const std::map<std::string, std::string> usual{
+      {"SYSTEMDRIVE", "C:"},
+      {"SYSTEMROOT", R"(C:\Windows)"},
+      {"WINDIR", R"(C:\Windows)"},
+      {"PROGRAMFILES", R"(C:\Program Files)"},
+      {"PROGRAMFILES(X86)", R"(C:\Program Files (x86))"},
+      {"PROGRAMDATA", R"(C:\ProgramData)"},
+      {"PUBLIC", R"(C:\Users\Public)"},
+      {"USERNAME", machine.target_user().name},
+      {"USERPROFILE", home.str()},
+      {"APPDATA", (home / "AppData/Roaming").str()},
+      {"LOCALAPPDATA", (home / "AppData/Local").str()},
+      {"TEMP", (home / "AppData/Local/Temp").str()},
+  };
+  const auto found = usual.find(fold_case(name));
+  return found == usual.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<std::string> inherited(const std::string& name, const Machine& machine) {
+  auto own = machine.is_preview ? std::nullopt : host::environment_variable(name);
+  return own ? own : usual_value(name, machine);
+}
+
+}  // namespace
+
+const std::optional<RegistryValue>* WindowsVariables::projected(Hive hive,
+                                                                const std::string& name) const {
+  if (m_projection == nullptr) {
+    return nullptr;
+  }
+  const auto found = m_projection->variables.find(variable_key(hive, name));
+  return found == m_projection->variables.end() ? nullptr : &found->second;
+}
+
+std::optional<RegistryValue> WindowsVariables::stored(Hive hive, const std::string& name) const {
+  const auto* planned = projected(hive, name);
+  return planned != nullptr ? *planned
+                            : m_machine.registry().read(host::environment_key(hive), name);
+}
+
+std::optional<std::string> WindowsVariables::merged(const std::string& name, Strings open) const {
+  open.push_back(fold_case(name));
+  std::optional<std::string> result;
+  for (const Hive hive : {Hive::machine, Hive::user}) {
+    const auto* planned = projected(hive, name);
+    const auto value = planned != nullptr
+                           ? *planned
+                           : m_machine.registry().try_read(host::environment_key(hive), name);
+    // The machine's USERNAME is SYSTEM, which signing in replaces.
+    if (!value || open.back() == "USERNAME") {
+      continue;
+    }
+    const std::string text =
+        value->expands ? expand_references(value->text, lookup(open)) : value->text;
+    const std::string start = is_path_variable(name) ? result.value_or("") : "";
+    result = start + (start.empty() || start.ends_with(';') ? "" : ";") + text;
+  }
+  return result;
+}
+
+std::optional<std::string> WindowsVariables::in_new_terminal(const std::string& name) const {
+  return merged(name, {});
+}
+
+std::map<std::string, std::string> WindowsVariables::all() const {
+  std::map<std::string, std::string> values;
+  for (const Hive hive : {Hive::machine, Hive::user}) {
+    for (const auto& name : m_machine.registry().value_names(host::environment_key(hive))) {
+      if (const auto value = name.empty() ? std::nullopt : in_new_terminal(name)) {
+        values[fold_case(name)] = *value;
+      }
+    }
+  }
+  return values;
+}
+
+VariableLookup WindowsVariables::lookup(const Strings& open) const {
+  return [this, open](const std::string& name) -> std::optional<std::string> {
+    if (includes(open, fold_case(name))) {
+      return std::nullopt;
+    }
+    auto value = merged(name, open);
+    return value ? value : inherited(name, m_machine);
+  };
+}
+
+VariableLookup WindowsVariables::lookup() const {
+  return lookup({});
+}
+
+bool is_path_variable(std::string_view name) {
+  return fold_case(name) == "PATH";
+}
+
+std::string variable_key(Hive hive, std::string_view name) {
+  return EditVariable{hive, fold_case(name)}.title();
+}
+
+Path windows_folder(const Machine& machine, const std::string& variable) {
+  return Path(inherited(variable, machine).value_or(""));
+}
+
+}  // namespace provision

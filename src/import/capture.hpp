@@ -1,0 +1,23 @@
+#pragma once
+
+#include "import/draft.hpp"
+#include "fetch/network.hpp"
+#include "engine/kind.hpp"
+#include "catalog/catalog.hpp"
+
+namespace provision::draft {
+
+// What `check` would find for a draft on the machine. Empty if it would pass.
+using Checker = std::function<Strings(const Draft&)>;
+
+// Describes the stack that is installed. `env` is an environment's name or folder; without it, the
+// active one counts, or else each that holds a framework. A mirror's address is written as the one
+// that it stands for.
+Draft capture(const std::string& env, const std::string& name, Setting setting,
+              const Network& network, const stack::Catalog& catalog, const Checker& check);
+
+// The conda environment or interpreter at `python`. Adds notes to `draft`.
+Environment capture_python(const Path& python, Setting& setting, const Network& network,
+                           const stack::Catalog& catalog, Draft& draft);
+
+}  // namespace provision::draft

@@ -1,0 +1,124 @@
+#include "import/starter.hpp"
+
+#include <fmt/core.h>
+
+#include "import/trial.hpp"
+#include "stack/cards.hpp"
+#include "stack/place.hpp"
+#include "stack/series.hpp"
+
+namespace provision::draft {
+namespace {
+
+// The places in a recipe that nobody has seen would only confuse.
+stack::Resolution resolve(const Draft& draft, const Facts& facts, const stack::Catalog& catalog) {
+  try {
+    return stack::resolve(request_of(draft, facts), facts, catalog);
+  } catch (const Error& error) {
+    std::vector<Problem> problems = error.problems();
+    for (auto& problem : problems) {
+      problem.position = {};
+    }
+    throw Error(problems);
+  }
+}
+
+std::string why_of(const stack::Choice& choice, bool is_asked_for) {
+  const std::string why =
+      choice.why == "as the recipe says" && is_asked_for ? "as you asked" : choice.why;
+  return fmt::format("{}; from {}", why, choice.from);
+}
+
+// PyTorch's own, which a site's firewall may have to let through.
+std::string index_of(const stack::Resolution& resolution) {
+  for (const auto& resource : resolution.resources) {
+    if (resource.kind == "pip" && resource.keys.has("index")) {
+      return ", at " + resource.keys["index"].text;
+    }
+  }
+  return "";
+}
+
+// What is written down stays the same on the next machine. The rest is told in comments.
+Items lines_of(const stack::Resolution& resolution, const stack::Question& wanted) {
+  Items lines;
+  for (const auto& choice : resolution.choices) {
+    const std::string& name = choice.component;
+    const bool is_asked_for = wanted.ranges.contains(name);
+    const bool is_pinned = is_asked_for || stack::is_framework(name) || name == "python" ||
+                           (name == "cuda" && !wanted.ranges.contains("jax"));
+    if (name == "driver" && choice.from == "host" && !is_asked_for) {
+      continue;
+    }
+    const std::string version =
+        choice.version.empty() && is_asked_for ? wanted.ranges.at(name) : choice.version;
+    lines.push_back({fmt::format("{}{}: {}", is_pinned ? "" : "# ", name, scalar(version)),
+                     why_of(choice, is_asked_for) +
+                         (name == "pytorch" ? index_of(resolution) : "") +
+                         (choice.from == "system" ? ", which takes root" : "")});
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string describe(const Facts& facts, const stack::Catalog& catalog) {
+  Strings names;
+  Strings unknown;
+  for (const auto& card : stack::cards_of(facts, catalog, unknown)) {
+    names.push_back(fmt::format("{} (compute capability {})", card.name, card.capability));
+  }
+  names.resize(names.size() + unknown.size(), "a card that the catalog lacks");
+  const std::string& version = facts.installed_driver();
+  std::string driver = facts.has_driver ? "a driver" : "no driver";
+  driver = version.empty() ? driver : "driver " + version;
+  return fmt::format("{}{}, with {} and {}", facts.description, facts.wsl ? " under WSL" : "",
+                     names.empty() ? "no NVIDIA card in sight" : join(names, ", "), driver);
+}
+
+Draft starter(stack::Question wanted, const std::string& name, bool jupyter, const Facts& facts,
+              const stack::Catalog& catalog) {
+  Strings frameworks;
+  for (const auto& entry : wanted.ranges) {
+    append(frameworks, stack::is_framework(entry.first) ? Strings{entry.first} : Strings{});
+  }
+  if (frameworks.empty() && !wanted.ranges.contains("cuda") && !wanted.ranges.contains("driver")) {
+    wanted.ranges["pytorch"] = "latest";
+    frameworks = {"pytorch"};
+  }
+  Draft draft{.heading = {"For " + describe(facts, catalog) + "."},
+              .name = as_name(name, frameworks.empty() ? "cuda" : join(frameworks, "-") + "-gpu"),
+              .os = facts.is_windows() ? "windows" : ""};
+  Items others;
+  if (!wanted.cards.empty()) {
+    Strings cards;
+    std::ranges::transform(wanted.cards, std::back_inserter(cards), [](const std::string& card) {
+      return replace_all(as_name(card, ""), "-", " ");
+    });
+    draft.heading = {"For " + facts.description + ", with " + join(wanted.cards, ", ") + "."};
+    stack::named_cards(Value::list_of(wanted.cards), catalog);
+    others.push_back({"gpu: [" + join(cards, ", ") + "]", "these must all work"});
+  } else if (stack::lacks_card(facts) && !wanted.ranges.contains("driver")) {
+    others.push_back({"driver: {from: host}", "with no card, none is installed"});
+    draft.notes.emplace_back(
+        "no NVIDIA card is in sight, so `apply` needs --skip-verify here; for another machine, "
+        "name its card with --gpu");
+  }
+  for (const auto& [component, range] : wanted.ranges) {
+    draft.stack.push_back({component + ": " + scalar(range)});
+  }
+  append(draft.stack, others);
+  const stack::Resolution resolution = resolve(draft, facts, catalog);
+
+  draft.stack = lines_of(resolution, wanted);
+  append(draft.stack, others);
+  if (!frameworks.empty() || jupyter) {
+    draft.stack.push_back({"packages: []", "such as [pandas, matplotlib]"});
+    draft.stack.push_back(
+        {jupyter ? "jupyter: true" : "# jupyter: true", "a kernel for this environment"});
+  }
+  append(draft.notes, resolve(draft, facts, catalog).warnings);
+  return draft;
+}
+
+}  // namespace provision::draft

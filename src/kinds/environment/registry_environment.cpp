@@ -1,0 +1,245 @@
+#include "kinds/environment/registry_environment.hpp"
+
+#include <fmt/core.h>
+
+#include "util/windows_names.hpp"
+#include "kinds/environment/shadows.hpp"
+#include "engine/windows_variables.hpp"
+
+namespace provision {
+namespace {
+
+// Microsoft's "Environment Variables" gives 32,767 characters, and that counts the closing NUL.
+constexpr size_t k_longest_value = 32766;
+// cmd.exe ignores a longer one (Microsoft's "Command prompt line string limitation").
+constexpr size_t k_longest_for_cmd = 8191;
+
+// The longer of the text that is stored and the one that programs get.
+size_t length_of(const EditVariable& edit, const WindowsVariables& variables) {
+  return std::max(
+      windows_length(variables.stored(edit.hive, edit.name).value_or(RegistryValue{}).text),
+      windows_length(variables.in_new_terminal(edit.name).value_or("")));
+}
+
+void describe_list(Step& step, const EditVariable& edit, const VariableLookup& lookup) {
+  const std::string old = edit.before.value_or(RegistryValue{}).text;
+  const auto is_there = [&](const std::string& folder) {
+    return edit_path_list(old, {.remove = {folder}}, lookup) != old;
+  };
+  const size_t known = step.findings.size();
+  const PathListEdit list = edit.list.value_or(PathListEdit{});
+  for (const Strings* folders : {&list.prepend, &list.append}) {
+    for (const auto& folder : *folders) {
+      if (!is_there(folder)) {
+        step.found(edit.before ? Action::change : Action::create,
+                   fmt::format("{} lacks {}", edit.title(), folder));
+      } else if (edit_path_list(old, {.append = {folder}}, lookup) != old) {
+        step.found(Action::change, fmt::format("{} repeats {}", edit.title(), folder));
+      }
+    }
+  }
+  for (const auto& folder : list.remove) {
+    if (is_there(folder)) {
+      step.found(Action::remove, fmt::format("{} holds {}", edit.title(), folder));
+    }
+  }
+  if (step.findings.size() == known) {
+    step.found(Action::change,
+               fmt::format("{} does not start with {}", edit.title(), join(list.prepend, ", ")));
+  }
+}
+
+void describe(Step& step, const EditVariable& edit, const VariableLookup& lookup) {
+  if (edit.before && edit.after && edit.before->text == edit.after->text) {
+    step.found(Action::change, edit.title() + " is a REG_SZ, in which %VARIABLES% do not work");
+  } else if (edit.list) {
+    describe_list(step, edit, lookup);
+  } else if (!edit.after) {
+    step.found(Action::remove, edit.title() + " is set");
+  } else {
+    step.found(edit.before ? Action::change : Action::create,
+               edit.title() + (edit.before ? " has another value" : " is not set"));
+  }
+}
+
+const Step* earlier_installer(const Context& context) {
+  const auto found = std::ranges::find_if(
+      context.earlier, [](const Step& step) { return step.installer() != nullptr; });
+  return found == context.earlier.end() ? nullptr : &*found;
+}
+
+class RegistryGoal final : public Goal {
+ public:
+  RegistryGoal(std::vector<EditVariable> edits, std::shared_ptr<const LeadingFolders> leading)
+      : m_edits(std::move(edits)), m_leading(std::move(leading)) {}
+
+  void plan(Step& step, Context& context) const override {
+    for (EditVariable edit : m_edits) {
+      const auto others = m_leading->find(variable_key(edit.hive, edit.name));
+      if (edit.list && others != m_leading->end()) {
+        edit.list->may_lead = others->second;
+      }
+      context.tools.pass_on(edit.name);
+      name(edit, context);
+      add(worked_out(edit, context.machine, context.projection), step, context);
+    }
+    if (!context.projection.command.empty()) {
+      step.open_because = context.projection.command + " comes first, and may change the variables";
+    }
+    step.needs_root = m_edits.front().hive == Hive::machine;
+    step.notes.emplace_back("open terminals and programs keep the old values until restarted");
+  }
+
+ private:
+  // A folder may be on record in the spelling with which another recipe added it.
+  static void name(const EditVariable& edit, Context& context) {
+    context.named.add(Effect::Subject::variable, {}, effect_name(edit));
+    const WindowsVariables variables(context.machine, &context.projection);
+    const PathListEdit removal{.remove = edited_folders(edit)};
+    Strings spellings = removal.remove;
+    const auto stored = variables.stored(edit.hive, edit.name);
+    for (const auto& entry : split_path_list(stored.value_or(RegistryValue{}).text)) {
+      if (edit_path_list(entry, removal, variables.lookup()) != entry) {
+        spellings.push_back(replace_all(entry, "\"", ""));
+      }
+    }
+    for (const auto& each : spellings) {
+      context.named.add(Effect::Subject::list_entry, {}, effect_name(edit) + " " + each);
+    }
+  }
+
+  static void add(const EditVariable& edit, Step& step, Context& context) {
+    const WindowsVariables variables(context.machine, &context.projection);
+    if (edit.list && is_path_variable(edit.name) && context.depth != Depth::preview) {
+      append(context.warnings, shadow_warnings(*edit.list, variables, context.files(step.user)));
+    }
+    if (edit.before != edit.after) {
+      describe(step, edit, variables.lookup());
+      warn_about_length(edit, variables, context.warnings);
+    } else if (const Step* installer = earlier_installer(context)) {
+      // CUDA's puts its own folders first, and sets CUDA_PATH.
+      step.found(Action::change, cause_of(*installer) + " may change " + edit.title());
+    } else {
+      return;
+    }
+    step.operations.emplace_back(edit);
+  }
+
+  static void warn_about_length(const EditVariable& edit, const WindowsVariables& variables,
+                                Strings& warnings) {
+    if (const size_t length = length_of(edit, variables); length > k_longest_for_cmd) {
+      warnings.push_back(
+          fmt::format("{} will have {} characters, and cmd.exe ignores one with more than {}",
+                      edit.name, length, k_longest_for_cmd));
+    }
+  }
+
+  std::vector<EditVariable> m_edits;
+  std::shared_ptr<const LeadingFolders> m_leading;
+};
+
+// A variable's `prepend` and `append` make one write.
+std::vector<EditVariable> edits_of(Hive hive, const VariableChanges& changes, bool absent) {
+  std::vector<EditVariable> edits;
+  for (const auto& change : changes) {
+    const bool is_set = change.kind == VariableChange::Kind::set;
+    auto edit = std::ranges::find_if(
+        edits, [&](const auto& each) { return fold_case(each.name) == fold_case(change.name); });
+    if (edit == edits.end()) {
+      edit = edits.insert(edit, {hive, is_path_variable(change.name) ? "Path" : change.name});
+    } else if (is_set || !edit->list) {
+      throw Error(change.name + " is set, and changed a second time",
+                  "Windows ignores a name's case; give the whole value once");
+    }
+    if (is_set) {
+      edit->text = absent ? std::nullopt : std::optional(change.values.front());
+      continue;
+    }
+    PathListEdit list = edit->list.value_or(PathListEdit{});
+    Strings& added = change.kind == VariableChange::Kind::prepend ? list.prepend : list.append;
+    append(absent ? list.remove : added, change.values);
+    edit->list = list;
+  }
+  return edits;
+}
+
+void stake_claims(Goal& goal, const EditVariable& edit, const Machine& machine) {
+  const std::string variable = variable_key(edit.hive, edit.name);
+  if (!edit.list) {
+    goal.claims.push_back(variable);
+    return;
+  }
+  goal.shared_claims.push_back(variable);
+  const auto claim = [&](const std::string& folder) {
+    return fold_case(folder) + " in " + variable;
+  };
+  for (const auto& folder : edit.list->remove) {
+    goal.claims.push_back(claim(folder));
+  }
+  const WindowsVariables variables(machine);
+  for (const Strings* folders : {&edit.list->prepend, &edit.list->append}) {
+    for (const auto& folder : *folders) {
+      goal.shared_claims.push_back(claim(folder));
+      if (const auto place = folder_of_entry(folder, variables.lookup());
+          Path::is_absolute(place)) {
+        goal.places.emplace_back(place);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+EditVariable worked_out(EditVariable edit, const Machine& machine, Projection& projection) {
+  const WindowsVariables variables(machine, &projection);
+  const size_t old_length = length_of(edit, variables);
+  edit.before = variables.stored(edit.hive, edit.name);
+  edit.after = edit.applied_to(edit.before, variables.lookup());
+  projection.variables[variable_key(edit.hive, edit.name)] = edit.after;
+  if (const size_t length = length_of(edit, variables);
+      length > std::max(k_longest_value, old_length)) {
+    throw Error(fmt::format("{} would come to {} characters, and Windows's limit is {}",
+                            edit.title(), length, k_longest_value),
+                "it was left as it is; take out what is no longer needed. The machine's Path and "
+                "the user's count together, with their %VARIABLES% expanded");
+  }
+  return edit;
+}
+
+std::string effect_name(const EditVariable& edit) {
+  return fmt::format("{} {}", name_of(edit.hive), edit.name);
+}
+
+Strings edited_folders(const EditVariable& edit) {
+  const PathListEdit list = edit.list.value_or(PathListEdit{});
+  Strings folders = list.prepend;
+  append(folders, list.append);
+  append(folders, list.remove);
+  return folders;
+}
+
+std::unique_ptr<Goal> registry_goal(Hive hive, const VariableChanges& changes,
+                                    const Resource& resource, Setting& setting) {
+  if (changes.empty()) {
+    throw Error("the registry does not record who set a variable, so this removes nothing",
+                "keep the `set`, `prepend` or `append` that is to be taken back");
+  }
+  const std::vector<EditVariable> edits = edits_of(hive, changes, resource.is_absent());
+  auto goal = std::make_unique<RegistryGoal>(edits, setting.leading_folders);
+  goal->outline.title =
+      fmt::format("environment {} for the {}", resource.keys["name"].text, name_of(hive));
+  goal->outline.user = hive == Hive::user ? setting.machine.target_user() : setting.machine.self;
+  goal->looks_again = true;
+  goal->fills_folder = true;  // It waits for its folders, and takes none from their owners.
+  for (const auto& edit : edits) {
+    stake_claims(*goal, edit, setting.machine);
+    if (edit.list) {
+      append((*setting.leading_folders)[variable_key(hive, edit.name)], edit.list->prepend);
+    } else if (is_path_variable(edit.name)) {
+      throw Error("`set` would take away all that Path holds", "use `prepend` or `append`");
+    }
+  }
+  return goal;
+}
+
+}  // namespace provision

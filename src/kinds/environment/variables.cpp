@@ -1,0 +1,120 @@
+#include "kinds/environment/variables.hpp"
+
+#include "util/windows_names.hpp"
+#include "engine/keys.hpp"
+
+namespace provision {
+namespace {
+
+using namespace recipe::shapes;
+
+constexpr std::string_view k_prefix = "$CONDA_PREFIX";
+
+// %VARIABLES% stay, for Windows to expand. So a script need not spell the environment's own path,
+// which cmd might read in the wrong code page.
+std::optional<std::string> unexpanded_folder(std::string text, bool has_prefix) {
+  if (has_prefix && text.starts_with(k_prefix)) {
+    text = "%CONDA_PREFIX%" + text.substr(k_prefix.size());
+  }
+  const bool is_anchored =
+      text.starts_with('%') || (Path::is_absolute(text) && Path(text).is_windows());
+  return has_reference(text) && is_anchored ? std::optional(replace_all(text, "/", "\\"))
+                                            : std::nullopt;
+}
+
+void require_fit_for_windows(const VariableChange& change, const Position& position) {
+  const bool is_list = change.kind != VariableChange::Kind::set;
+  for (const auto& value : change.values) {
+    if (printable(value) != value || (is_list && contains(value, "\""))) {
+      throw Error("on Windows, " + change.name + " cannot hold '" + printable(value) + "'",
+                  "keep to one line, and give folders without quotes", position);
+    }
+    if (contains(fold_case(value), "%" + fold_case(change.name) + "%")) {
+      throw Error(change.name + " cannot hold itself",
+                  "use `prepend` or `append`, with only the new folders", position);
+    }
+  }
+}
+
+std::string folder_of(const Value& value, const Resource& resource, const Machine& machine,
+                      const std::optional<Path>& prefix) {
+  if (machine.facts.is_windows()) {
+    if (auto folder = unexpanded_folder(with_home(value.text, machine), prefix.has_value())) {
+      return *folder;
+    }
+  }
+  if (prefix && value.text.starts_with(k_prefix)) {
+    return Path(prefix->str() + value.text.substr(k_prefix.size())).str();
+  }
+  if (value.text.starts_with('$')) {
+    throw Error("no shell reads a folder's name, so this variable would stay as it is",
+                "write the path, or ~ for the home; $CONDA_PREFIX works with `scope: conda`",
+                value.position);
+  }
+  return path_of(value, resource, machine).str();
+}
+
+void add_entry(VariableChange& change, const Value& entry, const Resource& resource,
+               const Machine& machine, const std::optional<Path>& prefix) {
+  const bool lists_endings = machine.facts.is_windows() && fold_case(change.name) == "PATHEXT";
+  change.values.push_back(lists_endings ? entry.text : folder_of(entry, resource, machine, prefix));
+  if (machine.facts.is_windows()) {
+    require_fit_for_windows(change, entry.position);
+  } else if (contains(change.values.back(), ":")) {
+    throw Error("a folder in a search path cannot hold ':'",
+                "give each folder as an item of a list", entry.position);
+  }
+}
+
+}  // namespace
+
+std::vector<recipe::Shape> variable_keys() {
+  const auto variable = variable_name_shape();
+  const recipe::Shape path = record({
+      required("path", text(), "A path, which may start with ~ or $CONDA_PREFIX."),
+      key("format", text(), "Text around it, with %s for the path."),
+  });
+  return {
+      key("set", map(either({any_text(), path}), variable), "Name to literal text, or to a path."),
+      key("prepend", map(one_or_list(text()), variable), "Name to folders that go first."),
+      key("append", map(one_or_list(text()), variable), "Name to folders that go last.")};
+}
+
+VariableChanges variable_changes_of(const Resource& resource, const Machine& machine,
+                                    const std::optional<Path>& prefix) {
+  const Value& keys = resource.keys;
+  const auto folder = [&](const Value& value) {
+    return folder_of(value, resource, machine, prefix);
+  };
+  VariableChanges changes;
+  for (const auto& item : keys["set"].items) {
+    if (item.key.ends_with("PATH") &&
+        (contains(item.text, "$" + item.key) || contains(item.text, "${" + item.key))) {
+      throw Error("`set` expands nothing, so " + item.key + " would lose what it holds",
+                  "use `prepend` or `append`", item.position);
+    }
+    changes.push_back(
+        {VariableChange::Kind::set,
+         item.key,
+         {item.has("path") ? replace_all(item["format"].text_or("%s"), "%s", folder(item["path"]))
+                           : item.text}});
+    if (machine.facts.is_windows()) {
+      require_fit_for_windows(changes.back(), item.position);
+    }
+  }
+  for (const auto kind : {VariableChange::Kind::prepend, VariableChange::Kind::append}) {
+    for (const auto& item :
+         keys[kind == VariableChange::Kind::append ? "append" : "prepend"].items) {
+      changes.push_back({kind, item.key});
+      for (const auto& entry : item.each()) {
+        add_entry(changes.back(), entry, resource, machine, prefix);
+      }
+    }
+  }
+  if (changes.empty() && !resource.is_absent()) {
+    throw Error("'" + resource.kind + "' changes nothing", "add `set`, `prepend` or `append`");
+  }
+  return changes;
+}
+
+}  // namespace provision

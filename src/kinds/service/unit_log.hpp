@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "engine/step.hpp"
+#include "engine/state_folder.hpp"
+
+namespace provision {
+
+// False for an image, a preview, and a machine with another init.
+bool has_live_systemd(const Machine& machine);
+
+// What runs have done to systemd's units since the boot, in order. It outlasts a run that fails
+// between writing a unit and restarting its service. This class only reads it.
+class UnitLog {
+ public:
+  UnitLog(const StateFolder& state, const Machine& machine);
+
+  // A change of files counts from the moment that its step begins, a command once it has succeeded.
+  static Strings events_before(const Step& step);
+  static Strings events_after(const Step& step);
+  [[nodiscard]] const Path& file() const { return m_file; }
+  [[nodiscard]] std::string text_with(const Strings& events) const;
+
+  // Takes in what planned steps will do.
+  void foresee(std::span<const Step> steps);
+  // A unit file that has changed since systemd last read them, if there is one.
+  [[nodiscard]] std::optional<Path> change_since_reload() const;
+  // A file of this unit that has changed since provision last started it, if there is one.
+  [[nodiscard]] std::optional<Path> change_since_start(const std::string& unit,
+                                                       const host::FileView& files) const;
+
+ private:
+  [[nodiscard]] std::optional<Path> last_change(
+      const std::string& since, const std::function<bool(const Path&)>& matters) const;
+
+  Path m_file;
+  std::string m_boot_id;
+  Strings m_events;
+};
+
+}  // namespace provision

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/run/job.hpp"
+
+namespace provision {
+
+// Says who holds dpkg's lock while it waits. Throws an Error after `timeout`.
+void wait_for_dpkg(const Services& services, std::chrono::seconds timeout);
+
+// Runs apt-get or apt-mark when their locks are free. Throws an Error if it fails.
+void run_apt(const Strings& arguments, const Job& job);
+
+void perform_with_apt(const PackageTransaction& transaction, const Solution& shown, const Job& job);
+// Completes what dpkg was stopped in.
+void finish_with_apt(const PackageTransaction& transaction, const Solution& begun, const Job& job);
+// Installs each request's version again, and keeps its marks.
+void reinstall_with_apt(const PackageTransaction& transaction, const Job& job);
+
+}  // namespace provision

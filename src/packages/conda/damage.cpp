@@ -1,0 +1,130 @@
+#include "packages/conda/damage.hpp"
+
+#include "packages/pip/requirement.hpp"
+#include "packages/pip/site_packages.hpp"
+
+namespace provision {
+namespace {
+
+constexpr std::string_view k_site = "site-packages/";
+
+std::string project_of(const std::string& metadata) {
+  return normalize_python_name(metadata.substr(0, metadata.find('-')));
+}
+
+// The folder by which pip knows the package.
+std::optional<std::string> metadata_among(const Strings& listed) {
+  for (const auto& file : listed) {
+    if (const size_t site = file.find(k_site); site != std::string::npos) {
+      std::string top = file.substr(0, file.find('/', site + k_site.size()));
+      if (is_python_metadata(top)) {
+        return top;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// pip leaves the folder if conda's build has put more in it.
+std::string sign_of(const std::string& metadata, const Strings& listed) {
+  const std::string file = metadata + "/METADATA";
+  return includes(listed, file) ? file : metadata;
+}
+
+bool has_other_version(const host::FileView& files, const Path& metadata) {
+  return std::ranges::any_of(files.list(metadata.parent()), [&](const std::string& name) {
+    return is_python_metadata(name) && name != metadata.name() &&
+           project_of(name) == project_of(metadata.name());
+  });
+}
+
+// The entry of site-packages, or of a folder of programs or libraries, that holds `file`. Empty
+// for any other file: images often do without headers, manuals and static libraries.
+std::string_view top_entry_of(std::string_view file) {
+  size_t start = file.find(k_site);
+  start += start == std::string_view::npos ? 0 : k_site.size();
+  for (const std::string_view folder : {"bin/", "lib/", "Library/bin/", "Scripts/"}) {
+    start = start == std::string_view::npos && file.starts_with(folder) ? folder.size() : start;
+  }
+  if (start == std::string_view::npos || file.ends_with(".pyc") || file.ends_with(".a") ||
+      file.substr(start).starts_with('.')) {
+    return {};
+  }
+  return file.substr(0, file.find('/', start));
+}
+
+class LossFinder {
+ public:
+  LossFinder(const host::FileView& files, const Path& prefix) : m_files(files), m_prefix(prefix) {}
+
+  std::optional<Path> lost_file(const CondaRecord& record, bool deep) {
+    const Strings listed = deep ? conda_files(m_files, record) : first_conda_files(m_files, record);
+    const auto metadata = metadata_among(listed);
+    if (metadata && !m_files.inspect(m_prefix / sign_of(*metadata, listed)).exists()) {
+      const Path folder = m_prefix / *metadata;
+      // conda would mix its files with those of the version that pip has put in their place.
+      return has_other_version(m_files, folder) ? std::nullopt : std::optional(folder);
+    }
+    std::string_view top;
+    for (const auto& file : listed) {
+      if (deep) {
+        if (!file.ends_with(".pyc") && is_lost(file)) {
+          return m_prefix / file;
+        }
+      } else if (const auto entry = top_entry_of(file); !entry.empty() && entry != top) {
+        // A folder is judged by its first file. So are links into a cache, which go all at once.
+        const bool looks = top.empty() || entry.size() < file.size();
+        top = entry;
+        if ((looks || !is_listed(file)) && is_lost(file)) {
+          return m_prefix / file;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  // A package's own links are relative, and may lead to what another package would bring.
+  [[nodiscard]] bool is_lost(const std::string& file) const {
+    const FileState state = m_files.inspect(m_prefix / file);
+    return !state.exists() ||
+           (state.type == FileType::link && state.link_target.ends_with(file) &&
+            Path::is_absolute(state.link_target) && !m_files.follow(m_prefix / file).exists());
+  }
+
+  // One listing of a folder is much faster than a look at each of its files.
+  bool is_listed(const std::string& file) {
+    const size_t slash = file.rfind('/');
+    const auto [listing, is_new] = m_listings.try_emplace(file.substr(0, slash));
+    if (is_new) {
+      listing->second = m_files.list(m_prefix / listing->first);
+    }
+    return std::ranges::binary_search(listing->second, file.substr(slash + 1));
+  }
+
+  const host::FileView& m_files;
+  const Path& m_prefix;
+  std::map<std::string, Strings> m_listings;
+};
+
+}  // namespace
+
+std::vector<Damage> conda_damage(const host::FileView& files, const Path& prefix,
+                                 const CondaRecords& records, const Strings& names, bool deep) {
+  std::vector<Damage> damages;
+  LossFinder finder(files, prefix);
+  for (const auto& name : names) {
+    const CondaRecord& record = records.at(name);
+    if (const auto lost = finder.lost_file(record, deep)) {
+      damages.push_back({{name, record.version, record.version, record.build}, *lost});
+    }
+  }
+  return damages;
+}
+
+std::string python_project_of(const host::FileView& files, const CondaRecord& record) {
+  const auto metadata = metadata_among(conda_files(files, record));
+  return metadata ? project_of((Path() / *metadata).name()) : "";
+}
+
+}  // namespace provision

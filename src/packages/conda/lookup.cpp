@@ -1,0 +1,99 @@
+#include "packages/conda/lookup.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "util/json_depth.hpp"
+#include "util/redact.hpp"
+#include "packages/conda/channels.hpp"
+#include "packages/conda/records.hpp"
+#include "packages/conda/settings.hpp"
+
+namespace provision {
+namespace {
+
+class RecordFinder {
+ public:
+  RecordFinder(const CondaTransaction& transaction, const Command& asked, const User& user,
+               const Services& services)
+      : m_transaction(transaction), m_asked(asked), m_user(user), m_services(services) {}
+
+  nlohmann::json find(const nlohmann::json& linked) {
+    if (!m_caches) {
+      m_caches =
+          folders_in_setting(run(setting_arguments(m_transaction.tool, "pkgs_dirs")), "pkgs_dirs")
+              .value_or(std::vector<Path>{});
+    }
+    for (const auto& cache : *m_caches) {
+      std::string text;
+      Problems().attempt({}, [&] {
+        const Path file =
+            cache / linked.at("dist_name").get<std::string>() / "info/repodata_record.json";
+        text = m_services.machine.files(m_user).read(file).value_or("");
+      });
+      if (auto record = parse_leniently<nlohmann::json>(text); describes(record, linked)) {
+        return record;
+      }
+    }
+    return search(linked);
+  }
+
+ private:
+  // Another channel may have a package of the same name, version and build.
+  static bool describes(const nlohmann::json& record, const nlohmann::json& linked) {
+    const auto plain = [](const std::string& address) {
+      return without_credentials(replace_all(address, "/t/<TOKEN>", ""));
+    };
+    return record.is_object() && record.contains("size") &&
+           plain(channel_in_address(record.value("url", ""))) == plain(linked.at("base_url"));
+  }
+
+  [[nodiscard]] CommandResult run(Strings arguments) const {
+    Command command = m_asked;
+    command.arguments = std::move(arguments);
+    command.environment.erase("CONDA_LOCAL_REPODATA_TTL");  // The solver has just fetched it.
+    return m_services.tools.probe(command, m_user);
+  }
+
+  [[nodiscard]] nlohmann::json search(const nlohmann::json& linked) const {
+    const std::string name = linked.at("name");
+    Strings arguments{m_transaction.tool.program.str(), "search", "--json",
+                      fmt::format("{}=={}={}", name, linked.at("version").get<std::string>(),
+                                  linked.at("build_string").get<std::string>())};
+    append(arguments, channel_arguments(m_transaction, m_services.tools));
+    append(arguments, m_services.tools.network().offline ? Strings{"--offline"} : Strings{});
+    const auto answer = parse_leniently<nlohmann::json>(run(arguments).out);
+    for (const auto& record :
+         answer.is_object() ? answer.value(name, nlohmann::json::array()) : nlohmann::json()) {
+      if (describes(record, linked)) {
+        return record;
+      }
+    }
+    throw Error(fmt::format("conda does not say where {} comes from, so it cannot be locked", name),
+                "remove it from conda's package cache, and run this again");
+  }
+
+  const CondaTransaction& m_transaction;
+  const Command& m_asked;
+  const User& m_user;
+  const Services& m_services;
+  std::optional<std::vector<Path>> m_caches;
+};
+
+}  // namespace
+
+nlohmann::json whole_records(const nlohmann::json& actions, const CondaTransaction& transaction,
+                             const Command& asked, const User& user, const Services& services) {
+  nlohmann::json records = actions.value("FETCH", nlohmann::json::array());
+  RecordFinder finder(transaction, asked, user, services);
+  for (const auto& linked : actions.at("LINK")) {
+    if (std::ranges::none_of(
+            records, [&](const auto& record) { return record.at("name") == linked.at("name"); })) {
+      records.push_back(finder.find(linked));
+    }
+  }
+  return records;
+}
+
+}  // namespace provision

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/run/job.hpp"
+
+namespace provision {
+
+// Reports on a running conda. Off a terminal it downloads gigabytes in silence, so progress is
+// read from its package cache; and it repeats the plan's list, which goes to the log alone.
+class CondaWatch {
+ public:
+  CondaWatch(const Job& job, const CondaTransaction& transaction, uint64_t download_bytes);
+
+  void hear(std::string_view line);
+  void look();
+  void finish(bool succeeded);
+
+ private:
+  [[nodiscard]] uint64_t archive_bytes(const Path& folder) const;
+
+  const Job& m_job;
+  host::Files m_cache;
+  uint64_t m_total;
+  uint64_t m_before = 0;
+  std::chrono::steady_clock::time_point m_next_look;
+};
+
+}  // namespace provision

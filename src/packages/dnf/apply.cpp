@@ -1,0 +1,221 @@
+#include "packages/dnf/apply.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/run/intents.hpp"
+#include "packages/system/apply.hpp"
+#include "engine/locked.hpp"
+#include "packages/dnf/lock.hpp"
+#include "packages/dnf/solver.hpp"
+
+namespace provision {
+namespace {
+
+
+// yum can succeed with a part left undone.
+void require_done(const Solution& solution, const RpmDatabase& now, const RpmTool& tool) {
+  Strings undone;
+  for (const auto& change : solution.changes) {
+    const std::string& version = change.removes() ? change.from : change.to;
+    const bool there =
+        std::ranges::count(now.builds_of(change.name), version, &RpmBuild::version) > 0;
+    if (there == change.removes()) {
+      undone.push_back(
+          fmt::format("{} {} is {} installed", change.name, version, there ? "still" : "not"));
+    }
+  }
+  if (!undone.empty()) {
+    throw Error(Problem{tool.name + " did not do all of its transaction",
+                        "see what it printed, and run apply again",
+                        {},
+                        undone});
+  }
+}
+
+// As with dpkg, a package that changes loses its hold, unless it is given a new one.
+void write_locks(const PackageTransaction& transaction, const PackageAnswer& answer,
+                 const RpmDatabase& now, const Job& job) {
+  const auto bare = [](const std::string& name) { return name.substr(0, name.find(':')); };
+  Strings released;
+  for (const Strings& names : {answer.work.hold, answer.work.unhold}) {
+    std::ranges::transform(names, std::back_inserter(released), bare);
+  }
+  for (const auto& change : answer.solution.changes) {
+    if (!change.from.empty()) {
+      released.push_back(bare(change.name));
+    }
+  }
+  VersionLocks locks = now.locks();
+  locks.release([&](const std::string& name) {
+    return includes(released, name) ||
+           (set_of(name, transaction) != nullptr && now.find(name) == nullptr);
+  });
+  for (const auto& name : answer.work.hold) {
+    for (const auto& build : now.builds_of(name)) {
+      locks.add(build.name, build.version);
+    }
+  }
+  if (locks.str() != now.locks().str()) {
+    const Path path = job.files.resolve(locks.path());
+    record_workplace(path.parent(), job);
+    job.changed = true;
+    job.files.write(path, locks.str());
+  }
+}
+
+PackageAnswer rpm_answer_from_solver(const PackageTransaction& transaction, const PackageWork& work,
+                                     const RpmDatabase& installed, const Solution& shown,
+                                     const Job& job) {
+  for (const auto& warning :
+       set_up_rpm(transaction.options, locks_for(transaction, installed), job.files, job)) {
+    job.events(Notice{warning});
+  }
+  PackageAnswer answer = solve_rpm(transaction, work, installed, job);
+  job.require_shown(answer.solution.changes, shown, [&](const PackageChange& change) {
+    return is_asked_for(change, transaction, installed);
+  });
+  return answer;
+}
+
+PackageAnswer rpm_answer_from_lock(const PackageTransaction& transaction, const LockedWork& locked,
+                                   const RpmDatabase& installed, const Job& job) {
+  set_up_rpm_for_files(transaction.options, locks_for(transaction, installed), job.files, job);
+  Strings files;
+  std::ranges::transform(stage(locked.install, rpm_name_of, job.step.user, job),
+                         std::back_inserter(files), &Path::str);
+  const RpmOrder order = locked_rpm_order(files, locked.work);
+  CommandResult trial = order.try_out(job);
+  if (!is_solved(trial)) {
+    trial.exit_code = std::max(trial.exit_code, 1);
+    throw failure_of("the lock does not fit this system's packages: dnf", trial,
+                     "run `provision lock` on a system like this one");
+  }
+  require_locked(changes_in(parse_table(trial.out), installed), locked);
+  return {locked.solution, order.command(rpm_tool(job.machine.facts), RpmRun::real), locked.work};
+}
+
+// After set_up_rpm(). rpm cannot pack an installed package again, so it comes from its repository.
+void keep_rpms(const std::vector<PackageChange>& replaced, const RpmDatabase& installed,
+               const Job& job) {
+  for (const auto& package : fetch_replaced_rpms(replaced, installed, job)) {
+    keep_package_file(package.name, package.version, job.obtain(package.file), job);
+  }
+}
+
+// A lock needs no repository, so one that cannot be reached does not stop the run.
+void keep_rpms_despite_lock(const PackageTransaction& transaction, const LockedWork& locked,
+                            const RpmDatabase& installed, const Job& job) {
+  const auto replaced = versions_to_keep(locked.solution.changes, job);
+  if (replaced.empty()) {
+    return;
+  }
+  Problems out_of_reach;
+  out_of_reach.attempt({}, [&] {
+    set_up_rpm(transaction.options, locks_for(transaction, installed), job.files, job);
+    keep_rpms(replaced, installed, job);
+  });
+  if (!versions_to_keep(replaced, job).empty()) {
+    job.events(Notice{"warning: no repository gave a copy of the former driver to keep for undo"});
+  }
+}
+
+// The files of the streams that are to be switched, backed up. dnf decides what they will hold.
+Effects stream_effects(const PackageWork& work, const Job& job) {
+  Effects effects;
+  for (const auto& stream : work.streams) {
+    if (job.files.inspect(stream_file(stream)).type == FileType::regular) {
+      effects.push_back(effect_on(stream_file(stream), k_missing_digest, job));
+    }
+  }
+  return effects;
+}
+
+// What dnf would have noted, had it taken the packages from their repositories.
+void record_origins(const PackageWork& work, const Job& job) {
+  for (const auto& stream : work.streams) {
+    const Strings parts = split(stream, ':');
+    const Path file = stream_file(stream);
+    record_workplace(file.parent(), job);
+    job.files.make_folders(file.parent());
+    job.files.write(file, fmt::format("[{0}]\nname={0}\nstream={1}\nprofiles=\nstate=enabled\n",
+                                      parts[0], parts[1]));
+  }
+  Strings command = rpm_program(rpm_tool(job.machine.facts), RpmRun::real);
+  append(command, {"--quiet", "mark", "remove"});
+  for (const auto& name : work.mark_automatic) {
+    command.push_back(spec_of(name));
+  }
+  if (work.mark_automatic.empty()) {
+    return;
+  }
+  if (const CommandResult result = job.run(rpm_command(command, job.tools), false); !result.ok()) {
+    throw failure_of("dnf mark", result);
+  }
+}
+
+}  // namespace
+
+void wait_for_rpm(const Services& services, std::chrono::seconds timeout) {
+  const RpmTool tool = rpm_tool(services.machine.facts);
+  wait_for_lock(
+      {tool.name, {"/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock"}, tool.pid_file},
+      services, timeout);
+}
+
+void reinstall_with_rpm(const PackageTransaction& transaction, const Job& job) {
+  const RpmDatabase installed(job.files, job.tools);
+  const PackageAnswer answer = solve_rpm_reinstall(transaction, installed, job.files, job);
+  job.changed = true;
+  if (const CommandResult result = job.run(rpm_command(answer.command, job.tools), false);
+      !result.ok()) {
+    throw failure_of(rpm_tool(job.machine.facts).name, result);
+  }
+}
+
+void perform_with_rpm(const PackageTransaction& transaction, const Solution& shown,
+                      const Job& job) {
+  wait_for_rpm(job, job.lock_timeout);
+  const RpmDatabase installed(job.files, job.tools);
+  const PackageWork work = assess_rpm(transaction, installed, job.files);
+  PackageRecorder recorder(transaction, installed, job);
+  const LockedWork locked = fetch_locked(transaction, work, installed, shown, job);
+  const bool is_locked = !locked.install.empty();
+  if (!work.needs_solver() && !is_locked) {
+    recorder.expect({}, work);
+    write_locks(transaction, {.work = work}, installed, job);
+    return;
+  }
+  if (is_locked) {
+    keep_rpms_despite_lock(transaction, locked, installed, job);
+  }
+  const PackageAnswer answer =
+      is_locked ? rpm_answer_from_lock(transaction, locked, installed, job)
+                : rpm_answer_from_solver(transaction, work, installed, shown, job);
+  if (!is_locked && !job.step.takes_back) {
+    keep_rpms(versions_to_keep(answer.solution.changes, job), installed, job);
+  }
+  Effects switches = stream_effects(answer.work, job);
+  wait_for_rpm(job, job.lock_timeout);
+  recorder.expect(answer.solution.changes, answer.work);
+  record_package_files(transaction, answer.solution.changes, installed, job);
+  const RpmTool tool = rpm_tool(job.machine.facts);
+  const CommandResult result = answer.command.empty()
+                                   ? CommandResult{}
+                                   : job.run(rpm_command(answer.command, job.tools), false);
+  if (!result.ok()) {
+    throw failure_of(tool.name, result);
+  }
+  const RpmDatabase now(job.files, job.tools);
+  require_done(answer.solution, now, tool);
+  if (is_locked) {
+    record_origins(locked.work, job);
+  }
+  for (auto& effect : switches) {
+    effect.after = digest_of(job.files, effect.place);
+  }
+  record_intent(switches, job);
+  write_locks(transaction, answer, now, job);
+  recorder.settle();
+}
+
+}  // namespace provision

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "util/text.hpp"
+
+namespace provision {
+
+struct IniSection {
+  std::string name;
+  std::vector<std::pair<std::string, std::string>> entries;
+
+  [[nodiscard]] std::string get(std::string_view key, std::string_view fallback = "") const;
+  [[nodiscard]] bool flag(std::string_view key, bool fallback) const;
+  [[nodiscard]] Strings list(std::string_view key, std::string_view fallback = "") const;
+  void set(const std::string& key, const std::string& value);
+};
+
+// A configuration file of dnf or yum, less its comments.
+class Ini {
+ public:
+  explicit Ini(std::string_view text);
+
+  // Adds it if it is missing.
+  IniSection& section(const std::string& name);
+  [[nodiscard]] std::string str() const;
+
+  std::vector<IniSection> sections;
+};
+
+}  // namespace provision

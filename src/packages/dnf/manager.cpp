@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include "engine/locked.hpp"
+#include "packages/system/origins.hpp"
+#include "packages/system/package_goal.hpp"
+#include "packages/dnf/lock.hpp"
+#include "packages/dnf/setup.hpp"
+#include "packages/dnf/solver.hpp"
+
+namespace provision {
+namespace {
+
+const RpmDatabase& installed_in(const Context& context) {
+  return dynamic_cast<const RpmDatabase&>(*context.packages);
+}
+
+bool needs_locks(const PackageRequest& request) {
+  return request.hold == true && !request.absent;
+}
+
+bool is_requested(const std::string& name, std::span<const Step> steps) {
+  return std::ranges::count(requests_in(steps), name, &PackageRequest::name) > 0;
+}
+
+class RpmGoal final : public PackageGoal {
+ public:
+  using PackageGoal::PackageGoal;
+
+  [[nodiscard]] LockedSet lock(const std::set<std::string>& brought,
+                               const std::vector<LockedPackage>& earlier,
+                               Context& context) const override {
+    PackageTransaction transaction = named_transaction(context);
+    add_lock_plugin(transaction, context);
+    return lock_with_dnf(transaction, brought, earlier, installed_in(context), context);
+  }
+
+ private:
+  [[nodiscard]] Identity identify(const Path& file, const std::string& shown_as,
+                                  const Context& context) const override {
+    const RpmBuild build = identify_rpm(file, shown_as, context.tools);
+    return {build.name + ":" + build.architecture, build.version};
+  }
+
+  void add_lock_plugin(PackageTransaction& transaction, const Context& context) const {
+    const RpmTool tool = rpm_tool(context.machine.facts);
+    const ProjectedView files = context.files(outline.user);
+    if (std::ranges::any_of(transaction.requests, needs_locks)) {
+      const VersionLocks locks(tool, files);
+      locks.require_in_force();
+      if (!locks.has_plugin() && !is_requested(tool.lock_plugin, context.earlier) &&
+          request_for(tool.lock_plugin, transaction, *context.packages) == nullptr) {
+        transaction.requests.push_back({.name = tool.lock_plugin, .position = outline.position});
+      }
+    }
+  }
+
+  [[nodiscard]] PackageWork work_for(PackageTransaction& transaction,
+                                     const Context& context) const override {
+    add_lock_plugin(transaction, context);
+    return assess_rpm(transaction, installed_in(context), context.files(outline.user));
+  }
+
+  [[nodiscard]] bool cannot_foresee(const Path& path, const ProjectedFile& file,
+                                    const Facts& facts) const override {
+    return is_read_by_rpm(path) &&
+           (!is_copied_for_rpm(path, rpm_tool(facts)) || (file.hash && !file.content));
+  }
+
+  [[nodiscard]] std::string obstacle(const Machine& machine) const override {
+    return machine.self.is_root() ? "" : "only root can ask " + machine.facts.package_manager;
+  }
+
+  [[nodiscard]] PackageAnswer ask(const PackageTransaction& transaction, const PackageWork& work,
+                                  Context& context) const override {
+    const RpmDatabase& installed = installed_in(context);
+    append(context.warnings, set_up_rpm(transaction.options, locks_for(transaction, installed),
+                                        context.files(outline.user), context));
+    context.events(Notice{"solving with " + context.machine.facts.package_manager});
+    return solve_rpm(transaction, work, installed, context);
+  }
+
+  [[nodiscard]] PackageAnswer guess(const PackageTransaction& transaction, const PackageWork& work,
+                                    const Context& context) const override {
+    return open_rpm_answer(transaction, work, installed_in(context),
+                           rpm_tool(context.machine.facts));
+  }
+
+  [[nodiscard]] Strings locked_command(const PackageTransaction& /*transaction*/,
+                                       const PackageWork& work, const Facts& facts) const override {
+    return locked_rpm_order({fmt::format("{}/*.rpm", k_locked_folder)}, work)
+        .command(rpm_tool(facts), RpmRun::real);
+  }
+
+  [[nodiscard]] Strings cannot_keep(const std::vector<PackageChange>& replaced,
+                                    const Context& context) const override {
+    std::vector<PackageChange> unkept = replaced;
+    std::erase_if(unkept, [&](const auto& change) { return is_kept(change, context.state); });
+    return rpms_not_offered(unkept, installed_in(context), context);
+  }
+
+  void show_marks(Step& step, const PackageWork& work, Context& context) const override {
+    for (const auto& [verb, names] :
+         {std::pair{"unlocks", work.unhold}, std::pair{"locks", work.hold}}) {
+      if (!names.empty()) {
+        step.notes.push_back(fmt::format("{} {} in {}", verb, join(names, ", "),
+                                         installed_in(context).locks().path().str()));
+      }
+    }
+  }
+
+  [[nodiscard]] FileLists files_of(const Strings& names, const Context& context) const override {
+    return installed_in(context).files_of(names, context.tools);
+  }
+
+  [[nodiscard]] PackageAnswer reinstall(const PackageTransaction& transaction, bool asks,
+                                        Context& context) const override {
+    const RpmDatabase& installed = installed_in(context);
+    return asks ? solve_rpm_reinstall(transaction, installed, context.files(outline.user), context)
+                : PackageAnswer{.command = rpm_reinstall_command(transaction, installed,
+                                                                 rpm_tool(context.machine.facts))};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Goal> rpm_package_goal(PackageTransaction transaction) {
+  return std::make_unique<RpmGoal>(std::move(transaction));
+}
+
+}  // namespace provision

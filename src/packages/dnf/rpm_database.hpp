@@ -1,0 +1,36 @@
+#pragma once
+
+#include "packages/system/database.hpp"
+#include "packages/system/lost_files.hpp"
+#include "packages/dnf/output.hpp"
+#include "packages/dnf/version_locks.hpp"
+
+namespace provision {
+
+// What rpm says is installed, and the version locks. The format of rpm's own files is not stable.
+class RpmDatabase final : public PackageDatabase {
+ public:
+  // Runs rpm, unless the machine is imagined.
+  RpmDatabase(const host::FileView& files, ToolEnvironment& tools);
+
+  [[nodiscard]] const VersionLocks& locks() const { return m_locks; }
+  [[nodiscard]] std::string name_of(const RpmBuild& build) const;
+  // Kernels have several.
+  [[nodiscard]] std::vector<RpmBuild> builds_of(const std::string& name) const;
+  [[nodiscard]] bool installs_side_by_side(const std::string& name) const;
+  // The needed files that rpm put on the disk, for the newest build of each package.
+  [[nodiscard]] FileLists files_of(const Strings& names, ToolEnvironment& tools) const;
+
+ private:
+  [[nodiscard]] Strings names_in(std::string_view relations) const override;
+  [[nodiscard]] std::vector<Strings> firm_choices_in(std::string_view needs) const override;
+  void add(const Strings& fields);
+
+  VersionLocks m_locks;
+  std::multimap<std::string, RpmBuild> m_builds;
+};
+
+// Of an .rpm file, as programs on the tool environment see it. Throws an Error if it is none.
+RpmBuild identify_rpm(const Path& file, const std::string& shown_as, ToolEnvironment& tools);
+
+}  // namespace provision

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/context.hpp"
+#include "packages/dnf/work.hpp"
+
+namespace provision {
+
+// The command for work that has not been solved.
+PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const PackageWork& work,
+                              const RpmDatabase& installed, const RpmTool& tool);
+
+std::vector<PackageChange> changes_in(const RpmTable& table, const RpmDatabase& installed);
+
+// Asks dnf or yum, after set_up_rpm(). Throws an Error if it finds no way, or only one that the
+// recipe gives no leave for.
+PackageAnswer solve_rpm(const PackageTransaction& transaction, const PackageWork& work,
+                        const RpmDatabase& installed, const Services& services);
+
+// These two install each request's version again. The second sets dnf or yum up, and throws an
+// Error for a version that it cannot get.
+Strings rpm_reinstall_command(const PackageTransaction& transaction, const RpmDatabase& installed,
+                              const RpmTool& tool);
+PackageAnswer solve_rpm_reinstall(const PackageTransaction& transaction,
+                                  const RpmDatabase& installed, const host::FileView& files,
+                                  const Services& services);
+
+}  // namespace provision

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+
+#include "packages/dnf/tool.hpp"
+
+namespace provision {
+
+// The list of the versionlock plug-in. Names have no architecture: a lock covers them all.
+class VersionLocks {
+ public:
+  VersionLocks(const RpmTool& tool, const host::FileView& files);
+
+  [[nodiscard]] bool has_plugin() const { return m_has_plugin; }
+  // Throws an Error if dnf or yum would ignore the list.
+  void require_in_force() const;
+  [[nodiscard]] const Path& path() const { return m_path; }
+  [[nodiscard]] std::string str() const;
+
+  // To any version, or to a pattern.
+  [[nodiscard]] bool has(const std::string& name) const;
+  [[nodiscard]] bool holds(const std::string& name, const std::string& version) const;
+
+  void add(const std::string& name, const std::string& version);
+  // Comments and exclusions stay.
+  void release(const std::function<bool(const std::string& name)>& is_meant);
+
+ private:
+  [[nodiscard]] std::string entry_for(const std::string& name, const std::string& version) const;
+
+  RpmTool m_tool;
+  Path m_path;
+  Strings m_lines;
+  bool m_has_plugin = false;
+  std::optional<Path> m_switched_off_in;
+};
+
+inline constexpr std::string_view k_lock_configuration = "versionlock.conf";
+
+}  // namespace provision

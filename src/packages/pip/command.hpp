@@ -1,0 +1,31 @@
+#pragma once
+
+#include "packages/pip/site_packages.hpp"
+#include "engine/tool_environment.hpp"
+
+namespace provision {
+
+inline constexpr const char* k_pypi = "https://pypi.org/simple";
+
+// With a solution, the arguments that install exactly that, or that remove it if the transaction is
+// for absence. Without one, those that let pip solve.
+Strings pip_arguments(const PipTransaction& transaction, const Solution* solution,
+                      ToolEnvironment& tools);
+
+// What makes `solution` so with no solver. Removals come first, since they would take along the
+// files that a new wheel shares with an old one.
+std::vector<Strings> solved_pip_arguments(PipTransaction transaction, const Solution& solution,
+                                          ToolEnvironment& tools);
+// The same, also for a package whose version stays.
+std::vector<Strings> forcing_pip_arguments(const PipTransaction& transaction,
+                                           const Solution& solution, ToolEnvironment& tools);
+
+// A requirement without its extras, as a constraint must be.
+std::string as_constraint(const PipRequirement& requirement);
+
+// Makes arguments ready to run. pip is held to the pins of earlier steps, and to each version that
+// conda installed unless the recipe asks pip for that package.
+Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
+                    const User& user, ToolEnvironment& tools);
+
+}  // namespace provision

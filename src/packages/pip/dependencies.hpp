@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+
+#include "host/facts.hpp"
+#include "packages/pip/site_packages.hpp"
+
+namespace provision {
+
+using PackageNames = std::set<std::string>;
+
+// A dependency that is not installed, or not in a version that its dependant takes.
+struct UnmetDependency {
+  std::string dependant;
+  PipRequirement requirement;
+  std::string installed;  // Empty if it is not.
+
+  [[nodiscard]] std::string str() const;
+};
+
+// What the packages of one Python need of each other, by their own metadata.
+class Dependencies {
+ public:
+  struct Closure {
+    PackageNames installed;
+    std::vector<UnmetDependency> unmet;
+  };
+  enum class Extras { as_asked, all };
+
+  Dependencies(const SitePackages& site, const Facts& facts);
+
+  // The installed packages that `requirements` name, and all that those need.
+  [[nodiscard]] Closure closure_of(const Strings& requirements,
+                                   Extras extras = Extras::as_asked) const;
+  // What the packages that are not among `names` lack.
+  [[nodiscard]] std::vector<UnmetDependency> unmet_outside(const PackageNames& names) const;
+
+ private:
+  [[nodiscard]] bool applies(const PipRequirement& needed, const Strings& extras) const;
+  void judge(const std::string& dependant, const PipRequirement& needed,
+             std::vector<UnmetDependency>& unmet) const;
+
+  const SitePackages& m_site;
+  const Facts& m_facts;
+  std::string m_python;
+};
+
+}  // namespace provision

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "packages/pip/site_packages.hpp"
+
+// An installed wheel's files, against its RECORD.
+namespace provision {
+
+// One that is gone. Of a package that pip did not take from an index, only the top modules count,
+// since its packager may have left other files out. Headers count only if `is_deep`.
+std::optional<Path> lost_file_of(const SitePackages& site, const std::string& name, bool is_deep);
+
+// Those whose content is neither what it installed nor what another wheel put over that.
+std::vector<Path> edited_files_of(const SitePackages& site, const std::string& name);
+
+}  // namespace provision

@@ -1,0 +1,90 @@
+#include "packages/pip/foresight.hpp"
+
+#include "host/system.hpp"
+#include "packages/conda/python.hpp"
+#include "packages/conda/solver.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/conda/displaced.hpp"
+
+namespace provision {
+namespace {
+
+const ChangePackages* conda_change_before(const Path& python, const Context& context) {
+  for (const auto& step : context.earlier) {
+    for (const auto& operation : step.operations) {
+      const auto* change = std::get_if<ChangePackages>(&operation);
+      const auto* conda =
+          change != nullptr ? std::get_if<CondaTransaction>(&change->transaction) : nullptr;
+      if (conda != nullptr && !change->forced && conda->prefix == prefix_of(python)) {
+        return change;
+      }
+    }
+  }
+  return nullptr;
+}
+
+std::vector<PackageChange> conda_changes_before(const Path& python, const Context& context) {
+  const ChangePackages* change = conda_change_before(python, context);
+  return change != nullptr ? change->shown.changes : std::vector<PackageChange>{};
+}
+
+// mamba lists each environment in ~/.conda whatever it is told, so it gets only the home's
+// settings.
+void lend_home(Command& command, const User& user, const Path& home, const Context& context) {
+  command.environment["HOME"] = home.str();
+  for (const auto& [variable, name] :
+       {std::pair{"CONDARC", ".condarc"}, {"MAMBARC", ".mambarc"}, {"NETRC", ".netrc"}}) {
+    if (!host::environment_variable(variable) &&
+        context.machine.files(user).follow(user.home / name).exists()) {
+      command.environment.try_emplace(variable, (user.home / name).str());
+    }
+  }
+}
+
+}  // namespace
+
+std::string coming_python(const Path& python, const Context& context) {
+  for (const auto& each : conda_changes_before(python, context)) {
+    if (each.name == "python" && series_of({each.from}) != series_of({each.to})) {
+      return series_of(python_build(each.to, each.build));
+    }
+  }
+  return "";
+}
+
+std::map<std::string, std::string> coming_conda_packages(const Path& python,
+                                                         const Context& context) {
+  std::map<std::string, std::string> packages;
+  for (const auto& each : conda_changes_before(python, context)) {
+    // conda marks a Python package by its build, as in py312h7900ff3_0 and pyhd8ed1ab_0.
+    if (contains(each.build, "py") && each.name != "python" && each.name != "pip" &&
+        is_python_version(each.to)) {
+      packages[likely_project_of(each.name)] = each.to;
+    }
+  }
+  return packages;
+}
+
+Path make_trial_python(const Path& python, const User& user, const Context& context) {
+  const ChangePackages& change = *conda_change_before(python, context);
+  CondaTransaction trial = for_trial(std::get<CondaTransaction>(change.transaction), user, context);
+  trial.prefix = context.tools.staging(user) / "environment";
+  const PackageChange& wanted =
+      *std::ranges::find(change.shown.changes, "python", &PackageChange::name);
+  context.events(Notice{"making a trial environment for pip to solve in"});
+  Command command =
+      conda_tool_command(trial, conda_arguments(trial, false, context.tools),
+                         {"python==" + wanted.to + "=" + wanted.build, "pip"}, user, context.tools);
+  command.environment["CONDA_REGISTER_ENVS"] = "false";
+  if (trial.tool.is_mamba) {
+    lend_home(command, user, trial.prefix.parent(), context);
+  }
+  const CommandResult result = context.tools.probe(command, user);
+  context.events(Trace{result.out + result.err});
+  if (!result.ok()) {
+    throw failure_of(trial.tool.program.name(), result);
+  }
+  return python_of(trial.prefix);
+}
+
+}  // namespace provision

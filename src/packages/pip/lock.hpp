@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/context.hpp"
+#include "packages/pip/outcome.hpp"
+
+namespace provision {
+
+// The files that pip would take, on top of the `earlier` steps' packages. Unless the Python
+// `is_new`, what pip has installed there counts for nothing. The Python is as programs see it.
+std::vector<LockedPackage> lock_with_pip(const PipTransaction& transaction, bool is_new,
+                                         const std::vector<LockedPackage>& earlier,
+                                         const User& user, const Services& services);
+
+// What makes a Python hold a locked set. Other packages stay.
+Solution locked_pip_changes(const LockedSet& set, const SitePackages& site);
+// The same with what follows from it, such as the removal of old CUDA wheels.
+PipOutcome locked_pip_outcome(const LockedSet& set, const PipTransaction& transaction,
+                              const SitePackages& site, const User& user, const Facts& facts);
+// What installs `packages` from `folder`: wheels first, then what has to be built.
+std::vector<Strings> locked_pip_arguments(const PipTransaction& transaction,
+                                          const std::vector<LockedPackage>& packages,
+                                          std::string_view folder);
+
+}  // namespace provision

@@ -1,0 +1,126 @@
+#include "packages/pip/requirement.hpp"
+
+#include <fmt/core.h>
+
+#include "util/error.hpp"
+#include "util/versions/argument.hpp"
+#include "util/versions/pep440.hpp"
+#include "util/versions/pep508_marker.hpp"
+#include "util/versions/scan.hpp"
+
+namespace provision {
+namespace {
+
+using versions::take;
+using versions::take_until;
+using versions::take_while;
+
+constexpr const char* k_requirement_hint =
+    R"(write it like numpy, tensorflow==2.14.0 or "jax[cuda12]>=0.4")";
+
+std::string checked_name(std::string_view name) {
+  if (!is_word(name, "._-") || !is_word(name.substr(0, 1), "") ||
+      !is_word(name.substr(name.size() - 1), "")) {
+    throw Error(name.empty() ? "a name is missing" : fmt::format("'{}' is not a name", name));
+  }
+  return normalize_python_name(name);
+}
+
+// pip takes a word that ends like an archive for a file, though it would be a valid name.
+bool is_file_or_address(std::string_view text) {
+  static const Strings k_endings =
+      split_words(".whl .zip .tar .tar.gz .tgz .tar.bz2 .tbz .tar.xz .txz .tlz .tar.lz .tar.lzma");
+  const std::string lower = to_lower(trim(text.substr(0, text.find('['))));
+  return text.starts_with('.') || text.find_first_of("/\\@:") != std::string_view::npos ||
+         std::ranges::any_of(k_endings, [&](const auto& end) { return lower.ends_with(end); });
+}
+
+Strings take_extras(std::string_view& text) {
+  take_while(text, versions::is_blank);
+  if (!take(text, "[")) {
+    return {};
+  }
+  const std::string_view list = trim(take_until(text, "]"));
+  if (!take(text, "]")) {
+    throw Error("a ']' is missing");
+  }
+  Strings extras = list.empty() ? Strings() : split(list, ',');
+  for (auto& extra : extras) {
+    extra = checked_name(trim(extra));
+  }
+  return extras;
+}
+
+std::string checked_specifier(std::string_view text) {
+  std::string_view rest = text;
+  std::string specifier(take_while(rest, [](char c) { return contains("=<>!~", {&c, 1}); }));
+  const bool lacks_operator = specifier.empty() || specifier == "=";
+  specifier += trim(rest);
+  if (!versions::pep440::is_valid_specifier(specifier)) {
+    const bool is_slip = lacks_operator && versions::pep440::is_valid(trim(rest));
+    throw Error(fmt::format("'{}' is not a version specifier", text),
+                is_slip ? fmt::format("did you mean '=={}'?", trim(rest)) : "");
+  }
+  return specifier;
+}
+
+Strings parse_specifiers(std::string_view text) {
+  if (text.starts_with('(') && text.ends_with(')')) {
+    text = trim(text.substr(1, text.size() - 2));
+  }
+  Strings specifiers = split(text, ',');
+  if (specifiers.back().empty()) {
+    specifiers.pop_back();
+  }
+  for (auto& specifier : specifiers) {
+    specifier = checked_specifier(trim(specifier));
+  }
+  return specifiers;
+}
+
+}  // namespace
+
+std::string normalize_python_name(std::string_view name) {
+  std::string normal;
+  for (const char c : to_lower(name)) {
+    if (c != '-' && c != '_' && c != '.') {
+      normal += c;
+    } else if (!normal.ends_with('-')) {
+      normal += '-';
+    }
+  }
+  return normal;
+}
+
+PipRequirement PipRequirement::parse(std::string_view text) {
+  try {
+    versions::require_plain_argument(text);
+    PipRequirement requirement;
+    requirement.m_text = trim(text);
+    std::string_view marker = trim(text);
+    std::string_view rest = take_until(marker, ";");
+    if (is_file_or_address(rest)) {
+      throw Error("it is a file or an address", "name a project that an index serves");
+    }
+    requirement.m_name = checked_name(take_until(rest, " [(=<>!~"));
+    requirement.m_extras = take_extras(rest);
+    requirement.m_specifiers = parse_specifiers(trim(rest));
+    if (take(marker, ";")) {
+      versions::evaluate_marker(marker, {});
+      requirement.m_marker = trim(marker);
+    }
+    return requirement;
+  } catch (const Error& error) {
+    const Problem& reason = error.problems().front();
+    throw Error(fmt::format("'{}' is not a pip requirement: {}", printable(text), reason.message),
+                reason.hint.empty() ? k_requirement_hint : reason.hint);
+  }
+}
+
+bool PipRequirement::matches(const Version& version) const {
+  return std::ranges::all_of(m_specifiers, [&](const std::string& specifier) {
+    return versions::pep440::satisfies(version.str(), specifier);
+  });
+}
+
+}  // namespace provision

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "util/text.hpp"
+#include "util/version.hpp"
+
+namespace provision {
+
+// "Tensorflow_GPU" and "tensorflow-gpu" are one name.
+std::string normalize_python_name(std::string_view name);
+
+// A PEP 508 requirement on a named project: "numpy", "jax[cuda12] >=0.4,<0.5", "foo (>=1); ...".
+class PipRequirement {
+ public:
+  // Throws an Error for what pip would reject, and for options, addresses and paths.
+  static PipRequirement parse(std::string_view text);
+
+  [[nodiscard]] const std::string& name() const { return m_name; }          // Normalised.
+  [[nodiscard]] const Strings& extras() const { return m_extras; }          // Normalised.
+  [[nodiscard]] const Strings& specifiers() const { return m_specifiers; }  // ">=0.4", no blanks.
+  [[nodiscard]] const std::string& marker() const { return m_marker; }  // After ';', not evaluated.
+  [[nodiscard]] const std::string& str() const { return m_text; }       // As it was written.
+
+  // Whether pip would keep `version` if it were installed: pre-releases count.
+  [[nodiscard]] bool matches(const Version& version) const;
+
+ private:
+  std::string m_text;
+  std::string m_name;
+  Strings m_extras;
+  Strings m_specifiers;
+  std::string m_marker;
+};
+
+}  // namespace provision

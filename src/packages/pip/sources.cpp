@@ -1,0 +1,294 @@
+#include "packages/pip/sources.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "util/json_depth.hpp"
+#include "util/redact.hpp"
+#include "packages/conda/python.hpp"
+#include "packages/pip/command.hpp"
+
+namespace provision {
+namespace {
+
+Strings storable_addresses(const Strings& addresses) {
+  Strings stored;
+  std::ranges::transform(addresses, std::back_inserter(stored), storable_address);
+  return stored;
+}
+
+// A transaction that is for that source already keeps its credentials.
+PipTransaction taking_from(PipTransaction transaction, const PipSource& source) {
+  if (source != source_of(transaction)) {
+    transaction.index = source.index;
+    transaction.extra_indexes = source.extra_indexes;
+    transaction.find_links = source.find_links;
+    transaction.options = source.options;
+  }
+  return transaction;
+}
+
+// With hashes, pip installs all that the transaction names.
+void narrow_to_solution(PipBatch& batch) {
+  PipTransaction& transaction = batch.transaction;
+  transaction.requirements.clear();
+  transaction.absent = false;
+  for (const auto& change : batch.solution.changes) {
+    transaction.requirements.push_back(change.name + "==" + change.to);
+  }
+}
+
+// Scripts, byte code and metadata differ between two installations of one wheel.
+std::string build_of(const SitePackages& site, const std::string& name) {
+  std::set<std::string> lines;
+  for (const auto& file : site.record_of(name)) {
+    if (!file.path.starts_with("..") && !file.path.ends_with(".pyc") &&
+        !contains(file.path, ".dist-info/")) {
+      lines.insert(file.path + " " + file.hash);
+    }
+  }
+  return lines.empty() ? "" : Sha256::of(join({lines.begin(), lines.end()}, "\n")).hex();
+}
+
+void read_needs(const std::string& report, std::map<std::string, Strings>& needs) {
+  const auto json = parse_leniently<nlohmann::json>(report);
+  for (const auto& each : json.contains("install") ? json["install"] : nlohmann::json::array()) {
+    const auto& metadata = each.at("metadata");
+    needs[normalize_python_name(metadata.value("name", ""))] =
+        metadata.value("requires_dist", Strings{});
+  }
+}
+
+}  // namespace
+
+std::string storable_address(const std::string& address) {
+  return hide_credentials(without_login(address));
+}
+
+PipSource source_of(const PipTransaction& transaction) {
+  return {storable_address(transaction.index), storable_addresses(transaction.extra_indexes),
+          storable_addresses(transaction.find_links), transaction.options};
+}
+
+// The file is that of PEP 610.
+Strings direct_source_of(const SitePackages& site, const std::string& name) {
+  const auto folder = site.folder_of(name);
+  if (!folder || !site.is_from_a_source(name)) {
+    return {};
+  }
+  const auto json =
+      parse_leniently<nlohmann::json>(site.files().read(*folder / "direct_url.json").value_or(""));
+  try {
+    std::string url = storable_address(json.at("url"));
+    if (json.contains("vcs_info")) {
+      url = fmt::format("{}+{}@{}", json["vcs_info"].at("vcs").get<std::string>(), url,
+                        json["vcs_info"].at("commit_id").get<std::string>());
+    }
+    if (json.contains("subdirectory")) {
+      url += "#subdirectory=" + json["subdirectory"].get<std::string>();
+    }
+    return json.contains("dir_info") && json["dir_info"].value("editable", false)
+               ? Strings{"--editable", url}
+               : Strings{name + " @ " + url};
+  } catch (const nlohmann::json::exception&) {
+    return {};
+  }
+}
+
+KnownSources::KnownSources(const StateFolder& state, const Path& python,
+                           const host::FileView& files)
+    : m_file(state.path() / "pip-sources" /
+             (Sha256::of((files.resolve(python.parent()) / python.name()).str()).hex() + ".json")) {
+  const auto json = parse_leniently<nlohmann::json>(host::Files().read(m_file).value_or(""));
+  try {
+    for (const auto& source : json.at("sources")) {
+      for (const auto& pin : source.at("packages")) {
+        m_sources[pin] = {source.at("index"), source.at("extra_indexes"), source.at("find_links"),
+                          source.at("options")};
+      }
+    }
+    m_builds = json.value("builds", m_builds);
+  } catch (const nlohmann::json::exception&) {
+    m_sources.clear();  // Without it, undo asks the index of the step that it takes back.
+  }
+}
+
+std::optional<PipSource> KnownSources::find(const std::string& name,
+                                            const std::string& version) const {
+  const auto found = m_sources.find(name + "==" + version);
+  return found == m_sources.end() ? std::nullopt : std::optional(found->second);
+}
+
+void KnownSources::add(const std::string& name, const std::string& version,
+                       const PipSource& source) {
+  if (source.direct.empty()) {
+    m_sources[name + "==" + version] = source;
+  }
+}
+
+void KnownSources::await_build(const std::string& name, const std::string& version) {
+  m_builds[name + "==" + version].clear();
+}
+
+void KnownSources::note_builds(const SitePackages& site) {
+  for (const auto& [name, version] : site.versions()) {
+    if (const auto build = m_builds.find(name + "==" + version);
+        build != m_builds.end() && build->second.empty()) {
+      build->second = build_of(site, name);
+    }
+  }
+}
+
+void KnownSources::note_former_build(const SitePackages& site, const std::string& name) {
+  if (const std::string version = site.version_of(name);
+      site.is_from_an_index(name) && !find(name, version)) {
+    m_builds[name + "==" + version] = build_of(site, name);
+  }
+}
+
+std::string KnownSources::build(const std::string& name, const std::string& version) const {
+  const auto found = m_builds.find(name + "==" + version);
+  return found == m_builds.end() ? "" : found->second;
+}
+
+bool KnownSources::is_other_build(const SitePackages& site, const std::string& name) const {
+  const std::string known = build(name, site.version_of(name));
+  return !known.empty() && !site.is_from_conda(name) && !site.record_of(name).empty() &&
+         known != build_of(site, name);
+}
+
+std::string KnownSources::text() const {
+  std::vector<PipSource> distinct;
+  nlohmann::json sources = nlohmann::json::array();
+  for (const auto& [pin, source] : m_sources) {
+    const auto index = static_cast<size_t>(std::ranges::find(distinct, source) - distinct.begin());
+    if (index == distinct.size()) {
+      distinct.push_back(source);
+      sources.push_back({{"index", source.index},
+                         {"extra_indexes", source.extra_indexes},
+                         {"find_links", source.find_links},
+                         {"options", source.options}});
+    }
+    sources[index]["packages"].push_back(pin);
+  }
+  return nlohmann::json{{"sources", sources}, {"builds", m_builds}}.dump(
+             1, ' ', false, nlohmann::json::error_handler_t::replace) +
+         "\n";
+}
+
+std::vector<PipBatch> batches_of(const PipTransaction& transaction, const Solution& solution) {
+  std::vector<PipBatch> batches;
+  std::vector<std::pair<PipSource, bool>> keys;
+  for (const auto& change : solution.changes) {
+    if (change.removes()) {
+      continue;
+    }
+    const auto other = transaction.sources.find(change.name);
+    const std::pair key{other == transaction.sources.end() ? source_of(transaction) : other->second,
+                        transaction.hashes.contains(change.name)};
+    const auto index = static_cast<size_t>(std::ranges::find(keys, key) - keys.begin());
+    if (index == keys.size()) {
+      keys.push_back(key);
+      batches.push_back({taking_from(transaction, key.first), {}, key.first.direct});
+      if (!key.second) {
+        batches.back().transaction.hashes.clear();
+      }
+    }
+    batches[index].solution.changes.push_back(change);
+  }
+  std::ranges::for_each(batches, narrow_to_solution);
+  return batches;
+}
+
+Strings batch_arguments(const PipBatch& batch, const std::string& verb, ToolEnvironment& tools) {
+  PipTransaction transaction = batch.transaction;
+  transaction.user_site = transaction.user_site && verb == "install";
+  const Solution none;
+  Strings arguments =
+      pip_arguments(transaction, batch.direct.empty() ? &batch.solution : &none, tools);
+  *std::ranges::find(arguments, "install") = verb;
+  append(arguments, batch.direct);
+  return arguments;
+}
+
+Strings flags_for(const PythonBuild& python) {
+  const Strings numbers = split(python.version, '.');
+  const std::string patch =
+      numbers.size() > 2 && parse_number(numbers[2]) ? "." + numbers[2] : std::string();
+  Strings flags{"--only-binary=:all:", "--python-version", series_of({python.version}) + patch};
+  if (python.free_threaded) {
+    append(flags, {"--abi", "cp" + replace_all(series_of(python), ".", "")});
+  }
+  return flags;
+}
+
+namespace {
+
+// Runs pip for a batch, with `flags` that send its work elsewhere than the environment.
+CommandResult probe_batch(PipBatch batch, const std::string& verb, const Strings& flags,
+                          const std::optional<PythonBuild>& python, const User& user,
+                          const Services& services) {
+  ToolEnvironment& tools = services.tools;
+  batch.transaction.user_site = false;
+  const SitePackages site(services.machine.files(user), batch.transaction, user);
+  Strings arguments = batch_arguments(batch, verb, tools);
+  append(arguments, flags);
+  append(arguments, python && batch.direct.empty() ? flags_for(*python) : Strings{});
+  CommandResult result =
+      tools.probe(pip_command(arguments, batch.transaction, site, user, tools), user);
+  services.events(Trace{result.out + result.err});
+  return result;
+}
+
+}  // namespace
+
+Solution other_builds(const PipTransaction& transaction, Solution solution,
+                      const KnownSources& known, const std::optional<PythonBuild>& python,
+                      const User& user, const Services& services) {
+  std::erase_if(solution.changes,
+                [&](const auto& change) { return known.build(change.name, change.to).empty(); });
+  Solution others;
+  for (const auto& batch : batches_of(transaction, solution)) {
+    services.events(Notice{"comparing the builds of the former versions"});
+    const Path folder = services.tools.staging(user);
+    probe_batch(batch, "install", {"--no-compile", "--target", folder.str()}, python, user,
+                services);
+    const host::Files files = host::Files(services.tools.on_this_machine(folder)).as(user);
+    const SitePackages trial(files, Path());
+    std::ranges::copy_if(batch.solution.changes, std::back_inserter(others.changes),
+                         [&](const PackageChange& change) {
+                           return build_of(trial, change.name) !=
+                                  known.build(change.name, change.to);
+                         });
+  }
+  return others;
+}
+
+CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>& python,
+                        const User& user, const Services& services,
+                        std::map<std::string, Strings>* needs) {
+  ToolEnvironment& tools = services.tools;
+  const auto run = [&](const std::string& verb, const Strings& flags) {
+    return probe_batch(batch, verb, flags, python, user, services);
+  };
+  const Path report = tools.scratch(user) / "former-versions.json";
+  CommandResult result = run("install", {"--dry-run", "--report", report.str(), "--target",
+                                         fmt::format("{}/pip-target", k_scratch)});
+  if (contains(result.err, "no such option: --dry-run")) {
+    return run("download", {"--dest", tools.staging(user).str()});
+  }
+  if (needs != nullptr && result.ok()) {
+    const host::Files files = host::Files(tools.on_this_machine(report.parent())).as(user);
+    read_needs(files.read(Path() / report.name()).value_or(""), *needs);
+  }
+  // A folder may hold another version by now.
+  if (result.ok() && !batch.direct.empty() &&
+      !trim(result.out).ends_with("-" + batch.solution.changes.front().to)) {
+    result.exit_code = 1;
+  }
+  return result;
+}
+
+}  // namespace provision

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "engine/context.hpp"
+#include "packages/pip/site_packages.hpp"
+
+// Where pip's packages came from, so that they come back from there. pip keeps no record of that.
+namespace provision {
+
+// For storing. A netrc can give the credentials again.
+std::string storable_address(const std::string& address);
+// With storable addresses.
+PipSource source_of(const PipTransaction& transaction);
+// pip's arguments for a package that came from a file, a folder or a repository. Else empty.
+Strings direct_source_of(const SitePackages& site, const std::string& name);
+
+// The source of each version that provision has installed for one Python.
+class KnownSources {
+ public:
+  KnownSources(const StateFolder& state, const Path& python, const host::FileView& files);
+
+  [[nodiscard]] std::optional<PipSource> find(const std::string& name,
+                                              const std::string& version) const;
+  void add(const std::string& name, const std::string& version, const PipSource& source);
+  // Forgets the build of a version that is about to be installed, until note_builds() sees it.
+  void await_build(const std::string& name, const std::string& version);
+  void note_builds(const SitePackages& site);
+  // For a package that is about to go, so that undo can tell whether it finds the same one.
+  void note_former_build(const SitePackages& site, const std::string& name);
+  // Empty if it is not known.
+  [[nodiscard]] std::string build(const std::string& name, const std::string& version) const;
+  // Whether someone has put another build of the same version in place of provision's.
+  [[nodiscard]] bool is_other_build(const SitePackages& site, const std::string& name) const;
+  [[nodiscard]] const Path& file() const { return m_file; }
+  [[nodiscard]] std::string text() const;
+
+ private:
+  Path m_file;
+  std::map<std::string, PipSource> m_sources;
+  std::map<std::string, std::string> m_builds;  // The hash of each one's list of files.
+};
+
+// Packages that one run of pip can get.
+struct PipBatch {
+  PipTransaction transaction;
+  Solution solution;
+  Strings direct;
+};
+// What `solution` installs, sorted by `transaction.sources`.
+std::vector<PipBatch> batches_of(const PipTransaction& transaction, const Solution& solution);
+// With `verb` for "install", and without dependencies.
+Strings batch_arguments(const PipBatch& batch, const std::string& verb, ToolEnvironment& tools);
+// What makes pip choose wheels for another Python than the one that runs it.
+Strings flags_for(const PythonBuild& python);
+
+// Has pip find out whether it can get a batch, for `python` if that is set. `needs` gets what each
+// of its packages depends on, if that pip can tell.
+CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>& python,
+                        const User& user, const Services& services,
+                        std::map<std::string, Strings>* needs = nullptr);
+// The changes with a known build for which pip gets another one, or none. It installs them in a
+// folder of their own to find out.
+Solution other_builds(const PipTransaction& transaction, Solution solution,
+                      const KnownSources& known, const std::optional<PythonBuild>& python,
+                      const User& user, const Services& services);
+
+}  // namespace provision

@@ -1,0 +1,138 @@
+#include "packages/pip/wheels.hpp"
+
+#include "engine/state_file.hpp"
+#include "util/quote.hpp"
+#include "engine/locked.hpp"
+#include "packages/pip/command.hpp"
+#include "packages/pip/lock.hpp"
+
+namespace provision {
+namespace {
+
+
+std::vector<LockedPackage> locked_wheels(Solution solution, const Job& job) {
+  std::erase_if(solution.changes, [](const PackageChange& change) { return change.removes(); });
+  return job.lock == nullptr ? std::vector<LockedPackage>{}
+                             : job.lock->packages_for(job.step.id, "pip", solution.changes)
+                                   .value_or(std::vector<LockedPackage>{});
+}
+
+PipSource source_in(const PipTransaction& transaction, const std::string& name) {
+  const auto other = transaction.sources.find(name);
+  return other == transaction.sources.end() ? source_of(transaction) : other->second;
+}
+
+// Unlike Job::run(), it does not count as a change to the machine.
+void fetch_with_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job) {
+  const User& user = job.step.user;
+  const SitePackages site(job.files, transaction, user);
+  host::Launch launch =
+      job.tools.launch(pip_command(arguments, transaction, site, user, job.tools), user);
+  launch.on_line = [&](std::string_view line) { job.events(Output{std::string(line)}); };
+  job.events(Trace{"$ " + command_line(launch.command.arguments)});
+  if (const CommandResult result = host::run(launch); !result.ok()) {
+    throw failure_of("pip", result);
+  }
+}
+
+}  // namespace
+
+void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job) {
+  const User& user = job.step.user;
+  const SitePackages site(job.files, transaction, user);
+  const CommandResult result = job.run(pip_command(arguments, transaction, site, user, job.tools));
+  if (!result.ok()) {
+    throw failure_of("pip", result);
+  }
+}
+
+PackageEffects pip_effects(const PipTransaction& transaction, const Job& job) {
+  Strings names;
+  for (const auto& text : transaction.requirements) {
+    names.push_back(PipRequirement::parse(text).name());
+  }
+  return {{Effect::Subject::pip_package,
+           job.files.resolve(transaction.python.parent()) / transaction.python.name()},
+          [transaction, &job] { return inventory_of(transaction, job.files, job.step.user); },
+          names,
+          job};
+}
+
+void expect_of_pip(PackageEffects& effects, const PipTransaction& transaction,
+                   const Solution& solution, const Job& job) {
+  const SitePackages site(job.files, transaction, job.step.user);
+  KnownSources known(job.state, transaction.python, job.files);
+  for (const auto& change : solution.changes) {
+    known.note_former_build(site, change.name);
+    if (change.removes()) {
+      continue;
+    }
+    // A package that is only fixed has come from where it came from.
+    if (change.from != change.to || !known.find(change.name, change.to)) {
+      known.add(change.name, change.to, source_in(transaction, change.name));
+    }
+    known.await_build(change.name, change.to);
+  }
+  write_state_file(known.file(), known.text());
+  effects.expect(solution,
+                 [&](const std::string& name) { return join(direct_source_of(site, name), "\n"); });
+}
+
+void settle_with_pip(PackageEffects& effects, const PipTransaction& transaction, const Job& job) {
+  KnownSources known(job.state, transaction.python, job.files);
+  for (const auto& [name, version] : effects.settle()) {
+    known.add(name, version, source_in(transaction, name));
+  }
+  known.note_builds(SitePackages(job.files, transaction, job.step.user));
+  write_state_file(known.file(), known.text());
+}
+
+bool is_locked_for_pip(const Solution& solution, const Job& job) {
+  return !locked_wheels(solution, job).empty();
+}
+
+Wheels::Wheels(PipTransaction transaction, const Solution& solution,
+               const std::optional<PythonBuild>& python, const Job& job)
+    : m_transaction(std::move(transaction)), m_job(job), m_locked(locked_wheels(solution, job)) {
+  if (!m_locked.empty()) {
+    job.fetch(m_locked);
+    m_folder = stage(m_locked, file_name_of, job.step.user, job).front().parent();
+    return;
+  }
+  m_batches = batches_of(m_transaction, solution);
+  if (!m_batches.empty()) {
+    m_folder = job.tools.staging(job.step.user);
+  }
+  for (const auto& batch : m_batches) {
+    // One that came from no index is installed from its own place, so that pip records that again.
+    if (batch.direct.empty()) {
+      Strings arguments = batch_arguments(batch, python ? "download" : "wheel", job.tools);
+      append(arguments, python ? flags_for(*python) : Strings{});
+      append(arguments, {python ? "--dest" : "--wheel-dir", m_folder.str()});
+      fetch_with_pip(arguments, batch.transaction, job);
+    }
+  }
+}
+
+void Wheels::install(const std::function<bool(const std::string&)>& is_wanted) const {
+  std::vector<LockedPackage> packages = m_locked;
+  for (const auto& batch : m_batches) {
+    for (const auto& change : batch.direct.empty() ? batch.solution.changes : Solution{}.changes) {
+      packages.push_back({change.name, change.to, "", {"", Sha256::of(""), 0, ".whl"}});
+    }
+  }
+  std::erase_if(packages,
+                [&](const auto& package) { return is_wanted && !is_wanted(package.name); });
+  for (const auto& arguments : locked_pip_arguments(m_transaction, packages, m_folder.str())) {
+    run_pip(arguments, m_transaction, m_job);
+  }
+  for (const auto& batch : m_batches) {
+    if (!batch.direct.empty()) {
+      Strings arguments = batch_arguments(batch, "install", m_job.tools);
+      arguments.emplace_back("--force-reinstall");
+      run_pip(arguments, batch.transaction, m_job);
+    }
+  }
+}
+
+}  // namespace provision

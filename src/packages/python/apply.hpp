@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/run/job.hpp"
+
+namespace provision {
+
+void perform(const CondaTransaction& transaction, const ChangePackages& change, const Job& job);
+void perform(const PipTransaction& transaction, const ChangePackages& change, const Job& job);
+
+// What fails ahead of the plan's order may lack something that an earlier step brings.
+template <typename Solve>
+auto solve_in_time(const Job& job, const Solve& solve) {
+  try {
+    return solve();
+  } catch (const Error&) {
+    if (host::interrupted() || !job.fall_in_line()) {
+      throw;
+    }
+  }
+  return solve();
+}
+
+}  // namespace provision

@@ -1,0 +1,141 @@
+#include "packages/system/apply.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "packages/apt/apply.hpp"
+#include "kinds/kernel_module/dkms.hpp"
+#include "packages/dnf/apply.hpp"
+#include "engine/run/run_lock.hpp"
+#include "engine/locked.hpp"
+#include "packages/system/origins.hpp"
+#include "packages/system/package_goal.hpp"
+#include "packages/dnf/tool.hpp"
+
+namespace provision {
+namespace {
+
+std::optional<host::LockHolder> holder_of(const PackageLock& lock, const host::Files& files) {
+  for (const auto& file : lock.files) {
+    if (auto holder = files.lock_holder(Path(file))) {
+      return holder;
+    }
+  }
+  // The file outlives a process that was killed.
+  const auto pid = parse_number(trim(lock.pid_file ? files.read(*lock.pid_file).value_or("") : ""));
+  const std::string words =
+      pid ? host::Files().read(Path(fmt::format("/proc/{}/cmdline", *pid))).value_or("") : "";
+  if (!pid || words.empty()) {
+    return std::nullopt;
+  }
+  return host::LockHolder{static_cast<int64_t>(*pid),
+                          std::string(trim(join(split(words, '\0'), " ")))};
+}
+
+// An earlier step may have changed some of the packages since the plan.
+void reinstall_packages(PackageTransaction transaction, const Job& job) {
+  wait_for_package_manager(job, job.lock_timeout);
+  const auto installed = read_packages(job);
+  std::erase_if(transaction.requests, [&](const PackageRequest& request) {
+    const InstalledPackage* package = installed->find(request.name);
+    return package == nullptr || !package->unpacked || package->version != request.version;
+  });
+  if (!transaction.requests.empty()) {
+    (uses_rpm(job.machine.facts) ? reinstall_with_rpm : reinstall_with_apt)(transaction,
+                                                                                       job);
+  }
+}
+
+}  // namespace
+
+void wait_for_lock(const PackageLock& lock, const Services& services,
+                   std::chrono::seconds timeout) {
+  const host::Files files(services.machine.root);
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  std::string reported;
+  while (const auto holder = holder_of(lock, files)) {
+    const std::string who = describe(*holder);
+    if (host::interrupted() || std::chrono::steady_clock::now() >= deadline) {
+      throw Error(fmt::format("{}'s lock is still held by {}", lock.owner, who),
+                  "let it finish, or raise --lock-timeout; never delete the lock file");
+    }
+    if (std::exchange(reported, who) != who) {
+      services.events(
+          Notice{fmt::format("waiting for {}'s lock, which is held by {}", lock.owner, who)});
+    }
+    host::pause_for(std::chrono::milliseconds(200));
+  }
+}
+
+void wait_for_package_manager(const Services& services, std::chrono::seconds timeout) {
+  (uses_rpm(services.machine.facts) ? wait_for_rpm : wait_for_dpkg)(services, timeout);
+}
+
+LockedWork fetch_locked(const PackageTransaction& transaction,
+                                   const PackageWork& work,
+                                   const PackageDatabase& installed,
+                                   const Solution& shown, const Job& job) {
+  const LockedSet* set = locked_set(job.step, job);
+  if (set == nullptr) {
+    return {};
+  }
+  LockedWork locked = locked_work(*set, transaction, work, installed);
+  if (!locked.install.empty()) {
+    job.require_shown(locked.solution.changes, shown, [](const PackageChange&) { return false; });
+    job.fetch(locked.install);
+  }
+  return locked;
+}
+
+std::vector<PackageChange> versions_to_keep(const std::vector<PackageChange>& changes,
+                                            const Job& job) {
+  auto replaced =
+      job.step.disturbs_gpus ? replaced_in(changes) : std::vector<PackageChange>{};
+  std::erase_if(replaced,
+                [&](const PackageChange& change) { return is_kept(change, job.state); });
+  return replaced;
+}
+
+void keep_package_file(const std::string& name, const std::string& version, const Path& file,
+                       const Job& job) {
+  const host::Files files;
+  const Sha256 hash = files.hash(file);
+  job.journal.back_up(files, file, hash);
+  const Path note = origin_file(name, version, job.state);
+  files.make_folders(note.parent(), {.mode = k_private_folder_mode});
+  files.write(note, hash.hex() + "\n", {.mode = k_private_file_mode});
+}
+
+void record_package_files(const PackageTransaction& transaction,
+                          const std::vector<PackageChange>& changes,
+                          const PackageDatabase& installed, const Job& job) {
+  const host::Files files;
+  for (const auto& change : changes) {
+    const PackageRequest* request = request_for(change.name, transaction, installed);
+    const Path note = origin_file(change.name, change.to, job.state);
+    if (!change.removes() && request != nullptr && request->file) {
+      // The address of a file in the cache tells less than the one that is on record.
+      if (!files.read(note).value_or("").starts_with(request->file->sha256.hex())) {
+        files.make_folders(note.parent(), {.mode = k_private_folder_mode});
+        files.write(note, origin_text(*request->file), {.mode = k_private_file_mode});
+      }
+    } else if (files.inspect(note).exists() &&
+               !is_kept({change.name, change.to}, job.state)) {
+      files.remove(note);
+    }
+  }
+}
+
+void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job) {
+  const NewSigningKeys left_out_of_images(job);
+  if (change.forced && job.step.kind != k_repair) {
+    reinstall_packages(transaction, job);
+  } else if (uses_rpm(job.machine.facts)) {
+    perform_with_rpm(transaction, change.shown, job);
+  } else {
+    (change.forced ? finish_with_apt : perform_with_apt)(transaction, change.shown, job);
+  }
+}
+
+}  // namespace provision

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/run/job.hpp"
+#include "packages/system/locked_work.hpp"
+
+namespace provision {
+
+// What shows that a package manager is at work.
+struct PackageLock {
+  std::string owner;
+  Strings files;  // Locked with fcntl.
+  std::optional<Path> pid_file;
+};
+
+// These two say who holds the lock while they wait, and throw an Error after `timeout`.
+void wait_for_lock(const PackageLock& lock, const Services& services,
+                   std::chrono::seconds timeout);
+void wait_for_package_manager(const Services& services, std::chrono::seconds timeout);
+
+void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job);
+
+// What the step's locked set still calls for, with its files fetched. Empty without one.
+LockedWork fetch_locked(const PackageTransaction& transaction,
+                                   const PackageWork& work,
+                                   const PackageDatabase& installed,
+                                   const Solution& shown, const Job& job);
+
+// The versions that a change of driver replaces, and that the backups do not hold yet.
+std::vector<PackageChange> versions_to_keep(const std::vector<PackageChange>& changes,
+                                            const Job& job);
+// Puts a package's file among the backups. `file` is on this machine.
+void keep_package_file(const std::string& name, const std::string& version, const Path& file,
+                       const Job& job);
+
+// Notes which of the versions that `changes` install come from a file.
+void record_package_files(const PackageTransaction& transaction,
+                          const std::vector<PackageChange>& changes,
+                          const PackageDatabase& installed, const Job& job);
+
+}  // namespace provision

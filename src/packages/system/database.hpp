@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "util/text.hpp"
+#include "util/version.hpp"
+
+namespace provision {
+
+struct InstalledPackage {
+  std::string name;  // With ":arch" for a foreign architecture.
+  std::string version;
+  Strings older_versions;  // rpm keeps several kernels.
+  bool installed = false;  // And configured.
+  bool unpacked = false;   // Some of its files are there.
+  bool half_done = false;  // dpkg stopped in the middle of it.
+  bool held = false;
+  bool automatic = false;
+  bool essential = false;
+  std::string architecture;
+  std::string provides;
+  std::string needs;
+  std::string recommends;
+};
+
+enum class Recommends { counted, left_out };
+
+// What is installed, as dpkg or rpm has it.
+class PackageDatabase {
+ public:
+  PackageDatabase(const PackageDatabase&) = delete;
+  PackageDatabase& operator=(const PackageDatabase&) = delete;
+  virtual ~PackageDatabase() = default;
+
+  [[nodiscard]] Scheme scheme() const { return m_scheme; }
+  // "name:native" and "name" are one package.
+  [[nodiscard]] std::string canonical(const std::string& name) const;
+  [[nodiscard]] const InstalledPackage* find(const std::string& name) const;
+  [[nodiscard]] bool is_provided(const std::string& name) const;
+  [[nodiscard]] std::vector<const InstalledPackage*> matching(const std::string& glob) const;
+  // The packages that match, and the installed ones that they need, however indirectly.
+  [[nodiscard]] std::set<std::string> with_dependencies(
+      const Strings& globs, Recommends recommends = Recommends::counted) const;
+  // Those that are there only for the sake of `names`, which are among them.
+  [[nodiscard]] std::set<std::string> brought_by(const Strings& names) const;
+  // A package that it cannot do without and that is not installed. Empty if there is none.
+  [[nodiscard]] std::string missing_dependency(const InstalledPackage& package) const;
+  [[nodiscard]] bool provides(const InstalledPackage& package, const std::string& name) const {
+    return includes(names_in(package.provides), name);
+  }
+
+ protected:
+  explicit PackageDatabase(Scheme scheme) : m_scheme(scheme) {}
+
+  std::string m_architecture;
+  std::map<std::string, InstalledPackage> m_packages;
+
+ private:
+  using Providers = std::multimap<std::string, const InstalledPackage*>;
+
+  [[nodiscard]] const Providers& providers() const;
+  // Of each list, one name is enough.
+  [[nodiscard]] virtual std::vector<Strings> choices_in(std::string_view needs) const;
+  // Those of the choices that hold without a condition and name packages.
+  [[nodiscard]] virtual std::vector<Strings> firm_choices_in(std::string_view needs) const {
+    return choices_in(needs);
+  }
+  // The names in a package's `provides`, `needs` or `recommends`.
+  [[nodiscard]] virtual Strings names_in(std::string_view relations) const = 0;
+
+  Scheme m_scheme;
+  mutable Providers m_providers;  // Filled on first use.
+};
+
+}  // namespace provision

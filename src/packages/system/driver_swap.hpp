@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/effect.hpp"
+#include "engine/transaction.hpp"
+#include "packages/system/database.hpp"
+
+namespace provision {
+
+// Half of one driver and half of another is no driver. If `effects` replaced one, this throws an
+// Error unless `transaction` takes all of that back. `reasons` say why some packages stay.
+void require_whole_driver(const Effects& effects, const PackageTransaction& transaction,
+                          const PackageDatabase& installed, const Strings& reasons);
+
+}  // namespace provision

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/goal.hpp"
+
+namespace provision {
+
+// Where the recipe asks for a package that its stack installs too, gives both requests the wishes
+// of both, and leaves the claim to the recipe. Throws an Error if they cannot both be met.
+// It also tells each package goal which files the recipe deletes, so that none counts as lost.
+void merge_package_requests(const Goals& goals, const Facts& facts);
+
+}  // namespace provision

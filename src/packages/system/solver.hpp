@@ -1,0 +1,39 @@
+#pragma once
+
+#include "packages/system/work.hpp"
+
+namespace provision {
+
+struct PackageOffer {
+  std::string version;
+  int64_t priority = 0;  // apt's. Below 0, its pins keep the version out.
+  std::string depends;   // apt's too.
+};
+// By name, the newest version first.
+using PackageOffers = std::map<std::string, std::vector<PackageOffer>>;
+
+// apt's or dnf's solver, once it is set up.
+class PackageSolver {
+ public:
+  virtual ~PackageSolver() = default;
+
+  [[nodiscard]] virtual PackageOffers offers(const Strings& names) const = 0;
+  // From now on, prefers `version` of each package that matches and has it, and after that other
+  // builds of the same release. An empty version ends this.
+  virtual void pin(const Strings& globs, const std::string& version) const = 0;
+  // Throws an Error if there is no way.
+  [[nodiscard]] virtual PackageAnswer solve(const PackageTransaction& transaction,
+                                            const PackageWork& work) const = 0;
+};
+
+// Solves so that a driver's packages are one wanted release. It tries the releases on offer in
+// turn, and throws an Error if none works.
+PackageAnswer solve_for_release(const PackageTransaction& transaction, const PackageWork& work,
+                                const PackageDatabase& installed, const PackageSolver& solver);
+
+// The same. If only the packages for one kernel stand in the way, its Error says how to update
+// that.
+PackageAnswer solve_packages(const PackageTransaction& transaction, const PackageWork& work,
+                             const PackageDatabase& installed, const PackageSolver& solver);
+
+}  // namespace provision

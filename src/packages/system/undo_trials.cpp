@@ -1,0 +1,172 @@
+#include "packages/system/undo_trials.hpp"
+
+#include <fmt/core.h>
+
+#include "host/files.hpp"
+#include "packages/system/package_goal.hpp"
+#include "engine/undo/parts.hpp"
+#include "packages/dnf/tool.hpp"
+
+namespace provision {
+namespace {
+
+using Changes = std::vector<PackageChange>;
+
+// Unset if the solver finds no way; `problems` then says why.
+std::optional<Changes> try_out(const PackageTransaction& transaction, const Services& services,
+                               const Projection& sources, std::vector<Problem>& problems) {
+  const auto goal =
+      (uses_rpm(services.machine.facts) ? rpm_package_goal : apt_package_goal)(transaction);
+  goal->outline.user = services.machine.self;
+  Context context{services, Depth::solve, sources};
+  Step step = goal->outline;
+  try {
+    goal->plan(step, context);
+  } catch (const Error& error) {
+    problems = error.problems();
+    return std::nullopt;
+  }
+  return step.packages();
+}
+
+std::optional<Changes> keep_to_what_is_offered(PackageTransaction& transaction,
+                                               const Services& services, const Projection& sources,
+                                               Strings& unrecoverable) {
+  for (bool dropped = true; dropped;) {
+    std::vector<Problem> problems;
+    if (auto changes = try_out(transaction, services, sources, problems)) {
+      return changes;
+    }
+    dropped = false;
+    for (auto& request : transaction.requests) {
+      if (request.version.empty() || std::ranges::none_of(problems, [&](const Problem& each) {
+            return says_not_offered(each, request.name);
+          })) {
+        continue;
+      }
+      unrecoverable.push_back(
+          fmt::format("no repository offers {} {} any more", request.name, request.version));
+      request.version.clear();
+      dropped = request.only_upgrade = true;
+    }
+  }
+  return std::nullopt;
+}
+
+// An undo must work with no network where it can, as after a driver that has left the machine dark.
+std::optional<Changes> do_without_repositories(PackageTransaction& transaction,
+                                               const PackageDatabase& installed,
+                                               const Services& services,
+                                               const Projection& sources) {
+  if (std::ranges::any_of(assess(transaction, installed).install,
+                          [](const PackageRequest& request) { return !request.file; })) {
+    return std::nullopt;
+  }
+  transaction.options.files_only = true;
+  std::vector<Problem> problems;
+  auto changes = try_out(transaction, services, sources, problems);
+  transaction.options.files_only = changes.has_value();
+  return changes;
+}
+
+// Those that the solver removes although the transaction does not say so.
+Strings casualties_of(const Changes& changes, const PackageTransaction& transaction,
+                      const PackageDatabase& installed) {
+  Strings names;
+  for (const auto& change : changes) {
+    if (change.removes() && !is_asked_for(change, transaction, installed)) {
+      names.push_back(change.name);
+    }
+  }
+  return names;
+}
+
+// Calls off the removals that `dependants` need, or if there are none, the changes of version.
+// Returns whether there was anything to call off.
+bool spare_for(const Strings& dependants, PackageTransaction& transaction,
+               const PackageDatabase& installed, Strings& left) {
+  const auto needed = installed.with_dependencies(dependants, Recommends::left_out);
+  const size_t before = left.size();
+  for (const bool removals : {true, false}) {
+    for (auto& request : transaction.requests) {
+      const InstalledPackage* now = installed.find(request.name);
+      if (now == nullptr || !needed.contains(now->name) ||
+          !(removals ? request.absent
+                     : !request.version.empty() && request.version != now->version)) {
+        continue;
+      }
+      left.push_back(fmt::format("{} {} stays, as it is needed by {}", now->name, now->version,
+                                 join(dependants, ", ")));
+      request = as_it_is(request, *now);
+    }
+    if (left.size() > before) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool is_package_source(const Effect& effect) {
+  return effect.subject == Effect::Subject::path &&
+         std::ranges::any_of(
+             Strings{"/etc/apt/sources.list*", "/etc/apt/preferences*", "/etc/apt/keyrings/*",
+                     "/etc/apt/trusted.gpg.d/*", "/etc/yum.repos.d/*", "/etc/pki/rpm-gpg/*"},
+             [&](const std::string& glob) { return matches_glob(glob, effect.place.str()); });
+}
+
+bool restores_sources(const Reversal& reversal) {
+  return reversal.manner == Manner::undo &&
+         std::ranges::any_of(reversal.effects, [](const Effect& effect) {
+           return is_package_source(effect) && hash_in(effect.before) && may_differ(effect);
+         });
+}
+
+Projection former_sources(const Reversal& reversal, const StateFolder& state) {
+  Projection sources;
+  for (const auto& effect : restores_sources(reversal) ? reversal.effects : Effects{}) {
+    if (!is_package_source(effect)) {
+      continue;
+    }
+    if (const auto backup = backup_of(effect.before, state)) {
+      sources.files[effect.place] = {
+          {FileType::regular, k_file_mode}, host::Files().read(backup->file), backup->sha256};
+    } else if (effect.before == k_missing_digest && hash_in(effect.after)) {
+      sources.files[effect.place] = {};
+    }
+  }
+  return sources;
+}
+
+PackageRequest as_it_is(const PackageRequest& request, const InstalledPackage& now) {
+  return {
+      .name = request.name, .hold = request.hold, .only_upgrade = true, .automatic = now.automatic};
+}
+
+void fit_to_solver(PackageTransaction& transaction, const PackageDatabase& installed,
+                   const Services& services, const Projection& sources, Strings& unrecoverable,
+                   Strings& left) {
+  auto changes = do_without_repositories(transaction, installed, services, sources);
+  if (!changes) {
+    changes = keep_to_what_is_offered(transaction, services, sources, unrecoverable);
+  }
+  PackageTransaction sparing = transaction;
+  Strings spared;
+  while (changes) {
+    const Strings dependants = casualties_of(*changes, sparing, installed);
+    if (dependants.empty()) {
+      transaction = sparing;
+      append(left, spared);
+      return;
+    }
+    // What is left then conflicts with a package that comes back, and the step is destructive.
+    if (!spare_for(dependants, sparing, installed, spared)) {
+      return;
+    }
+    std::vector<Problem> problems;
+    changes = try_out(sparing, services, sources, problems);
+  }
+}
+
+}  // namespace provision

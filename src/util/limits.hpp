@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "util/error.hpp"
+
+namespace provision {
+
+// A bound on input, far above real use. docs/safety.md lists them all.
+struct Limit {
+  uint64_t most = 0;
+  std::string_view unit;  // Empty for bytes.
+  std::string_view hint;
+
+  // Throws an Error that reads "SUBJECT is past the limit of 64 levels of nesting".
+  void require(uint64_t amount, std::string_view subject, const Position& position = {}) const;
+};
+
+namespace limits {
+
+inline constexpr Limit k_recipe_size{16'000'000, "", "put large content in `source` files"};
+inline constexpr Limit k_plan_size{256'000'000, "", "check that it is the right file"};
+inline constexpr Limit k_expanded_size{64'000'000, "", "use fewer aliases and variables"};
+inline constexpr Limit k_values{1'000'000, "values", "use fewer aliases"};
+inline constexpr Limit k_nesting{64, "levels of nesting", "flatten it"};
+inline constexpr Limit k_includes{1'000, "included recipes", "join some of them"};
+inline constexpr Limit k_resources{20'000, "resources", "put many files in one `archive`"};
+inline constexpr Limit k_download_size{100'000'000'000, "", "check that it is the right file"};
+inline constexpr Limit k_unpacked_size{200'000'000'000, "", "check that it is the right file"};
+inline constexpr Limit k_archive_entries{200'000, "entries", "split it into several"};
+inline constexpr Limit k_entry_names{32'000'000, "", "split it into several"};
+inline constexpr Limit k_edited_size{16'000'000, "", "put the block in a file of its own"};
+inline constexpr Limit k_entry_name{4'096, "bytes", "check that it is the right file"};
+
+}  // namespace limits
+}  // namespace provision
