@@ -4,9 +4,9 @@
 
 #include "app/boot_hook.hpp"
 #include "engine/state_file.hpp"
-#include "util/json_depth.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
+#include "util/json_depth.hpp"
 
 namespace provision {
 namespace {
@@ -79,7 +79,7 @@ void keep(Resumption run, const Network& network, const BootHook& hook) {
 void ask_to_reboot(const Strings& command, const Services& services) {
   constexpr int k_terminated = 128 + 15;
   if (host::interrupted()) {
-    throw Error("interrupted");
+    throw Interrupted("interrupted");
   }
   host::Launch launch = services.tools.launch({command}, services.machine.self);
   launch.may_be_stopped = false;
@@ -87,7 +87,7 @@ void ask_to_reboot(const Strings& command, const Services& services) {
   // The shutdown may reach the command before it has ended.
   if (!result.ok() && result.exit_code != k_terminated && !host::interrupted()) {
     throw failure_of(join(command, " "), result,
-                                "reboot the machine yourself, then run the same command again");
+                     "reboot the machine yourself, then run the same command again");
   }
 }
 
@@ -132,7 +132,7 @@ void reboot_and_resume(Resumption run, const Services& services) {
     keep(std::move(run), services.tools.network(), *hook);
     hook->arm();
     ask_to_reboot(hook->reboot_command(), services);
-  } catch (const Error&) {
+  } catch (const Failure&) {
     hook->remove();
     throw;
   }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/context.hpp"
 #include "fetch/network.hpp"
 #include "recipe/recipe.hpp"
-#include "engine/context.hpp"
 
 // Rebooting, and going on afterwards.
 namespace provision {

@@ -1,9 +1,9 @@
 #include "catalog/catalog.hpp"
 
-#include "util/embedded.hpp"
+#include "catalog/tables.hpp"
 #include "host/files.hpp"
 #include "recipe/yaml.hpp"
-#include "catalog/tables.hpp"
+#include "util/embedded.hpp"
 
 namespace provision::stack {
 namespace {

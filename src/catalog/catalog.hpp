@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "util/path.hpp"
+#include "engine/lock.hpp"
 #include "host/facts.hpp"
-#include "engine/transaction.hpp"
 #include "recipe/value.hpp"
+#include "util/path.hpp"
 
 namespace provision::stack {
 

@@ -1,8 +1,7 @@
 // The columns of the system's tables. catalog/systems.yaml explains conditions and <words>.
 #include "catalog/tables.hpp"
-
-#include "recipe/conditions.hpp"
 #include "engine/keys.hpp"
+#include "recipe/conditions.hpp"
 
 namespace provision::stack {
 namespace {

@@ -1,8 +1,8 @@
 #include "catalog/tables.hpp"
 
+#include "engine/keys.hpp"
 #include "packages/pip/requirement.hpp"
 #include "util/version_range.hpp"
-#include "engine/keys.hpp"
 
 namespace provision::stack {
 namespace {
@@ -159,8 +159,7 @@ std::vector<Table> machine_tables() {
       {"windows_micromamba",
        {"package"},
        {required("package", choice({"micromamba", "vc14_runtime"}), "The program, or its DLLs."),
-        key("version", text(), "The release."),
-        required("url", url_shape(), "Its conda package."),
+        key("version", text(), "The release."), required("url", url_shape(), "Its conda package."),
         required("sha256", sha256_shape(), "The package's hash."),
         key("size", number(), "In bytes.")}},
       {"micromamba",

@@ -1,7 +1,7 @@
 #include "cli/advice.hpp"
 
-#include "util/quote.hpp"
 #include "stack/cards.hpp"
+#include "util/quote.hpp"
 
 namespace provision::cli {
 namespace {

@@ -10,7 +10,6 @@
 namespace provision::cli {
 namespace {
 
-
 Lines closing_text(const Verification& verification, size_t changes, const Options& options) {
   Lines lines;
   if (changes > 0) {
@@ -50,9 +49,8 @@ Exit conclude(const Workspace& workspace, const Plan& plan, const Options& optio
     outcome.name = k_verification_failed;
     console.log("Outcome: " + outcome.name);
     if (outcome.run != 0) {
-      warn_of_failure(console, [&] {
-        record_failed_verification(workspace.services().state, outcome.run);
-      });
+      warn_of_failure(console,
+                      [&] { record_failed_verification(workspace.services().state, outcome.run); });
     }
   }
   for (const auto& step : plan.steps) {
@@ -76,8 +74,9 @@ Exit apply_recipe(const Options& options, Console& console, std::string& documen
     changer.carry_out(plan);
   }
   if (const auto& saved = workspace.input().saved) {
-    outcome.report.reboot_shown = std::ranges::any_of(
-        saved->plan.steps, [](const auto& step) { return includes(step.operations, "reboot"); });
+    outcome.report.reboot_shown = std::ranges::any_of(saved->plan.steps, [](const auto& step) {
+      return !step.operations.empty() && step.operations.front().record.type == type_of(Reboot{});
+    });
   }
   settle_reboot(workspace, options, console, outcome);
   const Exit exit = outcome.report.failure.empty()

@@ -2,20 +2,22 @@
 
 #include <fmt/core.h>
 
-#include "kinds/dropped.hpp"
-#include "packages/system/apply.hpp"
-#include "engine/run/preflight.hpp"
-#include "engine/state_file.hpp"
 #include "cli/advice.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/rebooting.hpp"
 #include "cli/recipe_source.hpp"
+#include "engine/run/preflight.hpp"
+#include "engine/state_file.hpp"
 #include "host/system.hpp"
+#include "kinds/dropped.hpp"
+#include "kinds/service/unit_log.hpp"
+#include "packages/subjects.hpp"
+#include "packages/system/apply.hpp"
+#include "packages/system/manager.hpp"
 
 namespace provision::cli {
 namespace {
-
 
 Lines failure_text(const Plan& plan, const Report& report) {
   std::map<StepStatus, Strings> steps;
@@ -75,8 +77,9 @@ bool Changer::repair() {
   }
   m_lock.require();
   // dpkg outlives a provision that is killed.
-  if (std::ranges::count(ledger_file.ledger.unfinished_effects, Effect::Subject::package, &Effect::subject) > 0) {
-    wait_for_package_manager(services, m_options.lock_timeout);
+  if (std::ranges::count(ledger_file.ledger.unfinished_effects, subjects::k_package,
+                         &Effect::subject) > 0) {
+    system_manager(services.machine.facts).wait(services, m_options.lock_timeout);
   }
   const Goals goals = repair_goals(ledger_file.ledger.unfinished_effects, services);
   m_plan = make_plan(goals, services, Depth::solve);
@@ -142,7 +145,7 @@ Lines Changer::advice() const {
 }
 
 RunNumber Changer::run(const std::string& command, const Goals& goals,
-                              const std::vector<RunNumber>& undoes) {
+                       const std::vector<RunNumber>& undoes) {
   const Project& project = m_workspace.project();
   const Services& services = m_workspace.services();
   const size_t changes = m_plan.totals().changes;
@@ -180,14 +183,15 @@ RunNumber Changer::run(const std::string& command, const Goals& goals,
   const RunHeader& last = ledger_file.ledger.unfinished;
   const bool goes_on = last.command == command && last.recipe == project.name;
   const RunHeader header{
-      ledger_file.ledger.through + 1,  command, project.name, host::utc_timestamp(),
-      goes_on ? last.number : 0, undoes};
-  Journal journal(services.state, header, project.machine);
+      ledger_file.ledger.through + 1, command, project.name, host::utc_timestamp(),
+      goes_on ? last.number : 0,      undoes};
+  Journal journal(services.state, header, project.machine,
+                  unit_log_writer(services.state, project.machine));
   outcome.log = journal.folder() / "log";
   outcome.run = header.number;
   m_console.start_log(*outcome.log);
   outcome.report = execute(m_plan, goals, services, journal, std::move(spools),
-                                  {m_options.lock_timeout, m_options.jobs});
+                           {m_options.lock_timeout, m_options.jobs});
   ledger_file.catch_up();
   return header.number;
 }
@@ -227,7 +231,8 @@ void Changer::note_source(RunNumber run) {
     ledger_file.is_changed = true;
   }
   const auto file = recipe_file_of(m_workspace.input());
-  if (file && (run != 0 || (ledger_file.is_changed && !ledger_file.ledger.recipe_files.contains(name)))) {
+  if (file &&
+      (run != 0 || (ledger_file.is_changed && !ledger_file.ledger.recipe_files.contains(name)))) {
     ledger_file.ledger.recipe_files[name] = *file;
     ledger_file.is_changed = true;
   }
@@ -274,7 +279,7 @@ std::string Changer::document() const {
 void warn_of_failure(Console& console, const std::function<void()>& chore) {
   try {
     chore();
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     console.status(warnings_text({error.what()}));
   }
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/run/run_lock.hpp"
 #include "cli/commands.hpp"
 #include "cli/documents.hpp"
 #include "cli/project.hpp"
+#include "engine/run/run_lock.hpp"
 
 // What the commands that change the machine share.
 namespace provision::cli {
@@ -31,7 +31,7 @@ class Changer {
 
  private:
   RunNumber run(const std::string& command, const Goals& goals,
-                       const std::vector<RunNumber>& undoes);
+                const std::vector<RunNumber>& undoes);
   void settle_owners(RunNumber run);
   void note_source(RunNumber run);
   void save_ledger();

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "catalog/tables.hpp"
 #include "stack/releases.hpp"
 #include "stack/series.hpp"
-#include "catalog/tables.hpp"
 
 namespace provision::cli {
 namespace {

@@ -1,8 +1,8 @@
 // Each shell's script asks the program, so there is one set of rules.
 #include <fmt/core.h>
 
-#include "util/embedded.hpp"
 #include "cli/commands.hpp"
+#include "util/embedded.hpp"
 
 namespace provision::cli {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "util/limits.hpp"
-#include "util/redact.hpp"
 #include "cli/defaults.hpp"
+#include "engine/keys.hpp"
 #include "fetch/url.hpp"
 #include "host/accounts.hpp"
 #include "host/probe.hpp"
 #include "host/system.hpp"
 #include "recipe/yaml.hpp"
-#include "engine/keys.hpp"
+#include "util/limits.hpp"
+#include "util/redact.hpp"
 
 namespace provision::cli {
 namespace {

@@ -8,10 +8,10 @@
 #include <thread>
 #include <utility>
 
-#include "util/encoding.hpp"
-#include "util/redact.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
+#include "util/encoding.hpp"
+#include "util/redact.hpp"
 
 namespace provision::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "util/error.hpp"
-#include "util/path.hpp"
 #include "util/event.hpp"
+#include "util/path.hpp"
 
 namespace spdlog {
 class logger;  // NOLINT(readability-identifier-naming): spdlog names it.

@@ -1,11 +1,11 @@
 #include "cli/defaults.hpp"
 
-#include "util/encoding.hpp"
-#include "util/limits.hpp"
-#include "util/secrets.hpp"
 #include "host/own_folder.hpp"
 #include "host/system.hpp"
 #include "host/windows_settings.hpp"
+#include "util/encoding.hpp"
+#include "util/limits.hpp"
+#include "util/secrets.hpp"
 
 namespace provision::cli {
 namespace {
@@ -51,8 +51,8 @@ bool is_temporary(const Options& options, const std::optional<Path>& given) {
   return !options.image.empty() && !options.root && !given;
 }
 
-Path directory_of(const Options& options, const Machine& machine,
-                  const std::optional<Path>& given, const UsualPlaces& places) {
+Path directory_of(const Options& options, const Machine& machine, const std::optional<Path>& given,
+                  const UsualPlaces& places) {
   if (given) {
     return *given;
   }
@@ -127,8 +127,7 @@ Path cache_directory(const Options& options, const Machine& machine) {
 
 Machine open_machine(const Options& options) {
   const Image kind = options.image == "container" ? Image::container : Image::machine;
-  return Machine::open(options.root, options.user,
-                                  options.image.empty() ? Image::none : kind);
+  return Machine::open(options.root, options.user, options.image.empty() ? Image::none : kind);
 }
 
 bool is_state_temporary(const Options& options) {

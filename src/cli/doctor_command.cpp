@@ -13,9 +13,8 @@ namespace {
 // The flags of this run, for a recipe that exists only in memory.
 Options options_for(const std::string& recipe_text, Options options) {
   options.recipe = k_fixing_recipe;
-  options.choices = {
-      .folder = Path(),
-      .texts = {{(Path() / k_fixing_recipe).str(), {FileType::other, recipe_text}}}};
+  options.choices = {.folder = Path(),
+                     .texts = {{(Path() / k_fixing_recipe).str(), {FileType::other, recipe_text}}}};
   options.upgrades.clear();
   options.arguments = {"apply", k_fixing_recipe};  // What --reboot goes on with.
   for (const auto& mirror : options.network.mirrors) {
@@ -40,7 +39,7 @@ std::string preview(const Options& options, Console& console) {
 
 // Leaves in `result` what is still wrong.
 Exit auto_fix(DoctorResult& result, const Examiner& examiner, const stack::Catalog& catalog,
-          const Options& options, Console& console) {
+              const Options& options, Console& console) {
   const doctor::Examination before = result.examination;
   const Options own =
       options_for(doctor::fixing_recipe(k_fixing_recipe, before.auto_fixes, catalog), options);
@@ -76,8 +75,9 @@ Exit run_doctor(const Options& options, Console& console) {
   Exit exit = Exit::done;
   if (options.fix) {
     result.fixed.emplace();
-    exit =
-        result.examination.auto_fixes.empty() ? exit : auto_fix(result, examiner, catalog, options, console);
+    exit = result.examination.auto_fixes.empty()
+               ? exit
+               : auto_fix(result, examiner, catalog, options, console);
   }
   if (options.report) {
     result.version = options.version;

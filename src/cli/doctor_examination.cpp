@@ -10,7 +10,6 @@
 namespace provision::cli {
 namespace {
 
-
 // The resolver refuses what a card or a driver cannot run. Without them it tells what the recipe
 // would need, and the checks then say why this machine falls short.
 Machine without_gpu_facts(Machine machine) {

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "util/json_depth.hpp"
-#include "util/redact.hpp"
-#include "util/secrets.hpp"
 #include "cli/document_json.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/verification_text.hpp"
+#include "util/json_depth.hpp"
+#include "util/redact.hpp"
+#include "util/secrets.hpp"
 
 namespace provision::cli {
 namespace {

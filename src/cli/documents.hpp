@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/run/executor.hpp"
 #include "cli/verification.hpp"
+#include "engine/run/executor.hpp"
 #include "recipe/recipe.hpp"
 #include "stack/stack.hpp"
 

@@ -1,9 +1,6 @@
 // `init` and `import`.
 #include <fmt/core.h>
 
-#include "util/encoding.hpp"
-#include "util/limits.hpp"
-#include "util/quote.hpp"
 #include "cli/advice.hpp"
 #include "cli/defaults.hpp"
 #include "cli/document_json.hpp"
@@ -11,14 +8,17 @@
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
 #include "cli/questions.hpp"
+#include "host/system.hpp"
 #include "import/capture.hpp"
 #include "import/import.hpp"
 #include "import/starter.hpp"
 #include "import/trial.hpp"
-#include "host/system.hpp"
 #include "packages/pip/markers.hpp"
 #include "stack/place.hpp"
 #include "stack/series.hpp"
+#include "util/encoding.hpp"
+#include "util/limits.hpp"
+#include "util/quote.hpp"
 
 namespace provision::cli {
 namespace {
@@ -151,9 +151,7 @@ Exit run_import(const Options& options, Console& console) {
       .python = python == options.ranges.end() || python->second == "latest"
                     ? ""
                     : replace_all(python->second, " ", ""),
-      .own_python = host::is_windows()
-                        ? ""
-                        : own_python(Machine::open(std::nullopt, std::nullopt)),
+      .own_python = host::is_windows() ? "" : own_python(Machine::open(std::nullopt, std::nullopt)),
       .is_for_windows = host::is_windows()};
   return hand_over(draft::import_file(
                        source, [&](const Path& path) { return read(path.str()); }, choices,

@@ -5,16 +5,16 @@
 #include <chrono>
 #include <utility>
 
-#include "packages/conda/links.hpp"
-#include "engine/ledger/tidying.hpp"
 #include "cli/changing.hpp"
 #include "cli/defaults.hpp"
 #include "cli/document_json.hpp"
 #include "cli/plan_text.hpp"
+#include "engine/ledger/tidying.hpp"
+#include "engine/subject.hpp"
+#include "packages/conda/links.hpp"
 
 namespace provision::cli {
 namespace {
-
 
 int64_t days_since(int64_t time) {
   using namespace std::chrono;
@@ -42,12 +42,9 @@ std::string status_of(const PastStep& step) {
 
 // Those of a step that did not end may or may not have been changed.
 std::vector<PackageChange> packages_changed_by(const PastStep& step) {
-  using enum Effect::Subject;
   std::vector<PackageChange> changes;
   for (const auto& effect : step.effects) {
-    const auto subject = effect.subject;
-    if ((subject == package || subject == conda_package || subject == pip_package) &&
-        step.status == "done" && effect.before != effect.after) {
+    if (is_package(effect) && step.status == "done" && effect.before != effect.after) {
       changes.push_back({effect.name, effect.before, effect.after});
     }
   }
@@ -163,7 +160,8 @@ Json prune_runs(Workspace& workspace, const Listing& listing, std::vector<Run>& 
     runs.erase(runs.begin());
   }
   LedgerFile& ledger_file = workspace.ledger_file();
-  forget_before(ledger_file.ledger, runs.empty() ? ledger_file.ledger.through + 1 : runs.front().number);
+  forget_before(ledger_file.ledger,
+                runs.empty() ? ledger_file.ledger.through + 1 : runs.front().number);
   append(items, unused_backups(state, ledger_file.ledger, runs));
   Json numbers = Json::array();
   for (const auto& run : old) {
@@ -176,15 +174,15 @@ Json prune_runs(Workspace& workspace, const Listing& listing, std::vector<Run>& 
   }
   const std::string what =
       count_of(old.size(), "run") + " and " + count_of(items.size() - old.size(), "backup");
-  const uint64_t bytes = discard(items, what, options, console, [&] { ledger_file.save_with_spare(); });
+  const uint64_t bytes =
+      discard(items, what, options, console, [&] { ledger_file.save_with_spare(); });
   return {{"runs", numbers}, {"bytes", bytes}, {"done", !options.dry_run}};
 }
 
 Lines summary_text(const std::vector<Stored>& backups, const Strings& owners) {
-  Lines lines{
-      {},
-      {fmt::format("{} of {}. `provision history --prune` deletes old ones.",
-                   count_of(backups.size(), "backup"), format_size(bytes_of(backups)))}};
+  Lines lines{{},
+              {fmt::format("{} of {}. `provision history --prune` deletes old ones.",
+                           count_of(backups.size(), "backup"), format_size(bytes_of(backups)))}};
   if (!owners.empty()) {
     lines.push_back({"Recipes that `provision remove` can uninstall: " + join(owners, ", ")});
   }
@@ -240,8 +238,7 @@ Exit run_cache(const Options& options, Console& console) {
   std::erase_if(items, [&](const Stored& item) { return !is_old_enough(item, options); });
   if (options.prune) {
     const Machine& machine = workspace.project().machine;
-    for (const auto& prefix :
-         spare_linked_caches(items, workspace.ledger_file().ledger, machine)) {
+    for (const auto& prefix : spare_linked_caches(items, workspace.ledger_file().ledger, machine)) {
       console.result({{"conda's cache stays, since the files of " + machine.shown(prefix) +
                            " are links into it.",
                        Tone::caution}});

@@ -2,16 +2,17 @@
 
 #include <fmt/core.h>
 
+#include "cli/defaults.hpp"
+#include "engine/kind.hpp"
+#include "host/probe.hpp"
+#include "host/system.hpp"
+#include "kinds/kinds.hpp"
+#include "lock/bundled_recipe.hpp"
+#include "recipe/yaml.hpp"
+#include "stack/stack.hpp"
 #include "util/encoding.hpp"
 #include "util/limits.hpp"
 #include "util/redact.hpp"
-#include "cli/defaults.hpp"
-#include "host/probe.hpp"
-#include "host/system.hpp"
-#include "lock/bundled_recipe.hpp"
-#include "recipe/yaml.hpp"
-#include "engine/kind.hpp"
-#include "stack/stack.hpp"
 
 namespace provision::cli {
 namespace {
@@ -41,8 +42,7 @@ std::optional<recipe::Text> text_named(const Options& options) {
   return std::nullopt;
 }
 
-std::map<std::string, std::string> variables_for(const SavedPlan& saved,
-                                                 const Options& options) {
+std::map<std::string, std::string> variables_for(const SavedPlan& saved, const Options& options) {
   std::map<std::string, std::string> variables = options.choices.variables;
   for (const auto& variable : variables) {
     const auto found = saved.variables.find(variable.first);
@@ -252,18 +252,17 @@ std::string name_in_recipe(const std::string& file, const Options& options) {
   return read_input(own).recipe.name;
 }
 
-SavedPlan saved_plan(const Input& input, const Machine& machine,
-                           const Plan& plan) {
+SavedPlan saved_plan(const Input& input, const Machine& machine, const Plan& plan) {
   const Options& options = input.options;
   SavedPlan saved{.recipe = options.recipe,
-                        .folder = folder_of(options),
-                        .extras = options.choices.extras,
-                        .upgrades = options.upgrades,
-                        .user = options.user,
-                        .for_tree = options.root.has_value(),
-                        .checks = saved_checks(plan),
-                        .image = options.image,
-                        .first_boot = !options.no_first_boot};
+                  .folder = folder_of(options),
+                  .extras = options.choices.extras,
+                  .upgrades = options.upgrades,
+                  .user = options.user,
+                  .for_tree = options.root.has_value(),
+                  .checks = saved_checks(plan),
+                  .image = options.image,
+                  .first_boot = !options.no_first_boot};
   if (input.lock) {
     saved.lock = lock::write_lock_file(*input.lock);
   }

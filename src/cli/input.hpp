@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "lock/lock_file.hpp"
 #include "engine/plan/plan_file.hpp"
+#include "lock/lock_file.hpp"
 
 namespace provision::cli {
 
@@ -25,7 +25,6 @@ std::optional<lock::LockFile> read_lock(const Path& path);
 std::string name_in_recipe(const std::string& file, const Options& options);
 
 // `plan` with all that is needed to make it again.
-SavedPlan saved_plan(const Input& input, const Machine& machine,
-                           const Plan& plan);
+SavedPlan saved_plan(const Input& input, const Machine& machine, const Plan& plan);
 
 }  // namespace provision::cli

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "util/redact.hpp"
 #include "cli/output_file.hpp"
 #include "cli/review.hpp"
 #include "cli/verification_text.hpp"
+#include "util/redact.hpp"
 
 namespace provision::cli {
 namespace {

@@ -1,8 +1,6 @@
 // The commands that write down what a recipe comes to: lock, bundle and sbom.
 #include <fmt/core.h>
 
-#include "util/quote.hpp"
-#include "util/redact.hpp"
 #include "cli/advice.hpp"
 #include "cli/commands.hpp"
 #include "cli/defaults.hpp"
@@ -17,6 +15,8 @@
 #include "lock/fit.hpp"
 #include "lock/locker.hpp"
 #include "lock/sbom.hpp"
+#include "util/quote.hpp"
+#include "util/redact.hpp"
 
 namespace provision::cli {
 namespace {
@@ -94,8 +94,7 @@ Lines changes_text(const Lock& before, const Lock& after) {
 }
 
 // With titles for people.
-std::vector<std::pair<Download, std::string>> downloads_of(const Lock& lock,
-                                                           const Goals& goals) {
+std::vector<std::pair<Download, std::string>> downloads_of(const Lock& lock, const Goals& goals) {
   std::vector<std::pair<Download, std::string>> downloads;
   const auto add = [&](const std::optional<Download>& file) {
     if (file) {
@@ -200,8 +199,7 @@ void refuse_saved_plan(const Input& input) {
 // After drift it is still of use, and lists what is there.
 void require_applied(Workspace& workspace, const Options& options, Console& console) {
   const Project& project = workspace.project();
-  const Plan plan =
-      make_plan(project.goals, workspace.services(), Depth::look);
+  const Plan plan = make_plan(project.goals, workspace.services(), Depth::look);
   Strings differences;
   bool has_any = false;
   for (size_t i = 0; i < plan.steps.size(); ++i) {
@@ -319,7 +317,7 @@ Exit run_sbom(const Options& options, Console& console) {
     console.document(text);
   }
   const auto unhashed =
-      std::ranges::count_if(items, [](const lock::Item& item) { return item.sha256.empty(); });
+      std::ranges::count_if(items, [](const InstalledItem& item) { return item.sha256.empty(); });
   console.status(
       {{fmt::format(
             "{}{}.", count_of(items.size(), "component"),

@@ -90,7 +90,7 @@ Exit run_and_report(const Strings& arguments) {
   std::vector<Problem> problems;
   try {
     return with_lost_output(run(arguments, options, console), options, console);
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     problems = error.problems();
   } catch (const std::exception& error) {
     problems = {

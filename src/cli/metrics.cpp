@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "util/redact.hpp"
 #include "cli/output_file.hpp"
+#include "util/redact.hpp"
 
 namespace provision::cli {
 namespace {

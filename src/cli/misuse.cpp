@@ -103,7 +103,7 @@ std::vector<Misuse> misuses_of(const Options& options) {
       {(options.log_file || options.fix || options.report) && !is({"doctor"}),
        "--log, --fix and --report belong to `doctor`", "leave them out here"},
       {options.fix && (options.log_file || options.report),
-       "--fix fixes this machine, and goes with neither --log nor --report",
+       "--fix changes this machine, and goes with neither --log nor --report",
        "run them one after the other"},
       {options.log_file == "-" && options.recipe == "-",
        "standard input cannot be both the log and the recipe", "give one as a file"},

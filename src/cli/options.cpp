@@ -5,13 +5,13 @@
 #include <CLI/CLI.hpp>
 #include <set>
 
-#include "util/version_range.hpp"
 #include "cli/defaults.hpp"
 #include "cli/misuse.hpp"
 #include "fetch/url.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 #include "stack/stack.hpp"
+#include "util/version_range.hpp"
 #include "verify/depth.hpp"
 
 namespace provision::cli {
@@ -314,9 +314,8 @@ class Parser {
         names.push_back(option->get_name());
       }
       const std::string flag = split(left.front(), '=').front();
-      const std::string hint = suggest(flag, names);
       throw Error("unknown flag " + flag,
-                  hint.starts_with("did") ? hint : "see `provision --help`");
+                  did_you_mean(flag, names).value_or("see `provision --help`"));
     }
     if (m_app.get_subcommands().empty()) {
       throw Error(

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "cli/defaults.hpp"
 #include "engine/ledger/ownership.hpp"
 #include "util/limits.hpp"
-#include "cli/defaults.hpp"
 
 namespace provision::cli {
 namespace {
@@ -34,8 +34,7 @@ std::optional<Path> folder_with(const std::string& recipe, const Path& directory
 }  // namespace
 
 void require_no_other_records(const std::string& recipe, const Options& options,
-                              const Machine& machine,
-                              const StateFolder& state) {
+                              const Machine& machine, const StateFolder& state) {
   const char* hint = "give the --root, --user, --state-dir and sudo that apply had";
   std::vector<Path> directories = usual_state_directories(machine);
   directories.push_back(state.path().parent());
@@ -52,8 +51,7 @@ void require_no_other_records(const std::string& recipe, const Options& options,
   // Root's records are private, and a site that chooses this folder chooses root's too.
   const bool may_be_roots =
       !machine.self.is_root() && (out_of_reach.size() > 0 || options.state_directory);
-  if (may_be_roots &&
-      std::ranges::count(read_runs(state), recipe, &Run::recipe) == 0) {
+  if (may_be_roots && std::ranges::count(read_runs(state), recipe, &Run::recipe) == 0) {
     throw Error(fmt::format("{} has no record of {}, and root's records may have one",
                             state.path().str(), recipe),
                 hint);

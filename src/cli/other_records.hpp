@@ -1,14 +1,13 @@
 #pragma once
 
-#include "engine/ledger/ledger.hpp"
 #include "cli/options.hpp"
+#include "engine/ledger/ledger.hpp"
 
 namespace provision::cli {
 
 // For a `remove` that finds nothing of a recipe in its own records. Throws an Error if the records
 // that another --user, --state-dir or sudo leads to have it, or may have it.
 void require_no_other_records(const std::string& recipe, const Options& options,
-                              const Machine& machine,
-                              const StateFolder& state);
+                              const Machine& machine, const StateFolder& state);
 
 }  // namespace provision::cli

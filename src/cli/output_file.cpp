@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "util/error.hpp"
 #include "cli/defaults.hpp"
 #include "host/accounts.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
+#include "util/error.hpp"
 
 namespace provision::cli {
 

@@ -4,8 +4,7 @@
 
 namespace provision::cli {
 
-PendingVerification::PendingVerification(const StateFolder& state,
-                                         const std::string& recipe)
+PendingVerification::PendingVerification(const StateFolder& state, const std::string& recipe)
     : m_file(state.path() / "unverified" / Sha256::of(recipe).hex()) {
   if (const auto text = host::Files().read(m_file)) {
     const Strings words = split_words(*text);
@@ -21,8 +20,7 @@ void PendingVerification::add(verify::Depth depth, bool has_failed) {
   }
   m_depth = std::max(m_depth, depth);
   m_has_failed = m_has_failed || has_failed;
-  write_state_file(m_file,
-                          std::string(name_of(m_depth)) + (m_has_failed ? " failed\n" : " due\n"));
+  write_state_file(m_file, std::string(name_of(m_depth)) + (m_has_failed ? " failed\n" : " due\n"));
 }
 
 void PendingVerification::pass(verify::Depth depth) {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "util/quote.hpp"
 #include "cli/advice.hpp"
 #include "cli/documents.hpp"
 #include "cli/output_file.hpp"
 #include "cli/review.hpp"
+#include "util/quote.hpp"
 
 namespace provision::cli {
 namespace {
@@ -76,8 +76,7 @@ Exit show_plan(Workspace& workspace, const Options& options, Console& console) {
   if (options.out_file) {
     require_replaceable(*options.out_file, "saved plan", is_unedited_plan);
   }
-  const Plan plan = workspace.plan(project.machine.is_preview ? Depth::preview
-                                                                  : Depth::solve);
+  const Plan plan = workspace.plan(project.machine.is_preview ? Depth::preview : Depth::solve);
   std::optional<Sha256> saved_as;
   if (options.out_file) {
     saved_as = save(workspace, plan, *options.out_file);

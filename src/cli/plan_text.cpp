@@ -69,7 +69,7 @@ struct OperationText {
   }
   std::string operator()(const RecordArchive& record) const { return "write " + record.path.str(); }
   std::string operator()(const ChangePackages& /*packages*/) const { return ""; }
-  std::string operator()(const BuildModule& /*build*/) const { return ""; }
+  std::string operator()(const CustomOperation& /*custom*/) const { return ""; }
   std::string operator()(const Reboot& /*reboot*/) const { return ""; }
 };
 
@@ -169,9 +169,9 @@ std::string action_text(const Step& step) {
 Strings marks_of(const Step& step, const Machine& machine) {
   Strings marks;
   for (const auto& [applies, mark] :
-       {std::pair{step.needs_root, superuser_of(machine)},
-        std::pair{step.needs_reboot, "reboot"}, std::pair{!step.is_exact(), "open"},
-        std::pair{step.destructive, "destructive"}, std::pair{!step.reversible, "no undo"}}) {
+       {std::pair{step.needs_root, superuser_of(machine)}, std::pair{step.needs_reboot, "reboot"},
+        std::pair{!step.is_exact(), "open"}, std::pair{step.destructive, "destructive"},
+        std::pair{!step.reversible, "no undo"}}) {
     if (applies) {
       marks.emplace_back(mark);
     }

@@ -2,20 +2,21 @@
 
 #include <fmt/core.h>
 
+#include "cli/defaults.hpp"
+#include "cli/documents.hpp"
+#include "engine/kind.hpp"
+#include "engine/plan/order.hpp"
+#include "host/system.hpp"
+#include "image/goals.hpp"
+#include "kinds/kinds.hpp"
+#include "lock/fit.hpp"
+#include "recipe/conditions.hpp"
+#include "recipe/yaml.hpp"
+#include "stack/expectation.hpp"
+#include "stack/installed.hpp"
 #include "util/encoding.hpp"
 #include "util/quote.hpp"
 #include "util/redact.hpp"
-#include "cli/defaults.hpp"
-#include "cli/documents.hpp"
-#include "host/system.hpp"
-#include "image/goals.hpp"
-#include "lock/fit.hpp"
-#include "engine/plan/order.hpp"
-#include "recipe/conditions.hpp"
-#include "recipe/yaml.hpp"
-#include "engine/kind.hpp"
-#include "stack/expectation.hpp"
-#include "stack/installed.hpp"
 
 namespace provision::cli {
 namespace {
@@ -54,8 +55,7 @@ Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog) {
 Machine machine_for(const Options& options, const recipe::Recipe& recipe) {
   constexpr size_t k_largest_facts = size_t{1} << 20U;
   if (options.fresh) {
-    return Machine::for_preview(best_target(recipe, stack::Catalog(options.catalog)),
-                                       options.user);
+    return Machine::for_preview(best_target(recipe, stack::Catalog(options.catalog)), options.user);
   }
   Machine machine =
       options.facts_file
@@ -78,18 +78,18 @@ bool has_first_boot(const Options& options, const Machine& machine) {
          !options.no_first_boot && facts.arch == host::machine_architecture();
 }
 
-Project::Project(const recipe::Recipe& recipe, Machine for_machine,
-                 const stack::Catalog& catalog, const Options& options, const lock::LockFile* locks)
+Project::Project(const recipe::Recipe& recipe, Machine for_machine, const stack::Catalog& catalog,
+                 const Options& options, const lock::LockFile* locks)
     : name(recipe.name),
       texts(recipe.texts),
       machine(std::move(for_machine)),
       part(recipe.select(machine.facts)) {
   const Lock* locked = locks != nullptr ? &lock_for(*locks, machine.facts) : nullptr;
   const Setting setting{machine, [&] {
-                                     return locked != nullptr && locked->micromamba
-                                                ? *locked->micromamba
-                                                : catalog.micromamba(machine.facts);
-                                   }};
+                          return locked != nullptr && locked->micromamba
+                                     ? *locked->micromamba
+                                     : catalog.micromamba(machine.facts);
+                        }};
   stack::Request request{part.stack, part.resources, name, recipe.folder, options.upgrades};
   request.installed = stack::read_installed(request, setting);
   request.system = stack::read_system(request, machine);

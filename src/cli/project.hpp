@@ -1,10 +1,10 @@
 #pragma once
 
-#include "engine/ledger/ownership.hpp"
 #include "cli/console.hpp"
 #include "cli/input.hpp"
-#include "image/checklist.hpp"
+#include "engine/ledger/ownership.hpp"
 #include "engine/plan/plan.hpp"
+#include "image/checklist.hpp"
 #include "stack/stack.hpp"
 
 namespace provision::cli {
@@ -21,9 +21,8 @@ bool has_first_boot(const Options& options, const Machine& machine);
 
 // A recipe taken through the stages before planning, for one machine.
 struct Project {
-  Project(const recipe::Recipe& recipe, Machine for_machine,
-          const stack::Catalog& catalog, const Options& options = {},
-          const lock::LockFile* locks = nullptr);
+  Project(const recipe::Recipe& recipe, Machine for_machine, const stack::Catalog& catalog,
+          const Options& options = {}, const lock::LockFile* locks = nullptr);
 
   [[nodiscard]] image::Checklist checklist() const;
 

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "util/version_range.hpp"
 #include "cli/plan_text.hpp"
-#include "import/starter.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
+#include "import/starter.hpp"
+#include "util/version_range.hpp"
 
 namespace provision::cli {
 namespace {

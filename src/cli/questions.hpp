@@ -1,8 +1,8 @@
 #pragma once
 
+#include "catalog/catalog.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
-#include "catalog/catalog.hpp"
 
 namespace provision::cli {
 

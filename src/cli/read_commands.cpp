@@ -6,13 +6,12 @@
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
+#include "engine/kind.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
-#include "engine/kind.hpp"
 
 namespace provision::cli {
 namespace {
-
 
 // What `when` leaves out on the imagined machine must make sense too, each by itself, on a system
 // that it is meant for. `conditions` are those around the part, innermost first.
@@ -105,7 +104,8 @@ Exit run_show(const Options& options, Console& console) {
       return recipe::first_mismatch(target, here) != nullptr;
     });
   }
-  const Project project(recipe, Machine::for_preview(machine_for(where, recipe).facts, options.user),
+  const Project project(recipe,
+                        Machine::for_preview(machine_for(where, recipe).facts, options.user),
                         stack::Catalog(options.catalog), options);
   const Value resolved = resolved_recipe(recipe, project);
   if (options.json) {

@@ -2,16 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "engine/run/idle.hpp"
-#include "engine/run/preflight.hpp"
 #include "app/resume.hpp"
-#include "util/redact.hpp"
+#include "cli/changing.hpp"
 #include "cli/commands.hpp"
 #include "cli/configuration.hpp"
 #include "cli/defaults.hpp"
+#include "engine/run/idle.hpp"
+#include "engine/run/preflight.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 #include "kinds/reboot.hpp"
+#include "util/redact.hpp"
 
 namespace provision::cli {
 namespace {
@@ -57,12 +58,12 @@ void require_lasting_variables(const recipe::Recipe& recipe, const Options& opti
 Resumption resumption_of(const Workspace& workspace, const Options& options) {
   const Project& project = workspace.project();
   Resumption run{options.arguments,
-                        host::working_folder(),
-                        project.texts,
-                        lasting_variables(),
-                        {{"--state-dir", state_directory(options, project.machine)},
-                         {"--cache-dir", cache_directory(options, project.machine)}},
-                        project.machine.target_user().name};
+                 host::working_folder(),
+                 project.texts,
+                 lasting_variables(),
+                 {{"--state-dir", state_directory(options, project.machine)},
+                  {"--cache-dir", cache_directory(options, project.machine)}},
+                 project.machine.target_user().name};
   if (options.catalog && !workspace.input().is_bundle) {
     run.paths["--catalog"] = *options.catalog;
   }
@@ -120,7 +121,7 @@ bool may_reboot_now(const Services& services, const Options& options, Console& c
       require_idle_gpus(services, options.wait_idle);
     }
     return true;
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     console.problems(error.problems());
     return false;
   }
@@ -138,8 +139,7 @@ void refuse_early(const Workspace& workspace, const Plan& plan, const Options& o
   }
 }
 
-void wait_for_idle_gpus(const Workspace& workspace, const Plan& plan,
-                        const Options& options) {
+void wait_for_idle_gpus(const Workspace& workspace, const Plan& plan, const Options& options) {
   if (plan.gpu_processes && !options.allow_busy) {
     require_idle_gpus(workspace.services(), options.wait_idle);
     require_unchanged(plan, workspace.services());  // The wait may have been long.
@@ -174,7 +174,7 @@ void settle_reboot(const Workspace& workspace, const Options& options, Console& 
       reboot_and_resume(resumption_of(workspace, options), services);
       outcome.rebooting = true;
     }
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     report.failure = error.problems();
     report.changed = true;  // By this run, or by the one that it goes on from.
   }
@@ -202,16 +202,17 @@ Lines reboot_text(const Outcome& outcome, const Options& options) {
 
 Exit run_resume(const std::string& version, Console& console) {
   const Resumption run = take_resumption();
+  for (const auto& [name, value] : run.environment) {
+    host::set_environment_variable(name, value);
+  }
   Exit exit = Exit::refused;
-  Problems problems;
-  problems.attempt({}, [&] {
-    for (const auto& [name, value] : run.environment) {
-      host::set_environment_variable(name, value);
-    }
+  try {
     exit = run_apply(options_of(run, version), console);
-  });
-  problems.attempt({}, clear_resumption);
-  problems.throw_if_any();
+  } catch (const Failure&) {
+    warn_of_failure(console, clear_resumption);
+    throw;
+  }
+  clear_resumption();
   return exit;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/ledger/ledger.hpp"
 #include "cli/input.hpp"
+#include "engine/ledger/ledger.hpp"
 
 // Which file a recipe came from, so that an edit is told from another project of the same name.
 namespace provision::cli {

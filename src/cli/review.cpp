@@ -2,10 +2,10 @@
 
 #include <set>
 
+#include "cli/plan_text.hpp"
 #include "engine/run/idle.hpp"
 #include "util/quote.hpp"
 #include "util/redact.hpp"
-#include "cli/plan_text.hpp"
 
 namespace provision::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "util/embedded.hpp"
 #include "cli/review.hpp"
+#include "util/embedded.hpp"
 
 namespace provision::cli {
 namespace {

@@ -24,7 +24,7 @@ Strings deletions_of(const std::vector<Run>& runs) {
   for (const auto& run : runs) {
     for (const auto& step : run.steps) {
       for (const auto& effect : step.effects) {
-        if (effect.subject == Effect::Subject::loss && step.status == "done" &&
+        if (effect.subject == subjects::k_loss && step.status == "done" &&
             step.action == name_of(Action::remove)) {
           deletions.push_back(effect.detail);
         }
@@ -35,8 +35,7 @@ Strings deletions_of(const std::vector<Run>& runs) {
 }
 
 // Otherwise an earlier run would be taken for the last.
-void require_later_journals(RunNumber chosen, const std::vector<Run>& runs,
-                            const Ledger& ledger) {
+void require_later_journals(RunNumber chosen, const std::vector<Run>& runs, const Ledger& ledger) {
   for (auto each = ledger.journal_lines.upper_bound(chosen); each != ledger.journal_lines.end();
        ++each) {
     if (!std::ranges::binary_search(runs, each->first, {}, &Run::number)) {

@@ -6,8 +6,8 @@
 #include "cli/pending_verification.hpp"
 #include "cli/verification_text.hpp"
 #include "doctor/diagnose.hpp"
-#include "host/windows_gpu.hpp"
 #include "engine/keys.hpp"
+#include "host/windows_gpu.hpp"
 #include "stack/card_support.hpp"
 #include "stack/expectation.hpp"
 #include "verify/verify.hpp"
@@ -76,19 +76,20 @@ class Verifier {
     // With no recipe, the shell that started this run is the one to check. The quick depth must not
     // wait for a shell's start-up files.
     const bool sees_own_shell = m_result.depth == verify::Depth::quick || (!expected && is_self());
-    verify::run_stages({.depth = m_result.depth,
-                   .expected = expected,
-                   .known_libraries =
-                       expected ? Strings{} : stack::known_libraries(m_machine.facts, m_catalog),
-                   .environment = sees_own_shell ? own_environment()
-                                                 : terminal_for(expected.value_or(Expectation{})),
-                   .plain_environment = [&] { return host::terminal_environment(user(), {}); },
-                   .files = m_machine.files(m_machine.self),
-                   .facts = m_machine.facts,
-                   .time_limit = m_options.verify_timeout,
-                   .find_misfit = stack::misfit_finder(m_machine.facts,
-                                                       m_machine.files(m_machine.self), m_catalog)},
-                  [&](Checks checks) { add(std::move(checks)); });
+    verify::run_stages(
+        {.depth = m_result.depth,
+         .expected = expected,
+         .known_libraries =
+             expected ? Strings{} : stack::known_libraries(m_machine.facts, m_catalog),
+         .environment =
+             sees_own_shell ? own_environment() : terminal_for(expected.value_or(Expectation{})),
+         .plain_environment = [&] { return host::terminal_environment(user(), {}); },
+         .files = m_machine.files(m_machine.self),
+         .facts = m_machine.facts,
+         .time_limit = m_options.verify_timeout,
+         .find_misfit =
+             stack::misfit_finder(m_machine.facts, m_machine.files(m_machine.self), m_catalog)},
+        [&](Checks checks) { add(std::move(checks)); });
   }
 
   void work_through(const image::Checklist& list, bool before_reboot) {
@@ -197,9 +198,7 @@ Verification verify_project(const Workspace& workspace, const Options& options, 
     size_t changes = 0;
     Problems ignored;  // The checks have said what is wrong.
     ignored.attempt({}, [&] {
-      changes = make_plan(project.goals, workspace.services(), Depth::look)
-                    .totals()
-                    .changes;
+      changes = make_plan(project.goals, workspace.services(), Depth::look).totals().changes;
     });
     return changes;
   });
@@ -215,9 +214,8 @@ Verification verify_project(const Workspace& workspace, const Options& options, 
   return result;
 }
 
-Verification verify_machine(const Machine& machine,
-                            const std::optional<image::Checklist>& list, const Options& options,
-                            Console& console) {
+Verification verify_machine(const Machine& machine, const std::optional<image::Checklist>& list,
+                            const Options& options, Console& console) {
   Verifier verifier(machine, options, depth_asked_for(options, verify::Depth::standard), console);
   if (list) {
     verifier.work_through(*list, false);

@@ -38,8 +38,7 @@ struct Verification {
 Verification verify_project(const Workspace& workspace, const Options& options, verify::Depth depth,
                             bool before_reboot, Console& console);
 // With no recipe, or with what an image keeps of one.
-Verification verify_machine(const Machine& machine,
-                            const std::optional<image::Checklist>& list, const Options& options,
-                            Console& console);
+Verification verify_machine(const Machine& machine, const std::optional<image::Checklist>& list,
+                            const Options& options, Console& console);
 
 }  // namespace provision::cli

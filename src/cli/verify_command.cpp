@@ -1,4 +1,3 @@
-#include "util/limits.hpp"
 #include "cli/commands.hpp"
 #include "cli/defaults.hpp"
 #include "cli/documents.hpp"
@@ -7,6 +6,7 @@
 #include "cli/output_file.hpp"
 #include "cli/verification_text.hpp"
 #include "host/probe.hpp"
+#include "util/limits.hpp"
 
 namespace provision::cli {
 namespace {

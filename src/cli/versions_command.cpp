@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "util/quote.hpp"
 #include "cli/advice.hpp"
 #include "cli/compatibility.hpp"
 #include "cli/document_json.hpp"
 #include "cli/plan_text.hpp"
 #include "stack/survey.hpp"
+#include "util/quote.hpp"
 
 namespace provision::cli {
 namespace {

@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "engine/ledger/conflicts.hpp"
-#include "kinds/dropped.hpp"
-#include "util/quote.hpp"
 #include "cli/defaults.hpp"
 #include "cli/other_records.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/project.hpp"
 #include "cli/recipe_source.hpp"
 #include "cli/stored_addresses.hpp"
+#include "engine/ledger/conflicts.hpp"
 #include "host/system.hpp"
+#include "kinds/dropped.hpp"
 #include "kinds/follow_ups.hpp"
 #include "kinds/reboot.hpp"
+#include "util/quote.hpp"
 
 namespace provision::cli {
 namespace {
@@ -29,8 +29,7 @@ bool has_owned(const std::string& recipe, const Ledger& ledger) {
 }
 
 // `given` is a recipe's name, or anything that `apply` takes.
-std::string recipe_name(const std::string& given, const Options& options,
-                        const Ledger& ledger) {
+std::string recipe_name(const std::string& given, const Options& options, const Ledger& ledger) {
   const bool is_file =
       given == "-" || host::Files().follow(absolute(given)).type == FileType::regular;
   if (is_file) {
@@ -170,7 +169,7 @@ Effects Workspace::dropped(const Named& named) {
     return {};
   }
   Effects effects = dropped_among(unnamed(named).effects, ledger_file().ledger, *reading,
-                                         m_project.goals, named, m_services);
+                                  m_project.goals, named, m_services);
   const std::set<std::string> changed = m_input.options.command == "check" || effects.empty()
                                             ? std::set<std::string>{}
                                             : changed_among(effects, m_services);
@@ -179,7 +178,7 @@ Effects Workspace::dropped(const Named& named) {
       m_dropped.insert(effect.key());
       return false;
     }
-    const bool is_path = effect.subject == Effect::Subject::path;
+    const bool is_path = effect.subject == subjects::k_path;
     const std::string place = effect.place == Path() ? "" : m_project.machine.shown(effect.place);
     m_spared.push_back(fmt::format(
         "the recipe has dropped {}, which has been changed since and so stays in force; delete it, "
@@ -217,7 +216,7 @@ void Workspace::annotate(Plan& plan) {
   append(plan.warnings, m_spared);
   append(plan.warnings, name_clash_of(m_input, ledger_file().ledger));
   append(plan.warnings, conflicts_with_other_recipes(plan.steps, ledger_file().ledger,
-                                                            m_project.name, m_replaced));
+                                                     m_project.name, m_replaced));
   append(plan.warnings, ledger_file().warnings);
   warn_of_active_environment(plan, m_project.machine);
   hide_former_secrets(plan.steps, ledger_file().ledger);
@@ -237,17 +236,17 @@ Plan Workspace::plan(Depth depth) {
                   "--prune removes what it no longer names");
     }
     // What a run that is still going has begun needs no repair.
-    if (!ledger_file().ledger.unfinished_effects.empty() && !host::Files().lock_holder(m_state.lock_file())) {
+    if (!ledger_file().ledger.unfinished_effects.empty() &&
+        !host::Files().lock_holder(m_state.lock_file())) {
       Goals repairs = repair_goals(ledger_file().ledger.unfinished_effects, m_services);
       goals.insert(goals.begin(), std::move_iterator(repairs.begin()),
                    std::move_iterator(repairs.end()));
     }
   }
-  Plan plan =
-      make_plan(goals, m_services, depth, [&](const Named& named) -> const Goals& {
-        last = has_past ? reversal_for(named, depth) : ReversalGoals{};
-        return last.goals;
-      });
+  Plan plan = make_plan(goals, m_services, depth, [&](const Named& named) -> const Goals& {
+    last = has_past ? reversal_for(named, depth) : ReversalGoals{};
+    return last.goals;
+  });
   std::ranges::move(last.goals, std::back_inserter(goals));
   append(plan.warnings, last.warnings);
   append(plan.unrecoverable, last.unrecoverable);
@@ -255,9 +254,8 @@ Plan Workspace::plan(Depth depth) {
     add_follow_ups(plan, goals, m_project.name, m_services);
     annotate(plan);
   }
-  for (const auto& other : m_subject.empty()
-                               ? Strings{}
-                               : sharers_of(ledger_file().ledger, m_project.name, m_undone)) {
+  for (const auto& other :
+       m_subject.empty() ? Strings{} : sharers_of(ledger_file().ledger, m_project.name, m_undone)) {
     plan.warnings.push_back(
         m_undone ? fmt::format("{} also owns some of this; check that recipe afterwards", other)
                  : fmt::format("what {} also owns stays as it is now", other));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "doctor/finding.hpp"
 #include "catalog/catalog.hpp"
+#include "doctor/finding.hpp"
 
 namespace provision::doctor {
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "util/error.hpp"
 #include "doctor/window.hpp"
+#include "util/error.hpp"
 
 namespace provision::doctor {
 namespace {

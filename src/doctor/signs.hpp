@@ -1,7 +1,7 @@
 #pragma once
 
-#include "doctor/match.hpp"
 #include "catalog/catalog.hpp"
+#include "doctor/match.hpp"
 
 namespace provision::doctor {
 

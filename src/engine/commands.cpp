@@ -1,6 +1,10 @@
 #include "engine/commands.hpp"
 
+#include <fmt/core.h>
+
+#include "engine/windows_programs.hpp"
 #include "host/system_path.hpp"
+#include "util/quote.hpp"
 
 namespace provision {
 
@@ -19,6 +23,37 @@ void add_refresh(Step& step, const Strings& arguments, Guard guard) {
   add_command(step, arguments, std::move(guard));
   std::get<RunCommand>(step.operations.back()).refreshes = true;
   step.reversible = true;
+}
+
+bool is_guarded(const RunCommand& run, const User& user, const host::FileView& files,
+                ToolEnvironment& tools) {
+  const bool is_there = run.guard.creates && files.inspect(*run.guard.creates).exists();
+  if (run.guard.installed) {
+    return (is_there || !run.guard.creates) &&
+           missing_program(*run.guard.installed, tools.machine().registry()).empty();
+  }
+  if (is_there) {
+    return true;
+  }
+  if (run.guard.unless.empty()) {
+    return false;
+  }
+  Command guard = run.command;
+  guard.arguments = run.guard.unless;
+  CommandResult result;
+  try {
+    result = tools.probe(guard, user);
+  } catch (const Error&) {
+    // The guard is often the very program that the command installs.
+    if (tools.machine().is_tree() && !tools.machine().self.is_root()) {
+      throw;
+    }
+    return false;
+  }
+  if (result.timed_out) {
+    throw failure_of("the guard `" + command_line(guard.arguments) + "`", result);
+  }
+  return result.ok();
 }
 
 }  // namespace provision

@@ -2,13 +2,13 @@
 
 #include <span>
 
-#include "fetch/downloader.hpp"
 #include "engine/lock.hpp"
 #include "engine/named.hpp"
-#include "engine/step.hpp"
 #include "engine/projected_view.hpp"
 #include "engine/state_folder.hpp"
+#include "engine/step.hpp"
 #include "engine/tool_environment.hpp"
+#include "fetch/downloader.hpp"
 
 namespace provision {
 

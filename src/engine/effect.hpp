@@ -3,11 +3,34 @@
 #include <map>
 #include <memory>
 
+#include "host/file_state.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
-#include "host/file_state.hpp"
 
 namespace provision {
+
+class Subject;
+
+// The subjects of the engine's own operations. An empty state always means "not there".
+namespace subjects {
+// `place` is the path, and a state is its digest_of(). `detail` is its permissions_text()
+// afterwards.
+extern const Subject* const k_path;
+// `place` and `name` name it, and a state is the hash of its content. `detail` is its comment sign.
+extern const Subject* const k_block;
+// `name` is "HIVE NAME", and a state is the hash of its text. `detail` is its former type.
+extern const Subject* const k_variable;
+// `name` is "HIVE NAME FOLDER", and the state is k_on.
+extern const Subject* const k_list_entry;
+// `name` is the id of a step that cannot be taken back.
+extern const Subject* const k_loss;
+// `place` is a folder where a kill may leave a temporary file.
+extern const Subject* const k_workplace;
+}  // namespace subjects
+
+// What undoing a step needs to know besides its effects, such as a conda tool and its channels.
+// Only the code that wrote an entry reads it.
+using UndoData = std::map<std::string, Strings>;
 
 // The step that had an effect.
 struct Origin {
@@ -19,61 +42,48 @@ struct Origin {
   bool takes_back = false;
   bool needs_reboot = false;
   bool disturbs_gpus = false;
-  // What taking it back needs: a conda tool and its channels, an index, a command to run after.
-  std::map<std::string, Strings> means;
+  UndoData undo_data;
 
-  [[nodiscard]] Strings means_of(const std::string& name) const;
+  // Empty if there is no such entry.
+  [[nodiscard]] Strings noted(const std::string& name) const;
 };
 
 // What a step did to one thing, or was about to do. Undo, pruning and repair all start from these.
 struct Effect {
-  // Each with what names the thing, and what its states are. An empty state is "not there".
-  enum class Subject {
-    path,           // `place`; digest_of() it. `detail` is the permissions_text() that it was left
-                    // with.
-    block,          // `place` and `name`; the hash of its content. `detail` is its comment sign.
-    package,        // `name`; its version. `detail` is the hash of its file, if it came from one.
-    hold,           // `name`; k_on.
-    automatic,      // `name`; k_on if apt counts it as a mere dependency.
-    conda_env,      // `place`; k_on.
-    conda_package,  // `place` and `name`; "VERSION BUILD". `detail` is its former channel.
-    pip_package,    // `place`, the interpreter, and `name`; its version. `detail` is pip's
-                    // arguments for the former one, a line each, if that came from no index.
-    variable,       // `name`, "HIVE NAME"; the hash of its text. `detail` is its former type.
-    list_entry,     // `name`, "HIVE NAME FOLDER"; k_on.
-    service,        // `name`, "enabled UNIT" or "running UNIT"; k_on.
-    loss,           // `name`, a step's id. It cannot be taken back.
-    workplace,      // `place`, a folder where a kill may leave a temporary file.
-  };
   static constexpr const char* k_on = "yes";
 
-  Subject subject = Subject::path;
+  const Subject* subject = subjects::k_path;  // It says what the next five fields mean.
   Path place;
   std::string name;
   std::string before;
   std::string after;
-  // The state that may still be there, as the change was not seen through.
+  // The state that may still be there, if the step did not end.
   std::optional<std::string> pending;
   std::string detail;
-  std::string component;   // Of the stack.
+  std::string component;   // The part of the stack that asked for it.
   FileState old;           // A path's attributes before.
-  bool asked_for = false;  // A package that was named, as against a dependency.
-  bool in_part = false;    // A file or variable whose blocks or entries have effects of their own.
-  bool secret = false;     // Its content must not be shown.
+  bool asked_for = false;  // A package was named, and is no mere dependency.
+  bool in_part = false;  // The file's blocks, or the variable's entries, have effects of their own.
+  bool secret = false;   // Its content must not be shown.
   std::shared_ptr<const Origin> origin;
 
   [[nodiscard]] std::string key() const { return key_of(subject, place, name); }
-  static std::string key_of(Subject subject, const Path& place, const std::string& name);
+  static std::string key_of(const Subject* subject, const Path& place, const std::string& name);
   // Whether `state` is one that provision left, or found.
   [[nodiscard]] bool accounts_for(const std::string& state) const;
   // Takes on a later effect on the same thing.
   void extend(const Effect& later);
 };
+
 using Effects = std::vector<Effect>;
 
-std::string_view name_of(Effect::Subject subject);
-std::optional<Effect::Subject> subject_named(std::string_view name);
 // One for each thing, from its first state to its last, in the order of their first changes.
 Effects merged(const Effects& effects);
+
+Effects effects_on(const Subject* subject, Effects effects);
+
+inline std::string state_if(bool on) {
+  return on ? Effect::k_on : "";
+}
 
 }  // namespace provision

@@ -2,11 +2,20 @@
 
 #include <memory>
 
-#include "recipe/value.hpp"
-#include "engine/wants.hpp"
+#include "engine/claim.hpp"
 #include "engine/context.hpp"
+#include "engine/wants.hpp"
+#include "recipe/value.hpp"
 
 namespace provision {
+
+// Which steps may run at the same time as a goal's step.
+enum class Overlap {
+  none,
+  system,       // It sets up the system, which no Python environment depends on.
+  environment,  // It makes a Python environment, or the tool for that.
+  inside_environment,
+};
 
 // A part of a resource that one step can meet. It only looks, and says what to do.
 class Goal {
@@ -31,21 +40,23 @@ class Goal {
   Step outline;
   std::vector<Value> after;
 
-  Strings claims;         // No other goal may claim these, or share them.
-  Strings shared_claims;  // Several may share these.
+  Claims claims;         // No other goal may claim these, or share them.
+  Claims shared_claims;  // Several may share these.
   // It comes after the goals that provide what it needs, unless `after` says otherwise.
-  Strings needs;
-  Strings provides;
+  Claims needs;
+  Claims provides;
   // It comes after the goals whose `folder` holds one of its `places`.
   std::vector<Path> places;
   std::optional<Path> folder;
   bool fills_folder = false;  // As against making it: then it comes after one that makes it.
   bool absent = false;
+  Overlap overlap = Overlap::none;
   std::string batch;               // Goals with one batch share a step where their order allows.
   bool batch_keeps_order = false;  // So `after` among them need not split the step.
 
   std::vector<Value> watches;  // Ids of resources whose changes call for a reboot.
   bool is_watched = false;
+  bool is_reboot = false;
   bool may_ask_for_reboot = false;  // Then the plan gets a reboot goal, if it has none.
   bool looks_again = false;         // Its open step is left out if the goal is met by then.
 };

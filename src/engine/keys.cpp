@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "util/windows_names.hpp"
-#include "fetch/url.hpp"
 #include "engine/windows_variables.hpp"
+#include "fetch/url.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision {
 

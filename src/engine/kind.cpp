@@ -3,39 +3,23 @@
 #include <fmt/core.h>
 
 #include "recipe/conditions.hpp"
-#include "packages/conda/kind.hpp"
-#include "packages/system/merge.hpp"
-#include "packages/pip/goal.hpp"
-#include "kinds/platform.hpp"
-#include "kinds/reboot.hpp"
 
 namespace provision {
 namespace {
 
 using namespace recipe::shapes;
 
-const std::vector<Kind>& kinds() {
-  static const std::vector<Kind> k_kinds{
-      package_kind(),       repository_kind(),  file_kind(),           directory_kind(),
-      link_kind(),          block_kind(),       archive_kind(),        conda_env_kind(),
-      pip_kind(),           environment_kind(), jupyter_kernel_kind(), command_kind(),
-      kernel_module_kind(), installer_kind(),   modulefile_kind(),     service_kind(),
-      reboot_kind(),
-  };
-  return k_kinds;
-}
-
-const Kind& kind_of(const Resource& resource) {
-  const auto found = std::ranges::find(kinds(), resource.kind, &Kind::name);
-  if (found == kinds().end()) {
+const Kind& kind_of(const Resource& resource, const Kinds& kinds) {
+  const auto found = std::ranges::find(kinds, resource.kind, &Kind::name);
+  if (found == kinds.end()) {
     throw Error("unknown kind of resource '" + resource.kind + "'",
                 "check the catalog's row that asks for it", resource.position);
   }
   return *found;
 }
 
-std::string default_id(const Resource& resource) {
-  for (const auto& name : kind_of(resource).subject) {
+std::string default_id(const Resource& resource, const Kind& kind) {
+  for (const auto& name : kind.subject) {
     if (const Value* subject = resource.keys.find(name)) {
       return resource.kind + ":" + join(subject->texts(), " ");
     }
@@ -43,7 +27,7 @@ std::string default_id(const Resource& resource) {
   return resource.kind;
 }
 
-Strings ids_of(const std::vector<Resource>& resources, Problems& problems) {
+Strings ids_of(const std::vector<Resource>& resources, const Kinds& kinds, Problems& problems) {
   std::map<std::string, Position> taken;
   for (const auto& resource : resources) {
     const Value* id = resource.keys.find("id");
@@ -57,7 +41,7 @@ Strings ids_of(const std::vector<Resource>& resources, Problems& problems) {
   for (const auto& resource : resources) {
     std::string id = resource.keys["id"].text;
     if (id.empty()) {
-      id = default_id(resource);
+      id = default_id(resource, kind_of(resource, kinds));
       const int use = ++uses[id] + (taken.contains(id) ? 1 : 0);
       id += use > 1 ? fmt::format("#{}", use) : "";
     }
@@ -66,9 +50,9 @@ Strings ids_of(const std::vector<Resource>& resources, Problems& problems) {
   return ids;
 }
 
-Goals goals_of(const Resource& resource, const std::string& id, Setting& setting) {
-  require_meaning(resource, setting.machine.facts);
-  Goals goals = kind_of(resource).goals(resource, setting);
+Goals goals_of(const Resource& resource, const Kind& kind, const std::string& id,
+               Setting& setting) {
+  Goals goals = kind.goals(resource, setting);
   for (auto& goal : goals) {
     Step& step = goal->outline;
     step.id = step.id.empty() ? id : id + ":" + step.id;
@@ -77,6 +61,8 @@ Goals goals_of(const Resource& resource, const std::string& id, Setting& setting
     step.position = resource.position;
     step.reason = resource.reason;
     step.component = resource.component;
+    step.readers = kind.readers;
+    goal->overlap = goal->overlap == Overlap::none ? kind.overlap : goal->overlap;
     goal->after = resource.keys["after"].each();
     goal->absent = resource.is_absent();
     if (!goal->absent) {
@@ -90,13 +76,13 @@ Goals goals_of(const Resource& resource, const std::string& id, Setting& setting
 
 }  // namespace
 
-recipe::Shape resource_shape() {
+recipe::Shape resource_shape(const Kinds& kinds) {
   const std::vector<recipe::Shape> shared{
       key("id", text(), "Its name in plans, and in other resources' `after`."),
       key("after", one_or_list(text()), "Ids of resources that must come first."),
       key("when", recipe::when_shape(), "Facts that must hold, or it is left out.")};
   std::vector<recipe::Shape> each;
-  for (const auto& kind : kinds()) {
+  for (const auto& kind : kinds) {
     std::vector<recipe::Shape> more = shared;
     if (kind.may_be_absent) {
       more.push_back(key("state", choice({"present", "absent"}), "`absent` removes it."));
@@ -110,15 +96,21 @@ recipe::Shape resource_shape() {
   return shape;
 }
 
-Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
+Goals goals_of(const std::vector<Resource>& resources, const Kinds& kinds, Setting& setting,
+               const std::function<void(const Resource&)>& admit) {
   Problems problems;
-  const Strings ids = ids_of(resources, problems);
+  const Strings ids = ids_of(resources, kinds, problems);
   std::vector<Goals> each(resources.size());
   for (const bool last : {false, true}) {
     for (size_t i = 0; i < resources.size(); ++i) {
-      if ((kind_of(resources[i]).comes_last || resources[i].is_absent()) == last) {
-        problems.attempt(resources[i].position,
-                         [&] { each[i] = goals_of(resources[i], ids[i], setting); });
+      const Kind& kind = kind_of(resources[i], kinds);
+      if ((kind.comes_last || resources[i].is_absent()) == last) {
+        problems.attempt(resources[i].position, [&] {
+          if (admit) {
+            admit(resources[i]);
+          }
+          each[i] = goals_of(resources[i], kind, ids[i], setting);
+        });
       }
     }
   }
@@ -126,13 +118,6 @@ Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
   Goals all;
   for (auto& goals : each) {
     std::ranges::move(goals, std::back_inserter(all));
-  }
-  merge_package_requests(all, setting.machine.facts);
-  share_pip_pins(all);
-  tell_conda_of_pip_steps(all);
-  const auto asker = std::ranges::find(all, true, &Goal::may_ask_for_reboot);
-  if (asker != all.end() && std::ranges::find(all, k_reboot, &Goal::batch) == all.end()) {
-    all.push_back(implied_reboot((*asker)->outline, setting.machine.self));
   }
   return all;
 }

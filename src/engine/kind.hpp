@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
+#include "engine/goal.hpp"
 #include "recipe/resource.hpp"
 #include "recipe/shape.hpp"
-#include "engine/goal.hpp"
 
 namespace provision {
 
@@ -17,10 +17,11 @@ struct Setting {
   const Machine& machine;
   // The micromamba to install where there is no conda. Throws an Error if none suits the machine.
   std::function<Micromamba()> micromamba;
-  std::set<std::string> claimed;                 // By the goals so far.
-  std::map<std::string, CondaTool> conda_tools;  // By user.
-  std::vector<Path> places;                      // Where the goals so far put something.
+  std::set<Claim> claimed;   // By the goals so far.
+  std::vector<Path> places;  // Where the goals so far put something.
   std::shared_ptr<LeadingFolders> leading_folders = std::make_shared<LeadingFolders>();
+  // A kind keeps here what it has looked up for one resource, and needs for the next.
+  std::map<std::string, std::any> findings;
 };
 
 struct Kind {
@@ -30,31 +31,19 @@ struct Kind {
   Strings subject;     // The first of these keys that is given makes the default id.
   Goals (*goals)(const Resource&, Setting&) = nullptr;
   bool may_be_absent = true;
-  bool comes_last = false;  // Its goals depend on what the others claim, as removals do.
+  bool comes_last = false;          // Its goals depend on what the others claim, as removals do.
+  Overlap overlap = Overlap::none;  // For the goals that do not state their own.
+  Readers readers = Readers::unknown;
 };
 
-Kind archive_kind();
-Kind block_kind();
-Kind command_kind();
-Kind conda_env_kind();
-Kind directory_kind();
-Kind environment_kind();
-Kind file_kind();
-Kind installer_kind();
-Kind jupyter_kernel_kind();
-Kind kernel_module_kind();
-Kind link_kind();
-Kind modulefile_kind();
-Kind package_kind();
-Kind pip_kind();
-Kind reboot_kind();
-Kind repository_kind();
-Kind service_kind();
+using Kinds = std::vector<Kind>;
 
 // An item of a recipe's `resources`.
-recipe::Shape resource_shape();
+recipe::Shape resource_shape(const Kinds& kinds);
 
-// In the order of `resources`. Reports all problems in one Error.
-Goals goals_of(const std::vector<Resource>& resources, Setting setting);
+// The goals of each resource, in the order of `resources`. `admit` throws an Error for a resource
+// that does not suit the machine. Reports all problems in one Error.
+Goals goals_of(const std::vector<Resource>& resources, const Kinds& kinds, Setting& setting,
+               const std::function<void(const Resource&)>& admit = {});
 
 }  // namespace provision

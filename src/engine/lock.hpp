@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/transaction.hpp"
+#include "fetch/download.hpp"
 
 namespace provision {
 
@@ -23,6 +24,12 @@ struct LockedSet {
   Strings presupposes;  // Asked for, and a part of the system that the lock was made on.
 
   [[nodiscard]] const LockedPackage* find(const std::string& name) const;
+};
+
+// The conda packages that provision takes micromamba from.
+struct Micromamba {
+  Download program;
+  std::optional<Download> runtime;  // Visual C++'s, which a new Windows lacks.
 };
 
 // What a recipe comes to on one target. Its addresses hold no mirror and no credentials.

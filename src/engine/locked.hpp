@@ -1,7 +1,7 @@
 #pragma once
 
-#include "util/version.hpp"
 #include "engine/context.hpp"
+#include "util/version.hpp"
 
 // What the package managers share under --locked.
 namespace provision {

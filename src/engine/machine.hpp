@@ -2,11 +2,11 @@
 
 #include <memory>
 
+#include "engine/operation.hpp"
 #include "host/accounts.hpp"
+#include "host/facts.hpp"
 #include "host/known_hashes.hpp"
 #include "host/registry.hpp"
-#include "host/facts.hpp"
-#include "engine/operation.hpp"
 
 namespace provision {
 

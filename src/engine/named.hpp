@@ -14,7 +14,7 @@ struct Named {
   Strings packages;            // Globs on the system's packages that are wanted.
   Strings held;                // Globs on those that are held as a set.
 
-  void add(Effect::Subject subject, const Path& place, const std::string& name = {}) {
+  void add(const Subject* subject, const Path& place, const std::string& name = {}) {
     keys.insert(Effect::key_of(subject, place, name));
   }
 };

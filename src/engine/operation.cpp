@@ -2,15 +2,23 @@
 
 #include <array>
 
+#include "engine/package_manager.hpp"
 #include "util/limits.hpp"
 
 namespace provision {
 
+void OperationRecord::add(const std::string& name, Strings words) {
+  if (!words.empty()) {
+    fields[name] = std::move(words);
+  }
+}
+
 std::string_view type_of(const Operation& operation) {
   constexpr std::array<std::string_view, std::variant_size_v<Operation>> k_names{
-      "write", "make_directory", "link",   "set_attributes", "remove",   "unpack",
-      "run",   "packages",       "reboot", "build_module",   "registry", "record_archive"};
-  return k_names.at(operation.index());
+      "write",    "make_directory", "link", "set_attributes", "remove",        "unpack", "run",
+      "packages", "reboot",         "",     "registry",       "record_archive"};
+  const auto* custom = std::get_if<CustomOperation>(&operation);
+  return custom != nullptr ? std::string_view(custom->record.type) : k_names.at(operation.index());
 }
 
 std::optional<Path> path_of(const Operation& operation) {
@@ -18,8 +26,7 @@ std::optional<Path> path_of(const Operation& operation) {
     return unpack->layout.destination;
   }
   if (const auto* packages = std::get_if<ChangePackages>(&operation)) {
-    const auto* conda = std::get_if<CondaTransaction>(&packages->transaction);
-    return conda != nullptr ? std::optional(conda->prefix) : std::nullopt;
+    return packages->transaction.manager().environment(packages->transaction);
   }
   return std::visit(
       [](const auto& each) -> std::optional<Path> {

@@ -3,13 +3,28 @@
 #include <functional>
 #include <variant>
 
-#include "util/blocks.hpp"
-#include "fetch/archive_entry.hpp"
-#include "host/command.hpp"
+#include "engine/effect.hpp"
 #include "engine/transaction.hpp"
+#include "fetch/archive_entry.hpp"
+#include "fetch/download.hpp"
+#include "host/command.hpp"
 #include "host/variable.hpp"
+#include "util/blocks.hpp"
 
 namespace provision {
+
+struct Job;
+
+// An operation as plain data, which saved plans hold and compare. Content appears as its hash.
+struct OperationRecord {
+  std::string type;
+  std::string path;  // Empty if it has none.
+  std::map<std::string, Strings> fields;
+
+  // Leaves out a field with no words.
+  void add(const std::string& name, Strings words);
+  bool operator==(const OperationRecord&) const = default;
+};
 
 // Owners go by name, since an earlier step may be what creates them.
 struct Attributes {
@@ -106,23 +121,24 @@ struct Installer {
 struct RunCommand {
   Command command;
   Guard guard;
-  bool is_apt = false;  // Then it waits for apt's locks, and is given the way to the network.
   std::optional<Installer> installer;  // The file in scratch space that the command names.
   bool refreshes = false;  // It spreads what its step's files say, so taking those back repeats it.
+  Effects effects;         // What it changes. Their subjects say how that is undone.
 };
 
 // The run ends here, and another goes on after the next boot.
 struct Reboot {};
 
-// DKMS builds it for the kernel that will boot, unless that has it by then.
-struct BuildModule {
-  std::string name;
+// An operation that a kind defines for itself. `perform` gets the record.
+struct CustomOperation {
+  OperationRecord record;
+  void (*perform)(const OperationRecord&, const Job&) = nullptr;
 };
 
 // An exact step installs `shown` and nothing else. An open one solves again, and stops at a
 // removal or downgrade that is not in it.
 struct ChangePackages {
-  AnyTransaction transaction;
+  Transaction transaction;
   Solution shown;
   bool forced = false;  // No solver is asked: it returns to a known set, or completes one.
 };
@@ -130,7 +146,7 @@ struct ChangePackages {
 // All that a step can do. Only the executor performs these.
 using Operation =
     std::variant<WriteFile, MakeFolder, MakeLink, SetAttributes, RemovePath, Unpack, RunCommand,
-                 ChangePackages, Reboot, BuildModule, EditVariable, RecordArchive>;
+                 ChangePackages, Reboot, CustomOperation, EditVariable, RecordArchive>;
 
 std::string_view type_of(const Operation& operation);
 std::optional<Path> path_of(const Operation& operation);

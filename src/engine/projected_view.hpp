@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/file_view.hpp"
 #include "engine/projection.hpp"
+#include "host/file_view.hpp"
 
 namespace provision {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "util/path.hpp"
-#include "util/sha256.hpp"
 #include "host/file_state.hpp"
 #include "host/variable.hpp"
+#include "util/path.hpp"
+#include "util/sha256.hpp"
 
 namespace provision {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/files.hpp"
 #include "engine/step.hpp"
+#include "host/files.hpp"
 
 namespace provision {
 

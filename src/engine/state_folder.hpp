@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fetch/archive_entry.hpp"
 #include "engine/machine.hpp"
+#include "fetch/archive_entry.hpp"
 
 namespace provision {
 

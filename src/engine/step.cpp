@@ -1,5 +1,7 @@
 #include "engine/step.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
 namespace provision {
@@ -43,6 +45,15 @@ const Installer* Step::installer() const {
 void Step::found(Action needed, std::string finding) {
   action = action == Action::none || action == needed ? needed : Action::change;
   findings.push_back(std::move(finding));
+}
+
+std::string describe(const PackageChange& change) {
+  if (change.removes()) {
+    return fmt::format("remove {} {}", change.name, change.from);
+  }
+  const std::string to(trim(change.to + " " + change.build));
+  return change.from.empty() ? fmt::format("install {} {}", change.name, to)
+                             : fmt::format("take {} from {} to {}", change.name, change.from, to);
 }
 
 }  // namespace provision

@@ -23,6 +23,9 @@ struct Reliance {
 // The kind of the steps that fix what a killed run left.
 inline constexpr const char* k_repair = "repair";
 
+// Who must be able to read the files that a step writes.
+enum class Readers { unknown, all_users, root_only };
+
 // A part of a plan, as plain data.
 struct Step {
   std::string id;
@@ -33,6 +36,7 @@ struct Step {
   Position position;
   Strings waits_for;
   User user;
+  Readers readers = Readers::unknown;
 
   Action action = Action::none;
   Strings findings;    // How the machine differs from the recipe.

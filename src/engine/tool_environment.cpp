@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "util/redact.hpp"
-#include "util/windows_names.hpp"
+#include "engine/windows_variables.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
 #include "host/windows_settings.hpp"
-#include "engine/windows_variables.hpp"
+#include "util/redact.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision {
 namespace {
@@ -116,7 +116,8 @@ Path ToolEnvironment::cache(const User& user, std::string_view folder) {
   return scratch(user, fmt::format("cache/{}", folder));
 }
 
-Path ToolEnvironment::put(const User& user, std::string_view name, std::string_view content, Mode mode) {
+Path ToolEnvironment::put(const User& user, std::string_view name, std::string_view content,
+                          Mode mode) {
   const Path top = scratch(user);
   const host::Files files = host::Files(on_this_machine(top)).as(user);
   files.make_folders((Path() / name).parent());
@@ -164,7 +165,7 @@ Path ToolEnvironment::passing_cache(const User& user, const std::string& folder)
 }
 
 Path ToolEnvironment::stage(const User& user, const Path& folder, const std::string& name,
-                      const Path& source) {
+                            const Path& source) {
   const Path real = on_this_machine(folder);
   const host::Files files = host::Files(real).as(user);
   files.make_folders((Path() / name).parent());
@@ -323,7 +324,7 @@ host::Launch ToolEnvironment::launch(const Command& command, const User& user) c
 }
 
 CommandResult ToolEnvironment::probe(const Command& command, const User& user,
-                               const std::optional<Path>& as_tmp) const {
+                                     const std::optional<Path>& as_tmp) const {
   host::Launch looking = launch(command, user);
   looking.command.environment["PYTHONDONTWRITEBYTECODE"] = "1";
   if (looking.confinement) {
@@ -335,7 +336,7 @@ CommandResult ToolEnvironment::probe(const Command& command, const User& user,
   }
   CommandResult result = host::run(looking);
   if (host::interrupted()) {
-    throw Error("interrupted");
+    throw Interrupted("interrupted");
   }
   return result;
 }
@@ -351,8 +352,10 @@ Error failure_of(const std::string& what, const CommandResult& result, std::stri
   std::string how = code > UINT16_MAX ? fmt::format("failed with exit code 0x{:08X}", code)
                                       : fmt::format("failed with exit code {}", code);
   how = result.timed_out ? "ran past its time limit" : how;
-  return Error(Problem{
-      what + " " + (host::interrupted() ? "was interrupted" : how), std::move(hint), {}, lines});
+  if (host::interrupted()) {
+    throw Interrupted(Problem{what + " was interrupted", {}, {}, lines});
+  }
+  return Error(Problem{what + " " + how, std::move(hint), {}, lines});
 }
 
 }  // namespace provision

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "host/process.hpp"
-#include "fetch/network.hpp"
 #include "engine/machine.hpp"
+#include "fetch/network.hpp"
+#include "host/process.hpp"
 
 namespace provision {
 
@@ -85,7 +85,8 @@ class ToolEnvironment {
 // The folder of this machine in which the scratch folder is made.
 Path scratch_parent(const Machine& machine);
 
-// An Error for a program that failed, with its last words.
+// An Error for a program that failed, with its last words. If Ctrl-C has stopped it, this throws
+// Interrupted instead.
 Error failure_of(const std::string& what, const CommandResult& result, std::string hint = {});
 
 }  // namespace provision

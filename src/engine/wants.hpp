@@ -10,7 +10,7 @@ struct Wants {
   std::vector<Download> archives;  // Those of `files` that are unpacked.
   Strings unhashed;                // Addresses of keys, and of installers with just a signer.
   Strings origins;                 // Addresses of repositories, channels and indexes.
-  std::optional<AnyTransaction> packages;
+  std::optional<Transaction> packages;
 };
 
 }  // namespace provision

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/registry.hpp"
 #include "engine/operation.hpp"
+#include "host/registry.hpp"
 
 namespace provision {
 

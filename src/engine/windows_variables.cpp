@@ -1,7 +1,9 @@
 #include "engine/windows_variables.hpp"
 
-#include "util/windows_names.hpp"
+#include <fmt/core.h>
+
 #include "host/system.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision {
 namespace {
@@ -108,6 +110,42 @@ std::string variable_key(Hive hive, std::string_view name) {
 
 Path windows_folder(const Machine& machine, const std::string& variable) {
   return Path(inherited(variable, machine).value_or(""));
+}
+
+size_t length_of(const EditVariable& edit, const WindowsVariables& variables) {
+  return std::max(
+      windows_length(variables.stored(edit.hive, edit.name).value_or(RegistryValue{}).text),
+      windows_length(variables.in_new_terminal(edit.name).value_or("")));
+}
+
+EditVariable worked_out(EditVariable edit, const Machine& machine, Projection& projection) {
+  // Microsoft's "Environment Variables" gives 32,767 characters, and that counts the closing NUL.
+  constexpr size_t k_longest_value = 32766;
+  const WindowsVariables variables(machine, &projection);
+  const size_t old_length = length_of(edit, variables);
+  edit.before = variables.stored(edit.hive, edit.name);
+  edit.after = edit.applied_to(edit.before, variables.lookup());
+  projection.variables[variable_key(edit.hive, edit.name)] = edit.after;
+  if (const size_t length = length_of(edit, variables);
+      length > std::max(k_longest_value, old_length)) {
+    throw Error(fmt::format("{} would come to {} characters, and Windows's limit is {}",
+                            edit.title(), length, k_longest_value),
+                "it was left as it is; take out what is no longer needed. The machine's Path and "
+                "the user's count together, with their %VARIABLES% expanded");
+  }
+  return edit;
+}
+
+std::string effect_name(const EditVariable& edit) {
+  return fmt::format("{} {}", name_of(edit.hive), edit.name);
+}
+
+Strings edited_folders(const EditVariable& edit) {
+  const PathListEdit list = edit.list.value_or(PathListEdit{});
+  Strings folders = list.prepend;
+  append(folders, list.append);
+  append(folders, list.remove);
+  return folders;
 }
 
 }  // namespace provision

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/projection.hpp"
 #include "engine/machine.hpp"
+#include "engine/projection.hpp"
 
 namespace provision {
 
@@ -37,5 +37,15 @@ bool is_path_variable(std::string_view name);
 std::string variable_key(Hive hive, std::string_view name);
 // The folder that one of Windows's own variables names: APPDATA, ProgramData, SystemRoot.
 Path windows_folder(const Machine& machine, const std::string& variable);
+
+// The longer of the text that is stored and the one that programs get.
+size_t length_of(const EditVariable& edit, const WindowsVariables& variables);
+// "user Path"
+std::string effect_name(const EditVariable& edit);
+// Those that it adds or removes.
+Strings edited_folders(const EditVariable& edit);
+// `edit` with its `before` and `after`, from the projection or else from the registry as it is.
+// Throws an Error if the value would grow past Windows's limit.
+EditVariable worked_out(EditVariable edit, const Machine& machine, Projection& projection);
 
 }  // namespace provision

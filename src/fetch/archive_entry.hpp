@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "host/file_state.hpp"
 #include "util/path.hpp"
 #include "util/sha256.hpp"
-#include "host/file_state.hpp"
 
 namespace provision {
 
@@ -31,10 +31,10 @@ struct ArchiveLayout {
   size_t strip = 0;  // Leading folders to drop from each name.
   Strings include;   // Globs on names after `strip`. One that matches a folder takes all in it.
   Strings exclude;
-  std::optional<Mode> mode;  // For regular files, in place of the archive's.
-  bool keep_newer = false;   // Leaves a file that is newer than the archive's.
-  std::vector<Path> handed_over;   // Other resources own these: written if missing, never compared.
-  bool is_private = false;   // Only their owner gets access to its regular files.
+  std::optional<Mode> mode;       // For regular files, in place of the archive's.
+  bool keep_newer = false;        // Leaves a file that is newer than the archive's.
+  std::vector<Path> handed_over;  // Other resources own these: written if missing, never compared.
+  bool is_private = false;        // Only their owner gets access to its regular files.
 };
 
 }  // namespace provision

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fetch/spool.hpp"
 #include "fetch/archive_entry.hpp"
+#include "fetch/spool.hpp"
 
 namespace provision::fetch {
 

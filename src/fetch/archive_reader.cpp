@@ -7,11 +7,11 @@
 #include <clocale>
 #include <utility>
 
+#include "fetch/interrupt.hpp"
+#include "host/system.hpp"
+#include "host/workers.hpp"
 #include "util/error.hpp"
 #include "util/limits.hpp"
-#include "fetch/interrupt.hpp"
-#include "host/workers.hpp"
-#include "host/system.hpp"
 
 namespace provision::fetch {
 namespace {

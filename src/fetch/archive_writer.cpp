@@ -5,8 +5,8 @@
 
 #include <utility>
 
-#include "util/error.hpp"
 #include "fetch/interrupt.hpp"
+#include "util/error.hpp"
 
 namespace provision::fetch {
 
@@ -18,7 +18,7 @@ ArchiveWriter::ArchiveWriter(host::AtomicFile& file)
     try {
       writer.m_file.write({static_cast<const char*>(data), size});
       return static_cast<la_ssize_t>(size);
-    } catch (const Error&) {
+    } catch (const Failure&) {
       writer.m_failure = std::current_exception();
       return -1;
     }

@@ -4,9 +4,9 @@
 
 #include <utility>
 
+#include "fetch/url.hpp"
 #include "util/limits.hpp"
 #include "util/redact.hpp"
-#include "fetch/url.hpp"
 
 namespace provision::fetch {
 namespace {
@@ -126,6 +126,8 @@ void CacheTransfer::reject(const Sha256& expected, const Sha256& received) {
                   : "the file has changed, or the hash is that of another: compare it with the one "
                     "that the publisher gives",
       .details = {"expected " + expected.hex(), "received " + received.hex()},
+      .kind = ProblemKind::download,
+      .about = url(),
   };
   if (!m_encoding.empty()) {
     problem.details.push_back(

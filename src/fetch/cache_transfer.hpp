@@ -2,9 +2,9 @@
 
 #include <chrono>
 
+#include "fetch/download.hpp"
 #include "fetch/partial_file.hpp"
 #include "fetch/transfer.hpp"
-#include "fetch/download.hpp"
 
 namespace provision::fetch {
 

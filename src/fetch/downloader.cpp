@@ -5,11 +5,11 @@
 #include <deque>
 #include <set>
 
-#include "util/limits.hpp"
-#include "util/redact.hpp"
 #include "fetch/cache_transfer.hpp"
 #include "fetch/transfer.hpp"
 #include "fetch/url.hpp"
+#include "util/limits.hpp"
+#include "util/redact.hpp"
 
 namespace provision::fetch {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "fetch/cache.hpp"
 #include "fetch/download.hpp"
-#include "util/event.hpp"
 #include "fetch/network.hpp"
+#include "util/event.hpp"
 
 namespace provision::fetch {
 

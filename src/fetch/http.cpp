@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "host/files.hpp"
-#include "host/workers.hpp"
 #include "host/system.hpp"
+#include "host/workers.hpp"
 
 namespace provision::fetch {
 namespace {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "util/error.hpp"
 #include "host/process.hpp"
+#include "util/error.hpp"
 
 namespace provision::fetch {
 
 inline void stop_if_interrupted() {
   if (host::interrupted()) {
-    throw Error("interrupted", "run the same command again: it goes on from here");
+    throw Interrupted("interrupted", "run the same command again: it goes on from here");
   }
 }
 

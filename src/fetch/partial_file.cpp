@@ -2,10 +2,10 @@
 
 #include <fstream>
 
-#include "util/limits.hpp"
 #include "fetch/gunzip.hpp"
 #include "fetch/interrupt.hpp"
 #include "host/system.hpp"
+#include "util/limits.hpp"
 
 namespace provision::fetch {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "util/limits.hpp"
 #include "fetch/entry_name.hpp"
 #include "fetch/unpack.hpp"
+#include "util/limits.hpp"
 
 namespace provision::fetch {
 namespace {

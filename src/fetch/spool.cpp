@@ -1,7 +1,7 @@
 #include "fetch/spool.hpp"
 
-#include "util/error.hpp"
 #include "fetch/interrupt.hpp"
+#include "util/error.hpp"
 
 namespace provision::fetch {
 

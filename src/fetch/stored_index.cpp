@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
-#include "util/error.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/entry_name.hpp"
 #include "fetch/url.hpp"
+#include "util/error.hpp"
 
 namespace provision::fetch {
 namespace {

@@ -29,8 +29,8 @@ class Surveyor {
 
   FoundFile look_at(const PlacedEntry& placed) {
     FoundFile finding{.placed = &placed,
-                     .real_path = real_folder(placed.path.parent()) / placed.path.name(),
-                     .is_handed_over = includes(m_layout.handed_over, placed.path)};
+                      .real_path = real_folder(placed.path.parent()) / placed.path.name(),
+                      .is_handed_over = includes(m_layout.handed_over, placed.path)};
     const FileState state = m_files.inspect(finding.real_path);
     if (placed.entry.type == FileType::directory) {
       look_at_folder(finding, state);
@@ -110,7 +110,7 @@ class Surveyor {
 }  // namespace
 
 std::vector<FoundFile> survey(const std::vector<PlacedEntry>& entries, const ArchiveLayout& layout,
-                             const Permissions& owner, const host::FileView& files) {
+                              const Permissions& owner, const host::FileView& files) {
   Surveyor surveyor(layout, owner, files);
   std::vector<FoundFile> findings;
   findings.reserve(entries.size());

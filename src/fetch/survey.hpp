@@ -16,7 +16,7 @@ struct FoundFile {
 
 // A finding for each entry, under the rules of compare(). A ceded path differs only if missing.
 std::vector<FoundFile> survey(const std::vector<PlacedEntry>& entries, const ArchiveLayout& layout,
-                             const Permissions& owner, const host::FileView& files);
+                              const Permissions& owner, const host::FileView& files);
 
 // A link has no mode.
 Permissions permissions_for(const ArchiveEntry& entry, const Permissions& owner);

@@ -4,12 +4,12 @@
 
 #include <list>
 
-#include "util/redact.hpp"
 #include "fetch/fault.hpp"
 #include "fetch/http.hpp"
 #include "fetch/interrupt.hpp"
 #include "fetch/url.hpp"
 #include "host/files.hpp"
+#include "util/redact.hpp"
 
 namespace provision::fetch {
 namespace {
@@ -203,7 +203,10 @@ void perform(const std::vector<Transfer*>& transfers, const Network& network,
 }
 
 Problem download_problem(const std::string& url, std::string_view reason, std::string hint) {
-  return {fmt::format("cannot download {}: {}", redact(url), redact(reason)), std::move(hint)};
+  return {.message = fmt::format("cannot download {}: {}", redact(url), redact(reason)),
+          .hint = std::move(hint),
+          .kind = ProblemKind::download,
+          .about = url};
 }
 
 }  // namespace provision::fetch

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "fetch/network.hpp"
 #include "util/error.hpp"
 #include "util/event.hpp"
-#include "fetch/network.hpp"
 
 namespace provision::fetch {
 

@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "util/error.hpp"
 #include "fetch/archive_reader.hpp"
 #include "fetch/survey.hpp"
+#include "util/error.hpp"
 
 namespace provision::fetch {
 namespace {
@@ -40,7 +40,8 @@ Sources find_sources(const std::vector<FoundFile>& findings) {
     if (entry.type != FileType::regular || !finding.difference || finding.has_content) {
       continue;
     }
-    if (finding.is_handed_over || holders.try_emplace(entry.data_member, finding.real_path).second) {
+    if (finding.is_handed_over ||
+        holders.try_emplace(entry.data_member, finding.real_path).second) {
       sources.from_member[entry.data_member].push_back(&finding);
     } else {
       sources.from_hard_link.emplace_back(&finding, holders.at(entry.data_member));
@@ -52,7 +53,7 @@ Sources find_sources(const std::vector<FoundFile>& findings) {
 class TreeWriter {
  public:
   TreeWriter(const Permissions& owner, const host::Files& files,
-         const std::function<void(const Path&)>& before_change)
+             const std::function<void(const Path&)>& before_change)
       : m_owner(owner), m_files(files), m_before_change(before_change) {}
 
   [[nodiscard]] bool has_changed() const { return m_has_changed; }

@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "fetch/archive_entry.hpp"
 #include "fetch/spool.hpp"
 #include "host/files.hpp"
-#include "fetch/archive_entry.hpp"
 
 namespace provision::fetch {
 

@@ -6,11 +6,11 @@
 #include <memory>
 #include <new>
 
+#include "host/system.hpp"
 #include "util/error.hpp"
 #include "util/redact.hpp"
 #include "util/secrets.hpp"
 #include "util/windows_names.hpp"
-#include "host/system.hpp"
 
 namespace provision::fetch {
 namespace {

@@ -22,6 +22,12 @@ class Attempt {
   [[noreturn]] void fail(const std::string& cause, std::string hint = {}) const {
     throw Error("cannot " + m_what + ": " + cause, std::move(hint));
   }
+  [[noreturn]] void fail(int code, const std::string& cause, std::string hint) const {
+    throw Error(Problem{.message = "cannot " + m_what + ": " + cause,
+                        .hint = std::move(hint),
+                        .kind = ProblemKind::system_call,
+                        .system_code = code});
+  }
   // Fails with the system's last error if a call's `result` is negative, or on Windows zero.
   void check(int64_t result) const;
 

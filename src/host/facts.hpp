@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <string>
 #include <vector>
-#include "util/text.hpp"
+
 #include "host/file_view.hpp"
+#include "util/text.hpp"
 
 namespace provision {
 
@@ -43,6 +44,8 @@ struct Facts {
   Strings toolkits;      // Versions of the CUDA toolkits that are installed side by side.
 
   [[nodiscard]] bool is_windows() const { return family == "windows"; }
+  // Whether packages are named, and files are placed, as Debian does it.
+  [[nodiscard]] bool is_debian_like() const { return package_manager == "apt"; }
   // The one that the next boot will load.
   [[nodiscard]] const std::string& installed_driver() const {
     return driver_on_disk.empty() ? driver : driver_on_disk;

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "host/file_state.hpp"
 #include "util/path.hpp"
 #include "util/sha256.hpp"
-#include "host/file_state.hpp"
 
 namespace provision::host {
 

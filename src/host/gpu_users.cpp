@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "util/error.hpp"
 #include "host/probe.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
 namespace {

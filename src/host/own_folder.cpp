@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "util/error.hpp"
 #include "host/accounts.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/probe.hpp"
 #include "host/facts.hpp"
+#include "host/probe.hpp"
 
 // What /sys, /proc and /dev say of NVIDIA's devices.
 namespace provision::host {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "util/error.hpp"
 #include "host/file_view.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
 

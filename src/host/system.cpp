@@ -6,9 +6,9 @@
 
 #include <thread>
 
-#include "host/workers.hpp"
 #include "host/platform.hpp"
 #include "host/process.hpp"
+#include "host/workers.hpp"
 
 namespace provision::host {
 

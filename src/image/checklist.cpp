@@ -1,7 +1,7 @@
 #include "image/checklist.hpp"
 
-#include "util/error.hpp"
 #include "engine/plan/sealed_json.hpp"
+#include "util/error.hpp"
 
 namespace provision::image {
 namespace {
@@ -69,11 +69,11 @@ std::string write_checklist(const Checklist& list) {
     commands.push_back({{"id", command.id}, {"run", command.run}});
   }
   return seal(k_format, {{"recipe", list.recipe},
-                               {"user", list.user ? Json(*list.user) : Json()},
-                               {"needs_gpu", list.needs_gpu},
-                               {"expected", json_of(list.expected)},
-                               {"commands", commands},
-                               {"basis", list.basis}});
+                         {"user", list.user ? Json(*list.user) : Json()},
+                         {"needs_gpu", list.needs_gpu},
+                         {"expected", json_of(list.expected)},
+                         {"commands", commands},
+                         {"basis", list.basis}});
 }
 
 bool is_checklist(std::string_view bytes) {

@@ -2,16 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "util/redact.hpp"
-#include "fetch/url.hpp"
-#include "host/system.hpp"
 #include "engine/files/file_goal.hpp"
 #include "engine/files/file_planner.hpp"
+#include "fetch/url.hpp"
+#include "host/system.hpp"
 #include "kinds/kernel_module/module_goals.hpp"
+#include "util/redact.hpp"
 
 namespace provision::image {
 namespace {
-
 
 void describe(Step& outline, const std::string& name, const Machine& machine) {
   outline.id = "image:" + name;

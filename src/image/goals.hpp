@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/goal.hpp"
 #include "image/checklist.hpp"
 #include "recipe/resource.hpp"
-#include "engine/goal.hpp"
 
 // What an image gets besides what its recipe names.
 namespace provision::image {
@@ -12,18 +12,15 @@ std::vector<Mirror> take_logins(std::vector<Resource>& resources, const Network&
 
 // Lists of the files of the goals' archives, so that `check` needs neither state nor network on
 // the machines that are made from the image. Null if there are none.
-std::unique_ptr<Goal> archive_lists(const Goals& goals,
-                                               const Machine& machine);
+std::unique_ptr<Goal> archive_lists(const Goals& goals, const Machine& machine);
 
 // Removes the private keys that DKMS has left, if the goals build a module and name no such file.
 // Null if there are none.
-std::unique_ptr<Goal> signing_keys(const Goals& goals,
-                                              const Machine& machine);
+std::unique_ptr<Goal> signing_keys(const Goals& goals, const Machine& machine);
 
 // The program, the checklist, and a systemd unit that runs them once. With `keeps_list`, a
 // checklist of the same basis stays, although the versions that are installed by now are finer.
-std::unique_ptr<Goal> first_boot(Checklist list, bool keeps_list,
-                                            const Machine& machine);
+std::unique_ptr<Goal> first_boot(Checklist list, bool keeps_list, const Machine& machine);
 
 // Said wherever a copy of the program is handed on, if host::needs_system_libraries().
 inline constexpr const char* k_needs_libraries =

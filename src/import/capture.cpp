@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "import/starter.hpp"
 #include "host/system.hpp"
+#include "import/starter.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/pip/site_packages.hpp"
 #include "stack/installed.hpp"
@@ -12,7 +12,6 @@
 
 namespace provision::draft {
 namespace {
-
 
 Path python_in(const Path& folder, const host::FileView& files) {
   const Path of_venv = folder / "Scripts/python.exe";

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "import/draft.hpp"
-#include "fetch/network.hpp"
-#include "engine/kind.hpp"
 #include "catalog/catalog.hpp"
+#include "engine/kind.hpp"
+#include "fetch/network.hpp"
+#include "import/draft.hpp"
 
 namespace provision::draft {
 

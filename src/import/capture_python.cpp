@@ -4,8 +4,6 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "util/json_depth.hpp"
-#include "util/redact.hpp"
 #include "import/capture.hpp"
 #include "import/credentials.hpp"
 #include "import/source.hpp"
@@ -15,10 +13,11 @@
 #include "stack/packages.hpp"
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
+#include "util/json_depth.hpp"
+#include "util/redact.hpp"
 
 namespace provision::draft {
 namespace {
-
 
 std::string url_in(const std::string& record) {
   const auto json = parse_leniently<nlohmann::json>(record);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "import/draft.hpp"
-#include "host/facts.hpp"
 #include "catalog/catalog.hpp"
+#include "host/facts.hpp"
+#include "import/draft.hpp"
 
 // What a list of packages leaves unsaid, for a draft with one environment.
 namespace provision::draft {

@@ -3,11 +3,11 @@
 
 #include <utility>
 
+#include "fetch/url.hpp"
+#include "import/source.hpp"
 #include "packages/conda/spec.hpp"
 #include "packages/pip/requirement.hpp"
 #include "util/redact.hpp"
-#include "import/source.hpp"
-#include "fetch/url.hpp"
 
 namespace provision::draft {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "recipe/secret_variables.hpp"
 #include "util/assignments.hpp"
 #include "util/redact.hpp"
-#include "recipe/secret_variables.hpp"
 
 namespace provision::draft {
 namespace {

@@ -5,10 +5,10 @@
 #include <set>
 #include <utility>
 
-#include "util/redact.hpp"
-#include "util/versions/scan.hpp"
 #include "recipe/variables.hpp"
 #include "recipe/yaml.hpp"
+#include "util/redact.hpp"
+#include "util/versions/scan.hpp"
 
 namespace provision::draft {
 namespace {

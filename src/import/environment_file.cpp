@@ -1,12 +1,12 @@
 // conda's environment.yml.
 #include <fmt/core.h>
 
-#include "packages/conda/spec.hpp"
-#include "util/redact.hpp"
-#include "import/source.hpp"
-#include "fetch/url.hpp"
-#include "recipe/yaml.hpp"
 #include "engine/keys.hpp"
+#include "fetch/url.hpp"
+#include "import/source.hpp"
+#include "packages/conda/spec.hpp"
+#include "recipe/yaml.hpp"
+#include "util/redact.hpp"
 
 namespace provision::draft {
 namespace {
@@ -17,8 +17,8 @@ void require_dependencies(const Value& file) {
   }
   const char* message = "a conda environment file needs the key 'dependencies'";
   for (const auto& item : file.items) {
-    if (const std::string hint = suggest(item.key, {"dependencies"}); hint.starts_with("did")) {
-      throw Error(message, hint, item.key_position);
+    if (const auto hint = did_you_mean(item.key, {"dependencies"})) {
+      throw Error(message, *hint, item.key_position);
     }
   }
   throw Error(message, "import reads an environment.yml, a conda list or a requirements.txt",
@@ -64,10 +64,9 @@ class Reader {
     require_dependencies(file);
     for (const auto& item : file.items) {
       if (!includes(known, item.key)) {
-        const std::string hint = suggest(item.key, known);
-        m_reading.note(item.key_position,
-                       fmt::format("'{}' is left out, as conda ignores it too{}", item.key,
-                                   hint.starts_with("did") ? "; " + hint : ""));
+        const auto hint = did_you_mean(item.key, known);
+        m_reading.note(item.key_position, fmt::format("'{}' is left out, as conda ignores it too{}",
+                                                      item.key, hint ? "; " + *hint : ""));
       }
     }
     read_name(file);

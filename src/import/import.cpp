@@ -5,11 +5,11 @@
 #include <set>
 #include <utility>
 
-#include "packages/conda/spec.hpp"
-#include "packages/pip/requirement.hpp"
 #include "import/completion.hpp"
 #include "import/credentials.hpp"
 #include "import/trial.hpp"
+#include "packages/conda/spec.hpp"
+#include "packages/pip/requirement.hpp"
 
 namespace provision::draft {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "import/source.hpp"
 #include "catalog/catalog.hpp"
+#include "import/source.hpp"
 
 namespace provision::draft {
 

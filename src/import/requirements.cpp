@@ -4,13 +4,13 @@
 #include <set>
 #include <utility>
 
+#include "fetch/url.hpp"
+#include "import/source.hpp"
+#include "packages/pip/requirement.hpp"
 #include "util/encoding.hpp"
 #include "util/limits.hpp"
-#include "packages/pip/requirement.hpp"
 #include "util/quote.hpp"
 #include "util/sha256.hpp"
-#include "import/source.hpp"
-#include "fetch/url.hpp"
 
 namespace provision::draft {
 namespace {

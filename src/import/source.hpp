@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "util/path.hpp"
 #include "import/draft.hpp"
+#include "util/path.hpp"
 
 namespace provision::draft {
 

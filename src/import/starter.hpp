@@ -1,7 +1,7 @@
 #pragma once
 
-#include "import/draft.hpp"
 #include "host/facts.hpp"
+#include "import/draft.hpp"
 #include "stack/survey.hpp"
 
 namespace provision::draft {

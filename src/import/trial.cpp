@@ -2,8 +2,9 @@
 
 #include <set>
 
-#include "host/system.hpp"
 #include "engine/kind.hpp"
+#include "host/system.hpp"
+#include "kinds/kinds.hpp"
 
 namespace provision::draft {
 namespace {
@@ -35,8 +36,7 @@ recipe::Recipe recipe_of(const Draft& draft) {
     choices.variables[variable] =
         addresses.contains(variable) ? "https://example.invalid" : "value-of-a-secret";
   }
-  return recipe::load(name, choices,
-                      recipe::recipe_shape(resource_shape(), stack::stack_shape()));
+  return recipe::load(name, choices, recipe::recipe_shape(resource_shape(), stack::stack_shape()));
 }
 
 stack::Request request_of(const Draft& draft, const Facts& facts) {

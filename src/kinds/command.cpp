@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "util/quote.hpp"
-#include "util/windows_quote.hpp"
+#include "engine/commands.hpp"
 #include "engine/keys.hpp"
 #include "engine/windows_programs.hpp"
+#include "kinds/kinds.hpp"
+#include "util/quote.hpp"
+#include "util/windows_quote.hpp"
 
 namespace provision {
 namespace {
@@ -214,37 +216,6 @@ std::unique_ptr<Goal> command_goal(RunCommand run, std::string title, const Reso
     goal->places.push_back(*run.command.directory);
   }
   return goal;
-}
-
-bool is_guarded(const RunCommand& run, const User& user, const host::FileView& files,
-                ToolEnvironment& tools) {
-  const bool is_there = run.guard.creates && files.inspect(*run.guard.creates).exists();
-  if (run.guard.installed) {
-    return (is_there || !run.guard.creates) &&
-           missing_program(*run.guard.installed, tools.machine().registry()).empty();
-  }
-  if (is_there) {
-    return true;
-  }
-  if (run.guard.unless.empty()) {
-    return false;
-  }
-  Command guard = run.command;
-  guard.arguments = run.guard.unless;
-  CommandResult result;
-  try {
-    result = tools.probe(guard, user);
-  } catch (const Error&) {
-    // The guard is often the very program that the command installs.
-    if (host::interrupted() || (tools.machine().is_tree() && !tools.machine().self.is_root())) {
-      throw;
-    }
-    return false;
-  }
-  if (result.timed_out) {
-    throw failure_of("the guard `" + command_line(guard.arguments) + "`", result);
-  }
-  return result.ok();
 }
 
 Kind command_kind() {

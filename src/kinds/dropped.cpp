@@ -3,19 +3,20 @@
 #include <unordered_set>
 
 #include "engine/plan/plan.hpp"
+#include "engine/subject.hpp"
 #include "packages/conda/tool.hpp"
 
 namespace provision {
 namespace {
 
 bool is_from_archive(const Effect& effect) {
-  return effect.subject == Effect::Subject::path && effect.origin->kind == "archive";
+  return effect.subject == subjects::k_path && effect.origin->kind == "archive";
 }
 
 bool can_be_dropped(const Effect& effect) {
-  using enum Effect::Subject;
-  if (effect.subject != path) {
-    return effect.subject == block || effect.subject == variable || effect.subject == list_entry;
+  if (effect.subject != subjects::k_path) {
+    return effect.subject == subjects::k_block || effect.subject == subjects::k_variable ||
+           effect.subject == subjects::k_list_entry;
   }
   const std::string& kind = effect.origin->kind;
   // A file that was made for its blocks goes only if nothing else is in it.
@@ -33,8 +34,7 @@ bool was_dropped(const Holding& holding, const Reading& now) {
 // An archive has a successor if one is unpacked in its place, under its id or over its files.
 class Successors {
  public:
-  Successors(const Ledger& ledger, const Goals& goals, const Named& named,
-             const Machine& machine) {
+  Successors(const Ledger& ledger, const Goals& goals, const Named& named, const Machine& machine) {
     for (const auto& goal : goals) {
       if (goal->outline.kind == "archive" && goal->folder) {
         m_folders.push_back(machine.files(goal->outline.user).resolve(*goal->folder));
@@ -80,8 +80,7 @@ bool note_named(Ledger& ledger, const std::string& recipe, const Reading& readin
 }
 
 Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Reading& reading,
-                      const Goals& goals, const Named& named,
-                      const Services& services) {
+                      const Goals& goals, const Named& named, const Services& services) {
   if (leftovers.empty()) {
     return {};
   }
@@ -93,7 +92,7 @@ Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Read
   }
   std::vector<Path> environments;
   for (const auto& effect : leftovers) {
-    if (effect.subject == Effect::Subject::conda_env) {
+    if (is_environment(effect)) {
       environments.push_back(effect.place);
     }
   }
@@ -115,8 +114,7 @@ std::set<std::string> changed_among(const Effects& effects, const Services& serv
   Problems unreadable;
   unreadable.attempt({}, [&] {
     const Reversal reversal{Manner::remove, effects};
-    const Plan plan =
-        make_plan(goals_of(reversal, services, k_look).goals, services, k_look);
+    const Plan plan = make_plan(goals_of(reversal, services, k_look).goals, services, k_look);
     is_untouched =
         plan.unrecoverable.empty() && std::ranges::none_of(plan.steps, &Step::destructive);
   });

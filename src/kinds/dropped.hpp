@@ -12,8 +12,7 @@ bool note_named(Ledger& ledger, const std::string& recipe, const Reading& readin
 
 // Those of `leftovers` that an earlier text of the file named, with the same choices.
 Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Reading& reading,
-                      const Goals& goals, const Named& named,
-                      const Services& services);
+                      const Goals& goals, const Named& named, const Services& services);
 
 // The keys of those whose taking back would overwrite someone's change, or needs a lost backup.
 std::set<std::string> changed_among(const Effects& effects, const Services& services);

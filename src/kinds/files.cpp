@@ -1,12 +1,13 @@
 // The kinds that are no more than a wish for a path: file, directory, link and block.
 #include <fmt/core.h>
 
-#include "util/windows_quote.hpp"
-#include "packages/conda/tool.hpp"
 #include "engine/files/file_goal.hpp"
 #include "engine/files/privacy.hpp"
-#include "kinds/sweep.hpp"
 #include "engine/keys.hpp"
+#include "kinds/kinds.hpp"
+#include "kinds/sweep.hpp"
+#include "packages/conda/tool.hpp"
+#include "util/windows_quote.hpp"
 
 namespace provision {
 namespace {
@@ -93,6 +94,7 @@ Goals link_goals(const Resource& resource, Setting& setting) {
     goal->add(MakeLink{path, with_home(keys["to"].text, machine), keys["force"].flag() == true});
     goal->folder = path;
   }
+  goal->overlap = resource.component.empty() ? Overlap::none : Overlap::system;
   return only(std::move(goal));
 }
 
@@ -112,8 +114,14 @@ Goals block_goals(const Resource& resource, Setting& setting) {
     block.place = insert.has("before") ? Block::Place::before : Block::Place::after;
     block.anchor = insert.items.front().text;
   }
-  return only(block_goal(path, {{block}, keys["create"].flag() != false}, validator_of(keys),
-                         setting.machine, attributes_of(keys).mode));
+  auto goal = block_goal(path, {{block}, keys["create"].flag() != false}, validator_of(keys),
+                         setting.machine, attributes_of(keys).mode);
+  // Any other file may be meant for conda, as a .condarc is. No step starts a shell that reads
+  // these.
+  if (path.name() == ".bashrc" || path.name() == ".zshrc") {
+    goal->overlap = Overlap::system;
+  }
+  return only(std::move(goal));
 }
 
 void require_one_line(const std::string& text) {

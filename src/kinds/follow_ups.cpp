@@ -7,8 +7,8 @@ namespace provision {
 namespace {
 
 // The goal sees the steps from `first` on.
-void add_if_needed(std::unique_ptr<Goal> goal, size_t first, Plan& plan,
-                   Goals& goals, const Services& services) {
+void add_if_needed(std::unique_ptr<Goal> goal, size_t first, Plan& plan, Goals& goals,
+                   const Services& services) {
   if (!plan.steps.empty()) {
     goal->outline.waits_for = {plan.steps.back().id};
   }
@@ -25,23 +25,21 @@ void add_if_needed(std::unique_ptr<Goal> goal, size_t first, Plan& plan,
 void add_last_reboot(Plan& plan, Goals& goals, const std::string& recipe,
                      const Services& services) {
   size_t first = goals.size();
-  while (first > 0 && goals[first - 1]->batch != k_reboot) {
+  while (first > 0 && !goals[first - 1]->is_reboot) {
     --first;
   }
   const Machine& machine = services.machine;
   // A reboot step of the recipe's own already stands for what an earlier run left owing.
-  const bool is_owed = first == 0 && host::Files().read(reboot_mark(
-                                         services.state, recipe)) == machine.facts.boot_id;
+  const bool is_owed = first == 0 && host::Files().read(reboot_mark(services.state, recipe)) ==
+                                         machine.facts.boot_id;
   if (is_owed || std::ranges::any_of(std::span(plan.steps).subspan(first), &Step::needs_reboot)) {
-    add_if_needed(implied_reboot({.id = "last"}, machine.self), first, plan, goals,
-                  services);
+    add_if_needed(implied_reboot({.id = "last"}, machine.self), first, plan, goals, services);
   }
 }
 
 }  // namespace
 
-void add_follow_ups(Plan& plan, Goals& goals, const std::string& recipe,
-                    const Services& services) {
+void add_follow_ups(Plan& plan, Goals& goals, const std::string& recipe, const Services& services) {
   for (auto& goal : service_follow_ups(goals, services.machine)) {
     add_if_needed(std::move(goal), 0, plan, goals, services);
   }

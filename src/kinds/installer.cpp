@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
-#include "util/version_range.hpp"
-#include "fetch/url.hpp"
-#include "kinds/command.hpp"
 #include "engine/keys.hpp"
 #include "engine/windows_variables.hpp"
+#include "fetch/url.hpp"
+#include "kinds/command.hpp"
+#include "kinds/kinds.hpp"
+#include "util/version_range.hpp"
 
 namespace provision {
 namespace {

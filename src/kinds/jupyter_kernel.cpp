@@ -4,12 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "util/quote.hpp"
-#include "packages/conda/tool.hpp"
 #include "engine/files/file_goal.hpp"
 #include "engine/keys.hpp"
-#include "packages/pip/site_packages.hpp"
 #include "engine/windows_variables.hpp"
+#include "kinds/kinds.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/pip/site_packages.hpp"
+#include "util/quote.hpp"
 
 namespace provision {
 namespace {
@@ -185,7 +186,7 @@ Path kernel_folder(const Resource& kernel, const Machine& machine) {
 }
 
 Kind jupyter_kernel_kind() {
-  return {
+  Kind kind{
       "jupyter_kernel",
       "A Jupyter kernel that sees what an activated shell sees.",
       record(
@@ -205,6 +206,8 @@ Kind jupyter_kernel_kind() {
       kernel_goals,
       true,
       true};
+  kind.readers = Readers::all_users;
+  return kind;
 }
 
 }  // namespace provision

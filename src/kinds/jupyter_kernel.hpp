@@ -1,7 +1,7 @@
 #pragma once
 
-#include "recipe/resource.hpp"
 #include "engine/machine.hpp"
+#include "recipe/resource.hpp"
 
 namespace provision {
 

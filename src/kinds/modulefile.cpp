@@ -2,8 +2,9 @@
 
 #include "engine/files/file_goal.hpp"
 #include "engine/keys.hpp"
-#include "packages/system/package.hpp"
 #include "kinds/environment/variables.hpp"
+#include "kinds/kinds.hpp"
+#include "packages/system/package.hpp"
 
 namespace provision {
 namespace {
@@ -94,7 +95,7 @@ std::string modulefile_text(const Value& keys, const VariableChanges& changes) {
 // On Red Hat's family the two tools share a folder. On Debian's they exclude each other.
 Path usual_folder(const Setting& setting) {
   const Machine& machine = setting.machine;
-  if (machine.facts.package_manager != "apt") {
+  if (!machine.facts.is_debian_like()) {
     return Path("/etc/modulefiles");
   }
   const bool lmod = setting.claimed.contains(package_claim("lmod")) ||
@@ -126,13 +127,15 @@ Kind modulefile_kind() {
       key("mode", mode_shape(), "The file's permissions, such as 0644."),
   });
   keys.parts.add(variable_keys());
-  return {"modulefile",
-          "A module for Environment Modules and Lmod.",
-          keys,
-          {"name"},
-          modulefile_goals,
-          true,
-          true};
+  Kind kind{"modulefile",
+            "A module for Environment Modules and Lmod.",
+            keys,
+            {"name"},
+            modulefile_goals,
+            true,
+            true};
+  kind.readers = Readers::all_users;
+  return kind;
 }
 
 }  // namespace provision

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/keys.hpp"
 #include "host/facts.hpp"
 #include "host/kernels.hpp"
 #include "kinds/kernel_module/module_goals.hpp"
-#include "engine/keys.hpp"
+#include "kinds/kinds.hpp"
 
 namespace provision {
 namespace {
@@ -72,7 +73,8 @@ ModuleState state_of(const WantedModule& module, const Context& context) {
     state.loaded = trim(files.read(host::sys_folder(module.name) / "version").value_or(""));
   }
   if (state.loaded || !state.in_the_way.empty()) {
-    state.on_disk = machine.is_preview ? std::nullopt : module_field(module.name, "version", context);
+    state.on_disk =
+        machine.is_preview ? std::nullopt : module_field(module.name, "version", context);
   }
   return state;
 }
@@ -95,8 +97,9 @@ bool has_reboot_codes(const Step& step) {
 class RebootGoal final : public Goal {
  public:
   explicit RebootGoal(std::vector<WantedModule> modules) : m_modules(std::move(modules)) {
-    outline.title = batch = k_reboot;
-    provides = {k_reboot};
+    outline.title = batch = "reboot";
+    is_reboot = true;
+    provides = {k_after_reboot};
     batch_keeps_order = true;
   }
 
@@ -109,7 +112,8 @@ class RebootGoal final : public Goal {
     if (!can_reboot(machine.facts)) {
       return;
     }
-    Strings sure = machine.is_preview ? Strings{} : context.state.reboot_owed(machine.facts.boot_id);
+    Strings sure =
+        machine.is_preview ? Strings{} : context.state.reboot_owed(machine.facts.boot_id);
     Strings likely;
     for (const auto& earlier : context.earlier) {
       if (earlier.changes() && earlier.needs_reboot) {
@@ -199,26 +203,10 @@ Goals reboot_goals(const Resource& resource, Setting& setting) {
 
 }  // namespace
 
-bool can_reboot(const Facts& facts) {
-  return !facts.image && !facts.wsl && !facts.container;
-}
-
-bool reboots(const Step& step) {
-  return !step.operations.empty() && std::holds_alternative<Reboot>(step.operations.front());
-}
-
-std::string owed_for(const Step& step) {
-  return printable(cause_of(step)) + " takes effect at the next boot";
-}
-
-Path reboot_mark(const StateFolder& state, const std::string& recipe) {
-  return state.path() / "reboot-owed-by" / Sha256::of(recipe).hex();
-}
-
 std::unique_ptr<Goal> implied_reboot(const Step& asker, const User& self) {
   auto goal = std::make_unique<RebootGoal>(std::vector<WantedModule>{});
   goal->outline.id = asker.id + ":reboot";
-  goal->outline.kind = k_reboot;
+  goal->outline.kind = "reboot";
   goal->outline.resources = {goal->outline.id};
   goal->outline.position = asker.position;
   goal->outline.user = self;

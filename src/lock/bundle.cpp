@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "util/limits.hpp"
+#include "engine/plan/sealed_json.hpp"
 #include "fetch/archive_reader.hpp"
 #include "fetch/archive_writer.hpp"
 #include "fetch/entry_name.hpp"
 #include "fetch/url.hpp"
-#include "engine/plan/sealed_json.hpp"
+#include "util/limits.hpp"
 
 namespace provision::lock {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <map>
 
-#include "util/mode.hpp"
 #include "fetch/cache.hpp"
+#include "util/mode.hpp"
 
 // A tar file with all that a recipe needs. Its first member lists the others.
 namespace provision::lock {

@@ -4,56 +4,12 @@
 
 #include <set>
 
-#include "util/redact.hpp"
+#include "packages/system/manager.hpp"
 #include "stack/served.hpp"
+#include "util/redact.hpp"
 
 namespace provision::lock {
 namespace {
-
-Strings lines_of(const PackageTransaction& transaction) {
-  Strings lines;
-  for (const auto& request : transaction.requests) {
-    if (request.absent) {
-      continue;
-    }
-    Strings words{request.file ? "the file " + request.file->sha256.hex() : request.name,
-                  request.version};
-    words.push_back(request.module.empty() ? "" : "of " + request.module);
-    words.push_back(request.never.empty() ? "" : "without " + join(request.never, " "));
-    words.emplace_back(request.only_upgrade ? "if installed" : "");
-    lines.push_back(join(split_words(join(words, " ")), " "));
-  }
-  const PackageOptions& options = transaction.options;
-  if (!options.release.empty()) {
-    lines.push_back("(from the release " + options.release + ")");
-  }
-  if (options.recommends) {
-    lines.emplace_back(*options.recommends ? "(with recommends)" : "(without recommends)");
-  }
-  return lines;
-}
-
-Strings lines_of(const CondaTransaction& transaction) {
-  Strings lines = transaction.specs;
-  lines.push_back("(from " + join(transaction.channels, ", ") + ")");
-  return lines;
-}
-
-Strings lines_of(const PipTransaction& transaction) {
-  Strings lines = transaction.requirements;
-  if (!transaction.index.empty()) {
-    lines.push_back("(from " + transaction.index + ")");
-  }
-  for (const auto& [label, texts] :
-       {std::pair{"also from", &transaction.extra_indexes},
-        std::pair{"also from", &transaction.find_links},
-        std::pair{"within", &transaction.constraints}, std::pair{"with", &transaction.options}}) {
-    for (const auto& text : *texts) {
-      lines.push_back(fmt::format("({} {})", label, text));
-    }
-  }
-  return lines;
-}
 
 std::string describe(const std::map<std::string, Lock::Choice>& choices, const std::string& name) {
   const auto found = choices.find(name);
@@ -151,8 +107,8 @@ void keep_torch_index(Value& stack, const Lock& lock, const stack::Catalog& cata
 
 }  // namespace
 
-Strings asks_of(const AnyTransaction& transaction) {
-  const Strings lines = std::visit([](const auto& each) { return lines_of(each); }, transaction);
+Strings asks_of(const Transaction& transaction) {
+  const Strings lines = transaction.manager().requests(transaction);
   std::set<std::string> asks;
   for (const auto& line : lines) {
     asks.insert(hide_credentials(line));
@@ -217,11 +173,11 @@ Lock with_todays_steps(Lock lock, const Goals& goals) {
   std::map<std::string, LockedSet> renamed;
   for (const auto& goal : goals) {
     const auto packages = goal->wants().packages;
-    if (!packages || !std::holds_alternative<PackageTransaction>(*packages)) {
+    if (!packages || packages->get_if<PackageTransaction>() == nullptr) {
       continue;
     }
     const auto same = std::ranges::find_if(lock.sets, [&](const auto& each) {
-      return each.second.manager != "conda" && each.second.manager != "pip" &&
+      return each.second.manager == packages->manager().name() &&
              each.second.asks == asks_of(*packages);
     });
     if (same != lock.sets.end()) {

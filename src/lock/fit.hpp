@@ -7,7 +7,7 @@
 namespace provision::lock {
 
 // A line for each thing that a transaction asks to have, sorted.
-Strings asks_of(const AnyTransaction& transaction);
+Strings asks_of(const Transaction& transaction);
 std::map<std::string, Lock::Choice> choices_of(const Value& stack,
                                                const stack::Resolution& resolution);
 // False for a file beside the recipe, which is the recipe's own affair.

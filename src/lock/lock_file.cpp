@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "util/redact.hpp"
-#include "recipe/yaml.hpp"
 #include "engine/keys.hpp"
+#include "recipe/yaml.hpp"
+#include "util/redact.hpp"
 
 namespace provision::lock {
 namespace {

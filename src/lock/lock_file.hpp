@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/facts.hpp"
 #include "engine/lock.hpp"
+#include "host/facts.hpp"
 
 namespace provision::lock {
 

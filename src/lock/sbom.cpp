@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "util/json_depth.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
+#include "util/json_depth.hpp"
 
 namespace provision::lock {
 namespace {
@@ -18,7 +18,7 @@ std::string encoded(std::string_view text) {
 }
 
 // As github.com/package-url/purl-spec has it.
-std::string package_url(Item item, const Facts& facts) {
+std::string package_url(InstalledItem item, const Facts& facts) {
   const bool is_of_system = item.type == "deb" || item.type == "rpm";
   if (const size_t colon = item.version.find(':');
       item.type == "rpm" && colon != std::string::npos) {
@@ -36,7 +36,7 @@ std::string package_url(Item item, const Facts& facts) {
                      qualifiers.empty() ? "" : "?" + join(qualifiers, "&"));
 }
 
-OrderedJson component_of(const Item& item, const Facts& facts) {
+OrderedJson component_of(const InstalledItem& item, const Facts& facts) {
   const std::string url = package_url(item, facts);
   OrderedJson json{{"type", item.type == "generic" ? "file" : "library"},
                    {"bom-ref", item.place.empty() ? url : url + " in " + item.place},
@@ -78,7 +78,7 @@ bool is_own_sbom(std::string_view text) {
          json.contains("components") && std::ranges::all_of(json.at("components"), is_own);
 }
 
-std::string write_sbom(const std::string& recipe, const std::vector<Item>& items,
+std::string write_sbom(const std::string& recipe, const std::vector<InstalledItem>& items,
                        const Facts& facts, const std::string& version) {
   OrderedJson components = OrderedJson::array();
   components.push_back({{"type", "operating-system"},

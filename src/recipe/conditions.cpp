@@ -36,9 +36,9 @@ void check_os(const std::string& text) {
   const Strings known = split_words(
       "linux windows debian ubuntu centos rocky rhel almalinux fedora linuxmint pop kali amzn ol "
       "sles sled arch alpine alinux");
-  const std::string hint = suggest(text, known);
-  if (!includes(known, to_lower(text)) && hint.starts_with("did")) {
-    throw Error(fmt::format("no system is called '{}'", text), hint);
+  const auto hint = did_you_mean(text, known);
+  if (!includes(known, to_lower(text)) && hint) {
+    throw Error(fmt::format("no system is called '{}'", text), *hint);
   }
 }
 

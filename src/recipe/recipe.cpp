@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "util/embedded.hpp"
-#include "util/encoding.hpp"
-#include "util/limits.hpp"
-#include "util/quote.hpp"
-#include "util/redact.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/variables.hpp"
 #include "recipe/yaml.hpp"
+#include "util/embedded.hpp"
+#include "util/encoding.hpp"
+#include "util/limits.hpp"
+#include "util/quote.hpp"
+#include "util/redact.hpp"
 
 namespace provision::recipe {
 namespace {
@@ -219,11 +219,11 @@ class Loader {
       }
     });
     std::erase(names, source);
-    const std::string hint = suggest(source, names);
-    throw Error(fmt::format("there is no file or shipped recipe '{}'", source),
-                hint.starts_with("did")    ? hint
-                : source.ends_with(".log") ? "`doctor` takes a log after --log"
-                                           : "`provision list` shows the shipped recipes");
+    throw Error(
+        fmt::format("there is no file or shipped recipe '{}'", source),
+        did_you_mean(source, names)
+            .value_or(source.ends_with(".log") ? "`doctor` takes a log after --log"
+                                               : "`provision list` shows the shipped recipes"));
   }
 
   void resolve_variables(Value& document) {

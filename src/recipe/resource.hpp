@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "util/path.hpp"
 #include "recipe/value.hpp"
+#include "util/path.hpp"
 
 namespace provision {
 

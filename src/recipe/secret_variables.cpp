@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "util/redact.hpp"
 #include "recipe/variables.hpp"
 #include "recipe/yaml.hpp"
+#include "util/redact.hpp"
 
 namespace provision::recipe {
 namespace {

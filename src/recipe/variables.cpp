@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "host/system.hpp"
 #include "util/limits.hpp"
 #include "util/redact.hpp"
-#include "host/system.hpp"
 
 namespace provision::recipe {
 namespace {

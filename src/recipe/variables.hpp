@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "recipe/value.hpp"
 #include "recipe/secret_variables.hpp"
+#include "recipe/value.hpp"
 
 namespace provision::recipe {
 

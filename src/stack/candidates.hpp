@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stack/search.hpp"
 #include "stack/constraints.hpp"
+#include "stack/search.hpp"
 
 namespace provision::stack {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "catalog/tables.hpp"
 #include "stack/needs.hpp"
 #include "stack/series.hpp"
-#include "catalog/tables.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {

@@ -18,7 +18,7 @@ void adopt_framework(Constraints& constraints, const Value& spec, const Place& p
       !lacks_cuda(spec.text)) {
     const bool has_one_source = manager_of(spec.text, "pip") == manager_of(spec.text, "conda");
     constraints.parts.emplace(mention->component,
-                         Constraint{.sources = has_one_source ? Strings{from} : Strings{}});
+                              Constraint{.sources = has_one_source ? Strings{from} : Strings{}});
   }
 }
 
@@ -36,8 +36,10 @@ void add_implied(Constraints& constraints, bool installs) {
         return is_framework(entry.first) && !entry.second.provided && !entry.second.for_cpu;
       });
   const auto imply = [&](const std::string& component) {
-    Constraint& constraint = constraints.parts.emplace(component, Constraint{.provided = true}).first->second;
-    constraint.provided = constraint.provided && !(component == "python" ? installs : installs_cuda);
+    Constraint& constraint =
+        constraints.parts.emplace(component, Constraint{.provided = true}).first->second;
+    constraint.provided =
+        constraint.provided && !(component == "python" ? installs : installs_cuda);
   };
   if (constraints.has("tensorflow") || constraints.has("jax")) {
     imply("cudnn");
@@ -50,7 +52,8 @@ void add_implied(Constraints& constraints, bool installs) {
 
 Owner owner_of(const std::string& component, const Constraint& constraint) {
   const std::string only = constraint.sources.size() == 1 ? constraint.sources.front() : "";
-  if (std::ranges::find(constraint.installed, only, &Installed::from) == constraint.installed.end()) {
+  if (std::ranges::find(constraint.installed, only, &Installed::from) ==
+      constraint.installed.end()) {
     return Owner::recipe;
   }
   if (only == "host") {
@@ -115,9 +118,10 @@ class Reader {
     require_meaning_on_target(m_stack, m_site.facts);
     const bool own_framework = m_constraints.has_framework();
     m_constraints.needs_gpu = asks_for_cuda(m_constraints) || is_on(m_stack["container_toolkit"]) ||
-                         is_on(m_stack["fabric_manager"]);
+                              is_on(m_stack["fabric_manager"]);
     for (const auto& spec : m_stack["packages"].each()) {
-      add_stack_package(m_constraints, spec, manager_of(spec.text, m_place.is_conda() ? "conda" : "pip"),
+      add_stack_package(m_constraints, spec,
+                        manager_of(spec.text, m_place.is_conda() ? "conda" : "pip"),
                         m_site.catalog);
     }
     add_own_packages(m_constraints, m_place, m_request, m_site);
@@ -135,7 +139,8 @@ class Reader {
     }
     for (auto& entry : m_constraints.parts) {
       Constraint& constraint = entry.second;
-      constraint.sources = constraint.sources.empty() ? usual_sources(entry.first) : constraint.sources;
+      constraint.sources =
+          constraint.sources.empty() ? usual_sources(entry.first) : constraint.sources;
       constraint.installed = installed(entry.first, constraint);
       constraint.owner = owner_of(entry.first, constraint);
     }
@@ -199,7 +204,8 @@ class Reader {
       constraint.sources = {"pip"};
       constraint.indexes = indexes_at(words["index"].text);
       constraint.for_cpu = constraint.indexes.lack_cuda(m_site.facts);
-      constraint.build = constraint.indexes.tags.empty() ? "" : cuda_of_tag(constraint.indexes.tags.front());
+      constraint.build =
+          constraint.indexes.tags.empty() ? "" : cuda_of_tag(constraint.indexes.tags.front());
     } else if (words.has("build")) {
       constraint.for_cpu = lacks_cuda(words["build"].text);
     }
@@ -230,9 +236,10 @@ class Reader {
   }
 
   [[nodiscard]] bool needs_only_torch_wheels() const {
-    return m_constraints.has("pytorch") && !includes(m_constraints.parts.at("pytorch").sources, "conda") &&
-           !m_constraints.has("tensorflow") && !m_constraints.has("jax") && !m_constraints.has("tensorrt") &&
-           !m_stack["cudnn"].has("from") &&
+    return m_constraints.has("pytorch") &&
+           !includes(m_constraints.parts.at("pytorch").sources, "conda") &&
+           !m_constraints.has("tensorflow") && !m_constraints.has("jax") &&
+           !m_constraints.has("tensorrt") && !m_stack["cudnn"].has("from") &&
            !(m_constraints.has("cudnn") && m_constraints.parts.at("cudnn").is_named) &&
            !is_installed("pytorch", "conda");
   }
@@ -414,7 +421,7 @@ Constraints constraints_of(const Request& request, const Site& site) {
 }
 
 Constraints constraints_in(const Place& place, const Request& request, const Constraints& of_stack,
-                 const Options& chosen, const Site& site) {
+                           const Options& chosen, const Site& site) {
   Constraints constraints{
       .cards = of_stack.cards, .on_target = false, .windows_driver = of_stack.windows_driver};
   add_own_packages(constraints, place, request, site);
@@ -428,10 +435,11 @@ Constraints constraints_in(const Place& place, const Request& request, const Con
   if (const Option* driver = find_option(chosen, "driver");
       driver != nullptr && !driver->readings.empty()) {
     const bool is_hosts = of_stack.parts.at("driver").owner == Owner::host;
-    constraints.parts["driver"] = {.sources = {"host"},
-                              .installed = {{"driver", driver->readings.front().str(), "host"}},
-                              .provided = true,
-                              .owner = is_hosts ? Owner::host : Owner::stack};
+    constraints.parts["driver"] = {
+        .sources = {"host"},
+        .installed = {{"driver", driver->readings.front().str(), "host"}},
+        .provided = true,
+        .owner = is_hosts ? Owner::host : Owner::stack};
   }
   return constraints;
 }

@@ -63,7 +63,7 @@ struct Constraints {
 Constraints constraints_of(const Request& request, const Site& site);
 // Of the recipe's own packages in another place, beside the stack that was chosen.
 Constraints constraints_in(const Place& place, const Request& request, const Constraints& of_stack,
-                 const Options& chosen, const Site& site);
+                           const Options& chosen, const Site& site);
 
 // The catalog's row for the target, or a null value.
 const Value& platform_of(const Site& site);

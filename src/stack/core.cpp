@@ -25,7 +25,8 @@ Core core_of(const Constraints& constraints, const Site& site) {
   };
   can_drop([](Constraints& less) { less.on_target = false; });
   for (size_t card = constraints.cards.size(); card-- > 0;) {
-    can_drop([&](Constraints& less) { less.cards.erase(less.cards.begin() + std::ptrdiff_t(card)); });
+    can_drop(
+        [&](Constraints& less) { less.cards.erase(less.cards.begin() + std::ptrdiff_t(card)); });
   }
   Strings names = constraints.names();
   std::ranges::reverse(names);

@@ -1,9 +1,9 @@
 #include "stack/expectation.hpp"
 
-#include "host/kernels.hpp"
-#include "packages/conda/tool.hpp"
-#include "kinds/jupyter_kernel.hpp"
 #include "engine/keys.hpp"
+#include "host/kernels.hpp"
+#include "kinds/jupyter_kernel.hpp"
+#include "packages/conda/tool.hpp"
 #include "stack/installed.hpp"
 #include "stack/place.hpp"
 #include "stack/series.hpp"

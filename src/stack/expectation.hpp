@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stack/expected.hpp"
 #include "engine/kind.hpp"
+#include "stack/expected.hpp"
 #include "stack/stack.hpp"
 
 namespace provision::stack {

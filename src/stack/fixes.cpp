@@ -64,8 +64,8 @@ void add_pins(Fix& fix, const std::string& package, const Catalog& catalog) {
 }
 
 // `loose` has a solution. The result is resolved as the changed recipe would be.
-std::optional<Fix> pin_nearest(const Constraints& constraints, const Constraints& loose, const Strings& freed,
-                               const Site& site) {
+std::optional<Fix> pin_nearest(const Constraints& constraints, const Constraints& loose,
+                               const Strings& freed, const Site& site) {
   Candidates candidates = candidates_for(loose, site);
   Fix fix{.constraints = loose};
   for (const auto& name : freed) {
@@ -77,11 +77,12 @@ std::optional<Fix> pin_nearest(const Constraints& constraints, const Constraints
     const std::string near = wanted.empty() ? k_above_all : wanted.front();
     const std::string version = narrow_to_nearest(candidates, name, near);
     Constraint& pinned = fix.constraints.parts.at(name) = constraint;
-    const bool is_open =
-        constraint.limits.empty() || (constraint.is_left_to_pip() && constraint.mentioned(true).empty());
+    const bool is_open = constraint.limits.empty() ||
+                         (constraint.is_left_to_pip() && constraint.mentioned(true).empty());
     if (!version.empty() && (is_open || !constraint.build.empty() || !constraint.admits(version))) {
       pinned.limits = {range_limit(as_exact_as(near, name, version), {})};
-      if (const auto stack = constraint.build.empty() ? std::nullopt : search(candidates.parts).chosen) {
+      if (const auto stack =
+              constraint.build.empty() ? std::nullopt : search(candidates.parts).chosen) {
         pinned.build = find_option(*stack, name)->build;
       }
       fix.changes.push_back(pinned.label(name));
@@ -101,8 +102,8 @@ std::optional<Fix> pin_nearest(const Constraints& constraints, const Constraints
 // A framework is what people come for, so it is the last to change.
 Strings changeable(const Core& core) {
   Strings names(core.bound.rbegin(), core.bound.rend());
-  std::erase_if(names,
-                [&](const std::string& name) { return !core.constraints.parts.at(name).is_stated(); });
+  std::erase_if(
+      names, [&](const std::string& name) { return !core.constraints.parts.at(name).is_stated(); });
   return names;
 }
 

@@ -6,9 +6,9 @@ namespace provision::stack {
 
 // A way out of a clash. Each was tried before it is offered.
 struct Fix {
-  Strings changes;     // To the recipe: "cuda 10.1".
-  std::string remedy;  // What the user must do to the machine, if anything.
-  Constraints constraints;       // With all that done.
+  Strings changes;          // To the recipe: "cuda 10.1".
+  std::string remedy;       // What the user must do to the machine, if anything.
+  Constraints constraints;  // With all that done.
   Options stack;
 };
 

@@ -2,11 +2,11 @@
 
 #include <array>
 
+#include "engine/keys.hpp"
 #include "host/windows_gpu.hpp"
 #include "packages/apt/dpkg_database.hpp"
 #include "packages/conda/records.hpp"
 #include "packages/conda/tool.hpp"
-#include "engine/keys.hpp"
 #include "packages/pip/site_packages.hpp"
 #include "stack/packages.hpp"
 #include "stack/pins.hpp"
@@ -106,8 +106,7 @@ constexpr std::array k_libraries{InstalledLibrary{"cudnn", "libcudnn", "lib64"},
                                  InstalledLibrary{"tensorrt", "libnvinfer", "lib"}};
 
 // The toolkit is in the version (8.6.0.163-1+cuda11.8) or in the name (libcudnn9-cuda-12).
-void note_debs(Found& found, const InstalledLibrary& library,
-               const DpkgDatabase& database) {
+void note_debs(Found& found, const InstalledLibrary& library, const DpkgDatabase& database) {
   const std::string stem = library.name;
   for (const auto* package : database.matching(stem + "*")) {
     const std::string version = leading_version(package->version);
@@ -145,7 +144,7 @@ Found read_libraries(const Machine& machine) {
   const DpkgDatabase database(files);
   Found found;
   for (const auto& library : k_libraries) {
-    if (machine.facts.package_manager == "apt") {
+    if (machine.facts.is_debian_like()) {
       note_debs(found, library, database);
     } else {
       note_files(found, library, files.list(Path("/usr/lib64")), "system", "");
@@ -215,9 +214,8 @@ Path python_of(const Request& request, Setting& setting) {
   const Place place = place_of(request);
   const Value keys = Value::map_of({{place.key, Value::of(place.text)}});
   const Resource resource{"conda_env", keys, {}, request.folder};
-  return place.is_conda()
-             ? python_of(conda_prefix(keys[place.key], resource, setting))
-             : path_of(keys[place.key], resource, setting.machine);
+  return place.is_conda() ? python_of(conda_prefix(keys[place.key], resource, setting))
+                          : path_of(keys[place.key], resource, setting.machine);
 }
 
 }  // namespace provision::stack

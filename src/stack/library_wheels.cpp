@@ -39,9 +39,11 @@ std::string first_to_drop_a_card(const Options& chosen, const Catalog& catalog) 
 
 }  // namespace
 
-Releases cudnn_wheels(const Releases& known, const Constraints& constraints, const Catalog& catalog) {
+Releases cudnn_wheels(const Releases& known, const Constraints& constraints,
+                      const Catalog& catalog) {
   Releases wheels;
-  if (constraints.has("tensorflow") && !constraints.has("jax") && constraints.parts.at("cudnn").limits.empty()) {
+  if (constraints.has("tensorflow") && !constraints.has("jax") &&
+      constraints.parts.at("cudnn").limits.empty()) {
     wheels.push_back({first_numbers(known.front().version, 1), known.front().row});
   }
   Releases series;

@@ -7,7 +7,8 @@ namespace provision::stack {
 
 // The releases of cuDNN that pip can install, the best first. A bare major version stands for
 // whichever release the framework's wheels lead pip to.
-Releases cudnn_wheels(const Releases& known, const Constraints& constraints, const Catalog& catalog);
+Releases cudnn_wheels(const Releases& known, const Constraints& constraints,
+                      const Catalog& catalog);
 
 // What pip must be asked for beside the stack's TensorFlow or JAX, so that it gets the chosen cuDNN
 // and an NCCL.

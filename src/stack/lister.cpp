@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "catalog/tables.hpp"
 #include "stack/library_wheels.hpp"
 #include "stack/needs.hpp"
 #include "stack/pins.hpp"
@@ -9,7 +10,6 @@
 #include "stack/series.hpp"
 #include "stack/served.hpp"
 #include "stack/system.hpp"
-#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {
@@ -30,7 +30,8 @@ bool is_on_the_system(const Option& toolkit) {
 // Lists the options of one component.
 class Lister {
  public:
-  Lister(std::string component, const Constraints& constraints, const Site& site, const Options& toolkits)
+  Lister(std::string component, const Constraints& constraints, const Site& site,
+         const Options& toolkits)
       : m_component(std::move(component)),
         m_constraint(constraints.parts.at(m_component)),
         m_constraints(constraints),
@@ -165,8 +166,8 @@ class Lister {
 
   // The rows list the usual builds. pip tells whether one of the same major version exists.
   [[nodiscard]] bool is_own_variant(const Strings& builds) const {
-    const bool is_named =
-        m_constraint.provided || (!m_constraint.indexes.tags.empty() && !m_constraint.mentioned(true).empty());
+    const bool is_named = m_constraint.provided || (!m_constraint.indexes.tags.empty() &&
+                                                    !m_constraint.mentioned(true).empty());
     return is_named && !m_constraint.build.empty() && !includes(builds, m_constraint.build) &&
            std::ranges::any_of(builds, [&](const std::string& build) {
              return is_within(m_constraint.build, first_numbers(build, 1));
@@ -289,8 +290,9 @@ class Lister {
           [&](const std::string& version) { return is_within(version, option.version); });
       if (!is_offered(release.version) && !option.kept && !m_constraint.provided) {
         Need unlisted = not_offered(from, offered);
-        const bool is_wanted = is_asked_for || (!m_constraints.on_windows &&
-                                                includes(m_constraint.first_choices, option.version));
+        const bool is_wanted =
+            is_asked_for ||
+            (!m_constraints.on_windows && includes(m_constraint.first_choices, option.version));
         if (!is_wanted || !can_install(m_component, {option.version, from}, "", m_site)) {
           option.needs.push_back(std::move(unlisted));
           continue;
@@ -336,8 +338,8 @@ class Lister {
         versions.push_back(installed.version);
       }
     }
-    for (const auto& release : admitted(with_rows(versions, m_known, is_library(m_component)), constraint,
-                                        from, depth_of(m_component))) {
+    for (const auto& release : admitted(with_rows(versions, m_known, is_library(m_component)),
+                                        constraint, from, depth_of(m_component))) {
       if (release.knowledge == Release::Knowledge::listed) {
         add(release, from, toolkit);
       }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stack/option.hpp"
 #include "stack/constraints.hpp"
+#include "stack/option.hpp"
 
 namespace provision::stack {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "catalog/tables.hpp"
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
-#include "catalog/tables.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {
@@ -191,12 +191,14 @@ void add_jax_bound(Needs& needs, const Value& torch, const Catalog& catalog) {
   }
 }
 
-void add_pytorch(Needs& needs, const Option& option, const Constraints& constraints, const Catalog& catalog) {
+void add_pytorch(Needs& needs, const Option& option, const Constraints& constraints,
+                 const Catalog& catalog) {
   const Constraint& constraint = constraints.parts.at("pytorch");
   if (constraint.provided && constraint.indexes.has_pypi && constraint.build.empty()) {
     // A toolkit from elsewhere is there for other programs, and says nothing of this wheel's.
     const Value& own = catalog.row("cuda", "version", option.build);
-    if (own.is_set() && constraints.has("cuda") && constraints.parts.at("cuda").sources != Strings{"pip"}) {
+    if (own.is_set() && constraints.has("cuda") &&
+        constraints.parts.at("cuda").sources != Strings{"pip"}) {
       const Value& drivers = drivers_of(own, constraints.windows_driver, catalog);
       needs.push_back(need("driver", ">= " + drivers["floor"].text_or(drivers["driver"].text),
                            "in its build for CUDA " + option.build));
@@ -262,7 +264,8 @@ void add_framework(Needs& needs, const Option& option) {
   }
 }
 
-void add_pins(Needs& needs, const Option& option, const Constraints& constraints, const Catalog& catalog) {
+void add_pins(Needs& needs, const Option& option, const Constraints& constraints,
+              const Catalog& catalog) {
   if (std::ranges::all_of(constraints.names(), is_component)) {
     return;
   }
@@ -270,10 +273,12 @@ void add_pins(Needs& needs, const Option& option, const Constraints& constraints
     // conda's builds declare their own bounds.
     const bool binds = option.from == "pip" || !constraints.parts.at(option.component).provided ||
                        includes(torch_pairs(), pin.package);
-    if (binds && constraints.has(pin.package) && !pin.leaves_room_for(constraints.parts.at(pin.package))) {
+    if (binds && constraints.has(pin.package) &&
+        !pin.leaves_room_for(constraints.parts.at(pin.package))) {
       const Pin wider{pin.package, pin.tolerated};
-      const bool warns = pin.unconfirmed || (!pin.tolerated.empty() &&
-                                             wider.leaves_room_for(constraints.parts.at(pin.package)));
+      const bool warns =
+          pin.unconfirmed ||
+          (!pin.tolerated.empty() && wider.leaves_room_for(constraints.parts.at(pin.package)));
       needs.push_back(never(pin.package, (warns ? "wants " : "needs ") + pin.requirement));
       needs.back().strength = warns ? Strength::advised : Strength::required;
     }

@@ -6,7 +6,8 @@
 namespace provision::stack {
 
 // Of an option that has its row. An unconfirmed row's rules only advise.
-std::vector<Need> needs_of(const Option& option, const Constraints& constraints, const Catalog& catalog);
+std::vector<Need> needs_of(const Option& option, const Constraints& constraints,
+                           const Catalog& catalog);
 std::vector<Need> card_needs(const Value& architecture, bool windows_driver,
                              const Catalog& catalog);
 // Of a driver that has only this kernel module. `where` follows that in the rule.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "util/version_range.hpp"
 #include "recipe/value.hpp"
+#include "util/version_range.hpp"
 
 namespace provision::stack {
 

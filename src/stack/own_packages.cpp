@@ -37,7 +37,8 @@ void add_part(Constraints& constraints, const Occurrence& occurrence, const Cata
     constraint.indexes = occurrence.indexes;
   }
   constraint.is_named = true;
-  constraint.for_cpu = constraint.for_cpu || (constraint.provided && is_framework(name) && mention.for_cpu);
+  constraint.for_cpu =
+      constraint.for_cpu || (constraint.provided && is_framework(name) && mention.for_cpu);
   constraint.is_built = constraint.provided && (constraint.is_built || mention.is_built);
 }
 
@@ -105,7 +106,8 @@ void mark_cpu_builds(Occurrences& all, const Catalog& catalog) {
 }
 
 std::string named_python(const Constraints& constraints, const Occurrences& so_far) {
-  Strings named = constraints.has("python") ? constraints.parts.at("python").mentioned(true) : Strings{};
+  Strings named =
+      constraints.has("python") ? constraints.parts.at("python").mentioned(true) : Strings{};
   for (const auto& each : so_far) {
     if (each.mention.component == "python" && each.mention.limit && each.mention.limit->names) {
       append(named, each.mention.limit->mentioned);
@@ -157,8 +159,8 @@ void add_requirements(Occurrences& all, const Value& keys, const std::string& py
   }
 }
 
-Occurrences occurrences_at(const Place& place, const Constraints& constraints, const Request& request,
-                       const Site& site) {
+Occurrences occurrences_at(const Place& place, const Constraints& constraints,
+                           const Request& request, const Site& site) {
   Occurrences all;
   for (const std::string kind : {"conda_env", "pip"}) {
     for (const auto& resource : request.resources) {

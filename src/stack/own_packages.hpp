@@ -10,7 +10,8 @@ void add_stack_package(Constraints& constraints, const Value& spec, const std::s
                        const Catalog& catalog);
 // Those of the conda_env and pip resources for that place. They know a component by all its names,
 // unless the stack installs a framework, and so settles CUDA by itself.
-void add_own_packages(Constraints& constraints, const Place& place, const Request& request, const Site& site);
+void add_own_packages(Constraints& constraints, const Place& place, const Request& request,
+                      const Site& site);
 
 // Whether the recipe names a framework, and nothing that it installs is meant for CUDA.
 bool has_only_builds_without_cuda(const Constraints& constraints, const Request& request);

@@ -1,9 +1,9 @@
 #include "stack/pins.hpp"
 
+#include "catalog/tables.hpp"
 #include "packages/pip/requirement.hpp"
 #include "stack/releases.hpp"
 #include "stack/series.hpp"
-#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {

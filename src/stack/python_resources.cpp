@@ -1,9 +1,9 @@
 #include "stack/python_resources.hpp"
 
-#include "host/windows_gpu.hpp"
-#include "stack/series.hpp"
 #include "catalog/tables.hpp"
+#include "host/windows_gpu.hpp"
 #include "stack/constraints.hpp"
+#include "stack/series.hpp"
 
 namespace provision::stack {
 namespace {

@@ -290,7 +290,8 @@ void offer_other_source(Problem& refusal, const Request& request, const Constrai
     }
     refusal.hint = fmt::format("leave out the `from` of {}{}", key,
                                refusal.hint == k_no_fix ? "" : "; or " + refusal.hint);
-    refusal.details = rules_of(core_of(constraints, site).constraints, {.stack = other->first}, site);
+    refusal.details =
+        rules_of(core_of(constraints, site).constraints, {.stack = other->first}, site);
     refusal.details.push_back(other->second);
     return;
   }

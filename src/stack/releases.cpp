@@ -1,7 +1,7 @@
 #include "stack/releases.hpp"
 
-#include "stack/series.hpp"
 #include "catalog/tables.hpp"
+#include "stack/series.hpp"
 
 namespace provision::stack {
 namespace {
@@ -99,7 +99,8 @@ Releases with_rows(const Strings& versions, const Releases& known, bool or_earli
   return releases;
 }
 
-Releases admitted(const Releases& known, const Constraint& constraint, const std::string& from, size_t depth) {
+Releases admitted(const Releases& known, const Constraint& constraint, const std::string& from,
+                  size_t depth) {
   Releases found;
   for (const auto& release : known) {
     if (const auto version = refined(release.version, constraint)) {
@@ -112,8 +113,9 @@ Releases admitted(const Releases& known, const Constraint& constraint, const std
     std::erase_if(found, is_in_doubt);
   }
   for (const auto& version : constraint.mentioned()) {
-    if (const auto release = found.empty() && constraint.admits(version) ? borrowed(version, known, depth)
-                                                                   : std::nullopt) {
+    if (const auto release = found.empty() && constraint.admits(version)
+                                 ? borrowed(version, known, depth)
+                                 : std::nullopt) {
       found.push_back(*release);
     }
   }

@@ -110,7 +110,7 @@ std::string why_of(const Option& option, const Constraint& constraint, const Opt
     return "conda chooses";
   }
   return constraint.limits.empty() ? "the newest that suits"
-                             : "the newest " + constraint.text() + " that suits";
+                                   : "the newest " + constraint.text() + " that suits";
 }
 
 bool uses_open_module(const Option& driver, const Constraints& constraints, const Site& site) {
@@ -123,7 +123,8 @@ bool uses_open_module(const Option& driver, const Constraints& constraints, cons
 }
 
 // The search weighs whole branches. Bounds that lie inside one are left to the package manager.
-std::string driver_range_of(const Option& driver, const Constraint& constraint, const Options& chosen) {
+std::string driver_range_of(const Option& driver, const Constraint& constraint,
+                            const Options& chosen) {
   Strings bounds{driver.version};
   const auto add = [&](const std::string& range) {
     if (contains(range, first_numbers(driver.version, 1) + ".")) {
@@ -247,12 +248,13 @@ Selection selection_of(const Options& chosen, const Constraints& constraints, co
     }
     const Value& words = site.stack[option.component];
     const bool is_guess = option.from == "host" && !option.kept;
-    selection.components[option.component] = {is_guess ? "" : option.version,
-                                              option.from,
-                                              words["hold"].flag() != false,
-                                              option.kept,
-                                              why_of(option, constraint->second, chosen, site.facts),
-                                              words};
+    selection.components[option.component] = {
+        is_guess ? "" : option.version,
+        option.from,
+        words["hold"].flag() != false,
+        option.kept,
+        why_of(option, constraint->second, chosen, site.facts),
+        words};
     warn_of_moves(selection, option, constraint->second);
     if (option.component == "driver") {
       selection.open_module = uses_open_module(option, constraints, site);

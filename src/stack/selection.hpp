@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "catalog/catalog.hpp"
 #include "host/facts.hpp"
 #include "recipe/resource.hpp"
-#include "catalog/catalog.hpp"
 
 namespace provision::stack {
 

@@ -11,7 +11,8 @@ namespace {
 
 // pip leaves an installed build alone, and so does provision, unless the recipe points to another.
 bool keeps_build(const Release& release, const Constraint& constraint, const Facts& facts) {
-  if (release.installed == nullptr || !constraint.is_left_to_pip() || release.installed->build.empty()) {
+  if (release.installed == nullptr || !constraint.is_left_to_pip() ||
+      release.installed->build.empty()) {
     return false;
   }
   const std::string& build = release.installed->build;
@@ -78,7 +79,7 @@ std::string served_cuda(const Release& release, const Constraint& constraint, co
     return cuda_of_tag(constraint.indexes.tags.front());
   }
   return is_held_to_pypi(constraint, site) ? pypi_cuda(*release.row, facts)
-                                     : constraint.indexes.cuda_for(*release.row, facts);
+                                           : constraint.indexes.cuda_for(*release.row, facts);
 }
 
 void judge_for_processor(Option& option, const Constraint& constraint, const Site& site) {
@@ -108,20 +109,20 @@ void judge_for_processor(Option& option, const Constraint& constraint, const Sit
                   option.label, arch);
 }
 
-Releases taken_by_pip(const std::string& framework, const Releases& releases, const Constraints& constraints,
-                      const Site& site) {
+Releases taken_by_pip(const std::string& framework, const Releases& releases,
+                      const Constraints& constraints, const Site& site) {
   const Constraint& constraint = constraints.parts.at(framework);
   const auto taken = std::ranges::find_if(releases, [&](const Release& each) {
-    return framework == "pytorch"
-               ? keeps_build(each, constraint, site.facts) && suits_pairs(each, constraints, site.catalog)
-               : each.installed != nullptr;
+    return framework == "pytorch" ? keeps_build(each, constraint, site.facts) &&
+                                        suits_pairs(each, constraints, site.catalog)
+                                  : each.installed != nullptr;
   });
   if (taken != releases.end()) {
     return {*taken};
   }
   Releases found = releases;
-  std::erase_if(found,
-                [&](const Release& each) { return !has_wheel(framework, each, constraints, site); });
+  std::erase_if(
+      found, [&](const Release& each) { return !has_wheel(framework, each, constraints, site); });
   return found.empty() ? releases : found;
 }
 
@@ -129,8 +130,8 @@ bool is_bounded(const Option& framework, const Constraint& constraint) {
   return is_framework(framework.component) && constraint.is_left_to_pip() && framework.tier > 0;
 }
 
-void bound_open_ranges(std::vector<Resource>& own, const Place& place, const Constraints& constraints,
-                       const Options& chosen) {
+void bound_open_ranges(std::vector<Resource>& own, const Place& place,
+                       const Constraints& constraints, const Options& chosen) {
   for (auto& resource : own) {
     if (resource.kind != "pip" || place_of(resource) != place) {
       continue;

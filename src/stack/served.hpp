@@ -14,13 +14,13 @@ void judge_for_processor(Option& option, const Constraint& constraint, const Sit
 
 // Of the releases that the recipe's own requirement admits, the one that is installed, or else
 // those that pip finds a wheel of. All of them if it finds none.
-Releases taken_by_pip(const std::string& framework, const Releases& releases, const Constraints& constraints,
-                      const Site& site);
+Releases taken_by_pip(const std::string& framework, const Releases& releases,
+                      const Constraints& constraints, const Site& site);
 
 // pip takes the newest release that a requirement admits. Where an older one was chosen, this gives
 // the recipe's pip resources for `place` a constraint that keeps pip from the later ones.
-void bound_open_ranges(std::vector<Resource>& own, const Place& place, const Constraints& constraints,
-                       const Options& chosen);
+void bound_open_ranges(std::vector<Resource>& own, const Place& place,
+                       const Constraints& constraints, const Options& chosen);
 bool is_bounded(const Option& framework, const Constraint& constraint);
 void add_constraint(Resource& pip, const std::string& constraint);
 

@@ -1,10 +1,10 @@
 // The keys of a recipe's `stack`.
+#include "catalog/tables.hpp"
 #include "engine/keys.hpp"
 #include "stack/packages.hpp"
 #include "stack/series.hpp"
 #include "stack/stack.hpp"
 #include "stack/system.hpp"
-#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {
@@ -66,11 +66,10 @@ Shape tensorflow_shape() {
 }
 
 Shape python_shape() {
-  return component(
-      {"conda", "system", "apt", "dnf", "yum"},
-      {key("env", text(), "The conda environment's name. Default: the recipe's."),
-       key("prefix", text(), "The environment's folder, in place of a name."),
-       key("shell_init", shells_shape(), "Shells that get conda's start-up block.")});
+  return component({"conda", "system", "apt", "dnf", "yum"},
+                   {key("env", text(), "The conda environment's name. Default: the recipe's."),
+                    key("prefix", text(), "The environment's folder, in place of a name."),
+                    key("shell_init", shells_shape(), "Shells that get conda's start-up block.")});
 }
 
 Shape pytorch_shape() {

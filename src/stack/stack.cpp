@@ -24,8 +24,8 @@ Options choose_for(const Request& request, const Constraints& constraints, const
 }
 
 // The recipe's other environments must make sense too, and suit the stack's driver.
-Strings judge_other_places(const Request& request, const Constraints& of_stack, const Options& chosen,
-                           const Site& site, std::vector<Resource>& own) {
+Strings judge_other_places(const Request& request, const Constraints& of_stack,
+                           const Options& chosen, const Site& site, std::vector<Resource>& own) {
   Strings warnings;
   std::vector<Place> seen{place_of(request)};
   for (const auto& resource : request.resources) {
@@ -35,7 +35,8 @@ Strings judge_other_places(const Request& request, const Constraints& of_stack, 
     }
     seen.push_back(*place);
     const Constraints constraints = constraints_in(*place, request, of_stack, chosen, site);
-    if (constraints.has_framework() || (constraints.has("cuda") && !constraints.parts.at("cuda").limits.empty())) {
+    if (constraints.has_framework() ||
+        (constraints.has("cuda") && !constraints.parts.at("cuda").limits.empty())) {
       const Options there = choose(constraints, site);
       bound_open_ranges(own, *place, constraints, there);
       bound_own_cudnn(own, *place, there, site.catalog);
@@ -53,7 +54,8 @@ Strings warn_of_open_ranges(const Constraints& constraints, const Options& chose
   for (const auto& [name, constraint] : constraints.parts) {
     const Option* option = find_option(chosen, name);
     if (constraints.needs_gpu && is_framework(name) && constraint.provided && !constraint.for_cpu &&
-        option != nullptr && !is_bounded(*option, constraint) && constraint.mentioned(true).empty()) {
+        option != nullptr && !is_bounded(*option, constraint) &&
+        constraint.mentioned(true).empty()) {
       warnings.push_back("the recipe's packages leave the version of " + name + " open; put " +
                          name + " in `stack` to get one that fits, such as " + option->version);
     }
@@ -94,8 +96,9 @@ void add_judged(Resolution& resolution, const Constraints& constraints, const Op
     }
     why += build.empty() ? "" : ", built for CUDA " + build;
     why += constraint.for_cpu ? ", built without CUDA" : "";
-    judged.push_back(
-        {name, constraint.text(), constraint.is_wheel ? "pip" : constraint.sources.front(), why, true, constraint.for_cpu});
+    judged.push_back({name, constraint.text(),
+                      constraint.is_wheel ? "pip" : constraint.sources.front(), why, true,
+                      constraint.for_cpu});
     if (is_framework(name) && !constraint.for_cpu && stack["gpu"].flag() == true) {
       resolution.own_frameworks.push_back(name);
     }
@@ -134,7 +137,8 @@ const Strings& component_names() {
 Resolution resolve(const Request& request, const Facts& facts, const Catalog& catalog) {
   const Site site{request.stack, request.folder, facts, catalog};
   const Constraints constraints = constraints_of(request, site);
-  const Options chosen = constraints.parts.empty() ? Options{} : choose_for(request, constraints, site);
+  const Options chosen =
+      constraints.parts.empty() ? Options{} : choose_for(request, constraints, site);
   Selection selection = selection_of(chosen, constraints, site);
   append(selection.warnings, warn_of_open_ranges(constraints, chosen));
   std::vector<Resource> own = request.resources;
@@ -156,7 +160,8 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
     }
   }
   if (const Option* torch = find_option(chosen, "pytorch");
-      torch != nullptr && constraints.needs_gpu && constraints.parts.at("pytorch").is_left_to_pip()) {
+      torch != nullptr && constraints.needs_gpu &&
+      constraints.parts.at("pytorch").is_left_to_pip()) {
     tie_own_torch(own, *torch, request, site);
   }
   append(resolution.resources, python_resources(selection, chosen, request, site, own));

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "catalog/catalog.hpp"
 #include "host/facts.hpp"
 #include "recipe/resource.hpp"
 #include "recipe/shape.hpp"
-#include "catalog/catalog.hpp"
 #include "stack/system/state.hpp"
 
 namespace provision::stack {

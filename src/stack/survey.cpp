@@ -1,5 +1,6 @@
 #include "stack/survey.hpp"
 
+#include "catalog/tables.hpp"
 #include "recipe/conditions.hpp"
 #include "stack/candidates.hpp"
 #include "stack/core.hpp"
@@ -7,7 +8,6 @@
 #include "stack/releases.hpp"
 #include "stack/select.hpp"
 #include "stack/series.hpp"
-#include "catalog/tables.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {
@@ -60,10 +60,12 @@ Fit fit_of(const Constraints& constraints, size_t warnings, const Site& site) {
   return warnings_of(choose(constraints, site)).size() > warnings ? Fit::with_warning : Fit::yes;
 }
 
-bool bears_on(const std::string& component, const Constraints& constraints, const Question& question) {
+bool bears_on(const std::string& component, const Constraints& constraints,
+              const Question& question) {
   if (component == "gpu" || component == "python") {
-    return component == "gpu" ? constraints.cards.empty() && (constraints.has("cuda") || constraints.has("driver"))
-                              : constraints.has_framework();
+    return component == "gpu"
+               ? constraints.cards.empty() && (constraints.has("cuda") || constraints.has("driver"))
+               : constraints.has_framework();
   }
   if (is_framework(component)) {
     return !constraints.has_framework() || question.ranges.contains(component);
@@ -126,7 +128,8 @@ Answer survey(const Question& question, const Catalog& catalog) {
   const Path folder;
   const Facts facts = recipe::fresh_facts({});
   const Site site{stack, folder, facts, catalog};
-  Constraints constraints{.cards = named_cards(Value::list_of(question.cards), catalog), .on_target = false};
+  Constraints constraints{.cards = named_cards(Value::list_of(question.cards), catalog),
+                          .on_target = false};
   for (const auto& [component, range] : question.ranges) {
     constraints = with(constraints, component, range);
     if (!includes(candidates_for(constraints, site).names, component)) {
@@ -146,9 +149,10 @@ Answer survey(const Question& question, const Catalog& catalog) {
   for (const auto& option : chosen) {
     const bool is_asked = option.component == "gpu" || question.ranges.contains(option.component);
     if (is_asked) {
-      answer.subjects.push_back(option.component == "gpu"
-                                    ? option.label
-                                    : constraints.parts.at(option.component).label(option.component));
+      answer.subjects.push_back(
+          option.component == "gpu"
+              ? option.label
+              : constraints.parts.at(option.component).label(option.component));
     }
     if (is_asked || option.component == "cuda") {
       add_rules(answer, option, catalog);

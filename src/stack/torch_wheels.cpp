@@ -1,9 +1,9 @@
 #include "stack/torch_wheels.hpp"
 
+#include "catalog/tables.hpp"
 #include "stack/pins.hpp"
 #include "stack/series.hpp"
 #include "stack/served.hpp"
-#include "catalog/tables.hpp"
 
 namespace provision::stack {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/windows_gpu.hpp"
 #include "catalog/catalog.hpp"
+#include "host/windows_gpu.hpp"
 
 // Where Windows differs from Linux: its drivers' numbers, and its libraries' names.
 namespace provision::stack {

@@ -39,18 +39,18 @@ std::string Position::str() const {
   return file ? fmt::format("{}:{}:{}", file->name, line, character_column()) : "the command line";
 }
 
-Error::Error(std::string message, std::string hint, Position position)
-    : Error(Problem{std::move(message), std::move(hint), std::move(position)}) {}
+Failure::Failure(std::string message, std::string hint, Position position)
+    : Failure(Problem{std::move(message), std::move(hint), std::move(position)}) {}
 
-Error::Error(Problem problem) : m_problems{std::move(problem)} {}
+Failure::Failure(Problem problem) : m_problems{std::move(problem)} {}
 
-Error::Error(std::vector<Problem> problems) : m_problems(std::move(problems)) {}
+Failure::Failure(std::vector<Problem> problems) : m_problems(std::move(problems)) {}
 
-const char* Error::what() const noexcept {
+const char* Failure::what() const noexcept {
   return m_problems.empty() ? "" : m_problems.front().message.c_str();
 }
 
-void Error::locate(const Position& position) {
+void Failure::locate(const Position& position) {
   for (auto& problem : m_problems) {
     if (!problem.position.file) {
       problem.position = position;

@@ -24,29 +24,63 @@ struct Position {
   [[nodiscard]] std::string str() const;  // "recipe.yaml:3:7"
 };
 
+// What sort of thing went wrong, for code that has to tell one from another.
+enum class ProblemKind {
+  other,
+  system_call,  // `system_code` says how it failed.
+  download,     // `about` is the address.
+  not_offered,  // `about` is a package that no repository has in the wanted version.
+};
+
 // Something that went wrong, as data. The command line renders it.
 struct Problem {
   std::string message;
   std::string hint;  // What to do about it.
   Position position;
   std::vector<std::string> details;  // Evidence, a line each: two hashes, a program's last words.
+  ProblemKind kind = ProblemKind::other;
+  std::string about;
+  int system_code = 0;  // An errno, or on Windows a system error code.
 };
 
-class Error : public std::exception {
+// An error or an interrupt. Catch this only to clean up or to report.
+class Failure : public std::exception {
  public:
-  explicit Error(std::string message, std::string hint = {}, Position position = {});
-  explicit Error(Problem problem);
-  explicit Error(std::vector<Problem> problems);
+  explicit Failure(std::string message, std::string hint = {}, Position position = {});
+  explicit Failure(Problem problem);
+  explicit Failure(std::vector<Problem> problems);
 
   [[nodiscard]] const char* what() const noexcept override;
   [[nodiscard]] const std::vector<Problem>& problems() const { return m_problems; }
-
   // Gives a place to each problem that has none.
   void locate(const Position& position);
 
  private:
   std::vector<Problem> m_problems;
 };
+
+// The work cannot be done. A caller may catch this and try another way.
+class Error : public Failure {
+ public:
+  using Failure::Failure;
+};
+
+// The user wants the run to stop. It is no Error, so that no caller tries another way.
+class Interrupted : public Failure {
+ public:
+  using Failure::Failure;
+};
+
+// Runs `work`, and returns whether it threw no Error.
+template <typename Work>
+bool succeeds(Work&& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
 
 // Gathers problems so that they are reported together.
 class Problems {

@@ -179,7 +179,7 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
   return pattern.find_first_not_of('*', p) == std::string_view::npos;
 }
 
-std::string suggest(std::string_view wrong, const Strings& valid) {
+std::optional<std::string> did_you_mean(std::string_view wrong, const Strings& valid) {
   constexpr size_t k_longest_compared = 256;
   wrong = wrong.substr(0, k_longest_compared);
   const std::string lower = to_lower(wrong);
@@ -198,7 +198,12 @@ std::string suggest(std::string_view wrong, const Strings& valid) {
   if (nearest != nullptr) {
     return fmt::format("did you mean '{}'?", *nearest);
   }
-  return valid.empty() ? "" : "choose from: " + join(valid, ", ");
+  return std::nullopt;
+}
+
+std::string suggest(std::string_view wrong, const Strings& valid) {
+  return did_you_mean(wrong, valid)
+      .value_or(valid.empty() ? "" : "choose from: " + join(valid, ", "));
 }
 
 std::string printable(std::string_view text) {
@@ -232,6 +237,18 @@ std::string format_size(uint64_t bytes) {
 
 std::string count_of(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string normalize_python_name(std::string_view name) {
+  std::string normal;
+  for (const char c : to_lower(name)) {
+    if (c != '-' && c != '_' && c != '.') {
+      normal += c;
+    } else if (!normal.ends_with('-')) {
+      normal += '-';
+    }
+  }
+  return normal;
 }
 
 }  // namespace provision

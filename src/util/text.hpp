@@ -29,10 +29,15 @@ std::string join(const Strings& parts, std::string_view separator);
 bool is_word(std::string_view text, std::string_view others);
 // Digits only, with no sign or blanks.
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
+// "Tensorflow_GPU" and "tensorflow-gpu" are one Python project.
+std::string normalize_python_name(std::string_view name);
+
 // `*` matches any run of characters, `/` included, and `?` any one.
 bool matches_glob(std::string_view pattern, std::string_view text);
 
-// "did you mean 'x'?" for a likely slip, else the list of valid names.
+// "did you mean 'x'?" if `wrong` is likely a slip for one of the valid names.
+std::optional<std::string> did_you_mean(std::string_view wrong, const Strings& valid);
+// The same, or else the list of valid names.
 std::string suggest(std::string_view wrong, const Strings& valid);
 // Shows control characters and broken UTF-8 as escapes, so that text cannot repaint a terminal.
 std::string printable(std::string_view text);

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "util/error.hpp"
 #include "host/dll_folders.hpp"
 #include "host/probe.hpp"
 #include "host/windows_gpu.hpp"
+#include "util/error.hpp"
 #include "verify/stages.hpp"
 
 namespace provision::verify {

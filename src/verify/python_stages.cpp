@@ -1,8 +1,8 @@
 // Runs the programs of scripts/ in the user's Python, and in their Jupyter kernel.
 
+#include "host/windows_gpu.hpp"
 #include "util/embedded.hpp"
 #include "util/error.hpp"
-#include "host/windows_gpu.hpp"
 #include "verify/stages.hpp"
 
 namespace provision::verify {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "verify/check.hpp"
 #include "host/command.hpp"
+#include "verify/check.hpp"
 
 // What a probe tells its parent, a line at a time, so that a hang or a crash can be placed. The
 // scripts in scripts/ write the same lines.

@@ -4,11 +4,11 @@
 #include <functional>
 
 #include "host/card_census.hpp"
+#include "host/facts.hpp"
 #include "host/file_view.hpp"
 #include "host/user_environment.hpp"
-#include "verify/check.hpp"
 #include "stack/expected.hpp"
-#include "host/facts.hpp"
+#include "verify/check.hpp"
 #include "verify/depth.hpp"
 
 namespace provision::verify {

@@ -95,7 +95,7 @@ def test_what_cannot_be_mended_is_left_and_said(tree):
     assert fix(tree, exit=2)["run"] is None
     tree.put("/etc/yum.repos.d/a.repo", CENTOS + "# ${{ kept }} <path>\n")
     text = tree.run("doctor", "--fix", "--yes", exit=2).stdout
-    assert "Mended: centos-mirrorlist-gone" in text
+    assert "Fixed: centos-mirrorlist-gone" in text
     assert "1 fault left" in text
     assert "by hand: torch-cpu-build" in text
     vault = CENTOS.replace("mirrorlist=", "#mirrorlist=").replace("#baseurl", "baseurl")

@@ -80,7 +80,7 @@ def test_causes_come_first_and_the_text_says_what_fix_can_do(tree):
     assert found[0] == "kernel-headers-missing"
     assert set(found[1:]) == {"numpy2-abi", "torch-cpu-build"}
     text = tree.run("doctor", exit=2).stdout
-    assert "can mend: kernel-headers-missing, numpy2-abi\n" in text
+    assert "can fix: kernel-headers-missing, numpy2-abi\n" in text
     assert "by hand: torch-cpu-build\n" in text
 
 

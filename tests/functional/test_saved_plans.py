@@ -184,7 +184,7 @@ def test_a_recipe_within_cannot_do_more_than_the_steps_say(machine):
         (lambda text: text[: len(text) // 2], "damaged: it is not whole JSON"),
         (lambda text: text.replace("made", "mede"), "does not match its hash"),
         (lambda text: text.replace('"sha256": "', '"other": "'), "damaged"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "has format 2"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "has format 3"),
         (lambda text: text.replace('"steps": [', '"steps": ' + "[" * 100_000), "nested"),
     ],
 )

@@ -227,7 +227,7 @@ def test_the_toolkits_stub_is_diagnosed(machine):
 def test_the_table_names_the_first_broken_rung_and_its_fix(machine, standin):
     env = cuda.settings(fault=802, fault_call="cuInit")
     output = machine.run("verify", "--verify", "quick", exit=5, env=env).output
-    assert "the first broken rung is driver" in output
+    assert "the first broken stage is driver" in output
     assert "fabric-manager-802" in output
 
 

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <span>
 
-#include "util/secrets.hpp"
 #include "fuzz/support/target.hpp"
+#include "util/secrets.hpp"
 
 namespace {
 

@@ -2,10 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include "util/secrets.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
+#include "util/secrets.hpp"
 
 namespace provision::fuzz {
 namespace {

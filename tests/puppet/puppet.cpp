@@ -15,9 +15,9 @@
 #include <array>
 #include <bit>
 
-#include "util/windows_quote.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
+#include "util/windows_quote.hpp"
 
 namespace provision::host {
 namespace {

@@ -1,13 +1,13 @@
-// Runs src/gpu/nvidia/kernels.cu on the CPU, a block at a time. The threads of a kernel with barriers
-// are coroutines.
+// Runs src/gpu/nvidia/kernels.cu on the CPU, a block at a time. The threads of a kernel with
+// barriers are coroutines.
 
 #include <functional>
 #include <map>
 #include <utility>
 
 #include "coroutines.hpp"
-#include "standin.hpp"
 #include "gpu/nvidia/kernel_sizes.hpp"
+#include "standin.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): CUDA chose these names.
 #define __global__

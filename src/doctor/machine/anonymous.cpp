@@ -1,8 +1,8 @@
 #include "doctor/machine/anonymous.hpp"
 
-#include "util/redact.hpp"
 #include "host/probe.hpp"
 #include "host/system.hpp"
+#include "util/redact.hpp"
 
 namespace provision::doctor {
 namespace {

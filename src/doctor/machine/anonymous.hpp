@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/machine.hpp"
 #include "catalog/catalog.hpp"
+#include "engine/machine.hpp"
 
 namespace provision::doctor {
 

@@ -35,7 +35,9 @@ void judge(Context& context, Fault fault, const Objection& objection) {
 
 void check_module_suits(Context& context) {
   const auto objection = [&](const WantedCard& card) {
-    return misfit_of(card, context.facts, context.probe, context.catalog).value_or(host::Misfit{}).reason;
+    return misfit_of(card, context.facts, context.probe, context.catalog)
+        .value_or(host::Misfit{})
+        .reason;
   };
   judge(context,
         {"no-devices-found",
@@ -119,7 +121,8 @@ void check_cards(Context& context) {
     check_card_is_new_enough(context, who, cuda, range);
   };
   bool has_build = false;
-  for (const auto& framework : context.python ? context.python->frameworks : std::vector<Framework>{}) {
+  for (const auto& framework :
+       context.python ? context.python->frameworks : std::vector<Framework>{}) {
     if (framework.cuda.empty()) {
       continue;
     }

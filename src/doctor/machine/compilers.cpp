@@ -24,9 +24,9 @@ std::optional<Path> toolkit_home(const Context& context) {
 
 std::string toolkit_major(const Context& context, const Path& home) {
   constexpr uint64_t k_major = 1000;
-  const auto number =
-      parse_number(number_after(context.user_probe.text((home / "include/cuda_runtime_api.h").str()),
-                                "#define CUDART_VERSION"));
+  const auto number = parse_number(
+      number_after(context.user_probe.text((home / "include/cuda_runtime_api.h").str()),
+                   "#define CUDART_VERSION"));
   return number ? std::to_string(*number / k_major)
                 : first_numbers(number_after(home.name(), "cuda-"), 1);
 }
@@ -46,12 +46,13 @@ void check_host_compiler(Context& context, const Path& home) {
   const auto limit =
       parse_number(first_numbers(number_after(header, "gcc versions later than"), 1));
   if (major && limit && *major > *limit) {
-    context.found({"nvcc-unsupported-gcc",
-                 {fmt::format("{} is gcc {}, and the nvcc in {} takes none after {}", gcc->str(),
-                              *major, home.str(), *limit)},
-                 fmt::format("Install g++ {0}, and give nvcc `-ccbin g++-{0}`. Leave the system's "
-                             "default as it is: DKMS builds with it.",
-                             *limit)});
+    context.found(
+        {"nvcc-unsupported-gcc",
+         {fmt::format("{} is gcc {}, and the nvcc in {} takes none after {}", gcc->str(), *major,
+                      home.str(), *limit)},
+         fmt::format("Install g++ {0}, and give nvcc `-ccbin g++-{0}`. Leave the system's "
+                     "default as it is: DKMS builds with it.",
+                     *limit)});
   }
 }
 
@@ -67,9 +68,9 @@ void check_torch_toolkit(Context& context, const Python& python, const Path& hom
   for (const auto& builder : context.quirk("extension-builders")["names"].texts()) {
     if (!python.version_of(builder).empty()) {
       context.found({"torch-toolkit-mismatch",
-                   {clash, builder + " is installed, which compiles extensions"},
-                   fmt::format("Point CUDA_HOME at a toolkit {}, or install PyTorch for CUDA {}.",
-                               torch->cuda, major)});
+                     {clash, builder + " is installed, which compiles extensions"},
+                     fmt::format("Point CUDA_HOME at a toolkit {}, or install PyTorch for CUDA {}.",
+                                 torch->cuda, major)});
       return;
     }
   }

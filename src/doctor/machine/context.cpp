@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "util/encoding.hpp"
 #include "doctor/diagnose.hpp"
 #include "doctor/machine/start_up_files.hpp"
 #include "host/facts.hpp"
 #include "packages/conda/tool.hpp"
 #include "stack/series.hpp"
+#include "util/encoding.hpp"
 
 namespace provision::doctor {
 namespace {

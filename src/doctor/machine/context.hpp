@@ -31,8 +31,7 @@ class Context {
   [[nodiscard]] bool owns_kernel() const { return !facts.wsl && !facts.container; }
   [[nodiscard]] bool wants_gpu() const { return has_card || wanted.needs_gpu; }
   [[nodiscard]] Strings driver_globs() const;
-  [[nodiscard]] std::vector<const InstalledPackage*> installed(
-      const Strings& globs) const;
+  [[nodiscard]] std::vector<const InstalledPackage*> installed(const Strings& globs) const;
   [[nodiscard]] stack::Target target() const;
   // A row of the catalog's `quirks`.
   [[nodiscard]] const Value& quirk(std::string_view name) const;

@@ -68,10 +68,10 @@ class DllChecks {
     const std::string version = cudnn ? cudnn_version(m_context, *cudnn) : "";
     if (cudnn && !version.empty() && dotted(version) < dotted(least)) {
       m_context.found({"cudnn-version-mismatch",
-                     {fmt::format("{} was built with cuDNN {}, and {} is {}", tensorflow.label(),
-                                  least, cudnn->path.str(), version)},
-                     fmt::format("Put cuDNN {} or a later {}.x ahead of it on the Path.", least,
-                                 first_numbers(least, 1))});
+                       {fmt::format("{} was built with cuDNN {}, and {} is {}", tensorflow.label(),
+                                    least, cudnn->path.str(), version)},
+                       fmt::format("Put cuDNN {} or a later {}.x ahead of it on the Path.", least,
+                                   first_numbers(least, 1))});
     }
     check_cupti(tensorflow);
   }
@@ -145,11 +145,12 @@ class DllChecks {
       add_lack("cupti-missing", {dll, *profiler});
       return;
     }
-    m_context.found({"cupti-missing",
-                   {fmt::format("{} needs {}, which is in no folder of the Path", *profiler, dll)},
-                   fmt::format(R"(Copy the cupti64 DLL of the toolkit's extras\CUPTI\lib64 into )"
-                               "its bin folder, as {}.",
-                               dll)});
+    m_context.found(
+        {"cupti-missing",
+         {fmt::format("{} needs {}, which is in no folder of the Path", *profiler, dll)},
+         fmt::format(R"(Copy the cupti64 DLL of the toolkit's extras\CUPTI\lib64 into )"
+                     "its bin folder, as {}.",
+                     dll)});
   }
 
   void report(const std::string& id, const Lack& lack) {
@@ -172,8 +173,8 @@ class DllChecks {
           "Add {} to the Path, but not with setx, which cuts it short. Then open a new terminal.",
           folders);
       fault.auto_fixes = {{"dll-path",
-                      {{"tag", Value::of(Sha256::of(folders).hex().substr(0, 8))},
-                       {"folders", Value::list_of(lack.folders)}}}};
+                           {{"tag", Value::of(Sha256::of(folders).hex().substr(0, 8))},
+                            {"folders", Value::list_of(lack.folders)}}}};
     }
     m_context.found(fault);
   }

@@ -70,16 +70,15 @@ void check_stub(Context& context) {
 // Set if unattended upgrades can replace the driver under a running module.
 std::optional<AutoFix> hold_fix(const Context& context) {
   const auto packages = context.installed(context.driver_globs());
-  const bool is_on =
-      !context.installed({"unattended-upgrades"}).empty() &&
-      contains(context.probe.text("/etc/apt/apt.conf.d/20auto-upgrades"), "Unattended-Upgrade \"1\"");
+  const bool is_on = !context.installed({"unattended-upgrades"}).empty() &&
+                     contains(context.probe.text("/etc/apt/apt.conf.d/20auto-upgrades"),
+                              "Unattended-Upgrade \"1\"");
   // Held, Ubuntu's signed modules would not follow the kernel.
   if (!is_on || packages.empty() || !context.installed({"linux-modules-nvidia-*"}).empty() ||
       std::ranges::any_of(packages, &InstalledPackage::held)) {
     return std::nullopt;
   }
-  const auto chosen =
-      std::ranges::min_element(packages, {}, &InstalledPackage::automatic);
+  const auto chosen = std::ranges::min_element(packages, {}, &InstalledPackage::automatic);
   return AutoFix{
       "hold-driver",
       {{"package", Value::of((*chosen)->name)}, {"set", Value::list_of(context.driver_globs())}}};
@@ -141,11 +140,12 @@ void check_pairing(Context& context, const Library& library) {
     context.note(describe(library) + " gives forward compatibility over driver " + loaded + ".");
     return;
   }
-  context.found({is_newer && is_consumers ? "forward-compat-804" : "driver-combination-803",
-               {"the loaded module is " + loaded, "the first library is " + describe(library)},
-               fmt::format("Take {} off the library path, or remove that copy, so that the one of "
-                           "driver {} is found.",
-                           library.path.parent().str(), loaded)});
+  context.found(
+      {is_newer && is_consumers ? "forward-compat-804" : "driver-combination-803",
+       {"the loaded module is " + loaded, "the first library is " + describe(library)},
+       fmt::format("Take {} off the library path, or remove that copy, so that the one of "
+                   "driver {} is found.",
+                   library.path.parent().str(), loaded)});
 }
 
 void check_visible_devices(Context& context) {
@@ -174,28 +174,29 @@ void check_visible_devices(Context& context) {
 void check_unified_memory(Context& context) {
   constexpr uint32_t k_set_user_id = 04000;
   const bool is_loaded = context.is_loaded("nvidia_uvm");
-  const bool lacks_node = context.probe.has("/dev/nvidiactl") && !context.probe.has("/dev/nvidia-uvm");
+  const bool lacks_node =
+      context.probe.has("/dev/nvidiactl") && !context.probe.has("/dev/nvidia-uvm");
   if (context.facts.container) {
     if (lacks_node) {
       context.found({"cuinit-unknown-999",
-                   {"the container has /dev/nvidiactl and no /dev/nvidia-uvm"},
-                   "Run `nvidia-modprobe -c 0 -u` on the host, and start the container again."});
+                     {"the container has /dev/nvidiactl and no /dev/nvidia-uvm"},
+                     "Run `nvidia-modprobe -c 0 -u` on the host, and start the container again."});
     }
     return;
   }
   const Path helper("/usr/bin/nvidia-modprobe");
-  const bool on_demand =
-      context.probe.has(helper.str()) && (context.files.follow(helper).mode.bits & k_set_user_id) != 0;
+  const bool on_demand = context.probe.has(helper.str()) &&
+                         (context.files.follow(helper).mode.bits & k_set_user_id) != 0;
   const bool is_listed = context.is_loaded("nvidia");
   if (on_demand || (!lacks_node && (is_loaded || !is_listed))) {
     return;
   }
   context.found({"cuinit-unknown-999",
-               {is_loaded ? "/dev/nvidia-uvm is missing" : "nvidia_uvm is not loaded",
-                "there is no set-user-id nvidia-modprobe to see to that on demand"},
-               is_loaded ? "Install nvidia-modprobe, and run `sudo nvidia-modprobe -c 0 -u`."
-                         : "Run `sudo modprobe nvidia_uvm`, and install nvidia-modprobe.",
-               is_loaded ? std::vector<AutoFix>{} : std::vector<AutoFix>{{"load-uvm"}}});
+                 {is_loaded ? "/dev/nvidia-uvm is missing" : "nvidia_uvm is not loaded",
+                  "there is no set-user-id nvidia-modprobe to see to that on demand"},
+                 is_loaded ? "Install nvidia-modprobe, and run `sudo nvidia-modprobe -c 0 -u`."
+                           : "Run `sudo modprobe nvidia_uvm`, and install nvidia-modprobe.",
+                 is_loaded ? std::vector<AutoFix>{} : std::vector<AutoFix>{{"load-uvm"}}});
 }
 
 void check_fabric_manager(Context& context) {
@@ -263,10 +264,10 @@ void check_driver(Context& context) {
     check_stub(context);
   } else if (facts.driver != facts.driver_on_disk && !context.cuda_starts) {
     context.found({"driver-not-loaded",
-                 {"driver " + facts.driver_on_disk + " is installed"},
-                 "Restart Windows.",
-                 {},
-                 "The card's driver waits for a restart."});
+                   {"driver " + facts.driver_on_disk + " is installed"},
+                   "Restart Windows.",
+                   {},
+                   "The card's driver waits for a restart."});
   }
   const bool is_loaded = context.has_card && !facts.driver.empty() && !facts.is_windows();
   if (is_loaded) {

@@ -11,10 +11,10 @@ namespace {
 void note_limits(Context& context) {
   if (context.machine.facts.image) {
     context.note(context.running
-                   ? "The tree's own /proc and /sys were read as those of a running machine. "
-                     "CUDA was not started."
-                   : "The tree has no /proc or /sys, so cards, loaded modules and the start of "
-                     "CUDA were not examined.");
+                     ? "The tree's own /proc and /sys were read as those of a running machine. "
+                       "CUDA was not started."
+                     : "The tree has no /proc or /sys, so cards, loaded modules and the start of "
+                       "CUDA were not examined.");
     context.note("No shell is run in a tree: of its variables, only plain assignments were read.");
   }
   if (context.running && !context.wants_gpu() && context.facts.wsl) {

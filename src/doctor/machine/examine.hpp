@@ -2,12 +2,12 @@
 
 #include <map>
 
-#include "host/card_census.hpp"
-#include "stack/expected.hpp"
-#include "doctor/finding.hpp"
-#include "recipe/recipe.hpp"
-#include "engine/machine.hpp"
 #include "catalog/catalog.hpp"
+#include "doctor/finding.hpp"
+#include "engine/machine.hpp"
+#include "host/card_census.hpp"
+#include "recipe/recipe.hpp"
+#include "stack/expected.hpp"
 
 namespace provision::doctor {
 
@@ -64,6 +64,6 @@ Examination examine(const Subject& subject);
 
 // The text of a recipe that takes these fixes, in the catalog's order.
 std::string fixing_recipe(const std::string& name, const std::vector<AutoFix>& auto_fixes,
-                           const stack::Catalog& catalog);
+                          const stack::Catalog& catalog);
 
 }  // namespace provision::doctor

@@ -40,7 +40,7 @@ Value fill(const Value& value, const AutoFix& auto_fix) {
 }  // namespace
 
 std::string fixing_recipe(const std::string& name, const std::vector<AutoFix>& auto_fixes,
-                           const stack::Catalog& catalog) {
+                          const stack::Catalog& catalog) {
   Value resources{.type = Value::Type::list};
   Strings seen;
   for (const auto& row : catalog.rows("mends")) {

@@ -57,10 +57,11 @@ void take_inventories(Context& context) {
     inventories["cards"].emplace_back(gpu.address, trim(gpu.device_id + " " + gpu.name));
   }
   const auto nvcc = context.program("nvcc");
-  inventories["toolkits"] = {
-      {context.facts.is_windows() ? "installed" : "in /usr/local", join(context.facts.toolkits, ", ")},
-      {"nvcc", nvcc ? context.user_files.resolve(*nvcc).str() : ""}};
-  for (const auto* package : context.installed(context.quirk("reported-packages")["names"].texts())) {
+  inventories["toolkits"] = {{context.facts.is_windows() ? "installed" : "in /usr/local",
+                              join(context.facts.toolkits, ", ")},
+                             {"nvcc", nvcc ? context.user_files.resolve(*nvcc).str() : ""}};
+  for (const auto* package :
+       context.installed(context.quirk("reported-packages")["names"].texts())) {
     inventories["packages"].emplace_back(
         package->name, fmt::format("{}{}{}", package->version, package->held ? " held" : "",
                                    package->installed ? "" : " unconfigured"));

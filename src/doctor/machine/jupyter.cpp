@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
-#include "recipe/yaml.hpp"
 #include "packages/conda/tool.hpp"
+#include "recipe/yaml.hpp"
 
 namespace provision::doctor {
 namespace {
@@ -64,7 +64,8 @@ std::string defect_of(const Context& context, const Python& python, const Path& 
   if (interpreter.parent() == python.program.parent()) {
     return {};
   }
-  const Python other(context.user_files, interpreter, context.machine.user.value_or(context.machine.self),
+  const Python other(context.user_files, interpreter,
+                     context.machine.user.value_or(context.machine.self),
                      context.machine.user.has_value(), context.catalog);
   for (const auto& framework : python.frameworks) {
     if (other.framework(framework.table) == nullptr) {
@@ -76,8 +77,9 @@ std::string defect_of(const Context& context, const Python& python, const Path& 
 
 bool is_meant_for(const Context& context, const Python& python, const Path& folder) {
   const Path prefix = prefix_of(python.program);
-  const bool hides_own = folder.name() == "python3" && context.machine.is_in_home(folder) &&
-                         context.has_quirk("jupyter-prefers-user", python.version_of("jupyter-core"));
+  const bool hides_own =
+      folder.name() == "python3" && context.machine.is_in_home(folder) &&
+      context.has_quirk("jupyter-prefers-user", python.version_of("jupyter-core"));
   return folder == context.wanted.expected.kernel_folder || hides_own ||
          folder.name() == to_lower(prefix.name());
 }
@@ -99,7 +101,7 @@ void check_jupyter(Context& context) {
     if (!is_meant_for(context, python, folder)) {
       if (!context.user_probe.has(interpreter->str())) {
         context.note(fmt::format("The Jupyter kernel {} runs {}, which is not there.", name,
-                               interpreter->str()));
+                                 interpreter->str()));
       }
       continue;
     }
@@ -112,13 +114,14 @@ void check_jupyter(Context& context) {
                 fmt::format("Run `{} -m ipykernel install --user --name {}`, with ipykernel "
                             "installed there.",
                             python.program.str(), name)};
-    if (context.machine.user && !python.version_of("ipykernel").empty() && is_plain(specification)) {
+    if (context.machine.user && !python.version_of("ipykernel").empty() &&
+        is_plain(specification)) {
       const auto& prefix = python.conda_prefix;
       fault.auto_fixes = {{"jupyter-kernel",
-                      {{"name", Value::of(name)},
-                       {"label", Value::of(specification["display_name"].text_or(name))},
-                       {"prefix", prefix ? Value::of(prefix->str()) : Value{}},
-                       {"python", prefix ? Value{} : Value::of(python.program.str())}}}};
+                           {{"name", Value::of(name)},
+                            {"label", Value::of(specification["display_name"].text_or(name))},
+                            {"prefix", prefix ? Value::of(prefix->str()) : Value{}},
+                            {"python", prefix ? Value{} : Value::of(python.program.str())}}}};
     }
     context.found(fault);
   }

@@ -27,10 +27,10 @@ bool check_headers(Context& context, const std::string& kernel) {
   if (context.probe.has(build)) {
     return false;
   }
-  const bool apt = context.facts.package_manager == "apt";
+  const bool apt = context.facts.is_debian_like();
   const std::string version = replace_all(kernel, "." + context.facts.arch, "");
   const AutoFix headers = apt ? AutoFix{"headers-apt", {{"kernel", Value::of(kernel)}}}
-                           : AutoFix{"headers-rpm", {{"kernel", Value::of(version)}}};
+                              : AutoFix{"headers-rpm", {{"kernel", Value::of(version)}}};
   context.found(
       {"kernel-headers-missing",
        {build + (context.probe.type(build) == FileType::link ? " leads nowhere" : " is missing"),
@@ -38,7 +38,8 @@ bool check_headers(Context& context, const std::string& kernel) {
        fmt::format("Install {}{}, and build the module with `sudo dkms autoinstall -k {}`. If "
                    "that package is no longer offered, upgrade the kernel and reboot first.",
                    apt ? "linux-headers-" : "kernel-devel-", kernel, kernel),
-       context.facts.package_manager.empty() ? std::vector<AutoFix>{} : building(context, {headers})});
+       context.facts.package_manager.empty() ? std::vector<AutoFix>{}
+                                             : building(context, {headers})});
   return true;
 }
 
@@ -55,7 +56,8 @@ std::optional<uint64_t> kernels_gcc(const Context& context, const std::string& k
   }
   // "(x86_64-linux-gnu-gcc-12 (Ubuntu 12.3.0-1ubuntu1~22.04) 12.3.0, ..." or "(gcc version 7.5.0
   // ..."
-  const std::string line = kernel == context.facts.kernel ? context.probe.text("/proc/version") : "";
+  const std::string line =
+      kernel == context.facts.kernel ? context.probe.text("/proc/version") : "";
   for (const auto& word : split_words(line.substr(std::min(line.find("gcc"), line.size())))) {
     if (contains(stack::leading_version(word), ".")) {
       return parse_number(stack::first_numbers(word, 1));
@@ -66,8 +68,8 @@ std::optional<uint64_t> kernels_gcc(const Context& context, const std::string& k
 
 bool check_compiler(Context& context, const std::string& kernel, const std::string& log) {
   const auto needed = kernels_gcc(context, kernel);
-  const auto usual =
-      gcc_major(context.probe, Path(context.probe.has("/usr/bin/cc") ? "/usr/bin/cc" : "/usr/bin/gcc"));
+  const auto usual = gcc_major(
+      context.probe, Path(context.probe.has("/usr/bin/cc") ? "/usr/bin/cc" : "/usr/bin/gcc"));
   if (!needed || !usual || *usual >= *needed) {
     return false;
   }
@@ -77,14 +79,15 @@ bool check_compiler(Context& context, const std::string& kernel, const std::stri
   if (is_there && !contains(log, "unrecognized command")) {
     return false;
   }
-  const bool can_install = !is_there && context.facts.package_manager == "apt";
-  context.found({"kernel-compiler-mismatch",
-               {fmt::format("kernel {} was built by gcc {}, and the default compiler is gcc {}",
-                            kernel, *needed, *usual)},
-               fmt::format("{} `sudo env CC={} dkms autoinstall -k {}`.",
-                           is_there ? "Run" : "Install " + package + ", and run", package, kernel),
-               can_install ? building(context, {{"kernel-gcc", {{"package", Value::of(package)}}}})
-                           : std::vector<AutoFix>{}});
+  const bool can_install = !is_there && context.facts.is_debian_like();
+  context.found(
+      {"kernel-compiler-mismatch",
+       {fmt::format("kernel {} was built by gcc {}, and the default compiler is gcc {}", kernel,
+                    *needed, *usual)},
+       fmt::format("{} `sudo env CC={} dkms autoinstall -k {}`.",
+                   is_there ? "Run" : "Install " + package + ", and run", package, kernel),
+       can_install ? building(context, {{"kernel-gcc", {{"package", Value::of(package)}}}})
+                   : std::vector<AutoFix>{}});
   return true;
 }
 
@@ -107,12 +110,12 @@ void check_build(Context& context, const std::string& kernel, const host::Module
   }
   if (context.probe.has(record)) {
     context.found({"dkms-build-failed",
-                 {lack},
-                 fmt::format("Run `sudo dkms autoinstall -k {}`. If it fails, {} says why; then "
-                             "take a newer driver or the previous kernel.",
-                             kernel, log_file),
-                 building(context),
-                 "DKMS has not built the driver's module for this kernel."});
+                   {lack},
+                   fmt::format("Run `sudo dkms autoinstall -k {}`. If it fails, {} says why; then "
+                               "take a newer driver or the previous kernel.",
+                               kernel, log_file),
+                   building(context),
+                   "DKMS has not built the driver's module for this kernel."});
   }
 }
 
@@ -244,9 +247,10 @@ void check_kernel_module(Context& context) {
     return;
   }
   const std::string& next = facts.boot_kernel.empty() ? facts.kernel : facts.boot_kernel;
-  const bool is_loaded = !facts.driver.empty() || context.is_loaded("nvidia") || context.cuda_starts;
-  const bool is_installed =
-      !facts.driver_on_disk.empty() || has_module(context, next) || has_module(context, facts.kernel);
+  const bool is_loaded =
+      !facts.driver.empty() || context.is_loaded("nvidia") || context.cuda_starts;
+  const bool is_installed = !facts.driver_on_disk.empty() || has_module(context, next) ||
+                            has_module(context, facts.kernel);
   const bool is_due = context.running && !is_loaded;
   const bool is_displaced = is_due && check_nouveau(context);
   if (is_installed && !next.empty() && !has_module(context, next) &&
@@ -258,10 +262,10 @@ void check_kernel_module(Context& context) {
     }
   } else if (is_due && !is_displaced) {
     context.found({"driver-not-loaded",
-                 {"there is an NVIDIA card, and no driver is installed"},
-                 "Apply a recipe with `driver` in its stack; `provision list` shows some.",
-                 {},
-                 "NVIDIA's driver is not installed."});
+                   {"there is an NVIDIA card, and no driver is installed"},
+                   "Apply a recipe with `driver` in its stack; `provision list` shows some.",
+                   {},
+                   "NVIDIA's driver is not installed."});
   }
 }
 

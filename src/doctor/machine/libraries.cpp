@@ -142,11 +142,11 @@ void check_cudnn_version(Context& context, const Need& need, const Library& libr
   if (contains(version, ".") && (dotted(version) < dotted(first_numbers(need.least, 2)) ||
                                  !is_within(version, first_numbers(need.least, 1)))) {
     context.found({"cudnn-version-mismatch",
-                 {fmt::format("{} was built with cuDNN {}, and {} is {}", need.who, need.least,
-                              library.path.str(), version)},
-                 fmt::format("Install cuDNN {} or a later {}.x in its place, or ahead of it on "
-                             "LD_LIBRARY_PATH.",
-                             need.least, first_numbers(need.least, 1))});
+                   {fmt::format("{} was built with cuDNN {}, and {} is {}", need.who, need.least,
+                                library.path.str(), version)},
+                   fmt::format("Install cuDNN {} or a later {}.x in its place, or ahead of it on "
+                               "LD_LIBRARY_PATH.",
+                               need.least, first_numbers(need.least, 1))});
   }
 }
 
@@ -237,12 +237,13 @@ void check_jit_linker(Context& context, const Python& python, const Framework& t
   if (own && first && contains(first->version, ".") &&
       dotted(first->version) < dotted(torch.cuda)) {
     const std::string folder = own->path.parent().str();
-    context.found({"nvjitlink-symbol",
-                 {fmt::format("{} is built for CUDA {}", torch.label(), torch.cuda),
-                  fmt::format("LD_LIBRARY_PATH puts {} before the wheel's own", describe(*first))},
-                 fmt::format("Take {} out of LD_LIBRARY_PATH, or put {} first.",
-                             first->path.parent().str(), folder),
-                 library_path_fix(context, {folder})});
+    context.found(
+        {"nvjitlink-symbol",
+         {fmt::format("{} is built for CUDA {}", torch.label(), torch.cuda),
+          fmt::format("LD_LIBRARY_PATH puts {} before the wheel's own", describe(*first))},
+         fmt::format("Take {} out of LD_LIBRARY_PATH, or put {} first.", first->path.parent().str(),
+                     folder),
+         library_path_fix(context, {folder})});
   }
 }
 
@@ -254,10 +255,11 @@ void check_standard_library(Context& context) {
       dotted(first->version) < dotted(systems->version)) {
     const bool is_condas = includes(conda_libraries(context), first->path.parent().str());
     context.found({"glibcxx-missing",
-                 {fmt::format("LD_LIBRARY_PATH puts {} before the system's newer {}",
-                              describe(*first), describe(*systems))},
-                 is_condas ? "Run `conda install -c conda-forge libstdcxx-ng` in this environment."
-                           : "Take " + first->path.parent().str() + " out of LD_LIBRARY_PATH."});
+                   {fmt::format("LD_LIBRARY_PATH puts {} before the system's newer {}",
+                                describe(*first), describe(*systems))},
+                   is_condas
+                       ? "Run `conda install -c conda-forge libstdcxx-ng` in this environment."
+                       : "Take " + first->path.parent().str() + " out of LD_LIBRARY_PATH."});
   }
 }
 

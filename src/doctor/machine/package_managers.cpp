@@ -22,7 +22,7 @@ bool is_dpkg_busy(Context& context) {
         // Arguments may hold secrets.
         const std::string program = split(holder->program, ' ').front();
         context.found({"dpkg-lock",
-                     {fmt::format("{} is held by process {} ({})", lock, holder->pid, program)}});
+                       {fmt::format("{} is held by process {} ({})", lock, holder->pid, program)}});
         return true;
       }
     } catch (const Error&) {
@@ -59,7 +59,8 @@ void check_dpkg(Context& context) {
   // A module that cannot be built leaves its packages so, and is the cause.
   const bool is_dkms =
       contains(join(unfinished, " "), "dkms") &&
-      (context.has_found("kernel-headers-missing") || context.has_found("kernel-compiler-mismatch") ||
+      (context.has_found("kernel-headers-missing") ||
+       context.has_found("kernel-compiler-mismatch") ||
        (context.has_found("dkms-build-failed") && !context.result.can_fix("dkms-build-failed")));
   if (!unfinished.empty() && !is_dkms) {
     constexpr size_t k_most_shown = 8;
@@ -80,8 +81,9 @@ std::string option_of(const AptSource& source, const std::string& name) {
 const AptSource& worse_of(const Context& context, const AptSource& first, const AptSource& second) {
   const auto rating = [&](const AptSource& source) {
     const std::string key = option_of(source, "signed-by");
-    return std::pair(key.starts_with('/') ? context.probe.has(split(key, ',').front()) : !key.empty(),
-                     context.files.follow(source.file).modified);
+    return std::pair(
+        key.starts_with('/') ? context.probe.has(split(key, ',').front()) : !key.empty(),
+        context.files.follow(source.file).modified);
   };
   return rating(first) < rating(second) ? first : second;
 }
@@ -129,8 +131,8 @@ void check_clashes(Context& context, const Sources& sources) {
   for (const auto& [file, numbers] : is_clean_cut ? lines : decltype(lines){}) {
     const std::string text = context.files.read(file).value_or("");
     fault.auto_fixes.push_back(edit_of(file, file.str().ends_with(".sources")
-                                            ? without_stanzas(text, numbers)
-                                            : without_lines(text, numbers)));
+                                                 ? without_stanzas(text, numbers)
+                                                 : without_lines(text, numbers)));
   }
   context.found(fault);
 }
@@ -178,11 +180,11 @@ void check_key(Context& context, const Sources& sources, const AptSource& source
       std::ranges::count(sources, source.file, &AptSource::file) == 1) {
     const bool is_ours = source.file.name() == repository["name"].text + ".list";
     fault.auto_fixes = {{"repository-key",
-                    {{"name", repository["name"]},
-                     {"url", repository["url"]},
-                     {"key", key["url"]},
-                     {"fingerprint", key["fingerprint"]},
-                     {"old", is_ours ? Value{} : Value::list_of({source.file.str()})}}}};
+                         {{"name", repository["name"]},
+                          {"url", repository["url"]},
+                          {"key", key["url"]},
+                          {"fingerprint", key["fingerprint"]},
+                          {"old", is_ours ? Value{} : Value::list_of({source.file.str()})}}}};
   }
   context.found(fault);
 }
@@ -214,11 +216,11 @@ void check_cuda_sources(Context& context, const Sources& sources) {
   // Beside the right one, it is there on purpose, for an older toolkit.
   if (!foreign.empty() && !has_own) {
     context.found({"apt-unmet-dependencies",
-                 foreign,
-                 fmt::format("List {} in its place.", repository["url"].text),
-                 {},
-                 "NVIDIA's repository is that of another release, whose packages can need what "
-                 "this one lacks."});
+                   foreign,
+                   fmt::format("List {} in its place.", repository["url"].text),
+                   {},
+                   "NVIDIA's repository is that of another release, whose packages can need what "
+                   "this one lacks."});
   }
 }
 
@@ -246,7 +248,8 @@ void check_centos(Context& context) {
   };
   for (const auto& name : context.probe.list("/etc/yum.repos.d")) {
     const Path file = Path("/etc/yum.repos.d") / name;
-    const std::string text = name.ends_with(".repo") ? context.probe.start(file.str(), SIZE_MAX) : "";
+    const std::string text =
+        name.ends_with(".repo") ? context.probe.start(file.str(), SIZE_MAX) : "";
     const std::string fixed = with_vault(text, hosts);
     Ini after(fixed);
     Strings dead;

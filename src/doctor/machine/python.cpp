@@ -14,8 +14,7 @@ Python::Python(const host::FileView& files, const Path& interpreter, const User&
     : program(interpreter),
       site(files, {.python = interpreter, .user_site = user_site}, user),
       m_probe(files) {
-  if (const Path prefix = prefix_of(program);
-      m_probe.has((prefix / "conda-meta").str())) {
+  if (const Path prefix = prefix_of(program); m_probe.has((prefix / "conda-meta").str())) {
     conda_prefix = prefix;
     conda = read_conda_records(files, prefix);
   }

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "catalog/catalog.hpp"
 #include "host/probe.hpp"
 #include "packages/conda/records.hpp"
 #include "packages/pip/site_packages.hpp"
-#include "catalog/catalog.hpp"
 
 namespace provision::doctor {
 

@@ -29,10 +29,10 @@ void add_pin(Fault& fault, const Context& context, const Python& python, const s
                           index.is_set() ? " --index-url " + index.text : "");
   if (!python.site.is_externally_managed()) {
     fault.auto_fixes = {{"pip-pin",
-                    {{"python", Value::of(python.program.str())},
-                     {"pin", Value::of(pin)},
-                     {"index", index},
-                     {"user", is_users ? Value::of("true") : Value{}}}}};
+                         {{"python", Value::of(python.program.str())},
+                          {"pin", Value::of(pin)},
+                          {"index", index},
+                          {"user", is_users ? Value::of("true") : Value{}}}}};
   }
 }
 
@@ -114,15 +114,15 @@ void check_frameworks(Context& context, const Python& python) {
   }
   if (context.has_quirk("tensorflow-gpu-placeholder", python.version_of("tensorflow-gpu"))) {
     context.found({"tensorflow-gpu-removed",
-                 {fmt::format("{} has tensorflow-gpu {}, which is empty", python.program.str(),
-                              python.version_of("tensorflow-gpu"))}});
+                   {fmt::format("{} has tensorflow-gpu {}, which is empty", python.program.str(),
+                                python.version_of("tensorflow-gpu"))}});
   }
   if (const Framework* torch = python.framework("pytorch")) {
     check_torchvision(context, python, *torch);
     if (torch->cpu_only && context.wants_gpu()) {
       context.found({"torch-cpu-build",
-                   {fmt::format("the {} of {} is built without CUDA", torch->label(),
-                                python.program.str())}});
+                     {fmt::format("the {} of {} is built without CUDA", torch->label(),
+                                  python.program.str())}});
     }
   }
   const Framework* tensorflow = python.framework("tensorflow");
@@ -132,7 +132,7 @@ void check_frameworks(Context& context, const Python& python) {
   if (context.facts.is_windows() && tensorflow->package == "tensorflow" &&
       context.has_quirk("tensorflow-without-windows", tensorflow->version)) {
     context.found({"tf-windows-no-gpu",
-                 {fmt::format("{} has {}", python.program.str(), tensorflow->label())}});
+                   {fmt::format("{} has {}", python.program.str(), tensorflow->label())}});
   } else if (tensorflow->cpu_only) {
     context.note(tensorflow->label() + " has no GPU code.");
   } else if (context.variable("TF_FORCE_GPU_ALLOW_GROWTH") != "true" &&
@@ -155,8 +155,7 @@ void check_terms(Context& context) {
       std::vector{home / ".conda/tos", home / ".config/conda/tos", base / "conda-meta/tos",
                   Path("/etc/conda/tos"), Path("/var/lib/conda/tos")},
       [&](const Path& folder) { return !context.user_probe.list(folder.str()).empty(); });
-  if (is_accepted ||
-      !read_conda_records(context.user_files, base).contains("conda-anaconda-tos")) {
+  if (is_accepted || !read_conda_records(context.user_files, base).contains("conda-anaconda-tos")) {
     return;
   }
   Strings evidence;

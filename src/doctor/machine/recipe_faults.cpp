@@ -29,9 +29,9 @@ void check_pythons(Context& context, const Value& stack) {
         std::ranges::none_of(ranges,
                              [&](const auto& range) { return is_in_range(python, range); })) {
       context.found({"python-version-unsupported",
-                   {fmt::format("{}: {} {} is not built for Python {}",
-                                stack["python"].position.str(), framework, version, python)},
-                   fmt::format("Take a Python {}, or leave `python` out.", ranges.back())});
+                     {fmt::format("{}: {} {} is not built for Python {}",
+                                  stack["python"].position.str(), framework, version, python)},
+                     fmt::format("Take a Python {}, or leave `python` out.", ranges.back())});
     }
   }
 }
@@ -42,15 +42,15 @@ void check_windows(Context& context, const Value& tensorflow) {
   });
   if (for_windows && context.has_quirk("tensorflow-without-windows", named_version(tensorflow))) {
     context.found({"tf-windows-no-gpu",
-                 {fmt::format("{}: the recipe asks for tensorflow {} on Windows",
-                              tensorflow.position.str(), named_version(tensorflow))}});
+                   {fmt::format("{}: the recipe asks for tensorflow {} on Windows",
+                                tensorflow.position.str(), named_version(tensorflow))}});
   }
 }
 
 void check_pip_package(Context& context, const Value& package) {
   if (normalize_python_name(package.text) == "tensorflow-gpu") {
     context.found({"tensorflow-gpu-removed",
-                 {package.position.str() + ": tensorflow-gpu is asked for with no version"}});
+                   {package.position.str() + ": tensorflow-gpu is asked for with no version"}});
   }
 }
 
@@ -64,11 +64,12 @@ void check_conda_package(Context& context, const Value& package) {
   const std::string version =
       start == 0 || start == std::string::npos ? "" : leading_version(bound.substr(start));
   if (context.has_quirk("no-cudatoolkit", version)) {
-    context.found({"conda-package-not-found",
-                 {fmt::format("{}: conda has no cudatoolkit {}", package.position.str(), version)},
-                 fmt::format("Ask for cuda-version={0} and cuda-libraries, or give the stack "
-                             "`cuda: {0}`.",
-                             version)});
+    context.found(
+        {"conda-package-not-found",
+         {fmt::format("{}: conda has no cudatoolkit {}", package.position.str(), version)},
+         fmt::format("Ask for cuda-version={0} and cuda-libraries, or give the stack "
+                     "`cuda: {0}`.",
+                     version)});
   }
 }
 
@@ -79,7 +80,7 @@ void check_command(Context& context, const Value& run) {
                           [&](const std::string& sign) { return contains(line, sign); });
   if (contains(line, "conda activate") && !loads_conda) {
     context.found({"conda-not-initialised",
-                 {run.position.str() + ": `conda activate` runs where no shell has loaded it"}});
+                   {run.position.str() + ": `conda activate` runs where no shell has loaded it"}});
   }
 }
 

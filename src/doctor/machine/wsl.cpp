@@ -10,7 +10,8 @@ const std::string k_folder = "/usr/lib/wsl/lib";
 void check_linux_driver(Context& context) {
   Fault fault{"wsl-linux-driver"};
   Strings names;
-  for (const auto* package : context.installed(context.quirk("hides-wsl-driver")["names"].texts())) {
+  for (const auto* package :
+       context.installed(context.quirk("hides-wsl-driver")["names"].texts())) {
     names.push_back(package->name);
     fault.evidence.push_back(fmt::format("{} {} is installed", package->name, package->version));
   }
@@ -24,7 +25,7 @@ void check_linux_driver(Context& context) {
   }
   if (context.cuda_starts) {
     context.note(fmt::format("CUDA starts, but {} of a Linux driver can hide what Windows lends.",
-                           join(names, ", ")));
+                             join(names, ", ")));
     return;
   }
   if (!names.empty()) {
@@ -52,10 +53,10 @@ void check_bare_name(Context& context) {
     return;
   }
   context.found({"wsl-libcuda-so-missing",
-               {"the loader finds libcuda.so.1, and no libcuda.so",
-                cudnn->path.str() + " asks for the latter"},
-               "Add " + k_folder + " to LD_LIBRARY_PATH.",
-               library_path_fix(context, {k_folder})});
+                 {"the loader finds libcuda.so.1, and no libcuda.so",
+                  cudnn->path.str() + " asks for the latter"},
+                 "Add " + k_folder + " to LD_LIBRARY_PATH.",
+                 library_path_fix(context, {k_folder})});
 }
 
 }  // namespace
@@ -70,11 +71,13 @@ void check_wsl(Context& context) {
   }
   if (context.probe.type(k_folder + "/libcuda.so.1") == FileType::regular) {
     context.note("ldconfig may warn that " + k_folder +
-               "/libcuda.so.1 is not a symbolic link (wsl-libcuda-not-symlink). Windows ships it "
-               "so, and it does no harm.");
+                 "/libcuda.so.1 is not a symbolic link (wsl-libcuda-not-symlink). Windows ships it "
+                 "so, and it does no harm.");
   }
-  if (!context.cuda_starts && !context.probe.list("/dev").empty() && !context.probe.has("/dev/dxg")) {
-    context.found({"wsl-gpu-blocked", {"Windows lends NVIDIA's libraries, and /dev/dxg is missing"}});
+  if (!context.cuda_starts && !context.probe.list("/dev").empty() &&
+      !context.probe.has("/dev/dxg")) {
+    context.found(
+        {"wsl-gpu-blocked", {"Windows lends NVIDIA's libraries, and /dev/dxg is missing"}});
   }
   check_bare_name(context);
 }

@@ -4,16 +4,14 @@
 
 #include <utility>
 
-#include "fetch/unpack.hpp"
-#include "fetch/url.hpp"
 #include "engine/files/file_planner.hpp"
 #include "engine/files/privacy.hpp"
-#include "engine/keys.hpp"
+#include "fetch/unpack.hpp"
+#include "fetch/url.hpp"
 
 namespace provision {
 namespace {
 
-using namespace recipe::shapes;
 using fetch::Difference;
 
 class ArchiveGoal final : public Goal {
@@ -121,7 +119,8 @@ class ArchiveGoal final : public Goal {
         fetch::compare(entries, m_unpack.layout, owner, context.files(step.user));
     const ProjectedView view = context.files(step.user);
     for (const auto& each : entries) {
-      if (each.entry.type == FileType::directory || includes(m_unpack.layout.handed_over, each.path)) {
+      if (each.entry.type == FileType::directory ||
+          includes(m_unpack.layout.handed_over, each.path)) {
         context.named.paths.insert(view.locate(each.path));
       } else {
         planner.name(view.locate(each.path));
@@ -193,7 +192,8 @@ class ArchiveGoal final : public Goal {
       const FileType type = files.inspect(each.path).type;
       const bool is_folder = each.entry.type == FileType::directory;
       if (type != FileType::missing && is_folder == (type == FileType::directory) &&
-          each.path != m_unpack.layout.destination && !includes(m_unpack.layout.handed_over, each.path)) {
+          each.path != m_unpack.layout.destination &&
+          !includes(m_unpack.layout.handed_over, each.path)) {
         planner.want(RemovePath{
             each.path, is_folder ? RemovePath::Extent::empty_folder : RemovePath::Extent::file});
       }
@@ -203,28 +203,6 @@ class ArchiveGoal final : public Goal {
 
   Unpack m_unpack;
 };
-
-Goals archive_goals(const Resource& resource, Setting& setting) {
-  const Value& keys = resource.keys;
-  Attributes attributes = attributes_of(keys);
-  const ArchiveLayout layout{
-      .destination = path_of(keys["to"], resource, setting.machine),
-      .strip = parse_number(keys["strip"].text).value_or(0),
-      .include = keys["include"].texts(),
-      .exclude = keys["exclude"].texts(),
-      .mode = std::exchange(attributes.mode, std::nullopt),
-      .keep_newer = keys["keep_newer"].flag() == true,
-  };
-  Unpack unpack{download_of(resource, "source"), layout, attributes};
-  unpack.layout.is_private = is_private_archive(resource, unpack);
-  auto goal =
-      archive_goal(std::move(unpack), actor_of(layout.destination, attributes, setting.machine),
-                   setting.machine);
-  if (resource.is_absent()) {
-    goal->folder.reset();  // The folder itself stays.
-  }
-  return only(std::move(goal));
-}
 
 }  // namespace
 
@@ -238,23 +216,6 @@ std::unique_ptr<Goal> archive_goal(Unpack unpack, const User& user, const Machin
   goal->folder = destination;
   goal->fills_folder = true;
   return goal;
-}
-
-Kind archive_kind() {
-  recipe::Shape keys = record(
-      {
-          key("url", url_shape(), "The address of a tar or zip file."),
-          key("source", text(), "A file beside the recipe, in place of url."),
-          required("sha256", sha256_shape(), "The archive's hash."),
-          required("to", text(), "The folder to unpack into."),
-          key("strip", number(), "How many leading folders to drop from each name."),
-          key("include", one_or_list(text()), "Globs on the names to take, after strip."),
-          key("exclude", one_or_list(text()), "Globs on the names to leave out, after strip."),
-          key("keep_newer", flag(), "Leaves a file that is newer than the archive's."),
-      },
-      {one_of({"url", "source"}), apart({"url", "source"})});
-  keys.parts.add(attribute_keys());
-  return {"archive", "The files of a verified archive.", keys, {"to"}, archive_goals};
 }
 
 }  // namespace provision

@@ -1,20 +1,10 @@
 #include "engine/files/file_goal.hpp"
 
-#include "util/windows_names.hpp"
 #include "engine/files/file_planner.hpp"
-#include "packages/dnf/tool.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision {
 namespace {
-
-void note_place(Goal& goal, const Path& path) {
-  goal.places.push_back(path);
-  if (path.is_within(Path("/etc/apt")) || is_read_by_rpm(path)) {
-    add_once(goal.provides, k_package_sources);
-  } else if (path.parent().str().ends_with("/systemd/system")) {
-    goal.provides.push_back("unit " + path.name());
-  }
-}
 
 class BlockGoal final : public Goal {
  public:
@@ -38,7 +28,10 @@ class BlockGoal final : public Goal {
     m_validate = m_validate.empty() ? more.m_validate : m_validate;
     append(m_edits.blocks, more.m_edits.blocks);
     m_edits.create = m_edits.create && more.m_edits.create;
-    outline.kind = outline.kind == other.outline.kind ? outline.kind : "block";
+    if (outline.kind != other.outline.kind) {
+      outline.kind = "block";
+      outline.readers = Readers::unknown;
+    }
   }
 
   void plan(Step& step, Context& context) const override {
@@ -61,9 +54,9 @@ FileGoal::FileGoal(std::string title, const User& user) {
 
 void FileGoal::add(WantedFile desired) {
   const Path path = std::visit([](const auto& each) { return each.path; }, desired);
-  note_place(*this, path);
-  if (std::holds_alternative<RemovePath>(desired) && path.is_within(Path("/etc/apt/sources.list.d"))) {
-    provides.emplace_back(k_removed_sources);
+  places.push_back(path);
+  if (std::holds_alternative<RemovePath>(desired)) {
+    provides.push_back({k_removed_path_claim, claim_key(path)});
   }
   claims.push_back(file_claim(path));
   m_wanted.push_back(std::move(desired));
@@ -99,19 +92,16 @@ std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, cons
   auto goal = std::make_unique<BlockGoal>(path, edits, validate, mode);
   goal->outline.title = "blocks in " + machine.shown(path);
   goal->outline.user = machine.actor_for(path);
-  note_place(*goal, path);
+  goal->places.push_back(path);
   for (const auto& block : edits.blocks) {
-    goal->claims.push_back("the block '" + block.name + "' of " + path.str());
+    goal->claims.push_back({"block", claim_key(path) + '\0' + block.name,
+                            "the block '" + block.name + "' of " + path.str()});
   }
   goal->shared_claims = {file_claim(path),
                          file_claim(machine.files(goal->outline.user).resolve(path))};
-  goal->batch = "blocks " + (path.is_windows() ? fold_case(path.str()) : path.str());
+  goal->batch = "blocks " + claim_key(path);
   goal->batch_keeps_order = true;
   return goal;
-}
-
-std::string file_claim(const Path& path) {
-  return "the path " + path.str();
 }
 
 }  // namespace provision

@@ -25,14 +25,10 @@ class FileGoal : public Goal {
 std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, const Strings& validate,
                                  const Machine& machine, std::optional<Mode> mode = {});
 
-std::string file_claim(const Path& path);
-
 inline constexpr std::string_view k_written_by =
     "# Written by provision. Change the recipe, not this file.\n";
 
-// What packages wait for: anything that tells apt, dnf or yum where to look.
-inline constexpr const char* k_package_sources = "package sources";
-// What a new repository waits for, since apt refuses two entries for one address.
-inline constexpr const char* k_removed_sources = "removed package sources";
+// A goal that removes a file provides a claim of this type.
+inline constexpr const char* k_removed_path_claim = "removed path";
 
 }  // namespace provision

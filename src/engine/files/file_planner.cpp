@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "util/windows_names.hpp"
 #include "engine/files/hard_links.hpp"
 #include "engine/files/privacy.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision {
 namespace {
@@ -64,7 +64,8 @@ void FilePlanner::want(const MakeFolder& desired) {
   touch(desired.path);
   touch(path);
   m_step.operations.emplace_back(MakeFolder{path, desired.attributes});
-  project(path, {new_state(FileType::directory, k_folder_mode, permissions_of(desired.attributes))});
+  project(path,
+          {new_state(FileType::directory, k_folder_mode, permissions_of(desired.attributes))});
 }
 
 void FilePlanner::want(const MakeLink& desired) {
@@ -95,7 +96,8 @@ void FilePlanner::want(const RemovePath& desired) {
   using Extent = RemovePath::Extent;
   const FileState state = m_files.inspect(desired.path);
   const bool is_folder = state.type == FileType::directory;
-  const bool wants_folder = desired.extent == Extent::tree || desired.extent == Extent::empty_folder;
+  const bool wants_folder =
+      desired.extent == Extent::tree || desired.extent == Extent::empty_folder;
   RemovePath removal = desired;
   name(m_files.locate(desired.path));
   if (!state.exists()) {
@@ -104,7 +106,7 @@ void FilePlanner::want(const RemovePath& desired) {
     }
     m_step.found(Action::remove, "an earlier step may create " + shown(desired.path));
   } else if (desired.extent == Extent::link ? state.type != FileType::link
-                                         : is_folder != wants_folder) {
+                                            : is_folder != wants_folder) {
     throw in_the_way(
         desired.path, state,
         wants_folder ? "a folder" : (desired.extent == Extent::link ? "a link" : "a file"),
@@ -116,8 +118,8 @@ void FilePlanner::want(const RemovePath& desired) {
   }
   if (state.exists()) {
     m_step.found(Action::remove, shown(desired.path) + (state.type == FileType::link
-                                                         ? " is a link to " + state.link_target
-                                                         : " is there"));
+                                                            ? " is a link to " + state.link_target
+                                                            : " is there"));
   }
   if (removal.extent == Extent::tree) {
     m_step.destructive = true;
@@ -218,15 +220,14 @@ Permissions FilePlanner::permissions_of(const Attributes& attributes) {
 
 void FilePlanner::name(const Path& path, bool in_part) {
   Named& named = m_context.named;
-  const auto has = [&](Effect::Subject subject) {
+  const auto has = [&](const Subject* subject) {
     return named.keys.contains(Effect::key_of(subject, path, ""));
   };
-  if (!m_step.takes_back &&
-      (has(Effect::Subject::path) || (!in_part && has(Effect::Subject::block)))) {
+  if (!m_step.takes_back && (has(subjects::k_path) || (!in_part && has(subjects::k_block)))) {
     m_contested.insert(path);
   }
   named.paths.insert(path);
-  named.add(in_part ? Effect::Subject::block : Effect::Subject::path, path);
+  named.add(in_part ? subjects::k_block : subjects::k_path, path);
 }
 
 void FilePlanner::require_uncontested(const Path& path) const {

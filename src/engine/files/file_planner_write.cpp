@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "util/diff.hpp"
 #include "engine/files/file_planner.hpp"
 #include "engine/files/hard_links.hpp"
 #include "engine/files/privacy.hpp"
+#include "util/diff.hpp"
 
 namespace provision {
 namespace {
@@ -36,7 +36,7 @@ void FilePlanner::want(const WriteFile& desired) {
   name(path, std::holds_alternative<BlockEdits>(desired.content));
   if (const auto* edits = std::get_if<BlockEdits>(&desired.content)) {
     for (const auto& block : edits->blocks) {
-      m_context.named.add(Effect::Subject::block, path, block.name);
+      m_context.named.add(subjects::k_block, path, block.name);
     }
   }
   if (state.exists() && state.type != FileType::regular) {
@@ -130,7 +130,8 @@ Attributes FilePlanner::attributes_for(const WriteFile& desired, const FileState
   return attributes;
 }
 
-void FilePlanner::find_difference(const WriteFile& desired, const Path& path, const FileState& state) {
+void FilePlanner::find_difference(const WriteFile& desired, const Path& path,
+                                  const FileState& state) {
   if (const auto* edits = std::get_if<BlockEdits>(&desired.content)) {
     Strings findings;
     Step actions;

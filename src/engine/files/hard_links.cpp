@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "util/limits.hpp"
 #include "engine/files/file_planner.hpp"
 #include "engine/undo/parts.hpp"
+#include "util/limits.hpp"
 
 namespace provision {
 namespace {
@@ -91,7 +91,7 @@ void NameFinder::look_in(const Path& folder, const Path& top, std::deque<Path>& 
 void finish_overwrites(const Effects& unfinished, Step& step, Context& context) {
   const ProjectedView files = context.files(step.user);
   for (const auto& effect : unfinished) {
-    if (effect.subject != Effect::Subject::path || !effect.old.is_hard_linked() ||
+    if (effect.subject != subjects::k_path || !effect.old.is_hard_linked() ||
         files.locate(effect.place) != effect.place) {
       continue;
     }

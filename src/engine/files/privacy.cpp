@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "util/redact.hpp"
 #include "fetch/url.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {
@@ -27,8 +27,7 @@ bool is_for_everyone(const Path& path, const Step& step, const Machine& machine)
                                        "/etc/zshenv",      "/etc/zshrc",     "/etc/fish"};
   constexpr std::array k_system_folders{"/etc", "/usr"};
   const auto holds_it = [&](const char* folder) { return path.is_within(Path(folder)); };
-  const bool serves_users =
-      step.kind == "environment" || step.kind == "modulefile" || step.kind == "jupyter_kernel";
+  const bool serves_users = step.readers == Readers::all_users;
   const bool is_systems = step.user.is_root() || std::ranges::any_of(k_system_folders, holds_it);
   return !machine.is_in_home(path) &&
          (std::ranges::any_of(k_read_at_login, holds_it) || (serves_users && is_systems));
@@ -36,12 +35,11 @@ bool is_for_everyone(const Path& path, const Step& step, const Machine& machine)
 
 }  // namespace
 
-std::optional<Mode> private_mode_for(const WriteFile& desired, const FileState& state, bool is_written,
-                                     const Step& step, const Machine& machine) {
+std::optional<Mode> private_mode_for(const WriteFile& desired, const FileState& state,
+                                     bool is_written, const Step& step, const Machine& machine) {
   if (desired.attributes.mode || step.takes_back || machine.facts.is_windows()) {
     return std::nullopt;
   }
-  const bool is_repository = step.kind == "repository";  // Only root installs from it.
   const bool is_secret = receives_secret(desired);
   if (!is_secret && !desired.is_private) {
     return std::nullopt;
@@ -50,7 +48,8 @@ std::optional<Mode> private_mode_for(const WriteFile& desired, const FileState& 
   const Mode private_mode{owners_bits | (desired.is_program ? 0100U : 0U)};
   const bool is_own = machine.user && state.uid == machine.user->uid &&
                       (machine.is_in_home(desired.path) || !machine.user->is_root());
-  if (is_repository || (state.exists() ? is_own : !is_for_everyone(desired.path, step, machine))) {
+  if (step.readers == Readers::root_only ||
+      (state.exists() ? is_own : !is_for_everyone(desired.path, step, machine))) {
     return private_mode;
   }
   if (state.exists() && !state.mode.is_public()) {
@@ -59,10 +58,10 @@ std::optional<Mode> private_mode_for(const WriteFile& desired, const FileState& 
   if (!is_secret && !is_written) {
     return std::nullopt;
   }
-  throw Error(
-      fmt::format("{} would {}, and other users must be able to read it", machine.shown(desired.path),
-                  is_secret ? "hold a secret" : "be a copy of a private file"),
-      "give a `mode`: 0600 keeps it from them, and 0644 lets everyone read it");
+  throw Error(fmt::format("{} would {}, and other users must be able to read it",
+                          machine.shown(desired.path),
+                          is_secret ? "hold a secret" : "be a copy of a private file"),
+              "give a `mode`: 0600 keeps it from them, and 0644 lets everyone read it");
 }
 
 bool is_private_source(const Download& download) {

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "recipe/resource.hpp"
 #include "engine/context.hpp"
+#include "recipe/resource.hpp"
 
 namespace provision {
 
 // The mode that keeps `wish` from other users, if it holds a secret or is copied from a private
 // file and the recipe gives no mode. `state` is that of the file now, and `is_written` says whether
 // its content has to change. Throws an Error for a file that others must read.
-std::optional<Mode> private_mode_for(const WriteFile& desired, const FileState& state, bool is_written,
-                                     const Step& step, const Machine& machine);
+std::optional<Mode> private_mode_for(const WriteFile& desired, const FileState& state,
+                                     bool is_written, const Step& step, const Machine& machine);
 
 // Whether `download` is a file of this machine that not everyone may read.
 bool is_private_source(const Download& download);

@@ -21,7 +21,7 @@ std::string written_state(Block block) {
 
 void add_wanted_states(WantedStates& states, const Operation& operation) {
   const auto of_path = [&](const Path& path) -> std::string& {
-    return states[Effect::key_of(Effect::Subject::path, path, "")];
+    return states[Effect::key_of(subjects::k_path, path, "")];
   };
   if (const auto* link = std::get_if<MakeLink>(&operation)) {
     of_path(link->path) = std::string(k_link_digest) + link->target;
@@ -38,8 +38,7 @@ void add_wanted_states(WantedStates& states, const Operation& operation) {
     of_path(write->path) = digest_of(download->sha256);
   } else if (const auto* edits = std::get_if<BlockEdits>(&write->content)) {
     for (const auto& block : edits->blocks) {
-      states[Effect::key_of(Effect::Subject::block, write->path, block.name)] =
-          written_state(block);
+      states[Effect::key_of(subjects::k_block, write->path, block.name)] = written_state(block);
     }
   }
 }

@@ -2,48 +2,31 @@
 
 #include <unordered_map>
 
-#include "engine/step.hpp"
 #include "engine/projected_view.hpp"
+#include "engine/step.hpp"
+#include "engine/subject.hpp"
 #include "engine/undo/parts.hpp"
 
 namespace provision {
 namespace {
 
-using Subject = Effect::Subject;
-
 // Removals, upgrades and changes of mode make nothing that a recipe could own.
 bool makes_something(const Effect& effect) {
-  if (effect.before == effect.after || effect.after.empty()) {
-    return false;
-  }
-  switch (effect.subject) {
-    case Subject::path:
-      return effect.after != k_missing_digest &&
-             (!effect.in_part || effect.before == k_missing_digest);
-    case Subject::variable:
-      return !effect.in_part;
-    case Subject::block:
-      return true;
-    case Subject::automatic:
-    case Subject::workplace:
-      return false;
-    default:
-      return effect.before.empty();
-  }
+  return effect.before != effect.after && !effect.after.empty() &&
+         effect.subject->is_made_by(effect);
 }
 
 // A file that was made for its blocks may hold the user's lines by the time it is written whole.
 // That content is then the original to bring back.
 bool replaces_users_lines(const Effect& held, const Effect& later) {
-  return held.subject == Subject::path && held.in_part && !later.in_part &&
+  return held.subject == subjects::k_path && held.in_part && !later.in_part &&
          makes_something(later) && !held.accounts_for(later.before);
 }
 
 // A program that reports its own failure has cleaned up, but for a half-made environment.
 bool needs_repair(const PastStep& step) {
   return step.status != "done" && step.origin->kind != k_repair &&
-         (step.status != "failed" ||
-          std::ranges::count(step.effects, Subject::conda_env, &Effect::subject) > 0);
+         (step.status != "failed" || std::ranges::any_of(step.effects, is_environment));
 }
 
 class Bookkeeper {
@@ -97,7 +80,7 @@ class Bookkeeper {
       holdings.back().add_owner(run.recipe, run.number);
       m_places[effect.key()] = std::prev(holdings.end());
     }
-    if (effect.subject == Subject::conda_env && effect.after.empty() && !effect.pending) {
+    if (is_environment(effect) && effect.after.empty() && !effect.pending) {
       for (auto& holding : holdings) {
         if (holding.effect.place.is_within(effect.place)) {
           holding.effect.after = holding.effect.before;
@@ -122,7 +105,7 @@ class Bookkeeper {
       // What the undo had to leave stays its maker's, so that `remove` still finds it.
       for (const auto& owner : owners) {
         if (owner.until == 0 && includes(undo.undoes, owner.since) &&
-            (holding.recipes().size() > 1 || holding.effect.subject == Subject::loss)) {
+            (holding.recipes().size() > 1 || holding.effect.subject == subjects::k_loss)) {
           holding.drop_owner(owner.recipe, undo.number);
         }
       }
@@ -146,8 +129,7 @@ Strings Holding::recipes() const {
 }
 
 bool Holding::is_in_force() const {
-  return may_differ(effect) &&
-         std::ranges::count(owners, RunNumber{0}, &Owner::until) > 0;
+  return may_differ(effect) && std::ranges::count(owners, RunNumber{0}, &Owner::until) > 0;
 }
 
 void Holding::add_owner(const std::string& recipe, RunNumber since) {

@@ -7,8 +7,8 @@
 #include "engine/ledger/ledger.hpp"
 #include "engine/run/record_json.hpp"
 #include "engine/state_file.hpp"
-#include "host/files.hpp"
 #include "engine/step.hpp"
+#include "host/files.hpp"
 
 namespace provision {
 namespace {

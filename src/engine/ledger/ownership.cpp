@@ -1,22 +1,21 @@
 #include "engine/ledger/ownership.hpp"
 
-#include "packages/system/package_goal.hpp"
+#include "engine/subject.hpp"
 #include "engine/undo/parts.hpp"
 
 namespace provision {
 namespace {
 
-using Subject = Effect::Subject;
-
-bool is_python_package(const Effect& effect) {
-  return effect.subject == Subject::conda_package || effect.subject == Subject::pip_package;
+// The system's packages are the ones that lie in no environment.
+bool is_system_package(const Effect& effect) {
+  return is_package(effect) && effect.place == Path();
 }
 
-bool is_package(const Effect& effect) {
-  return effect.subject == Subject::package || is_python_package(effect);
+bool is_environments_package(const Effect& effect) {
+  return is_package(effect) && !is_system_package(effect);
 }
 
-// Packages of one manager in one place have the same.
+// Packages that one manager keeps in one place give the same answer.
 std::string family_of(const Effect& effect) {
   return Effect::key_of(effect.subject, effect.place, "");
 }
@@ -41,12 +40,12 @@ std::string without_old_lines(std::string_view diff) {
 }  // namespace
 
 WantedThings::WantedThings(Named named, Strings standing, const Ledger& ledger,
-               const Services& services)
+                           const Services& services)
     : m_named(std::move(named)), m_standing(std::move(standing)), m_services(services) {
   for (const auto& holding : ledger.holdings) {
     const Effect& effect = holding.effect;
     if (holding.is_in_force() && includes(m_standing, effect.component)) {
-      if (effect.subject == Subject::package) {
+      if (is_system_package(effect)) {
         m_named.packages.push_back(effect.name);
       }
       m_named.paths.insert(effect.place);
@@ -59,49 +58,35 @@ WantedThings::WantedThings(Named named, Strings standing, const Ledger& ledger,
   }
 }
 
-bool WantedThings::needs_package(const std::string& name) const {
-  if (!m_packages) {
-    m_packages = m_named.packages.empty()
-                     ? std::set<std::string>{}
-                     : read_packages(m_services)->with_dependencies(m_named.packages);
-  }
-  return m_packages->contains(name);
-}
-
 bool WantedThings::asks_for(const Effect& effect) const {
   return m_named.keys.contains(effect.key());
 }
 
+bool WantedThings::has_place(const Path& place) const {
+  return m_named.paths.contains(place) || m_folders.contains(place);
+}
+
+bool WantedThings::needs_package(const std::string& name, DependencyReader read) const {
+  if (!m_packages) {
+    m_packages =
+        m_named.packages.empty() ? std::set<std::string>{} : read(m_named.packages, m_services);
+  }
+  return m_packages->contains(name);
+}
+
 bool WantedThings::names(const Effect& effect) const {
-  if (includes(m_standing, effect.component)) {
-    return true;
-  }
-  switch (effect.subject) {
-    case Subject::path:
-    case Subject::conda_env:
-      return m_named.paths.contains(effect.place) || m_folders.contains(effect.place);
-    case Subject::block:
-      // It lives on in the backup of a file that is written whole, and must go with that.
-      return asks_for(effect) || asks_for({.subject = Subject::path, .place = effect.place});
-    case Subject::package:
-      return asks_for(effect) || needs_package(effect.name);
-    case Subject::hold:
-      return is_among(m_named.held, effect.name);
-    default:
-      return asks_for(effect);
-  }
+  return includes(m_standing, effect.component) || effect.subject->is_wanted(effect, *this);
 }
 
 bool WantedThings::may_name(const Effect& effect) const {
   return names(effect) || std::ranges::any_of(m_named.folders, [&](const Path& folder) {
-           return effect.subject == Subject::path && effect.place.is_within(folder);
+           return effect.subject == subjects::k_path && effect.place.is_within(folder);
          });
 }
 
 Reversal leftovers_of(const Ledger& ledger, const Strings& recipes,
-                                 const WantedThings& wanted_things) {
-  Reversal reversal{.manner = Manner::remove,
-                               .wanted_packages = wanted_things.packages()};
+                      const WantedThings& wanted_things) {
+  Reversal reversal{.manner = Manner::remove, .wanted_packages = wanted_things.packages()};
   std::set<std::string> thinned;
   std::set<std::string> named;
   for (const auto& holding : ledger.holdings) {
@@ -115,17 +100,18 @@ Reversal leftovers_of(const Ledger& ledger, const Strings& recipes,
     }
     if (!stays) {
       reversal.effects.push_back(effect);
-    } else if (effect.subject == Subject::package && effect.asked_for) {
+    } else if (is_system_package(effect) && effect.asked_for) {
       reversal.wanted_packages.push_back(effect.name);
     }
   }
   // Dependencies are looked at only when something that may have needed them goes.
   const bool wants_packages = !wanted_things.packages().empty();
   std::erase_if(reversal.effects, [&](const Effect& effect) {
-    const bool is_in_use = named.contains(family_of(effect)) ||
-                           (effect.subject == Subject::package
-                                ? wants_packages
-                                : wanted_things.names({.subject = Subject::path, .place = effect.place}));
+    const bool is_in_use =
+        named.contains(family_of(effect)) ||
+        (is_system_package(effect)
+             ? wants_packages
+             : wanted_things.names({.subject = subjects::k_path, .place = effect.place}));
     return is_package(effect) && is_in_use && !thinned.contains(family_of(effect));
   });
   reversal.effects = with_secrets_marked(reversal.effects, ledger);
@@ -189,7 +175,8 @@ Strings recipes_in(const Ledger& ledger) {
   return {names.begin(), names.end()};
 }
 
-bool share(Ledger& ledger, const std::string& recipe, const WantedThings& wanted_things, RunNumber run) {
+bool share(Ledger& ledger, const std::string& recipe, const WantedThings& wanted_things,
+           RunNumber run) {
   bool changed = false;
   for (auto& holding : ledger.holdings) {
     Effect& effect = holding.effect;
@@ -225,14 +212,13 @@ void give_up_all(Ledger& ledger, const std::string& recipe, RunNumber run) {
   std::map<Path, std::set<std::string>> heirs;
   for (const auto& holding : ledger.holdings) {
     const Effect& effect = holding.effect;
-    if (holding.is_in_force() &&
-        (is_python_package(effect) || effect.subject == Subject::conda_env)) {
+    if (holding.is_in_force() && (is_environments_package(effect) || is_environment(effect))) {
       const Strings owners = holding.recipes();
       heirs[effect.place].insert(owners.begin(), owners.end());
     }
   }
   for (auto& holding : ledger.holdings) {
-    if (is_python_package(holding.effect) && holding.is_in_force() &&
+    if (is_environments_package(holding.effect) && holding.is_in_force() &&
         holding.recipes() == Strings{recipe}) {
       for (const auto& heir : heirs[holding.effect.place]) {
         holding.add_owner(heir, run);

@@ -17,10 +17,14 @@ class WantedThings {
   [[nodiscard]] bool may_name(const Effect& effect) const;
   [[nodiscard]] bool asks_for(const Effect& effect) const;
   [[nodiscard]] const Strings& packages() const { return m_named.packages; }
+  [[nodiscard]] const Strings& held_packages() const { return m_named.held; }
+  // Whether it names that path, or one below it.
+  [[nodiscard]] bool has_place(const Path& place) const;
+  // Gives the system's packages that match some globs, with all that they depend on.
+  using DependencyReader = std::set<std::string> (*)(const Strings&, const Services&);
+  [[nodiscard]] bool needs_package(const std::string& name, DependencyReader read) const;
 
  private:
-  [[nodiscard]] bool needs_package(const std::string& name) const;
-
   Named m_named;
   Strings m_standing;
   std::set<Path> m_folders;  // Above what is named.
@@ -30,7 +34,7 @@ class WantedThings {
 
 // What only `recipes` own, and `wishes` leaves out.
 Reversal leftovers_of(const Ledger& ledger, const Strings& recipes,
-                                 const WantedThings& wanted_things);
+                      const WantedThings& wanted_things);
 // Only the run that wrote a secret knew it, and a diff shows the lines around a change too.
 Effects with_secrets_marked(Effects effects, const Ledger& ledger);
 // Hides the lines that a diff quotes of a file into which an earlier run wrote a secret.
@@ -42,7 +46,8 @@ Strings sharers_of(const Ledger& ledger, const std::string& recipe,
 
 // Makes `recipe` an owner of what it names, and no longer one of what it leaves to others. Returns
 // whether anything changed.
-bool share(Ledger& ledger, const std::string& recipe, const WantedThings& wanted_things, RunNumber run);
+bool share(Ledger& ledger, const std::string& recipe, const WantedThings& wanted_things,
+           RunNumber run);
 // `recipe` gives up what could not be pruned, but for packages, which may yet fall free.
 void give_up_leftovers(Ledger& ledger, const std::string& recipe, const WantedThings& wanted_things,
                        RunNumber run);

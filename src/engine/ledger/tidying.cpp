@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "host/files.hpp"
-#include "packages/system/origins.hpp"
 #include "engine/projected_view.hpp"
+#include "engine/subject.hpp"
+#include "host/files.hpp"
 
 namespace provision {
 namespace {
@@ -90,18 +90,14 @@ std::vector<Stored> unused_backups(const StateFolder& state, const Ledger& ledge
   for (const auto& run : kept) {
     for (const auto& step : run.steps) {
       for (const auto& effect : step.effects) {
-        const auto package = effect.subject == Effect::Subject::package
-                                 ? noted_hash(effect.name, effect.before, state)
-                                 : std::nullopt;
-        used.insert(package ? digest_of(*package) : effect.before);
+        used.insert(effect.subject->backup_digest(effect, state));
       }
     }
   }
   std::vector<Stored> backups = backups_in(state);
   std::erase_if(backups, [&](const Stored& backup) {
     const std::string name = backup.path.name();
-    return starts_with_hash(name) &&
-           used.contains(digest_of(Sha256::parse(name.substr(0, 64))));
+    return starts_with_hash(name) && used.contains(digest_of(Sha256::parse(name.substr(0, 64))));
   });
   return backups;
 }

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "engine/plan/claims.hpp"
-#include "kinds/reboot.hpp"
 
 namespace provision {
 namespace {
@@ -94,11 +93,7 @@ class Graph {
       }
       for (const size_t watched : nodes_of(m_goals[node]->watches, by_id)) {
         m_waits[node].insert(watched);
-        // In a step with others, their changes would pass for its own.
-        Goal& goal = *m_goals[watched];
-        if (!std::exchange(goal.is_watched, true) && !goal.batch.empty() && !is_reboot(watched)) {
-          goal.batch += " (watched)";
-        }
+        m_goals[watched]->is_watched = true;
       }
     }
   }
@@ -120,9 +115,7 @@ class Graph {
     return nodes;
   }
 
-  [[nodiscard]] bool is_reboot(size_t node) const {
-    return m_goals[node]->batch == k_reboot;
-  }
+  [[nodiscard]] bool is_reboot(size_t node) const { return m_goals[node]->is_reboot; }
 
   // Each reboot waits for all that need not wait for one, so that they can be one step.
   void put_reboot_last() {
@@ -150,7 +143,7 @@ class Graph {
 
   // These give way to `after`: a repository may have to wait for the package that apt needs.
   void add_need_edges() {
-    std::map<std::string, Nodes> needers;
+    std::map<Claim, Nodes> needers;
     for (size_t node = 0; node < m_goals.size(); ++node) {
       for (const auto& need : m_goals[node]->needs) {
         needers[need].push_back(node);
@@ -173,28 +166,35 @@ class Graph {
     }
   }
 
+  // A watched goal shares no step with others, since their changes would pass for its own.
+  using Batch = std::pair<std::string_view, bool>;
+
+  [[nodiscard]] Batch batch_of(size_t node) const {
+    return {m_goals[node]->batch, m_goals[node]->is_watched && !is_reboot(node)};
+  }
+
   void merge_batches() {
-    std::map<std::string, size_t> sizes;
-    for (const auto& goal : m_goals) {
-      ++sizes[goal->batch];
+    std::map<Batch, size_t> sizes;
+    for (size_t node = 0; node < m_goals.size(); ++node) {
+      ++sizes[batch_of(node)];
     }
-    // One batch at a time: merging two at once could close a circle.
+    // One batch at a time: merging two at once could close a cycle.
     for (const auto& [batch, size] : sizes) {
-      if (!batch.empty() && size > 1) {
+      if (!batch.first.empty() && size > 1) {
         merge(batch);
       }
     }
   }
 
   // A member's round is how many members must run, one after another, before it can.
-  void merge(const std::string& batch) {
+  void merge(const Batch& batch) {
     std::vector<size_t> round(m_goals.size());
     std::map<size_t, Nodes> rounds;
     for (const size_t node : sorted()) {
-      const bool is_member = m_goals[node]->batch == batch;
+      const bool is_member = batch_of(node) == batch;
       for (const size_t earlier : waits_of(node)) {
         const bool splits =
-            m_goals[earlier]->batch == batch && !(is_member && m_goals[node]->batch_keeps_order);
+            batch_of(earlier) == batch && !(is_member && m_goals[node]->batch_keeps_order);
         round[node] = std::max(round[node], round[earlier] + (splits ? 1 : 0));
       }
       if (is_member) {
@@ -224,7 +224,7 @@ class Graph {
   [[nodiscard]] std::set<size_t> waits_of(size_t node) const {
     std::set<size_t> leaders;
     for (const size_t earlier : m_waits[node]) {
-      // Waiting for itself is a circle, unless a merge made it so.
+      // Waiting for itself is a cycle, unless a merge made it so.
       if (m_leader[earlier] != node ||
           (earlier == node && m_goals[node]->outline.resources.size() == 1)) {
         leaders.insert(m_leader[earlier]);
@@ -254,7 +254,7 @@ class Graph {
       return;
     }
     if (walk.open[node]) {
-      throw_circle(Nodes(std::ranges::find(walk.path, node), walk.path.end()));
+      throw_cycle(Nodes(std::ranges::find(walk.path, node), walk.path.end()));
     }
     walk.open[node] = true;
     walk.path.push_back(node);
@@ -266,15 +266,15 @@ class Graph {
     walk.order.push_back(node);
   }
 
-  [[noreturn]] void throw_circle(Nodes circle) const {
-    circle.push_back(circle.front());
+  [[noreturn]] void throw_cycle(Nodes cycle) const {
+    cycle.push_back(cycle.front());
     Strings ids;
-    for (const size_t node : circle) {
+    for (const size_t node : cycle) {
       ids.push_back(m_goals[node]->outline.id);
     }
     throw Error("resources wait for each other in a cycle: " + join(ids, " -> "),
                 "remove one `after`; what lies in a folder also waits for the folder",
-                m_goals[circle.front()]->outline.position);
+                m_goals[cycle.front()]->outline.position);
   }
 
   Goals m_goals;

@@ -4,19 +4,18 @@
 #include <utility>
 
 #include "engine/plan/space.hpp"
-#include "kinds/reboot.hpp"
+#include "engine/reboot.hpp"
 
 namespace provision {
 namespace {
 
 Step plan_goal(const Goal& goal, Context& context) {
   Step step = goal.outline;
-  context.named.add(Effect::Subject::loss, {}, step.id);
+  context.named.add(subjects::k_loss, {}, step.id);
   goal.plan(step, context);
   context.named.paths.insert(goal.places.begin(), goal.places.end());
   if (step.changes()) {
-    step.needs_reboot =
-        (step.needs_reboot || goal.is_watched) && can_reboot(context.machine.facts);
+    step.needs_reboot = (step.needs_reboot || goal.is_watched) && can_reboot(context.machine.facts);
     return step;
   }
   Step idle = goal.outline;
@@ -42,7 +41,7 @@ void add_steps(Plan& plan, const Goals& goals, Context& context) {
       unplanned.insert(outline.id);
     }
     if (host::interrupted()) {
-      throw Error("interrupted; nothing was changed");
+      throw Interrupted("interrupted; nothing was changed");
     }
   }
   problems.throw_if_any();
@@ -61,8 +60,7 @@ Totals Plan::totals() const {
   return totals;
 }
 
-Plan make_plan(const Goals& goals, const Services& services,
-               Depth depth, const LastGoals& last) {
+Plan make_plan(const Goals& goals, const Services& services, Depth depth, const LastGoals& last) {
   Context context{services, depth};
   Plan plan;
   add_steps(plan, goals, context);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/gpu_users.hpp"
 #include "engine/goal.hpp"
+#include "host/gpu_users.hpp"
 
 namespace provision {
 
@@ -30,8 +30,8 @@ using LastGoals = std::function<const Goals&(const Named& named)>;
 
 // Plans each of the ordered goals against the machine as the earlier ones will leave it. The dry
 // run, the run and the check all come from here. Reports all problems in one Error.
-Plan make_plan(const Goals& goals, const Services& services,
-               Depth depth, const LastGoals& last = {});
+Plan make_plan(const Goals& goals, const Services& services, Depth depth,
+               const LastGoals& last = {});
 
 // What one goal finds on the machine as it is now.
 Step look_at(const Goal& goal, const Services& services);

@@ -9,7 +9,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr SealedFormat k_format{"plan", 1, "copy it again, or make a new one with `plan --out`"};
+constexpr SealedFormat k_format{"plan", 2, "copy it again, or make a new one with `plan --out`"};
 constexpr auto k_type_names =
     std::to_array<std::string_view>({"missing", "regular", "directory", "link", "other"});
 
@@ -22,6 +22,11 @@ std::optional<std::string> optional_text(const Json& json) {
 }
 
 Json json_of(const SavedStep& step) {
+  Json operations = Json::array();
+  for (const auto& [record, hash] : step.operations) {
+    operations.push_back(
+        {{"type", record.type}, {"path", record.path}, {"fields", record.fields}, {"hash", hash}});
+  }
   Json packages = Json::array();
   for (const auto& change : step.packages) {
     packages.push_back({{"name", change.name},
@@ -36,8 +41,7 @@ Json json_of(const SavedStep& step) {
           {"user", step.user},
           {"exact", step.exact},
           {"destructive", step.destructive},
-          {"operations", step.operations},
-          {"operation_hashes", step.operation_hashes},
+          {"operations", operations},
           {"packages", packages},
           {"relies_on", step.relies_on},
           {"diffs", step.diffs}};
@@ -46,10 +50,14 @@ Json json_of(const SavedStep& step) {
 SavedStep step_of(const Json& json) {
   SavedStep step{json.at("id"),   json.at("title"), json.at("why"),
                  json.at("user"), json.at("exact"), json.at("destructive")};
-  json.at("operations").get_to(step.operations);
+  for (const auto& each : json.at("operations")) {
+    step.operations.push_back(
+        each.is_string() ? SavedOperation{migrate_operation(each.get<std::string>())}
+                         : SavedOperation{{each.at("type"), each.at("path"), each.at("fields")},
+                                          each.at("hash")});
+  }
   json.at("relies_on").get_to(step.relies_on);
   json.at("diffs").get_to(step.diffs);
-  step.operation_hashes = json.value("operation_hashes", Strings{});
   for (const auto& change : json.at("packages")) {
     step.packages.push_back({change.at("name"), change.at("from"), change.at("to"),
                              change.at("build"), change.at("lowers")});

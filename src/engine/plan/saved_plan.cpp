@@ -4,22 +4,13 @@
 
 #include <set>
 
+#include "engine/reboot.hpp"
+#include "recipe/yaml.hpp"
 #include "util/quote.hpp"
 #include "util/redact.hpp"
-#include "engine/plan/operation_text.hpp"
-#include "recipe/yaml.hpp"
 
 namespace provision {
 namespace {
-
-std::string describe(const PackageChange& change) {
-  if (change.removes()) {
-    return fmt::format("remove {} {}", change.name, change.from);
-  }
-  const std::string to(trim(change.to + " " + change.build));
-  return change.from.empty() ? fmt::format("install {} {}", change.name, to)
-                             : fmt::format("take {} from {} to {}", change.name, change.from, to);
-}
 
 std::string describe_state(const std::string& digest) {
   constexpr size_t k_short_digest = 19;
@@ -84,18 +75,35 @@ class Comparison {
 
   // Those that are left of a step that was stopped half-way serve too.
   void compare_operations(bool is_bound) {
-    const std::set operations(m_saved.operations.begin(), m_saved.operations.end());
-    const std::set hashes(m_saved.operation_hashes.begin(), m_saved.operation_hashes.end());
-    for (size_t i = 0; i < m_now.operations.size(); ++i) {
-      const std::string& operation = m_now.operations[i];
-      if (!operations.contains(operation)) {
-        if (is_bound || !follows_from(operation, m_saved.operations)) {
-          m_lines.push_back("it would now " + operation);
-        }
-      } else if (!hashes.empty() && !hashes.contains(m_now.operation_hashes[i])) {
-        m_lines.push_back("what the plan shows as *** has changed in: " + operation);
+    std::multimap<std::string, const SavedOperation*> by_path;
+    for (const auto& operation : m_saved.operations) {
+      by_path.emplace(operation.record.path, &operation);
+    }
+    for (const auto& now : m_now.operations) {
+      bool is_shown = false;
+      bool is_same = false;
+      for (auto [each, end] = by_path.equal_range(now.record.path); each != end; ++each) {
+        const SavedOperation& saved = *each->second;
+        is_shown = is_shown || saved.record == now.record;
+        is_same = is_same ||
+                  (saved.record == now.record && (saved.hash.empty() || saved.hash == now.hash));
+      }
+      if (is_shown && !is_same) {
+        m_lines.push_back("what the plan shows as *** has changed in: " + describe(now.record));
+      } else if (!is_shown && (is_bound || !follows_from_saved(now.record))) {
+        m_lines.push_back("it would now " + describe(now.record));
       }
     }
+  }
+
+  // What an earlier step leaves at a path decides whether a folder must be made there, or only be
+  // given its attributes.
+  [[nodiscard]] bool follows_from_saved(const OperationRecord& record) const {
+    return (record.type == type_of(MakeFolder{}) || record.type == type_of(SetAttributes{})) &&
+           std::ranges::any_of(m_saved.operations, [&](const SavedOperation& saved) {
+             return Path::is_absolute(saved.record.path) &&
+                    Path(saved.record.path).is_within(Path(record.path));
+           });
   }
 
   void compare_packages() {
@@ -129,8 +137,7 @@ SavedStep saved_step(const Step& step, const Machine& machine) {
                   .destructive = step.destructive,
                   .packages = step.packages()};
   for (const auto& operation : step.operations) {
-    saved.operations.push_back(operation_text(operation));
-    saved.operation_hashes.push_back(operation_hash(operation));
+    saved.operations.push_back(saved_operation(operation));
   }
   for (const auto& [path, digest] : step.relies_on) {
     saved.relies_on[path.str()] = digest;
@@ -205,8 +212,7 @@ void require_unmoved(const SavedPlan& saved, const Plan& now, const Machine& mac
           break;
         }
       }
-    } else if (step.kind != "reboot" ||
-               !follows_finished_step) {  // Its own steps can call for one.
+    } else if (!reboots(step) || !follows_finished_step) {  // Its own steps can call for one.
       differences = {"the plan has no step for it, and now " + step.why()};
     }
     if (!differences.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/plan/plan.hpp"
+#include "engine/plan/saved_operation.hpp"
 #include "recipe/recipe.hpp"
 
 namespace provision {
@@ -13,11 +14,10 @@ struct SavedStep {
   std::string user;
   bool exact = true;
   bool destructive = false;
-  Strings operations;  // Each with the hash of what it writes.
+  std::vector<SavedOperation> operations;
   std::vector<PackageChange> packages;
   std::map<std::string, std::string> relies_on;  // Digests by path.
   Strings diffs;
-  Strings operation_hashes;  // One for each operation; none in the plans of earlier releases.
 };
 
 // A recipe file. One that holds credentials is left out, and must be in place.

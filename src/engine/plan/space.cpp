@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/package_manager.hpp"
 #include "host/file_system.hpp"
 #include "host/files.hpp"
 
@@ -23,28 +24,26 @@ struct Writes {
   uint64_t bytes = 0;
   bool is_estimate = false;
   bool keeps_downloads = true;
+  bool copies_downloads = false;
 };
 
 Writes writes_of(const Step& step) {
-  constexpr uint64_t k_usual_growth = 3;
+  constexpr uint64_t k_archive_growth = 3;
   Writes writes{.bytes = step.disk_bytes, .is_estimate = !step.is_exact()};
   for (const auto& operation : step.operations) {
     if (const auto* packages = std::get_if<ChangePackages>(&operation)) {
       writes.is_estimate = writes.is_estimate || !packages->shown.disk_bytes;
-      if (const auto* conda = std::get_if<CondaTransaction>(&packages->transaction)) {
-        writes.place = conda->prefix;
-        writes.downloads_to = conda->tool.root;
-      } else if (const auto* pip = std::get_if<PipTransaction>(&packages->transaction)) {
-        writes.place = pip->user_site ? step.user.home : pip->python.parent();
-      } else {
-        writes.place = Path("/usr");
-        writes.keeps_downloads = false;
-      }
+      const Footprint footprint =
+          packages->transaction.manager().footprint(packages->transaction, step.user);
+      writes.place = footprint.folder;
+      writes.downloads_to = footprint.downloads_to ? footprint.downloads_to : writes.downloads_to;
+      writes.keeps_downloads = footprint.keeps_downloads;
+      writes.copies_downloads = footprint.copies_downloads;
     } else if (const auto* unpack = std::get_if<Unpack>(&operation)) {
       writes.place = unpack->layout.destination;
       // What it replaces makes room, and an archive that is not at hand has no known size.
       writes.is_estimate = writes.is_estimate || !step.sizes_known || step.action != Action::create;
-      writes.bytes = step.sizes_known ? step.disk_bytes : step.download_bytes * k_usual_growth;
+      writes.bytes = step.sizes_known ? step.disk_bytes : step.download_bytes * k_archive_growth;
     } else if (const auto* write = std::get_if<WriteFile>(&operation)) {
       writes.place = writes.place.value_or(write->path.parent());
     }
@@ -73,7 +72,7 @@ class Demands {
       demand.parts.push_back(fmt::format("{}{} for {}", writes.is_estimate ? "about " : "",
                                          format_size(writes.bytes), step.title));
     }
-    add_copies(step);
+    add_copies(step, writes);
     m_frees_some = m_frees_some || step.action == Action::remove;
   }
 
@@ -105,10 +104,10 @@ class Demands {
   }
 
  private:
-  // An installer, a .deb or an .rpm is used from a copy in the scratch folder.
-  void add_copies(const Step& step) {
+  // An installer or a package's file is used from a copy in the scratch folder.
+  void add_copies(const Step& step, const Writes& writes) {
     const bool copies =
-        step.installer() != nullptr || (step.kind == "package" && m_services.lock == nullptr);
+        step.installer() != nullptr || (writes.copies_downloads && m_services.lock == nullptr);
     uint64_t bytes = 0;
     for (const auto& download : copies ? step.downloads : Step{}.downloads) {
       bytes += download.size.value_or(0);

@@ -4,17 +4,15 @@
 
 #include <array>
 
-#include "engine/run/schedule.hpp"
 #include "engine/run/perform.hpp"
+#include "engine/run/schedule.hpp"
 #include "host/workers.hpp"
-#include "kinds/reboot.hpp"
 
 namespace provision {
 namespace {
 
 // A later step can undo an earlier one, or one that had nothing to do.
-void require_all_met(const Goals& goals, const Services& services,
-                     const Strings& known_warnings) {
+void require_all_met(const Goals& goals, const Services& services, const Strings& known_warnings) {
   const Plan now = make_plan(goals, services, Depth::look);
   // Which DLLs an installer or an archive brings is not known before.
   for (const auto& warning : services.machine.facts.is_windows() ? now.warnings : Strings{}) {
@@ -38,7 +36,7 @@ std::vector<Problem> problems_of(const Position& position, const std::function<v
   try {
     work();
     return {};
-  } catch (Error& error) {
+  } catch (Failure& error) {
     error.locate(position);
     return error.problems();
   } catch (const std::exception& error) {
@@ -63,15 +61,15 @@ struct GivenUp : std::exception {};
 
 class Execution {
  public:
-  Execution(const Plan& plan, const Goals& goals,
-            const Services& services, Spools spools, const Pace& pace)
+  Execution(const Plan& plan, const Goals& goals, const Services& services, Spools spools,
+            const RunSettings& settings)
       : m_steps(plan.steps),
         m_goals(goals),
         m_services(services),
         m_spools(std::move(spools)),
-        m_pace(pace),
+        m_settings(settings),
         // On Windows, any step may change the variables that later programs get.
-        m_schedule(plan, goals, pace.jobs > 1 && !services.machine.facts.is_windows()),
+        m_schedule(plan, goals, settings.jobs > 1 && !services.machine.facts.is_windows()),
         m_files(host::Files(services.machine.root).remembering(services.machine.hashes)),
         m_total(plan.totals().changes) {
     for (const auto& step : m_steps) {
@@ -86,7 +84,7 @@ class Execution {
     }
     Journal beside = journal.second_worker();
     host::run_workers({[&] { run_worker(journal, Schedule::Worker::main); },
-                        [&] { run_worker(beside, Schedule::Worker::conda); }});
+                       [&] { run_worker(beside, Schedule::Worker::python); }});
   }
 
   [[nodiscard]] bool goes_on() const {
@@ -100,7 +98,7 @@ class Execution {
     size_t changes = 0;
     for (size_t i = 0; i < m_steps.size() && goes_on(); ++i) {
       changes += m_steps[i].changes() ? 1 : 0;
-      const bool has_work = m_steps[i].changes() || m_goals[i]->batch == k_reboot;
+      const bool has_work = m_steps[i].changes() || m_goals[i]->is_reboot;
       if (!has_work || (worker && m_schedule.worker_of(i) != worker)) {
         continue;
       }
@@ -122,8 +120,7 @@ class Execution {
       if (step.changes()) {
         services.events(StepStarted{number, m_total, step.title});
       }
-      status = m_goals[index]->batch == k_reboot ? reach_reboot(index)
-                                                            : take(index, services, journal);
+      status = m_goals[index]->is_reboot ? reach_reboot(index) : take(index, services, journal);
     });
     --m_running;
     if (status == StepStatus::failed) {
@@ -152,7 +149,7 @@ class Execution {
       return true;
     };
     const Job job{services,       step,        m_files.as(step.user),
-                  journal,        m_spools,    m_pace.lock_timeout,
+                  journal,        m_spools,    m_settings.lock_timeout,
                   report.changed, fall_in_line};
     try {
       return take_if_needed(*m_goals[index], job) ? StepStatus::done : StepStatus::unchanged;
@@ -173,7 +170,7 @@ class Execution {
   const Goals& m_goals;
   const Services& m_services;
   Spools m_spools;
-  const Pace& m_pace;
+  const RunSettings& m_settings;
   Schedule m_schedule;
   host::Files m_files;
   size_t m_total;
@@ -187,10 +184,9 @@ std::string_view name_of(StepStatus status) {
   return k_names.at(static_cast<size_t>(status));
 }
 
-Report execute(const Plan& plan, const Goals& goals,
-               const Services& services, Journal& journal, Spools spools,
-               const Pace& pace) {
-  Execution execution(plan, goals, services, std::move(spools), pace);
+Report execute(const Plan& plan, const Goals& goals, const Services& services, Journal& journal,
+               Spools spools, const RunSettings& settings) {
+  Execution execution(plan, goals, services, std::move(spools), settings);
   execution.run(journal);
   Report& report = execution.report;
   if (execution.goes_on() && host::interrupted()) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/run/job.hpp"
 #include "engine/plan/plan.hpp"
+#include "engine/run/job.hpp"
 
 namespace provision {
 
@@ -18,15 +18,14 @@ struct Report {
   bool reboot_shown = false;   // Whether the plan foresaw it.
 };
 
-struct Pace {
+struct RunSettings {
   std::chrono::seconds lock_timeout;
   uint64_t jobs = 1;  // With 1, steps run in the plan's order.
 };
 
 // Takes the plan's steps, and starts none after a failure or a reboot. `goals` are those that the
 // plan was made from: a step has failed unless its goal is met afterwards.
-Report execute(const Plan& plan, const Goals& goals,
-               const Services& services, Journal& journal, Spools spools,
-               const Pace& pace);
+Report execute(const Plan& plan, const Goals& goals, const Services& services, Journal& journal,
+               Spools spools, const RunSettings& settings);
 
 }  // namespace provision

@@ -1,11 +1,11 @@
 #include "engine/run/files.hpp"
 
 #include "engine/run/intents.hpp"
-#include "util/limits.hpp"
-#include "util/quote.hpp"
+#include "engine/subject.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
-#include "packages/conda/tool.hpp"
+#include "util/limits.hpp"
+#include "util/quote.hpp"
 
 namespace provision {
 namespace {
@@ -124,7 +124,7 @@ void validate(const WriteFile& write, const Job& job) {
   const CommandResult result = job.tools.probe(command, job.step.user);
   if (!result.ok()) {
     throw failure_of("the validator `" + command_line(write.validate) + "`", result,
-                                "correct the content; " + write.path.str() + " was left as it was");
+                     "correct the content; " + write.path.str() + " was left as it was");
   }
 }
 
@@ -211,10 +211,10 @@ void perform(const RemovePath& removal, const Job& job) {
     job.files.remove(removal.path);
     return;
   }
-  if (is_conda_environment(job.files, removal.path)) {
-    record_intent(
-        {{.subject = Effect::Subject::conda_env, .place = removal.path, .before = Effect::k_on}},
-        job);
+  for (const Subject* subject : Subject::all()) {
+    if (subject->exists_at(removal.path, job.files)) {
+      record_intent({{.subject = subject, .place = removal.path, .before = Effect::k_on}}, job);
+    }
   }
   job.changed = true;
   job.files.remove_tree(removal.path);

@@ -14,7 +14,7 @@ void require_idle_gpus(const Services& services, std::chrono::seconds patience) 
   const auto end = std::chrono::steady_clock::now() + patience;
   for (Strings reported;; host::pause_for(k_pause)) {
     if (host::interrupted()) {
-      throw Error("interrupted");
+      throw Interrupted("interrupted");
     }
     Strings busy;
     for (const auto& process : host::gpu_processes(machine.files(machine.self), machine.accounts)) {

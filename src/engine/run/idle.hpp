@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/gpu_users.hpp"
 #include "engine/context.hpp"
+#include "host/gpu_users.hpp"
 
 namespace provision {
 

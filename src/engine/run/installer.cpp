@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/reboot.hpp"
 #include "engine/run/exit_codes.hpp"
 #include "host/authenticode.hpp"
-#include "kinds/reboot.hpp"
 
 namespace provision {
 namespace {
@@ -15,8 +15,7 @@ Path cached(const Installer& installer, const fetch::Cache& cache) {
 }
 
 // Windows chooses how to read a signature by the file's ending, so the copy has its proper name.
-Path checked_copy(const Installer& installer, const User& user,
-                  const Services& services) {
+Path checked_copy(const Installer& installer, const User& user, const Services& services) {
   ToolEnvironment& tools = services.tools;
   Path copy = tools.put_copy(user, installer.name, cached(installer, services.downloader.cache()));
   if (installer.signer.empty()) {
@@ -67,14 +66,13 @@ CommandResult start_installer(const Command& command, const Job& job) {
 
 }  // namespace
 
-void require_signer(const Installer& installer, const User& user,
-                    const Services& services) {
+void require_signer(const Installer& installer, const User& user, const Services& services) {
   if (!installer.sha256) {
     services.downloader.fetch_unchecked(installer.url);
   }
   try {
     host::Files().remove(checked_copy(installer, user, services));
-  } catch (const Error&) {
+  } catch (const Failure&) {
     if (!installer.sha256) {
       host::Files().remove(cached(installer, services.downloader.cache()));
     }
@@ -95,9 +93,8 @@ void run_installer(const Installer& installer, const Command& command, const Job
 
   const bool asks = includes(installer.reboot_codes, result.exit_code);
   if (result.timed_out || !(asks || includes(installer.success_codes, result.exit_code))) {
-    throw failure_of(
-        installer.name, result,
-        result.timed_out ? "" : meaning_of(result, installer, job.machine.facts));
+    throw failure_of(installer.name, result,
+                     result.timed_out ? "" : meaning_of(result, installer, job.machine.facts));
   }
   if (asks && can_reboot(job.machine.facts)) {
     job.journal.owe_reboot(job.machine.facts.boot_id, owed_for(job.step));

@@ -2,23 +2,15 @@
 
 #include <utility>
 
+#include "engine/windows_variables.hpp"
 #include "util/blocks.hpp"
 #include "util/limits.hpp"
 #include "util/redact.hpp"
-#include "packages/system/package_goal.hpp"
-#include "kinds/environment/registry_environment.hpp"
-#include "engine/windows_variables.hpp"
 
 namespace provision {
 namespace {
 
-using Subject = Effect::Subject;
-
 constexpr uint64_t k_edited = limits::k_edited_size.most;  // No larger file has blocks.
-
-std::string state_if(bool on) {
-  return on ? Effect::k_on : "";
-}
 
 bool is_secret(const std::optional<std::string>& text) {
   return text && holds_secret(*text);
@@ -45,7 +37,7 @@ void add_blocks(Effects& effects, const std::vector<Block>& blocks, const std::s
     if (former.content) {
       job.journal.back_up(*former.content);
     }
-    effects.push_back({.subject = Subject::block,
+    effects.push_back({.subject = subjects::k_block,
                        .place = effects.front().place,
                        .name = block.name,
                        .before = state_of(former.content),
@@ -94,19 +86,16 @@ void add_changed_blocks(Effects& effects, const std::optional<std::string>& text
   }
 }
 
-InstalledPackage package_in(const PackageDatabase& database, const std::string& name) {
-  const InstalledPackage* found = database.find(name);
-  return found != nullptr ? *found : InstalledPackage{database.canonical(name)};
-}
-
 }  // namespace
 
 void record_intent(Effects effects, const Job& job) {
   for (auto& effect : effects) {
-    if (effect.subject != Subject::package && effect.subject != Subject::hold) {
-      effect.component = job.step.component;
-    }
+    effect.component = job.step.component;
   }
+  record_intent_as_given(effects, job);
+}
+
+void record_intent_as_given(const Effects& effects, const Job& job) {
   if (job.step.kind != k_repair) {
     job.journal.record_intent(effects);
   }
@@ -149,7 +138,7 @@ void confirm_permissions(const Effects& effects, const Job& job) {
 }
 
 Effect record_write(const Path& path, const WriteFile& write, const std::string& after,
-                      const std::optional<std::string>& text, const Job& job) {
+                    const std::optional<std::string>& text, const Job& job) {
   Effects effects{effect_on(path, after, job, job.machine.permissions(write.attributes))};
   effects.front().secret =
       write.is_private || is_secret(text) || is_secret(small_text(job.files, path));
@@ -179,7 +168,7 @@ void record_edit(const EditVariable& edit, const Job& job) {
   if (edit.before) {
     job.journal.back_up(edit.before->text);
   }
-  Effects effects{{.subject = Subject::variable,
+  Effects effects{{.subject = subjects::k_variable,
                    .name = effect_name(edit),
                    .before = state_of(text_of(edit.before)),
                    .after = state_of(text_of(edit.after)),
@@ -192,7 +181,7 @@ void record_edit(const EditVariable& edit, const Job& job) {
       return state_if(value && edit_path_list(value->text, {.remove = {folder}},
                                               variables.lookup()) != value->text);
     };
-    effects.push_back({.subject = Subject::list_entry,
+    effects.push_back({.subject = subjects::k_list_entry,
                        .name = effect_name(edit) + " " + folder,
                        .before = state_in(edit.before),
                        .after = state_in(edit.after)});
@@ -201,91 +190,7 @@ void record_edit(const EditVariable& edit, const Job& job) {
 }
 
 void record_workplace(const Path& folder, const Job& job) {
-  record_intent({{.subject = Subject::workplace, .place = job.files.resolve(folder)}}, job);
-}
-
-void PackageRecorder::add(Effects& effects, const InstalledPackage& after) {
-  const InstalledPackage before = package_in(m_before, after.name);
-  const PackageRequest* request = request_for(after.name, m_transaction, m_before);
-  const PackageRequest* leader = request != nullptr ? request : set_of(after.name, m_transaction);
-  const auto add_one = [&](Subject subject, const std::string& from, const std::string& to) {
-    Effect effect{.subject = subject,
-                  .name = after.name,
-                  .before = from,
-                  .after = to,
-                  .component = leader != nullptr ? leader->component : "",
-                  .asked_for = request != nullptr};
-    if (subject == Subject::package && request != nullptr && request->file) {
-      effect.detail = request->file->sha256.hex();
-    }
-    if (std::exchange(m_recorded.emplace(effect.key(), from).first->second, to) != to) {
-      effects.push_back(effect);
-    }
-  };
-  add_one(Subject::package, before.unpacked ? before.version : "",
-          after.unpacked ? after.version : "");
-  add_one(Subject::hold, state_if(before.held), state_if(after.held));
-  add_one(Subject::automatic, state_if(before.unpacked && before.automatic),
-          state_if(after.unpacked && after.automatic));
-}
-
-void PackageRecorder::expect(const std::vector<PackageChange>& changes, const PackageWork& work) {
-  std::map<std::string, InstalledPackage> expected;
-  const auto package = [&](const std::string& name) -> InstalledPackage& {
-    return expected.emplace(m_before.canonical(name), package_in(m_before, name)).first->second;
-  };
-  for (const auto& change : changes) {
-    InstalledPackage& each = package(change.name);
-    const bool is_asked_for = request_for(each.name, m_transaction, m_before) != nullptr;
-    each.automatic =
-        m_before.scheme() == Scheme::deb && !is_asked_for && (each.automatic || !each.unpacked);
-    each.version = change.to;
-    each.unpacked = !change.removes();
-    each.held = false;
-  }
-  for (const auto& [names, mark, on] :
-       {std::tuple{&work.hold, &InstalledPackage::held, true},
-        std::tuple{&work.unhold, &InstalledPackage::held, false},
-        std::tuple{&work.mark_automatic, &InstalledPackage::automatic, true},
-        std::tuple{&work.mark_manual, &InstalledPackage::automatic, false}}) {
-    for (const auto& name : *names) {
-      package(name).*mark = on;
-    }
-  }
-  Effects effects;
-  for (const auto& entry : expected) {
-    add(effects, entry.second);
-  }
-  record_intent(effects, m_job);
-}
-
-void PackageRecorder::settle() {
-  const auto now = read_packages(m_job);
-  Effects effects;
-  for (const PackageDatabase* database : {&m_before, now.get()}) {
-    for (const InstalledPackage* package : database->matching("*")) {
-      add(effects, package_in(*now, package->name));
-    }
-  }
-  record_intent(effects, m_job);
-}
-
-void record_packages(const Effect& sample, const Inventory& before, const Inventory& after,
-                       const Strings& asked_for, const Job& job) {
-  Inventory names = before;
-  names.insert(after.begin(), after.end());
-  Effects effects;
-  for (const auto& entry : names) {
-    Effect effect = sample;
-    effect.name = entry.first;
-    effect.before = state_in(before, effect.name);
-    effect.after = state_in(after, effect.name);
-    effect.asked_for = includes(asked_for, effect.name);
-    if (effect.before != effect.after) {
-      effects.push_back(effect);
-    }
-  }
-  record_intent(effects, job);
+  record_intent({{.subject = subjects::k_workplace, .place = job.files.resolve(folder)}}, job);
 }
 
 }  // namespace provision

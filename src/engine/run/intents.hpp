@@ -1,7 +1,6 @@
 #pragma once
 
 #include "engine/run/job.hpp"
-#include "packages/system/work.hpp"
 #include "engine/undo/parts.hpp"
 
 // Works out the effects of what a step is about to do, keeps the backups, and tells the journal.
@@ -9,6 +8,8 @@ namespace provision {
 
 // A repair has none: it only completes or discards what another step announced.
 void record_intent(Effects effects, const Job& job);
+// The same for effects that name their own component, since their step serves several.
+void record_intent_as_given(const Effects& effects, const Job& job);
 // With its backup made. `after` is the digest that the path will have, and `permissions` what it
 // will be given.
 Effect effect_on(const Path& path, const std::string& after, const Job& job,
@@ -18,34 +19,10 @@ Effect effect_on(const Path& path, const std::string& after, const Job& job,
 void confirm_permissions(const Effects& effects, const Job& job);
 // Returns the effect on the file.
 Effect record_write(const Path& path, const WriteFile& write, const std::string& after,
-                      const std::optional<std::string>& text, const Job& job);
+                    const std::optional<std::string>& text, const Job& job);
 void record_removal(const Path& path, const Job& job);
 void record_edit(const EditVariable& edit, const Job& job);
 // Of a folder where a write is made that needs no taking back.
 void record_workplace(const Path& folder, const Job& job);
-
-// The system's packages.
-class PackageRecorder {
- public:
-  PackageRecorder(const PackageTransaction& transaction, const PackageDatabase& before,
-                   const Job& job)
-      : m_transaction(transaction), m_before(before), m_job(job) {}
-
-  void expect(const std::vector<PackageChange>& changes, const PackageWork& work);
-  // Adds what the package manager did otherwise than expected.
-  void settle();
-
- private:
-  void add(Effects& effects, const InstalledPackage& after);
-
-  const PackageTransaction& m_transaction;
-  const PackageDatabase& m_before;
-  const Job& m_job;
-  std::map<std::string, std::string> m_recorded;  // States by key.
-};
-
-// The packages of a conda environment or a Python. `sample` gives the subject and the place.
-void record_packages(const Effect& sample, const Inventory& before,
-                       const Inventory& after, const Strings& asked_for, const Job& job);
 
 }  // namespace provision

@@ -7,18 +7,6 @@
 #include "util/quote.hpp"
 
 namespace provision {
-namespace {
-
-std::string describe(const PackageChange& change) {
-  if (change.removes()) {
-    return fmt::format("remove {} {}", change.name, change.from);
-  }
-  return change.from.empty()
-             ? fmt::format("add {} {}", change.name, change.to)
-             : fmt::format("change {} from {} to {}", change.name, change.from, change.to);
-}
-
-}  // namespace
 
 CommandResult Job::run(const Command& command, bool may_be_stopped) const {
   host::Launch launch = tools.launch(command, step.user);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/run/journal.hpp"
 #include "engine/context.hpp"
+#include "engine/run/journal.hpp"
 
 namespace provision {
 

@@ -3,13 +3,13 @@
 #include <chrono>
 #include <utility>
 
+#include "engine/package_manager.hpp"
+#include "engine/reboot.hpp"
 #include "engine/run/record_json.hpp"
 #include "engine/state_file.hpp"
-#include "util/redact.hpp"
-#include "host/process.hpp"
 #include "engine/undo/parts.hpp"
-#include "kinds/reboot.hpp"
-#include "kinds/service/unit_log.hpp"
+#include "host/process.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {
@@ -21,26 +21,23 @@ bool is_marked_while_running(const Step& step) {
   });
 }
 
-std::map<std::string, Strings> means_for(const Step& step) {
-  std::map<std::string, Strings> means;
+UndoData undo_data_of(const Step& step) {
+  UndoData data;
   for (const auto& operation : step.operations) {
     if (const auto* run = std::get_if<RunCommand>(&operation); run != nullptr && run->refreshes) {
       return {{"refresh", run->command.arguments}};
     }
-    const auto* change = std::get_if<ChangePackages>(&operation);
-    if (change == nullptr) {
-      continue;
+    if (const auto* change = std::get_if<ChangePackages>(&operation)) {
+      data.merge(change->transaction.manager().undo_data(change->transaction));
     }
-    means.merge(std::visit([](const auto& each) { return means_of(each); },
-                           change->transaction));
   }
-  return means;
+  return data;
 }
 
 // Undo needs every path and name exactly, even if a secret happens to be part of it. What cannot be
 // taken back is only ever shown.
 Effect as_recorded(Effect effect) {
-  if (effect.subject == Effect::Subject::loss) {
+  if (effect.subject == subjects::k_loss) {
     effect.name = redact(effect.name);
     effect.detail = redact(effect.detail);
   }
@@ -56,10 +53,10 @@ std::string line_in(int worker, Json line) {
 
 }  // namespace
 
-Journal::Journal(const StateFolder& state, const RunHeader& header,
-                 const Machine& machine)
+Journal::Journal(const StateFolder& state, const RunHeader& header, const Machine& machine,
+                 StepListener listener)
     : m_state(state),
-      m_machine(machine),
+      m_listener(std::move(listener)),
       m_recipe(header.recipe),
       m_folder(run_folder(state, header.number)) {
   for (const Path& folder : {state.path(), state.runs_folder(), m_folder}) {
@@ -104,18 +101,18 @@ void Journal::begin(const Step& step) {
   Json line{{"event", "begin"}, {"action", name_of(step.action)}};
   line.update(json_of(Origin{step.id, step.kind, step.title, step.user.uid,
                              system_clock::to_time_t(system_clock::now()), step.takes_back,
-                             step.needs_reboot, step.disturbs_gpus, means_for(step)}));
+                             step.needs_reboot, step.disturbs_gpus, undo_data_of(step)}));
   append_lines(line_in(m_worker, line), false);
   if (!step.reversible) {
-    record_intent({{.subject = Effect::Subject::loss,
-               .name = step.id,
-               .after = Effect::k_on,
-               .detail = std::string(name_of(step.action)) + " " + step.title}});
+    record_intent({{.subject = subjects::k_loss,
+                    .name = step.id,
+                    .after = Effect::k_on,
+                    .detail = std::string(name_of(step.action)) + " " + step.title}});
   }
   if (is_marked_while_running(step)) {
     write_state_file(m_state.unfinished_file(step.id), m_folder.name() + "\n");
   }
-  note_unit_events(UnitLog::events_before(step));
+  m_listener(step, Moment::before);
 }
 
 void Journal::record_intent(const Effects& effects) {
@@ -124,7 +121,7 @@ void Journal::record_intent(const Effects& effects) {
     Json line{{"event", "effect"}};
     line.update(json_of(as_recorded(effect)));
     lines += line_in(m_worker, line);
-    if (effect.subject == Effect::Subject::path) {
+    if (effect.subject == subjects::k_path) {
       m_paths.insert(effect.place);
     }
   }
@@ -170,14 +167,7 @@ void Journal::performed(const Step& step) {
   if (is_marked_while_running(step)) {
     m_files.remove(m_state.unfinished_file(step.id));
   }
-  note_unit_events(UnitLog::events_after(step));
-}
-
-void Journal::note_unit_events(const Strings& events) {
-  if (!events.empty() && has_live_systemd(m_machine)) {
-    const UnitLog log(m_state, m_machine);
-    write_state_file(log.file(), log.text_with(events));
-  }
+  m_listener(step, Moment::after);
 }
 
 void Journal::owe_reboot(const std::string& boot_id, const std::string& reason) {
@@ -196,8 +186,8 @@ void Journal::end(bool done) {
   }
   const char* failure = m_cut_short || host::interrupted() ? "interrupted" : "failed";
   append_lines(line_in(m_worker, {{"event", "end"},
-                                {"step", std::exchange(m_step, "")},
-                                {"status", done ? "done" : failure}}),
+                                  {"step", std::exchange(m_step, "")},
+                                  {"status", done ? "done" : failure}}),
                false);
 }
 

@@ -3,17 +3,21 @@
 #include <set>
 
 #include "engine/run/runs.hpp"
-#include "host/files.hpp"
 #include "engine/step.hpp"
+#include "host/files.hpp"
 
 namespace provision {
+
+// Hears of a step before its first operation and after its last, for records of its own.
+enum class Moment { before, after };
+using StepListener = std::function<void(const Step&, Moment)>;
 
 // Writes the record of one run. What a step is about to change, and a copy of what that replaces,
 // are on the disk before the change is made.
 class Journal {
  public:
-  Journal(const StateFolder& state, const RunHeader& header,
-          const Machine& machine);
+  Journal(const StateFolder& state, const RunHeader& header, const Machine& machine,
+          StepListener listener);
 
   [[nodiscard]] const Path& folder() const { return m_folder; }
   // For steps that run beside this one's. It writes to the same file.
@@ -42,12 +46,11 @@ class Journal {
   };
 
   void append_lines(const std::string& lines, bool sync);
-  void note_unit_events(const Strings& events);
   // Null if a whole one is there.
   std::unique_ptr<host::AtomicFile> begin_backup(const Sha256& hash);
 
   const StateFolder& m_state;
-  const Machine& m_machine;
+  StepListener m_listener;
   std::string m_recipe;
   host::Files m_files;
   Path m_folder;

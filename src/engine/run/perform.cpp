@@ -2,31 +2,23 @@
 
 #include <fmt/core.h>
 
-#include "engine/run/intents.hpp"
-#include "packages/apt/apply.hpp"
-#include "kinds/kernel_module/dkms.hpp"
+#include "engine/commands.hpp"
+#include "engine/package_manager.hpp"
+#include "engine/reboot.hpp"
 #include "engine/run/files.hpp"
 #include "engine/run/installer.hpp"
-#include "packages/system/apply.hpp"
+#include "engine/run/intents.hpp"
 #include "engine/run/preflight.hpp"
-#include "packages/python/apply.hpp"
 #include "engine/run/variables.hpp"
-#include "kinds/command.hpp"
-#include "kinds/reboot.hpp"
-#include "kinds/service/service.hpp"
 
 namespace provision {
 namespace {
 
+using provision::perform;
 
 void perform(const RunCommand& run, const Job& job) {
-  if (job.step.kind == "service") {
-    record_intent(effects_of_systemctl(run.command.arguments), job);
-  }
-  if (run.is_apt) {
-    run_apt(run.command.arguments, job);
-  } else if (!job.step.is_exact() &&
-             is_guarded(run, job.step.user, job.files, job.tools)) {
+  record_intent(run.effects, job);
+  if (!job.step.is_exact() && is_guarded(run, job.step.user, job.files, job.tools)) {
     job.events(Notice{"its guard is met by now, so it does not run"});
   } else if (run.installer) {
     run_installer(*run.installer, run.command, job);
@@ -36,8 +28,11 @@ void perform(const RunCommand& run, const Job& job) {
 }
 
 void perform(const ChangePackages& packages, const Job& job) {
-  std::visit([&](const auto& transaction) { perform(transaction, packages, job); },
-             packages.transaction);
+  packages.transaction.manager().apply(packages, job);
+}
+
+void perform(const CustomOperation& custom, const Job& job) {
+  custom.perform(custom.record, job);
 }
 
 void perform(const Reboot& /*reboot*/, const Job& /*job*/) {
@@ -77,7 +72,7 @@ void require_still_harmless(const Goal& goal, const Job& job) {
 
 void take(const Goal& goal, const Job& job) {
   if (host::interrupted()) {
-    throw Error("interrupted");
+    throw Interrupted("interrupted");
   }
   if (job.step.needs_root && !job.machine.self.is_root()) {
     throw Error("an earlier step has made this one necessary, and it needs " +

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/run/job.hpp"
 #include "engine/goal.hpp"
+#include "engine/run/job.hpp"
 
 namespace provision {
 

@@ -2,36 +2,35 @@
 
 #include <fmt/core.h>
 
+#include "engine/package_manager.hpp"
 #include "engine/run/installer.hpp"
-#include "packages/system/apply.hpp"
-#include "engine/state_file.hpp"
 #include "engine/run/variables.hpp"
+#include "engine/state_file.hpp"
+#include "engine/windows_variables.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
 #include "host/file_system.hpp"
-#include "engine/windows_variables.hpp"
 
 namespace provision {
 namespace {
 
-void fetch_all(const Plan& plan, const fetch::Downloader& downloader) {
+void fetch_all(const Plan& plan, const Services& services) {
   std::vector<Download> downloads;
   for (const auto& step : plan.steps) {
     append(downloads, step.downloads);
   }
   try {
-    downloader.fetch(downloads);
+    services.downloader.fetch(downloads);
   } catch (const Error& error) {
-    // Each problem names its address or its hash; the recipe's line is of more use.
+    // The recipe's line is of more use than the address alone.
     std::vector<Problem> problems = error.problems();
     for (auto& problem : problems) {
-      const std::string words = problem.message + " " + join(problem.details, " ");
       for (const auto& step : plan.steps) {
-        for (const auto& download : step.downloads) {
-          if (contains(words, download.url) ||
-              contains(words, "expected " + download.sha256.hex())) {
-            problem.position = step.position;
-          }
+        if (problem.kind == ProblemKind::download &&
+            std::ranges::any_of(step.downloads, [&](const Download& download) {
+              return services.tools.network().mirrored(download.url) == problem.about;
+            })) {
+          problem.position = step.position;
         }
       }
     }
@@ -170,15 +169,13 @@ Error changed_since_plan(const Path& path, const Step& step) {
                        "run this again, and read the new plan", step.position});
 }
 
-void require_permission(const Plan& plan, const Machine& machine,
-                        bool allow_destructive) {
+void require_permission(const Plan& plan, const Machine& machine, bool allow_destructive) {
   Problems problems;
   size_t number = 0;
   for (const auto& step : plan.steps) {
     number += step.changes() ? 1 : 0;
     if (step.needs_root && !step.is_met_now && !machine.self.is_root()) {
-      problems.add(fmt::format("step {} ({}) needs {}", number, step.title,
-                               superuser_of(machine)),
+      problems.add(fmt::format("step {} ({}) needs {}", number, step.title, superuser_of(machine)),
                    machine.facts.is_windows()
                        ? "run the same command in a terminal that was started as Administrator"
                        : "run the same command with sudo; ~ will still be your home",
@@ -200,11 +197,10 @@ void require_unchanged(const Plan& plan, const Services& services) {
   require_variables_as_planned(plan, services.machine);
 }
 
-Spools prepare(const Plan& plan, const Services& services,
-               std::chrono::seconds lock_timeout) {
-  fetch_all(plan, services.downloader);
+Spools prepare(const Plan& plan, const Services& services, std::chrono::seconds lock_timeout) {
+  fetch_all(plan, services);
   Problems problems;
-  bool changes_packages = false;
+  std::set<const PackageManager*> managers;
   Spools spools;
   const Path& folder = services.downloader.cache().folder();
   std::optional<uint64_t> room;
@@ -231,14 +227,13 @@ Spools prepare(const Plan& plan, const Services& services,
       } else if (const auto* record = std::get_if<RecordArchive>(&operation)) {
         problems.attempt(step.position, [&] { record_index(record->archive.sha256, services); });
       } else if (const auto* packages = std::get_if<ChangePackages>(&operation)) {
-        changes_packages =
-            changes_packages || std::holds_alternative<PackageTransaction>(packages->transaction);
+        managers.insert(&packages->transaction.manager());
       }
     }
   }
   problems.throw_if_any();
-  if (changes_packages) {
-    wait_for_package_manager(services, lock_timeout);
+  for (const PackageManager* manager : managers) {
+    manager->wait(services, lock_timeout);
   }
   require_unchanged(plan, services);
   record_tree(services);

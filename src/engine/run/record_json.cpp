@@ -4,10 +4,11 @@
 
 #include <array>
 
+#include "engine/projected_view.hpp"
+#include "engine/subject.hpp"
+#include "fetch/url.hpp"
 #include "util/json_depth.hpp"
 #include "util/redact.hpp"
-#include "fetch/url.hpp"
-#include "engine/projected_view.hpp"
 
 namespace provision {
 namespace {
@@ -40,17 +41,16 @@ FileState file_state_of(const Json& json) {
 void require_sound(const Effect& effect) {
   const bool is_link = effect.before.starts_with(k_link_digest);
   const bool has_hash =
-      (effect.subject == Effect::Subject::path || effect.subject == Effect::Subject::block ||
-       effect.subject == Effect::Subject::variable) &&
+      (effect.subject == subjects::k_path || effect.subject == subjects::k_block ||
+       effect.subject == subjects::k_variable) &&
       hash_in(effect.before);
-  if (effect.subject == Effect::Subject::path &&
+  if (effect.subject == subjects::k_path &&
       (is_link != (effect.old.type == FileType::link) ||
        has_hash != (effect.old.type == FileType::regular) ||
        (effect.before == k_missing_digest) == effect.old.exists())) {
     throw Error("a path's former state contradicts its type");
   }
-  if (effect.name.starts_with('-') && effect.subject != Effect::Subject::block &&
-      effect.subject != Effect::Subject::loss) {
+  if (effect.name.starts_with('-') && !effect.subject->traits.is_named_freely) {
     throw Error("a name that a program would take for a flag");
   }
 }
@@ -109,7 +109,7 @@ std::string unescaped(const Json& text) {
 
 Json json_of(const Origin& origin) {
   Json means = Json::object();
-  for (const auto& [name, words] : origin.means) {
+  for (const auto& [name, words] : origin.undo_data) {
     for (const auto& word : words) {
       // Undo needs paths and names exactly, even if a secret happens to be one of their words.
       means[name].push_back(escaped(hide_credentials(word)));
@@ -129,7 +129,7 @@ Json json_of(const Origin& origin) {
 }
 
 Json json_of(const Effect& effect) {
-  Json json{{"subject", name_of(effect.subject)},
+  Json json{{"subject", effect.subject->name},
             {"place", effect.place == Path() ? "" : escaped(effect.place.str())},
             {"name", escaped(effect.name)},
             {"before", escaped(effect.before)},
@@ -174,7 +174,7 @@ std::shared_ptr<const Origin> origin_of(const Json& json) {
   const Json means = json.value("means", Json::object());
   for (const auto& each : means.items()) {
     for (const auto& word : each.value()) {
-      origin.means[each.key()].push_back(unescaped(word));
+      origin.undo_data[each.key()].push_back(unescaped(word));
     }
   }
   return std::make_shared<const Origin>(std::move(origin));
@@ -182,8 +182,9 @@ std::shared_ptr<const Origin> origin_of(const Json& json) {
 
 Effect effect_of(const Json& json, std::shared_ptr<const Origin> origin) {
   const auto text = [&](const char* key) { return json.contains(key) ? unescaped(json[key]) : ""; };
-  const auto subject = subject_named(json.at("subject").get<std::string>());
-  if (!subject) {
+  const auto subject =
+      std::ranges::find(Subject::all(), json.at("subject").get<std::string>(), &Subject::name);
+  if (subject == Subject::all().end()) {
     throw Error("an unknown subject");
   }
   Effect effect{.subject = *subject,

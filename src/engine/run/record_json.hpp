@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "util/error.hpp"
 #include "engine/effect.hpp"
+#include "util/error.hpp"
 
 // What the journal and the ledger spell alike.
 namespace provision {

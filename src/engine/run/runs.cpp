@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "engine/run/record_json.hpp"
-#include "host/files.hpp"
 #include "engine/step.hpp"
+#include "host/files.hpp"
 
 namespace provision {
 namespace {

@@ -1,7 +1,5 @@
 #include "engine/run/schedule.hpp"
 
-#include "kinds/reboot.hpp"
-
 namespace provision {
 namespace {
 
@@ -15,18 +13,6 @@ std::vector<Path> places_of(const Step& step, const Goal& goal) {
   return places;
 }
 
-// No step starts a shell that reads these.
-bool is_start_up_file(const Path& path) {
-  return includes(Strings{".bashrc", ".zshrc"}, path.name());
-}
-
-// A recipe's own files and commands may be meant for conda, as a .condarc is. These are not.
-bool is_about_the_system(const Step& step, const Goal& goal) {
-  return includes(Strings{"package", "repository", "kernel_module", "environment"}, step.kind) ||
-         (!step.component.empty() && includes(Strings{"archive", "link"}, step.kind)) ||
-         (step.kind == "block" && std::ranges::all_of(goal.places, is_start_up_file));
-}
-
 }  // namespace
 
 Schedule::Schedule(const Plan& plan, const Goals& goals, bool side_by_side)
@@ -36,28 +22,28 @@ Schedule::Schedule(const Plan& plan, const Goals& goals, bool side_by_side)
     const Goal& goal = *goals[i];
     const Step& step = m_steps[i];
     m_numbers[step.id] = i;
-    if (step.changes() || goal.batch == k_reboot) {
+    if (step.changes() || goal.is_reboot) {
       m_unended.insert(i);
     }
     if (goal.absent || step.takes_back) {
       continue;
     }
-    if (step.kind == "conda_env" && goal.folder) {
+    if (goal.overlap == Overlap::environment && goal.folder) {
       environments.push_back(*goal.folder);
     }
     const bool is_inside = std::ranges::any_of(environments, [&](const Path& prefix) {
       return !goal.places.empty() && goal.places.front().is_within(prefix);
     });
-    const bool is_micromamba = step.kind == "conda_env" && goal.fills_folder;
-    if (step.changes() && (is_micromamba || (step.kind == "pip" && is_inside))) {
-      m_workers[i] = Worker::conda;
+    if (step.changes() && (goal.overlap == Overlap::environment ||
+                           (goal.overlap == Overlap::inside_environment && is_inside))) {
+      m_workers[i] = Worker::python;
     }
   }
 }
 
 bool Schedule::has_two_workers() const {
-  return includes(m_workers, Worker::conda) && std::ranges::any_of(m_unended, [&](size_t step) {
-           return m_workers[step] == Worker::main && is_about_the_system(m_steps[step], *m_goals[step]);
+  return includes(m_workers, Worker::python) && std::ranges::any_of(m_unended, [&](size_t step) {
+           return m_workers[step] == Worker::main && m_goals[step]->overlap == Overlap::system;
          });
 }
 
@@ -79,11 +65,11 @@ bool Schedule::may_start(size_t step) const {
   });
 }
 
-bool Schedule::may_overlap(size_t main, size_t conda) const {
-  if (!is_about_the_system(m_steps[main], *m_goals[main])) {
+bool Schedule::may_overlap(size_t main, size_t python) const {
+  if (m_goals[main]->overlap != Overlap::system) {
     return false;
   }
-  const std::vector<Path> others = places_of(m_steps[conda], *m_goals[conda]);
+  const std::vector<Path> others = places_of(m_steps[python], *m_goals[python]);
   return std::ranges::none_of(places_of(m_steps[main], *m_goals[main]), [&](const Path& place) {
     return std::ranges::any_of(others, [&](const Path& other) {
       return place.is_within(other) || other.is_within(place);

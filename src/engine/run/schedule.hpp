@@ -7,7 +7,7 @@ namespace provision {
 // Which of a plan's steps may run beside which. Each worker takes its own in the plan's order.
 class Schedule {
  public:
-  enum class Worker { main, conda };
+  enum class Worker { main, python };
 
   // Unless `side_by_side`, all are in the main worker.
   Schedule(const Plan& plan, const Goals& goals, bool side_by_side);
@@ -21,7 +21,7 @@ class Schedule {
   void end(size_t step) { m_unended.erase(step); }
 
  private:
-  [[nodiscard]] bool may_overlap(size_t main, size_t conda) const;
+  [[nodiscard]] bool may_overlap(size_t main, size_t python) const;
   [[nodiscard]] std::set<size_t> awaited_by(size_t step) const;
 
   const std::vector<Step>& m_steps;

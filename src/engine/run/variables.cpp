@@ -1,12 +1,11 @@
 #include "engine/run/variables.hpp"
 
 #include "engine/run/intents.hpp"
-#include "kinds/environment/registry_environment.hpp"
+#include "engine/windows_variables.hpp"
 
 namespace provision {
 
-void require_as_planned(const EditVariable& edit, const Step& step,
-                        const Machine& machine) {
+void require_as_planned(const EditVariable& edit, const Step& step, const Machine& machine) {
   if (machine.registry().read(host::environment_key(edit.hive), edit.name) != edit.before) {
     throw Error(edit.title() + " has changed since the plan was made",
                 "run this again, and read the new plan", step.position);

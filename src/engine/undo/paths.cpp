@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "util/blocks.hpp"
+#include "engine/commands.hpp"
 #include "engine/files/file_planner.hpp"
 #include "engine/files/hard_links.hpp"
 #include "engine/undo/parts.hpp"
-#include "engine/commands.hpp"
+#include "util/blocks.hpp"
 
 namespace provision {
 namespace {
@@ -339,7 +339,7 @@ class PathsGoal final : public Goal {
 
 std::unique_ptr<Goal> paths_reversal(std::vector<ChangedPath> paths, const Origin& origin,
                                      Manner manner) {
-  return std::make_unique<PathsGoal>(std::move(paths), origin.means_of("refresh"), manner);
+  return std::make_unique<PathsGoal>(std::move(paths), origin.noted("refresh"), manner);
 }
 
 }  // namespace provision

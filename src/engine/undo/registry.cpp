@@ -1,11 +1,9 @@
 // Takes back changes to Windows's environment variables.
 
+#include "engine/undo/parts.hpp"
 #include "engine/windows_variables.hpp"
-
 #include "util/secrets.hpp"
 #include "util/windows_names.hpp"
-#include "engine/undo/parts.hpp"
-#include "kinds/environment/registry_environment.hpp"
 
 namespace provision {
 namespace {
@@ -24,13 +22,13 @@ std::map<std::string, ChangedVariable> variables_in(const Effects& effects) {
     ChangedVariable& variable = variables[fold_case(words[1])];
     variable.edit.hive = words[0] == name_of(Hive::user) ? Hive::user : Hive::machine;
     variable.edit.name = words[1];
-    if (effect.subject == Effect::Subject::variable) {
+    if (effect.subject == subjects::k_variable) {
       variable.whole = effect;
     }
-    if (effect.subject == Effect::Subject::list_entry || effect.in_part) {
+    if (effect.subject == subjects::k_list_entry || effect.in_part) {
       variable.edit.list = variable.edit.list.value_or(PathListEdit{});
     }
-    if (effect.subject == Effect::Subject::list_entry && variable.edit.list) {
+    if (effect.subject == subjects::k_list_entry && variable.edit.list) {
       variable.folders.push_back(join({words.begin() + 2, words.end()}, " "));
       if (may_differ(effect)) {
         (effect.before.empty() ? variable.edit.list->remove : variable.edit.list->append)

@@ -2,15 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "packages/system/undo_trials.hpp"
+#include "engine/subject.hpp"
 #include "engine/undo/parts.hpp"
-#include "kinds/reboot.hpp"
-#include "kinds/service/service.hpp"
 
 namespace provision {
 namespace {
-
-using Subject = Effect::Subject;
 
 // A change that disturbed the GPUs, or waited for a reboot, does so on the way back too.
 class BackwardGoal final : public Goal {
@@ -37,12 +33,7 @@ class BackwardGoal final : public Goal {
 };
 
 bool is_file_like(const Effect& effect) {
-  return effect.subject == Subject::path || effect.subject == Subject::block;
-}
-
-bool is_of_system_package(const Effect& effect) {
-  return effect.subject == Subject::package || effect.subject == Subject::hold ||
-         effect.subject == Subject::automatic;
+  return effect.subject == subjects::k_path || effect.subject == subjects::k_block;
 }
 
 // Sorts effects into the sets that one step each takes back, in the order of their first.
@@ -50,12 +41,12 @@ class Sorter {
  public:
   explicit Sorter(const Effects& effects) {
     for (const auto& effect : effects) {
-      if (effect.subject == Subject::conda_env && effect.before.empty()) {
+      if (is_environment(effect) && effect.before.empty()) {
         m_environments.push_back(effect.place);
       }
     }
     for (const auto& effect : effects) {
-      if (effect.subject != Subject::workplace) {
+      if (effect.subject != subjects::k_workplace) {
         set_for(effect).push_back(effect);
       }
     }
@@ -75,18 +66,8 @@ class Sorter {
         return "environment " + prefix.str();
       }
     }
-    if (is_of_system_package(effect)) {
-      return "packages";
-    }
-    if (effect.subject == Subject::variable || effect.subject == Subject::list_entry) {
-      return "variables " + effect.name.substr(0, effect.name.find(' '));
-    }
-    if (effect.subject == Subject::conda_package || effect.subject == Subject::pip_package) {
-      return Effect::key_of(effect.subject, effect.place,
-                            join(effect.origin->means_of("user"), ""));
-    }
     if (!is_file_like(effect)) {
-      return effect.key();
+      return effect.subject->undo_group(effect);
     }
     // A step that ran twice may have had others' work in between, which must keep its place.
     if (effect.origin->id != m_last_step) {
@@ -102,66 +83,6 @@ class Sorter {
   std::string m_last_step;
   size_t m_file_sets = 0;
 };
-
-std::vector<ChangedPath> paths_in(const Effects& effects) {
-  std::map<Path, ChangedPath> by_place;
-  for (const auto& effect : effects) {
-    ChangedPath& path = by_place[effect.place];
-    path.place = effect.place;
-    if (effect.subject == Subject::path) {
-      path.whole = effect;
-    } else if (!path.whole || path.whole->in_part) {  // A later block is in no backup of the whole.
-      path.blocks.push_back(effect);
-    }
-  }
-  std::vector<ChangedPath> paths;
-  paths.reserve(by_place.size());
-  for (auto& entry : by_place) {
-    paths.push_back(std::move(entry.second));
-  }
-  return paths;
-}
-
-std::unique_ptr<Goal> goal_for(const Effects& set, const Reversal& reversal,
-                               const Services& services, Depth depth, ReversalGoals& result) {
-  const auto environment = std::ranges::find(set, Subject::conda_env, &Effect::subject);
-  if (environment != set.end()) {
-    return environment->before.empty() ? environment_reversal(*environment, set) : nullptr;
-  }
-  const Effect& first = set.front();
-  switch (first.subject) {
-    case Subject::path:
-    case Subject::block: {
-      auto goal = paths_reversal(paths_in(set), *first.origin, reversal.manner);
-      if (first.origin->kind == "conda_env" && !first.origin->takes_back &&
-          first.origin->title.starts_with("conda")) {
-        goal->outline.title = "files beside " + first.origin->title;
-      }
-      return goal;
-    }
-    case Subject::conda_package:
-    case Subject::pip_package:
-      return python_reversal(set, reversal.manner, reversal.effects);
-    case Subject::variable:
-    case Subject::list_entry:
-      return variables_reversal(set);
-    case Subject::service: {
-      if (first.before == first.after && !first.before.empty()) {
-        return restart_goal(first.name.substr(first.name.find(' ') + 1));
-      }
-      auto goal = switch_goal(first.name, !first.before.empty());
-      goal->outline.title = fmt::format(
-          "service {}: {}{}", first.name.substr(first.name.find(' ') + 1),
-          first.before.empty() ? "not " : "", first.name.substr(0, first.name.find(' ')));
-      return goal;
-    }
-    case Subject::loss:
-      result.warnings.push_back(fmt::format("cannot take back: {}", first.detail));
-      return nullptr;
-    default:
-      return packages_reversal(set, reversal, services, depth, result.unrecoverable);
-  }
-}
 
 }  // namespace
 
@@ -206,23 +127,17 @@ ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth
   ReversalGoals result;
   std::vector<Effects> sets = Sorter(reversal.effects).sets;
   std::ranges::reverse(sets);
-  put_pythons_first(sets);
-  // A service that is to run must find its former unit and files in place.
-  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
-  std::stable_partition(sets.begin(), sets.end(), [](const Effects& set) {
-    const Effect& first = set.front();
-    return first.subject != Subject::service || first.before.empty() ||
-           !first.name.starts_with("running ");
-  });
-  if (restores_sources(reversal)) {
-    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
-    std::stable_partition(sets.begin(), sets.end(), [](const Effects& set) {
-      return std::ranges::any_of(set, is_package_source);
-    });
+  for (const Subject* subject : Subject::all_in(reversal.effects)) {
+    subject->reorder(sets, reversal);
   }
+
+  UndoContext context{reversal, services, depth, result};
   std::map<std::string, int> uses;
   for (const auto& set : sets) {
-    auto goal = goal_for(set, reversal, services, depth, result);
+    // An environment's inverse sees to all that lies in it.
+    const auto environment = std::ranges::find_if(set, is_environment);
+    auto goal =
+        (environment != set.end() ? *environment : set.front()).subject->inverse(set, context);
     if (!goal) {
       continue;
     }

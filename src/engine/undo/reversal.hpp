@@ -22,8 +22,16 @@ struct ReversalGoals {
   Strings unrecoverable;  // What should come back and cannot.
 };
 
-// The goals that take the effects back, last first. At Depth::solve, apt or dnf is asked which of
-// the former versions it still offers.
+// What a subject is given to work out an inverse.
+struct UndoContext {
+  const Reversal& reversal;
+  const Services& services;
+  Depth depth;
+  ReversalGoals& result;  // It takes warnings, and what cannot come back.
+};
+
+// The goals that take the effects back, last first. At Depth::solve, package managers are asked
+// which of the former versions they still offer.
 ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth depth);
 
 // The goals that fix what killed steps left. `loose` are the effects of those steps.

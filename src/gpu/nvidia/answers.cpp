@@ -6,8 +6,8 @@
 #include <bit>
 #include <cmath>
 
-#include "util/error.hpp"
 #include "gpu/nvidia/card.hpp"
+#include "util/error.hpp"
 
 namespace provision::verify {
 namespace {

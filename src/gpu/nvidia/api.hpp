@@ -2,8 +2,8 @@
 
 #include <type_traits>
 
-#include "host/library.hpp"
 #include "gpu/nvidia/reporter.hpp"
+#include "host/library.hpp"
 
 namespace provision::verify {
 

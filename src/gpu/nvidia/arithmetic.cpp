@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "gpu/nvidia/kernel_sizes.hpp"
 #include "gpu/nvidia/answers.hpp"
 #include "gpu/nvidia/checks.hpp"
+#include "gpu/nvidia/kernel_sizes.hpp"
 
 namespace provision::verify {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "gpu/nvidia/kernel_sizes.hpp"
 #include "gpu/nvidia/cuda_error.hpp"
+#include "gpu/nvidia/kernel_sizes.hpp"
 #include "gpu/nvidia/ptx.hpp"
 
 namespace provision::verify {

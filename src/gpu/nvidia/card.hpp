@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "verify/depth.hpp"
 #include "gpu/nvidia/driver.hpp"
+#include "verify/depth.hpp"
 
 namespace provision::verify {
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <deque>
 
-#include "gpu/nvidia/kernel_sizes.hpp"
 #include "gpu/nvidia/answers.hpp"
 #include "gpu/nvidia/checks.hpp"
+#include "gpu/nvidia/kernel_sizes.hpp"
 
 namespace provision::verify {
 namespace {

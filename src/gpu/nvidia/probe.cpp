@@ -9,11 +9,11 @@
 
 #include <fmt/core.h>
 
+#include "gpu/nvidia/checks.hpp"
+#include "gpu/nvidia/cuda_error.hpp"
 #include "host/device_nodes.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
-#include "gpu/nvidia/checks.hpp"
-#include "gpu/nvidia/cuda_error.hpp"
 #include "verify/report.hpp"
 #include "verify/verify.hpp"
 

@@ -38,7 +38,7 @@ void Descriptor::close() {
 }
 
 void Attempt::fail(int code) const {
-  fail(std::generic_category().message(code), hint_for(code));
+  fail(code, std::generic_category().message(code), hint_for(code));
 }
 
 void Attempt::check(int64_t result) const {

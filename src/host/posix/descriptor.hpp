@@ -6,9 +6,9 @@
 #include <string>
 #include <utility>
 
-#include "util/path.hpp"
 #include "host/attempt.hpp"
 #include "host/files.hpp"
+#include "util/path.hpp"
 
 namespace provision::host {
 

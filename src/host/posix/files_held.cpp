@@ -5,12 +5,12 @@
 
 #include <cerrno>
 
-#include "util/error.hpp"
-#include "util/redact.hpp"
 #include "host/files.hpp"
-#include "host/workers.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/walk.hpp"
+#include "host/workers.hpp"
+#include "util/error.hpp"
+#include "util/redact.hpp"
 
 namespace provision::host {
 namespace {

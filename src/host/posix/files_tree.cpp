@@ -5,14 +5,14 @@
 
 #include <cerrno>
 
-#include "util/error.hpp"
 #include "host/files.hpp"
-#include "host/workers.hpp"
 #include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/planted.hpp"
 #include "host/posix/unique_name.hpp"
 #include "host/posix/walk.hpp"
+#include "host/workers.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
 namespace {

@@ -1,7 +1,7 @@
 #include "host/registry.hpp"
 
-#include "util/error.hpp"
 #include "host/windows_settings.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <csignal>
 
-#include "host/workers.hpp"
 #include "host/platform.hpp"
 #include "host/posix/child.hpp"
 #include "host/transcript.hpp"
+#include "host/workers.hpp"
 
 namespace provision::host {
 namespace {

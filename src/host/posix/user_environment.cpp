@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#include "util/error.hpp"
-#include "util/quote.hpp"
 #include "host/conda_variables.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"
 #include "host/system.hpp"
+#include "util/error.hpp"
+#include "util/quote.hpp"
 
 namespace provision::host {
 namespace {

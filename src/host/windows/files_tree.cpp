@@ -1,9 +1,9 @@
 // The calls of Files that make folders, set permissions and remove.
 
-#include "util/windows_names.hpp"
 #include "host/file_system.hpp"
 #include "host/windows/moves.hpp"
 #include "host/windows/security.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision::host {
 namespace {

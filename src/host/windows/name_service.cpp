@@ -5,11 +5,11 @@
 
 #include <array>
 
-#include "util/windows_names.hpp"
 #include "host/account_source.hpp"
 #include "host/accounts.hpp"
 #include "host/system.hpp"
 #include "host/windows/security.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision::host {
 namespace {

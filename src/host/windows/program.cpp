@@ -1,11 +1,11 @@
 #include "host/windows/program.hpp"
 
-#include "util/windows_quote.hpp"
 #include "host/dll_folders.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"
 #include "host/system.hpp"
 #include "host/windows/security.hpp"
+#include "util/windows_quote.hpp"
 
 namespace provision::host {
 namespace {

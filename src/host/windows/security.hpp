@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "util/mode.hpp"
 #include "host/windows/win32.hpp"
+#include "util/mode.hpp"
 
 namespace provision::host {
 

@@ -6,14 +6,14 @@
 
 #include <cstring>
 
-#include "util/path_list.hpp"
-#include "util/windows_names.hpp"
 #include "host/conda_variables.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"
 #include "host/registry.hpp"
 #include "host/system.hpp"
 #include "host/windows/security.hpp"
+#include "util/path_list.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision::host {
 namespace {

@@ -5,9 +5,9 @@
 #include <array>
 #include <cstring>
 
-#include "util/windows_names.hpp"
 #include "host/windows/file_time.hpp"
 #include "host/windows/security.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision::host {
 namespace {

@@ -80,7 +80,7 @@ int last_error() {
 }
 
 void Attempt::fail(int code) const {
-  fail(describe_error(static_cast<DWORD>(code)), hint_for(static_cast<DWORD>(code)));
+  fail(code, describe_error(static_cast<DWORD>(code)), hint_for(static_cast<DWORD>(code)));
 }
 
 void Attempt::check(int64_t result) const {

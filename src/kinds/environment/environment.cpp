@@ -1,12 +1,13 @@
 #include <fmt/core.h>
 
-#include "packages/conda/tool.hpp"
 #include "engine/files/file_goal.hpp"
 #include "engine/keys.hpp"
-#include "packages/system/package.hpp"
+#include "kinds/environment/registry_environment.hpp"
 #include "kinds/environment/variables.hpp"
 #include "kinds/environment/windows_scripts.hpp"
-#include "kinds/environment/registry_environment.hpp"
+#include "kinds/kinds.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/system/package.hpp"
 
 namespace provision {
 namespace {
@@ -103,8 +104,7 @@ class EnvironmentReader {
       add_file("bash", Path("/etc/profile.d") / file_name("sh"), Syntax::sh);
     }
     if (wants("zsh", installed("zsh"))) {
-      const bool own_folder =
-          m_machine.facts.package_manager == "apt" || will_exist(Path("/etc/zsh"));
+      const bool own_folder = m_machine.facts.is_debian_like() || will_exist(Path("/etc/zsh"));
       add_block("zsh", Path(own_folder ? "/etc/zsh/zshenv" : "/etc/zshenv"));
       m_goals.back()->needs = {package_claim("zsh")};
     }
@@ -178,15 +178,18 @@ Kind environment_kind() {
   keys.parts.add(
       {key("shells", shells_shape(), "The shells to write for. Default: those in use."),
        key("mode", mode_shape(), "The permissions of the files that it writes, such as 0644.")});
-  return {"environment",
-          "Environment variables for shells, for everyone, or for a conda environment.",
-          keys,
-          {"name"},
-          [](const Resource& resource, Setting& setting) {
-            return EnvironmentReader(resource, setting).goals();
-          },
-          true,
-          true};
+  Kind kind{"environment",
+            "Environment variables for shells, for everyone, or for a conda environment.",
+            keys,
+            {"name"},
+            [](const Resource& resource, Setting& setting) {
+              return EnvironmentReader(resource, setting).goals();
+            },
+            true,
+            true};
+  kind.overlap = Overlap::system;
+  kind.readers = Readers::all_users;
+  return kind;
 }
 
 }  // namespace provision

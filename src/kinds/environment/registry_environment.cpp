@@ -2,24 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "util/windows_names.hpp"
-#include "kinds/environment/shadows.hpp"
 #include "engine/windows_variables.hpp"
+#include "kinds/environment/shadows.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision {
 namespace {
 
-// Microsoft's "Environment Variables" gives 32,767 characters, and that counts the closing NUL.
-constexpr size_t k_longest_value = 32766;
 // cmd.exe ignores a longer one (Microsoft's "Command prompt line string limitation").
 constexpr size_t k_longest_for_cmd = 8191;
-
-// The longer of the text that is stored and the one that programs get.
-size_t length_of(const EditVariable& edit, const WindowsVariables& variables) {
-  return std::max(
-      windows_length(variables.stored(edit.hive, edit.name).value_or(RegistryValue{}).text),
-      windows_length(variables.in_new_terminal(edit.name).value_or("")));
-}
 
 void describe_list(Step& step, const EditVariable& edit, const VariableLookup& lookup) {
   const std::string old = edit.before.value_or(RegistryValue{}).text;
@@ -93,7 +84,7 @@ class RegistryGoal final : public Goal {
  private:
   // A folder may be on record in the spelling with which another recipe added it.
   static void name(const EditVariable& edit, Context& context) {
-    context.named.add(Effect::Subject::variable, {}, effect_name(edit));
+    context.named.add(subjects::k_variable, {}, effect_name(edit));
     const WindowsVariables variables(context.machine, &context.projection);
     const PathListEdit removal{.remove = edited_folders(edit)};
     Strings spellings = removal.remove;
@@ -104,7 +95,7 @@ class RegistryGoal final : public Goal {
       }
     }
     for (const auto& each : spellings) {
-      context.named.add(Effect::Subject::list_entry, {}, effect_name(edit) + " " + each);
+      context.named.add(subjects::k_list_entry, {}, effect_name(edit) + " " + each);
     }
   }
 
@@ -164,14 +155,16 @@ std::vector<EditVariable> edits_of(Hive hive, const VariableChanges& changes, bo
 }
 
 void stake_claims(Goal& goal, const EditVariable& edit, const Machine& machine) {
-  const std::string variable = variable_key(edit.hive, edit.name);
+  const std::string key = variable_key(edit.hive, edit.name);
+  const Claim variable{"variable", key, key};
   if (!edit.list) {
     goal.claims.push_back(variable);
     return;
   }
   goal.shared_claims.push_back(variable);
   const auto claim = [&](const std::string& folder) {
-    return fold_case(folder) + " in " + variable;
+    const std::string entry = fold_case(folder) + " in " + key;
+    return Claim{"list entry", entry, entry};
   };
   for (const auto& folder : edit.list->remove) {
     goal.claims.push_back(claim(folder));
@@ -189,34 +182,6 @@ void stake_claims(Goal& goal, const EditVariable& edit, const Machine& machine) 
 }
 
 }  // namespace
-
-EditVariable worked_out(EditVariable edit, const Machine& machine, Projection& projection) {
-  const WindowsVariables variables(machine, &projection);
-  const size_t old_length = length_of(edit, variables);
-  edit.before = variables.stored(edit.hive, edit.name);
-  edit.after = edit.applied_to(edit.before, variables.lookup());
-  projection.variables[variable_key(edit.hive, edit.name)] = edit.after;
-  if (const size_t length = length_of(edit, variables);
-      length > std::max(k_longest_value, old_length)) {
-    throw Error(fmt::format("{} would come to {} characters, and Windows's limit is {}",
-                            edit.title(), length, k_longest_value),
-                "it was left as it is; take out what is no longer needed. The machine's Path and "
-                "the user's count together, with their %VARIABLES% expanded");
-  }
-  return edit;
-}
-
-std::string effect_name(const EditVariable& edit) {
-  return fmt::format("{} {}", name_of(edit.hive), edit.name);
-}
-
-Strings edited_folders(const EditVariable& edit) {
-  const PathListEdit list = edit.list.value_or(PathListEdit{});
-  Strings folders = list.prepend;
-  append(folders, list.append);
-  append(folders, list.remove);
-  return folders;
-}
 
 std::unique_ptr<Goal> registry_goal(Hive hive, const VariableChanges& changes,
                                     const Resource& resource, Setting& setting) {

@@ -1,7 +1,7 @@
 #include "kinds/environment/variables.hpp"
 
-#include "util/windows_names.hpp"
 #include "engine/keys.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision {
 namespace {

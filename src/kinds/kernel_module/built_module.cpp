@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "engine/commands.hpp"
 #include "engine/files/file_planner.hpp"
 #include "kinds/kernel_module/module_goals.hpp"
-#include "engine/commands.hpp"
 
 namespace provision {
 namespace {
@@ -58,7 +58,7 @@ class BuiltModuleGoal final : public Goal {
     }
     step.needs_root = true;
     step.reversible = false;
-    step.operations.emplace_back(BuildModule{m_module});
+    step.operations.emplace_back(module_build(m_module));
     context.projection.unknown.push_back({files.resolve(Path("/lib/modules")), cause_of(step)});
   }
 
@@ -83,10 +83,6 @@ class BuiltModuleGoal final : public Goal {
 };
 
 }  // namespace
-
-bool is_kernel_package(const std::string& name) {
-  return name.starts_with("linux-") || name.starts_with("kernel");
-}
 
 std::string module_fault(const std::string& module, const std::string& kernel,
                          const host::FileView& files, const Services& services) {

@@ -1,9 +1,8 @@
-#include "kinds/kernel_module/dkms.hpp"
 
 #include <fmt/core.h>
 
-#include "kinds/kernel_module/module_goals.hpp"
 #include "engine/commands.hpp"
+#include "kinds/kernel_module/module_goals.hpp"
 
 namespace provision {
 namespace {
@@ -22,47 +21,36 @@ Strings telling_lines(const std::string& log) {
   return telling;
 }
 
-}  // namespace
-
-NewSigningKeys::NewSigningKeys(const Job& job) : m_files(job.files) {
-  for (const auto& key : generated_signing_keys()) {
-    if (job.machine.facts.image && !m_files.inspect(key).exists()) {
-      m_missing.push_back(key);
-    }
-  }
-}
-
-NewSigningKeys::~NewSigningKeys() {
-  Problems shown_by_the_next_plan;
-  for (const auto& key : m_missing) {
-    shown_by_the_next_plan.attempt({}, [&] { m_files.remove(key); });
-  }
-}
-
-void perform(const BuildModule& build, const Job& job) {
+void build_with_dkms(const OperationRecord& record, const Job& job) {
+  const std::string& module = record.fields.at("name").front();
   const NewSigningKeys left_out_of_images(job);
   const std::string kernel = host::boot_kernel(job.files, job.machine.facts.kernel);
-  if (kernel.empty() || module_fault(build.name, kernel, job.files, job).empty()) {
+  if (kernel.empty() || module_fault(module, kernel, job.files, job).empty()) {
     return;
   }
-  const auto source = require_buildable(job.files, build.name, kernel);
-  const CommandResult result =
-      job.run(system_command(dkms_command(source, kernel)));
+  const auto source = require_buildable(job.files, module, kernel);
+  const CommandResult result = job.run(system_command(dkms_command(source, kernel)));
   if (result.ok()) {
     return;
   }
-  Problem problem = failure_of(
-                        fmt::format("building {} for kernel {}: dkms", build.name, kernel), result,
-                        "an old module often cannot be built for a new kernel; choose a "
-                        "newer module or an older kernel")
-                        .problems()
-                        .front();
+  Problem problem =
+      failure_of(fmt::format("building {} for kernel {}: dkms", module, kernel), result,
+                 "an old module often cannot be built for a new kernel; choose a "
+                 "newer module or an older kernel")
+          .problems()
+          .front();
   const Path log = Path("/var/lib/dkms") / source.name / source.version / "build/make.log";
   if (const auto text = job.files.read(log)) {
     problem.details.push_back(log.str() + " says:");
     append(problem.details, telling_lines(*text));
   }
   throw Error(problem);
+}
+
+}  // namespace
+
+CustomOperation module_build(const std::string& module) {
+  return {{"build_module", "", {{"name", {module}}}}, build_with_dkms};
 }
 
 }  // namespace provision

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "kinds/kernel_module/module_goals.hpp"
 #include "engine/commands.hpp"
+#include "kinds/kernel_module/module_goals.hpp"
 
 namespace provision {
 namespace {
@@ -109,10 +109,6 @@ Path dkms_key(const Facts& facts, const host::FileView& files) {
   const std::string& kernel = facts.boot_kernel.empty() ? facts.kernel : facts.boot_kernel;
   return Path() /
          replace_all(replace_all(own->second, "${kernelver}", kernel), "$kernelver", kernel);
-}
-
-std::vector<Path> generated_signing_keys() {
-  return {Path("/var/lib/dkms/mok.key"), Path("/var/lib/shim-signed/mok/MOK.priv")};
 }
 
 std::unique_ptr<Goal> enrolled_key_goal(const std::string& module) {

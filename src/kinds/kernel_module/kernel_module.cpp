@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 
-#include "engine/files/file_goal.hpp"
-#include "kinds/kernel_module/module_goals.hpp"
-#include "engine/keys.hpp"
 #include "engine/commands.hpp"
+#include "engine/files/file_goal.hpp"
+#include "engine/keys.hpp"
+#include "kinds/kernel_module/module_goals.hpp"
+#include "kinds/kinds.hpp"
 #include "kinds/reboot.hpp"
 
 namespace provision {
@@ -32,8 +33,8 @@ class SettingsGoal final : public FileGoal {
     // Debian's family can have either.
     const Strings debians{"/usr/sbin/update-initramfs", "-u", "-k", "all"};
     const Strings dracut{"/usr/bin/dracut", "--force", "--regenerate-all"};
-    const bool uses_dracut = facts.package_manager != "apt" ||
-                             (!context.machine.is_preview && !has(debians) && has(dracut));
+    const bool uses_dracut =
+        !facts.is_debian_like() || (!context.machine.is_preview && !has(debians) && has(dracut));
     const Strings& rebuild = uses_dracut ? dracut : debians;
     const std::string doubt = context.projection.doubt_at(Path(rebuild.front()));
     if (context.machine.is_preview || has(rebuild)) {
@@ -161,8 +162,9 @@ Goals kernel_module_goals(const Resource& resource, Setting& setting) {
                 "add `blacklist`, `options`, `built`, `load` or `enroll_key`", resource.position);
   }
   for (size_t i = 0; i < goals.size(); ++i) {
-    goals[i]->provides = {fmt::format("part {} of {} at {}", i, name, resource.position.str())};
-    append(goals[i]->needs, i == 0 ? Strings{} : goals[i - 1]->provides);
+    goals[i]->provides = {
+        {"module part", fmt::format("{} {} {}", i, name, resource.position.str())}};
+    append(goals[i]->needs, i == 0 ? Claims{} : goals[i - 1]->provides);
   }
   return goals;
 }
@@ -192,19 +194,21 @@ bool is_loaded(const std::string& module, const Machine& machine) {
 }
 
 Kind kernel_module_kind() {
-  return {"kernel_module",
-          "A kernel module: its settings, its build, and its loading.",
-          record({
-              required("name", text(check_name), "As modprobe knows it."),
-              key("blacklist", flag(), "Keeps it from loading."),
-              key("also", one_or_list(text(check_name)), "More modules to blacklist with it."),
-              key("options", map(text(check_value), text(check_name)), "Its parameters."),
-              key("built", flag(), "The kernel that will boot must have it; DKMS builds it."),
-              key("load", flag(), "Loads it at boot, and now if no reboot is needed."),
-              key("enroll_key", flag(), "Under Secure Boot, requests enrolment of DKMS's key."),
-          }),
-          {"name"},
-          kernel_module_goals};
+  Kind kind{"kernel_module",
+            "A kernel module: its settings, its build, and its loading.",
+            record({
+                required("name", text(check_name), "As modprobe knows it."),
+                key("blacklist", flag(), "Keeps it from loading."),
+                key("also", one_or_list(text(check_name)), "More modules to blacklist with it."),
+                key("options", map(text(check_value), text(check_name)), "Its parameters."),
+                key("built", flag(), "The kernel that will boot must have it; DKMS builds it."),
+                key("load", flag(), "Loads it at boot, and now if no reboot is needed."),
+                key("enroll_key", flag(), "Under Secure Boot, requests enrolment of DKMS's key."),
+            }),
+            {"name"},
+            kernel_module_goals};
+  kind.overlap = Overlap::system;
+  return kind;
 }
 
 }  // namespace provision

@@ -1,14 +1,11 @@
 #pragma once
 
+#include "engine/goal.hpp"
 #include "host/kernels.hpp"
 #include "host/probe.hpp"
-#include "engine/goal.hpp"
+#include "packages/system/kernel_packages.hpp"
 
 namespace provision {
-
-// What a module's build waits for.
-inline constexpr const char* k_kernels = "kernels";
-bool is_kernel_package(const std::string& name);
 
 // The kernel that will boot has the module.
 std::unique_ptr<Goal> built_module_goal(const std::string& module);
@@ -28,11 +25,12 @@ Strings dkms_command(const host::ModuleSource& source, const std::string& kernel
 
 // The certificate that DKMS signs modules with.
 Path dkms_key(const Facts& facts, const host::FileView& files);
-// The private keys that DKMS makes by itself, when it first builds a module.
-std::vector<Path> generated_signing_keys();
 // Whether shim or the firmware trusts it.
 bool is_enrolled(const host::Probe& probe, const std::string& certificate);
 
 bool is_loaded(const std::string& module, const Machine& machine);
+
+// DKMS builds the module for the kernel that will boot, unless that has it by then.
+CustomOperation module_build(const std::string& module);
 
 }  // namespace provision

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include "engine/keys.hpp"
-#include "packages/system/package.hpp"
+#include "engine/subject.hpp"
+#include "kinds/kinds.hpp"
 #include "kinds/reboot.hpp"
 #include "kinds/service/unit_files.hpp"
 #include "kinds/service/unit_log.hpp"
+#include "packages/system/package.hpp"
 
 namespace provision {
 namespace {
@@ -29,10 +31,28 @@ Strings reload_command() {
   return {"systemctl", "daemon-reload"};
 }
 
-void add_systemctl(Step& step, const Strings& arguments) {
+extern const Subject* const k_service;
+
+Claim unit_claim(const std::string& unit) {
+  return {"unit", unit};
+}
+
+// A unit has two switches, which effects name "enabled UNIT" and "running UNIT".
+Effect switch_effect(const std::string& which, const std::string& unit, bool was_on, bool is_on) {
+  return {.subject = k_service,
+          .name = which + " " + unit,
+          .before = state_if(was_on),
+          .after = state_if(is_on)};
+}
+
+void add_systemctl(Step& step, const Strings& arguments, Effects effects = {}) {
   step.needs_root = true;
   step.commands.push_back(arguments);
-  step.operations.emplace_back(RunCommand{{arguments}});
+  step.operations.emplace_back(RunCommand{.command = {arguments}, .effects = std::move(effects)});
+}
+
+void add_restart(Step& step, const std::string& unit) {
+  add_systemctl(step, {"systemctl", "restart", unit}, {switch_effect("running", unit, true, true)});
 }
 
 bool is_active(const std::string& unit, const Step& step, const Context& context) {
@@ -59,12 +79,12 @@ std::string runs_as_before(const std::string& unit, const Path& file) {
 // One of a unit's two switches.
 class SwitchGoal : public Goal {
  public:
-  SwitchGoal(std::string unit, bool on) : m_unit(std::move(unit)), m_on(on) {}
+  SwitchGoal(std::string which, std::string unit, bool on)
+      : m_which(std::move(which)), m_unit(std::move(unit)), m_on(on) {}
 
   void plan(Step& step, Context& context) const final {
     const std::string own_name = find_unit(context.files(step.user), m_unit).name;
-    context.named.add(Effect::Subject::service, {},
-                      switch_of(command(own_name, context.machine)).first);
+    context.named.add(k_service, {}, switch_effect(m_which, own_name, !m_on, m_on).name);
     if (!applies(step, context)) {
       return;
     }
@@ -92,21 +112,25 @@ class SwitchGoal : public Goal {
   [[nodiscard]] const std::string& unit() const { return m_unit; }
   [[nodiscard]] bool on() const { return m_on; }
 
- private:
+ protected:
   virtual void add_commands(Step& step, Context& context, const std::string& unit) const {
-    add_systemctl(step, command(unit, context.machine));
+    add_systemctl(step, command(unit, context.machine),
+                  {switch_effect(m_which, unit, !m_on, m_on)});
   }
+
+ private:
   virtual bool applies(Step& step, Context& context) const = 0;
   virtual void compare(Step& step, Context& context, const Unit& unit) const = 0;
   [[nodiscard]] virtual Strings command(const std::string& unit, const Machine& machine) const = 0;
 
+  std::string m_which;
   std::string m_unit;
   bool m_on;
 };
 
 class EnabledGoal final : public SwitchGoal {
  public:
-  using SwitchGoal::SwitchGoal;
+  EnabledGoal(std::string unit, bool on) : SwitchGoal("enabled", std::move(unit), on) {}
 
  private:
   bool applies(Step& /*step*/, Context& /*context*/) const override { return true; }
@@ -132,7 +156,7 @@ class EnabledGoal final : public SwitchGoal {
 class RunningGoal final : public SwitchGoal {
  public:
   RunningGoal(std::string unit, bool on, bool is_enabled_too = false)
-      : SwitchGoal(std::move(unit), on), m_is_enabled_too(is_enabled_too) {}
+      : SwitchGoal("running", std::move(unit), on), m_is_enabled_too(is_enabled_too) {}
 
  private:
   bool applies(Step& step, Context& context) const override {
@@ -177,17 +201,18 @@ class RunningGoal final : public SwitchGoal {
   }
 
   void add_commands(Step& step, Context& context, const std::string& unit) const override {
-    Strings arguments = command(unit, context.machine);
     if (on() && changed_file_of(unit, step, context)) {
       add_systemctl(step, reload_command());
       if (is_active(unit, step, context)) {
-        arguments[1] = "restart";
-      } else if (!context.projection.doubt_at(Path("/usr/lib/systemd/system")).empty()) {
+        add_restart(step, unit);
+        return;
+      }
+      if (!context.projection.doubt_at(Path("/usr/lib/systemd/system")).empty()) {
         // An earlier step, such as its package's, may start it with the unit as it was.
         add_systemctl(step, {"systemctl", "try-restart", unit});
       }
     }
-    add_systemctl(step, arguments);
+    SwitchGoal::add_commands(step, context, unit);
   }
 
   bool m_is_enabled_too;
@@ -204,7 +229,7 @@ class RestartGoal final : public Goal {
     if (file && (!step.takes_back || is_running_and_stays(step, context))) {
       step.found(Action::change, runs_as_before(m_unit, *file));
       add_systemctl(step, reload_command());
-      add_systemctl(step, {"systemctl", "restart", m_unit});
+      add_restart(step, m_unit);
     }
   }
 
@@ -231,6 +256,40 @@ class ReloadGoal final : public Goal {
   }
 };
 
+class ServiceSubject final : public Subject {
+ public:
+  ServiceSubject() : Subject("service", {}) {}
+
+  // A service that is to run must find its former unit and files in place.
+  void reorder(std::vector<Effects>& groups, const Reversal& /*reversal*/) const override {
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+    std::stable_partition(groups.begin(), groups.end(), [this](const Effects& group) {
+      const Effect& first = group.front();
+      return first.subject != this || first.before.empty() || !first.name.starts_with("running ");
+    });
+  }
+
+  [[nodiscard]] std::unique_ptr<Goal> inverse(const Effects& group,
+                                              UndoContext& /*context*/) const override {
+    const Effect& effect = group.front();
+    const std::string which = effect.name.substr(0, effect.name.find(' '));
+    const std::string unit = effect.name.substr(effect.name.find(' ') + 1);
+    const bool was_on = !effect.before.empty();
+    if (was_on && effect.before == effect.after) {
+      return std::make_unique<RestartGoal>(unit);
+    }
+    std::unique_ptr<Goal> goal = std::make_unique<RunningGoal>(unit, was_on);
+    if (which == "enabled") {
+      goal = std::make_unique<EnabledGoal>(unit, was_on);
+    }
+    goal->outline.title = fmt::format("service {}: {}{}", unit, was_on ? "" : "not ", which);
+    return goal;
+  }
+};
+
+const ServiceSubject k_service_subject;
+const Subject* const k_service = &k_service_subject;
+
 Goals service_goals(const Resource& resource, Setting& setting) {
   const std::string& name = resource.keys["name"].text;
   const std::string unit = full_name(name);
@@ -239,8 +298,8 @@ Goals service_goals(const Resource& resource, Setting& setting) {
     goal->outline.id = key;
     goal->outline.title = fmt::format("service {}: {}", name, wanted);
     goal->outline.user = setting.machine.self;
-    goal->claims = {fmt::format("whether {} is {}", unit, key)};
-    goal->needs = {package_claim(name), "unit " + unit};
+    goal->claims = {{"switch", key + " " + unit, fmt::format("whether {} is {}", unit, key)}};
+    goal->needs = {package_claim(name), unit_claim(unit)};
     goal->looks_again = true;
     goals.push_back(std::move(goal));
   };
@@ -253,7 +312,7 @@ Goals service_goals(const Resource& resource, Setting& setting) {
     add(std::make_unique<RunningGoal>(unit, *running, is_enabled_too), "running",
         *running ? "running" : "stopped");
     if (*running) {
-      goals.back()->needs.emplace_back(k_reboot);
+      goals.back()->needs.push_back(k_after_reboot);
     }
   }
   return goals;
@@ -261,34 +320,14 @@ Goals service_goals(const Resource& resource, Setting& setting) {
 
 }  // namespace
 
-std::pair<std::string, bool> switch_of(const Strings& systemctl) {
-  const std::string& verb = systemctl.at(1);
-  return {(verb.ends_with("able") ? "enabled " : "running ") + systemctl.at(2),
-          verb == "enable" || verb == "start"};
-}
-
-Effects effects_of_systemctl(const Strings& systemctl) {
-  if (systemctl == reload_command() || systemctl.at(1) == "try-restart") {
-    return {};
+void provide_units(const Goals& goals) {
+  for (const auto& goal : goals) {
+    for (const auto& path : goal->places) {
+      if (contains(path.str(), "/systemd/") && path.parent().str().ends_with("/systemd/system")) {
+        goal->provides.push_back(unit_claim(path.name()));
+      }
+    }
   }
-  const auto [name, on] = switch_of(systemctl);
-  const bool restarts = systemctl.at(1) == "restart";
-  return {{.subject = Effect::Subject::service,
-           .name = name,
-           .before = on ? "" : Effect::k_on,
-           .after = on || restarts ? Effect::k_on : ""}};
-}
-
-std::unique_ptr<Goal> switch_goal(const std::string& name, bool on) {
-  const std::string unit = name.substr(name.find(' ') + 1);
-  if (name.starts_with("enabled")) {
-    return std::make_unique<EnabledGoal>(unit, on);
-  }
-  return std::make_unique<RunningGoal>(unit, on);
-}
-
-std::unique_ptr<Goal> restart_goal(const std::string& unit) {
-  return std::make_unique<RestartGoal>(unit);
 }
 
 Goals service_follow_ups(const Goals& goals, const Machine& machine) {
@@ -306,7 +345,8 @@ Goals service_follow_ups(const Goals& goals, const Machine& machine) {
   for (const auto& goal : goals) {
     const auto* running = dynamic_cast<const RunningGoal*>(goal.get());
     if (running != nullptr && running->on()) {
-      add(restart_goal(find_unit(machine.files(machine.self), running->unit()).name),
+      add(std::make_unique<RestartGoal>(
+              find_unit(machine.files(machine.self), running->unit()).name),
           goal->outline.id + ":restart");
     }
   }

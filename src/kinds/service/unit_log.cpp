@@ -1,5 +1,6 @@
 #include "kinds/service/unit_log.hpp"
 
+#include "engine/state_file.hpp"
 #include "kinds/service/unit_files.hpp"
 
 namespace provision {
@@ -86,6 +87,17 @@ std::optional<Path> UnitLog::change_since_start(const std::string& unit,
                                                 const host::FileView& files) const {
   return last_change(k_started_event + unit,
                      [&](const Path& path) { return is_file_of(unit, path, files); });
+}
+
+StepListener unit_log_writer(const StateFolder& state, const Machine& machine) {
+  return [&](const Step& step, Moment moment) {
+    const Strings events =
+        moment == Moment::before ? UnitLog::events_before(step) : UnitLog::events_after(step);
+    if (!events.empty() && has_live_systemd(machine)) {
+      const UnitLog log(state, machine);
+      write_state_file(log.file(), log.text_with(events));
+    }
+  };
 }
 
 }  // namespace provision

@@ -3,8 +3,9 @@
 #include <functional>
 #include <span>
 
-#include "engine/step.hpp"
+#include "engine/run/journal.hpp"
 #include "engine/state_folder.hpp"
+#include "engine/step.hpp"
 
 namespace provision {
 
@@ -12,7 +13,7 @@ namespace provision {
 bool has_live_systemd(const Machine& machine);
 
 // What runs have done to systemd's units since the boot, in order. It outlasts a run that fails
-// between writing a unit and restarting its service. This class only reads it.
+// between writing a unit and restarting its service.
 class UnitLog {
  public:
   UnitLog(const StateFolder& state, const Machine& machine);
@@ -39,5 +40,8 @@ class UnitLog {
   std::string m_boot_id;
   Strings m_events;
 };
+
+// Adds to the log what each step of a run does to units.
+StepListener unit_log_writer(const StateFolder& state, const Machine& machine);
 
 }  // namespace provision

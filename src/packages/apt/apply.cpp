@@ -2,20 +2,21 @@
 
 #include <utility>
 
+#include "engine/locked.hpp"
 #include "engine/run/intents.hpp"
+#include "packages/apt/dpkg_database.hpp"
 #include "packages/apt/kept_debs.hpp"
-#include "packages/system/apply.hpp"
 #include "packages/apt/lock.hpp"
 #include "packages/apt/output.hpp"
+#include "packages/apt/service_policy.hpp"
 #include "packages/apt/setup.hpp"
 #include "packages/apt/solver.hpp"
-#include "packages/apt/dpkg_database.hpp"
-#include "packages/apt/service_policy.hpp"
-#include "engine/locked.hpp"
+#include "packages/subjects.hpp"
+#include "packages/system/apply.hpp"
+#include "packages/system/recorder.hpp"
 
 namespace provision {
 namespace {
-
 
 // While it lives, packages' scripts start no services. An earlier policy is put back afterwards,
 // and so is one that a killed run left aside.
@@ -244,14 +245,14 @@ void reinstall_with_apt(const PackageTransaction& transaction, const Job& job) {
   Effects effects;
   for (const auto& request : transaction.requests) {
     const InstalledPackage& package = *installed.find(request.name);
-    effects.push_back({.subject = Effect::Subject::package,
+    effects.push_back({.subject = subjects::k_package,
                        .name = package.name,
                        .before = package.version,
                        .after = package.version,
                        .detail = request.file ? request.file->sha256.hex() : ""});
     if (package.automatic) {
       marks.mark_automatic.push_back(package.name);
-      effects.push_back({.subject = Effect::Subject::automatic,
+      effects.push_back({.subject = subjects::k_automatic,
                          .name = package.name,
                          .before = Effect::k_on,
                          .after = Effect::k_on});
@@ -318,6 +319,12 @@ void finish_with_apt(const PackageTransaction& transaction, const Solution& begu
   for (const auto& command : mark_commands(marks)) {
     run_apt(command, job);
   }
+}
+
+CustomOperation apt_operation(const Strings& arguments) {
+  return {{"run", "", {{"command", arguments}}}, [](const OperationRecord& record, const Job& job) {
+            run_apt(record.fields.at("command"), job);
+          }};
 }
 
 }  // namespace provision

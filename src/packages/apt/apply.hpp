@@ -1,6 +1,8 @@
 #pragma once
 
+#include "engine/goal.hpp"
 #include "engine/run/job.hpp"
+#include "packages/system/transaction.hpp"
 
 namespace provision {
 
@@ -15,5 +17,11 @@ void perform_with_apt(const PackageTransaction& transaction, const Solution& sho
 void finish_with_apt(const PackageTransaction& transaction, const Solution& begun, const Job& job);
 // Installs each request's version again, and keeps its marks.
 void reinstall_with_apt(const PackageTransaction& transaction, const Job& job);
+
+// An operation that calls run_apt().
+CustomOperation apt_operation(const Strings& arguments);
+
+// The goal that finishes what killed steps began. Null if dpkg has nothing left to do.
+std::unique_ptr<Goal> dpkg_repair(const Effects& unfinished_effects, const Services& services);
 
 }  // namespace provision

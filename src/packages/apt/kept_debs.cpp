@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "packages/system/apply.hpp"
-#include "packages/apt/setup.hpp"
 #include "packages/apt/dpkg_database.hpp"
 #include "packages/apt/dpkg_files.hpp"
+#include "packages/apt/setup.hpp"
+#include "packages/system/apply.hpp"
 
 namespace provision {
 namespace {
-
 
 // A package's paragraph in dpkg's status, less the fields that only describe its installation.
 std::string control_file_of(std::string_view paragraph) {

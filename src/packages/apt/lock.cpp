@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "packages/apt/dpkg_database.hpp"
 #include "packages/apt/output.hpp"
 #include "packages/apt/setup.hpp"
 #include "packages/apt/solver.hpp"
-#include "packages/apt/dpkg_database.hpp"
 
 namespace provision {
 namespace {

@@ -1,14 +1,16 @@
 #include <fmt/core.h>
 
+#include "engine/locked.hpp"
+#include "packages/apt/apply.hpp"
+#include "packages/apt/dpkg_database.hpp"
+#include "packages/apt/dpkg_files.hpp"
 #include "packages/apt/lock.hpp"
 #include "packages/apt/setup.hpp"
 #include "packages/apt/solver.hpp"
 #include "packages/apt/sources.hpp"
-#include "packages/apt/dpkg_database.hpp"
-#include "packages/apt/dpkg_files.hpp"
-#include "engine/locked.hpp"
 #include "packages/system/origins.hpp"
 #include "packages/system/package_goal.hpp"
+#include "packages/system/repository.hpp"
 
 namespace provision {
 namespace {
@@ -110,10 +112,68 @@ class AptGoal final : public PackageGoal {
   }
 };
 
+class AptManager final : public SystemPackageManager {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "apt"; }
+  [[nodiscard]] Scheme scheme() const override { return Scheme::deb; }
+  [[nodiscard]] bool takes_apt_keys() const override { return true; }
+  [[nodiscard]] bool reads(const Path& path) const override {
+    return path.is_within(Path("/etc/apt"));
+  }
+  [[nodiscard]] std::shared_ptr<const PackageDatabase> read(
+      const Services& services) const override {
+    return std::make_shared<DpkgDatabase>(services.machine.files(services.machine.self));
+  }
+  [[nodiscard]] std::unique_ptr<Goal> package_goal(PackageTransaction transaction) const override {
+    return std::make_unique<AptGoal>(*this, std::move(transaction));
+  }
+  [[nodiscard]] Goals repository_goals(const Resource& resource, Setting& setting) const override {
+    return apt_repository_goals(resource, setting);
+  }
+  void wait(const Services& services, std::chrono::seconds timeout) const override {
+    wait_for_dpkg(services, timeout);
+  }
+  [[nodiscard]] std::unique_ptr<Goal> repair_goal(const Effects& effects,
+                                                  const Services& services) const override {
+    return dpkg_repair(effects, services);
+  }
+
+ private:
+  void install(const PackageTransaction& transaction, const ChangePackages& change,
+               const Job& job) const override {
+    (change.forced ? finish_with_apt : perform_with_apt)(transaction, change.shown, job);
+  }
+  void reinstall(const PackageTransaction& transaction, const Job& job) const override {
+    reinstall_with_apt(transaction, job);
+  }
+
+  // dpkg keeps no hash of a .deb, but apt's indexes have those that are still on offer.
+  [[nodiscard]] std::map<std::string, std::string> indexed_hashes(
+      const Services& services) const override {
+    std::map<std::string, std::string> hashes;
+    const auto read_lists = [&](const host::FileView& files, const Path& folder) {
+      for (const auto& name : files.list(folder)) {
+        const std::string index =
+            name.ends_with("_Packages") ? files.read(folder / name).value_or("") : "";
+        for (const auto paragraph : paragraphs_of(index)) {
+          hashes[full_name(paragraph).append(" ").append(control_field(paragraph, "Version"))] =
+              control_field(paragraph, "SHA256");
+        }
+      }
+    };
+    read_lists(services.machine.files(services.machine.self), Path("/var/lib/apt/lists"));
+    ToolEnvironment& tools = services.tools;
+    read_lists(host::Files(), tools.on_this_machine(tools.cache(services.machine.self, "apt")) /
+                                  services.state.path().name() / "lists");
+    return hashes;
+  }
+};
+
 }  // namespace
 
-std::unique_ptr<Goal> apt_package_goal(PackageTransaction transaction) {
-  return std::make_unique<AptGoal>(std::move(transaction));
+const SystemPackageManager& apt_manager() {
+  static const AptManager k_manager;
+  return k_manager;
 }
 
 }  // namespace provision

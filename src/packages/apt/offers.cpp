@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "packages/apt/setup.hpp"
 #include "packages/apt/dpkg_database.hpp"
+#include "packages/apt/setup.hpp"
 
 namespace provision {
 namespace {
@@ -59,10 +59,11 @@ PackageOffers read_apt_offers(const Strings& names, const PackageOptions& option
 
 std::string choose_version(const PackageRequest& request, const AptPolicy* policy) {
   if (policy == nullptr || (policy->versions.empty() && !request.version.empty())) {
-    throw Error(not_offered("apt", request.name),
-                policy == nullptr ? "check the name, and add the repository that has it"
-                                  : "add the repository that has it; if the name is that of a "
-                                    "virtual package, name one that provides it");
+    throw not_offered("apt", request.name, "",
+                      policy == nullptr
+                          ? "check the name, and add the repository that has it"
+                          : "add the repository that has it; if the name is that of a "
+                            "virtual package, name one that provides it");
   }
   if (policy->versions.empty()) {
     if (request.hold) {
@@ -92,12 +93,12 @@ std::string choose_version(const PackageRequest& request, const AptPolicy* polic
     }
     offered.push_back(offer.version);
   }
-  const bool pinned = std::ranges::any_of(policy->versions, fits);
-  throw Error(
-      pinned
-          ? fmt::format("apt's pins keep {} from a version that is {}", request.name, range.str())
-          : not_offered("apt", request.name, range.str()),
-      (pinned ? "name an exact version to override them: " : "it offers ") + join(offered, ", "));
+  if (std::ranges::any_of(policy->versions, fits)) {
+    throw Error(
+        fmt::format("apt's pins keep {} from a version that is {}", request.name, range.str()),
+        "name an exact version to override them: " + join(offered, ", "));
+  }
+  throw not_offered("apt", request.name, range.str(), "it offers " + join(offered, ", "));
 }
 
 }  // namespace provision

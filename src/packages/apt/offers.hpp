@@ -1,8 +1,9 @@
 #pragma once
 
-#include "packages/apt/output.hpp"
 #include "engine/context.hpp"
+#include "packages/apt/output.hpp"
 #include "packages/system/solver.hpp"
+#include "packages/system/transaction.hpp"
 
 // What apt's indexes offer, after set_up_apt().
 namespace provision {

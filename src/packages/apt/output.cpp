@@ -1,7 +1,7 @@
 #include "packages/apt/output.hpp"
 
-#include "util/version.hpp"
 #include "fetch/url.hpp"
+#include "util/version.hpp"
 
 namespace provision {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "host/command.hpp"
 #include "engine/lock.hpp"
+#include "host/command.hpp"
 
 // Readers of what apt prints in the C locale.
 namespace provision {

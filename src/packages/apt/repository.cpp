@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 
-#include "fetch/url.hpp"
-#include "packages/apt/sources.hpp"
 #include "engine/files/file_planner.hpp"
 #include "engine/keys.hpp"
+#include "fetch/url.hpp"
+#include "packages/apt/apply.hpp"
+#include "packages/apt/sources.hpp"
 #include "packages/system/package.hpp"
 #include "packages/system/repository_goal.hpp"
 
@@ -31,7 +32,7 @@ class AptRepositoryGoal final : public RepositoryGoal {
         (context.lock == nullptr || !context.tools.network().offline)) {
       const Strings update{"apt-get", "update"};
       step.commands.push_back(update);
-      step.operations.emplace_back(RunCommand{{update}, {}, true});
+      step.operations.emplace_back(apt_operation(update));
     }
   }
 

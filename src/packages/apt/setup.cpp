@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "util/redact.hpp"
+#include "engine/files/file_goal.hpp"
 #include "fetch/url.hpp"
 #include "host/system_path.hpp"
-#include "packages/apt/output.hpp"
 #include "packages/apt/dpkg_database.hpp"
-#include "engine/files/file_goal.hpp"
+#include "packages/apt/output.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "util/version_range.hpp"
 #include "packages/apt/offers.hpp"
 #include "packages/apt/setup.hpp"
 #include "packages/system/driver_release.hpp"
+#include "util/version_range.hpp"
 
 namespace provision {
 namespace {
@@ -68,8 +68,8 @@ Strings choose_targets(const PackageTransaction& transaction, const PackageWork&
 }
 
 // The flags that let apt make `changes`, where the recipe gives it leave.
-Strings flags_allowing(const std::vector<PackageChange>& changes, const PackageTransaction& transaction,
-                  const PackageDatabase& installed) {
+Strings flags_allowing(const std::vector<PackageChange>& changes,
+                       const PackageTransaction& transaction, const PackageDatabase& installed) {
   require_allowed(changes, transaction, installed);
   std::set<std::string> flags;
   for (const auto& change : changes) {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "host/file_view.hpp"
 #include "host/facts.hpp"
+#include "host/file_view.hpp"
 
 namespace provision {
 

@@ -1,21 +1,20 @@
 #include "packages/python/apply.hpp"
 
+#include "engine/locked.hpp"
 #include "engine/run/intents.hpp"
 #include "packages/conda/carrier.hpp"
-#include "packages/conda/origins.hpp"
-#include "packages/conda/watch.hpp"
-#include "packages/conda/spec.hpp"
 #include "packages/conda/channels.hpp"
 #include "packages/conda/lock.hpp"
+#include "packages/conda/origins.hpp"
 #include "packages/conda/python.hpp"
 #include "packages/conda/solver.hpp"
+#include "packages/conda/spec.hpp"
 #include "packages/conda/tool.hpp"
-#include "engine/locked.hpp"
+#include "packages/conda/undo.hpp"
+#include "packages/conda/watch.hpp"
 
 namespace provision {
 namespace {
-
-using Subject = Effect::Subject;
 
 void run_conda(const Command& command, const CondaTransaction& transaction, uint64_t download_bytes,
                const Job& job) {
@@ -85,7 +84,8 @@ bool carries_over(const CondaTransaction& transaction, const Solution& solution,
 
 }  // namespace
 
-void perform(const CondaTransaction& transaction, const ChangePackages& change, const Job& job) {
+void apply_with_conda(const CondaTransaction& transaction, const ChangePackages& change,
+                      const Job& job) {
   const User& user = job.step.user;
   const Solution& shown = change.shown;
   const bool exists = is_conda_environment(job.files, transaction.prefix);
@@ -110,19 +110,19 @@ void perform(const CondaTransaction& transaction, const ChangePackages& change, 
   }
   const Path prefix = job.files.resolve(transaction.prefix);
   if (!exists) {
-    record_intent({{.subject = Subject::conda_env,
-               .place = prefix,
-               .after = Effect::k_on,
-               .old = job.files.inspect(prefix)}},
-             job);
+    record_intent({{.subject = subjects::k_conda_env,
+                    .place = prefix,
+                    .after = Effect::k_on,
+                    .old = job.files.inspect(prefix)}},
+                  job);
   }
   Strings names;
   for (const auto& spec : transaction.specs) {
     names.push_back(CondaSpec::parse(spec).name());
   }
   PackageEffects effects(
-      {Subject::conda_package, prefix}, [&] { return inventory_of(transaction, job.files); }, names,
-      job);
+      {subjects::k_conda_package, prefix}, [&] { return inventory_of(transaction, job.files); },
+      names, job);
   const CondaRecords records = read_conda_records(job.files, transaction.prefix);
   effects.expect(solution, [&](const std::string& name) {
     return former_channel(job.files, records.at(name), job.tools);

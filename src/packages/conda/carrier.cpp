@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "packages/conda/carry_over.hpp"
 #include "packages/conda/python.hpp"
 #include "packages/conda/tool.hpp"
-#include "packages/python/damage.hpp"
+#include "packages/conda/undo.hpp"
 #include "packages/pip/command.hpp"
-#include "packages/conda/carry_over.hpp"
+#include "packages/python/damage.hpp"
 
 namespace provision {
 namespace {
-
 
 // With the folders above them.
 std::set<Path> files_of_conda(const Path& prefix, const host::FileView& files) {
@@ -176,8 +176,7 @@ void Carrier::move(const Path& from, const Path& to, const std::set<Path>& taken
       move(source, target, taken);
     } else if (taken.contains(source)) {
       continue;
-    } else if (!is_folder &&
-               digest_of(files, source) == digest_of(files, target)) {
+    } else if (!is_folder && digest_of(files, source) == digest_of(files, target)) {
       files.remove(source);
     } else {
       m_job.events(Notice{fmt::format("{} stays where it is, since {} is there already",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "packages/conda/transaction.hpp"
 #include "packages/pip/wheels.hpp"
 
 namespace provision {

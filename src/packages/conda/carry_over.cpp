@@ -4,12 +4,12 @@
 
 #include <utility>
 
+#include "engine/files/file_planner.hpp"
 #include "packages/conda/damage.hpp"
 #include "packages/conda/python.hpp"
 #include "packages/conda/tool.hpp"
-#include "engine/files/file_planner.hpp"
-#include "packages/pip/markers.hpp"
 #include "packages/pip/command.hpp"
+#include "packages/pip/markers.hpp"
 #include "packages/pip/sources.hpp"
 #include "packages/pip/users_files.hpp"
 
@@ -254,8 +254,9 @@ class CarryPlanner {
       }
     };
     // What is not the recipe's comes first, since the user has more to lose there.
-    std::ranges::stable_partition(m_moved,
-                                  [&](const auto& name) { return !m_recipes.contains(name); });
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+    std::stable_partition(m_moved.begin(), m_moved.end(),
+                          [&](const auto& name) { return !m_recipes.contains(name); });
     Strings reinstalled;
     Strings left;
     for (const auto& name : m_carry.dropped) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/context.hpp"
+#include "packages/conda/transaction.hpp"
 #include "packages/pip/dependencies.hpp"
 
 // Plans what becomes of pip's packages when conda changes the series of Python.

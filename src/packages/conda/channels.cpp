@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "util/redact.hpp"
 #include "host/system.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {

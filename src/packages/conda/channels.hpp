@@ -1,7 +1,8 @@
 #pragma once
 
-#include "packages/conda/records.hpp"
 #include "engine/context.hpp"
+#include "packages/conda/records.hpp"
+#include "packages/conda/transaction.hpp"
 
 // How conda is told of channels. One with credentials goes by a made-up name, which a private
 // settings file defines, since any user can read a command line.

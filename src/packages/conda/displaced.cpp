@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "packages/conda/spec.hpp"
 #include "packages/conda/damage.hpp"
 #include "packages/conda/python.hpp"
+#include "packages/conda/spec.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/pip/command.hpp"
 #include "packages/pip/user_site.hpp"

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "packages/conda/records.hpp"
-#include "packages/python/damage.hpp"
+#include "packages/conda/transaction.hpp"
 #include "packages/pip/dependencies.hpp"
+#include "packages/python/damage.hpp"
 
 // conda's Python packages that Python does not import, though conda's records list them.
 namespace provision {

@@ -2,23 +2,25 @@
 
 #include <fmt/core.h>
 
-#include "packages/conda/spec.hpp"
-#include "util/quote.hpp"
-#include "host/windows_settings.hpp"
-#include "packages/conda/damage.hpp"
-#include "packages/conda/lock.hpp"
-#include "packages/conda/solver.hpp"
-#include "packages/conda/tool.hpp"
 #include "engine/files/archive_goal.hpp"
 #include "engine/files/file_goal.hpp"
 #include "engine/files/file_planner.hpp"
 #include "engine/keys.hpp"
 #include "engine/locked.hpp"
-#include "packages/pip/site_packages.hpp"
+#include "host/windows_settings.hpp"
 #include "packages/conda/carry_over.hpp"
+#include "packages/conda/damage.hpp"
 #include "packages/conda/displaced.hpp"
-#include "packages/python/users_work.hpp"
+#include "packages/conda/lock.hpp"
+#include "packages/conda/solver.hpp"
+#include "packages/conda/spec.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/conda/undo.hpp"
 #include "packages/conda/windows_finder.hpp"
+#include "packages/kinds.hpp"
+#include "packages/pip/site_packages.hpp"
+#include "packages/python/users_work.hpp"
+#include "util/quote.hpp"
 
 namespace provision {
 namespace {
@@ -53,7 +55,7 @@ class CondaGoal final : public Goal {
     }
     context.named.paths.insert(files.resolve(prefix));
     for (const auto& spec : m_transaction.specs) {
-      context.named.add(Effect::Subject::conda_package, files.resolve(prefix),
+      context.named.add(subjects::k_conda_package, files.resolve(prefix),
                         CondaSpec::parse(spec).name());
     }
     if (absent) {
@@ -242,6 +244,7 @@ void add_bootstrap(Goals& goals, const CondaTool& tool, const User& user, const 
     goal->provides = {file_claim(tool.program)};
     goal->places = {file};
     goal->folder.reset();
+    goal->overlap = Overlap::environment;
     add_goal_once(goals, std::move(goal), is_program ? "micromamba" : "micromamba-runtime",
                   setting);
   }
@@ -282,7 +285,7 @@ Goals conda_goals(const Resource& resource, Setting& setting) {
       conda_tool_for(user, setting), prefix,
       keys.has("channels") ? keys["channels"].texts() : Strings{"conda-forge"},
       keys["packages"].texts(), keys["cuda"].text};
-  Strings claims{conda_claim(prefix)};
+  Claims claims{conda_claim(prefix)};
   for (const auto& text : transaction.specs) {
     const CondaSpec spec = CondaSpec::parse(text);
     claims.push_back(python_package_claim(spec.name(), prefix));
@@ -301,6 +304,7 @@ Goals conda_goals(const Resource& resource, Setting& setting) {
   goal->places = {prefix};
   goal->folder = prefix;
   goal->fills_folder = true;
+  goal->overlap = Overlap::environment;
   if (resource.is_absent()) {
     return only(std::move(goal));
   }
@@ -328,7 +332,7 @@ void tell_conda_of_pip_steps(const Goals& goals) {
     auto* environment = dynamic_cast<CondaGoal*>(goal.get());
     for (size_t i = 0; environment != nullptr && i < goals.size(); ++i) {
       const Wants wants = goals[i]->outline.kind == "pip" ? goals[i]->wants() : Wants{};
-      const auto* pip = wants.packages ? std::get_if<PipTransaction>(&*wants.packages) : nullptr;
+      const auto* pip = wants.packages ? wants.packages->get_if<PipTransaction>() : nullptr;
       if (pip != nullptr && !pip->user_site && environment->folder == prefix_of(pip->python)) {
         environment->pip_steps.push_back(*pip);
       }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "packages/conda/records.hpp"
+#include "packages/conda/undo.hpp"
 
 namespace provision {
 namespace {
@@ -27,7 +28,7 @@ std::vector<Path> spare_linked_caches(std::vector<Stored>& cached, const Ledger&
                                       const Machine& machine) {
   std::set<Path> prefixes;
   for (const auto& holding : ledger.holdings) {
-    if (holding.effect.subject == Effect::Subject::conda_package) {
+    if (holding.effect.subject == subjects::k_conda_package) {
       prefixes.insert(holding.effect.place);
     }
   }

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/locked.hpp"
 #include "fetch/url.hpp"
 #include "packages/conda/channels.hpp"
 #include "packages/conda/python.hpp"
 #include "packages/conda/solver.hpp"
-#include "engine/locked.hpp"
 
 namespace provision {
 namespace {

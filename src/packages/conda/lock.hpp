@@ -1,7 +1,8 @@
 #pragma once
 
-#include "packages/conda/records.hpp"
 #include "engine/context.hpp"
+#include "packages/conda/records.hpp"
+#include "packages/conda/transaction.hpp"
 
 // Installing conda packages from their files, with no solver and no channel.
 namespace provision {

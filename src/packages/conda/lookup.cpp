@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "util/json_depth.hpp"
-#include "util/redact.hpp"
 #include "packages/conda/channels.hpp"
 #include "packages/conda/records.hpp"
 #include "packages/conda/settings.hpp"
+#include "util/json_depth.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {

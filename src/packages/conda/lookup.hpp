@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "engine/context.hpp"
+#include "packages/conda/transaction.hpp"
 
 namespace provision {
 

@@ -3,19 +3,18 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/run/intents.hpp"
-#include "util/json_depth.hpp"
-#include "util/redact.hpp"
 #include "packages/conda/channels.hpp"
 #include "packages/conda/history.hpp"
+#include "util/json_depth.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {
 
 using SortedJson = nlohmann::json;
 
-
-void rewrite_history(const Path& prefix, const Strings& specs,
-                     const CondaRecords& records, const Job& job) {
+void rewrite_history(const Path& prefix, const Strings& specs, const CondaRecords& records,
+                     const Job& job) {
   const Path file = prefix / "conda-meta/history";
   const std::string history = job.files.read(file).value_or("");
   if (const std::string settled = settled_history(history, specs, records, job.files);
@@ -61,8 +60,7 @@ void restore_conda_origins(const CondaTransaction& transaction, const Solution& 
                             channel_in_address(url).append(platform).append(rest));
     }
   }
-  job.files.write(history_file,
-                  without_made_up_channels(job.tools.unreach(history), transaction));
+  job.files.write(history_file, without_made_up_channels(job.tools.unreach(history), transaction));
 }
 
 void settle_history(const Path& prefix, const Strings& specs, const Job& job) {

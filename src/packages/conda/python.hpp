@@ -2,6 +2,7 @@
 
 #include "packages/conda/records.hpp"
 #include "packages/pip/site_packages.hpp"
+#include "packages/pip/transaction.hpp"
 
 // The Python of a conda environment.
 namespace provision {

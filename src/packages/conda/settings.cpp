@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "util/json_depth.hpp"
 #include "host/process.hpp"
 #include "host/system.hpp"
 #include "recipe/yaml.hpp"
+#include "util/json_depth.hpp"
 
 namespace provision {
 namespace {

@@ -4,15 +4,15 @@
 
 #include <nlohmann/json.hpp>
 
-#include "packages/conda/spec.hpp"
-#include "util/json_depth.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
 #include "host/windows_settings.hpp"
 #include "packages/conda/channels.hpp"
 #include "packages/conda/history.hpp"
 #include "packages/conda/lookup.hpp"
+#include "packages/conda/spec.hpp"
 #include "packages/conda/tool.hpp"
+#include "util/json_depth.hpp"
 
 namespace provision {
 namespace {
@@ -203,7 +203,8 @@ void ask(const Question& question, const User& user, const Services& services,
 }  // namespace
 
 // mamba unpacks below a channel's whole address, which leaves no room for a deep folder on Windows.
-Path conda_package_cache(const CondaTransaction& transaction, const User& user, ToolEnvironment& tools) {
+Path conda_package_cache(const CondaTransaction& transaction, const User& user,
+                         ToolEnvironment& tools) {
   const bool must_be_short = transaction.tool.is_mamba && host::limits_path_length();
   return must_be_short && !caches_credentials(transaction, tools)
              ? transaction.tool.root / "pkgs"
@@ -323,9 +324,6 @@ void require_conda_packages(const CondaTransaction& transaction, const Solution&
   try {
     ask_in(true);
   } catch (const Error&) {
-    if (host::interrupted()) {
-      throw;
-    }
     ask_in(false);
   }
 }
@@ -346,7 +344,7 @@ Solution solve_conda(const CondaTransaction& transaction, bool exists, const Use
     const Strings held = pinned != nullptr || transaction.tool.is_mamba
                              ? Strings{}
                              : held_beside(transaction, services.machine.files(user));
-    if (held.empty() || host::interrupted()) {
+    if (held.empty()) {
       throw;
     }
     append(question.specs, held);

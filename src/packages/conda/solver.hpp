@@ -1,13 +1,15 @@
 #pragma once
 
 #include "engine/context.hpp"
+#include "packages/conda/transaction.hpp"
 
 namespace provision {
 
 inline constexpr std::string_view k_package_list = "conda-packages.txt";
 
 // Where the tool keeps the packages that it downloads, as it sees that folder.
-Path conda_package_cache(const CondaTransaction& transaction, const User& user, ToolEnvironment& tools);
+Path conda_package_cache(const CondaTransaction& transaction, const User& user,
+                         ToolEnvironment& tools);
 
 // The arguments that install the packages listed in a scratch file, with a mirror's channels.
 Strings conda_arguments(const CondaTransaction& transaction, bool exists, ToolEnvironment& tools);

@@ -2,6 +2,7 @@
 
 #include "packages/conda/history.hpp"
 #include "packages/conda/tool.hpp"
+#include "packages/conda/undo.hpp"
 #include "packages/pip/users_files.hpp"
 
 namespace provision {
@@ -17,7 +18,7 @@ class Survey {
     look_at_conda(user);
     look_at_pip(user, KnownSources(state, python_of(m_prefix), m_files));
     for (const auto& effect : m_ours) {
-      if (effect.subject == Effect::Subject::path && effect.after != k_folder_digest &&
+      if (effect.subject == subjects::k_path && effect.after != k_folder_digest &&
           effect.accounts_for(digest_of(m_files, effect.place))) {
         m_known.insert(effect.place);
         std::erase(m_edited, effect.place);
@@ -40,7 +41,7 @@ class Survey {
   }
 
  private:
-  [[nodiscard]] bool is_ours(Effect::Subject subject, const std::string& name,
+  [[nodiscard]] bool is_ours(const Subject* subject, const std::string& name,
                              const std::string& state) const {
     return std::ranges::any_of(m_ours, [&](const Effect& each) {
       return each.subject == subject && each.name == name && each.accounts_for(state);
@@ -70,7 +71,7 @@ class Survey {
         paths.push_back(m_prefix / file);
       }
       m_known.insert(paths.begin(), paths.end());
-      if (is_ours(Effect::Subject::conda_package, name, record.state())) {
+      if (is_ours(subjects::k_conda_package, name, record.state())) {
         names.push_back(name);
       } else {
         add_package(name, paths);
@@ -87,7 +88,7 @@ class Survey {
       if (site.is_from_conda(name)) {
         continue;
       }
-      if (is_ours(Effect::Subject::pip_package, name, version) && !site.is_from_a_source(name)) {
+      if (is_ours(subjects::k_pip_package, name, version) && !site.is_from_a_source(name)) {
         append(m_edited, users_files_of(site, name, known));
       } else {
         add_package(name, paths);

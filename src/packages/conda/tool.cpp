@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "util/quote.hpp"
-#include "host/system.hpp"
 #include "engine/keys.hpp"
+#include "host/system.hpp"
 #include "packages/conda/windows_finder.hpp"
+#include "util/quote.hpp"
 
 namespace provision {
 namespace {
@@ -134,16 +134,13 @@ class Finder {
 
 }  // namespace
 
-const CondaTool& conda_tool_for(const User& user, Setting& setting) {
-  auto found = setting.conda_tools.find(user.name);
-  if (found == setting.conda_tools.end()) {
-    found =
-        setting.conda_tools
-            .emplace(user.name, setting.machine.facts.is_windows() ? find_windows_conda(setting)
-                                                                   : Finder(user, setting).find())
-            .first;
+CondaTool& conda_tool_for(const User& user, Setting& setting) {
+  std::any& tool = setting.findings["conda tool of " + user.name];
+  if (!tool.has_value()) {
+    tool = setting.machine.facts.is_windows() ? find_windows_conda(setting)
+                                              : Finder(user, setting).find();
   }
-  return found->second;
+  return std::any_cast<CondaTool&>(tool);
 }
 
 std::optional<CondaTool> installed_conda_tool(const User& user, const Machine& machine) {
@@ -182,7 +179,7 @@ Path conda_prefix(const Value& env, const Resource& resource, Setting& setting) 
   if (env.text == "base") {
     return tool.root;
   }
-  std::vector<Path>& folders = setting.conda_tools.at(user.name).environment_folders;
+  std::vector<Path>& folders = conda_tool_for(user, setting).environment_folders;
   if (folders.empty()) {
     folders = environment_folders(tool, user, machine);
   }
@@ -220,8 +217,8 @@ Path prefix_of(const Path& python) {
   return is_at_top ? python.parent() : python.parent().parent();
 }
 
-std::string conda_claim(const Path& prefix) {
-  return "the conda environment " + prefix.str();
+Claim conda_claim(const Path& prefix) {
+  return {"conda environment", claim_key(prefix), "the conda environment " + prefix.str()};
 }
 
 Strings environments_in(const Path& folder, const host::FileView& files) {
@@ -249,11 +246,9 @@ void require_conda_environment(const Path& prefix, const Value& env, const Setti
       add_once(names, place.name());
     }
   }
-  const std::string nearest = suggest(prefix.name(), names);
   throw Error(fmt::format("there is no conda environment at {}", machine.shown(prefix)),
-              nearest.starts_with("did")
-                  ? nearest
-                  : "check the name, or add a conda_env resource that makes it",
+              did_you_mean(prefix.name(), names)
+                  .value_or("check the name, or add a conda_env resource that makes it"),
               env.position);
 }
 

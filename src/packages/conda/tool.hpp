@@ -1,7 +1,8 @@
 #pragma once
 
-#include "packages/conda/settings.hpp"
 #include "engine/kind.hpp"
+#include "packages/conda/settings.hpp"
+#include "packages/conda/transaction.hpp"
 
 namespace provision {
 
@@ -10,7 +11,7 @@ inline constexpr std::string_view k_fish_init = "conf.d/provision-conda.fish";
 
 // The conda, mamba or micromamba that `user` has, else the micromamba that provision installs.
 // Reads files only, and gives the same answer inside an activated shell and outside one.
-const CondaTool& conda_tool_for(const User& user, Setting& setting);
+CondaTool& conda_tool_for(const User& user, Setting& setting);
 // The same with no recipe. Unset if they have none.
 std::optional<CondaTool> installed_conda_tool(const User& user, const Machine& machine);
 
@@ -28,7 +29,7 @@ void require_unfrozen(const host::FileView& files, const Path& prefix, const Mac
 Path python_of(const Path& prefix);
 // The environment that an interpreter lies in.
 Path prefix_of(const Path& python);
-std::string conda_claim(const Path& prefix);
+Claim conda_claim(const Path& prefix);
 // The names of those in a folder.
 Strings environments_in(const Path& folder, const host::FileView& files);
 // Throws an Error unless the environment exists or the recipe makes it.

@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "packages/conda/tool.hpp"
 #include "engine/files/file_planner.hpp"
 #include "packages/conda/survey.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/conda/undo.hpp"
 
 namespace provision {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "util/json_depth.hpp"
 #include "packages/conda/python.hpp"
+#include "util/json_depth.hpp"
 
 namespace provision {
 namespace {

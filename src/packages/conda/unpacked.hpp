@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/tool_environment.hpp"
+#include "packages/pip/transaction.hpp"
 
 namespace provision {
 

@@ -16,8 +16,7 @@ bool repeats_the_plan(std::string_view line) {
 
 host::Files download_folder(const CondaTransaction& transaction, const Job& job) {
   const User& user = job.step.user;
-  const Path folder =
-      job.tools.on_this_machine(conda_package_cache(transaction, user, job.tools));
+  const Path folder = job.tools.on_this_machine(conda_package_cache(transaction, user, job.tools));
   if (folder.is_windows()) {  // There it may be the tool's own, which is made on first use.
     host::Files().make_folders(folder);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/run/job.hpp"
+#include "packages/conda/transaction.hpp"
 
 namespace provision {
 

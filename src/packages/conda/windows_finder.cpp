@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "host/system.hpp"
 #include "engine/windows_variables.hpp"
+#include "host/system.hpp"
 
 namespace provision {
 namespace {

@@ -2,15 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "engine/run/intents.hpp"
-#include "packages/system/apply.hpp"
 #include "engine/locked.hpp"
+#include "engine/run/intents.hpp"
 #include "packages/dnf/lock.hpp"
 #include "packages/dnf/solver.hpp"
+#include "packages/subjects.hpp"
+#include "packages/system/apply.hpp"
+#include "packages/system/recorder.hpp"
 
 namespace provision {
 namespace {
-
 
 // yum can succeed with a part left undone.
 void require_done(const Solution& solution, const RpmDatabase& now, const RpmTool& tool) {

@@ -2,6 +2,7 @@
 
 #include "packages/dnf/order.hpp"
 #include "packages/dnf/work.hpp"
+#include "packages/system/transaction.hpp"
 
 namespace provision {
 

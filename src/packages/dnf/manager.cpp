@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include "engine/locked.hpp"
-#include "packages/system/origins.hpp"
-#include "packages/system/package_goal.hpp"
+#include "packages/dnf/apply.hpp"
 #include "packages/dnf/lock.hpp"
 #include "packages/dnf/setup.hpp"
 #include "packages/dnf/solver.hpp"
+#include "packages/system/origins.hpp"
+#include "packages/system/package_goal.hpp"
+#include "packages/system/repository.hpp"
 
 namespace provision {
 namespace {
@@ -121,10 +123,42 @@ class RpmGoal final : public PackageGoal {
   }
 };
 
+class DnfManager final : public SystemPackageManager {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "dnf"; }
+  [[nodiscard]] Scheme scheme() const override { return Scheme::rpm; }
+  [[nodiscard]] bool takes_apt_keys() const override { return false; }
+  [[nodiscard]] bool reads(const Path& path) const override { return is_read_by_rpm(path); }
+  [[nodiscard]] std::shared_ptr<const PackageDatabase> read(
+      const Services& services) const override {
+    return std::make_shared<RpmDatabase>(services.machine.files(services.machine.self),
+                                         services.tools);
+  }
+  [[nodiscard]] std::unique_ptr<Goal> package_goal(PackageTransaction transaction) const override {
+    return std::make_unique<RpmGoal>(*this, std::move(transaction));
+  }
+  [[nodiscard]] Goals repository_goals(const Resource& resource, Setting& setting) const override {
+    return rpm_repository_goals(resource, setting);
+  }
+  void wait(const Services& services, std::chrono::seconds timeout) const override {
+    wait_for_rpm(services, timeout);
+  }
+
+ private:
+  void install(const PackageTransaction& transaction, const ChangePackages& change,
+               const Job& job) const override {
+    perform_with_rpm(transaction, change.shown, job);
+  }
+  void reinstall(const PackageTransaction& transaction, const Job& job) const override {
+    reinstall_with_rpm(transaction, job);
+  }
+};
+
 }  // namespace
 
-std::unique_ptr<Goal> rpm_package_goal(PackageTransaction transaction) {
-  return std::make_unique<RpmGoal>(std::move(transaction));
+const SystemPackageManager& dnf_manager() {
+  static const DnfManager k_manager;
+  return k_manager;
 }
 
 }  // namespace provision

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "util/quote.hpp"
 #include "packages/dnf/work.hpp"
+#include "util/quote.hpp"
 
 namespace provision {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/command.hpp"
 #include "engine/transaction.hpp"
+#include "host/command.hpp"
 
 // What dnf 4 and yum 3 print, in the C locale.
 namespace provision {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "packages/system/database.hpp"
-#include "packages/system/lost_files.hpp"
 #include "packages/dnf/output.hpp"
 #include "packages/dnf/version_locks.hpp"
+#include "packages/system/database.hpp"
+#include "packages/system/lost_files.hpp"
 
 namespace provision {
 

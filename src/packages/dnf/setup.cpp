@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "util/redact.hpp"
-#include "fetch/url.hpp"
 #include "engine/files/file_goal.hpp"
+#include "fetch/url.hpp"
 #include "packages/dnf/output.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {

@@ -3,6 +3,7 @@
 #include "engine/context.hpp"
 #include "packages/dnf/ini.hpp"
 #include "packages/dnf/version_locks.hpp"
+#include "packages/system/transaction.hpp"
 
 namespace provision {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "util/version_range.hpp"
-#include "packages/system/solver.hpp"
 #include "packages/dnf/order.hpp"
+#include "packages/system/solver.hpp"
+#include "util/version_range.hpp"
 
 namespace provision {
 namespace {
@@ -147,11 +147,11 @@ class Dialogue {
       offered.push_back(offer.version);
     }
     if (offered.empty()) {
-      throw Error(not_offered(m_tool.name, request.name),
-                  "check the name, and add the repository that has it" + aside());
+      throw not_offered(m_tool.name, request.name, "",
+                        "check the name, and add the repository that has it" + aside());
     }
-    throw Error(not_offered(m_tool.name, request.name, request.version),
-                "it offers " + join(offered, ", ") + aside());
+    throw not_offered(m_tool.name, request.name, request.version,
+                      "it offers " + join(offered, ", ") + aside());
   }
 
   void install(const std::string& name, const std::string& version, const std::string& target) {

@@ -2,6 +2,7 @@
 
 #include "engine/context.hpp"
 #include "packages/dnf/work.hpp"
+#include "packages/system/transaction.hpp"
 
 namespace provision {
 

@@ -11,10 +11,6 @@ Path temporary_folder(ToolEnvironment& tools) {
 
 }  // namespace
 
-bool uses_rpm(const Facts& facts) {
-  return facts.package_manager == "dnf" || facts.package_manager == "yum";
-}
-
 RpmTool rpm_tool(const Facts& facts) {
   if (facts.package_manager == "yum") {
     return {.name = "yum",

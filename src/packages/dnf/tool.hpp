@@ -16,7 +16,6 @@ struct RpmTool {
   [[nodiscard]] bool is_dnf() const { return name == "dnf"; }
 };
 
-bool uses_rpm(const Facts& facts);
 RpmTool rpm_tool(const Facts& facts);
 bool is_read_by_rpm(const Path& path);
 

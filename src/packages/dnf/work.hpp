@@ -1,7 +1,8 @@
 #pragma once
 
-#include "packages/system/work.hpp"
 #include "packages/dnf/rpm_database.hpp"
+#include "packages/system/transaction.hpp"
+#include "packages/system/work.hpp"
 
 namespace provision {
 

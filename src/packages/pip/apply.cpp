@@ -2,16 +2,17 @@
 // deletes such a file with either of them.
 
 #include "packages/python/apply.hpp"
-#include "packages/pip/stray_files.hpp"
-#include "packages/pip/wheels.hpp"
-#include "packages/python/damage.hpp"
+
 #include "engine/locked.hpp"
 #include "packages/pip/lock.hpp"
 #include "packages/pip/solver.hpp"
+#include "packages/pip/stray_files.hpp"
+#include "packages/pip/undo.hpp"
+#include "packages/pip/wheels.hpp"
+#include "packages/python/damage.hpp"
 
 namespace provision {
 namespace {
-
 
 class PipRun {
  public:
@@ -121,9 +122,6 @@ class PipRun {
       try {
         wheels.emplace_back(m_transaction, Solution{{change}}, std::nullopt, m_job);
       } catch (const Error&) {
-        if (host::interrupted()) {
-          throw;
-        }
         m_job.events(Notice{"pip cannot find " + name + ", so its files stay as they are"});
       }
     }
@@ -257,7 +255,8 @@ class PipRun {
 
 }  // namespace
 
-void perform(const PipTransaction& transaction, const ChangePackages& change, const Job& job) {
+void apply_with_pip(const PipTransaction& transaction, const ChangePackages& change,
+                    const Job& job) {
   const User& user = job.step.user;
   std::optional<Solution> solution = change.shown;
   if (!change.forced && !job.step.is_exact()) {

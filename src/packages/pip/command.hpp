@@ -1,7 +1,8 @@
 #pragma once
 
-#include "packages/pip/site_packages.hpp"
 #include "engine/tool_environment.hpp"
+#include "packages/pip/site_packages.hpp"
+#include "packages/pip/transaction.hpp"
 
 namespace provision {
 

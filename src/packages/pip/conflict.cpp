@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "util/error.hpp"
 #include "packages/pip/requirement.hpp"
+#include "util/error.hpp"
 
 namespace provision {
 namespace {

@@ -1,10 +1,10 @@
 #include "packages/pip/foresight.hpp"
 
 #include "host/system.hpp"
+#include "packages/conda/displaced.hpp"
 #include "packages/conda/python.hpp"
 #include "packages/conda/solver.hpp"
 #include "packages/conda/tool.hpp"
-#include "packages/conda/displaced.hpp"
 
 namespace provision {
 namespace {
@@ -14,7 +14,7 @@ const ChangePackages* conda_change_before(const Path& python, const Context& con
     for (const auto& operation : step.operations) {
       const auto* change = std::get_if<ChangePackages>(&operation);
       const auto* conda =
-          change != nullptr ? std::get_if<CondaTransaction>(&change->transaction) : nullptr;
+          change != nullptr ? change->transaction.get_if<CondaTransaction>() : nullptr;
       if (conda != nullptr && !change->forced && conda->prefix == prefix_of(python)) {
         return change;
       }
@@ -67,7 +67,7 @@ std::map<std::string, std::string> coming_conda_packages(const Path& python,
 
 Path make_trial_python(const Path& python, const User& user, const Context& context) {
   const ChangePackages& change = *conda_change_before(python, context);
-  CondaTransaction trial = for_trial(std::get<CondaTransaction>(change.transaction), user, context);
+  CondaTransaction trial = for_trial(change.transaction.get<CondaTransaction>(), user, context);
   trial.prefix = context.tools.staging(user) / "environment";
   const PackageChange& wanted =
       *std::ranges::find(change.shown.changes, "python", &PackageChange::name);

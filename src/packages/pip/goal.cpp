@@ -2,15 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "packages/python/damage.hpp"
 #include "engine/locked.hpp"
-#include "packages/pip/foresight.hpp"
-#include "packages/pip/markers.hpp"
 #include "packages/pip/files.hpp"
+#include "packages/pip/foresight.hpp"
 #include "packages/pip/lock.hpp"
+#include "packages/pip/markers.hpp"
 #include "packages/pip/solver.hpp"
-#include "packages/pip/user_site.hpp"
 #include "packages/pip/sources.hpp"
+#include "packages/pip/undo.hpp"
+#include "packages/pip/user_site.hpp"
+#include "packages/python/damage.hpp"
 #include "packages/python/users_work.hpp"
 
 namespace provision {
@@ -89,7 +90,7 @@ class PipPlanner {
     for (const auto& python : names_of_python()) {
       m_context.named.paths.insert(python);
       for (const auto& name : names) {
-        m_context.named.add(Effect::Subject::pip_package, python, name);
+        m_context.named.add(subjects::k_pip_package, python, name);
       }
     }
   }
@@ -338,7 +339,7 @@ class PipPlanner {
     } catch (const PinClash&) {
       throw;
     } catch (const Error& error) {
-      if (m_step.is_exact() || host::interrupted()) {
+      if (m_step.is_exact()) {
         throw;
       }
       m_step.notes.push_back(std::string("as things stand, ") + error.what());

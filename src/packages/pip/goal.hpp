@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/goal.hpp"
+#include "packages/pip/transaction.hpp"
 
 namespace provision {
 

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
+#include "engine/keys.hpp"
 #include "fetch/url.hpp"
 #include "packages/conda/tool.hpp"
-#include "engine/keys.hpp"
-#include "packages/pip/markers.hpp"
+#include "packages/kinds.hpp"
 #include "packages/pip/goal.hpp"
+#include "packages/pip/markers.hpp"
 #include "packages/pip/site_packages.hpp"
 
 namespace provision {
@@ -116,30 +117,32 @@ void check_option(const std::string& text) {
 }  // namespace
 
 Kind pip_kind() {
-  return {"pip",
-          "Python packages, installed with pip.",
-          record(
-              {
-                  key("env", text(), "A conda environment's name or prefix."),
-                  key("python", text(), "An interpreter's path, in place of env."),
-                  required("packages", one_or_list(text(check_requirement)),
-                           "Requirements, such as numpy<2."),
-                  key("index", url_shape(), "An index in place of PyPI."),
-                  key("extra_indexes", one_or_list(url_shape()), "More indexes, of equal rank."),
-                  key("find_links", one_or_list(text(check_place)),
-                      "Pages or folders that hold packages."),
-                  key("constraints", list(text(check_constraint)),
-                      "Bounds on packages, which do not ask for them."),
-                  key("hashes", map(one_or_list(sha256_shape()), word("a project's name", "._-")),
-                      "Project to the SHA-256 of each file that may be installed."),
-                  key("options", list(text(check_option)), "Of pip's, such as --pre."),
-                  key("user", flag(), "Installs in the user's site folder."),
-              },
-              {one_of({"env", "python"}), apart({"env", "python"})}),
-          {"env", "python"},
-          pip_goals,
-          true,
-          true};
+  Kind kind{"pip",
+            "Python packages, installed with pip.",
+            record(
+                {
+                    key("env", text(), "A conda environment's name or prefix."),
+                    key("python", text(), "An interpreter's path, in place of env."),
+                    required("packages", one_or_list(text(check_requirement)),
+                             "Requirements, such as numpy<2."),
+                    key("index", url_shape(), "An index in place of PyPI."),
+                    key("extra_indexes", one_or_list(url_shape()), "More indexes, of equal rank."),
+                    key("find_links", one_or_list(text(check_place)),
+                        "Pages or folders that hold packages."),
+                    key("constraints", list(text(check_constraint)),
+                        "Bounds on packages, which do not ask for them."),
+                    key("hashes", map(one_or_list(sha256_shape()), word("a project's name", "._-")),
+                        "Project to the SHA-256 of each file that may be installed."),
+                    key("options", list(text(check_option)), "Of pip's, such as --pre."),
+                    key("user", flag(), "Installs in the user's site folder."),
+                },
+                {one_of({"env", "python"}), apart({"env", "python"})}),
+            {"env", "python"},
+            pip_goals,
+            true,
+            true};
+  kind.overlap = Overlap::inside_environment;
+  return kind;
 }
 
 }  // namespace provision

@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "util/redact.hpp"
-#include "fetch/url.hpp"
 #include "engine/locked.hpp"
+#include "fetch/url.hpp"
 #include "packages/pip/command.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "engine/context.hpp"
 #include "packages/pip/outcome.hpp"
+#include "packages/pip/transaction.hpp"
 
 namespace provision {
 

@@ -1,8 +1,8 @@
 #include "packages/pip/markers.hpp"
 
-#include "util/versions/pep508_marker.hpp"
 #include "packages/conda/records.hpp"
 #include "packages/conda/tool.hpp"
+#include "util/versions/pep508_marker.hpp"
 
 namespace provision {
 namespace {

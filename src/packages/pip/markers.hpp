@@ -1,8 +1,8 @@
 #pragma once
 
-#include "packages/pip/requirement.hpp"
-#include "host/file_view.hpp"
 #include "host/facts.hpp"
+#include "host/file_view.hpp"
+#include "packages/pip/requirement.hpp"
 
 namespace provision {
 

@@ -2,6 +2,7 @@
 
 #include "engine/context.hpp"
 #include "packages/pip/dependencies.hpp"
+#include "packages/pip/transaction.hpp"
 
 namespace provision {
 

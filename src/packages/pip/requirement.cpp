@@ -80,18 +80,6 @@ Strings parse_specifiers(std::string_view text) {
 
 }  // namespace
 
-std::string normalize_python_name(std::string_view name) {
-  std::string normal;
-  for (const char c : to_lower(name)) {
-    if (c != '-' && c != '_' && c != '.') {
-      normal += c;
-    } else if (!normal.ends_with('-')) {
-      normal += '-';
-    }
-  }
-  return normal;
-}
-
 PipRequirement PipRequirement::parse(std::string_view text) {
   try {
     versions::require_plain_argument(text);

@@ -7,9 +7,6 @@
 
 namespace provision {
 
-// "Tensorflow_GPU" and "tensorflow-gpu" are one name.
-std::string normalize_python_name(std::string_view name);
-
 // A PEP 508 requirement on a named project: "numpy", "jax[cuda12] >=0.4,<0.5", "foo (>=1); ...".
 class PipRequirement {
  public:

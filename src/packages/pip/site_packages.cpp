@@ -268,8 +268,8 @@ std::map<std::string, std::string> SitePackages::installed_by_conda() const {
   return versions;
 }
 
-std::string python_package_claim(const std::string& name, const Path& prefix) {
-  return name + " in " + prefix.str();
+Claim python_package_claim(const std::string& name, const Path& prefix) {
+  return {"python package", claim_key(prefix) + '\0' + name, name + " in " + prefix.str()};
 }
 
 }  // namespace provision

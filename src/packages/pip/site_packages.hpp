@@ -2,10 +2,12 @@
 
 #include <map>
 
-#include "packages/pip/requirement.hpp"
-#include "host/file_view.hpp"
+#include "engine/claim.hpp"
 #include "engine/transaction.hpp"
+#include "host/file_view.hpp"
 #include "host/user.hpp"
+#include "packages/pip/requirement.hpp"
+#include "packages/pip/transaction.hpp"
 
 namespace provision {
 
@@ -80,6 +82,6 @@ class SitePackages {
 };
 
 // conda and pip claim packages alike, so that no package is asked of both.
-std::string python_package_claim(const std::string& name, const Path& prefix);
+Claim python_package_claim(const std::string& name, const Path& prefix);
 
 }  // namespace provision

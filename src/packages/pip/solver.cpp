@@ -67,9 +67,6 @@ class PipQuestion {
     try {
       return ask(bounds);
     } catch (const Error&) {
-      if (host::interrupted()) {
-        throw;
-      }
       return std::nullopt;
     }
   }

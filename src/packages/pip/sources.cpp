@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "util/json_depth.hpp"
-#include "util/redact.hpp"
 #include "packages/conda/python.hpp"
 #include "packages/pip/command.hpp"
+#include "util/json_depth.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {

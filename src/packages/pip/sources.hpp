@@ -2,6 +2,7 @@
 
 #include "engine/context.hpp"
 #include "packages/pip/site_packages.hpp"
+#include "packages/pip/transaction.hpp"
 
 // Where pip's packages came from, so that they come back from there. pip keeps no record of that.
 namespace provision {

@@ -74,8 +74,8 @@ std::set<Path> stray_files(const SitePackages& site) {
   return strays;
 }
 
-void require_spared(const std::set<Path>& strays, const Path& folder,
-                    const SitePackages& site, const Job& job) {
+void require_spared(const std::set<Path>& strays, const Path& folder, const SitePackages& site,
+                    const Job& job) {
   const CommandResult result =
       job.tools.probe({{site.python().str(), "-BESc", k_list_overwritten, folder.str(),
                         site.site_folder().str(), scripts_folder(site).str()}},

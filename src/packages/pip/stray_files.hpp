@@ -12,7 +12,7 @@ namespace provision {
 std::set<Path> stray_files(const SitePackages& site);
 
 // Throws an Error if a wheel in `folder` would put other content in place of one of `strays`.
-void require_spared(const std::set<Path>& strays, const Path& folder,
-                    const SitePackages& site, const Job& job);
+void require_spared(const std::set<Path>& strays, const Path& folder, const SitePackages& site,
+                    const Job& job);
 
 }  // namespace provision

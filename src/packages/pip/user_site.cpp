@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "util/quote.hpp"
-#include "packages/conda/tool.hpp"
 #include "engine/files/file_planner.hpp"
+#include "packages/conda/tool.hpp"
+#include "util/quote.hpp"
 
 namespace provision {
 namespace {

@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "util/json_depth.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/pip/files.hpp"
+#include "util/json_depth.hpp"
 
 namespace provision {
 namespace {

@@ -1,14 +1,14 @@
 #include "packages/pip/wheels.hpp"
 
-#include "engine/state_file.hpp"
-#include "util/quote.hpp"
 #include "engine/locked.hpp"
+#include "engine/state_file.hpp"
 #include "packages/pip/command.hpp"
 #include "packages/pip/lock.hpp"
+#include "packages/pip/undo.hpp"
+#include "util/quote.hpp"
 
 namespace provision {
 namespace {
-
 
 std::vector<LockedPackage> locked_wheels(Solution solution, const Job& job) {
   std::erase_if(solution.changes, [](const PackageChange& change) { return change.removes(); });
@@ -51,7 +51,7 @@ PackageEffects pip_effects(const PipTransaction& transaction, const Job& job) {
   for (const auto& text : transaction.requirements) {
     names.push_back(PipRequirement::parse(text).name());
   }
-  return {{Effect::Subject::pip_package,
+  return {{subjects::k_pip_package,
            job.files.resolve(transaction.python.parent()) / transaction.python.name()},
           [transaction, &job] { return inventory_of(transaction, job.files, job.step.user); },
           names,

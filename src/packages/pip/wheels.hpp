@@ -1,7 +1,8 @@
 #pragma once
 
-#include "packages/python/effects.hpp"
 #include "packages/pip/sources.hpp"
+#include "packages/pip/transaction.hpp"
+#include "packages/python/effects.hpp"
 
 namespace provision {
 

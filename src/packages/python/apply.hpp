@@ -1,11 +1,14 @@
 #pragma once
 
 #include "engine/run/job.hpp"
+#include "packages/conda/transaction.hpp"
 
 namespace provision {
 
-void perform(const CondaTransaction& transaction, const ChangePackages& change, const Job& job);
-void perform(const PipTransaction& transaction, const ChangePackages& change, const Job& job);
+void apply_with_conda(const CondaTransaction& transaction, const ChangePackages& change,
+                      const Job& job);
+void apply_with_pip(const PipTransaction& transaction, const ChangePackages& change,
+                    const Job& job);
 
 // What fails ahead of the plan's order may lack something that an earlier step brings.
 template <typename Solve>
@@ -13,7 +16,7 @@ auto solve_in_time(const Job& job, const Solve& solve) {
   try {
     return solve();
   } catch (const Error&) {
-    if (host::interrupted() || !job.fall_in_line()) {
+    if (!job.fall_in_line()) {
       throw;
     }
   }

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/locked.hpp"
 #include "packages/conda/lock.hpp"
 #include "packages/conda/solver.hpp"
-#include "engine/locked.hpp"
 #include "packages/pip/lock.hpp"
 #include "packages/pip/solver.hpp"
 
@@ -21,12 +21,13 @@ PipTransaction narrowed_to(PipTransaction transaction, const Solution& solution)
 }
 
 std::vector<Strings> commands_for(const ChangePackages& change,
-                                  const std::vector<LockedPackage>& locked, ToolEnvironment& tools) {
-  if (const auto* conda = std::get_if<CondaTransaction>(&change.transaction)) {
+                                  const std::vector<LockedPackage>& locked,
+                                  ToolEnvironment& tools) {
+  if (const auto* conda = change.transaction.get_if<CondaTransaction>()) {
     return locked.empty() ? forcing_conda_arguments(*conda, change.shown, tools)
                           : locked_conda_arguments(*conda, change.shown, true);
   }
-  const auto& pip = std::get<PipTransaction>(change.transaction);
+  const auto& pip = change.transaction.get<PipTransaction>();
   return locked.empty() ? forcing_pip_arguments(pip, change.shown, tools)
                         : locked_pip_arguments(pip, locked, k_locked_folder);
 }
@@ -40,7 +41,7 @@ std::optional<Path> first_missing(const std::vector<Path>& paths, const host::Fi
   return found == paths.end() ? std::nullopt : std::optional(*found);
 }
 
-void add_reinstall(Step& step, Context& context, const AnyTransaction& transaction,
+void add_reinstall(Step& step, Context& context, const Transaction& transaction,
                    const std::vector<Damage>& damages, const Path& folder) {
   const auto changed = step.packages();
   ChangePackages change{.transaction = transaction, .forced = true};
@@ -57,7 +58,7 @@ void add_reinstall(Step& step, Context& context, const AnyTransaction& transacti
     return;
   }
   std::ranges::sort(change.shown.changes, {}, &PackageChange::name);
-  if (auto* pip = std::get_if<PipTransaction>(&change.transaction)) {
+  if (auto* pip = change.transaction.get_if<PipTransaction>()) {
     *pip = narrowed_to(*pip, change.shown);
   }
   context.require_access(step, folder);

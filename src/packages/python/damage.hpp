@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/context.hpp"
+#include "engine/transaction.hpp"
 
 // conda's and pip's packages that are on record, but have lost files.
 namespace provision {
@@ -15,7 +16,7 @@ struct Damage {
 std::optional<Path> first_missing(const std::vector<Path>& paths, const host::FileView& files);
 
 // Has the step first install them again, but for those that it changes anyway.
-void add_reinstall(Step& step, Context& context, const AnyTransaction& transaction,
+void add_reinstall(Step& step, Context& context, const Transaction& transaction,
                    const std::vector<Damage>& damages, const Path& folder);
 
 }  // namespace provision

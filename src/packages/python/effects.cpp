@@ -4,6 +4,28 @@
 
 namespace provision {
 
+namespace {
+
+void record_packages(const Effect& sample, const Inventory& before, const Inventory& after,
+                     const Strings& asked_for, const Job& job) {
+  Inventory names = before;
+  names.insert(after.begin(), after.end());
+  Effects effects;
+  for (const auto& entry : names) {
+    Effect effect = sample;
+    effect.name = entry.first;
+    effect.before = state_in(before, effect.name);
+    effect.after = state_in(after, effect.name);
+    effect.asked_for = includes(asked_for, effect.name);
+    if (effect.before != effect.after) {
+      effects.push_back(effect);
+    }
+  }
+  record_intent(effects, job);
+}
+
+}  // namespace
+
 PackageEffects::PackageEffects(Effect sample, std::function<Inventory()> inventory,
                                Strings asked_for, const Job& job)
     : m_sample(std::move(sample)),
@@ -34,9 +56,8 @@ void PackageEffects::expect(const Solution& solution,
 Inventory PackageEffects::settle() {
   Inventory now = m_inventory();
   record_packages(m_sample, m_expected, now, m_asked_for, m_job);
-  std::erase_if(now, [&](const auto& entry) {
-    return state_in(m_expected, entry.first) == entry.second;
-  });
+  std::erase_if(
+      now, [&](const auto& entry) { return state_in(m_expected, entry.first) == entry.second; });
   return now;
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/run/job.hpp"
 #include "engine/undo/parts.hpp"
+#include "packages/python/undo.hpp"
 
 // Tells the journal what conda or pip is about to do, and afterwards what else they did.
 namespace provision {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/undo/reversal.hpp"
 #include "packages/pip/site_packages.hpp"
-#include "engine/undo/parts.hpp"
 
 // Which of an environment's packages can go back without breaking one that stays.
 namespace provision {

@@ -54,9 +54,9 @@ void guard_users_work(Step& step, const Context& context) {
     if (change == nullptr) {
       continue;
     }
-    if (auto* pip = std::get_if<PipTransaction>(&change->transaction)) {
+    if (auto* pip = change->transaction.get_if<PipTransaction>()) {
       guard(*pip, change->shown, step, context);
-    } else if (auto* conda = std::get_if<CondaTransaction>(&change->transaction)) {
+    } else if (auto* conda = change->transaction.get_if<CondaTransaction>()) {
       guard(*conda, change->shown, step, context);
     }
   }

@@ -4,14 +4,10 @@
 
 #include <utility>
 
-#include "packages/apt/apply.hpp"
-#include "kinds/kernel_module/dkms.hpp"
-#include "packages/dnf/apply.hpp"
-#include "engine/run/run_lock.hpp"
 #include "engine/locked.hpp"
+#include "engine/run/run_lock.hpp"
 #include "packages/system/origins.hpp"
 #include "packages/system/package_goal.hpp"
-#include "packages/dnf/tool.hpp"
 
 namespace provision {
 namespace {
@@ -33,20 +29,6 @@ std::optional<host::LockHolder> holder_of(const PackageLock& lock, const host::F
                           std::string(trim(join(split(words, '\0'), " ")))};
 }
 
-// An earlier step may have changed some of the packages since the plan.
-void reinstall_packages(PackageTransaction transaction, const Job& job) {
-  wait_for_package_manager(job, job.lock_timeout);
-  const auto installed = read_packages(job);
-  std::erase_if(transaction.requests, [&](const PackageRequest& request) {
-    const InstalledPackage* package = installed->find(request.name);
-    return package == nullptr || !package->unpacked || package->version != request.version;
-  });
-  if (!transaction.requests.empty()) {
-    (uses_rpm(job.machine.facts) ? reinstall_with_rpm : reinstall_with_apt)(transaction,
-                                                                                       job);
-  }
-}
-
 }  // namespace
 
 void wait_for_lock(const PackageLock& lock, const Services& services,
@@ -56,7 +38,11 @@ void wait_for_lock(const PackageLock& lock, const Services& services,
   std::string reported;
   while (const auto holder = holder_of(lock, files)) {
     const std::string who = describe(*holder);
-    if (host::interrupted() || std::chrono::steady_clock::now() >= deadline) {
+    if (host::interrupted()) {
+      throw Interrupted(
+          fmt::format("interrupted while {}'s lock is still held by {}", lock.owner, who));
+    }
+    if (std::chrono::steady_clock::now() >= deadline) {
       throw Error(fmt::format("{}'s lock is still held by {}", lock.owner, who),
                   "let it finish, or raise --lock-timeout; never delete the lock file");
     }
@@ -68,14 +54,8 @@ void wait_for_lock(const PackageLock& lock, const Services& services,
   }
 }
 
-void wait_for_package_manager(const Services& services, std::chrono::seconds timeout) {
-  (uses_rpm(services.machine.facts) ? wait_for_rpm : wait_for_dpkg)(services, timeout);
-}
-
-LockedWork fetch_locked(const PackageTransaction& transaction,
-                                   const PackageWork& work,
-                                   const PackageDatabase& installed,
-                                   const Solution& shown, const Job& job) {
+LockedWork fetch_locked(const PackageTransaction& transaction, const PackageWork& work,
+                        const PackageDatabase& installed, const Solution& shown, const Job& job) {
   const LockedSet* set = locked_set(job.step, job);
   if (set == nullptr) {
     return {};
@@ -90,10 +70,8 @@ LockedWork fetch_locked(const PackageTransaction& transaction,
 
 std::vector<PackageChange> versions_to_keep(const std::vector<PackageChange>& changes,
                                             const Job& job) {
-  auto replaced =
-      job.step.disturbs_gpus ? replaced_in(changes) : std::vector<PackageChange>{};
-  std::erase_if(replaced,
-                [&](const PackageChange& change) { return is_kept(change, job.state); });
+  auto replaced = job.step.disturbs_gpus ? replaced_in(changes) : std::vector<PackageChange>{};
+  std::erase_if(replaced, [&](const PackageChange& change) { return is_kept(change, job.state); });
   return replaced;
 }
 
@@ -120,21 +98,9 @@ void record_package_files(const PackageTransaction& transaction,
         files.make_folders(note.parent(), {.mode = k_private_folder_mode});
         files.write(note, origin_text(*request->file), {.mode = k_private_file_mode});
       }
-    } else if (files.inspect(note).exists() &&
-               !is_kept({change.name, change.to}, job.state)) {
+    } else if (files.inspect(note).exists() && !is_kept({change.name, change.to}, job.state)) {
       files.remove(note);
     }
-  }
-}
-
-void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job) {
-  const NewSigningKeys left_out_of_images(job);
-  if (change.forced && job.step.kind != k_repair) {
-    reinstall_packages(transaction, job);
-  } else if (uses_rpm(job.machine.facts)) {
-    perform_with_rpm(transaction, change.shown, job);
-  } else {
-    (change.forced ? finish_with_apt : perform_with_apt)(transaction, change.shown, job);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/run/job.hpp"
 #include "packages/system/locked_work.hpp"
+#include "packages/system/transaction.hpp"
 
 namespace provision {
 
@@ -12,18 +13,12 @@ struct PackageLock {
   std::optional<Path> pid_file;
 };
 
-// These two say who holds the lock while they wait, and throw an Error after `timeout`.
-void wait_for_lock(const PackageLock& lock, const Services& services,
-                   std::chrono::seconds timeout);
-void wait_for_package_manager(const Services& services, std::chrono::seconds timeout);
-
-void perform(const PackageTransaction& transaction, const ChangePackages& change, const Job& job);
+// Says who holds the lock while it waits, and throws an Error after `timeout`.
+void wait_for_lock(const PackageLock& lock, const Services& services, std::chrono::seconds timeout);
 
 // What the step's locked set still calls for, with its files fetched. Empty without one.
-LockedWork fetch_locked(const PackageTransaction& transaction,
-                                   const PackageWork& work,
-                                   const PackageDatabase& installed,
-                                   const Solution& shown, const Job& job);
+LockedWork fetch_locked(const PackageTransaction& transaction, const PackageWork& work,
+                        const PackageDatabase& installed, const Solution& shown, const Job& job);
 
 // The versions that a change of driver replaces, and that the backups do not hold yet.
 std::vector<PackageChange> versions_to_keep(const std::vector<PackageChange>& changes,

@@ -2,6 +2,7 @@
 
 #include "engine/transaction.hpp"
 #include "packages/system/database.hpp"
+#include "packages/system/transaction.hpp"
 
 // Judges whether the packages of a driver make up one release.
 namespace provision {

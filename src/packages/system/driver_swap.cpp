@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "engine/undo/parts.hpp"
+#include "packages/subjects.hpp"
 #include "packages/system/driver_release.hpp"
 #include "packages/system/work.hpp"
-#include "engine/undo/parts.hpp"
 
 namespace provision {
 namespace {
@@ -31,7 +32,7 @@ void require_no_later_follower(const Effects& effects, const PackageDatabase& in
            release_in(effect.before) != release_in(effect.after);
   });
   for (const auto& glob :
-       swap == effects.end() ? Strings{} : swap->origin->means_of(k_follower_means)) {
+       swap == effects.end() ? Strings{} : swap->origin->noted(k_follower_means)) {
     for (const InstalledPackage* package : installed.matching(glob)) {
       const auto brings_release = [&](const Effect& effect) {
         return is_of_driver(effect) && release_in(effect.after) == release_in(package->version);
@@ -49,7 +50,7 @@ void require_no_later_follower(const Effects& effects, const PackageDatabase& in
 
 }  // namespace
 
-std::map<std::string, Strings> means_of(const PackageTransaction& transaction) {
+UndoData undo_data_of(const PackageTransaction& transaction) {
   const DriverRelease* wanted = wanted_release(transaction);
   return {{k_driver_means, driver_packages_of(transaction)},
           {k_follower_means, wanted != nullptr ? wanted->others : Strings{}}};
@@ -57,8 +58,8 @@ std::map<std::string, Strings> means_of(const PackageTransaction& transaction) {
 
 // Where a journal does not list the driver's packages, all of that step count.
 bool is_of_driver(const Effect& effect) {
-  const Strings globs = effect.origin->means_of(k_driver_means);
-  return effect.subject == Effect::Subject::package && effect.origin->disturbs_gpus &&
+  const Strings globs = effect.origin->noted(k_driver_means);
+  return effect.subject == subjects::k_package && effect.origin->disturbs_gpus &&
          (globs.empty() || is_among(globs, effect.name));
 }
 

@@ -3,6 +3,7 @@
 #include "engine/effect.hpp"
 #include "engine/transaction.hpp"
 #include "packages/system/database.hpp"
+#include "packages/system/transaction.hpp"
 
 namespace provision {
 
@@ -10,5 +11,9 @@ namespace provision {
 // Error unless `transaction` takes all of that back. `reasons` say why some packages stay.
 void require_whole_driver(const Effects& effects, const PackageTransaction& transaction,
                           const PackageDatabase& installed, const Strings& reasons);
+
+// The journal keeps which of the packages belong to a driver.
+UndoData undo_data_of(const PackageTransaction& transaction);
+bool is_of_driver(const Effect& effect);
 
 }  // namespace provision

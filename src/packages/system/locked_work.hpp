@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/lock.hpp"
+#include "packages/system/transaction.hpp"
 #include "packages/system/work.hpp"
 
 namespace provision {

@@ -2,6 +2,7 @@
 
 #include "engine/context.hpp"
 #include "packages/system/database.hpp"
+#include "packages/system/transaction.hpp"
 
 // The system's packages that are on record, but have lost files.
 namespace provision {

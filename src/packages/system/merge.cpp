@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "util/version_range.hpp"
+#include "packages/system/manager.hpp"
 #include "packages/system/package.hpp"
 #include "packages/system/package_goal.hpp"
-#include "packages/dnf/tool.hpp"
+#include "util/version_range.hpp"
 
 namespace provision {
 namespace {
@@ -95,7 +95,7 @@ void merge_package_requests(const Goals& goals, const Facts& facts) {
       } else if (found != of_stack.end() && !request.file) {
         std::erase(found->second.goal->claims, package_claim(request.name));
         problems.attempt(request.position, [&] {
-          merge(*found->second.request, request, uses_rpm(facts) ? Scheme::rpm : Scheme::deb);
+          merge(*found->second.request, request, system_manager(facts).scheme());
         });
       }
     }

@@ -1,9 +1,9 @@
 #include "packages/system/origins.hpp"
 
-#include "util/redact.hpp"
+#include "engine/undo/parts.hpp"
 #include "fetch/url.hpp"
 #include "host/files.hpp"
-#include "engine/undo/parts.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 namespace {

@@ -2,29 +2,28 @@
 
 #include <fmt/core.h>
 
-#include "util/version_range.hpp"
 #include "engine/files/file_goal.hpp"
-#include "kinds/kernel_module/module_goals.hpp"
 #include "engine/keys.hpp"
+#include "packages/kinds.hpp"
+#include "packages/system/kernel_packages.hpp"
+#include "packages/system/manager.hpp"
 #include "packages/system/package_goal.hpp"
-#include "packages/dnf/tool.hpp"
+#include "util/version_range.hpp"
 
 namespace provision {
 namespace {
 
 using namespace recipe::shapes;
 
-std::string held_set_claim(const std::string& glob) {
-  return "the held set " + glob;
-}
+constexpr const char* k_package_claim = "package";
+constexpr const char* k_held_set_claim = "held set";
 
-// What follows `prefix` in the claims so far.
-Strings claimed_with(const std::string& prefix, const Setting& setting) {
+// The keys of the claims of that type so far.
+Strings claimed_with(const char* type, const Setting& setting) {
   Strings found;
-  for (const auto& claim : setting.claimed) {
-    if (claim.starts_with(prefix)) {
-      found.push_back(claim.substr(prefix.size()));
-    }
+  for (auto claim = setting.claimed.lower_bound({type});
+       claim != setting.claimed.end() && claim->type == type; ++claim) {
+    found.push_back(claim->key);
   }
   return found;
 }
@@ -49,7 +48,7 @@ std::vector<PackageRequest> requests_of(const Resource& resource, const Setting&
                          .set = keys["set"].texts(),
                          .never = keys["never"].texts(),
                          .module = keys["module"].text,
-                         .held_sets = claimed_with(held_set_claim(""), setting),
+                         .held_sets = claimed_with(k_held_set_claim, setting),
                          .is_driver = keys["driver"].flag() == true,
                          .allow_downgrade = keys["allow_downgrade"].flag() == true,
                          .only_upgrade = keys["only_upgrade"].flag() == true,
@@ -78,7 +77,7 @@ std::vector<PackageRequest> requests_of(const Resource& resource, const Setting&
     if (!resource.is_absent()) {
       throw Error("a glob can only remove packages", "name each package to install", name.position);
     }
-    requests.back().spared = claimed_with(package_claim(""), setting);
+    requests.back().spared = claimed_with(k_package_claim, setting);
     append(requests.back().spared, keys["keep"].texts());
   }
   return requests;
@@ -102,26 +101,25 @@ Goals package_goals(const Resource& resource, Setting& setting) {
                 keys["module"].key_position);
   }
   refuse_apt_keys(keys, {"release", "purge"}, setting.machine);
-  const bool is_rpm = uses_rpm(setting.machine.facts);
+  const SystemPackageManager& manager = system_manager(setting.machine.facts);
   if (keys.has("version") && !setting.machine.is_preview) {
     Problems problems;
-    problems.attempt(keys["version"].position, [&] {
-      VersionRange::parse(is_rpm ? Scheme::rpm : Scheme::deb, keys["version"].text);
-    });
+    problems.attempt(keys["version"].position,
+                     [&] { VersionRange::parse(manager.scheme(), keys["version"].text); });
     problems.throw_if_any();
   }
   const PackageOptions options{keys["release"].text, keys["recommends"].flag(),
                                keys["start_services"].flag() != false, keys["purge"].flag() == true,
                                keys["autoremove"].flag() == true};
   const auto requests = requests_of(resource, setting);
-  auto goal = (is_rpm ? rpm_package_goal : apt_package_goal)({requests, options});
+  auto goal = manager.package_goal({requests, options});
   goal->outline.user = setting.machine.self;
   for (const auto& request : requests) {
     goal->claims.push_back(
         package_claim(request.name.empty() && request.file ? request.file->url : request.name));
   }
   for (const auto& glob : keys["hold"].flag() == true ? keys["set"].texts() : Strings{}) {
-    goal->shared_claims.push_back(held_set_claim(glob));
+    goal->shared_claims.push_back({k_held_set_claim, glob, "the held set " + glob});
   }
   goal->provides = goal->claims;
   if (std::ranges::any_of(requests, [](const PackageRequest& request) {
@@ -143,7 +141,7 @@ bool has_dnf5(const Machine& machine) {
   if (machine.is_preview) {
     return facts.os == "fedora" && parse_number(facts.release).value_or(0) >= k_first_fedora;
   }
-  return uses_rpm(facts) &&
+  return facts.package_manager == "dnf" &&
          machine.files(machine.self).resolve(Path("/usr/bin/dnf")).name() == "dnf5";
 }
 
@@ -179,8 +177,27 @@ void check_module(const std::string& text) {
 
 }  // namespace
 
-std::string package_claim(const std::string& name) {
-  return "the package " + name;
+Claim package_claim(const std::string& name) {
+  return {k_package_claim, name, "the package " + name};
+}
+
+void provide_package_sources(const Goals& goals) {
+  for (const auto& goal : goals) {
+    for (const Claims* claims : {&goal->claims, &goal->shared_claims}) {
+      if (std::ranges::any_of(*claims, [](const Claim& claim) {
+            return claim.type == k_path_claim && claim.key.starts_with("/etc/") &&
+                   (apt_manager().reads(Path(claim.key)) || dnf_manager().reads(Path(claim.key)));
+          })) {
+        add_once(goal->provides, k_package_sources);
+      }
+    }
+    if (std::ranges::any_of(goal->provides, [](const Claim& claim) {
+          return claim.type == k_removed_path_claim &&
+                 claim.key.starts_with("/etc/apt/sources.list.d/");
+        })) {
+      goal->provides.push_back(k_removed_sources);
+    }
+  }
 }
 
 void require_package_manager(const Machine& machine) {
@@ -195,7 +212,7 @@ void require_package_manager(const Machine& machine) {
 }
 
 void refuse_apt_keys(const Value& keys, const Strings& names, const Machine& machine) {
-  for (const auto& name : uses_rpm(machine.facts) ? names : Strings{}) {
+  for (const auto& name : system_manager(machine.facts).takes_apt_keys() ? Strings{} : names) {
     if (keys.has(name) && keys[name].flag() != false) {
       throw Error(fmt::format("`{}` is for apt, and the target has {}", name,
                               machine.facts.package_manager),
@@ -221,7 +238,7 @@ Kind package_kind() {
       required("release", text(), "As `uname -r` gives it."),
       required("package", text(check_name), "The package that brings newer kernels."),
   });
-  return {
+  Kind kind{
       "package",
       "System packages.",
       record(
@@ -252,6 +269,8 @@ Kind package_kind() {
            needs("url", "sha256")}),
       {"name", "file", "sha256"},
       package_goals};
+  kind.overlap = Overlap::system;
+  return kind;
 }
 
 }  // namespace provision

@@ -2,15 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "fetch/url.hpp"
-#include "packages/apt/dpkg_database.hpp"
 #include "engine/locked.hpp"
+#include "fetch/url.hpp"
+#include "packages/dnf/work.hpp"
+#include "packages/subjects.hpp"
 #include "packages/system/driver_release.hpp"
 #include "packages/system/origins.hpp"
 #include "packages/system/package.hpp"
-#include "packages/dnf/rpm_database.hpp"
-#include "packages/dnf/tool.hpp"
-#include "packages/dnf/work.hpp"
 
 namespace provision {
 namespace {
@@ -84,7 +82,7 @@ void name_packages(const PackageTransaction& transaction, Context& context) {
   Named& named = context.named;
   for (const auto& request : transaction.requests) {
     const std::string name = context.packages->canonical(request.name);
-    named.add(Effect::Subject::package, {}, name);
+    named.add(subjects::k_package, {}, name);
     if (request.hold) {
       named.held.push_back(name);
       append(named.held, request.set);
@@ -140,20 +138,12 @@ std::vector<PackageRequest> requests_in(std::span<const Step> steps) {
     for (const auto& operation : step.operations) {
       const auto* change = std::get_if<ChangePackages>(&operation);
       if (const auto* transaction =
-              change != nullptr ? std::get_if<PackageTransaction>(&change->transaction) : nullptr) {
+              change != nullptr ? change->transaction.get_if<PackageTransaction>() : nullptr) {
         append(requests, transaction->requests);
       }
     }
   }
   return requests;
-}
-
-std::shared_ptr<const PackageDatabase> read_packages(const Services& services) {
-  const host::FileView& files = services.machine.files(services.machine.self);
-  if (uses_rpm(services.machine.facts)) {
-    return std::make_shared<RpmDatabase>(files, services.tools);
-  }
-  return std::make_shared<DpkgDatabase>(files);
 }
 
 void PackageGoal::absorb(const Goal& other) {
@@ -171,7 +161,7 @@ void PackageGoal::add_wants(Wants& wants) const {
     }
   }
   if (!std::ranges::all_of(m_transaction.requests, &PackageRequest::absent)) {
-    wants.packages = m_transaction;
+    wants.packages.emplace(m_manager, m_transaction);
   }
 }
 
@@ -304,7 +294,8 @@ void PackageGoal::plan_reinstall(Step& step, Context& context,
   step.needs_root = true;
   step.download_bytes += answer.solution.download_bytes;
   step.commands.insert(step.commands.begin(), answer.command);
-  step.operations.insert(step.operations.begin(), ChangePackages{again, answer.solution, true});
+  step.operations.insert(step.operations.begin(),
+                         ChangePackages{{m_manager, again}, answer.solution, true});
 }
 
 void PackageGoal::plan_changes(Step& step, Context& context, const PackageTransaction& transaction,
@@ -348,7 +339,7 @@ void PackageGoal::plan_changes(Step& step, Context& context, const PackageTransa
     note_way_back(step, answer.solution, locked.install.empty(), context);
   }
   note_sets(step, transaction, answer.work);
-  add_packages(step, {transaction, answer.solution});
+  add_packages(step, {{m_manager, transaction}, answer.solution});
 }
 
 // Reads the name and version of a package's file into its request.
@@ -407,7 +398,7 @@ PackageAnswer PackageGoal::solve(Step& step, Context& context,
   try {
     return ask(transaction, work, context);
   } catch (const Error& error) {
-    if (step.is_exact() || host::interrupted()) {
+    if (step.is_exact()) {
       throw;
     }
     step.notes.push_back(std::string("as things stand, ") + error.what());

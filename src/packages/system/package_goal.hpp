@@ -3,13 +3,16 @@
 #include "engine/goal.hpp"
 #include "packages/system/locked_work.hpp"
 #include "packages/system/lost_files.hpp"
+#include "packages/system/manager.hpp"
+#include "packages/system/transaction.hpp"
 
 namespace provision {
 
 // One transaction of the system's package manager. Each family of managers fills in the rest.
 class PackageGoal : public Goal {
  public:
-  explicit PackageGoal(PackageTransaction transaction) : m_transaction(std::move(transaction)) {}
+  PackageGoal(const SystemPackageManager& manager, PackageTransaction transaction)
+      : m_manager(manager), m_transaction(std::move(transaction)) {}
 
   void absorb(const Goal& other) final;
   void plan(Step& step, Context& context) const final;
@@ -83,16 +86,12 @@ class PackageGoal : public Goal {
   PackageAnswer solve(Step& step, Context& context, const PackageTransaction& transaction,
                       const PackageWork& work) const;
 
+  const SystemPackageManager& m_manager;
   PackageTransaction m_transaction;
   std::optional<std::vector<Path>> m_removed;
 };
 
 // What the package steps among `steps` ask for.
 std::vector<PackageRequest> requests_in(std::span<const Step> steps);
-
-std::shared_ptr<const PackageDatabase> read_packages(const Services& services);
-
-std::unique_ptr<Goal> apt_package_goal(PackageTransaction transaction);
-std::unique_ptr<Goal> rpm_package_goal(PackageTransaction transaction);
 
 }  // namespace provision

@@ -62,9 +62,6 @@ class ReleaseChooser {
         append(answer.notes, passed_over);
         return answer;
       } catch (const Error& error) {
-        if (host::interrupted()) {
-          throw;
-        }
         first_error = first_error.value_or(error);
         passed_over.push_back(fmt::format("{} is passed over: {}", release, error.what()));
       }

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "fetch/url.hpp"
 #include "engine/files/file_planner.hpp"
-#include "packages/system/replaced.hpp"
 #include "engine/keys.hpp"
-#include "packages/dnf/tool.hpp"
+#include "fetch/url.hpp"
+#include "packages/kinds.hpp"
+#include "packages/system/manager.hpp"
+#include "packages/system/replaced.hpp"
 
 namespace provision {
 namespace {
@@ -65,8 +66,7 @@ std::string fetch_key(const SigningKey& key, const Context& context) {
 }
 
 Goals repository_goals(const Resource& resource, Setting& setting) {
-  return (uses_rpm(setting.machine.facts) ? rpm_repository_goals : apt_repository_goals)(resource,
-                                                                                         setting);
+  return system_manager(setting.machine.facts).repository_goals(resource, setting);
 }
 
 void check_source_url(const std::string& url) {
@@ -155,7 +155,7 @@ Kind repository_kind() {
   for (const char* other : {"url", "key", "suite", "components", "architectures", "pin", "mode"}) {
     rules.push_back(apart({"components_of", other}));
   }
-  return {
+  Kind kind{
       "repository",
       "A source of packages, and the one key that may sign it.",
       record(
@@ -177,6 +177,9 @@ Kind repository_kind() {
           rules),
       {"name"},
       repository_goals};
+  kind.overlap = Overlap::system;
+  kind.readers = Readers::root_only;
+  return kind;
 }
 
 }  // namespace provision

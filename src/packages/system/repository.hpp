@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fetch/openpgp.hpp"
 #include "engine/kind.hpp"
+#include "fetch/openpgp.hpp"
 
 namespace provision {
 

@@ -49,7 +49,7 @@ PackageAnswer solve_packages(const PackageTransaction& transaction, const Packag
   } catch (const Error&) {
     const auto request = std::ranges::find_if(
         transaction.requests, [](const auto& each) { return each.for_kernel.has_value(); });
-    if (host::interrupted() || request == transaction.requests.end() ||
+    if (request == transaction.requests.end() ||
         !may_be_in_the_way(*request, transaction, work, installed, solver)) {
       throw;
     }

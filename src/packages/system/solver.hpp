@@ -1,5 +1,6 @@
 #pragma once
 
+#include "packages/system/transaction.hpp"
 #include "packages/system/work.hpp"
 
 namespace provision {

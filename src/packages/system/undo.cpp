@@ -1,26 +1,25 @@
-// Takes back changes to the system's packages, and finishes what dpkg was stopped in.
+// Takes back changes to the system's packages.
+
+#include "packages/system/undo.hpp"
 
 #include <fmt/core.h>
 
-#include "packages/apt/service_policy.hpp"
+#include "engine/ledger/ownership.hpp"
+#include "engine/subject.hpp"
+#include "engine/undo/parts.hpp"
+#include "packages/system/driver_swap.hpp"
 #include "packages/system/origins.hpp"
 #include "packages/system/package_goal.hpp"
-#include "packages/system/driver_swap.hpp"
 #include "packages/system/undo_trials.hpp"
-#include "engine/undo/parts.hpp"
-#include "packages/dnf/tool.hpp"
 
 namespace provision {
 namespace {
-
-using Subject = Effect::Subject;
 
 class PackagesGoal final : public Goal {
  public:
   PackagesGoal(PackageTransaction transaction, Strings left, Projection sources,
                const Machine& machine)
-      : m_goal((uses_rpm(machine.facts) ? rpm_package_goal
-                                        : apt_package_goal)(std::move(transaction))),
+      : m_goal(system_manager(machine.facts).package_goal(std::move(transaction))),
         m_left(std::move(left)),
         m_sources(std::move(sources)) {
     outline.user = m_goal->outline.user = machine.self;
@@ -44,33 +43,12 @@ class PackagesGoal final : public Goal {
   Projection m_sources;
 };
 
-// What a run did to one package.
-struct History {
-  const Effect* version = nullptr;
-  const Effect* hold = nullptr;
-  const Effect* automatic = nullptr;
-};
-
-std::map<std::string, History> histories_of(const Effects& effects) {
-  std::map<std::string, History> histories;
-  for (const auto& effect : effects) {
-    if (effect.subject == Subject::package) {
-      histories[effect.name].version = &effect;
-    } else if (effect.subject == Subject::hold) {
-      histories[effect.name].hold = &effect;
-    } else if (effect.subject == Subject::automatic) {
-      histories[effect.name].automatic = &effect;
-    }
-  }
-  return histories;
-}
-
-bool was_added(const History& history) {
+bool was_added(const PackageHistory& history) {
   return history.version != nullptr && history.version->before.empty();
 }
 
 // Asks for the former marks, and for no change of version.
-PackageRequest former_marks(const std::string& name, const History& history,
+PackageRequest former_marks(const std::string& name, const PackageHistory& history,
                             const InstalledPackage& now, Manner manner) {
   const bool restores_mark = history.automatic != nullptr && manner == Manner::undo;
   return {.name = name,
@@ -80,7 +58,7 @@ PackageRequest former_marks(const std::string& name, const History& history,
 }
 
 // The added packages that must stay. One that was asked for yields only to what is wanted.
-std::set<std::string> needed_ones(const std::map<std::string, History>& histories,
+std::set<std::string> needed_ones(const std::map<std::string, PackageHistory>& histories,
                                   const Strings& wanted, const PackageDatabase& installed) {
   std::set<std::string> needed = installed.with_dependencies(wanted);
   const auto is_dependency = [&](const std::string& name) {
@@ -106,7 +84,7 @@ std::set<std::string> needed_ones(const std::map<std::string, History>& historie
 }
 
 // Whether someone has upgraded, removed, held or adopted the package since provision changed it.
-bool is_changed_since(const History& history, const InstalledPackage& now) {
+bool is_changed_since(const PackageHistory& history, const InstalledPackage& now) {
   if (history.version == nullptr) {
     return false;
   }
@@ -121,36 +99,11 @@ bool is_changed_since(const History& history, const InstalledPackage& now) {
          (!now.half_done && !is_accounted_for);
 }
 
-class DpkgRepair final : public Goal {
- public:
-  DpkgRepair(ChangePackages change, Strings findings)
-      : m_change(std::move(change)), m_findings(std::move(findings)) {
-    outline.title = "dpkg's interrupted work";
-  }
-
-  void plan(Step& step, Context& context) const override {
-    for (const auto& finding : m_findings) {
-      step.found(Action::run, finding);
-    }
-    step.needs_root = true;
-    step.open_because = "what is left of it shows only once dpkg has run";
-    step.commands.push_back({"dpkg", "--configure", "--pending"});
-    step.notes.emplace_back("apt then does what is left of the changes that it had begun");
-    step.operations.emplace_back(m_change);
-    context.projection.unknown.push_back({Path("/var/lib"), cause_of(step)});
-  }
-
- private:
-  ChangePackages m_change;
-  Strings m_findings;
-};
-
 bool has_bearing(const PackageRequest& request, const InstalledPackage& now) {
   return request.absent ? now.unpacked : (now.installed || !request.version.empty());
 }
 
-}  // namespace
-
+// Null if there is nothing to do.
 std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& reversal,
                                         const Services& services, Depth depth,
                                         Strings& unrecoverable) {
@@ -203,54 +156,86 @@ std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& 
   return std::make_unique<PackagesGoal>(transaction, left, sources, services.machine);
 }
 
-std::unique_ptr<Goal> dpkg_repair(const Effects& unfinished_effects, const Services& services) {
-  const auto histories = histories_of(unfinished_effects);
-  if (histories.empty() || uses_rpm(services.machine.facts)) {
-    return nullptr;
+// A package's version, its hold and apt's mark are undone together, in one transaction.
+class SystemSubject : public Subject {
+ public:
+  using Subject::Subject;
+
+  [[nodiscard]] std::string undo_group(const Effect& /*effect*/) const final { return "packages"; }
+  [[nodiscard]] std::unique_ptr<Goal> inverse(const Effects& group,
+                                              UndoContext& context) const final {
+    return packages_reversal(group, context.reversal, context.services, context.depth,
+                             context.result.unrecoverable);
   }
-  const auto installed = read_packages(services);
-  PackageTransaction transaction;
-  Solution solution;
-  Strings findings;
-  size_t reached = 0;
-  for (const auto& [name, history] : histories) {
-    const InstalledPackage* now = installed->find(name);
-    const std::string state = now != nullptr && now->unpacked ? now->version : "";
-    // One that someone has changed since is theirs now.
-    if (history.version == nullptr || (!state.empty() && !history.version->accounts_for(state))) {
-      continue;
-    }
-    const Effect& effect = *history.version;
-    solution.changes.push_back({name, effect.before, effect.after});
-    transaction.requests.push_back(
-        {.name = name,
-         .file = effect.detail.empty()
-                     ? std::nullopt
-                     : std::optional(Download{name, Sha256::parse(effect.detail)}),
-         .absent = effect.after.empty(),
-         .automatic = history.automatic != nullptr && !history.automatic->after.empty()});
-    reached += state == effect.after ? 1 : 0;
+};
+
+class PackageSubject final : public SystemSubject {
+ public:
+  PackageSubject() : SystemSubject("package", {.is_package = true}) {}
+
+  [[nodiscard]] bool is_wanted(const Effect& effect, const WantedThings& wanted) const override {
+    return wanted.asks_for(effect) ||
+           wanted.needs_package(effect.name, [](const Strings& globs, const Services& services) {
+             return read_packages(services)->with_dependencies(globs);
+           });
   }
-  const host::FileView& files = services.machine.files(services.machine.self);
-  if (reached > 0) {
-    findings.push_back(fmt::format("apt was stopped at {} of its {}", reached,
-                                   count_of(solution.changes.size(), "package")));
+  [[nodiscard]] std::string backup_digest(const Effect& effect,
+                                          const StateFolder& state) const override {
+    const auto hash = noted_hash(effect.name, effect.before, state);
+    return hash ? digest_of(*hash) : "";
   }
-  if (!files.list(Path("/var/lib/dpkg/updates")).empty()) {
-    findings.emplace_back("dpkg was interrupted");
-  }
-  for (const InstalledPackage* package : installed->matching("*")) {
-    if (package->half_done) {
-      findings.push_back(package->name + " is half installed");
+  void reorder(std::vector<Effects>& groups, const Reversal& reversal) const override {
+    if (restores_sources(reversal)) {
+      // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+      std::stable_partition(groups.begin(), groups.end(), [](const Effects& group) {
+        return std::ranges::any_of(group, is_package_source);
+      });
     }
   }
-  if (files.read(k_service_policy) == k_no_services || files.inspect(k_saved_policy).exists()) {
-    findings.emplace_back("packages are still kept from starting services");
+  [[nodiscard]] std::unique_ptr<Goal> last_repair(const Effects& effects,
+                                                  const Services& services) const override {
+    return system_manager(services.machine.facts).repair_goal(effects, services);
   }
-  if (findings.empty()) {
-    return nullptr;
+};
+
+class HoldSubject final : public SystemSubject {
+ public:
+  HoldSubject() : SystemSubject("hold", {}) {}
+
+  [[nodiscard]] bool is_wanted(const Effect& effect, const WantedThings& wanted) const override {
+    return is_among(wanted.held_packages(), effect.name);
   }
-  return std::make_unique<DpkgRepair>(ChangePackages{transaction, solution, true}, findings);
+};
+
+class AutomaticSubject final : public SystemSubject {
+ public:
+  AutomaticSubject() : SystemSubject("automatic", {}) {}
+
+  [[nodiscard]] bool is_made_by(const Effect& /*effect*/) const override { return false; }
+};
+
+const PackageSubject k_package_subject;
+const HoldSubject k_hold_subject;
+const AutomaticSubject k_automatic_subject;
+
+}  // namespace
+
+const Subject* const subjects::k_package = &k_package_subject;
+const Subject* const subjects::k_hold = &k_hold_subject;
+const Subject* const subjects::k_automatic = &k_automatic_subject;
+
+std::map<std::string, PackageHistory> histories_of(const Effects& effects) {
+  std::map<std::string, PackageHistory> histories;
+  for (const auto& effect : effects) {
+    if (effect.subject == subjects::k_package) {
+      histories[effect.name].version = &effect;
+    } else if (effect.subject == subjects::k_hold) {
+      histories[effect.name].hold = &effect;
+    } else if (effect.subject == subjects::k_automatic) {
+      histories[effect.name].automatic = &effect;
+    }
+  }
+  return histories;
 }
 
 }  // namespace provision

@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/undo/parts.hpp"
 #include "host/files.hpp"
 #include "packages/system/package_goal.hpp"
-#include "engine/undo/parts.hpp"
-#include "packages/dnf/tool.hpp"
 
 namespace provision {
 namespace {
@@ -15,8 +14,7 @@ using Changes = std::vector<PackageChange>;
 // Unset if the solver finds no way; `problems` then says why.
 std::optional<Changes> try_out(const PackageTransaction& transaction, const Services& services,
                                const Projection& sources, std::vector<Problem>& problems) {
-  const auto goal =
-      (uses_rpm(services.machine.facts) ? rpm_package_goal : apt_package_goal)(transaction);
+  const auto goal = system_manager(services.machine.facts).package_goal(transaction);
   goal->outline.user = services.machine.self;
   Context context{services, Depth::solve, sources};
   Step step = goal->outline;
@@ -40,7 +38,7 @@ std::optional<Changes> keep_to_what_is_offered(PackageTransaction& transaction,
     dropped = false;
     for (auto& request : transaction.requests) {
       if (request.version.empty() || std::ranges::none_of(problems, [&](const Problem& each) {
-            return says_not_offered(each, request.name);
+            return each.kind == ProblemKind::not_offered && each.about == request.name;
           })) {
         continue;
       }
@@ -109,7 +107,7 @@ bool spare_for(const Strings& dependants, PackageTransaction& transaction,
 }  // namespace
 
 bool is_package_source(const Effect& effect) {
-  return effect.subject == Effect::Subject::path &&
+  return effect.subject == subjects::k_path &&
          std::ranges::any_of(
              Strings{"/etc/apt/sources.list*", "/etc/apt/preferences*", "/etc/apt/keyrings/*",
                      "/etc/apt/trusted.gpg.d/*", "/etc/yum.repos.d/*", "/etc/pki/rpm-gpg/*"},

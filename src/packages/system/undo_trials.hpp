@@ -1,7 +1,8 @@
 #pragma once
 
-#include "packages/system/database.hpp"
 #include "engine/undo/reversal.hpp"
+#include "packages/system/database.hpp"
+#include "packages/system/transaction.hpp"
 
 // What apt's or dnf's solver says to a transaction that takes packages back.
 namespace provision {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "util/version_range.hpp"
 #include "packages/system/driver_release.hpp"
 #include "packages/system/lost_files.hpp"
+#include "util/version_range.hpp"
 
 namespace provision {
 namespace {
@@ -217,8 +217,8 @@ bool is_asked_for(const PackageChange& change, const PackageTransaction& transac
          (request != nullptr && request->absent == change.removes());
 }
 
-void require_allowed(const std::vector<PackageChange>& changes, const PackageTransaction& transaction,
-                   const PackageDatabase& installed) {
+void require_allowed(const std::vector<PackageChange>& changes,
+                     const PackageTransaction& transaction, const PackageDatabase& installed) {
   const bool some_may_lower =
       std::ranges::any_of(transaction.requests, &PackageRequest::allow_downgrade);
   Problems problems;
@@ -243,10 +243,14 @@ void require_allowed(const std::vector<PackageChange>& changes, const PackageTra
   problems.throw_if_any();
 }
 
-std::string not_offered(const std::string& tool, const std::string& name,
-                        const std::string& version) {
-  return version.empty() ? fmt::format("{} knows no package '{}'", tool, name)
-                         : fmt::format("{} has no version {} of {}", tool, version, name);
+Error not_offered(const std::string& tool, const std::string& name, const std::string& version,
+                  std::string hint) {
+  return Error(Problem{
+      .message = version.empty() ? fmt::format("{} knows no package '{}'", tool, name)
+                                 : fmt::format("{} has no version {} of {}", tool, version, name),
+      .hint = std::move(hint),
+      .kind = ProblemKind::not_offered,
+      .about = name});
 }
 
 Error not_offered_again(const std::string& name, const std::string& version) {
@@ -254,11 +258,6 @@ Error not_offered_again(const std::string& name, const std::string& version) {
       Problem{fmt::format("{} has lost files, and no repository offers its version {} any more",
                           name, version),
               "ask for a version that is offered, or add a repository that has this one"});
-}
-
-bool says_not_offered(const Problem& problem, const std::string& name) {
-  return contains(problem.message, not_offered("", name)) ||
-         (contains(problem.message, "has no version") && problem.message.ends_with(" of " + name));
 }
 
 }  // namespace provision

@@ -2,6 +2,7 @@
 
 #include "engine/step.hpp"
 #include "packages/system/database.hpp"
+#include "packages/system/transaction.hpp"
 
 namespace provision {
 
@@ -51,14 +52,14 @@ bool is_asked_for(const PackageChange& change, const PackageTransaction& transac
                   const PackageDatabase& installed);
 
 // Throws an Error if `changes` touch a held package or lower a version without the recipe's leave.
-void require_allowed(const std::vector<PackageChange>& changes, const PackageTransaction& transaction,
-                   const PackageDatabase& installed);
+void require_allowed(const std::vector<PackageChange>& changes,
+                     const PackageTransaction& transaction, const PackageDatabase& installed);
 
-// That `tool` has nothing that fits the request, or with no `version` nothing of that name at all.
-std::string not_offered(const std::string& tool, const std::string& name,
-                        const std::string& version = "");
 // That a package which has lost files cannot be installed again.
 Error not_offered_again(const std::string& name, const std::string& version);
-bool says_not_offered(const Problem& problem, const std::string& name);
+
+// Says that `tool` has no such version, or with an empty `version` no package of that name.
+Error not_offered(const std::string& tool, const std::string& name, const std::string& version,
+                  std::string hint);
 
 }  // namespace provision

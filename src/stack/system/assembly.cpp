@@ -74,7 +74,7 @@ Strings Assembly::add_packages(const std::string& name, const Offer& offer, cons
       keys.erase("version");
       keys.erase("driver_release");
     }
-    if (site.facts.package_manager == "apt") {
+    if (site.facts.is_debian_like()) {
       keys.set("recommends", Value::of("false"));
     }
     if (forbids_driver() && driver_packages().is_set()) {

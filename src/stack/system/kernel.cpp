@@ -1,7 +1,7 @@
 #include "stack/system/kernel.hpp"
 
-#include "util/version_range.hpp"
 #include "stack/series.hpp"
+#include "util/version_range.hpp"
 
 namespace provision::stack {
 namespace {
@@ -83,7 +83,7 @@ BootKernel kernel_of_release(const std::string& release, const Value& system,
 // Whether the package that the recipe names is there already, so that the kernel stays.
 bool is_in_place(const std::string& name, const std::string& range, const SystemState& state,
                  const Facts& facts) {
-  const bool is_apt = facts.package_manager == "apt";
+  const bool is_apt = facts.is_debian_like();
   const auto package = state.kernel_packages.find(name);
   if (is_apt ? package == state.kernel_packages.end() : facts.boot_kernel.empty()) {
     return false;
@@ -103,7 +103,7 @@ bool is_in_place(const std::string& name, const std::string& range, const System
 std::optional<BootKernel> kernel_named(const std::string& name, std::string version,
                                        const Value& system, const Request& request,
                                        const Facts& facts) {
-  const bool is_apt = facts.package_manager == "apt";
+  const bool is_apt = facts.is_debian_like();
   const std::string named = is_apt ? kernel_in(name, system) : "";
   if (is_apt ? named.empty() : name != "kernel" && name != "kernel-core") {
     return std::nullopt;
@@ -142,7 +142,7 @@ bool has_own_headers(const std::string& release, const SystemState& state, const
   if (!state.has_headers || release != facts.boot_kernel) {
     return false;
   }
-  if (facts.package_manager == "apt") {
+  if (facts.is_debian_like()) {
     return !state.kernel_packages.contains("linux-headers-" + release);
   }
   // Red Hat's own end in a tag such as ".el9_4".

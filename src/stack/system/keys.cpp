@@ -26,11 +26,9 @@ std::vector<recipe::Shape> tarball_keys(const std::string& component) {
                        "The manifest's parts to take. Default: the compiler and the libraries."));
     return keys;
   }
-  append(
-      keys,
-      {key("file", text(), "A copy of the tarball that was downloaded by hand."),
-       key("url", url_shape(), "The tarball's address, in place of the catalog's."),
-       key("sha256", sha256_shape(), "The hash of a tarball that the catalog lacks.")});
+  append(keys, {key("file", text(), "A copy of the tarball that was downloaded by hand."),
+                key("url", url_shape(), "The tarball's address, in place of the catalog's."),
+                key("sha256", sha256_shape(), "The hash of a tarball that the catalog lacks.")});
   return keys;
 }
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "util/version_range.hpp"
 #include "stack/series.hpp"
 #include "stack/system.hpp"
 #include "stack/system/installers.hpp"
 #include "stack/system/manifest.hpp"
 #include "stack/windows.hpp"
+#include "util/version_range.hpp"
 
 namespace provision::stack {
 namespace {

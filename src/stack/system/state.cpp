@@ -1,12 +1,11 @@
 #include "host/kernels.hpp"
 #include "host/probe.hpp"
-#include "packages/apt/sources.hpp"
 #include "packages/apt/dpkg_database.hpp"
+#include "packages/apt/sources.hpp"
 #include "stack/installed.hpp"
 
 namespace provision::stack {
 namespace {
-
 
 constexpr std::string_view k_nvidias_label = "NVIDIA CUDA";
 
@@ -83,8 +82,8 @@ void read_dpkg(SystemState& state, const host::FileView& files) {
       state.kernel_packages[package->name] = {package->version, package->needs};
     }
   }
-  state.has_fabric_manager = std::ranges::any_of(database.matching("nvidia-fabricmanager*"),
-                                                 &InstalledPackage::unpacked);
+  state.has_fabric_manager =
+      std::ranges::any_of(database.matching("nvidia-fabricmanager*"), &InstalledPackage::unpacked);
 }
 
 }  // namespace
@@ -108,7 +107,7 @@ SystemState read_system(const Request& request, const Machine& machine) {
       !facts.image && std::ranges::any_of(host::rival_modules(), [&](const std::string& module) {
         return probe.has(host::sys_folder(module).str());
       });
-  if (facts.package_manager == "apt") {
+  if (facts.is_debian_like()) {
     read_dpkg(state, files);
     state.has_nvidias_build = [&facts, &files] { return has_nvidias_build(facts, files); };
   } else {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "util/error.hpp"
-#include "packages/pip/requirement.hpp"
 #include "util/text.hpp"
 #include "util/versions/pep440.hpp"
 #include "util/versions/scan.hpp"

@@ -5,14 +5,14 @@
 #include <nlohmann/json.hpp>
 
 #include "app/resume.hpp"
-#include "util/json_depth.hpp"
 #include "cli/options.hpp"
+#include "engine/plan/plan_file.hpp"
 #include "fetch/archive_index.hpp"
 #include "fuzz/support/target.hpp"
 #include "image/checklist.hpp"
 #include "lock/bundle.hpp"
 #include "lock/lock_file.hpp"
-#include "engine/plan/plan_file.hpp"
+#include "util/json_depth.hpp"
 
 namespace provision::fuzz {
 namespace {
@@ -61,8 +61,8 @@ void fuzz_documents(std::string_view input) {
     accepts([&] { cli::parse_options(split_lines(input), "0"); });
     return;
   }
-  check_format(is_plan_file(input) ? with_right_hash(input) : input, read_plan,
-               write_plan_file, "a plan reads back");
+  check_format(is_plan_file(input) ? with_right_hash(input) : input, read_plan, write_plan_file,
+               "a plan reads back");
   check_format(
       image::is_checklist(input) ? with_right_hash(input) : input,
       [](const std::string& text) { return image::read_checklist("checklist", text); },

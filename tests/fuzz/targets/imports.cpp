@@ -1,11 +1,11 @@
 // A conda or pip file, under the name on its first line, which also stands for each file that it
 // includes; and the same text as a marker.
 
-#include "util/encoding.hpp"
-#include "util/versions/pep508_marker.hpp"
+#include "fuzz/support/target.hpp"
 #include "import/import.hpp"
 #include "import/trial.hpp"
-#include "fuzz/support/target.hpp"
+#include "util/encoding.hpp"
+#include "util/versions/pep508_marker.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -1,10 +1,10 @@
 // A line that serves as a rule's pattern, and then a log or what a probe printed.
 
+#include "catalog/catalog.hpp"
 #include "doctor/diagnose.hpp"
 #include "doctor/machine/anonymous.hpp"
 #include "doctor/scanner.hpp"
 #include "fuzz/support/target.hpp"
-#include "catalog/catalog.hpp"
 #include "verify/report.hpp"
 
 namespace provision::fuzz {

@@ -2,18 +2,17 @@
 
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
+#include "packages/apt/dpkg_database.hpp"
 #include "packages/apt/output.hpp"
 #include "packages/apt/sources.hpp"
-#include "packages/apt/dpkg_database.hpp"
 #include "packages/conda/damage.hpp"
-#include "packages/pip/dependencies.hpp"
 #include "packages/dnf/ini.hpp"
 #include "packages/dnf/output.hpp"
 #include "packages/dnf/version_locks.hpp"
+#include "packages/pip/dependencies.hpp"
 
 namespace provision::fuzz {
 namespace {
-
 
 MemoryFiles files_with(const std::string& name, std::string_view text) {
   MemoryFiles files;

@@ -1,11 +1,11 @@
 // Two lines, each of which may be a path, a glob or an address, and then the text of a Path list.
 
-#include "util/path_list.hpp"
-#include "util/windows_names.hpp"
+#include "fetch/network.hpp"
 #include "fetch/url.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/dll_folders.hpp"
-#include "fetch/network.hpp"
+#include "util/path_list.hpp"
+#include "util/windows_names.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -5,19 +5,18 @@
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/accounts.hpp"
+#include "packages/apt/dpkg_database.hpp"
 #include "packages/apt/setup.hpp"
 #include "packages/apt/solver.hpp"
-#include "packages/apt/dpkg_database.hpp"
 #include "packages/conda/solver.hpp"
-#include "packages/pip/solver.hpp"
 #include "packages/dnf/setup.hpp"
 #include "packages/dnf/solver.hpp"
 #include "packages/dnf/work.hpp"
+#include "packages/pip/solver.hpp"
 #include "verify/stages.hpp"
 
 namespace provision::fuzz {
 namespace {
-
 
 PackageTransaction transaction() {
   return {{{.name = "tool", .version = ">= 1.2", .hold = true, .set = {"tool*"}, .never = {"bad*"}},

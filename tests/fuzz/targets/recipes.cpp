@@ -60,8 +60,7 @@ void preview(const recipe::Recipe& recipe) {
   }
   const cli::Project project(recipe, Machine::for_preview(facts, std::nullopt), catalog());
   const Bench tools(project.machine);
-  const Plan plan =
-      make_plan(project.goals, tools.services(), Depth::preview);
+  const Plan plan = make_plan(project.goals, tools.services(), Depth::preview);
   require(plan.steps.size() == project.goals.size(), "each goal has a step");
   cli::plan_text(plan, project.machine);
 }

@@ -1,15 +1,14 @@
 // A journal or a ledger, taken as far as the plan that reverses it on an empty tree.
 
 #include "engine/ledger/ledger.hpp"
+#include "engine/plan/plan.hpp"
+#include "engine/undo/reversal.hpp"
 #include "fuzz/support/bench.hpp"
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
-#include "engine/plan/plan.hpp"
-#include "engine/undo/reversal.hpp"
 
 namespace provision::fuzz {
 namespace {
-
 
 Ledger ledger_in(std::string_view text) {
   const Path file("/state");
@@ -48,8 +47,7 @@ void fuzz_state(std::string_view input) {
   static_cast<void>(hashes.find({}));
   if (const auto ledger = parsed([&] { return ledger_in(input); })) {
     const std::string written = text_of(*ledger);
-    require(text_of(parse_ledger(Path("/state"), written)) == written,
-            "a ledger reads back");
+    require(text_of(parse_ledger(Path("/state"), written)) == written, "a ledger reads back");
     accepts([&] { plan_the_way_back(*ledger); });
   }
 }

@@ -2,16 +2,16 @@
 
 #include <array>
 
+#include "fetch/url.hpp"
+#include "fuzz/support/target.hpp"
+#include "host/transcript.hpp"
+#include "unit/support/blocks.hpp"
 #include "util/diff.hpp"
 #include "util/encoding.hpp"
 #include "util/quote.hpp"
 #include "util/redact.hpp"
 #include "util/secrets.hpp"
 #include "util/windows_quote.hpp"
-#include "fetch/url.hpp"
-#include "fuzz/support/target.hpp"
-#include "host/transcript.hpp"
-#include "unit/support/blocks.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -6,8 +6,8 @@
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/platform.hpp"
-#include "recipe/yaml.hpp"
 #include "packages/conda/tool.hpp"
+#include "recipe/yaml.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -1,12 +1,12 @@
 // Three lines, each of which may be a version, a range, a conda spec or a pip requirement.
 
-#include "packages/conda/spec.hpp"
-#include "util/mode.hpp"
-#include "packages/pip/requirement.hpp"
-#include "util/sha256.hpp"
-#include "util/version_range.hpp"
 #include "fuzz/support/target.hpp"
 #include "host/kernels.hpp"
+#include "packages/conda/spec.hpp"
+#include "packages/pip/requirement.hpp"
+#include "util/mode.hpp"
+#include "util/sha256.hpp"
+#include "util/version_range.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "recipe/yaml.hpp"
 
+#include "catalog/tables.hpp"
 #include "cli/input.hpp"
 #include "fuzz/support/target.hpp"
 #include "recipe/variables.hpp"
-#include "catalog/tables.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "util/redact.hpp"
 #include "fetch/downloader.hpp"
 #include "fetch/openpgp.hpp"
 #include "fetch/problems_of.hpp"
@@ -10,6 +9,7 @@
 #include "host/files.hpp"
 #include "host/system.hpp"
 #include "support/scratch_folder.hpp"
+#include "util/redact.hpp"
 
 namespace provision::fetch {
 namespace {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "packages/conda/spec.hpp"
-#include "util/error.hpp"
 #include "packages/pip/requirement.hpp"
+#include "util/error.hpp"
 
 namespace provision {
 namespace {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "engine/projected_view.hpp"
 #include "host/files.hpp"
 #include "packages/apt/output.hpp"
-#include "engine/projected_view.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace provision {

@@ -2,12 +2,12 @@
 
 #include <random>
 
-#include "util/embedded.hpp"
+#include "catalog/tables.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "stack/series.hpp"
 #include "stack/stack.hpp"
-#include "catalog/tables.hpp"
+#include "util/embedded.hpp"
 
 namespace provision::stack {
 namespace {

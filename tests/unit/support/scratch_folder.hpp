@@ -1,8 +1,8 @@
 #pragma once
 
-#include "util/error.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
+#include "util/error.hpp"
 
 namespace provision {
 

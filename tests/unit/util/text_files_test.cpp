@@ -2,12 +2,12 @@
 
 #include <random>
 
+#include "support/blocks.hpp"
 #include "util/diff.hpp"
 #include "util/encoding.hpp"
 #include "util/error.hpp"
 #include "util/mode.hpp"
 #include "util/quote.hpp"
-#include "support/blocks.hpp"
 
 namespace provision {
 namespace {

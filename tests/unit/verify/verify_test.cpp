@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "util/error.hpp"
 #include "gpu/nvidia/answers.hpp"
 #include "gpu/nvidia/ptx.hpp"
+#include "util/error.hpp"
 #include "verify/stages.hpp"
 
 namespace provision::verify {

@@ -11,8 +11,8 @@
 #include <cstdio>
 #include <functional>
 
-#include "util/error.hpp"
 #include "host/user.hpp"
+#include "util/error.hpp"
 
 #define REQUIRE_ROOT()                                         \
   if (geteuid() != 0) {                                        \

@@ -1,8 +1,17 @@
 #pragma once
 
+#include "engine/goal.hpp"
 #include "engine/run/job.hpp"
 
+// What installing packages has to know of kernels and DKMS.
 namespace provision {
+
+// What the build of a module waits for.
+inline const Claim k_kernels{"kernels"};
+bool is_kernel_package(const std::string& name);
+
+// The private keys that DKMS makes by itself, when it first builds a module.
+std::vector<Path> generated_signing_keys();
 
 // All clones of an image would share a key that DKMS makes in it. As this ends, it deletes the
 // private keys that have appeared in an image since it began.
@@ -17,7 +26,5 @@ class NewSigningKeys {
   host::Files m_files;
   std::vector<Path> m_missing;
 };
-
-void perform(const BuildModule& build, const Job& job);
 
 }  // namespace provision

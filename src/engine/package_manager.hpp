@@ -1,0 +1,83 @@
+#pragma once
+
+#include "engine/goal.hpp"
+
+namespace provision {
+
+struct Job;
+
+// Where a transaction takes space.
+struct Footprint {
+  Path folder;
+  std::optional<Path> downloads_to;  // Unset for provision's cache.
+  bool keeps_downloads = true;
+  bool copies_downloads =
+      false;  // It installs a downloaded file from a copy in the scratch folder.
+};
+
+// What a manager may consult while it locks one step.
+struct LockContext {
+  struct LockedStep {
+    Transaction transaction;
+    LockedSet set;
+  };
+
+  const Goals& goals;
+  Context context;
+  std::vector<LockedStep> earlier;
+  std::map<Path, Path> trial_pythons;  // By the Python that each stands in for.
+};
+
+// Something that is installed, as a bill of materials lists it.
+struct InstalledItem {
+  std::string type;  // As a package URL has it: deb, rpm, conda, pypi or generic.
+  std::string name;
+  std::string version;
+  std::map<std::string, std::string> qualifiers;
+  std::string sha256;  // Of the file that it came from; empty if that is not known.
+  std::string hash_source;
+  std::string place;  // Its environment, or where it was put.
+};
+
+// A program that installs packages. Each has a folder below packages/, which also holds the goals
+// that solve with it and the subjects that undo and repair its work.
+class PackageManager {
+ public:
+  virtual ~PackageManager() = default;
+
+  // Locks store it.
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  // The environment that the transaction makes or changes as a whole, if there is one.
+  [[nodiscard]] virtual std::optional<Path> environment(const Transaction& /*transaction*/) const {
+    return std::nullopt;
+  }
+  [[nodiscard]] virtual Footprint footprint(const Transaction& transaction,
+                                            const User& user) const = 0;
+  // Adds what a saved plan must bind besides the packages, such as where they come from.
+  virtual void describe(const Transaction& /*transaction*/, OperationRecord& /*record*/) const {}
+
+  // Waits until no other program is using the manager. Throws an Error after `timeout`.
+  virtual void wait(const Services& /*services*/, std::chrono::seconds /*timeout*/) const {}
+  [[nodiscard]] virtual UndoData undo_data(const Transaction& transaction) const = 0;
+  // Records the effects in the journal, and then makes the change.
+  virtual void apply(const ChangePackages& change, const Job& job) const = 0;
+
+  // What the transaction asks for, a line each. A lock fits a recipe while these stay the same.
+  [[nodiscard]] virtual Strings requests(const Transaction& transaction) const = 0;
+  [[nodiscard]] virtual LockedSet lock(const Transaction& transaction, const Goal& goal,
+                                       LockContext& context) const = 0;
+  // If the step brings that Python, makes a copy of it for this run, for others to solve with.
+  [[nodiscard]] virtual std::optional<Path> trial_python(const LockContext::LockedStep& /*step*/,
+                                                         const Path& /*python*/,
+                                                         const User& /*user*/,
+                                                         const Services& /*services*/) const {
+    return std::nullopt;
+  }
+
+  // All that is installed where the transaction installs.
+  [[nodiscard]] virtual std::vector<InstalledItem> installed(const Transaction& transaction,
+                                                             const User& user,
+                                                             const Services& services) const = 0;
+};
+
+}  // namespace provision

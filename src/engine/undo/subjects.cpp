@@ -1,0 +1,132 @@
+// How the things that the engine's own operations change are owned and undone.
+
+#include "engine/ledger/ownership.hpp"
+#include "engine/subject.hpp"
+#include "engine/undo/parts.hpp"
+
+namespace provision {
+
+namespace {
+
+std::vector<ChangedPath> paths_in(const Effects& effects) {
+  std::map<Path, ChangedPath> by_place;
+  for (const auto& effect : effects) {
+    ChangedPath& path = by_place[effect.place];
+    path.place = effect.place;
+    if (effect.subject == subjects::k_path) {
+      path.whole = effect;
+    } else if (!path.whole || path.whole->in_part) {  // A later block is in no backup of the whole.
+      path.blocks.push_back(effect);
+    }
+  }
+  std::vector<ChangedPath> paths;
+  paths.reserve(by_place.size());
+  for (auto& entry : by_place) {
+    paths.push_back(std::move(entry.second));
+  }
+  return paths;
+}
+
+// A step's title speaks of its packages, if it changed any.
+std::unique_ptr<Goal> files_inverse(const Effects& group, const Reversal& reversal) {
+  const Origin& origin = *group.front().origin;
+  auto goal = paths_reversal(paths_in(group), origin, reversal.manner);
+  if (!origin.takes_back && std::ranges::any_of(reversal.effects, [&](const Effect& effect) {
+        return effect.origin->id == origin.id && (is_package(effect) || is_environment(effect));
+      })) {
+    goal->outline.title = "files beside " + origin.title;
+  }
+  return goal;
+}
+
+class PathSubject final : public Subject {
+ public:
+  PathSubject() : Subject("path", {}) {}
+
+  // A file that only got blocks is not the recipe's, unless it was made for them.
+  [[nodiscard]] bool is_made_by(const Effect& effect) const override {
+    return effect.after != k_missing_digest &&
+           (!effect.in_part || effect.before == k_missing_digest);
+  }
+  [[nodiscard]] bool is_wanted(const Effect& effect, const WantedThings& wanted) const override {
+    return wanted.has_place(effect.place);
+  }
+  void extend(Effect& effect, const Effect& later) const override { effect.detail = later.detail; }
+  [[nodiscard]] std::unique_ptr<Goal> inverse(const Effects& group,
+                                              UndoContext& context) const override {
+    return files_inverse(group, context.reversal);
+  }
+};
+
+class BlockSubject final : public Subject {
+ public:
+  BlockSubject() : Subject("block", {.is_named_freely = true}) {}
+
+  [[nodiscard]] bool is_made_by(const Effect& /*effect*/) const override { return true; }
+  // A block lives on in the backup of a file that is written whole, and must go with that.
+  [[nodiscard]] bool is_wanted(const Effect& effect, const WantedThings& wanted) const override {
+    return wanted.asks_for(effect) ||
+           wanted.asks_for({.subject = subjects::k_path, .place = effect.place});
+  }
+  [[nodiscard]] std::unique_ptr<Goal> inverse(const Effects& group,
+                                              UndoContext& context) const override {
+    return files_inverse(group, context.reversal);
+  }
+};
+
+// A variable in Windows's registry, or one folder in such a variable.
+class RegistrySubject final : public Subject {
+ public:
+  explicit RegistrySubject(std::string_view its_name) : Subject(its_name, {.ignores_case = true}) {}
+
+  [[nodiscard]] bool is_made_by(const Effect& effect) const override {
+    return this == subjects::k_variable ? !effect.in_part : effect.before.empty();
+  }
+  [[nodiscard]] std::string undo_group(const Effect& effect) const override {
+    return "variables " + effect.name.substr(0, effect.name.find(' '));
+  }
+  [[nodiscard]] std::unique_ptr<Goal> inverse(const Effects& group,
+                                              UndoContext& /*context*/) const override {
+    return variables_reversal(group);
+  }
+};
+
+class LossSubject final : public Subject {
+ public:
+  LossSubject() : Subject("loss", {.is_named_freely = true}) {}
+
+  [[nodiscard]] std::unique_ptr<Goal> inverse(const Effects& group,
+                                              UndoContext& context) const override {
+    context.result.warnings.push_back("cannot take back: " + group.front().detail);
+    return nullptr;
+  }
+};
+
+class WorkplaceSubject final : public Subject {
+ public:
+  WorkplaceSubject() : Subject("workplace", {}) {}
+
+  [[nodiscard]] bool is_made_by(const Effect& /*effect*/) const override { return false; }
+  [[nodiscard]] std::unique_ptr<Goal> inverse(const Effects& /*group*/,
+                                              UndoContext& /*context*/) const override {
+    return nullptr;
+  }
+};
+
+const PathSubject k_path_subject;
+const BlockSubject k_block_subject;
+const RegistrySubject k_variable_subject("variable");
+const RegistrySubject k_list_entry_subject("list_entry");
+const LossSubject k_loss_subject;
+const WorkplaceSubject k_workplace_subject;
+
+}  // namespace
+
+const Subject* const subjects::k_path = &k_path_subject;
+const Subject* const subjects::k_block = &k_block_subject;
+const Subject* const subjects::k_variable = &k_variable_subject;
+const Subject* const subjects::k_list_entry = &k_list_entry_subject;
+const Subject* const subjects::k_loss = &k_loss_subject;
+const Subject* const subjects::k_workplace = &k_workplace_subject;
+
+}  // namespace provision

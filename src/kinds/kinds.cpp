@@ -1,0 +1,51 @@
+#include "kinds/kinds.hpp"
+
+#include "kinds/platform.hpp"
+#include "kinds/reboot.hpp"
+#include "kinds/service/service.hpp"
+#include "packages/conda/kind.hpp"
+#include "packages/kinds.hpp"
+#include "packages/pip/goal.hpp"
+#include "packages/system/merge.hpp"
+#include "packages/system/package.hpp"
+
+namespace provision {
+
+namespace {
+
+const Kinds& kinds() {
+  static const Kinds k_kinds{
+      package_kind(),       repository_kind(),  file_kind(),           directory_kind(),
+      link_kind(),          block_kind(),       archive_kind(),        conda_env_kind(),
+      pip_kind(),           environment_kind(), jupyter_kernel_kind(), command_kind(),
+      kernel_module_kind(), installer_kind(),   modulefile_kind(),     service_kind(),
+      reboot_kind(),
+  };
+  return k_kinds;
+}
+
+}  // namespace
+
+recipe::Shape resource_shape() {
+  return resource_shape(kinds());
+}
+
+Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
+  const Machine& machine = setting.machine;
+  Goals goals = goals_of(resources, kinds(), setting, [&](const Resource& resource) {
+    require_meaning(resource, machine.facts);
+  });
+  // These concern several resources at once.
+  provide_package_sources(goals);
+  provide_units(goals);
+  merge_package_requests(goals, machine.facts);
+  share_pip_pins(goals);
+  tell_conda_of_pip_steps(goals);
+  const auto asker = std::ranges::find(goals, true, &Goal::may_ask_for_reboot);
+  if (asker != goals.end() && std::ranges::none_of(goals, &Goal::is_reboot)) {
+    goals.push_back(implied_reboot((*asker)->outline, machine.self));
+  }
+  return goals;
+}
+
+}  // namespace provision

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/kind.hpp"
+
+namespace provision {
+
+Kind archive_kind();
+Kind block_kind();
+Kind command_kind();
+Kind directory_kind();
+Kind environment_kind();
+Kind file_kind();
+Kind installer_kind();
+Kind jupyter_kernel_kind();
+Kind kernel_module_kind();
+Kind link_kind();
+Kind modulefile_kind();
+Kind reboot_kind();
+Kind service_kind();
+
+// An item of a recipe's `resources`.
+recipe::Shape resource_shape();
+
+// The goals of a recipe's resources, in their order. Reports all problems in one Error.
+Goals goals_of(const std::vector<Resource>& resources, Setting setting);
+
+}  // namespace provision

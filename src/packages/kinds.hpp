@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/kind.hpp"
+
+namespace provision {
+
+Kind conda_env_kind();
+Kind package_kind();
+Kind pip_kind();
+Kind repository_kind();
+
+}  // namespace provision

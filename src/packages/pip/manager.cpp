@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include "engine/package_manager.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/pip/lock.hpp"
+#include "packages/pip/undo.hpp"
+#include "packages/python/apply.hpp"
+
+namespace provision {
+
+namespace {
+
+// A Python that an earlier step brings is made anew for the lock. Unset for any other.
+std::optional<Path> trial_python_for(const Path& python, const User& user, LockContext& context) {
+  for (const auto& step : context.earlier) {
+    if (context.trial_pythons.contains(python)) {
+      break;
+    }
+    if (const auto trial =
+            step.transaction.manager().trial_python(step, python, user, context.context)) {
+      context.trial_pythons[python] = *trial;
+    }
+  }
+  const auto found = context.trial_pythons.find(python);
+  return found == context.trial_pythons.end() ? std::nullopt : std::optional(found->second);
+}
+
+class PipManager final : public PackageManager {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "pip"; }
+
+  [[nodiscard]] Footprint footprint(const Transaction& transaction,
+                                    const User& user) const override {
+    const auto& pip = transaction.get<PipTransaction>();
+    return {pip.user_site ? user.home : pip.python.parent()};
+  }
+
+  void describe(const Transaction& transaction, OperationRecord& record) const override {
+    const auto& pip = transaction.get<PipTransaction>();
+    Strings others = pip.extra_indexes;
+    append(others, pip.find_links);
+    record.path = pip.python.str();
+    record.add("from", pip.index.empty() ? Strings{} : Strings{pip.index});
+    record.add("also_from", others);
+    record.add("user_site", pip.user_site ? Strings{Effect::k_on} : Strings{});
+  }
+
+  [[nodiscard]] UndoData undo_data(const Transaction& transaction) const override {
+    return undo_data_of(transaction.get<PipTransaction>());
+  }
+
+  void apply(const ChangePackages& change, const Job& job) const override {
+    apply_with_pip(change.transaction.get<PipTransaction>(), change, job);
+  }
+
+  [[nodiscard]] Strings requests(const Transaction& any) const override {
+    const auto& transaction = any.get<PipTransaction>();
+    Strings lines = transaction.requirements;
+    if (!transaction.index.empty()) {
+      lines.push_back("(from " + transaction.index + ")");
+    }
+    for (const auto& [label, texts] :
+         {std::pair{"also from", &transaction.extra_indexes},
+          std::pair{"also from", &transaction.find_links},
+          std::pair{"within", &transaction.constraints}, std::pair{"with", &transaction.options}}) {
+      for (const auto& text : *texts) {
+        lines.push_back(fmt::format("({} {})", label, text));
+      }
+    }
+    return lines;
+  }
+
+  [[nodiscard]] LockedSet lock(const Transaction& transaction, const Goal& goal,
+                               LockContext& context) const override {
+    PipTransaction pip = transaction.get<PipTransaction>();
+    const User& user = goal.outline.user;
+    const Machine& machine = context.context.machine;
+    std::vector<LockedPackage> earlier;
+    for (const auto& step : context.earlier) {
+      if (const auto* other = step.transaction.get_if<PipTransaction>();
+          other != nullptr && other->python == pip.python) {
+        append(earlier, step.set.packages);
+      }
+    }
+    const auto trial = trial_python_for(pip.python, user, context);
+    if (!trial && !machine.files(user).follow(pip.python).exists()) {
+      throw Error(fmt::format("pip cannot solve for {}, which does not exist yet",
+                              machine.shown(pip.python)),
+                  "apply the recipe first, or take Python from a conda environment");
+    }
+    pip.python = trial.value_or(pip.python);
+    return {.manager = "pip",
+            .packages = lock_with_pip(pip, trial.has_value(), earlier, user, context.context)};
+  }
+
+  [[nodiscard]] std::vector<InstalledItem> installed(const Transaction& transaction,
+                                                     const User& user,
+                                                     const Services& services) const override {
+    const auto& pip = transaction.get<PipTransaction>();
+    const SitePackages site(services.machine.files(user), pip, user);
+    std::vector<InstalledItem> items;
+    for (const auto& [package, version] : site.versions()) {
+      if (!site.is_from_conda(package) && !version.empty()) {
+        items.push_back({.type = "pypi",
+                         .name = package,
+                         .version = version,
+                         .place = prefix_of(pip.python).str()});
+      }
+    }
+    return items;
+  }
+};
+
+}  // namespace
+
+PipTransaction::operator Transaction() const {
+  static const PipManager k_manager;
+  return {k_manager, *this};
+}
+
+}  // namespace provision

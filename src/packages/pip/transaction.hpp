@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/transaction.hpp"
+
+namespace provision {
+
+// Where pip took a package from.
+struct PipSource {
+  std::string index;  // Empty for pip's own choice.
+  Strings extra_indexes;
+  Strings find_links;
+  Strings options;
+  Strings direct;  // pip's arguments for one that came from a file, a folder or a repository.
+
+  bool operator==(const PipSource&) const = default;
+};
+
+// A CPython, as far as its folders and wheels depend on it.
+struct PythonBuild {
+  std::string version;
+  bool free_threaded = false;
+};
+
+struct PipTransaction {
+  Path python;
+  Strings requirements;
+  std::string index;
+  bool user_site = false;
+  bool absent = false;
+  Strings extra_indexes;
+  Strings find_links;  // Addresses.
+  Strings constraints;
+  Strings options;
+  std::map<std::string, Strings> hashes;  // By project.
+  // What the other pip steps of its environment ask for. The earlier ones have run by then.
+  Strings earlier_pins;
+  Strings later_pins;
+  Strings breaks;  // The packages outside the recipe that the plan showed it to break.
+  std::map<std::string, PipSource> sources;  // Of the packages that come from elsewhere.
+  std::vector<Path> backed_up;               // The user's work, which this deletes or overwrites.
+
+  operator Transaction() const;  // NOLINT(google-explicit-constructor): it is one.
+};
+
+}  // namespace provision

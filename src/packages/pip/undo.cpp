@@ -1,0 +1,286 @@
+#include "packages/pip/undo.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/subject.hpp"
+#include "packages/conda/carry_over.hpp"
+#include "packages/conda/channels.hpp"
+#include "packages/conda/damage.hpp"
+#include "packages/conda/python.hpp"
+#include "packages/conda/solver.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/conda/undo.hpp"
+#include "packages/pip/command.hpp"
+#include "packages/pip/sources.hpp"
+#include "packages/pip/users_files.hpp"
+#include "packages/python/kept_packages.hpp"
+
+namespace provision {
+
+namespace {
+
+constexpr const char* k_hashes_of = "hashes of ";
+
+class PipReversal final : public PackagesReversal {
+ public:
+  using PackagesReversal::PackagesReversal;
+
+  void plan(Step& step, Context& context) const override {
+    const ProjectedView files = context.files(step.user);
+    PipTransaction transaction = pip_transaction_of(effects().front());
+    if (!files.follow(transaction.python).exists()) {
+      return;
+    }
+    const Path prefix = prefix_of(transaction.python);
+    step.title = "pip packages in " + context.machine.shown(prefix);
+    const SitePackages site(files, transaction, step.user);
+    WayBack way = pip_way_back(effects(), manner(), files, step.user, context);
+    if (way.is_new_venv) {
+      add_once(context.warnings,
+               context.machine.shown(prefix) +
+                   " has been made anew since, so what provision did not install there stays");
+    }
+    const auto coming = coming_python(prefix, step, context);
+    // An earlier step may bring back the files of a package that was lost with its Python.
+    std::erase_if(way.solution.changes, [&](const PackageChange& change) {
+      return coming && change.from.empty() &&
+             site_of(*coming, prefix, files, step.user).version_of(change.name) == change.to;
+    });
+    const Strings replaced = describe(way, site.versions(), step, context);
+    if (!step.changes()) {
+      return;
+    }
+    const Solution of_conda = hand_to_conda(way.solution, prefix, files);
+    if (context.depth == Depth::solve) {
+      const auto former_needs = find_sources(transaction, way.solution, coming, step, context);
+      if (!coming) {
+        note_unmet_needs(former_needs, way.solution, site, step, context.machine.facts);
+      }
+      back_up_edits(transaction, way.solution, replaced, site, step, context);
+    }
+    force_packages(step, transaction, way.solution, context);
+    if (!of_conda.changes.empty()) {
+      bring_back_condas(of_conda, prefix, step, context);
+    }
+  }
+
+ private:
+  // The Python of another series that an earlier step brings back.
+  static std::optional<PythonBuild> coming_python(const Path& prefix, const Step& step,
+                                                  const Context& context) {
+    const auto now = python_in(read_conda_records(context.machine.files(step.user), prefix));
+    const auto then = python_in(read_conda_records(context.files(step.user), prefix));
+    return now && then && series_of(*now) != series_of(*then) ? then : std::nullopt;
+  }
+
+  // Where pip's package took the place of conda's, pip only removes its own.
+  static Solution hand_to_conda(Solution& solution, const Path& prefix,
+                                const host::FileView& files) {
+    Solution of_conda;
+    for (const auto& [name, record] : read_conda_records(files, prefix)) {
+      for (auto& change : solution.changes) {
+        if (change.to == record.version && !change.from.empty() &&
+            python_project_of(files, record) == change.name) {
+          of_conda.changes.push_back({name, record.version, record.version, record.build});
+          change = {change.name, change.from};
+        }
+      }
+    }
+    return of_conda;
+  }
+
+  static void bring_back_condas(const Solution& solution, const Path& prefix, Step& step,
+                                Context& context) {
+    const auto tool = installed_conda_tool(step.user, context.machine);
+    if (!tool) {
+      throw Error("there is no conda to bring back its " + solution.changes.front().name,
+                  "install conda, mamba or micromamba");
+    }
+    const ProjectedView files = context.files(step.user);
+    const CondaRecords records = read_conda_records(files, prefix);
+    CondaTransaction transaction{*tool, prefix};
+    // Its dependencies' channels count too, since conda solves even when it installs one package.
+    std::set<std::string> channels;
+    for (const auto& change : solution.changes) {
+      for (const auto& name : needed_conda_packages(files, records, {change.name}).installed) {
+        channels.insert(former_channel(files, records.at(name), context.tools));
+      }
+    }
+    channels.erase("");
+    transaction.channels =
+        channels.empty() ? Strings{"conda-forge"} : Strings{channels.begin(), channels.end()};
+    if (context.depth == Depth::solve) {
+      require_unfrozen(files, prefix, context.machine);
+      require_conda_packages(transaction, solution, step.user, context);
+    }
+    force_packages(step, transaction, solution, context);
+  }
+
+  // What provision did not install is looked for where the step looked, and then where pip does.
+  // Returns what the former versions depend on.
+  std::map<std::string, Strings> find_sources(PipTransaction& transaction, const Solution& solution,
+                                              const std::optional<PythonBuild>& python, Step& step,
+                                              const Context& context) const {
+    const KnownSources known(context.state, transaction.python, context.files(step.user));
+    Solution unknown;
+    Solution rest;
+    for (const auto& change : solution.changes) {
+      const Strings direct = split_lines(effect_on(change.name).detail);
+      const auto source = direct.empty() ? known.find(change.name, change.to)
+                                         : std::optional(PipSource{.direct = direct});
+      if (source) {
+        transaction.sources[change.name] = *source;
+      }
+      (source ? rest : unknown).changes.push_back(change);
+    }
+    std::map<std::string, Strings> former_needs;
+    const auto attempt = [&](const PipBatch& group) {
+      context.events(Notice{"looking for the former versions"});
+      return try_batch(group, python, step.user, context, &former_needs);
+    };
+    for (const auto& group : batches_of(transaction, unknown)) {
+      const auto& changes = group.solution.changes;
+      for (const auto& change : attempt(group).ok() ? Solution{}.changes : changes) {
+        if (changes.size() == 1 || !attempt(batches_of(transaction, {{change}}).front()).ok()) {
+          transaction.sources[change.name] = {};
+          rest.changes.push_back(change);
+        }
+      }
+    }
+    for (const auto& group : batches_of(transaction, rest)) {
+      if (const CommandResult result = attempt(group); !result.ok()) {
+        throw failure_of(
+            fmt::format("{} cannot be brought back: pip",
+                        join(group.transaction.requirements, ", ")),
+            result,
+            "see that the index or folder that it came from can be reached; if its address "
+            "has a secret, give that as for apply, or give the address with --mirror");
+      }
+    }
+    find_former_builds(transaction, unknown, known, python, step, context);
+    return former_needs;
+  }
+
+  // Two indexes may have different builds under one version, as PyPI and PyTorch's have had.
+  static void find_former_builds(PipTransaction& transaction, const Solution& unknown,
+                                 const KnownSources& known,
+                                 const std::optional<PythonBuild>& python, Step& step,
+                                 const Context& context) {
+    const Solution wrong = other_builds(transaction, unknown, known, python, step.user, context);
+    for (const auto& change : wrong.changes) {
+      PipTransaction usual = transaction;
+      usual.sources[change.name] = {};
+      if (other_builds(usual, {{change}}, known, python, step.user, context).changes.empty()) {
+        transaction = usual;
+        continue;
+      }
+      step.destructive = true;
+      step.notes.push_back(
+          fmt::format("{} {} would come back as another build than the one that you had; to keep "
+                      "yours, install it again as you did before, and then undo",
+                      change.name, change.to));
+    }
+  }
+
+  static void back_up_edits(PipTransaction& transaction, const Solution& solution,
+                            const Strings& replaced, const SitePackages& site, Step& step,
+                            const Context& context) {
+    const KnownSources known(context.state, transaction.python, site.files());
+    for (const auto& change : solution.changes) {
+      const bool is_replaced = includes(replaced, change.name);
+      const auto paths = is_replaced ? present_files_of(site, change.name)
+                                     : users_files_of(site, change.name, known);
+      if (!paths.empty() && !is_replaced) {
+        note_later_change(step, change.name);
+      }
+      append(transaction.backed_up, paths);
+    }
+  }
+};
+
+class PipPackageSubject final : public Subject {
+ public:
+  PipPackageSubject() : Subject("pip_package", {.is_package = true}) {}
+
+  void extend(Effect& effect, const Effect& later) const override {
+    // The package was gone in between, perhaps with its whole environment.
+    if (!effect.after.empty() && later.before.empty()) {
+      effect.origin = later.origin;
+    }
+  }
+  [[nodiscard]] std::string undo_group(const Effect& effect) const override {
+    return Effect::key_of(this, effect.place, join(effect.origin->noted("user"), ""));
+  }
+  [[nodiscard]] std::unique_ptr<Goal> inverse(const Effects& group,
+                                              UndoContext& context) const override {
+    return std::make_unique<PipReversal>(group, context.reversal.manner);
+  }
+  // If the step changed Python, conda's repair carries pip's packages over.
+  void repair(const Effects& effects, Step& step, Context& context) const override {
+    if (std::ranges::none_of(effects, changes_series)) {
+      repair_pip_packages(effects_on(this, effects), step, context);
+    }
+  }
+};
+
+const PipPackageSubject k_pip_package_subject;
+
+}  // namespace
+
+const Subject* const subjects::k_pip_package = &k_pip_package_subject;
+
+UndoData undo_data_of(const PipTransaction& transaction) {
+  const PipSource source = source_of(transaction);
+  std::map<std::string, Strings> means{
+      {"index", {source.index}},
+      {"extra_indexes", source.extra_indexes},
+      {"find_links", source.find_links},
+      {"options", source.options},
+      {"user", transaction.user_site ? Strings{Effect::k_on} : Strings{}}};
+  for (const auto& [name, hashes] : transaction.hashes) {
+    means[k_hashes_of + name] = hashes;
+  }
+  return means;
+}
+
+PipTransaction pip_transaction_of(const Effect& effect) {
+  return {effect.place,
+          {},
+          join(effect.origin->noted("index"), ""),
+          !effect.origin->noted("user").empty(),
+          false,
+          effect.origin->noted("extra_indexes"),
+          effect.origin->noted("find_links"),
+          {},
+          effect.origin->noted("options")};
+}
+
+Inventory inventory_of(const PipTransaction& transaction, const host::FileView& files,
+                       const User& user) {
+  return SitePackages(files, transaction, user).versions();
+}
+
+void force_packages(Step& step, const PipTransaction& transaction, Solution solution,
+                    Context& context) {
+  Solution removals = solution;
+  std::erase_if(removals.changes, [](const PackageChange& change) { return !change.removes(); });
+  append(step.commands, forcing_pip_arguments(transaction, removals, context.tools));
+  for (const auto& batch : batches_of(transaction, solution)) {
+    step.commands.push_back(batch_arguments(batch, "install", context.tools));
+    step.commands.back().emplace_back("--force-reinstall");
+  }
+  const ProjectedView files = context.files(step.user);
+  add_forced(step, {transaction, std::move(solution), true},
+             files.resolve(SitePackages(files, transaction, step.user).destination()), context);
+}
+
+void hold_to_hashes(PipTransaction& transaction, const Origin& origin, const Solution& solution) {
+  for (const auto& change : solution.changes) {
+    if (const Strings hashes = origin.noted(k_hashes_of + change.name); !hashes.empty()) {
+      transaction.requirements.push_back(change.name + "==" + change.to);
+      transaction.hashes[change.name] = hashes;
+    }
+  }
+}
+
+}  // namespace provision

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "engine/kind.hpp"
+#include "engine/package_manager.hpp"
+#include "packages/system/database.hpp"
+#include "packages/system/transaction.hpp"
+
+namespace provision {
+
+// The manager of the system's own packages. Its transactions are PackageTransactions.
+class SystemPackageManager : public PackageManager {
+ public:
+  [[nodiscard]] Footprint footprint(const Transaction& transaction, const User& user) const final;
+  [[nodiscard]] UndoData undo_data(const Transaction& transaction) const final;
+  void apply(const ChangePackages& change, const Job& job) const final;
+  [[nodiscard]] Strings requests(const Transaction& transaction) const final;
+  [[nodiscard]] LockedSet lock(const Transaction& transaction, const Goal& goal,
+                               LockContext& context) const final;
+  [[nodiscard]] std::vector<InstalledItem> installed(const Transaction& transaction,
+                                                     const User& user,
+                                                     const Services& services) const final;
+
+  [[nodiscard]] virtual Scheme scheme() const = 0;
+  // Whether it understands the keys that only apt has, such as `purge`.
+  [[nodiscard]] virtual bool takes_apt_keys() const = 0;
+  // Whether that file tells it where to find packages.
+  [[nodiscard]] virtual bool reads(const Path& path) const = 0;
+  [[nodiscard]] virtual std::shared_ptr<const PackageDatabase> read(
+      const Services& services) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Goal> package_goal(
+      PackageTransaction transaction) const = 0;
+  [[nodiscard]] virtual Goals repository_goals(const Resource& resource,
+                                               Setting& setting) const = 0;
+  // A goal that finishes what killed steps began, or null.
+  [[nodiscard]] virtual std::unique_ptr<Goal> repair_goal(const Effects& /*effects*/,
+                                                          const Services& /*services*/) const {
+    return nullptr;
+  }
+
+ private:
+  // It also finishes a killed run's work, if the change is forced.
+  virtual void install(const PackageTransaction& transaction, const ChangePackages& change,
+                       const Job& job) const = 0;
+  // Installs each request's version again, and keeps its marks.
+  virtual void reinstall(const PackageTransaction& transaction, const Job& job) const = 0;
+  // The hashes of package files that its indexes give, by "NAME:ARCH VERSION".
+  [[nodiscard]] virtual std::map<std::string, std::string> indexed_hashes(
+      const Services& /*services*/) const {
+    return {};
+  }
+};
+
+const SystemPackageManager& apt_manager();
+const SystemPackageManager& dnf_manager();  // It drives yum too.
+// The one that a machine has.
+const SystemPackageManager& system_manager(const Facts& facts);
+std::shared_ptr<const PackageDatabase> read_packages(const Services& services);
+
+}  // namespace provision
