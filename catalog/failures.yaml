@@ -56,7 +56,7 @@ failures:
   # WSL and Windows
   - id: wsl-linux-driver
     cause: Linux driver packages are installed inside WSL, where they shadow the libraries that the Windows driver shares with it.
-    fix: Removing the nvidia-driver, nvidia-utils and libnvidia-compute packages from the distribution should mend it. In WSL install cuda-toolkit-X-Y, as `cuda` and `cuda-drivers` pull a driver in.
+    fix: Removing the nvidia-driver, nvidia-utils and libnvidia-compute packages from the distribution should fix it. In WSL install cuda-toolkit-X-Y, as `cuda` and `cuda-drivers` pull a driver in.
     explains: [driver-library-mismatch, kernel-headers-missing, dkms-build-failed]
     signs:
       - text: Setting up [nvidia-driver|nvidia-dkms|nvidia-utils|libnvidia-compute]-<number>
@@ -333,7 +333,7 @@ failures:
 
   - id: cudnn-missing
     cause: The loader cannot find cuDNN, or a part of it, in the major version that the program was built for. The CUDA toolkit does not include it.
-    fix: Installing all of that cuDNN major version, with its folder on LD_LIBRARY_PATH (PATH on Windows), should mend it. If a recipe installed it, `provision apply RECIPE --deep` puts lost files back.
+    fix: Installing all of that cuDNN major version, with its folder on LD_LIBRARY_PATH (PATH on Windows), should fix it. If a recipe installed it, `provision apply RECIPE --deep` puts lost files back.
     explains: [tf-gpu-libs-not-found, cudnn-init-failed]
     libraries: ["libcudnn[_<word>|].so<version>", "cudnn[_<word>|]64_<number>.dll"]
     signs:

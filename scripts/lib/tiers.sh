@@ -9,22 +9,20 @@ passed_tiers=tests/passed-tiers.txt
 tier_files() {
   local patterns
   case $1 in
-    windows) patterns=('*windows*' '*wine*' '*mingw*' 'tests/puppet' 'src/apply/run_once_hook.cpp') ;;
+    windows) patterns=('*windows*' '*wine*' '*mingw*' 'tests/puppet' 'src/app/run_once_hook.cpp') ;;
     ansible) patterns=(ansible examples/fleet '*/test_fleet_*' '*/rigs/fleet.py' '*/ssh_host.py') ;;
     qemu)
-      patterns=("${qemu_tests[@]}" '*/rigs/systemd.py' src/image src/apply/{resume,systemd_hook}.cpp
-        src/cli/rebooting.cpp)
+      patterns=("${qemu_tests[@]}" '*/rigs/systemd.py' src/image src/app/{resume,systemd_hook,rebooting}.cpp)
       ;;
-    python)
-      patterns=(src/resources/{conda,pip,python,revert} 'src/resources/damage.*' '*/rigs/'{conda,pip,wheels}.py
-        'src/apply/'{conda,pip,python,wheels}'*')
+    python) patterns=(src/packages/{conda,pip,python} src/engine/undo '*/rigs/'{conda,pip,wheels}.py) ;;
+    kills)
+      patterns=(src/engine/{run,undo,ledger} 'src/packages/*/'{apply,repair}.cpp 'src/packages/*/undo*'
+        '*/rigs/power_cut.py')
       ;;
-    kills) patterns=(src/apply src/resources/revert '*/rigs/power_cut.py') ;;
-    roots) patterns=(src/{fetch,image,lock} 'src/resources/'{locked,workbench}'.*' '*/rigs/world.py') ;;
+    roots) patterns=(src/{fetch,image,lock} 'src/engine/'{locked,tool_environment}'.*' '*/rigs/world.py') ;;
     drivers)
-      patterns=(src/resources/{apt,rpm,packages,kernel} src/stack/system 'src/resources/revert/'{driver,package,system}_'*'
-        'src/apply/'{apt,rpm,packages,kept_debs,dkms}'.*' 'catalog/'{systems,system-packages,repositories}.yaml
-        '*/rigs/'{driver,nvidia_{debs,rpms,scripts},rehearsal}'*')
+      patterns=(src/packages/{apt,dnf,system} src/kinds/kernel_module src/stack/system
+        'catalog/'{systems,system-packages,repositories}.yaml '*/rigs/'{driver,nvidia_{debs,rpms,scripts},rehearsal}'*')
       ;;
   esac
   mapfile -t -O "${#patterns[@]}" patterns < <(grep -rlF --include='*.py' "mark.tier(\"$1\")" tests/functional)

@@ -68,7 +68,7 @@ class RunOnceHook final : public BootHook {
   void remove() const override {
     disarm();
     // The running program and its folder can go only at the next boot.
-    Problems().attempt({}, [this] { host::Files().remove_tree(folder()); });
+    best_effort([this] { host::Files().remove_tree(folder()); });
   }
 };
 

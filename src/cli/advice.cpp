@@ -7,7 +7,7 @@ namespace provision::cli {
 namespace {
 
 // Those of the arguments, with their values, that bear on both commands.
-Strings carried_flags(const CommandUsage& next, const Options& options) {
+Strings carried_flags(const Subcommand& next, const Options& options) {
   const Strings switches{"--locked", "--offline", "--no-first-boot"};
   const Strings with_value = split_words(
       "--set --set-file --with --user --root --image --catalog --lock-file --state-dir --cache-dir "
@@ -21,7 +21,7 @@ Strings carried_flags(const CommandUsage& next, const Options& options) {
         includes(with_value, name) || (goes_on && (name == "--replace" || name == "--upgrade"));
     // What only --deep has found, only --deep fixes.
     const bool is_deep = name == "--deep" && next.name != std::string_view("check");
-    if (includes(split_words(next.flags), name) &&
+    if (std::ranges::count(next.flags, name, &Flag::name) > 0 &&
         (takes_value || is_deep || includes(switches, name) || (goes_on && name == "--prune"))) {
       flags.push_back(given[i]);
       if (takes_value && name == given[i] && i + 1 < given.size()) {
@@ -32,48 +32,10 @@ Strings carried_flags(const CommandUsage& next, const Options& options) {
   return flags;
 }
 
-std::string advice_after(const Options& options, Exit exit) {
-  const auto next = [&](const char* name) { return command_for(name, options); };
-  const std::string& command = options.command;
-  if (options.report) {  // It may be pasted whole, and a command could name the user.
-    return "";
-  }
-  if (exit != Exit::done) {
-    return command == "doctor" && exit == Exit::drift
-               ? "follow each fix, then " + (options.log_file ? "run your program again."
-                                                              : next("doctor") + " looks again.")
-               : "";
-  }
-  if (command == "validate" || command == "show") {
-    return next("plan") + " shows what it would do on this machine.";
-  }
-  if (command == "check" && options.root) {
-    return "boot the image; its first boot runs the checks.";
-  }
-  if (command == "doctor" && !options.log_file && !options.recipe.empty() && !options.fix) {
-    return command_for("check", options) +
-           " finds lost files and what differs from the recipe, which `doctor` does not look for.";
-  }
-  if (command == "check" || (command == "doctor" && !options.log_file)) {
-    return next("verify") + " runs the checks, on each GPU too.";
-  }
-  if (command == "undo" || command == "remove") {
-    return options.dry_run ? "" : next("history") + " lists the runs.";
-  }
-  const std::map<std::string, std::string> fixed{
-      {"doctor", "`provision doctor` examines the machine itself."},
-      {"verify", "if a program still fails, `provision doctor --log FILE` reads what it printed."},
-      {"list", "`provision plan --fresh NAME` previews one, and `provision init` writes your own."},
-      {"facts", "`provision init` writes a recipe that suits this machine."},
-      {"history", "`provision history RUN` shows a run, and `provision undo RUN` takes it back."},
-      {"sbom", "give it to a scanner that reads CycloneDX."}};
-  return fixed.contains(command) ? fixed.at(command) : "";
-}
-
 }  // namespace
 
 std::string command_for(const std::string& name, const Options& options, const Strings& flags) {
-  const CommandUsage& next = *find_command(name);
+  const Subcommand& next = *find_command(name);
   Strings command{"provision", name};
   const bool is_in_memory = options.fix && options.recipe == k_fixing_recipe;
   if (!options.recipe.empty() && !is_in_memory &&
@@ -98,10 +60,6 @@ void advise(const std::string& text, const Options& options, Console& console) {
   if (!text.empty() && !options.json) {
     console.aside({{"Next: " + text, Tone::faint, std::string_view("Next: ").size()}});
   }
-}
-
-void advise_after(const Options& options, Exit exit, Console& console) {
-  advise(advice_after(options, exit), options, console);
 }
 
 }  // namespace provision::cli

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/commands.hpp"
-#include "cli/project.hpp"
+#include "app/workspace.hpp"
+#include "cli/command.hpp"
 
 // What to do next.
 namespace provision::cli {
@@ -18,7 +18,5 @@ Lines no_card_text(const Project& project);
 
 // On standard error, unless the output is for a program.
 void advise(const std::string& text, const Options& options, Console& console);
-// For the commands whose own last words do not tell.
-void advise_after(const Options& options, Exit exit, Console& console);
 
 }  // namespace provision::cli

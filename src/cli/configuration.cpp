@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/defaults.hpp"
+#include "app/target.hpp"
 #include "engine/keys.hpp"
 #include "fetch/url.hpp"
 #include "host/accounts.hpp"

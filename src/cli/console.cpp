@@ -107,13 +107,9 @@ Lines wrapped(const std::string& label, std::string_view text, size_t width, Ton
   if (label.size() + text.size() < width) {
     return {{label + std::string(text), tone}};
   }
-  Lines lines{{label, tone}};
-  for (const auto& word : split_words(redact(text))) {
-    const size_t length = lines.back().text.size();
-    if (length > label.size() && length + word.size() >= width) {
-      lines.push_back({std::string(label.size(), ' '), tone});
-    }
-    lines.back().text += (lines.back().text.size() > label.size() ? " " : "") + word;
+  Lines lines;
+  for (auto& line : folded(label + join(split_words(redact(text)), " "), label.size(), width)) {
+    lines.push_back({std::move(line), tone});
   }
   return lines;
 }

@@ -52,6 +52,9 @@ class Console {
   void aside(const Lines& lines);
   void problems(const std::vector<Problem>& problems);
   void on(const Event& event);
+  EventSink events() {
+    return [this](const Event& event) { on(event); };
+  }
   // Standard input carries a recipe or a variable, so it tells nothing of who is there.
   void note_input_is_data() { m_input_is_data = true; }
   // Whether someone is at a terminal, even if the output goes to a pipe or a file.

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "cli/document_json.hpp"
-#include "cli/plan_text.hpp"
 #include "cli/verification_text.hpp"
 #include "util/json_depth.hpp"
 #include "util/redact.hpp"

@@ -1,25 +1,13 @@
 #pragma once
 
-#include "cli/verification.hpp"
+#include "app/outcome.hpp"
+#include "app/verification.hpp"
 #include "engine/run/executor.hpp"
 #include "recipe/recipe.hpp"
 #include "stack/stack.hpp"
 
 // What --json prints. Each has a schema in schemas/.
 namespace provision::cli {
-
-// What apply adds to its plan.
-struct Outcome {
-  std::string name;
-  Report report;
-  std::vector<Finding> findings;  // Of a failed step.
-  Verification verification;
-  bool follows_reboot = false;
-  bool rebooting = false;
-  Strings activate;
-  std::optional<Path> log;
-  RunNumber run = 0;  // 0 if there was none.
-};
 
 std::string plan_document(const std::string& recipe, const stack::Resolution& stack,
                           const Plan& plan, const Outcome* outcome = nullptr);

@@ -1,12 +1,13 @@
 #include <map>
 
 #include "app/resume.hpp"
+#include "app/target.hpp"
 #include "cli/advice.hpp"
-#include "cli/changing.hpp"
+#include "cli/command.hpp"
 #include "cli/configuration.hpp"
-#include "cli/defaults.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/documents.hpp"
+#include "cli/terminal.hpp"
 #include "host/system.hpp"
 #include "verify/verify.hpp"
 
@@ -44,24 +45,15 @@ Exit run(const Strings& arguments, Options& options, Console& console) {
   if (options.junit_file == "-") {
     console.keep_output_for_document();
   }
-  const std::map<std::string, Exit (*)(const Options&, Console&)> commands{
-      {"validate", run_validate}, {"plan", run_plan},
-      {"apply", run_apply},       {"check", run_check},
-      {"verify", run_verify},     {"doctor", run_doctor},
-      {"show", run_show},         {"facts", run_facts},
-      {"list", run_list},         {"schema", run_schema},
-      {"undo", run_undo},         {"remove", run_remove},
-      {"history", run_history},   {"cache", run_cache},
-      {"lock", run_lock},         {"bundle", run_bundle},
-      {"sbom", run_sbom},         {"init", run_init},
-      {"import", run_import},     {"versions", run_versions},
-      {"help", run_help},         {"completion", run_completion},
-  };
-  const Exit exit = commands.at(options.command)(options, console);
+  const Subcommand& command = *find_command(options.command);
+  const Exit exit = command.run(options, console);
   if (exit == Exit::done) {
-    warn_of_failure(console, [&] { remove_image_folders(options); });
+    // An apply that has failed needs its journal until another has finished the work.
+    Terminal(options, console).warn_if_fails([&] {
+      remove_image_folders(options, options.purpose == Purpose::apply);
+    });
+    advise(command.advice != nullptr ? command.advice(options) : "", options, console);
   }
-  advise_after(options, exit, console);
   return exit;
 }
 

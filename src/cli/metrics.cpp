@@ -31,8 +31,8 @@ Metrics::Metrics(const Options& options)
 }
 
 Metrics::~Metrics() {
-  Problems lesser;  // Than the one that is being reported.
-  lesser.attempt({}, [&] { finish(false); });
+  // Another failure is being reported, and matters more.
+  best_effort([&] { finish(false); });
 }
 
 void Metrics::write(const std::string& recipe, const Plan& plan) {

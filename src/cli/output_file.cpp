@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/defaults.hpp"
+#include "app/target.hpp"
 #include "host/accounts.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/plan_text.hpp"
+#include "cli/run_text.hpp"
 #include "engine/run/idle.hpp"
 #include "util/quote.hpp"
 #include "util/redact.hpp"
@@ -64,7 +65,7 @@ std::vector<ReviewStep> steps_of(const Plan& plan, const Machine& machine) {
 Review review_of(const Workspace& workspace, const Plan& plan,
                  const std::optional<Sha256>& saved_as) {
   const Project& project = workspace.project();
-  Review review{.heading = safe(workspace.heading()),
+  Review review{.heading = safe(heading_of(workspace)),
                 .summary = {{"changes", changes_text(plan)}},
                 .steps = steps_of(plan, project.machine)};
   append(review.summary, summary_rows(plan, project.machine));

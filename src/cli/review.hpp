@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/project.hpp"
+#include "app/workspace.hpp"
 
 // A plan for a reviewer, in a ticket or a browser.
 namespace provision::cli {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/verification.hpp"
+#include "app/verification.hpp"
 
 namespace provision::cli {
 

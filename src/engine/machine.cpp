@@ -71,8 +71,7 @@ std::optional<User> owner_of_borrowed_home(const Machine& machine, const host::F
     return std::nullopt;
   }
   FileState home;
-  Problems out_of_reach;
-  out_of_reach.attempt({}, [&] { home = files.follow(machine.self.home); });
+  best_effort([&] { home = files.follow(machine.self.home); });
   if (home.type != FileType::directory || home.uid == 0) {
     return std::nullopt;
   }

@@ -57,7 +57,7 @@ Path scratch_parent(const Machine& machine) {
   }
   Path suitable("/tmp");
   const host::Files files;
-  Problems().attempt({}, [&] {
+  best_effort([&] {
     folder = files.resolve(folder);
     suitable = suits_root(folder, files) ? folder : suitable;
   });

@@ -50,7 +50,7 @@ HttpClient::HttpClient(const Network& network)
 HttpClient::~HttpClient() {
   if (m_scratch) {
     // A temporary folder that stays behind is no reason to fail a download.
-    Problems().attempt({}, [this] { host::Files().remove_tree(*m_scratch); });
+    best_effort([this] { host::Files().remove_tree(*m_scratch); });
   }
 }
 

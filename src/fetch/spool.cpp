@@ -9,9 +9,7 @@ void Spool::write(std::string_view data) {
   if (!m_file) {
     return;
   }
-  Problems failure;
-  failure.attempt({}, [&] { m_file->write(data); });
-  if (m_size + data.size() > m_room || failure.size() > 0) {
+  if (!succeeds([&] { m_file->write(data); }) || m_size + data.size() > m_room) {
     m_file.reset();
     return;
   }

@@ -31,8 +31,8 @@ void KnownHashes::read(std::string_view text) {
     Stamp stamp;
     if (take_number(line, stamp.inode) && take_number(line, stamp.size) &&
         take_number(line, stamp.modified) && take_number(line, stamp.changed)) {
-      Problems damage;
-      damage.attempt({}, [&] { m_entries.emplace(stamp, Entry{Sha256::parse(line)}); });
+      // A damaged line only costs one more hashing.
+      best_effort([&] { m_entries.emplace(stamp, Entry{Sha256::parse(line)}); });
     }
   }
 }

@@ -32,13 +32,13 @@ std::string read_input(const std::string& name, size_t limit) {
 }
 
 void pause_for(std::chrono::milliseconds time) {
-  using Clock = std::chrono::steady_clock;
+  using std::chrono::steady_clock;
   // The signal may go to another thread, so this one has to look.
   constexpr std::chrono::milliseconds k_slice{50};
-  const auto end = Clock::now() + time;
+  const auto end = steady_clock::now() + time;
   const GivingWay waiting;
-  while (!interrupted() && Clock::now() < end) {
-    std::this_thread::sleep_until(std::min(end, Clock::now() + k_slice));
+  while (!interrupted() && steady_clock::now() < end) {
+    std::this_thread::sleep_until(std::min(end, steady_clock::now() + k_slice));
   }
 }
 

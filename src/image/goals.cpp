@@ -168,8 +168,8 @@ std::unique_ptr<Goal> first_boot(Checklist list, bool keeps_list, const Machine&
     return is_secret;
   });
   std::string text = write_checklist(list);
-  Problems replaced;
-  replaced.attempt({}, [&] {
+  // A list that cannot be read is replaced.
+  best_effort([&] {
     const std::string old = machine.files(machine.self).read(list_file).value_or("");
     text = keeps_list && read_checklist(list_file.str(), old).basis == list.basis ? old : text;
   });

@@ -94,9 +94,8 @@ class Capturer {
         continue;
       }
       const std::string pin = fmt::format("{}=={}", name, version);
-      Problems unreadable;
-      unreadable.attempt({}, [&] { PipRequirement::parse(pin); });
-      if (unreadable.size() > 0 || m_files.inspect(folder / "direct_url.json").exists()) {
+      if (!succeeds([&] { PipRequirement::parse(pin); }) ||
+          m_files.inspect(folder / "direct_url.json").exists()) {
         left_out.push_back(name);
         continue;
       }

@@ -16,9 +16,7 @@ namespace {
 
 template <typename Spec>
 bool parses(const SourceLine& line) {
-  Problems problems;
-  problems.attempt({}, [&] { Spec::parse(line.item.text); });
-  return problems.size() == 0;
+  return succeeds([&] { Spec::parse(line.item.text); });
 }
 
 bool is_environment_file(const Source& source, const std::vector<SourceLine>& lines) {

@@ -111,8 +111,7 @@ Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Read
 std::set<std::string> changed_among(const Effects& effects, const Services& services) {
   constexpr auto k_look = Depth::look;
   bool is_untouched = false;
-  Problems unreadable;
-  unreadable.attempt({}, [&] {
+  best_effort([&] {
     const Reversal reversal{Manner::remove, effects};
     const Plan plan = make_plan(goals_of(reversal, services, k_look).goals, services, k_look);
     is_untouched =

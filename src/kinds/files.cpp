@@ -1,4 +1,4 @@
-// The kinds that are no more than a wish for a path: file, directory, link and block.
+// The kinds that are only a path: file, directory, link and block.
 #include <fmt/core.h>
 
 #include "engine/files/file_goal.hpp"

@@ -211,7 +211,7 @@ class Loader {
     for (const auto& recipe : shipped_recipes()) {
       names.push_back(recipe.name);
     }
-    Problems().attempt({}, [&] {
+    best_effort([&] {
       for (const auto& file : host::Files().list(path.parent())) {
         if (file.ends_with(".yaml") || file.ends_with(".yml")) {
           names.push_back(source.substr(0, source.find_last_of("/\\") + 1) + file);

@@ -5,7 +5,7 @@
 
 namespace provision::stack {
 
-// Wishes that nothing meets, less all that plays no part in the clash.
+// Constraints that nothing meets, less all that plays no part in the clash.
 struct Core {
   Constraints constraints;
   Strings bound;  // The parts whose versions the recipe or the machine settles.

@@ -166,8 +166,8 @@ Found read_python(const Request& request, Setting& setting) {
   const Machine& machine = setting.machine;
   Found found;
   // What is wrong with the place is reported by the resource that needs it.
-  Problems reported_later;
-  reported_later.attempt({}, [&] {
+  // Planning reports what fails here.
+  best_effort([&] {
     const Place place = place_of(request);
     const Path python = python_of(request, setting);
     const User& user = place.is_conda() ? machine.actor_for(python) : machine.target_user();
@@ -205,7 +205,7 @@ std::vector<Installed> read_system_libraries(const Machine& machine) {
   Found found;
   if (!machine.facts.is_windows()) {
     // A folder that may not be read holds nothing that this user could rely on.
-    Problems().attempt({}, [&] { found = read_libraries(machine); });
+    best_effort([&] { found = read_libraries(machine); });
   }
   return found;
 }

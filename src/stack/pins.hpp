@@ -11,7 +11,7 @@ struct Pin {
   bool unconfirmed = false;
   std::string tolerated;  // A wider requirement, within which it is known to work too.
 
-  // Whether some version meets both it and the wish.
+  // Whether some version meets both it and the constraint.
   [[nodiscard]] bool leaves_room_for(const Constraint& constraint) const;
 };
 

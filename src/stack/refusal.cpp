@@ -123,7 +123,7 @@ std::optional<std::pair<Options, std::string>> without_source(const std::string&
   request.stack.set(key, words);
   const Site open{request.stack, site.folder, site.facts, site.catalog};
   std::optional<std::pair<Options, std::string>> found;
-  Problems().attempt({}, [&] {
+  best_effort([&] {
     const Constraints constraints = constraints_of(request, open);
     if (const auto stack = outcome_of(constraints, open).chosen) {
       const std::string source =

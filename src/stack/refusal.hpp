@@ -4,7 +4,8 @@
 
 namespace provision::stack {
 
-// For wishes that nothing meets: what clashes, by which rules, and the nearest stack that works.
+// For constraints that nothing meets: what clashes, by which rules, and the nearest stack that
+// works.
 Problem explain_refusal(const Constraints& constraints, const Site& site);
 
 // If the stack would work without one of its `from` keys, makes that the refusal's first fix.

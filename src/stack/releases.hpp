@@ -25,9 +25,9 @@ const Value& no_row();
 // before it of the same major version.
 Releases with_rows(const Strings& versions, const Releases& known, bool or_earlier);
 
-// Those of `known` that `wish` admits, each as exact as the wish makes it, and what is installed
-// from `from` (from anywhere, if that is empty). A version that is named or installed and not
-// known borrows the nearest row, if it is newer than all or shares `depth` numbers with one.
+// Those of `known` that `constraint` admits, each as exact as the constraint makes it, and what is
+// installed from `from` (from anywhere, if that is empty). A version that is named or installed and
+// not known borrows the nearest row, if it is newer than all or shares `depth` numbers with one.
 Releases admitted(const Releases& known, const Constraint& constraint, const std::string& from,
                   size_t depth);
 

@@ -5,7 +5,7 @@
 namespace provision::stack {
 
 // One option for each part, keeping what is installed where it can. Throws an Error if nothing
-// meets the wishes.
+// meets the constraints.
 Options choose(const Constraints& constraints, const Site& site);
 // Of the advice that a choice does not follow, and of what the catalog does not know.
 Strings warnings_of(const Options& chosen);

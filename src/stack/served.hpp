@@ -5,8 +5,8 @@
 // What pip makes of a framework where the stack cannot choose for it.
 namespace provision::stack {
 
-// The toolkit of the one build of a PyTorch release that the wish can get. Empty if the stack may
-// choose among the builds, or if the index does not tell.
+// The toolkit of the one build of a PyTorch release that the constraint can get. Empty if the stack
+// may choose among the builds, or if the index does not tell.
 std::string served_cuda(const Release& release, const Constraint& constraint, const Site& site);
 
 // Replaces the rules of a framework's option that hold for x86-64 only, on any other processor.

@@ -109,9 +109,7 @@ void add_judged(Resolution& resolution, const Constraints& constraints, const Op
 }
 
 bool resolves(const Request& request, const Facts& facts, const Catalog& catalog) {
-  Problems problems;
-  problems.attempt({}, [&] { resolve(request, facts, catalog); });
-  return problems.size() == 0;
+  return succeeds([&] { resolve(request, facts, catalog); });
 }
 
 // To the versions of a stack that has no solution.

@@ -73,13 +73,19 @@ class Interrupted : public Failure {
 
 // Runs `work`, and returns whether it threw no Error.
 template <typename Work>
-bool succeeds(Work&& work) {
+[[nodiscard]] bool succeeds(const Work& work) {
   try {
     work();
     return true;
   } catch (const Error&) {
     return false;
   }
+}
+
+// Runs `work`, which the caller can do without. An interrupt still gets through.
+template <typename Work>
+void best_effort(const Work& work) {
+  static_cast<void>(succeeds(work));
 }
 
 // Gathers problems so that they are reported together.

@@ -38,7 +38,7 @@ struct Request {
   host::FindMisfit find_misfit;
 };
 
-// Climbs the ladder, and hands each stage's checks to `on_rung` as soon as they are known. Each
+// Runs the stages, and hands each stage's checks to `on_stage` as soon as they are known. Each
 // probe is a child process, so a driver that hangs or crashes is a failed check. So is no GPU.
 void run_stages(const Request& request, const std::function<void(Checks)>& in_stage);
 

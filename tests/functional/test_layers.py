@@ -19,15 +19,15 @@ def check(tree, name, text):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("src/plan/a.cpp", '#include "plan/a.hpp"\n#include "base/text.hpp"'),
-        ("src/doctor/a.cpp", '#include "apply/journal.hpp"'),
+        ("src/engine/a.cpp", '#include "engine/a.hpp"\n#include "util/text.hpp"'),
+        ("src/doctor/a.cpp", '#include "engine/run/journal.hpp"'),
         ("src/fetch/a.cpp", "#include <vector>\n#include <curl/curl.h>\n#include <archive.h>"),
         ("src/host/posix/a.cpp", '#include <unistd.h>\n#include "host/posix/handle.hpp"'),
         ("src/host/windows/a.cpp", "#include <windows.h>"),
         ("src/cli/a.cpp", 'fmt::print("done");'),
-        ("src/base/a.cpp", '/*\n#include "cli/a.hpp"\n*/ // std::cout'),
-        ("src/base/a.cpp", 'auto a = "printf(";\nauto b = R"sh(\nputs("x")\n)sh";'),
-        ("src/base/a.cpp", "std::snprintf(buffer, size, format); inputs(1);"),
+        ("src/util/a.cpp", '/*\n#include "cli/a.hpp"\n*/ // std::cout'),
+        ("src/util/a.cpp", 'auto a = "printf(";\nauto b = R"sh(\nputs("x")\n)sh";'),
+        ("src/util/a.cpp", "std::snprintf(buffer, size, format); inputs(1);"),
     ],
 )
 def test_allowed(tmp_path, name, text):
@@ -38,22 +38,22 @@ def test_allowed(tmp_path, name, text):
 @pytest.mark.parametrize(
     ("name", "text", "complaint"),
     [
-        ("src/base/a.hpp", '#include "model/step.hpp"', "model is not above it"),
-        ("src/resources/apt/a.cpp", '#  include "plan/plan.hpp"', "plan is not above it"),
-        ("src/verify/a.cpp", '#include "doctor/a.hpp"', "doctor is not above it"),
+        ("src/util/a.hpp", '#include "engine/step.hpp"', "engine is not above it"),
+        ("src/packages/apt/a.cpp", '#  include "kinds/kinds.hpp"', "kinds is not above it"),
+        ("src/lock/a.cpp", '#include "doctor/a.hpp"', "doctor is not above it"),
         ("src/doctor/a.cpp", '#include "verify/a.hpp"', "verify is not above it"),
-        ("src/base/a.cpp", '#include "../cli/a.hpp"', "must be a path from src/"),
-        ("src/base/a.cpp", '#include "base/../cli/a.hpp"', "must be a path from src/"),
-        ("src/base/a.cpp", '#include "unistd.h"', "must be a path from src/"),
-        ("src/base/a.cpp", "#include <cli/a.hpp>", "not standard C++"),
+        ("src/util/a.cpp", '#include "../cli/a.hpp"', "must be a path from src/"),
+        ("src/util/a.cpp", '#include "util/../cli/a.hpp"', "must be a path from src/"),
+        ("src/util/a.cpp", '#include "unistd.h"', "must be a path from src/"),
+        ("src/util/a.cpp", "#include <cli/a.hpp>", "not standard C++"),
         ("src/host/a.cpp", "#include <unistd.h>", "only src/host/posix and src/host/windows"),
         ("src/cli/a.cpp", "#include <sys/stat.h>", "only src/host/posix and src/host/windows"),
         ("src/fetch/a.cpp", '#include "host/posix/handle.hpp"', "private to src/host/posix"),
         ("src/host/posix/a.cpp", '#include "host/windows/a.hpp"', "private to src/host/windows"),
-        ("src/apply/a.cpp", "std::cerr << message;", "this uses std::cerr"),
-        ("src/apply/a.cpp", 'fmt::print("done");', "this uses fmt::print"),
-        ("src/apply/a.cpp", 'spdlog::info("done");', "this uses spdlog::info"),
-        ("src/apply/a.cpp", "fwrite(data, 1, size, stdout);", "this uses stdout"),
+        ("src/engine/a.cpp", "std::cerr << message;", "this uses std::cerr"),
+        ("src/engine/a.cpp", 'fmt::print("done");', "this uses fmt::print"),
+        ("src/engine/a.cpp", 'spdlog::info("done");', "this uses spdlog::info"),
+        ("src/engine/a.cpp", "fwrite(data, 1, size, stdout);", "this uses stdout"),
         ("src/host/posix/a.cpp", """if (c == '"') { perror("open"); }""", "this uses perror"),
     ],
 )
@@ -65,6 +65,6 @@ def test_refused(tmp_path, name, text, complaint):
 
 
 def test_a_new_folder_needs_a_row(tmp_path):
-    done = check(tmp_path, "src/util/a.cpp", "")
+    done = check(tmp_path, "src/extras/a.cpp", "")
     assert done.returncode == 1
-    assert "src/util has no row" in done.stdout
+    assert "src/extras has no row" in done.stdout

@@ -2,7 +2,7 @@
 
 #include "doctor/machine/context.hpp"
 
-// Each adds its findings and notes to the scene. examine.cpp gives their order.
+// Each adds its findings and notes to the context. examine.cpp gives their order.
 namespace provision::doctor {
 
 void check_package_managers(Context& context);
@@ -28,7 +28,7 @@ std::string missing_library_id(const std::string& library);
 // What follows the fix of a missing or old driver that is Windows's. Empty for Linux's own.
 std::string driver_remedy(const Facts& facts);
 
-// Puts folders on the library path of the scene's conda environment. None if it has none.
+// Puts folders on the library path of the context's conda environment. None if it has none.
 std::vector<AutoFix> library_path_fix(const Context& context, const Strings& folders);
 
 }  // namespace provision::doctor

@@ -6,7 +6,7 @@ namespace provision {
 
 using WantedFile = std::variant<WriteFile, MakeFolder, MakeLink, RemovePath>;
 
-// Files, folders and links that one step keeps as wished.
+// Files, folders and links that one step keeps as the recipe says.
 class FileGoal : public Goal {
  public:
   FileGoal(std::string title, const User& user);

@@ -4,7 +4,7 @@
 
 namespace provision {
 
-// Compares wished-for files with the projected machine. For each difference it adds to a step the
+// Compares wanted files with the projected machine. For each difference it adds to a step the
 // finding, the operation and the diff, and projects the outcome.
 class FilePlanner {
  public:
@@ -28,9 +28,9 @@ class FilePlanner {
   void make_folders(const Path& folder);
   // An owner that an earlier step may yet create is left out, and the step is open.
   Permissions permissions_of(const Attributes& attributes);
-  // Declares that the step has a wish for `path`, or with `in_part` for some blocks of it.
+  // Declares that the step claims `path`, or with `in_part` for some blocks of it.
   void name(const Path& path, bool in_part = false);
-  // Throws an Error if an earlier step has a wish for it too, which a change would undo. Claims
+  // Throws an Error if an earlier step claims it too, which a change would undo. Claims
   // cannot see that where links or archives hide it.
   void require_uncontested(const Path& path) const;
   // Declares that the step changes `path`.

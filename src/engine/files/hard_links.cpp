@@ -61,8 +61,7 @@ std::optional<Path> NameFinder::find(uint64_t inode, const Path& lost_name) {
   for (std::deque<Path> waiting{lost_name.parent()};
        !waiting.empty() && !m_names.contains(inode) && m_entries < k_most_entries;
        waiting.pop_front()) {
-    Problems unreadable;
-    unreadable.attempt({}, [&] { look_in(waiting.front(), top, waiting); });
+    best_effort([&] { look_in(waiting.front(), top, waiting); });
   }
   const auto found = m_names.find(inode);
   if (found == m_names.end()) {

@@ -5,7 +5,7 @@
 
 namespace provision {
 
-// The mode that keeps `wish` from other users, if it holds a secret or is copied from a private
+// The mode that keeps the file from other users, if it holds a secret or is copied from a private
 // file and the recipe gives no mode. `state` is that of the file now, and `is_written` says whether
 // its content has to change. Throws an Error for a file that others must read.
 std::optional<Mode> private_mode_for(const WriteFile& desired, const FileState& state,

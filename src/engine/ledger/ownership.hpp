@@ -32,7 +32,7 @@ class WantedThings {
   mutable std::optional<std::set<std::string>> m_packages;
 };
 
-// What only `recipes` own, and `wishes` leaves out.
+// What only `recipes` own, and `wanted_things` leaves out.
 Reversal leftovers_of(const Ledger& ledger, const Strings& recipes,
                       const WantedThings& wanted_things);
 // Only the run that wrote a secret knew it, and a diff shows the lines around a change too.

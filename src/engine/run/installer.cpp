@@ -87,9 +87,8 @@ void run_installer(const Installer& installer, const Command& command, const Job
   const auto scratch = host::Files(job.tools.on_this_machine(job.tools.scratch(user))).as(user);
   scratch.set_permissions(Path() / installer.name, {k_runnable});
   const CommandResult result = start_installer(job.tools.as_tool(command, user), job);
-  Problems still_in_use;  // By something that it left running. The scratch folder goes later.
-  still_in_use.attempt({},
-                       [&] { scratch.remove(Path() / installer.name); });  // It may be gigabytes.
+  // It may be gigabytes. If something still runs from it, it goes with the scratch folder.
+  best_effort([&] { scratch.remove(Path() / installer.name); });
 
   const bool asks = includes(installer.reboot_codes, result.exit_code);
   if (result.timed_out || !(asks || includes(installer.success_codes, result.exit_code))) {

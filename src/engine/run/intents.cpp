@@ -70,8 +70,7 @@ void add_changed_blocks(Effects& effects, const std::optional<std::string>& text
     std::ranges::copy_if(blocks_in(each.value_or("")), std::back_inserter(blocks),
                          [&](const Block& block) { return names.insert(block.name).second; });
   }
-  Problems stray_markers;
-  stray_markers.attempt({}, [&] {
+  const bool has_sound_markers = succeeds([&] {
     const BlockFile old_file(old.value_or(""));
     const BlockFile new_file(text.value_or(""));
     std::erase_if(blocks, [&](const Block& block) {
@@ -81,7 +80,7 @@ void add_changed_blocks(Effects& effects, const std::optional<std::string>& text
     effects.front().in_part = old && text && !blocks.empty() &&
                               without_blocks(*old, blocks) == without_blocks(*text, blocks);
   });
-  if (stray_markers.size() == 0) {
+  if (has_sound_markers) {
     add_blocks(effects, blocks, old.value_or(""), text.value_or(""), job);
   }
 }

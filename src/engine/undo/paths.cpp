@@ -142,8 +142,8 @@ class Restorer {
   std::optional<std::string> original_text(const ChangedPath& path, const Backup& backup) {
     const host::Files own;
     std::optional<std::string> original;
-    Problems stray_markers;
-    stray_markers.attempt({}, [&] {
+    // The file may have stray markers.
+    best_effort([&] {
       const auto text = path.blocks.empty() ? std::nullopt : read_editable(own, backup.file);
       if (const auto edits = former_blocks(path, text.value_or(""), false);
           text && !edits.blocks.empty()) {

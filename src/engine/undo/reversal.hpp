@@ -34,7 +34,7 @@ struct UndoContext {
 // which of the former versions they still offer.
 ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth depth);
 
-// The goals that fix what killed steps left. `loose` are the effects of those steps.
+// The goals that fix what killed steps left. It takes the effects of those steps.
 Goals repair_goals(const Effects& unfinished_effects, const Services& services);
 
 }  // namespace provision

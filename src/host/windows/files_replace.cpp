@@ -28,7 +28,7 @@ class Staged {
 
   // A stray file is less harm than ending the run.
   ~Staged() {
-    Problems().attempt({}, [this] { remove_entry(m_temporary, m_attempt); });
+    best_effort([this] { remove_entry(m_temporary, m_attempt); });
   }
 
   [[nodiscard]] const Attempt& attempt() const { return m_attempt; }

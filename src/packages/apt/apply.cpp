@@ -34,8 +34,8 @@ class ServicePolicy {
   ServicePolicy(const ServicePolicy&) = delete;
   ServicePolicy& operator=(const ServicePolicy&) = delete;
   ~ServicePolicy() {
-    Problems left_for_the_next_run;
-    left_for_the_next_run.attempt({}, [&] { restore(); });
+    // What stays is left for the next run.
+    best_effort([&] { restore(); });
   }
 
  private:

@@ -5,7 +5,6 @@
 #include "packages/conda/carry_over.hpp"
 #include "packages/conda/python.hpp"
 #include "packages/conda/tool.hpp"
-#include "packages/conda/undo.hpp"
 #include "packages/pip/command.hpp"
 #include "packages/python/damage.hpp"
 

@@ -334,7 +334,7 @@ bool runs_on(const PythonBuild& python, const SitePackages& site, const std::str
                 return fits_tag(python, tag);
               });
   for (const auto& bound : values_of_field(site.metadata_of(name), "Requires-Python:")) {
-    Problems().attempt({}, [&] {
+    best_effort([&] {
       runs = runs && PipRequirement::parse("python " + bound)
                          .matches(Version::parse(Scheme::pep440, python.version));
     });

@@ -1,6 +1,5 @@
 #include "packages/conda/damage.hpp"
 
-#include "packages/pip/requirement.hpp"
 #include "packages/pip/site_packages.hpp"
 
 namespace provision {

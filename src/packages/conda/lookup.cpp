@@ -27,7 +27,7 @@ class RecordFinder {
     }
     for (const auto& cache : *m_caches) {
       std::string text;
-      Problems().attempt({}, [&] {
+      best_effort([&] {
         const Path file =
             cache / linked.at("dist_name").get<std::string>() / "info/repodata_record.json";
         text = m_services.machine.files(m_user).read(file).value_or("");

@@ -1,7 +1,6 @@
 // Finishes or discards what a killed conda has left.
 
 #include "engine/files/file_planner.hpp"
-#include "packages/conda/carry_over.hpp"
 #include "packages/conda/history.hpp"
 #include "packages/conda/python.hpp"
 #include "packages/conda/survey.hpp"

@@ -137,10 +137,8 @@ class CondaSettings {
       append(command.unset, {"CONDARC", "MAMBARC", "XDG_CONFIG_HOME"});
     }
     std::optional<std::vector<Path>> folders;
-    Problems does_not_start;
-    does_not_start.attempt({}, [&] {
-      folders = folders_in_setting(host::run({command, m_user}), "envs_dirs");
-    });
+    // The tool may not start.
+    best_effort([&] { folders = folders_in_setting(host::run({command, m_user}), "envs_dirs"); });
     return folders;
   }
 

@@ -223,7 +223,7 @@ Claim conda_claim(const Path& prefix) {
 
 Strings environments_in(const Path& folder, const host::FileView& files) {
   Strings names;
-  Problems().attempt({}, [&] {
+  best_effort([&] {
     std::ranges::copy_if(
         files.list(folder), std::back_inserter(names),
         [&](const std::string& name) { return is_conda_environment(files, folder / name); });

@@ -6,7 +6,6 @@
 #include "engine/run/intents.hpp"
 #include "packages/dnf/lock.hpp"
 #include "packages/dnf/solver.hpp"
-#include "packages/subjects.hpp"
 #include "packages/system/apply.hpp"
 #include "packages/system/recorder.hpp"
 
@@ -110,8 +109,7 @@ void keep_rpms_despite_lock(const PackageTransaction& transaction, const LockedW
   if (replaced.empty()) {
     return;
   }
-  Problems out_of_reach;
-  out_of_reach.attempt({}, [&] {
+  best_effort([&] {
     set_up_rpm(transaction.options, locks_for(transaction, installed), job.files, job);
     keep_rpms(replaced, installed, job);
   });

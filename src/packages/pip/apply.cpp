@@ -7,7 +7,6 @@
 #include "packages/pip/lock.hpp"
 #include "packages/pip/solver.hpp"
 #include "packages/pip/stray_files.hpp"
-#include "packages/pip/undo.hpp"
 #include "packages/pip/wheels.hpp"
 #include "packages/python/damage.hpp"
 

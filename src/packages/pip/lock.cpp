@@ -96,7 +96,7 @@ class Locker {
                     "put them on an index");
       }
       std::string text;
-      Problems().attempt({}, [&] {
+      best_effort([&] {
         text = m_services.downloader.read(page + (folder ? "index.html" : ""), k_largest_page);
       });
       if (fetch::link_in(text, page, file)) {
@@ -181,8 +181,8 @@ Solution locked_pip_changes(const LockedSet& set, const SitePackages& site) {
   for (const auto& package : set.packages) {
     const std::string old = site.version_of(package.name);
     bool is_there = old == package.version;
-    Problems unordered;  // A folder's name spells a version in its own way.
-    unordered.attempt({}, [&] {
+    // A folder's name spells a version in its own way.
+    best_effort([&] {
       is_there = is_there || Version::parse(Scheme::pep440, old) ==
                                  Version::parse(Scheme::pep440, package.version);
     });

@@ -39,9 +39,7 @@ bool is_python_metadata(std::string_view name) {
 }
 
 bool is_python_version(const std::string& text) {
-  Problems problems;
-  problems.attempt({}, [&] { Version::parse(Scheme::pep440, text); });
-  return problems.size() == 0;
+  return succeeds([&] { Version::parse(Scheme::pep440, text); });
 }
 
 SitePackages::SitePackages(const host::FileView& files, const PipTransaction& transaction,

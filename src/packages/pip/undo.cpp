@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "engine/subject.hpp"
-#include "packages/conda/carry_over.hpp"
 #include "packages/conda/channels.hpp"
 #include "packages/conda/damage.hpp"
 #include "packages/conda/python.hpp"

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "packages/system/apply.hpp"
 #include "packages/system/driver_swap.hpp"
 #include "packages/system/kernel_packages.hpp"
 #include "packages/system/package_goal.hpp"

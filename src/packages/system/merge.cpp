@@ -10,7 +10,7 @@
 namespace provision {
 namespace {
 
-struct Wish {
+struct StackRequest {
   Goal* goal;
   PackageRequest* request;
 };
@@ -75,7 +75,7 @@ void merge(PackageRequest& stacks, PackageRequest& own, Scheme scheme) {
 }  // namespace
 
 void merge_package_requests(const Goals& goals, const Facts& facts) {
-  std::map<std::string, Wish> of_stack;
+  std::map<std::string, StackRequest> of_stack;
   Problems problems;
   std::vector<Path> removed;
   for (const auto& goal : goals) {
@@ -91,7 +91,7 @@ void merge_package_requests(const Goals& goals, const Facts& facts) {
     for (auto& request : packages->requests()) {
       const auto found = of_stack.find(request.name);
       if (goal->outline.id.starts_with("stack:")) {
-        of_stack.emplace(request.name, Wish{goal.get(), &request});
+        of_stack.emplace(request.name, StackRequest{goal.get(), &request});
       } else if (found != of_stack.end() && !request.file) {
         std::erase(found->second.goal->claims, package_claim(request.name));
         problems.attempt(request.position, [&] {

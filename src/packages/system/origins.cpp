@@ -25,8 +25,8 @@ std::string origin_text(const Download& file) {
 std::optional<Sha256> noted_hash(const std::string& name, const std::string& version,
                                  const StateFolder& state) {
   std::optional<Sha256> hash;
-  Problems damaged;
-  damaged.attempt({}, [&] {
+  // A damaged note counts as none.
+  best_effort([&] {
     if (const Strings lines = note_on(name, version, state); !lines.empty()) {
       hash = Sha256::parse(lines[0]);
     }
@@ -41,8 +41,8 @@ std::optional<Download> former_file(const std::string& name, const std::string& 
     return std::nullopt;
   }
   std::optional<Download> found;
-  Problems gone;
-  gone.attempt({}, [&] {
+  // The file may be gone by now.
+  best_effort([&] {
     const Strings lines = note_on(name, version, services.state);
     if (const auto cached = services.downloader.cache().find(*hash)) {
       found = Download{fetch::file_url(*cached), *hash};

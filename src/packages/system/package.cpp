@@ -7,7 +7,6 @@
 #include "packages/kinds.hpp"
 #include "packages/system/kernel_packages.hpp"
 #include "packages/system/manager.hpp"
-#include "packages/system/package_goal.hpp"
 #include "util/version_range.hpp"
 
 namespace provision {

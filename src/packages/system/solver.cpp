@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "host/process.hpp"
-
 namespace provision {
 namespace {
 

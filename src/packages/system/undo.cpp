@@ -2,11 +2,8 @@
 
 #include "packages/system/undo.hpp"
 
-#include <fmt/core.h>
-
 #include "engine/ledger/ownership.hpp"
 #include "engine/subject.hpp"
-#include "engine/undo/parts.hpp"
 #include "packages/system/driver_swap.hpp"
 #include "packages/system/origins.hpp"
 #include "packages/system/package_goal.hpp"

@@ -22,7 +22,7 @@ void fit_to_solver(PackageTransaction& transaction, const PackageDatabase& insta
                    const Services& services, const Projection& sources, Strings& unrecoverable,
                    Strings& left);
 
-// Asks for no change of the package, but keeps the wish about its hold.
+// Asks for no change of the package, but keeps what is asked of its hold.
 PackageRequest as_it_is(const PackageRequest& request, const InstalledPackage& now);
 
 }  // namespace provision

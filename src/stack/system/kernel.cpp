@@ -92,8 +92,8 @@ bool is_in_place(const std::string& name, const std::string& range, const System
   const std::string version =
       is_apt ? package->second.version : replace_all(facts.boot_kernel, "." + facts.arch, "");
   bool fits = false;
-  Problems reported_by_the_package;
-  reported_by_the_package.attempt({}, [&] {
+  // The package's goal reports a bad range.
+  best_effort([&] {
     fits = range.empty() ||
            VersionRange::parse(scheme, range).contains(Version::parse(scheme, version));
   });

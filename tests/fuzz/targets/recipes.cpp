@@ -1,7 +1,7 @@
 // A recipe, taken as far as its preview. A section after it is the file manifest.json.
 
+#include "app/project.hpp"
 #include "cli/plan_text.hpp"
-#include "cli/project.hpp"
 #include "fuzz/support/bench.hpp"
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
@@ -36,7 +36,7 @@ Path recipe_folder() {
 
 recipe::Recipe load(std::string_view text) {
   static const Path k_folder = recipe_folder();
-  static const recipe::Shape k_shape = cli::whole_recipe_shape();
+  static const recipe::Shape k_shape = whole_recipe_shape();
 
   const size_t manifest = std::min(text.find("\n@@ "), text.size());
   const auto sections = sections_of(text.substr(manifest));
@@ -58,7 +58,7 @@ void preview(const recipe::Recipe& recipe) {
       })) {
     return;
   }
-  const cli::Project project(recipe, Machine::for_preview(facts, std::nullopt), catalog());
+  const Project project(recipe, Machine::for_preview(facts, std::nullopt), catalog());
   const Bench tools(project.machine);
   const Plan plan = make_plan(project.goals, tools.services(), Depth::preview);
   require(plan.steps.size() == project.goals.size(), "each goal has a step");

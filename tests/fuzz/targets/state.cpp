@@ -38,7 +38,7 @@ void plan_the_way_back(const Ledger& ledger) {
       make_plan(back.goals, services, Depth::solve);
     });
   }
-  make_plan(repair_goals(ledger.loose, services), services, Depth::solve);
+  make_plan(repair_goals(ledger.unfinished_effects, services), services, Depth::solve);
 }
 
 void fuzz_state(std::string_view input) {

@@ -2,8 +2,8 @@
 
 #include "recipe/yaml.hpp"
 
+#include "app/input.hpp"
 #include "catalog/tables.hpp"
-#include "cli/input.hpp"
 #include "fuzz/support/target.hpp"
 #include "recipe/variables.hpp"
 
@@ -39,7 +39,7 @@ void check_escaping(std::string_view text) {
 }
 
 void check_shapes(Value value) {
-  static const recipe::Shape k_recipe = cli::whole_recipe_shape();
+  static const recipe::Shape k_recipe = whole_recipe_shape();
   static const recipe::Shape k_catalog = stack::catalog_shape();
   Problems problems;
   recipe::check_shape(value, k_catalog, "the catalog", problems);

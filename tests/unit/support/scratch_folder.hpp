@@ -15,7 +15,7 @@ class ScratchFolder {
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder() {
-    Problems().attempt({}, [this] { m_files.remove_tree(m_path); });
+    best_effort([this] { m_files.remove_tree(m_path); });
   }
 
   [[nodiscard]] const Path& path() const { return m_path; }

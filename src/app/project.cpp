@@ -1,0 +1,141 @@
+#include "app/project.hpp"
+
+#include "app/target.hpp"
+#include "engine/kind.hpp"
+#include "engine/plan/order.hpp"
+#include "host/system.hpp"
+#include "image/goals.hpp"
+#include "kinds/kinds.hpp"
+#include "lock/fit.hpp"
+#include "recipe/conditions.hpp"
+#include "recipe/yaml.hpp"
+#include "stack/expectation.hpp"
+#include "stack/installed.hpp"
+#include "util/quote.hpp"
+#include "util/redact.hpp"
+
+namespace provision {
+namespace {
+
+const Lock& lock_for(const lock::LockFile& locks, const Facts& facts) {
+  const Lock* found = locks.find(facts);
+  if (found == nullptr) {
+    Problem problem{"the lock has no section for " + lock::target_of(facts),
+                    "run `provision lock` on such a system, or with --root on its tree"};
+    for (const auto& entry : locks.targets) {
+      problem.details.push_back("it has one for " + entry.first);
+    }
+    throw Error(problem);
+  }
+  return *found;
+}
+
+}  // namespace
+
+std::vector<Value> with_own_system(std::vector<Value> conditions) {
+  if (host::is_windows() &&
+      std::ranges::none_of(conditions, [](const Value& each) { return each.has("os"); })) {
+    conditions.push_back(Value::map_of({{"os", Value::of("windows")}}));
+  }
+  return conditions;
+}
+
+Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog) {
+  const auto request_on = [&](const Facts& facts) {
+    const recipe::Part part = recipe.select(facts);
+    return stack::Request{part.stack, part.resources, recipe.name, recipe.folder};
+  };
+  return stack::best_system(with_own_system(recipe.targets), request_on, catalog);
+}
+
+Machine machine_for(const PlanRequest& request, const recipe::Recipe& recipe) {
+  if (request.fresh) {
+    return Machine::for_preview(best_target(recipe, stack::Catalog(request.catalog)), request.user);
+  }
+  Machine machine =
+      request.facts ? Machine::for_preview(*request.facts, request.user) : open_machine(request);
+  for (const auto& target : recipe.targets) {
+    recipe::require_target(target, machine.facts);
+  }
+  return machine;
+}
+
+bool has_first_boot(const PlanRequest& request, const Machine& machine) {
+  const Facts& facts = machine.facts;
+  return facts.image && !facts.container && !machine.is_preview && machine.self.is_root() &&
+         !request.no_first_boot && facts.arch == host::machine_architecture();
+}
+
+Project::Project(const recipe::Recipe& recipe, Machine for_machine, const stack::Catalog& catalog,
+                 const PlanRequest& request, const lock::LockFile* locks)
+    : name(recipe.name),
+      texts(recipe.texts),
+      machine(std::move(for_machine)),
+      part(recipe.select(machine.facts)) {
+  const Lock* locked = locks != nullptr ? &lock_for(*locks, machine.facts) : nullptr;
+  const Setting setting{machine, [&] {
+                          return locked != nullptr && locked->micromamba
+                                     ? *locked->micromamba
+                                     : catalog.micromamba(machine.facts);
+                        }};
+  stack::Request wanted{part.stack, part.resources, name, recipe.folder, request.upgrades};
+  wanted.installed = stack::read_installed(wanted, setting);
+  wanted.system = stack::read_system(wanted, machine);
+  wanted.is_for_lock =
+      locked != nullptr || request.purpose == Purpose::lock || request.purpose == Purpose::bundle;
+  if (wanted.is_for_lock) {
+    // What a lock was made for must read the same on every machine.
+    for (auto& installed : wanted.installed) {
+      installed.wheels.clear();
+    }
+  }
+  stack = locked != nullptr ? lock::resolve_as_locked(wanted, machine.facts, catalog, *locked)
+                            : stack::resolve(wanted, machine.facts, catalog);
+  part.resources = stack.resources;
+  if (machine.facts.image && !machine.is_preview) {
+    logins = image::take_logins(part.resources, request.network);
+  }
+  goals = order(goals_of(part.resources, setting));
+  expected = stack::expectation_of(wanted, stack, catalog, setting);
+  if (locked != nullptr) {
+    lock = lock::with_logins(lock::with_todays_steps(*locked, goals), goals);
+    lock::require_fit(*lock, lock::choices_of(part.stack, stack), goals);
+  }
+  if (includes(std::array{Purpose::plan, Purpose::apply, Purpose::check}, request.purpose)) {
+    add_image_goals(request);
+  }
+}
+
+image::Checklist Project::checklist() const {
+  image::Checklist list{.recipe = name, .needs_gpu = stack.needs_gpu, .expected = expected};
+  if (machine.user) {
+    list.user = machine.user->name;
+  }
+  for (const auto& check : part.checks) {
+    list.commands.push_back({check.keys["id"].text, check.keys["run"].texts()});
+  }
+  return list;
+}
+
+void Project::add_image_goals(const PlanRequest& request) {
+  if (!machine.facts.image || machine.is_preview || !machine.self.is_root()) {
+    return;
+  }
+  if (auto lists = image::archive_lists(goals, machine)) {
+    goals.push_back(std::move(lists));
+  }
+  if (auto keys = machine.facts.is_windows() ? nullptr : image::signing_keys(goals, machine)) {
+    goals.push_back(std::move(keys));
+  }
+  if (has_first_boot(request, machine) && (stack.needs_gpu || !part.checks.empty())) {
+    image::Checklist list = checklist();
+    std::string basis = list.user.value_or("") + recipe::to_yaml(part.stack);
+    for (const auto& command : list.commands) {
+      basis += command.id + command_line(command.run);
+    }
+    list.basis = Sha256::of(redact(basis)).hex();
+    goals.push_back(image::first_boot(list, request.upgrades.empty() && !lock, machine));
+  }
+}
+
+}  // namespace provision

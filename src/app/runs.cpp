@@ -1,0 +1,137 @@
+#include "app/runs.hpp"
+
+#include <fmt/core.h>
+
+#include "app/rebooting.hpp"
+#include "app/runner.hpp"
+
+namespace provision {
+
+namespace {
+
+Effects effects_of(const std::vector<Run>& runs) {
+  Effects effects;
+  for (const auto& run : runs) {
+    for (const auto& step : run.steps) {
+      append(effects, step.effects);
+    }
+  }
+  return merged(effects);
+}
+
+// What was deleted with no backup is known not to come back. What a command did is not known.
+Strings deletions_of(const std::vector<Run>& runs) {
+  Strings deletions;
+  for (const auto& run : runs) {
+    for (const auto& step : run.steps) {
+      for (const auto& effect : step.effects) {
+        if (effect.subject == subjects::k_loss && step.status == "done" &&
+            step.action == name_of(Action::remove)) {
+          deletions.push_back(effect.detail);
+        }
+      }
+    }
+  }
+  return deletions;
+}
+
+// Otherwise an earlier run would be taken for the last.
+void require_later_journals(RunNumber chosen, const std::vector<Run>& runs, const Ledger& ledger) {
+  for (auto each = ledger.journal_lines.upper_bound(chosen); each != ledger.journal_lines.end();
+       ++each) {
+    if (!std::ranges::binary_search(runs, each->first, {}, &Run::number)) {
+      throw Error(fmt::format("the journal of run {} is gone", each->first),
+                  "name the run to undo; `provision remove` takes away what a recipe owns");
+    }
+  }
+}
+
+std::string subject_of(const std::vector<Run>& runs) {
+  Strings numbers;
+  for (const auto& run : runs) {
+    numbers.push_back(std::to_string(run.number));
+  }
+  return fmt::format("undo {} {} ({} {}, {})", runs.size() > 1 ? "runs" : "run",
+                     join(numbers, ", "), runs.front().command, runs.front().recipe,
+                     runs.front().time);
+}
+
+void name_outcome(Outcome& outcome) {
+  if (outcome.has_failed()) {
+    outcome.name = "failed";
+  } else if (outcome.needs_reboot()) {
+    outcome.name = "reboot_needed";
+  } else if (outcome.verification.failed()) {
+    outcome.name = k_verification_failed;
+  } else {
+    outcome.name = outcome.changes() > 0 ? "changed" : "unchanged";
+  }
+}
+
+void verify_run(const Workspace& workspace, const RunRequest& request, Frontend& frontend,
+                Outcome& outcome) {
+  // The run after a reboot owes the checks that the one before it deferred.
+  const auto depth = outcome.changes() > 0 || outcome.follows_reboot ? verify::Depth::standard
+                                                                     : verify::Depth::quick;
+  outcome.verification =
+      verify_project(workspace, request, depth, outcome.needs_reboot(), frontend);
+  if (outcome.needs_reboot()) {
+    return;
+  }
+  if (outcome.verification.failed() && outcome.run != 0) {
+    frontend.warn_if_fails(
+        [&] { record_failed_verification(workspace.services().state, outcome.run); });
+  }
+  for (const auto& step : outcome.plan.steps) {
+    if (!step.activation.empty()) {
+      outcome.activate.push_back(step.activation);
+    }
+  }
+}
+
+}  // namespace
+
+Outcome apply_recipe(Workspace& workspace, const RunRequest& request, Frontend& frontend) {
+  Runner runner(workspace, request, frontend);
+  Outcome& outcome = runner.outcome;
+  if (runner.repair()) {
+    runner.carry_out();
+  }
+  if (const auto& saved = workspace.input().saved) {
+    outcome.report.reboot_shown = std::ranges::any_of(saved->plan.steps, [](const SavedStep& step) {
+      return !step.operations.empty() && step.operations.front().record.type == type_of(Reboot{});
+    });
+  }
+  settle_reboot(workspace, request, frontend, outcome);
+  if (!outcome.has_failed()) {
+    verify_run(workspace, request, frontend, outcome);
+  }
+  name_outcome(outcome);
+  return std::move(outcome);
+}
+
+std::vector<RunNumber> choose_undo(Workspace& workspace, std::optional<RunNumber> number) {
+  const Ledger& ledger = workspace.ledger_file().ledger;
+  const auto all = checked_runs(workspace.services().state, ledger);
+  const auto runs = runs_to_undo(all, number);
+  if (!number) {
+    require_later_journals(runs.back().number, all, ledger);
+  }
+  workspace.undo(runs.front().recipe, effects_of(runs), subject_of(runs), deletions_of(runs));
+  std::vector<RunNumber> numbers;
+  std::ranges::transform(runs, std::back_inserter(numbers), &Run::number);
+  return numbers;
+}
+
+Outcome take_back(Workspace& workspace, const Chooser& choose, const RunRequest& request,
+                  Frontend& frontend) {
+  Runner runner(workspace, request, frontend);
+  const std::vector<RunNumber> undoes = choose(workspace);
+  if (runner.repair()) {
+    runner.carry_out(undoes);
+  }
+  name_outcome(runner.outcome);
+  return std::move(runner.outcome);
+}
+
+}  // namespace provision

@@ -1,0 +1,225 @@
+#include "app/verification.hpp"
+
+#include <fmt/core.h>
+
+#include "app/pending_verification.hpp"
+#include "doctor/diagnose.hpp"
+#include "engine/keys.hpp"
+#include "host/windows_gpu.hpp"
+#include "stack/card_support.hpp"
+#include "stack/expectation.hpp"
+#include "verify/verify.hpp"
+
+namespace provision {
+namespace {
+
+using verify::Checks;
+
+Check run_own_check(const image::Checklist::Command& check,
+                    const host::UserEnvironment& environment, const Machine& machine,
+                    Frontend& frontend) {
+  const std::string& id = check.id;
+  try {
+    Strings arguments;
+    for (const auto& argument : check.run) {
+      arguments.push_back(with_home(argument, machine));
+    }
+    const CommandResult result = host::run(environment.launch(arguments, std::chrono::minutes(10)));
+    frontend.on(Trace{result.out + result.err});
+    const Strings said =
+        split_lines(trim(result.ok() || trim(result.err).empty() ? result.out : result.err));
+    const std::string how = result.timed_out ? "ran past its time limit"
+                                             : fmt::format("exit code {}", result.exit_code);
+    return {.id = id,
+            .status = result.ok() ? CheckStatus::pass : CheckStatus::fail,
+            .detail = said.empty() ? how : how + ": " + said.back(),
+            .output = result.ok() ? "" : result.out + result.err};
+  } catch (const Error& error) {
+    return {id, CheckStatus::fail, error.what()};
+  }
+}
+
+verify::Depth depth_asked_for(const RunRequest& request, verify::Depth usual) {
+  return request.verify_depth.value_or(usual);
+}
+
+class Verifier {
+ public:
+  Verifier(const Machine& machine, const RunRequest& request, verify::Depth depth,
+           Frontend& frontend)
+      : m_machine(machine),
+        m_request(request),
+        m_frontend(frontend),
+        m_catalog(request.catalog),
+        m_result{depth} {}
+
+  // The check that stands for all others, if none can run.
+  [[nodiscard]] std::optional<Check> excuse(bool before_reboot) const {
+    if (m_request.skip_verify) {
+      return Check{"gpu", CheckStatus::skipped, "--skip-verify", Stage::driver};
+    }
+    if (m_machine.facts.image) {
+      const bool has_unit =
+          m_request.purpose == Purpose::apply && has_first_boot(m_request, m_machine);
+      return Check{"gpu", CheckStatus::deferred,
+                   has_unit ? "until the image's first boot"
+                            : "an image does not run; use `provision verify` once it does",
+                   Stage::driver};
+    }
+    if (before_reboot) {
+      return Check{"gpu", CheckStatus::deferred, "until after the reboot", Stage::driver};
+    }
+    return std::nullopt;
+  }
+
+  void run_stages(const std::optional<Expectation>& expected) {
+    // With no recipe, the shell that started this run is the one to check. The quick depth must not
+    // wait for a shell's start-up files.
+    const bool sees_own_shell = m_result.depth == verify::Depth::quick || (!expected && is_self());
+    verify::run_stages(
+        {.depth = m_result.depth,
+         .expected = expected,
+         .known_libraries =
+             expected ? Strings{} : stack::known_libraries(m_machine.facts, m_catalog),
+         .environment =
+             sees_own_shell ? own_environment() : terminal_for(expected.value_or(Expectation{})),
+         .plain_environment = [&] { return host::terminal_environment(user(), {}); },
+         .files = m_machine.files(m_machine.self),
+         .facts = m_machine.facts,
+         .time_limit = m_request.verify_timeout,
+         .find_misfit =
+             stack::misfit_finder(m_machine.facts, m_machine.files(m_machine.self), m_catalog)},
+        [&](Checks checks) { add(std::move(checks)); });
+  }
+
+  void work_through(const image::Checklist& list, bool before_reboot) {
+    const std::optional<Check> instead = excuse(before_reboot);
+    if (list.needs_gpu) {
+      instead ? add({*instead}) : run_stages(list.expected);
+    }
+    Checks own;
+    for (const auto& check : list.commands) {
+      own.push_back(instead
+                        ? Check{check.id, instead->status, instead->detail}
+                        : run_own_check(check, terminal_for(list.expected), m_machine, m_frontend));
+    }
+    add(own);
+  }
+
+  const host::UserEnvironment& terminal_for(const Expectation& stack) {
+    if (!m_terminal) {
+      m_terminal = host::terminal_environment(user(), stack.conda_prefix);
+      m_terminal->prepend(library_variable(m_machine.facts), stack.unlisted_libraries);
+      m_terminal->prepend("PATH", stack.unlisted_programs);
+    }
+    return *m_terminal;
+  }
+
+  // Takes the checks of one stage.
+  void add(Checks checks) {
+    if (checks.empty()) {
+      return;
+    }
+    for (auto& check : checks) {
+      if (check.status == CheckStatus::fail) {
+        check.findings = doctor::diagnose(check.output + "\n" + check.detail, m_catalog).findings;
+        m_frontend.on(Trace{check.output});
+      }
+    }
+    m_frontend.show_stage(checks, m_result.depth, m_result.checks.empty());
+    append(m_result.checks, checks);
+  }
+
+  // Where the recipe is not applied, that explains more than a diagnosis would.
+  Verification finish(const std::function<size_t()>& count_unapplied) {
+    m_result.interrupted = host::interrupted();
+    if (m_result.interrupted || m_result.cause() == nullptr) {
+      return m_result;
+    }
+    m_result.lacks_card =
+        m_result.cause()->stage == Stage::driver && stack::lacks_card(m_machine.facts);
+    m_result.unapplied = count_unapplied();
+    std::vector<Finding> findings;
+    for (const auto& check : m_result.checks) {
+      for (const auto& finding : check.findings) {
+        if (m_result.unapplied == 0 &&
+            std::ranges::find(findings, finding.id, &Finding::id) == findings.end()) {
+          findings.push_back(finding);
+        }
+      }
+    }
+    doctor::rank(findings, m_catalog);
+    m_frontend.show_cause(*m_result.cause(), findings);
+    return m_result;
+  }
+
+ private:
+  [[nodiscard]] const User& user() const {
+    return m_machine.user ? *m_machine.user : m_machine.self;
+  }
+
+  [[nodiscard]] bool is_self() const { return user().uid == m_machine.self.uid; }
+
+  [[nodiscard]] host::UserEnvironment own_environment() const {
+    return host::own_environment(is_self() ? user() : m_machine.self);
+  }
+
+  const Machine& m_machine;
+  const RunRequest& m_request;
+  std::optional<host::UserEnvironment> m_terminal;
+  Frontend& m_frontend;
+  stack::Catalog m_catalog;
+  Verification m_result;
+};
+
+}  // namespace
+
+Verification verify_project(const Workspace& workspace, const RunRequest& request,
+                            verify::Depth depth, bool before_reboot, Frontend& frontend) {
+  const Project& project = workspace.project();
+  PendingVerification pending(workspace.services().state, project.name);
+  const bool keeps_record =
+      project.stack.needs_gpu && !project.machine.facts.image && !request.dry_run;
+  // It is written first, so that a run that is killed in the checks still owes them.
+  if (keeps_record && request.purpose != Purpose::verify) {
+    frontend.warn_if_fails([&] { pending.add(depth, false); });
+  }
+  const bool failed_before = keeps_record && pending.has_failed();
+  depth = depth_asked_for(request, keeps_record ? std::max(depth, pending.depth()) : depth);
+  depth = failed_before ? std::max(depth, pending.depth()) : depth;
+
+  Verifier verifier(project.machine, request, depth, frontend);
+  verifier.work_through(project.checklist(), before_reboot);
+  Verification result = verifier.finish([&] {
+    size_t changes = 0;
+    // The checks have said what is wrong.
+    best_effort([&] {
+      changes = make_plan(project.goals, workspace.services(), Depth::look).totals().changes;
+    });
+    return changes;
+  });
+  result.failed_before = failed_before;
+  frontend.warn_if_fails([&] {
+    if (keeps_record && result.verified()) {
+      pending.pass(depth);
+    } else if (keeps_record && result.cause() != nullptr && result.unapplied == 0 &&
+               !result.interrupted) {
+      pending.add(depth, true);
+    }
+  });
+  return result;
+}
+
+Verification verify_machine(const Machine& machine, const std::optional<image::Checklist>& list,
+                            const RunRequest& request, Frontend& frontend) {
+  Verifier verifier(machine, request, depth_asked_for(request, verify::Depth::standard), frontend);
+  if (list) {
+    verifier.work_through(*list, false);
+  } else {
+    const std::optional<Check> excuse = verifier.excuse(false);
+    excuse ? verifier.add({*excuse}) : verifier.run_stages(std::nullopt);
+  }
+  return verifier.finish([] { return size_t{0}; });
+}
+
+}  // namespace provision

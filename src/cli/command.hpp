@@ -1,0 +1,81 @@
+#pragma once
+
+#include "cli/console.hpp"
+#include "cli/flags.hpp"
+
+namespace provision::cli {
+
+enum class Exit {
+  done = 0,
+  step_failed = 1,
+  drift = 2,
+  refused = 3,
+  reboot_needed = 4,
+  not_verified = 5
+};
+
+enum class Argument { none, recipe_or_none, recipe, run, file, shell, command };
+
+// A command. The parser, the help, the man page and completion all work from these.
+struct Subcommand {
+  const char* name;
+  const char* description;
+  Argument argument = Argument::none;
+  Purpose purpose = Purpose::read;
+  Flags flags;           // Those that its help lists, beside the common ones.
+  Flags unlisted_flags;  // It takes these too, and the site's flags.
+  std::vector<std::pair<const char*, const char*>> examples;  // Each with what it does.
+  // Throws an Error for flags that do not go together in this command.
+  void (*check)(const Options&) = nullptr;
+  // Throws an Error for a failure before the first change.
+  Exit (*run)(const Options&, Console&) = nullptr;
+  // What the user may want to do once it has succeeded.
+  std::string (*advice)(const Options&) = nullptr;
+};
+
+// Each is in a file of commands/.
+Subcommand init_command();
+Subcommand import_command();
+Subcommand versions_command();
+Subcommand list_command();
+Subcommand validate_command();
+Subcommand plan_command();
+Subcommand apply_command();
+Subcommand check_command();
+Subcommand verify_command();
+Subcommand doctor_command();
+Subcommand history_command();
+Subcommand undo_command();
+Subcommand remove_command();
+Subcommand lock_command();
+Subcommand bundle_command();
+Subcommand sbom_command();
+Subcommand cache_command();
+Subcommand show_command();
+Subcommand facts_command();
+Subcommand schema_command();
+Subcommand completion_command();
+Subcommand help_command();
+
+const std::vector<Subcommand>& commands();
+// Null if there is none of that name.
+const Subcommand* find_command(std::string_view name);
+Strings command_names();
+// The flags of all commands, each name once.
+const Flags& all_flags();
+// A hint for a word that is no command.
+std::string suggest_command(const std::string& word);
+const char* argument_form(Argument argument);  // "[RECIPE]"
+
+// Throws an Error for --lock-file without --locked.
+void check_lock_file(const Options& options);
+// Throws an Error for --dry-run with --out.
+void check_dry_run_writes_nothing(const Options& options);
+
+// These are hidden. The first is the apply that --reboot has left for this boot.
+Exit run_resume(const std::string& version, Console& console);
+// The scripts of completions/ call this one. The last word is the one being typed, after a ':'.
+inline constexpr std::string_view k_complete_command = "__complete";
+std::string completions(Strings words);
+
+}  // namespace provision::cli

@@ -1,0 +1,99 @@
+#include "app/target.hpp"
+#include "app/workspace.hpp"
+#include "cli/command.hpp"
+#include "cli/new_recipe.hpp"
+#include "cli/questions.hpp"
+#include "host/system.hpp"
+#include "import/capture.hpp"
+#include "import/import.hpp"
+#include "import/starter.hpp"
+#include "import/trial.hpp"
+
+namespace provision::cli {
+
+namespace {
+
+// Two projects with one name would share their environment and their records.
+std::string name_for(const Options& options) {
+  if (!options.name.empty()) {
+    return options.name;
+  }
+  // An output such as /dev/stdout lies in no project.
+  const bool is_file = options.out_file && !options.out_file->starts_with("/dev/");
+  return draft::name_after(is_file ? absolute(*options.out_file).parent() : host::working_folder());
+}
+
+Strings drift_of(const draft::Draft& draft, Options options, Console& console) {
+  options.purpose = Purpose::check;
+  Strings findings;
+  try {
+    Workspace workspace(Input{options, draft::recipe_of(draft)}, console.events());
+    for (const auto& step : workspace.plan(Depth::look).steps) {
+      if (step.changes()) {
+        findings.push_back(step.title + ": " + join(step.findings, "; "));
+      }
+    }
+  } catch (const Error& error) {
+    findings.emplace_back(error.what());
+  }
+  return findings;
+}
+
+Exit run_init(const Options& options, Console& console) {
+  require_new_file(options);
+  const stack::Catalog catalog(options.catalog);
+  const Machine machine = machine_for(options, {});
+  if (options.capture) {
+    const auto check = [&](const draft::Draft& draft) { return drift_of(draft, options, console); };
+    return hand_over(draft::capture(options.env, name_for(options),
+                                    {machine, [&] { return catalog.micromamba(machine.facts); }},
+                                    options.network, catalog, check),
+                     options.arguments, options, console);
+  }
+  Options chosen = options;
+  Strings again = options.arguments;
+  const bool asks = options.ranges.empty() && !options.yes && !options.json &&
+                    host::is_terminal(host::Stream::err);
+  if (asks) {
+    chosen = ask_for_stack(options, machine.facts, catalog, console);
+    append(again, {"--" + chosen.ranges.begin()->first, chosen.ranges.begin()->second});
+    append(again, chosen.jupyter && !options.jupyter ? Strings{"--jupyter"} : Strings{});
+  }
+  return hand_over(draft::starter({chosen.ranges, chosen.cards}, name_for(chosen), chosen.jupyter,
+                                  machine.facts, catalog),
+                   again, chosen, console, asks);
+}
+
+void check_init_flags(const Options& options) {
+  const bool asks = !options.ranges.empty() || !options.cards.empty() || options.jupyter;
+  refuse_if(!options.env.empty() && !options.capture, "--env goes with `init --capture`",
+            "--name names a new environment");
+  refuse_if(options.capture && (asks || options.facts_file),
+            "--capture describes what is installed here, and takes no versions",
+            "edit its recipe afterwards");
+  check_dry_run_writes_nothing(options);
+}
+
+}  // namespace
+
+Subcommand init_command() {
+  return {
+      .name = "init",
+      .description = "Write a first recipe that suits this machine",
+      .flags = joined(
+          {version_flags(),
+           {switch_flag("--jupyter", "Give the environment a Jupyter kernel", &Options::jupyter),
+            name_flag(),
+            switch_flag("--capture", "Describe the stack that is installed", &Options::capture),
+            text_flag("--env", "NAME", "The environment to capture, or its folder", &Options::env),
+            out_flag()},
+           picked(preview_flags(), {"--facts"}),
+           picked(site_flags(), {"--yes", "--root", "--user", "--catalog"})}),
+      .examples = {{"init", "Ask a few questions"},
+                   {"init --pytorch 2.5 --out recipe.yaml", "PyTorch 2.5, with what suits it here"},
+                   {"init --capture", "Describe what is installed, to copy this machine"}},
+      .check = check_init_flags,
+      .run = run_init};
+}
+
+}  // namespace provision::cli

@@ -1,0 +1,65 @@
+#include "engine/plan/order.hpp"
+
+#include "engine/switches.hpp"
+
+namespace provision {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Strings ids_in_order(Goals& goals) {
+  Strings ids;
+  for (const auto& goal : order(std::move(goals))) {
+    ids.push_back(goal->outline.id);
+  }
+  return ids;
+}
+
+TEST(Order, KeepsTheRecipesOrderWhereNothingElseDecides) {
+  Goals goals = switches({"c", "a", "b"});
+  EXPECT_EQ(ids_in_order(goals), (Strings{"c", "a", "b"}));
+}
+
+TEST(Order, PutsAProviderBeforeWhatNeedsIt) {
+  Goals goals = switches({"lamp", "mains"});
+  goals[0]->needs = goals[1]->provides = {{"power", "", "power"}};
+  EXPECT_EQ(ids_in_order(goals), (Strings{"mains", "lamp"}));
+}
+
+TEST(Order, AfterOverridesANeed) {
+  Goals goals = switches({"mains", "lamp"});
+  goals[1]->needs = goals[0]->provides = {{"power", "", "power"}};
+  goals[0]->after = {Value::of("lamp")};
+  EXPECT_EQ(ids_in_order(goals), (Strings{"lamp", "mains"}));
+}
+
+TEST(Order, MakesAFolderBeforeWhatLiesInIt) {
+  Goals goals = switches({"file", "folder"});
+  goals[0]->places = {Path("/srv/data/deep/file")};
+  goals[1]->folder = Path("/srv/data");
+  EXPECT_EQ(ids_in_order(goals), (Strings{"folder", "file"}));
+}
+
+TEST(Order, RebootsAfterAllThatNeedNotWaitForIt) {
+  Goals goals = switches({"reboot", "later", "other"});
+  goals[0]->is_reboot = true;
+  goals[1]->after = {Value::of("reboot")};
+  EXPECT_EQ(ids_in_order(goals), (Strings{"other", "reboot", "later"}));
+}
+
+TEST(Order, RefusesACycle) {
+  Goals goals = switches({"first", "second"});
+  goals[0]->after = {Value::of("second")};
+  goals[1]->after = {Value::of("first")};
+  EXPECT_THAT([&] { ids_in_order(goals); }, ThrowsMessage<Error>(HasSubstr("cycle")));
+}
+
+TEST(Order, RefusesTwoClaimsOnOneThing) {
+  Goals goals = switches({"a", "b"});
+  goals[1]->claims = goals[0]->claims;
+  EXPECT_THAT([&] { ids_in_order(goals); }, ThrowsMessage<Error>(HasSubstr("the switch a")));
+}
+
+}  // namespace
+}  // namespace provision
