@@ -236,7 +236,7 @@ Flag out_flag() {
   return text_flag("--out", "FILE", "Write the result to this file", &Options::out_file);
 }
 
-Flag format_flag(Strings formats) {
+Flag format_flag(const Strings& formats) {
   return with_choices(
       text_flag("--format", "FORMAT", "One of " + join(formats, ", "), &Options::format), formats);
 }

@@ -47,7 +47,7 @@ Flags changing_flags();
 Flags verifying_flags();
 Flags version_flags();
 Flag out_flag();
-Flag format_flag(Strings formats);
+Flag format_flag(const Strings& formats);
 Flag metrics_flag();
 Flag older_than_flag();
 

@@ -22,7 +22,7 @@ void Terminal::show_plan(const Workspace& workspace, const Plan& plan, bool is_r
   // The refusal names steps by their numbers.
   const bool is_refused =
       !m_options.allow_destructive && std::ranges::any_of(plan.steps, &Step::destructive);
-  if (m_options.quiet && !is_refused && !(asks() && plan.totals().changes > 0)) {
+  if (m_options.quiet && !is_refused && (!asks() || plan.totals().changes == 0)) {
     m_console.news(workspace_text(workspace, plan));
     m_console.status(warnings_text(plan.warnings));
   } else {

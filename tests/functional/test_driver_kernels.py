@@ -114,7 +114,9 @@ def test_dnf_gives_such_a_line_too(rocky, stage_for):
     newer = "5.14.0-503.14.1.el9_5"
     modules = f"/lib/modules/{newer}.x86_64"
     kernel = Rpm("kernel", newer, files={f"{modules}/vmlinuz": "kernel"})
-    stage.base.publish([kernel, Rpm("kernel-devel", newer, files={f"{modules}/build/Makefile": ""})])
+    stage.base.publish(
+        [kernel, Rpm("kernel-devel", newer, files={f"{modules}/build/Makefile": ""})]
+    )
 
     update = resources_in(rocky.refusal("apply", driver_recipe(rocky, "580")))
 
@@ -159,7 +161,9 @@ def test_a_signed_module_whose_driver_is_gone_calls_for_a_newer_kernel(live, ima
     live.boot(BEHIND)
 
     assert "pin" not in live.run("plan", driver_recipe(live, "580"), exit=3).output
-    recipe = driver_recipe(live, "580", *resources_in(live.refusal("apply", driver_recipe(live, "580"))))
+    recipe = driver_recipe(
+        live, "580", *resources_in(live.refusal("apply", driver_recipe(live, "580")))
+    )
     live.run("apply", recipe, exit=4)
 
     assert module_of(image, HWE)[0] == f"version={NEW}"

@@ -96,7 +96,10 @@ def test_a_hold_that_is_in_the_way_is_named(image, stage_for):
     offered = [
         deb
         for version in ("550.1-1", "550.2-1")
-        for deb in (Deb("drv", version, {"Depends": f"libdrv (= {version})"}), Deb("libdrv", version))
+        for deb in (
+            Deb("drv", version, {"Depends": f"libdrv (= {version})"}),
+            Deb("libdrv", version),
+        )
     ]
     stage_for(image).pose_as_ubuntu("24.04", *offered, cuda=[Deb("unused")])
     image.run("apply", image.recipe(package("drv", version="550.1-1", hold=True, set=["libdrv"])))

@@ -35,7 +35,13 @@ CARDS = {
     "T4": (400, 999, None),
     "B200": (565, 999, "Dual MIT/GPL"),
 }
-SIGNS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "!=": operator.ne, "=": operator.eq}
+SIGNS = {
+    ">=": operator.ge,
+    ">": operator.gt,
+    "<=": operator.le,
+    "!=": operator.ne,
+    "=": operator.eq,
+}
 
 
 def numbers(version):

@@ -31,7 +31,10 @@ def without_first_boot(request):
 def refusal_with_no_change(image, *arguments):
     before = snapshot(image.root / "etc"), installed(image)
     said = image.refusal(*arguments)
-    assert (touched(before[0], snapshot(image.root / "etc")), installed(image)) == (set(), before[1])
+    assert (touched(before[0], snapshot(image.root / "etc")), installed(image)) == (
+        set(),
+        before[1],
+    )
     return said
 
 

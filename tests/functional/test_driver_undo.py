@@ -51,7 +51,9 @@ def test_a_driver_that_no_archive_has_any_more_comes_back_as_it_was(image, stage
     edited.write_text("the site's own\n")
     image.inside("dpkg-divert", "--local", "--rename", "--add", program)
     image.write(image.root / program[1:], "the site's wrapper\n")
-    image.inside("dpkg-statoverride", "--update", "--add", "root", "root", "4755", f"{program}.distrib")
+    image.inside(
+        "dpkg-statoverride", "--update", "--add", "root", "root", "4755", f"{program}.distrib"
+    )
     folders = [image.root / name for name in ("usr/bin", "usr/src", "usr/lib/modules")]
     before = packages_of(image), [shape(folder) for folder in folders]
     recipe = driver_recipe(image, f">= {NEW}")
@@ -153,7 +155,9 @@ def test_dnf_says_beforehand_if_it_cannot_keep_the_old_driver(rocky, stage_for):
         file.unlink()
     cuda.publish([], streams={"nvidia-driver:580-open": nvidia_rpms.stream(NEW, is_open=True)})
 
-    assert "no copy can be kept" in str(rocky.json("apply", driver_recipe(rocky, "580"))["warnings"])
+    assert "no copy can be kept" in str(
+        rocky.json("apply", driver_recipe(rocky, "580"))["warnings"]
+    )
     assert "cannot be brought back whole" in rocky.refusal("undo", "--allow-destructive")
     assert release(rocky) == NEW
 

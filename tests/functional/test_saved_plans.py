@@ -248,9 +248,10 @@ def test_one_review_serves_identical_trees(machine):
     assert "--root" in machine.refusal("apply", plan)
 
 
-def test_the_frozen_plan_of_format_1_applies(machine, as_root):
+@pytest.mark.parametrize("name", ["plan-1.json", "plan-2.json"])
+def test_a_frozen_plan_applies(machine, as_root, name):
     tree = machine.write("tree/etc/motd", "old\n").parents[1]
-    machine.converge(shutil.copy(FROZEN / "plan-1.json", machine.folder), "--root", tree)
+    machine.converge(shutil.copy(FROZEN / name, machine.folder), "--root", tree)
     assert (tree / "etc/motd").read_text() == "new\n"
     assert (tree / "srv/current").readlink() == Path("/srv/data")
 

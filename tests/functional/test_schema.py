@@ -38,7 +38,8 @@ modulefile: {{name: a/1, folder: /m, description: b, set: {{A: b}}, conflicts: [
 modulefile: {{name: a, mode: 600, prepend: {{PATH: /a}}, append: {{PATH: [/b]}}}}
 package: {{name: a, hold: true, set: ["a-*"], never: [b], driver: true}}
 package: {{name: a, module: "a:1", when: {{os: rocky}}}}
-package: {{name: a, driver_release: {{version: "580", module: [a]}}, for_kernel: {{release: "6", package: b}}}}
+package: {{name: a, driver_release: {{version: "580", module: [a]}}}}
+package: {{name: a, for_kernel: {{release: "6", package: b}}}}
 package: {{name: "a-*", state: absent, keep: [a-b]}}
 repository: {{name: a, components_of: [contrib], replaces: [/etc/apt/sources.list.d/b.list]}}
 kernel_module: {{name: a, blacklist: true, also: [b], options: {{modeset: 0}}}}

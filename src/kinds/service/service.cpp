@@ -200,6 +200,7 @@ class RunningGoal final : public SwitchGoal {
     return {"systemctl", on() ? "start" : "stop", unit};
   }
 
+ protected:
   void add_commands(Step& step, Context& context, const std::string& unit) const override {
     if (on() && changed_file_of(unit, step, context)) {
       add_systemctl(step, reload_command());

@@ -64,10 +64,10 @@ void SystemPackageManager::apply(const ChangePackages& change, const Job& job) c
   }
 }
 
-Strings SystemPackageManager::requests(const Transaction& any) const {
-  const auto& transaction = any.get<PackageTransaction>();
+Strings SystemPackageManager::requests(const Transaction& transaction) const {
+  const auto& work = transaction.get<PackageTransaction>();
   Strings lines;
-  for (const auto& request : transaction.requests) {
+  for (const auto& request : work.requests) {
     if (request.absent) {
       continue;
     }
@@ -78,7 +78,7 @@ Strings SystemPackageManager::requests(const Transaction& any) const {
     words.emplace_back(request.only_upgrade ? "if installed" : "");
     lines.push_back(join(split_words(join(words, " ")), " "));
   }
-  const PackageOptions& options = transaction.options;
+  const PackageOptions& options = work.options;
   if (!options.release.empty()) {
     lines.push_back("(from the release " + options.release + ")");
   }

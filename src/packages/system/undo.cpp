@@ -100,6 +100,16 @@ bool has_bearing(const PackageRequest& request, const InstalledPackage& now) {
   return request.absent ? now.unpacked : (now.installed || !request.version.empty());
 }
 
+void ask_for_version(PackageRequest& request, const std::string& version,
+                     const InstalledPackage& now, const Services& services, Depth depth) {
+  request.version = version;
+  request.allow_downgrade = true;
+  request.only_upgrade = false;
+  if (!now.installed || now.version != version) {
+    request.file = former_file(request.name, version, services, depth);
+  }
+}
+
 // Null if there is nothing to do.
 std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& reversal,
                                         const Services& services, Depth depth,
@@ -126,12 +136,7 @@ std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& 
     } else if (goes) {
       request = {.name = name, .hold = false, .absent = true, .spared = awaited};
     } else if (is_undo && history.version != nullptr) {
-      request.version = history.version->before;
-      request.allow_downgrade = true;
-      request.only_upgrade = false;
-      if (!now.installed || now.version != request.version) {
-        request.file = former_file(name, request.version, services, depth);
-      }
+      ask_for_version(request, history.version->before, now, services, depth);
     }
     request.is_driver = history.version != nullptr && is_of_driver(*history.version);
     if (has_bearing(request, now)) {

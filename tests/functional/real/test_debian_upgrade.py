@@ -1,4 +1,4 @@
-"""Two real releases of Debian 12's driver: that of its main suite, and that of its security suite."""
+"""Two real releases of Debian 12's driver: those of its main and its security suite."""
 
 import re
 import shutil

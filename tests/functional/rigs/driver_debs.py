@@ -80,7 +80,9 @@ def transitional(release: str, successor: str) -> list[Deb]:
     names = ["nvidia-driver-{}", "nvidia-driver-{}-open", "nvidia-dkms-{}", "nvidia-dkms-{}-open"]
     names += ["libnvidia-compute-{}", "nvidia-kernel-common-{}", "nvidia-utils-{}"]
     version = f"{release}-0ubuntu1.24.04.1"
-    return [_deb(name.format(branch_of(release)), version, name.format(successor)) for name in names]
+    return [
+        _deb(name.format(branch_of(release)), version, name.format(successor)) for name in names
+    ]
 
 
 def unsuffixed(release: str) -> list[Deb]:

@@ -46,7 +46,10 @@ def ubuntu(release: str) -> list[Deb]:
 
 def driver(release: str, *, with_open: bool = False) -> list[Deb]:
     """NVIDIA's build, with its Fabric Manager."""
-    return [*driver_debs.suffixed(release, with_open=with_open), driver_debs.fabric_manager(release)]
+    return [
+        *driver_debs.suffixed(release, with_open=with_open),
+        driver_debs.fabric_manager(release),
+    ]
 
 
 def toolkit(release: str, *more: str) -> list[Deb]:
@@ -110,7 +113,7 @@ def machine_learning() -> list[Deb]:
 
 
 def container_toolkit(release: str) -> list[Deb]:
-    """From 1.13 on, the CUDA repositories have it too (github.com/NVIDIA/nvidia-docker/issues/1731)."""
+    """From 1.13 on, CUDA's repositories have it (github.com/NVIDIA/nvidia-docker/issues/1731)."""
     version = f"{release}-1"
     return [
         *_versions([version], "libnvidia-container1", "libnvidia-container-tools"),
