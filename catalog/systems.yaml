@@ -25,6 +25,15 @@ systems:
   - {name: rhel8, when: {os: [rocky, almalinux, rhel], release: 8, arch: x86_64}, source: *names}
   - {name: rhel7, when: {os: centos, release: 7, arch: x86_64}, source: *names}
 
+# The package manager that a preview assumes. On a machine, provision looks for it. The first row
+# that fits counts, and Red Hat's family comes last because it has the most names.
+distributions:
+  - {name: debian, os: [debian, ubuntu, linuxmint, pop, kali, raspbian, elementary, zorin, neon, devuan], package_manager: apt, source: common knowledge}
+  - {name: unmanaged, os: [windows, sles, sled, opensuse*, arch, manjaro, alpine, gentoo, nixos], source: common knowledge}
+  - {name: amazon2, os: [amzn, alinux], release: 2, package_manager: yum, source: common knowledge}
+  - {name: rhel7, os: "*", release: 7, package_manager: yum, source: common knowledge}
+  - {name: rhel, os: "*", package_manager: dnf, source: common knowledge}
+
 # What belongs to a Linux driver: held and replaced as one, and kept out of WSL and containers.
 # `of_branch` is what goes when the branch <major> is replaced. The packages under `release`, and
 # Fabric Manager's, have the driver's release as their version.

@@ -2,6 +2,7 @@
 
 #include "catalog/tables.hpp"
 #include "host/files.hpp"
+#include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "util/embedded.hpp"
 
@@ -103,6 +104,20 @@ Micromamba Catalog::micromamba(const Facts& facts) const {
                 "install conda or micromamba, or add a row with --catalog");
   }
   return {download(found)};
+}
+
+Facts Catalog::fresh_facts(const std::vector<Value>& targets) const {
+  Facts facts = recipe::first_system_of(targets);
+  const std::string major = facts.release.substr(0, facts.release.find('.'));
+  const auto names_it = [&](const std::string& glob) { return matches_glob(glob, facts.os); };
+  for (const auto& each : rows("distributions")) {
+    if (std::ranges::any_of(each["os"].texts(), names_it) &&
+        each["release"].text_or(major) == major) {
+      facts.package_manager = each["package_manager"].text;
+      break;
+    }
+  }
+  return facts;
 }
 
 }  // namespace provision::stack

@@ -21,6 +21,8 @@ class Catalog {
   // The first row whose `key` is `text`, or a null value.
   [[nodiscard]] const Value& row(std::string_view table, std::string_view key,
                                  std::string_view text) const;
+  // A new install of the first system that `targets` allow.
+  [[nodiscard]] Facts fresh_facts(const std::vector<Value>& targets) const;
   // Throws an Error if there is none for that processor.
   [[nodiscard]] Micromamba micromamba(const Facts& facts) const;
 

@@ -68,6 +68,13 @@ std::vector<Table> system_tables() {
   const Shape component = required("component", text(), "Its key in `stack`.");
   const Shape cuda = key("cuda", range_shape(), "The toolkits that it is built for.");
   std::vector<Table> tables{
+      {"distributions",
+       {"name"},
+       {required("name", text(), "It tells this row from the others."),
+        required("os", texts(), "Globs on the ID of os-release."),
+        key("release", number(), "The major release, if the row is for just one."),
+        key("package_manager", choice({"apt", "dnf", "yum"}),
+            "Unset if provision knows none for it.")}},
       {"systems",
        {"name"},
        {required("name", text(), "NVIDIA's name for it."),

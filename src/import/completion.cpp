@@ -1,7 +1,6 @@
 #include "import/completion.hpp"
 
 #include "import/trial.hpp"
-#include "recipe/conditions.hpp"
 #include "stack/core.hpp"
 #include "stack/select.hpp"
 #include "stack/series.hpp"
@@ -65,10 +64,10 @@ void add_toolkit(Draft& draft, const Facts& facts, const stack::Catalog& catalog
 
 }  // namespace
 
-Facts facts_for(const Draft& draft, bool is_for_windows) {
+Facts facts_for(const Draft& draft, bool is_for_windows, const stack::Catalog& catalog) {
   const bool windows = draft.os.empty() ? is_for_windows : draft.os == "windows";
   Facts facts =
-      recipe::fresh_facts({Value::map_of({{"os", Value::of(windows ? "windows" : "linux")}})});
+      catalog.fresh_facts({Value::map_of({{"os", Value::of(windows ? "windows" : "linux")}})});
   facts.container = true;  // So that the driver is no part of the question.
   return facts;
 }

@@ -8,7 +8,7 @@
 namespace provision::draft {
 
 // A new install of its system, with no card.
-Facts facts_for(const Draft& draft, bool is_for_windows);
+Facts facts_for(const Draft& draft, bool is_for_windows, const stack::Catalog& catalog);
 void add_python(Draft& draft, const std::string& version, const std::string& why);
 // `own` if the frameworks run on it, else the newest that they do.
 void choose_python(Draft& draft, const std::string& own, const Facts& facts,

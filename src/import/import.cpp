@@ -221,7 +221,7 @@ Draft import_file(const Source& source, const FileReader& read_file, const Impor
   }
   Draft draft = reading.draft;
   draft.environments = {environment};
-  const Facts facts = facts_for(draft, choices.is_for_windows);
+  const Facts facts = facts_for(draft, choices.is_for_windows, catalog);
   if (!choices.python.empty()) {
     replace_python(draft, choices.python);
   } else if (is_pips_alone && !compiled_for(source.file->text).empty()) {

@@ -14,23 +14,6 @@ std::string canonical_arch(const std::string& arch) {
   return arch == "arm64" ? "aarch64" : arch;
 }
 
-// Empty for a system whose packages provision cannot manage. Any other is taken to be of Red Hat's
-// family, which has the most names.
-std::string usual_package_manager(const Facts& facts) {
-  if (includes(
-          split_words("debian ubuntu linuxmint pop kali raspbian elementary zorin neon devuan"),
-          facts.os)) {
-    return "apt";
-  }
-  if (includes(split_words("windows sles sled arch manjaro alpine gentoo nixos"), facts.os) ||
-      facts.os.starts_with("opensuse")) {
-    return "";
-  }
-  const std::string major = facts.release.substr(0, facts.release.find('.'));
-  const bool is_old = facts.os == "amzn" || facts.os == "alinux" ? major == "2" : major == "7";
-  return is_old ? "yum" : "dnf";
-}
-
 // Any ID is allowed, but a near miss of a known one would silently match nothing.
 void check_os(const std::string& text) {
   const Strings known = split_words(
@@ -126,7 +109,7 @@ void require_target(const Value& target, const Facts& facts) {
               mismatch->position);
 }
 
-Facts fresh_facts(const std::vector<Value>& targets) {
+Facts first_system_of(const std::vector<Value>& targets) {
   const auto first = [&](std::string_view name, const std::string& fallback) {
     for (const auto& target : targets) {
       const Strings texts = target[name].texts();
@@ -143,7 +126,6 @@ Facts fresh_facts(const std::vector<Value>& targets) {
   }
   facts.description = trim(facts.os + " " + facts.release);
   facts.arch = canonical_arch(first("arch", "x86_64"));
-  facts.package_manager = usual_package_manager(facts);
   return facts;
 }
 

@@ -14,7 +14,7 @@ const Value* first_mismatch(const Value& conditions, const Facts& facts);
 // Throws an Error that names both what the recipe is for and what the machine is.
 void require_target(const Value& target, const Facts& facts);
 
-// A new install of the first system that `targets` allow.
-Facts fresh_facts(const std::vector<Value>& targets);
+// The name, release and processor of the first system that `targets` allow.
+Facts first_system_of(const std::vector<Value>& targets);
 
 }  // namespace provision::recipe

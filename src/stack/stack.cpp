@@ -184,7 +184,7 @@ bool has_solution(const Request& request, const Facts& facts, const Catalog& cat
 Facts best_system(const std::vector<Value>& targets,
                   const std::function<Request(const Facts&)>& request_on, const Catalog& catalog) {
   std::vector<Facts> systems = allowed_systems(targets, catalog);
-  Facts first = recipe::fresh_facts(targets);
+  Facts first = catalog.fresh_facts(targets);
   std::erase_if(systems, [&](const Facts& each) { return each.description == first.description; });
   if (systems.empty()) {
     return first;
@@ -217,10 +217,10 @@ Facts best_system(const std::vector<Value>& targets,
 }
 
 std::vector<Facts> allowed_systems(const std::vector<Value>& targets, const Catalog& catalog) {
-  const std::string arch = recipe::fresh_facts(targets).arch;
+  const std::string arch = catalog.fresh_facts(targets).arch;
   std::vector<Facts> systems;
   for (const auto& row : catalog.rows("platforms")) {
-    const Facts facts = recipe::fresh_facts({Value::map_of(
+    const Facts facts = catalog.fresh_facts({Value::map_of(
         {{"os", row["os"]}, {"release", row["release"]}, {"arch", Value::of(arch)}})});
     if (std::ranges::none_of(targets, [&](const Value& target) {
           return recipe::first_mismatch(target, facts) != nullptr;

@@ -1,7 +1,6 @@
 #include "stack/survey.hpp"
 
 #include "catalog/tables.hpp"
-#include "recipe/conditions.hpp"
 #include "stack/candidates.hpp"
 #include "stack/core.hpp"
 #include "stack/pins.hpp"
@@ -126,7 +125,7 @@ void add_rules(Answer& answer, const Option& option, const Catalog& catalog) {
 Answer survey(const Question& question, const Catalog& catalog) {
   const Value stack;
   const Path folder;
-  const Facts facts = recipe::fresh_facts({});
+  const Facts facts = catalog.fresh_facts({});
   const Site site{stack, folder, facts, catalog};
   Constraints constraints{.cards = named_cards(Value::list_of(question.cards), catalog),
                           .on_target = false};

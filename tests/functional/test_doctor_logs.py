@@ -276,7 +276,7 @@ def test_a_failed_step_comes_with_its_diagnosis(machine):
 def test_a_faulty_rule_does_not_hide_a_failed_step(machine):
     folder = site(machine, signs=["no licence ["])
     said = machine.run("apply", failing(machine, CUDNN), "--catalog", folder, exit=1).stderr
-    assert "no diagnosis" in said and "Mend the cause" in said
+    assert "no diagnosis" in said and "Fix the cause" in said
 
 
 def test_a_solver_that_fails_comes_with_its_diagnosis(pip_user, venv):

@@ -357,6 +357,29 @@ def test_a_sites_rows_replace_and_extend_the_catalog(machine):
     assert "needs python 3.9" in machine.refusal("validate", recipe, *flags)
 
 
+def test_a_site_adds_a_derivative_of_debian(machine):
+    ours = {"source": "our own image"}
+    rows = {
+        "distributions": [{"name": "labix", "os": "labix", "package_manager": "apt", **ours}],
+        "systems": [
+            {"name": "debian12", "when": {"os": ["debian", "labix"], "release": 12}, **ours}
+            | {"flavour": "amd64"}
+        ],
+    }
+    site = machine.write("site/ours.yaml", yaml.dump(rows)).parent
+
+    def steps_on(system, *flags):
+        recipe = machine.recipe(stack={"driver": "535"}, target={"os": system, "release": 12})
+        plan = machine.json("plan", recipe, "--fresh", *flags)
+        return [(step["id"], step["commands"]) for step in plan["steps"]]
+
+    on_debian = steps_on("debian")
+    assert "apt-get" in str(on_debian)
+    assert steps_on("labix", "--catalog", site) == on_debian
+    recipe = machine.recipe(stack={"driver": "535"}, target={"os": "labix", "release": 12})
+    assert "labix" in machine.refusal("plan", recipe, "--fresh")
+
+
 def test_a_sites_mistakes_are_located(machine):
     text = "cudnn:\n  - {version: nine, cuda: 12}\ntensorflw: []\n"
     file = machine.write("site/ours.yaml", text)

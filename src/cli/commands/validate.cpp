@@ -4,7 +4,6 @@
 #include "cli/plan_text.hpp"
 #include "engine/kind.hpp"
 #include "kinds/kinds.hpp"
-#include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 
 namespace provision::cli {
@@ -22,7 +21,7 @@ void validate_conditional(const recipe::Part& part, const std::vector<Value>& co
     std::vector<Value> own{resource.keys["when"]};
     append(own, conditions);
     const Machine machine =
-        Machine::for_preview(recipe::fresh_facts(with_own_system(own)), std::nullopt);
+        Machine::for_preview(catalog.fresh_facts(with_own_system(own)), std::nullopt);
     problems.attempt(resource.position, [&] {
       goals_of({resource}, {machine, [&] { return catalog.micromamba(machine.facts); }});
     });

@@ -5,7 +5,6 @@
 #include "fuzz/support/bench.hpp"
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
-#include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 
 namespace provision::fuzz {
@@ -50,7 +49,7 @@ recipe::Recipe load(std::string_view text) {
 }
 
 void preview(const recipe::Recipe& recipe) {
-  const Facts facts = recipe::fresh_facts(recipe.targets);
+  const Facts facts = catalog().fresh_facts(recipe.targets);
   const recipe::Part part = recipe.select(facts);
   if (!stays_in_folder(part.stack) ||
       !std::ranges::all_of(part.resources, [](const Resource& resource) {

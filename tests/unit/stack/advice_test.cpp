@@ -3,7 +3,6 @@
 
 #include <regex>
 
-#include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "stack/series.hpp"
 #include "stack/stack.hpp"
@@ -19,7 +18,7 @@ const Catalog& built_in() {
 std::vector<Facts> known_and_unknown_systems() {
   std::vector<Facts> systems = allowed_systems({}, built_in());
   for (const auto& [os, release] : {std::pair{"rocky", "10"}, std::pair{"fedora", "42"}}) {
-    systems.push_back(recipe::fresh_facts(
+    systems.push_back(built_in().fresh_facts(
         {Value::map_of({{"os", Value::of(os)}, {"release", Value::of(release)}})}));
   }
   return systems;

@@ -3,7 +3,6 @@
 #include <random>
 
 #include "catalog/tables.hpp"
-#include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "stack/series.hpp"
 #include "stack/stack.hpp"
@@ -337,7 +336,7 @@ TEST(Resolver, CompletesOnlyWhatWorksAndSuggestsOnlyWhatResolves) {
 Case case_on(const char* os, const char* release, std::string_view stack) {
   Problems problems;
   return {{.stack = recipe::parse_yaml("stack", stack, problems), .recipe_name = "test"},
-          recipe::fresh_facts(
+          catalog().fresh_facts(
               {Value::map_of({{"os", Value::of(os)}, {"release", Value::of(release)}})})};
 }
 
