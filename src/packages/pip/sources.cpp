@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "host/windows_settings.hpp"
 #include "packages/conda/python.hpp"
 #include "packages/pip/command.hpp"
 #include "util/json_depth.hpp"
@@ -242,6 +243,12 @@ CommandResult probe_batch(PipBatch batch, const std::string& verb, const Strings
   return result;
 }
 
+// Where paths are limited, staging folders lie in the home itself, which a dry run must not touch.
+Path trial_folder(const User& user, ToolEnvironment& tools) {
+  return host::limits_path_length() ? host::Files().make_unique_folder(tools.scratch(user), "")
+                                    : tools.staging(user);
+}
+
 }  // namespace
 
 Solution other_builds(const PipTransaction& transaction, Solution solution,
@@ -252,7 +259,7 @@ Solution other_builds(const PipTransaction& transaction, Solution solution,
   Solution others;
   for (const auto& batch : batches_of(transaction, solution)) {
     services.events(Notice{"comparing the builds of the former versions"});
-    const Path folder = services.tools.staging(user);
+    const Path folder = trial_folder(user, services.tools);
     probe_batch(batch, "install", {"--no-compile", "--target", folder.str()}, python, user,
                 services);
     const host::Files files = host::Files(services.tools.on_this_machine(folder)).as(user);
@@ -277,7 +284,7 @@ CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>&
   CommandResult result = run("install", {"--dry-run", "--report", report.str(), "--target",
                                          fmt::format("{}/pip-target", k_scratch)});
   if (contains(result.err, "no such option: --dry-run")) {
-    return run("download", {"--dest", tools.staging(user).str()});
+    return run("download", {"--dest", trial_folder(user, tools).str()});
   }
   if (needs != nullptr && result.ok()) {
     const host::Files files = host::Files(tools.on_this_machine(report.parent())).as(user);
