@@ -12,6 +12,8 @@ from rigs.tree import owner_of, sha256, snapshot, touched
 from rigs.watch import traced
 from rigs.web import WebServer
 
+pytestmark = pytest.mark.tier("python")
+
 BOOTSTRAPPED = ".local/share/provision/bin/micromamba"
 
 

@@ -15,6 +15,8 @@ import pytest
 from rigs import pip
 from rigs.wishes import in_venv
 
+pytestmark = pytest.mark.tier("python")
+
 TORCHES = ["torch==1.0", "torch==1.1", "torch==2.0"]
 OTHERS = ["vllm", "vllm==1.0", "plots", "plots==2.0", "numlib<2"]
 BY_HAND = ["xformers", "oldstats"]

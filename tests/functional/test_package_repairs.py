@@ -8,6 +8,8 @@ from rigs.tree import sha256
 from rigs.web import WebServer, with_login
 from rigs.wishes import package, packages_of
 
+pytestmark = pytest.mark.tier("drivers")
+
 
 @pytest.fixture
 def dnf_site(rocky, keyring):
