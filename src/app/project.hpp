@@ -12,7 +12,7 @@ namespace provision {
 std::vector<Value> with_own_system(std::vector<Value> conditions);
 // A new install that the recipe allows, and that suits its stack best.
 Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog);
-// The machine that the request names: this one, a tree, or an imagined one.
+// The machine that the request names: this one, a tree, or a preview.
 Machine machine_for(const PlanRequest& request, const recipe::Recipe& recipe);
 
 // Whether an image gets the unit that verifies it.

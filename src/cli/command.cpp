@@ -78,6 +78,11 @@ void check_lock_file(const Options& options) {
             "add that, or leave it out");
 }
 
+void refuse_junit(const Options& options) {
+  refuse_if(options.junit_file.has_value(),
+            "--junit belongs to `verify`, and to `apply` without --dry-run", "leave it out here");
+}
+
 void check_dry_run_writes_nothing(const Options& options) {
   refuse_if(options.dry_run && options.out_file, "--dry-run contradicts --out",
             "leave one of them out");

@@ -69,6 +69,8 @@ const char* argument_form(Argument argument);  // "[RECIPE]"
 
 // Throws an Error for --lock-file without --locked.
 void check_lock_file(const Options& options);
+// Throws an Error for --junit, in a command that takes the flags of `apply` and verifies nothing.
+void refuse_junit(const Options& options);
 // Throws an Error for --dry-run with --out.
 void check_dry_run_writes_nothing(const Options& options);
 

@@ -45,8 +45,7 @@ Exit run_check(const Options& options, Console& console) {
 
 void check_check_flags(const Options& options) {
   apply_command().check(options);
-  refuse_if(options.junit_file.has_value(),
-            "--junit belongs to `verify`, and to `apply` without --dry-run", "leave it out here");
+  refuse_junit(options);
 }
 
 std::string advice_after_check(const Options& options) {

@@ -72,8 +72,7 @@ Exit run_plan(const Options& options, Console& console) {
 
 void check_plan_flags(const Options& options) {
   check_lock_file(options);
-  refuse_if(options.junit_file.has_value(),
-            "--junit belongs to `verify`, and to `apply` without --dry-run", "leave it out here");
+  refuse_junit(options);
   refuse_if((options.fresh || options.facts_file) && options.out_file,
             "a preview cannot be applied, so it cannot be saved",
             "plan on the machine itself, or on one just like it");

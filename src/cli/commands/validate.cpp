@@ -10,7 +10,7 @@ namespace provision::cli {
 
 namespace {
 
-// What `when` leaves out on the imagined machine must make sense too, each by itself, on a system
+// What `when` leaves out on the previewed system must make sense too, each by itself, on a system
 // that it is meant for. `conditions` are those around the part, innermost first.
 void validate_conditional(const recipe::Part& part, const std::vector<Value>& conditions,
                           const stack::Catalog& catalog, Problems& problems) {
