@@ -160,7 +160,7 @@ class CarryPlanner {
   void keep_what_is_offered() {
     const PipTransaction pip = reinstalling(m_carry, m_transaction.prefix);
     const auto is_offered = [&](const PipBatch& batch) {
-      return try_batch(batch, m_carry.to, m_step.user, m_context).ok();
+      return installer_of(pip).try_batch(batch, m_carry.to, m_step.user, m_context, nullptr).ok();
     };
     PackageNames lacking;
     for (const auto& batch : batches_of(pip, m_carry.reinstalled)) {
@@ -207,7 +207,7 @@ class CarryPlanner {
     append(arguments, flags_for(m_carry.to));
     append(arguments, {"--dest", m_context.tools.staging(m_step.user).str()});
     if (!m_context.tools
-             .probe(pip_command(arguments, pip, m_site, m_step.user, m_context.tools), m_step.user)
+             .probe(pip_command(arguments, pip, m_site, m_step.user, m_context), m_step.user)
              .ok()) {
       m_step.destructive = true;
       m_step.notes.push_back("breaks the packages that will need what pip cannot find: " +

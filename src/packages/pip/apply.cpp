@@ -49,6 +49,7 @@ class PipRun {
     } else {
       install(batches.front());
     }
+    installer_of(m_transaction).finish(m_transaction, m_solution, m_job);
     remove_emptied_metadata();
     settle_with_pip(m_effects, m_transaction, m_job);
   }
@@ -252,10 +253,24 @@ class PipRun {
   std::set<std::string> m_overwritten;  // The sharers whose own content differs.
 };
 
+std::optional<Solution> solve_or_leave_to_pip(PipTransaction& transaction, const SitePackages& site,
+                                              const Job& job) {
+  if (installer_of(transaction).is_optional()) {
+    try {
+      return solve_pip(transaction, site, job.step.user, job, Sizes::left_out);
+    } catch (const Error& error) {
+      job.events(Notice{std::string("pip does this step: ") + error.what()});
+      transaction.installer.reset();
+    }
+  }
+  return solve_pip(transaction, site, job.step.user, job, Sizes::left_out);
+}
+
 }  // namespace
 
-void apply_with_pip(const PipTransaction& transaction, const ChangePackages& change,
+void apply_with_pip(const PipTransaction& planned, const ChangePackages& change,
                     const Job& job) {
+  PipTransaction transaction = planned;
   const User& user = job.step.user;
   std::optional<Solution> solution = change.shown;
   if (!change.forced && !job.step.is_exact()) {
@@ -268,7 +283,7 @@ void apply_with_pip(const PipTransaction& transaction, const ChangePackages& cha
     solution = solve_in_time(job, [&]() -> std::optional<Solution> {
       return set != nullptr
                  ? locked_pip_outcome(*set, transaction, site, user, job.machine.facts).solution
-                 : solve_pip(transaction, site, user, job, Sizes::left_out);
+                 : solve_or_leave_to_pip(transaction, site, job);
     });
     job.require_shown(solution.value_or(Solution{}).changes, change.shown,
                       [&](const PackageChange& each) { return includes(names, each.name); });

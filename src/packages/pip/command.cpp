@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "host/system.hpp"
-#include "packages/conda/tool.hpp"
-#include "packages/pip/settings.hpp"
 
 namespace provision {
 namespace {
@@ -78,11 +75,9 @@ std::string constraints_of(const PipTransaction& transaction, const SitePackages
 
 Strings pip_arguments(const PipTransaction& transaction, const Solution* solution,
                       ToolEnvironment& tools) {
-  Strings arguments{transaction.python.str(), "-m", "pip"};
-  if (transaction.absent) {
-    append(arguments, {"uninstall", "--yes"});
-  } else {
-    arguments.emplace_back("install");
+  Strings arguments = installer_of(transaction)
+                          .start(transaction.absent ? "uninstall" : "install", transaction.python);
+  if (!transaction.absent) {
     append(arguments, source_arguments(transaction, tools));
     if (transaction.user_site) {
       arguments.emplace_back("--user");
@@ -138,41 +133,13 @@ std::string as_constraint(const PipRequirement& requirement) {
 }
 
 Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
-                    const User& user, ToolEnvironment& tools) {
+                    const User& user, const Services& services, Sources sources) {
+  ToolEnvironment& tools = services.tools;
   tools.put(user, k_constraints, constraints_of(transaction, site));
   if (!transaction.hashes.empty()) {
     tools.put(user, k_hashes, hashed_requirements(transaction));
   }
-  Command command{std::move(arguments),
-                  {{"PIP_CACHE_DIR", tools.cache(user, "pip").str()},
-                   {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
-                   {"PIP_NO_INPUT", "1"},
-                   {"PIP_NO_WARN_SCRIPT_LOCATION", "0"},
-                   {"PIP_ROOT_USER_ACTION", "ignore"},
-                   {"PIP_REQUIRE_VIRTUALENV", "0"},
-                   {"PYTHONUNBUFFERED", "1"}},
-                  {"PYTHONUSERBASE", "PYTHONNOUSERSITE"},
-                  std::nullopt,
-                  std::chrono::hours(4)};
-  if (transaction.python.is_windows()) {
-    // Before 3.8, conda's Python finds the DLLs for TLS only by the Path.
-    const Command current = tools.launch({}, user).command;
-    const auto path = current.environment.find("Path");
-    command.environment["Path"] =
-        (prefix_of(transaction.python) / "Library/bin").str() + ";" +
-        (path != current.environment.end() ? path->second
-                                           : host::environment_variable("PATH").value_or(""));
-    command.environment["PYTHONIOENCODING"] = "utf-8";
-  }
-  if (!transaction.user_site) {
-    // Otherwise what is in ~/.local would pass for installed.
-    command.environment["PYTHONNOUSERSITE"] = "1";
-    command.environment["PIP_USER"] = "0";
-  }
-  command = tools.as_tool(command, user);
-  ignore_other_destinations(command, user, tools);
-  move_credentials_to_variables(command);
-  return command;
+  return installer_of(transaction).command(std::move(arguments), transaction, sources, user, services);
 }
 
 }  // namespace provision

@@ -3,6 +3,7 @@
 #include "engine/tool_environment.hpp"
 #include "packages/pip/site_packages.hpp"
 #include "packages/pip/transaction.hpp"
+#include "packages/pip/installer.hpp"
 
 namespace provision {
 
@@ -27,6 +28,6 @@ std::string as_constraint(const PipRequirement& requirement);
 // Makes arguments ready to run. pip is held to the pins of earlier steps, and to each version that
 // conda installed unless the recipe asks pip for that package.
 Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
-                    const User& user, ToolEnvironment& tools);
+                    const User& user, const Services& services, Sources sources = Sources::usual);
 
 }  // namespace provision

@@ -61,14 +61,13 @@ std::optional<Path> lost_file_of(const SitePackages& site, const std::string& na
   return std::nullopt;
 }
 
-std::vector<Path> edited_files_of(const SitePackages& site, const std::string& name) {
+std::vector<Path> edited_files_of(const SitePackages& site, const std::string& name, const char* mark) {
   const auto metadata = site.folder_of(name);
   if (!metadata) {
     return {};
   }
   const host::FileView& files = site.files();
-  // pip writes RECORD last, so older files need not be read.
-  const int64_t installed = files.inspect(*metadata / "RECORD").modified;
+  const int64_t installed = files.inspect(*metadata / mark).modified;
   std::set<Path> edited;
   for (const auto& file : site.record_of(name)) {
     const Path path = metadata->parent() / file.path;

@@ -3,6 +3,7 @@
 #include "engine/context.hpp"
 #include "packages/pip/outcome.hpp"
 #include "packages/pip/transaction.hpp"
+#include "engine/package_manager.hpp"
 
 namespace provision {
 
@@ -21,5 +22,8 @@ PipOutcome locked_pip_outcome(const LockedSet& set, const PipTransaction& transa
 std::vector<Strings> locked_pip_arguments(const PipTransaction& transaction,
                                           const std::vector<LockedPackage>& packages,
                                           std::string_view folder);
+
+// A Python that an earlier step brings is made anew for the lock. Unset for any other.
+std::optional<Path> trial_python_for(const Path& python, const User& user, LockContext& context);
 
 }  // namespace provision

@@ -10,21 +10,6 @@ namespace provision {
 
 namespace {
 
-// A Python that an earlier step brings is made anew for the lock. Unset for any other.
-std::optional<Path> trial_python_for(const Path& python, const User& user, LockContext& context) {
-  for (const auto& step : context.earlier) {
-    if (context.trial_pythons.contains(python)) {
-      break;
-    }
-    if (const auto trial =
-            step.transaction.manager().trial_python(step, python, user, context.context)) {
-      context.trial_pythons[python] = *trial;
-    }
-  }
-  const auto found = context.trial_pythons.find(python);
-  return found == context.trial_pythons.end() ? std::nullopt : std::optional(found->second);
-}
-
 class PipManager final : public PackageManager {
  public:
   [[nodiscard]] std::string_view name() const override { return "pip"; }

@@ -122,4 +122,14 @@ void project_outcome(const PipOutcome& outcome, const SitePackages& site, Projec
   }
 }
 
+void add_to_outcome(PipOutcome& outcome, const ChosenFile& file, const SitePackages& site,
+                    std::string metadata) {
+  PackageChange change{file.name, site.version_of(file.name), file.version};
+  change.lowers = is_downgrade(Scheme::pep440, change.from, change.to);
+  outcome.solution.changes.push_back(change);
+  outcome.solution.is_prebuilt = outcome.solution.is_prebuilt && file.url.ends_with(".whl");
+  outcome.metadata[file.name] = std::move(metadata);
+  outcome.files.push_back(file);
+}
+
 }  // namespace provision

@@ -6,12 +6,22 @@
 
 namespace provision {
 
+// The wheel or source archive that an installer would take for a package.
+struct ChosenFile {
+  std::string name;
+  std::string version;
+  std::string url;
+  std::optional<Sha256> sha256;
+  std::optional<uint64_t> size;
+};
+
 // What a pip step comes to, and what that does to the rest of its environment.
 struct PipOutcome {
   Solution solution;
   std::map<std::string, std::string> metadata;  // Of each package that it installs.
   // What the packages outside the recipe have now, and would lack.
   std::vector<UnmetDependency> broken;
+  std::vector<ChosenFile> files;  // Those that have to be fetched.
 };
 
 // A METADATA file with just what a solver reads.
@@ -27,5 +37,9 @@ void add_consequences(PipOutcome& outcome, const PipTransaction& transaction,
 
 // Lets a later look at `site` see the packages as the step will leave them.
 void project_outcome(const PipOutcome& outcome, const SitePackages& site, Projection& projection);
+
+// Adds the installation of one file.
+void add_to_outcome(PipOutcome& outcome, const ChosenFile& file, const SitePackages& site,
+                    std::string metadata);
 
 }  // namespace provision

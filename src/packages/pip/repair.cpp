@@ -3,6 +3,7 @@
 #include "packages/pip/sources.hpp"
 #include "packages/pip/undo.hpp"
 #include "packages/python/damage.hpp"
+#include "packages/pip/installer.hpp"
 
 namespace provision {
 
@@ -62,8 +63,9 @@ void repair_pip_packages(const Effects& effects, Step& step, Context& context) {
     rest.changes.push_back(change_between(effect, now, is_removal ? effect.before : effect.after));
   }
   if (!rest.changes.empty() && files.follow(first.place).exists()) {
-    step.found(Action::change, "pip was stopped in " + context.machine.shown(first.place));
     PipTransaction transaction = pip_transaction_of(first);
+    step.found(Action::change, installer_of(transaction).name() + " was stopped in " +
+                                   context.machine.shown(first.place));
     hold_to_hashes(transaction, *first.origin, rest);
     use_sources(KnownSources(context.state, first.place, files), rest, transaction);
     force_packages(step, transaction, rest, context);

@@ -53,15 +53,6 @@ std::string build_of(const SitePackages& site, const std::string& name) {
   return lines.empty() ? "" : Sha256::of(join({lines.begin(), lines.end()}, "\n")).hex();
 }
 
-void read_needs(const std::string& report, std::map<std::string, Strings>& needs) {
-  const auto json = parse_leniently<nlohmann::json>(report);
-  for (const auto& each : json.contains("install") ? json["install"] : nlohmann::json::array()) {
-    const auto& metadata = each.at("metadata");
-    needs[normalize_python_name(metadata.value("name", ""))] =
-        metadata.value("requires_dist", Strings{});
-  }
-}
-
 }  // namespace
 
 std::string storable_address(const std::string& address) {
@@ -225,9 +216,6 @@ Strings flags_for(const PythonBuild& python) {
   return flags;
 }
 
-namespace {
-
-// Runs pip for a batch, with `flags` that send its work elsewhere than the environment.
 CommandResult probe_batch(PipBatch batch, const std::string& verb, const Strings& flags,
                           const std::optional<PythonBuild>& python, const User& user,
                           const Services& services) {
@@ -237,10 +225,7 @@ CommandResult probe_batch(PipBatch batch, const std::string& verb, const Strings
   Strings arguments = batch_arguments(batch, verb, tools);
   append(arguments, flags);
   append(arguments, python && batch.direct.empty() ? flags_for(*python) : Strings{});
-  CommandResult result =
-      tools.probe(pip_command(arguments, batch.transaction, site, user, tools), user);
-  services.events(Trace{result.out + result.err});
-  return result;
+  return run_and_log(pip_command(arguments, batch.transaction, site, user, services), user, services);
 }
 
 // Where paths are limited, staging folders lie in the home itself, which a dry run must not touch.
@@ -248,8 +233,6 @@ Path trial_folder(const User& user, ToolEnvironment& tools) {
   return host::limits_path_length() ? host::Files().make_unique_folder(tools.scratch(user), "")
                                     : tools.staging(user);
 }
-
-}  // namespace
 
 Solution other_builds(const PipTransaction& transaction, Solution solution,
                       const KnownSources& known, const std::optional<PythonBuild>& python,
@@ -271,31 +254,6 @@ Solution other_builds(const PipTransaction& transaction, Solution solution,
                          });
   }
   return others;
-}
-
-CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>& python,
-                        const User& user, const Services& services,
-                        std::map<std::string, Strings>* needs) {
-  ToolEnvironment& tools = services.tools;
-  const auto run = [&](const std::string& verb, const Strings& flags) {
-    return probe_batch(batch, verb, flags, python, user, services);
-  };
-  const Path report = tools.scratch(user) / "former-versions.json";
-  CommandResult result = run("install", {"--dry-run", "--report", report.str(), "--target",
-                                         fmt::format("{}/pip-target", k_scratch)});
-  if (contains(result.err, "no such option: --dry-run")) {
-    return run("download", {"--dest", trial_folder(user, tools).str()});
-  }
-  if (needs != nullptr && result.ok()) {
-    const host::Files files = host::Files(tools.on_this_machine(report.parent())).as(user);
-    read_needs(files.read(Path() / report.name()).value_or(""), *needs);
-  }
-  // A folder may hold another version by now.
-  if (result.ok() && !batch.direct.empty() &&
-      !trim(result.out).ends_with("-" + batch.solution.changes.front().to)) {
-    result.exit_code = 1;
-  }
-  return result;
 }
 
 }  // namespace provision

@@ -53,15 +53,17 @@ Strings batch_arguments(const PipBatch& batch, const std::string& verb, ToolEnvi
 // What makes pip choose wheels for another Python than the one that runs it.
 Strings flags_for(const PythonBuild& python);
 
-// Has pip find out whether it can get a batch, for `python` if that is set. `needs` gets what each
-// of its packages depends on, if that pip can tell.
-CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>& python,
-                        const User& user, const Services& services,
-                        std::map<std::string, Strings>* needs = nullptr);
 // The changes with a known build for which pip gets another one, or none. It installs them in a
 // folder of their own to find out.
 Solution other_builds(const PipTransaction& transaction, Solution solution,
                       const KnownSources& known, const std::optional<PythonBuild>& python,
                       const User& user, const Services& services);
+
+// Runs the installer for a batch, with `flags` that send its work elsewhere than the environment.
+CommandResult probe_batch(PipBatch batch, const std::string& verb, const Strings& flags,
+                          const std::optional<PythonBuild>& python, const User& user,
+                          const Services& services);
+// A new folder for such work.
+Path trial_folder(const User& user, ToolEnvironment& tools);
 
 }  // namespace provision

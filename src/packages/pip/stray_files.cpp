@@ -89,6 +89,16 @@ void require_spared(const std::set<Path>& strays, const Path& folder, const Site
       overwritten.push_back(job.machine.shown(Path(line)));
     }
   }
+  // An installer that unpacks has left each file in the folder, with the scripts in its bin.
+  const host::Files unpacked = host::Files(job.tools.on_this_machine(folder)).as(job.step.user);
+  for (const auto& stray : strays) {
+    const Path top = stray.is_within(site.site_folder()) ? site.site_folder() : scripts_folder(site).parent();
+    const Path coming = Path() / stray.str().substr(top.str().size());
+    if (unpacked.inspect(coming).type == FileType::regular &&
+        unpacked.hash(coming) != site.files().hash(stray)) {
+      overwritten.push_back(job.machine.shown(stray));
+    }
+  }
   if (!overwritten.empty()) {
     throw Error(Problem{"pip would overwrite files that belong to no package",
                         "move them away, and run this again",

@@ -1,8 +1,11 @@
 #pragma once
 
 #include "engine/transaction.hpp"
+#include <memory>
 
 namespace provision {
+
+class WheelInstaller;
 
 // Where pip took a package from.
 struct PipSource {
@@ -38,6 +41,7 @@ struct PipTransaction {
   Strings breaks;  // The packages outside the recipe that the plan showed it to break.
   std::map<std::string, PipSource> sources;  // Of the packages that come from elsewhere.
   std::vector<Path> backed_up;               // The user's work, which this deletes or overwrites.
+  std::shared_ptr<const WheelInstaller> installer;  // Null for pip itself.
 
   operator Transaction() const;  // NOLINT(google-explicit-constructor): it is one.
 };

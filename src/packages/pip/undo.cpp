@@ -13,6 +13,7 @@
 #include "packages/pip/sources.hpp"
 #include "packages/pip/users_files.hpp"
 #include "packages/python/kept_packages.hpp"
+#include "packages/pip/installer.hpp"
 
 namespace provision {
 
@@ -135,7 +136,7 @@ class PipReversal final : public PackagesReversal {
     std::map<std::string, Strings> former_needs;
     const auto attempt = [&](const PipBatch& group) {
       context.events(Notice{"looking for the former versions"});
-      return try_batch(group, python, step.user, context, &former_needs);
+      return installer_of(transaction).try_batch(group, python, step.user, context, &former_needs);
     };
     for (const auto& group : batches_of(transaction, unknown)) {
       const auto& changes = group.solution.changes;
@@ -149,8 +150,8 @@ class PipReversal final : public PackagesReversal {
     for (const auto& group : batches_of(transaction, rest)) {
       if (const CommandResult result = attempt(group); !result.ok()) {
         throw failure_of(
-            fmt::format("{} cannot be brought back: pip",
-                        join(group.transaction.requirements, ", ")),
+            fmt::format("{} cannot be brought back: {}",
+                        join(group.transaction.requirements, ", "), installer_of(transaction).name()),
             result,
             "see that the index or folder that it came from can be reached; if its address "
             "has a secret, give that as for apply, or give the address with --mirror");
@@ -239,6 +240,7 @@ UndoData undo_data_of(const PipTransaction& transaction) {
   for (const auto& [name, hashes] : transaction.hashes) {
     means[k_hashes_of + name] = hashes;
   }
+  installer_of(transaction).add_undo_data(means);
   return means;
 }
 

@@ -27,22 +27,22 @@ void fetch_with_pip(const Strings& arguments, const PipTransaction& transaction,
   const User& user = job.step.user;
   const SitePackages site(job.files, transaction, user);
   host::Launch launch =
-      job.tools.launch(pip_command(arguments, transaction, site, user, job.tools), user);
+      job.tools.launch(pip_command(arguments, transaction, site, user, job), user);
   launch.on_line = [&](std::string_view line) { job.events(Output{std::string(line)}); };
   job.events(Trace{"$ " + command_line(launch.command.arguments)});
   if (const CommandResult result = host::run(launch); !result.ok()) {
-    throw failure_of("pip", result);
+    throw failure_of(installer_of(transaction).name(), result);
   }
 }
 
 }  // namespace
 
-void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job) {
+void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job, Sources sources) {
   const User& user = job.step.user;
   const SitePackages site(job.files, transaction, user);
-  const CommandResult result = job.run(pip_command(arguments, transaction, site, user, job.tools));
+  const CommandResult result = job.run(pip_command(arguments, transaction, site, user, job, sources));
   if (!result.ok()) {
-    throw failure_of("pip", result);
+    throw failure_of(installer_of(transaction).name(), result);
   }
 }
 
@@ -106,31 +106,49 @@ Wheels::Wheels(PipTransaction transaction, const Solution& solution,
   for (const auto& batch : m_batches) {
     // One that came from no index is installed from its own place, so that pip records that again.
     if (batch.direct.empty()) {
-      Strings arguments = batch_arguments(batch, python ? "download" : "wheel", job.tools);
-      append(arguments, python ? flags_for(*python) : Strings{});
-      append(arguments, {python ? "--dest" : "--wheel-dir", m_folder.str()});
-      fetch_with_pip(arguments, batch.transaction, job);
+      fetch_with_pip(installer_of(m_transaction).fetch_arguments(batch, python, m_folder, job.tools), batch.transaction, job);
     }
   }
 }
 
 void Wheels::install(const std::function<bool(const std::string&)>& is_wanted) const {
+  const auto is_left_out = [&](const auto& package) { return is_wanted && !is_wanted(package.name); };
   std::vector<LockedPackage> packages = m_locked;
-  for (const auto& batch : m_batches) {
+  for (PipBatch batch : m_batches) {
+    std::erase_if(batch.solution.changes, is_left_out);
+    if (batch.direct.empty() && installer_of(m_transaction).unpacks()) {
+      install_from_cache(batch);
+      continue;
+    }
     for (const auto& change : batch.direct.empty() ? batch.solution.changes : Solution{}.changes) {
       packages.push_back({change.name, change.to, "", {"", Sha256::of(""), 0, ".whl"}});
     }
   }
-  std::erase_if(packages,
-                [&](const auto& package) { return is_wanted && !is_wanted(package.name); });
+  std::erase_if(packages, is_left_out);
   for (const auto& arguments : locked_pip_arguments(m_transaction, packages, m_folder.str())) {
-    run_pip(arguments, m_transaction, m_job);
+    run_pip(arguments, m_transaction, m_job, Sources::folder_only);
   }
   for (const auto& batch : m_batches) {
     if (!batch.direct.empty()) {
       Strings arguments = batch_arguments(batch, "install", m_job.tools);
       arguments.emplace_back("--force-reinstall");
       run_pip(arguments, batch.transaction, m_job);
+    }
+  }
+}
+
+// Forcing makes the installer ask the index again, so only what is there already is forced.
+void Wheels::install_from_cache(const PipBatch& batch) const {
+  const SitePackages site(m_job.files, m_transaction, m_job.step.user);
+  for (const bool is_there : {false, true}) {
+    Solution part = batch.solution;
+    std::erase_if(part.changes, [&](const PackageChange& change) {
+      return (site.version_of(change.name) == change.to) != is_there;
+    });
+    for (const auto& each : batches_of(batch.transaction, part)) {
+      Strings arguments = batch_arguments(each, "install", m_job.tools);
+      append(arguments, is_there ? Strings{"--force-reinstall"} : Strings{});
+      run_pip(arguments, each.transaction, m_job);
     }
   }
 }

@@ -3,11 +3,12 @@
 #include "packages/pip/sources.hpp"
 #include "packages/pip/transaction.hpp"
 #include "packages/python/effects.hpp"
+#include "packages/pip/installer.hpp"
 
 namespace provision {
 
 // Throws an Error if pip fails.
-void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job);
+void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job, Sources sources = Sources::usual);
 
 PackageEffects pip_effects(const PipTransaction& transaction, const Job& job);
 // Records `solution`, and keeps the source of what it installs.
@@ -33,6 +34,8 @@ class Wheels {
   [[nodiscard]] const Path& folder() const { return m_folder; }
 
  private:
+  void install_from_cache(const PipBatch& batch) const;
+
   PipTransaction m_transaction;
   const Job& m_job;
   Path m_folder;

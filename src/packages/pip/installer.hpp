@@ -1,0 +1,95 @@
+#pragma once
+
+#include "engine/run/job.hpp"
+#include "packages/pip/outcome.hpp"
+#include "packages/pip/sources.hpp"
+
+namespace provision {
+
+// The pins of an environment contradict each other, which no earlier step can change.
+class PinClash : public Error {
+ public:
+  using Error::Error;
+};
+
+// What an earlier step will make of the environment, for a solve ahead of that step.
+struct Foresight {
+  std::optional<Path> python;  // That of a trial environment, if its own is yet to come.
+  std::map<std::string, std::string> conda_packages;  // New versions, by their names on PyPI.
+  bool may_change_sources = false;  // An earlier command might publish a package, or name an index.
+};
+
+
+// What an installer is asked to solve.
+struct WheelRequest {
+  PipTransaction transaction;  // It asks for the earlier steps' packages too.
+  const SitePackages& site;    // It may be a projection.
+  const Foresight& foresight;
+  const User& user;
+  const Services& services;
+};
+
+// Where a command may look for packages.
+enum class Sources {
+  usual,        // It heeds the recipe and the user's settings.
+  recipe_only,  // A lock can name only the indexes that the recipe does.
+  folder_only,  // It installs files that are at hand.
+};
+
+// A program that solves and installs the packages of a pip step. It takes pip's arguments, and
+// leaves the standard records, so that planning, undo and repair are the same for each.
+class WheelInstaller {
+ public:
+  virtual ~WheelInstaller() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  // The first arguments of a command such as "install".
+  [[nodiscard]] virtual Strings start(const std::string& verb, const Path& python) const = 0;
+  // Makes arguments ready to run.
+  [[nodiscard]] virtual Command command(Strings arguments, const PipTransaction& transaction,
+                                        Sources sources, const User& user,
+                                        const Services& services) const = 0;
+
+  // Unset if the program is too old to tell what it would do.
+  [[nodiscard]] virtual std::optional<PipOutcome> solve(const WheelRequest& request) const = 0;
+  // The files for a lock. Unless the Python `is_new`, its packages count for nothing.
+  [[nodiscard]] virtual std::vector<ChosenFile> choose_files(const WheelRequest& request,
+                                                             bool is_new) const = 0;
+  // Finds out whether it can get a batch, for `python` if that is set. `needs` gets what each of
+  // its packages depends on, if the program can tell.
+  virtual CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>& python,
+                                  const User& user, const Services& services,
+                                  std::map<std::string, Strings>* needs) const = 0;
+
+  // The arguments that bring a batch into `folder`, and leave the environment alone.
+  [[nodiscard]] virtual Strings fetch_arguments(const PipBatch& batch,
+                                                const std::optional<PythonBuild>& python,
+                                                const Path& folder,
+                                                ToolEnvironment& tools) const = 0;
+  // Whether that unpacks them. They are then installed from the program's own cache.
+  [[nodiscard]] virtual bool unpacks() const { return false; }
+  // Runs when `solution` has been installed.
+  virtual void finish(const PipTransaction& /*transaction*/, const Solution& /*solution*/,
+                      const Job& /*job*/) const {}
+
+  // Whether pip does the step if this program cannot.
+  [[nodiscard]] virtual bool is_optional() const { return false; }
+  // Throws an Error, without solving, if it cannot serve that environment. `python` is its version.
+  virtual void require_suited(const WheelRequest& /*request*/,
+                              const std::string& /*python*/) const {}
+  // A Python to solve with, if an earlier step of this program's own is yet to make `python`.
+  [[nodiscard]] virtual std::optional<Path> stand_in(const Path& /*python*/, const User& /*user*/,
+                                                     const Context& /*context*/) const {
+    return std::nullopt;
+  }
+  // Adds what undo and repair need to use this program again.
+  virtual void add_undo_data(UndoData& /*data*/) const {}
+};
+
+const WheelInstaller& installer_of(const PipTransaction& transaction);
+
+// Runs a program that only looks, and writes what it says to the log.
+CommandResult run_and_log(const Command& command, const User& user, const Services& services);
+Error cannot_be_locked(const std::string& name);
+
+}  // namespace provision

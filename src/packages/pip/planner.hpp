@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/context.hpp"
+#include "packages/pip/transaction.hpp"
+
+namespace provision {
+
+// What the pip goals of a recipe share.
+struct PipResources {
+  std::vector<std::pair<std::string, PipTransaction>> transactions;  // With the resources' ids.
+  std::map<std::pair<Path, std::string>, Path> trial_pythons;        // By Python and series.
+};
+
+// Compares an environment with what one pip step asks of it, and plans the difference.
+void plan_pip_step(const PipTransaction& transaction, PipResources& resources, Step& step, Context& context);
+
+}  // namespace provision
