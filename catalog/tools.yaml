@@ -13,6 +13,25 @@ micromamba:
     size: 8375287
     source: conda-forge's repodata for linux-aarch64
 
+# `least` is the oldest release that the tests run. `python` is from the wheel's classifiers.
+uv:
+  - arch: x86_64
+    version: 0.14.0
+    file: uv-0.14.0-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl
+    sha256: db600d1278ae358b79cad74f956e1e147a9d234303dbf67c2749bb9f0446bb66
+    size: 17846710
+    least: 0.8.0
+    python: ">= 3.8"
+    source: PyPI's index; the file was hashed too
+  - arch: aarch64
+    version: 0.14.0
+    file: uv-0.14.0-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.musllinux_1_1_aarch64.whl
+    sha256: 8e0f49f43a6b8dffa1101e53543e751f8ef2b89e2554b820dfd556bc4a4ae3c3
+    size: 18352234
+    least: 0.8.0
+    python: ">= 3.8"
+    source: PyPI's index
+
 # A new Windows lacks the Visual C++ runtime, so its DLLs are put beside micromamba.exe.
 windows_micromamba:
   - package: micromamba

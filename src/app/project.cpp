@@ -73,11 +73,14 @@ Project::Project(const recipe::Recipe& recipe, Machine for_machine, const stack:
       machine(std::move(for_machine)),
       part(recipe.select(machine.facts)) {
   const Lock* locked = locks != nullptr ? &lock_for(*locks, machine.facts) : nullptr;
-  const Setting setting{machine, [&] {
-                          return locked != nullptr && locked->micromamba
-                                     ? *locked->micromamba
-                                     : catalog.micromamba(machine.facts);
-                        }};
+  Setting setting{machine, [&] {
+                    return locked != nullptr && locked->micromamba
+                               ? *locked->micromamba
+                               : catalog.micromamba(machine.facts);
+                  }};
+  offer_uv(setting, [site = request.catalog, facts = machine.facts] {
+    return stack::Catalog(site).uv(facts);
+  });
   stack::Request wanted{part.stack, part.resources, name, recipe.folder, request.upgrades};
   wanted.installed = stack::read_installed(wanted, setting);
   wanted.system = stack::read_system(wanted, machine);

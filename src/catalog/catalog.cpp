@@ -2,6 +2,7 @@
 
 #include "catalog/tables.hpp"
 #include "host/files.hpp"
+#include "packages/pip/command.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "util/embedded.hpp"
@@ -104,6 +105,18 @@ Micromamba Catalog::micromamba(const Facts& facts) const {
                 "install conda or micromamba, or add a row with --catalog");
   }
   return {download(found)};
+}
+
+UvRelease Catalog::uv(const Facts& facts) const {
+  const Value& own = row("uv", "arch", facts.arch);
+  // What a release supports is the same on every processor.
+  const Value& found = own.is_set() ? own : rows("uv").front();
+  UvRelease release{found["version"].text, std::nullopt, found["least"].text, found["python"].text};
+  if (own.is_set()) {
+    release.wheel = {std::string(k_pypi) + "/uv/", Sha256::parse(own["sha256"].text),
+                     parse_number(own["size"].text), own["file"].text};
+  }
+  return release;
 }
 
 Facts Catalog::fresh_facts(const std::vector<Value>& targets) const {

@@ -4,6 +4,7 @@
 
 #include "engine/lock.hpp"
 #include "host/facts.hpp"
+#include "packages/uv/program.hpp"
 #include "recipe/value.hpp"
 #include "util/path.hpp"
 
@@ -25,6 +26,7 @@ class Catalog {
   [[nodiscard]] Facts fresh_facts(const std::vector<Value>& targets) const;
   // Throws an Error if there is none for that processor.
   [[nodiscard]] Micromamba micromamba(const Facts& facts) const;
+  [[nodiscard]] UvRelease uv(const Facts& facts) const;
 
  private:
   using Tables = std::map<std::string, std::vector<Value>, std::less<>>;

@@ -8,6 +8,7 @@
 #include "packages/pip/goal.hpp"
 #include "packages/system/merge.hpp"
 #include "packages/system/package.hpp"
+#include "packages/uv/installer.hpp"
 
 namespace provision {
 
@@ -15,11 +16,11 @@ namespace {
 
 const Kinds& kinds() {
   static const Kinds k_kinds{
-      package_kind(),       repository_kind(),  file_kind(),           directory_kind(),
-      link_kind(),          block_kind(),       archive_kind(),        conda_env_kind(),
-      pip_kind(),           environment_kind(), jupyter_kernel_kind(), command_kind(),
-      kernel_module_kind(), installer_kind(),   modulefile_kind(),     service_kind(),
-      reboot_kind(),
+      package_kind(), repository_kind(),    file_kind(),        directory_kind(),
+      link_kind(),    block_kind(),         archive_kind(),     conda_env_kind(),
+      venv_kind(),    pip_kind(),           environment_kind(), jupyter_kernel_kind(),
+      command_kind(), kernel_module_kind(), installer_kind(),   modulefile_kind(),
+      service_kind(), reboot_kind(),
   };
   return k_kinds;
 }
@@ -39,6 +40,7 @@ Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
   provide_package_sources(goals);
   provide_units(goals);
   merge_package_requests(goals, machine.facts);
+  give_pip_steps_to_uv(goals, setting);
   share_pip_pins(goals);
   tell_conda_of_pip_steps(goals);
   const auto asker = std::ranges::find(goals, true, &Goal::may_ask_for_reboot);

@@ -12,7 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("rigs")
 
-from rigs import apt, conda, debian, pip, rpm, systemd, wine, wine_python  # noqa: E402
+from rigs import apt, conda, debian, pip, rpm, systemd, uv, wine, wine_python  # noqa: E402
 from rigs.fleet import Fleet  # noqa: E402
 from rigs.machine import Machine  # noqa: E402
 from rigs.rehearsal import Stage  # noqa: E402
@@ -294,6 +294,25 @@ def pypi_server(pypi_site):
 def pip_user(machine, pypi_server):
     """A machine with the stand-in for PyPI as a mirror."""
     machine.flags += ["--mirror", f"{pip.PYPI}={pypi_server.url}/simple"]
+    return machine
+
+
+@pytest.fixture
+def uv_index(scratch):
+    """A stand-in for PyPI that has uv too, and that a test may add to. Its `folder` is the index."""
+    folder = scratch / "uv-index"
+    pip.publish_stand_ins(folder)
+    uv.publish(folder)
+    with WebServer(folder) as server:
+        yield server
+
+
+@pytest.fixture
+def uv_user(machine, uv_index):
+    """A machine that has uv in ~/.local/bin, with that index as a mirror."""
+    (machine.home / ".local/bin").mkdir(parents=True)
+    (machine.home / ".local/bin/uv").symlink_to(uv.program())
+    machine.flags += ["--mirror", f"{pip.PYPI}={uv_index.url}"]
     return machine
 
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from rigs import archives, conda, pip, shells
+from rigs import archives, conda, pip, shells, uv
 from rigs.debian import Image
 from rigs.machine import Machine
 from rigs.tree import mode_of, sha256
@@ -227,6 +227,37 @@ def conda_env_absent(use):
         holds=lambda: not (machine.home / "micromamba/envs/work").exists(),
         damage=create,
         delegated=CONDA,
+    )
+
+
+@case("venv")
+def virtual_environment(use):
+    machine = use("uv_user")
+    python = machine.home / "venv/bin/python"
+    return Case(
+        machine,
+        uv.venv(),
+        holds=lambda: python.exists() and pip.installed(python) == {},
+        damage=lambda: shutil.rmtree(machine.home / "venv"),
+        delegated=("venv",),
+    )
+
+
+@case("venv")
+def virtual_environment_absent(use):
+    machine = use("uv_user")
+
+    def create():
+        machine.run("apply", machine.recipe(uv.venv(), file="present.yaml"))
+
+    create()
+    machine.flags.append("--allow-destructive")
+    return Case(
+        machine,
+        absent({"venv": {"path": "~/venv"}}),
+        holds=lambda: not (machine.home / "venv").exists(),
+        damage=create,
+        delegated=("venv",),
     )
 
 

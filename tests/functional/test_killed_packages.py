@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from rigs import apt, conda, debian, pip
+from rigs import apt, conda, debian, pip, uv
 from rigs.documents import changes
 from rigs.power_cut import kill_all_at
 from rigs.tree import sha256, shape
 from rigs.watch import started
-from rigs.wishes import environment, package, packages_of
+from rigs.wishes import environment, in_venv, package, packages_of
 
 pytestmark = pytest.mark.tier("kills")
 
@@ -211,3 +211,28 @@ def test_pip_is_killed(pip_user, venv_template, count, record_property):
         return pip.installed(venv.python), names, modules
 
     assert_goes_both_ways(fresh, look, "site-packages", count, record_property)
+
+
+@pytest.mark.parametrize("count", MOMENTS)
+@pytest.mark.parametrize("exists", [False, True], ids=["new", "existing"])
+def test_uv_is_killed(machine, uv_index, exists, count, record_property):
+    folder = machine.home / "venv"
+    machine.env["PATH"] = f"{uv.program().parent}:{machine.env['PATH']}"
+    machine.flags += ["--mirror", f"{pip.PYPI}={uv_index.url}"]
+
+    @contextmanager
+    def fresh():
+        with anew(machine):
+            if exists:
+                machine.run("apply", machine.recipe(uv.venv(), in_venv("tinylib==1.0")))
+            yield machine, machine.recipe(uv.venv(), in_venv("tinyapp==2.0"))
+
+    def look(_machine):
+        if not folder.exists():
+            return None
+        venv = pip.Venv(folder)
+        names = {each.name for each in venv.site.iterdir()} - {"__pycache__"}
+        modules = {each.name: each.read_text() for each in venv.site.glob("tiny*.py")}
+        return pip.installed(venv.python), names, modules
+
+    assert_goes_both_ways(fresh, look, str(folder), count, record_property)

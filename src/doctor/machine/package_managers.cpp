@@ -4,7 +4,7 @@
 #include "doctor/machine/checks.hpp"
 #include "fetch/openpgp.hpp"
 #include "packages/apt/sources.hpp"
-#include "packages/dnf/ini.hpp"
+#include "util/ini.hpp"
 
 namespace provision::doctor {
 namespace {

@@ -9,19 +9,11 @@
 #include "packages/conda/unpacked.hpp"
 #include "packages/pip/sources.hpp"
 #include "packages/python/damage.hpp"
+#include "packages/python/environment.hpp"
 
 namespace provision {
 
 namespace {
-
-bool holds_newer_file(const Path& folder, int64_t time, const host::FileView& files) {
-  return std::ranges::any_of(files.list(folder), [&](const std::string& name) {
-    const FileState state = files.inspect(folder / name);
-    return state.type == FileType::directory
-               ? name != "__pycache__" && holds_newer_file(folder / name, time, files)
-               : state.modified > time;
-  });
-}
 
 // What a step that changed the series of Python was to do with pip's packages.
 std::optional<CarryOver> carry_over_in(const Effects& conda, const Effects& pip, const Step& step,
@@ -97,10 +89,7 @@ void repair_conda_environment(const Effects& effects, Step& step, Context& conte
     return;
   }
   if (environment.after.empty()) {
-    // Whoever has made it anew since, or worked in it, has left a newer file.
-    if (!holds_newer_file(prefix, environment.origin->began, files)) {
-      discard(prefix, "half removed", step, context);
-    }
+    finish_removal(environment, step, context);
     return;
   }
   const Effects intended = effects_on(subjects::k_conda_package, effects);

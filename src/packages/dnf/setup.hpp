@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/context.hpp"
-#include "packages/dnf/ini.hpp"
 #include "packages/dnf/version_locks.hpp"
 #include "packages/system/transaction.hpp"
+#include "util/ini.hpp"
 
 namespace provision {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "packages/dnf/ini.hpp"
+#include "util/ini.hpp"
 
 namespace provision {
 namespace {

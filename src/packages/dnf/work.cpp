@@ -1,6 +1,6 @@
 #include "packages/dnf/work.hpp"
 
-#include "packages/dnf/ini.hpp"
+#include "util/ini.hpp"
 
 namespace provision {
 namespace {

@@ -268,8 +268,7 @@ std::optional<Solution> solve_or_leave_to_pip(PipTransaction& transaction, const
 
 }  // namespace
 
-void apply_with_pip(const PipTransaction& planned, const ChangePackages& change,
-                    const Job& job) {
+void apply_with_pip(const PipTransaction& planned, const ChangePackages& change, const Job& job) {
   PipTransaction transaction = planned;
   const User& user = job.step.user;
   std::optional<Solution> solution = change.shown;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-
 namespace provision {
 namespace {
 
@@ -134,12 +133,17 @@ std::string as_constraint(const PipRequirement& requirement) {
 
 Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
                     const User& user, const Services& services, Sources sources) {
-  ToolEnvironment& tools = services.tools;
+  write_pip_files(transaction, site, user, services.tools);
+  return installer_of(transaction)
+      .command(std::move(arguments), transaction, sources, user, services);
+}
+
+void write_pip_files(const PipTransaction& transaction, const SitePackages& site, const User& user,
+                     ToolEnvironment& tools) {
   tools.put(user, k_constraints, constraints_of(transaction, site));
   if (!transaction.hashes.empty()) {
     tools.put(user, k_hashes, hashed_requirements(transaction));
   }
-  return installer_of(transaction).command(std::move(arguments), transaction, sources, user, services);
 }
 
 }  // namespace provision

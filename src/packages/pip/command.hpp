@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/tool_environment.hpp"
+#include "packages/pip/installer.hpp"
 #include "packages/pip/site_packages.hpp"
 #include "packages/pip/transaction.hpp"
-#include "packages/pip/installer.hpp"
 
 namespace provision {
 
@@ -29,5 +29,9 @@ std::string as_constraint(const PipRequirement& requirement);
 // conda installed unless the recipe asks pip for that package.
 Command pip_command(Strings arguments, const PipTransaction& transaction, const SitePackages& site,
                     const User& user, const Services& services, Sources sources = Sources::usual);
+
+// Writes the constraints and hashes that such arguments name.
+void write_pip_files(const PipTransaction& transaction, const SitePackages& site, const User& user,
+                     ToolEnvironment& tools);
 
 }  // namespace provision

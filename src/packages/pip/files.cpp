@@ -61,7 +61,8 @@ std::optional<Path> lost_file_of(const SitePackages& site, const std::string& na
   return std::nullopt;
 }
 
-std::vector<Path> edited_files_of(const SitePackages& site, const std::string& name, const char* mark) {
+std::vector<Path> edited_files_of(const SitePackages& site, const std::string& name,
+                                  const char* mark) {
   const auto metadata = site.folder_of(name);
   if (!metadata) {
     return {};

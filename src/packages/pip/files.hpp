@@ -10,7 +10,9 @@ namespace provision {
 std::optional<Path> lost_file_of(const SitePackages& site, const std::string& name, bool is_deep);
 
 // Those whose content is neither what it installed nor what another wheel put over that.
-// Only files that are as new as `mark`, in its .dist-info, are read. An installer writes RECORD last.
-std::vector<Path> edited_files_of(const SitePackages& site, const std::string& name, const char* mark = "RECORD");
+// Only files that are as new as `mark`, in its .dist-info, are read. An installer writes RECORD
+// last.
+std::vector<Path> edited_files_of(const SitePackages& site, const std::string& name,
+                                  const char* mark = "RECORD");
 
 }  // namespace provision

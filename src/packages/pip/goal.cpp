@@ -1,4 +1,5 @@
 #include "packages/pip/goal.hpp"
+
 #include "packages/pip/installer.hpp"
 #include "packages/pip/planner.hpp"
 
@@ -15,7 +16,9 @@ class PipGoal final : public Goal {
     resources->transactions.emplace_back(outline.resources.front(), m_transaction);
   }
 
-  void offer(const InstallerChoice& choose) { m_transaction.installer = choose(m_transaction, *this); }
+  void offer(const InstallerChoice& choose) {
+    m_transaction.installer = choose(m_transaction, *this);
+  }
 
   void absorb(const Goal& other) override {
     append(m_transaction.requirements,

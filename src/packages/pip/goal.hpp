@@ -11,7 +11,8 @@ std::unique_ptr<Goal> pip_goal(PipTransaction transaction);
 void share_pip_pins(const Goals& goals);
 
 // It answers with null for pip itself.
-using InstallerChoice = std::function<std::shared_ptr<const WheelInstaller>(const PipTransaction&, const Goal&)>;
+using InstallerChoice =
+    std::function<std::shared_ptr<const WheelInstaller>(const PipTransaction&, const Goal&)>;
 void choose_installers(const Goals& goals, const InstallerChoice& choose);
 
 }  // namespace provision

@@ -1,6 +1,9 @@
 #include "packages/pip/installer.hpp"
+
 #include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
+
 #include "fetch/url.hpp"
 #include "host/system.hpp"
 #include "packages/conda/tool.hpp"
@@ -70,7 +73,6 @@ void read_needs(const std::string& report, std::map<std::string, Strings>& needs
   }
 }
 
-
 [[noreturn]] void throw_no_solution(const CommandResult& result, const WheelRequest& request) {
   const Strings causes = causes_of_conflict(result.out + "\n" + result.err);
   if (!is_contradiction(causes)) {
@@ -106,41 +108,42 @@ class Pip final : public WheelInstaller {
                                 Sources sources, const User& user,
                                 const Services& services) const override {
     ToolEnvironment& tools = services.tools;
-  Command command{std::move(arguments),
-                  {{"PIP_CACHE_DIR", tools.cache(user, "pip").str()},
-                   {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
-                   {"PIP_NO_INPUT", "1"},
-                   {"PIP_NO_WARN_SCRIPT_LOCATION", "0"},
-                   {"PIP_ROOT_USER_ACTION", "ignore"},
-                   {"PIP_REQUIRE_VIRTUALENV", "0"},
-                   {"PYTHONUNBUFFERED", "1"}},
-                  {"PYTHONUSERBASE", "PYTHONNOUSERSITE"},
-                  std::nullopt,
-                  std::chrono::hours(4)};
-  if (transaction.python.is_windows()) {
-    // Before 3.8, conda's Python finds the DLLs for TLS only by the Path.
-    const Command current = tools.launch({}, user).command;
-    const auto path = current.environment.find("Path");
-    command.environment["Path"] =
-        (prefix_of(transaction.python) / "Library/bin").str() + ";" +
-        (path != current.environment.end() ? path->second
-                                           : host::environment_variable("PATH").value_or(""));
-    command.environment["PYTHONIOENCODING"] = "utf-8";
+    Command command{std::move(arguments),
+                    {{"PIP_CACHE_DIR", tools.cache(user, "pip").str()},
+                     {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
+                     {"PIP_NO_INPUT", "1"},
+                     {"PIP_NO_WARN_SCRIPT_LOCATION", "0"},
+                     {"PIP_ROOT_USER_ACTION", "ignore"},
+                     {"PIP_REQUIRE_VIRTUALENV", "0"},
+                     {"PYTHONUNBUFFERED", "1"}},
+                    {"PYTHONUSERBASE", "PYTHONNOUSERSITE"},
+                    std::nullopt,
+                    std::chrono::hours(4)};
+    if (transaction.python.is_windows()) {
+      // Before 3.8, conda's Python finds the DLLs for TLS only by the Path.
+      const Command current = tools.launch({}, user).command;
+      const auto path = current.environment.find("Path");
+      command.environment["Path"] =
+          (prefix_of(transaction.python) / "Library/bin").str() + ";" +
+          (path != current.environment.end() ? path->second
+                                             : host::environment_variable("PATH").value_or(""));
+      command.environment["PYTHONIOENCODING"] = "utf-8";
+    }
+    if (!transaction.user_site) {
+      // Otherwise what is in ~/.local would pass for installed.
+      command.environment["PYTHONNOUSERSITE"] = "1";
+      command.environment["PIP_USER"] = "0";
+    }
+    command = tools.as_tool(command, user);
+    ignore_other_destinations(command, user, tools);
+    move_credentials_to_variables(command);
+    if (sources == Sources::recipe_only) {
+      command.environment["PIP_CONFIG_FILE"] =
+          transaction.python.is_windows() ? "nul" : "/dev/null";
+      append(command.unset, {"PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_NO_INDEX"});
+    }
+    return command;
   }
-  if (!transaction.user_site) {
-    // Otherwise what is in ~/.local would pass for installed.
-    command.environment["PYTHONNOUSERSITE"] = "1";
-    command.environment["PIP_USER"] = "0";
-  }
-  command = tools.as_tool(command, user);
-  ignore_other_destinations(command, user, tools);
-  move_credentials_to_variables(command);
-  if (sources == Sources::recipe_only) {
-    command.environment["PIP_CONFIG_FILE"] = transaction.python.is_windows() ? "nul" : "/dev/null";
-    append(command.unset, {"PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_NO_INDEX"});
-  }
-  return command;
-}
 
   [[nodiscard]] std::optional<PipOutcome> solve(const WheelRequest& request) const override {
     ToolEnvironment& tools = request.services.tools;
@@ -171,9 +174,10 @@ class Pip final : public WheelInstaller {
     read_report(report, request, [&](const Json& item) {
       const Json& metadata = item.at("metadata");
       const ChosenFile file = file_in_report(item);
-      add_to_outcome(outcome, file, site,
-                     wheel_metadata(file.name, file.version, metadata.value("requires_dist", Strings{}),
-                                    metadata.value("provides_extra", Strings{})));
+      add_to_outcome(
+          outcome, file, site,
+          wheel_metadata(file.name, file.version, metadata.value("requires_dist", Strings{}),
+                         metadata.value("provides_extra", Strings{})));
     });
     return outcome;
   }
@@ -186,8 +190,8 @@ class Pip final : public WheelInstaller {
       *std::ranges::find(arguments, "install") = verb;
       append(arguments, flags);
       return run_and_log(pip_command(arguments, request.transaction, request.site, request.user,
-                             request.services, Sources::recipe_only),
-                 request.user, request.services);
+                                     request.services, Sources::recipe_only),
+                         request.user, request.services);
     };
     const Path folder = tools.staging(request.user);
     Strings flags{"--dry-run", "--report", (folder / "report").str()};
@@ -214,31 +218,30 @@ class Pip final : public WheelInstaller {
     return files;
   }
 
-CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>& python,
-                        const User& user, const Services& services,
-                        std::map<std::string, Strings>* needs) const override {
-  ToolEnvironment& tools = services.tools;
-  const auto run = [&](const std::string& verb, const Strings& flags) {
-    return probe_batch(batch, verb, flags, python, user, services);
-  };
-  const Path report = tools.scratch(user) / "former-versions.json";
-  CommandResult result = run("install", {"--dry-run", "--report", report.str(), "--target",
-                                         fmt::format("{}/pip-target", k_scratch)});
-  if (lacks_dry_run(result)) {
-    return run("download", {"--dest", trial_folder(user, tools).str()});
+  CommandResult try_batch(const PipBatch& batch, const std::optional<PythonBuild>& python,
+                          const User& user, const Services& services,
+                          std::map<std::string, Strings>* needs) const override {
+    ToolEnvironment& tools = services.tools;
+    const auto run = [&](const std::string& verb, const Strings& flags) {
+      return probe_batch(batch, verb, flags, python, user, services);
+    };
+    const Path report = tools.scratch(user) / "former-versions.json";
+    CommandResult result = run("install", {"--dry-run", "--report", report.str(), "--target",
+                                           fmt::format("{}/pip-target", k_scratch)});
+    if (lacks_dry_run(result)) {
+      return run("download", {"--dest", trial_folder(user, tools).str()});
+    }
+    if (needs != nullptr && result.ok()) {
+      const host::Files files = host::Files(tools.on_this_machine(report.parent())).as(user);
+      read_needs(files.read(Path() / report.name()).value_or(""), *needs);
+    }
+    // A folder may hold another version by now.
+    if (result.ok() && !batch.direct.empty() &&
+        !trim(result.out).ends_with("-" + batch.solution.changes.front().to)) {
+      result.exit_code = 1;
+    }
+    return result;
   }
-  if (needs != nullptr && result.ok()) {
-    const host::Files files = host::Files(tools.on_this_machine(report.parent())).as(user);
-    read_needs(files.read(Path() / report.name()).value_or(""), *needs);
-  }
-  // A folder may hold another version by now.
-  if (result.ok() && !batch.direct.empty() &&
-      !trim(result.out).ends_with("-" + batch.solution.changes.front().to)) {
-    result.exit_code = 1;
-  }
-  return result;
-}
-
 
   [[nodiscard]] Strings fetch_arguments(const PipBatch& batch,
                                         const std::optional<PythonBuild>& python,

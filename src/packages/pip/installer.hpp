@@ -19,7 +19,6 @@ struct Foresight {
   bool may_change_sources = false;  // An earlier command might publish a package, or name an index.
 };
 
-
 // What an installer is asked to solve.
 struct WheelRequest {
   PipTransaction transaction;  // It asks for the earlier steps' packages too.

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-
 #include "engine/locked.hpp"
 #include "fetch/url.hpp"
 #include "packages/pip/command.hpp"
@@ -34,8 +33,16 @@ class Locker {
   [[nodiscard]] std::vector<LockedPackage> run(bool is_new) const {
     const Foresight none;
     std::vector<LockedPackage> packages;
-    for (const auto& chosen : installer_of(m_transaction).choose_files({m_transaction, m_site, none, m_user, m_services}, is_new)) {
+    for (const auto& chosen :
+         installer_of(m_transaction)
+             .choose_files({m_transaction, m_site, none, m_user, m_services}, is_new)) {
       Download file = download_of(chosen);
+      if (const auto allowed = m_transaction.hashes.find(chosen.name);
+          allowed != m_transaction.hashes.end() &&
+          std::ranges::count(allowed->second, file.sha256, Sha256::parse) == 0) {
+        throw Error(chosen.url + " has none of the recipe's hashes",
+                    "check `hashes`, and the index");
+      }
       file.link = fetch::display_name(chosen.url);
       file.url = hide_credentials(page_for(chosen.name, file.link));
       packages.push_back({chosen.name, chosen.version, "", std::move(file)});
@@ -146,7 +153,8 @@ std::vector<Strings> locked_pip_arguments(const PipTransaction& transaction,
   std::vector<Strings> commands;
   for (const bool wheels : {true, false}) {
     Strings command = installer_of(transaction).start("install", transaction.python);
-    append(command, {"--no-index", "--find-links", std::string(folder), "--no-deps", "--force-reinstall"});
+    append(command,
+           {"--no-index", "--find-links", std::string(folder), "--no-deps", "--force-reinstall"});
     append(command, transaction.user_site ? Strings{"--user"} : Strings{});
     append(command, wheels ? Strings{} : Strings{"--no-build-isolation"});
     const size_t start = command.size();

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/context.hpp"
+#include "engine/package_manager.hpp"
 #include "packages/pip/outcome.hpp"
 #include "packages/pip/transaction.hpp"
-#include "engine/package_manager.hpp"
 
 namespace provision {
 

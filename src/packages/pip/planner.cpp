@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "engine/locked.hpp"
 #include "packages/pip/files.hpp"
 #include "packages/pip/foresight.hpp"
@@ -13,7 +15,6 @@
 #include "packages/pip/user_site.hpp"
 #include "packages/python/damage.hpp"
 #include "packages/python/users_work.hpp"
-#include <utility>
 
 namespace provision {
 namespace {
@@ -30,7 +31,9 @@ class PipPlanner {
  public:
   PipPlanner(PipTransaction transaction, PipResources& resources, Step& step, Context& context)
       : m_transaction(std::move(transaction)),
-        m_offered(installer_of(m_transaction).is_optional() ? std::exchange(m_transaction.installer, {}) : nullptr),
+        m_offered(installer_of(m_transaction).is_optional()
+                      ? std::exchange(m_transaction.installer, {})
+                      : nullptr),
         m_resources(resources),
         m_step(step),
         m_context(context),
@@ -401,7 +404,8 @@ class PipPlanner {
 
 }  // namespace
 
-void plan_pip_step(const PipTransaction& transaction, PipResources& resources, Step& step, Context& context) {
+void plan_pip_step(const PipTransaction& transaction, PipResources& resources, Step& step,
+                   Context& context) {
   PipPlanner(transaction, resources, step, context).plan();
 }
 

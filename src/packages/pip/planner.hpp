@@ -12,6 +12,7 @@ struct PipResources {
 };
 
 // Compares an environment with what one pip step asks of it, and plans the difference.
-void plan_pip_step(const PipTransaction& transaction, PipResources& resources, Step& step, Context& context);
+void plan_pip_step(const PipTransaction& transaction, PipResources& resources, Step& step,
+                   Context& context);
 
 }  // namespace provision

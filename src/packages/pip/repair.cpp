@@ -1,9 +1,9 @@
 // Finishes what a killed pip has left.
 
+#include "packages/pip/installer.hpp"
 #include "packages/pip/sources.hpp"
 #include "packages/pip/undo.hpp"
 #include "packages/python/damage.hpp"
-#include "packages/pip/installer.hpp"
 
 namespace provision {
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-
-
 namespace provision {
 namespace {
 

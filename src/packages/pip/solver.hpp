@@ -1,9 +1,9 @@
 #pragma once
 
 #include "packages/pip/command.hpp"
+#include "packages/pip/installer.hpp"
 #include "packages/pip/outcome.hpp"
 #include "packages/pip/transaction.hpp"
-#include "packages/pip/installer.hpp"
 
 namespace provision {
 

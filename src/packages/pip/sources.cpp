@@ -225,7 +225,8 @@ CommandResult probe_batch(PipBatch batch, const std::string& verb, const Strings
   Strings arguments = batch_arguments(batch, verb, tools);
   append(arguments, flags);
   append(arguments, python && batch.direct.empty() ? flags_for(*python) : Strings{});
-  return run_and_log(pip_command(arguments, batch.transaction, site, user, services), user, services);
+  return run_and_log(pip_command(arguments, batch.transaction, site, user, services), user,
+                     services);
 }
 
 // Where paths are limited, staging folders lie in the home itself, which a dry run must not touch.

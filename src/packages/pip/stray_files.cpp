@@ -30,7 +30,7 @@ Path scripts_folder(const SitePackages& site) {
 // Files that making or using an environment leaves, and that no wheel brings.
 bool is_part_of_environment(const std::string& name) {
   return name == "__pycache__" || is_python_metadata(name) || name.ends_with(".pth") ||
-         name.starts_with('~') || name.starts_with("_virtualenv") ||
+         name.starts_with('~') || name.starts_with("_virtualenv") || name == "pydoc.bat" ||
          contains(to_lower(name), "activate");
 }
 
@@ -92,7 +92,8 @@ void require_spared(const std::set<Path>& strays, const Path& folder, const Site
   // An installer that unpacks has left each file in the folder, with the scripts in its bin.
   const host::Files unpacked = host::Files(job.tools.on_this_machine(folder)).as(job.step.user);
   for (const auto& stray : strays) {
-    const Path top = stray.is_within(site.site_folder()) ? site.site_folder() : scripts_folder(site).parent();
+    const Path top =
+        stray.is_within(site.site_folder()) ? site.site_folder() : scripts_folder(site).parent();
     const Path coming = Path() / stray.str().substr(top.str().size());
     if (unpacked.inspect(coming).type == FileType::regular &&
         unpacked.hash(coming) != site.files().hash(stray)) {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "engine/transaction.hpp"
 #include <memory>
+
+#include "engine/transaction.hpp"
 
 namespace provision {
 

@@ -10,10 +10,11 @@
 #include "packages/conda/tool.hpp"
 #include "packages/conda/undo.hpp"
 #include "packages/pip/command.hpp"
+#include "packages/pip/installer.hpp"
 #include "packages/pip/sources.hpp"
 #include "packages/pip/users_files.hpp"
 #include "packages/python/kept_packages.hpp"
-#include "packages/pip/installer.hpp"
+#include "packages/uv/installer.hpp"
 
 namespace provision {
 
@@ -150,8 +151,8 @@ class PipReversal final : public PackagesReversal {
     for (const auto& group : batches_of(transaction, rest)) {
       if (const CommandResult result = attempt(group); !result.ok()) {
         throw failure_of(
-            fmt::format("{} cannot be brought back: {}",
-                        join(group.transaction.requirements, ", "), installer_of(transaction).name()),
+            fmt::format("{} cannot be brought back: {}", join(group.transaction.requirements, ", "),
+                        installer_of(transaction).name()),
             result,
             "see that the index or folder that it came from can be reached; if its address "
             "has a secret, give that as for apply, or give the address with --mirror");
@@ -245,15 +246,17 @@ UndoData undo_data_of(const PipTransaction& transaction) {
 }
 
 PipTransaction pip_transaction_of(const Effect& effect) {
-  return {effect.place,
-          {},
-          join(effect.origin->noted("index"), ""),
-          !effect.origin->noted("user").empty(),
-          false,
-          effect.origin->noted("extra_indexes"),
-          effect.origin->noted("find_links"),
-          {},
-          effect.origin->noted("options")};
+  PipTransaction transaction{effect.place,
+                             {},
+                             join(effect.origin->noted("index"), ""),
+                             !effect.origin->noted("user").empty(),
+                             false,
+                             effect.origin->noted("extra_indexes"),
+                             effect.origin->noted("find_links"),
+                             {},
+                             effect.origin->noted("options")};
+  transaction.installer = uv_installer_of(*effect.origin);
+  return transaction;
 }
 
 Inventory inventory_of(const PipTransaction& transaction, const host::FileView& files,

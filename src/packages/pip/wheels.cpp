@@ -37,10 +37,12 @@ void fetch_with_pip(const Strings& arguments, const PipTransaction& transaction,
 
 }  // namespace
 
-void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job, Sources sources) {
+void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job,
+             Sources sources) {
   const User& user = job.step.user;
   const SitePackages site(job.files, transaction, user);
-  const CommandResult result = job.run(pip_command(arguments, transaction, site, user, job, sources));
+  const CommandResult result =
+      job.run(pip_command(arguments, transaction, site, user, job, sources));
   if (!result.ok()) {
     throw failure_of(installer_of(transaction).name(), result);
   }
@@ -106,13 +108,17 @@ Wheels::Wheels(PipTransaction transaction, const Solution& solution,
   for (const auto& batch : m_batches) {
     // One that came from no index is installed from its own place, so that pip records that again.
     if (batch.direct.empty()) {
-      fetch_with_pip(installer_of(m_transaction).fetch_arguments(batch, python, m_folder, job.tools), batch.transaction, job);
+      fetch_with_pip(
+          installer_of(m_transaction).fetch_arguments(batch, python, m_folder, job.tools),
+          batch.transaction, job);
     }
   }
 }
 
 void Wheels::install(const std::function<bool(const std::string&)>& is_wanted) const {
-  const auto is_left_out = [&](const auto& package) { return is_wanted && !is_wanted(package.name); };
+  const auto is_left_out = [&](const auto& package) {
+    return is_wanted && !is_wanted(package.name);
+  };
   std::vector<LockedPackage> packages = m_locked;
   for (PipBatch batch : m_batches) {
     std::erase_if(batch.solution.changes, is_left_out);

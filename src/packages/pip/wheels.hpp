@@ -1,14 +1,15 @@
 #pragma once
 
+#include "packages/pip/installer.hpp"
 #include "packages/pip/sources.hpp"
 #include "packages/pip/transaction.hpp"
 #include "packages/python/effects.hpp"
-#include "packages/pip/installer.hpp"
 
 namespace provision {
 
 // Throws an Error if pip fails.
-void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job, Sources sources = Sources::usual);
+void run_pip(const Strings& arguments, const PipTransaction& transaction, const Job& job,
+             Sources sources = Sources::usual);
 
 PackageEffects pip_effects(const PipTransaction& transaction, const Job& job);
 // Records `solution`, and keeps the source of what it installs.

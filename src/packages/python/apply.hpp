@@ -7,8 +7,7 @@ namespace provision {
 
 void apply_with_conda(const CondaTransaction& transaction, const ChangePackages& change,
                       const Job& job);
-void apply_with_pip(const PipTransaction& planned, const ChangePackages& change,
-                    const Job& job);
+void apply_with_pip(const PipTransaction& planned, const ChangePackages& change, const Job& job);
 
 // What fails ahead of the plan's order may lack something that an earlier step brings.
 template <typename Solve>

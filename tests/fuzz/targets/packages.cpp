@@ -6,10 +6,10 @@
 #include "packages/apt/output.hpp"
 #include "packages/apt/sources.hpp"
 #include "packages/conda/damage.hpp"
-#include "packages/dnf/ini.hpp"
 #include "packages/dnf/output.hpp"
 #include "packages/dnf/version_locks.hpp"
 #include "packages/pip/dependencies.hpp"
+#include "util/ini.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -14,10 +14,11 @@ struct IniSection {
   void set(const std::string& key, const std::string& value);
 };
 
-// A configuration file of dnf or yum, less its comments.
+// A configuration file of sections and keys, less its comments.
 class Ini {
  public:
-  explicit Ini(std::string_view text);
+  // Any one of `signs` parts a key from its value.
+  explicit Ini(std::string_view text, std::string_view signs = "=");
 
   // Adds it if it is missing.
   IniSection& section(const std::string& name);

@@ -1,4 +1,4 @@
-#include "packages/dnf/ini.hpp"
+#include "util/ini.hpp"
 
 #include <fmt/core.h>
 
@@ -24,7 +24,7 @@ void IniSection::set(const std::string& key, const std::string& value) {
   entries.emplace_back(key, value);
 }
 
-Ini::Ini(std::string_view text) {
+Ini::Ini(std::string_view text, std::string_view signs) {
   for (const auto& line : split_lines(text)) {
     const std::string_view words = trim(line);
     if (words.empty() || words.starts_with('#') || words.starts_with(';')) {
@@ -35,7 +35,7 @@ Ini::Ini(std::string_view text) {
       sections.back().entries.back().second += fmt::format("\n  {}", words);
     } else if (words.starts_with('[')) {
       sections.push_back({std::string(words.substr(1, words.find(']') - 1))});
-    } else if (const size_t sign = words.find('='); sign != std::string::npos) {
+    } else if (const size_t sign = words.find_first_of(signs); sign != std::string::npos) {
       (sections.empty() ? section("") : sections.back())
           .set(std::string(trim(words.substr(0, sign))), std::string(trim(words.substr(sign + 1))));
     }

@@ -1,0 +1,165 @@
+#include "packages/uv/program.hpp"
+
+#include <fmt/core.h>
+
+#include "fetch/archive_reader.hpp"
+#include "host/system.hpp"
+#include "util/version.hpp"
+
+namespace provision {
+
+namespace {
+
+constexpr const char* k_uv_entry = "uv";
+
+// Unset if the program does not start, or is no uv.
+std::optional<Version> version_of_uv(const Path& program, const User& user,
+                                     const Services& services) {
+  std::optional<Version> version;
+  best_effort([&] {
+    const Strings words =
+        split_words(services.tools.probe({{program.str(), "--version"}}, user).out);
+    if (words.size() > 1 && words[0] == "uv") {
+      version = Version::parse(Scheme::pep440, words[1]);
+    }
+  });
+  return version;
+}
+
+// A lock names the release that it was made with, and a bundle holds that one.
+std::optional<Download> locked_uv(const Lock* lock) {
+  if (lock != nullptr) {
+    for (const auto& [step, set] : lock->sets) {
+      if (const LockedPackage* uv = set.manager == "uv" ? set.find("uv") : nullptr) {
+        return uv->file;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// The hash decides, so any index may serve the wheel.
+Path obtain_from_any(Download wheel, const Strings& indexes, const Services& services) {
+  std::vector<Problem> problems{
+      {"there is no uv here, and it cannot be fetched",
+       "install uv, or use an index or a --mirror that has " + wheel.link}};
+  for (const auto& index : indexes) {
+    wheel.url = without_trailing_slashes(index) + "/uv/";
+    try {
+      return services.obtain(wheel);
+    } catch (const Error& error) {
+      problems.front().details.emplace_back(error.what());
+    }
+  }
+  if (const auto cached = services.downloader.cache().find(wheel.sha256)) {
+    return *cached;
+  }
+  throw Error(problems);
+}
+
+void unpack_uv(const Path& wheel, const host::Files& folder) {
+  fetch::ArchiveReader reader(wheel);
+  while (const auto member = reader.next()) {
+    if (member->name.ends_with(".data/scripts/uv")) {
+      const auto file = folder.begin_write(Path("/uv"), {k_private_folder_mode});
+      reader.stream([&](std::string_view data) { file->write(data); });
+      file->commit(true, std::nullopt);
+      return;
+    }
+  }
+  throw Error("the catalog's wheel of uv holds no program", "check the row that --catalog gives");
+}
+
+}  // namespace
+
+std::shared_ptr<Uv> Uv::from(const Origin& origin) {
+  const Strings noted = origin.noted(k_uv_entry);
+  constexpr size_t k_without_wheel = 3;
+  if (noted.size() < k_without_wheel) {
+    return nullptr;
+  }
+  return std::make_shared<Uv>([noted] {
+    UvRelease release{noted[0], std::nullopt, noted[1], noted[2]};
+    if (noted.size() == k_without_wheel + 2) {
+      release.wheel = {"", Sha256::parse(noted[3]), std::nullopt, noted[4]};
+    }
+    return release;
+  });
+}
+
+void Uv::add_undo_data(UndoData& data) {
+  const UvRelease& pinned = release();
+  data[k_uv_entry] = {pinned.version, pinned.least, pinned.pythons};
+  if (pinned.wheel) {
+    append(data[k_uv_entry], {pinned.wheel->sha256.hex(), pinned.wheel->link});
+  }
+}
+
+const UvRelease& Uv::release() {
+  if (!m_release) {
+    m_release = m_read_release();
+  }
+  return *m_release;
+}
+
+Path Uv::program(const Strings& indexes, const User& user, const Services& services) {
+  if (!m_programs.contains(user.uid)) {
+    const auto present = find(user, services);
+    const Path chosen = present ? *present : fetch(indexes, user, services);
+    m_programs[user.uid] = chosen;
+  }
+  return m_programs.at(user.uid);
+}
+
+// Only the home of the user who will run it is searched, so root never runs another user's file.
+std::optional<Path> Uv::find(const User& user, const Services& services) {
+  const Machine& machine = services.machine;
+  const auto search = machine.runs_as(user) ? host::environment_variable("PATH") : std::nullopt;
+  Strings folders = split(search.value_or(""), ':');
+  append(folders, {(user.home / ".local/bin").str(), (user.home / ".cargo/bin").str(),
+                   "/usr/local/bin", "/usr/bin"});
+  const Version least = Version::parse(Scheme::pep440, release().least);
+  for (const auto& folder : folders) {
+    bool is_there = false;
+    // WSL appends Windows's PATH, and this user may not be allowed into a folder.
+    best_effort([&] {
+      is_there = folder.starts_with('/') && !folder.starts_with("/mnt/") &&
+                 machine.files(user).follow(Path(folder) / "uv").type == FileType::regular;
+    });
+    const auto version =
+        is_there ? version_of_uv(Path(folder) / "uv", user, services) : std::nullopt;
+    if (version && std::is_gteq(*version <=> least)) {
+      return Path(folder) / "uv";
+    }
+  }
+  return std::nullopt;
+}
+
+Path Uv::fetch(const Strings& indexes, const User& user, const Services& services) {
+  const auto locked = locked_uv(services.lock);
+  const auto wheel = locked ? locked : release().wheel;
+  if (!wheel) {
+    throw Error(
+        "there is no uv here, and the catalog has none for " + services.machine.facts.arch,
+        fmt::format("install uv {} or later, or add a row with --catalog", release().least));
+  }
+  const Path folder = services.tools.cache(user, "uv-program/" + wheel->sha256.hex());
+  if (!version_of_uv(folder / "uv", user, services)) {
+    unpack_uv(obtain_from_any(*wheel, indexes, services),
+              host::Files(services.tools.on_this_machine(folder)).as(user));
+  }
+  m_fetched.insert(user.uid);
+  return folder / "uv";
+}
+
+void offer_uv(Setting& setting, std::function<UvRelease()> release) {
+  setting.findings[k_uv_entry] = std::make_shared<Uv>(std::move(release));
+}
+
+std::shared_ptr<Uv> uv_of(const Setting& setting) {
+  const auto found = setting.findings.find(k_uv_entry);
+  return found == setting.findings.end() ? nullptr
+                                         : std::any_cast<std::shared_ptr<Uv>>(found->second);
+}
+
+}  // namespace provision

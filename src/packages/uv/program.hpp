@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/context.hpp"
+#include "engine/kind.hpp"
+
+namespace provision {
+
+// The release of uv that provision fetches, and what it takes in its place.
+struct UvRelease {
+  std::string version;
+  std::optional<Download> wheel;  // Unset if the catalog has none for the processor.
+  std::string least;              // An older uv on the machine is passed over.
+  std::string pythons;            // The range of those that uv supports.
+};
+
+// The uv program: one that is on the machine, or else the pinned one, which is kept in the cache.
+class Uv {
+ public:
+  // `release` is called only when uv has to run, so that an unchanged run reads no catalog.
+  explicit Uv(std::function<UvRelease()> release) : m_read_release(std::move(release)) {}
+  // The one that a step used, by its undo data. Null if it used none.
+  static std::shared_ptr<Uv> from(const Origin& origin);
+
+  const UvRelease& release();
+  // Throws an Error if the machine has none, and none of `indexes` has the pinned one. The path is
+  // as programs see it.
+  Path program(const Strings& indexes, const User& user, const Services& services);
+  // Whether that is the pinned one.
+  [[nodiscard]] bool is_fetched(const User& user) const { return m_fetched.contains(user.uid); }
+  void add_undo_data(UndoData& data);
+
+ private:
+  std::optional<Path> find(const User& user, const Services& services);
+  Path fetch(const Strings& indexes, const User& user, const Services& services);
+
+  std::function<UvRelease()> m_read_release;
+  std::optional<UvRelease> m_release;
+  std::map<uint32_t, Path> m_programs;  // By user.
+  std::set<uint32_t> m_fetched;
+};
+
+// Tells the goals that are made with `setting` which release to fetch.
+void offer_uv(Setting& setting, std::function<UvRelease()> release);
+// Null if none was offered.
+std::shared_ptr<Uv> uv_of(const Setting& setting);
+
+}  // namespace provision

@@ -1,0 +1,102 @@
+#include "packages/uv/venv.hpp"
+
+#include "engine/effect.hpp"
+#include "packages/conda/python.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/pip/markers.hpp"
+#include "packages/pip/sources.hpp"
+#include "packages/subjects.hpp"
+
+namespace provision {
+
+namespace {
+
+constexpr const char* k_own_files = ".provision-files";
+
+// The first line is the generation. Each other one is a hash, a blank and a path.
+void list_files(const host::FileView& files, const Path& prefix, const Path& folder,
+                std::string& text) {
+  for (const auto& name : files.list(folder)) {
+    const Path path = folder / name;
+    if (files.inspect(path).type == FileType::directory) {
+      list_files(files, prefix, path, text);
+    } else {
+      text += Sha256::of(digest_of(files, path)).hex() + " " +
+              path.str().substr(prefix.str().size() + 1) + "\n";
+    }
+  }
+}
+
+std::set<Path> untouched_own_files(const host::FileView& files, const Path& prefix) {
+  // uv leaves its lock file when it has installed something.
+  std::set<Path> paths{prefix / k_own_files, prefix / ".lock"};
+  for (const auto& line : split_lines(files.read(prefix / k_own_files).value_or(""))) {
+    const size_t blank = line.find(' ');
+    const Path path = prefix / line.substr(blank + 1);
+    if (blank != std::string::npos &&
+        Sha256::of(digest_of(files, path)).hex() == line.substr(0, blank)) {
+      paths.insert(path);
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+std::optional<Venv> read_venv(const host::FileView& files, const Path& prefix) {
+  if (files.follow(prefix).type != FileType::directory) {
+    return std::nullopt;
+  }
+  const bool has_settings = files.inspect(prefix / "pyvenv.cfg").exists();
+  const std::string mark = files.read(prefix / k_own_files).value_or("");
+  const uint64_t generation = parse_number(mark.substr(0, mark.find('\n'))).value_or(0);
+  if (!has_settings && generation == 0) {
+    return std::nullopt;
+  }
+  const Path python = python_of(prefix);
+  Venv venv{version_of_python(files, python), files.resolve(python), generation};
+  // An upgrade of the system may have put another series behind /usr/bin/python3.
+  const std::string program = venv.base.name();
+  venv.starts = has_settings && files.inspect(venv.base).exists() &&
+                (!matches_glob("python?.*", program) ||
+                 program.starts_with("python" + series_of({venv.version})));
+  return venv;
+}
+
+bool lacks_pip(const host::FileView& files, const Path& prefix, const User& user) {
+  return contains(files.read(prefix / "pyvenv.cfg").value_or(""), "\nuv = ") &&
+         !SitePackages(files, {python_of(prefix)}, user).folder_of("pip");
+}
+
+Claim venv_claim(const Path& prefix) {
+  return {"virtual environment", claim_key(prefix), "the virtual environment " + prefix.str()};
+}
+
+void mark_as_ours(const host::Files& files, const Path& prefix, uint64_t generation) {
+  std::string text = std::to_string(generation) + "\n";
+  list_files(files, prefix, prefix, text);
+  // The mark must not outlast the files in a power cut.
+  files.sync(prefix);
+  files.write(prefix / k_own_files, text);
+}
+
+UsersWork users_work_in_venv(const Path& prefix, const Effects& ours, const User& user,
+                             const Services& services) {
+  const host::FileView& files = services.machine.files(user);
+  return users_work_in(prefix, ours, files, user, services.state,
+                       untouched_own_files(files, prefix));
+}
+
+UsersWork users_work_in_venv(const Path& prefix, Effects ours, const Path& first_prefix,
+                             const User& user, const Services& services) {
+  const host::FileView& files = services.machine.files(user);
+  const KnownSources known(services.state, python_of(first_prefix), files);
+  for (const auto& [name, version] : SitePackages(files, {python_of(prefix)}, user).versions()) {
+    if (known.find(name, version)) {
+      ours.push_back({.subject = subjects::k_pip_package, .name = name, .after = version});
+    }
+  }
+  return users_work_in_venv(prefix, ours, user, services);
+}
+
+}  // namespace provision

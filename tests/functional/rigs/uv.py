@@ -1,0 +1,54 @@
+"""Real releases of uv from PyPI, and an index of a test's own that serves the pinned one."""
+
+from __future__ import annotations
+
+import os
+import re
+import urllib.request
+import zipfile
+from pathlib import Path
+from urllib.parse import urljoin
+
+import yaml
+
+from rigs import pip
+from rigs.documents import Document
+from rigs.site import REPOSITORY, cached
+
+_ROW = yaml.safe_load((REPOSITORY / "catalog/tools.yaml").read_text())["uv"][0]
+PINNED, OLDEST = str(_ROW["version"]), str(_ROW["least"])
+
+
+def wheel(version: str = PINNED) -> Path:
+    def download(folder: Path) -> None:
+        page = os.environ.get("PIP_INDEX_URL", pip.PYPI).rstrip("/") + "/uv/"
+        with urllib.request.urlopen(page, timeout=300) as answer:
+            name = rf"uv-{re.escape(version)}-py3-none-manylinux[^\"#]*x86_64\.whl"
+            link = re.findall(rf'href="([^"#]*{name})', answer.read().decode())[0]
+        folder.mkdir()
+        file, _ = urllib.request.urlretrieve(urljoin(page, link), folder / link.rpartition("/")[2])
+        with zipfile.ZipFile(file) as archive:
+            (folder / "uv").write_bytes(archive.read(f"uv-{version}.data/scripts/uv"))
+        (folder / "uv").chmod(0o755)
+
+    return next(cached(f"uv-{version}", download).glob("*.whl"))
+
+
+def program(version: str = PINNED) -> Path:
+    return wheel(version).with_name("uv")
+
+
+def publish(index: Path) -> None:
+    (index / "uv").mkdir(parents=True)
+    (index / "uv" / wheel().name).symlink_to(wheel())
+    (index / "uv/index.html").write_text(f'<a href="{wheel().name}">uv</a>\n')
+
+
+def venv(path: str = "~/venv", python: str = "3.11", **keys: object) -> Document:
+    return {"venv": {"path": path, "python": python, **keys}}
+
+
+def installers(prefix: Path) -> dict[str, str]:
+    """Who has installed each project, by the mark that installers leave."""
+    marks = prefix.glob("lib/python3*/site-packages/*.dist-info/INSTALLER")
+    return {mark.parent.name.partition("-")[0]: mark.read_text().strip() for mark in marks}
