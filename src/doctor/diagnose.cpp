@@ -8,7 +8,7 @@
 namespace provision::doctor {
 namespace {
 
-// However often a log repeats itself, this much is kept of each kind.
+// At most this many examples of each fault are kept, however often a log repeats it.
 constexpr size_t k_most_kept = 6;
 
 bool add_new(Strings& kept, const std::string& text) {
@@ -19,7 +19,7 @@ bool add_new(Strings& kept, const std::string& text) {
   return true;
 }
 
-// What a log has shown of one kind.
+// A tally gathers what a log has shown of one kind of fault.
 class Tally {
  public:
   void add(const SignMatch& sign_match, bool numbered) {
@@ -30,7 +30,7 @@ class Tally {
         add_new(values[name], value);
       }
     }
-    // One quotation serves all that starts within it or close behind.
+    // One quotation covers every match that starts within it or shortly after.
     constexpr uint64_t k_close = 80;
     const uint64_t line = window.number_of(start.line);
     const bool is_quoted = line == m_last_line && window.offset_of(start.at) < m_last_end + k_close;
@@ -44,7 +44,7 @@ class Tally {
 
   [[nodiscard]] const Strings& evidence() const { return m_evidence; }
 
-  // What the signs add to the cause.
+  // Returns the sentences that the signs add to the cause.
   [[nodiscard]] std::string particulars() const {
     std::string text;
     for (const auto& [form, captured] : m_sentences) {
@@ -108,7 +108,7 @@ Diagnosis examine(const std::function<void(LogLines&)>& read, bool numbered,
   return conclude(faults, harmless, catalog);
 }
 
-// Directly, or through symptoms that were not themselves seen.
+// A cause explains a symptom directly, or through other symptoms that need not have been seen.
 bool explains(const std::string& cause, const std::string& symptom, const stack::Catalog& catalog) {
   Strings reached{cause};
   for (size_t i = 0; i < reached.size(); ++i) {

@@ -5,13 +5,13 @@
 
 namespace provision::doctor {
 
-// The faults that `text` tells of: a failed program's output, or an error's message.
+// Finds the faults in a failed program's output, or in an error's message.
 Diagnosis diagnose(std::string_view text, const stack::Catalog& catalog);
 
-// The same for a file of any size, or for standard input if `name` is "-".
+// Finds the faults in a file of any size, or in standard input if `name` is "-".
 Diagnosis diagnose_log(const std::string& name, const stack::Catalog& catalog);
 
-// The catalog's cause and fix for a kind of fault that was seen on a machine.
+// Returns the catalog's cause and fix for a kind of fault that was seen on a machine.
 Finding finding_of(const std::string& id, Strings evidence, const stack::Catalog& catalog);
 
 // Puts causes before their symptoms, and drops a symptom that another finding explains.

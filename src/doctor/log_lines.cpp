@@ -15,10 +15,10 @@ constexpr size_t k_long_line = 1024;
 constexpr size_t k_longest_piece = 4096;
 constexpr char k_escape = '\x1b';
 constexpr std::string_view k_byte_order_mark = "\xef\xbb\xbf";
-// What Docker's JSON log puts between two lines of a program.
+// Docker's JSON log puts this between two lines of a program.
 constexpr std::string_view k_record_end = R"(","stream":")";
 
-// 0xfe and 0xff are UTF-16's byte order mark, and no part of UTF-8.
+// UTF-8 never holds the bytes 0xfe and 0xff.
 bool is_control(char c) {
   const auto byte = static_cast<unsigned char>(c);
   return (byte < ' ' && c != k_escape) || byte >= 0xfe;
@@ -29,7 +29,7 @@ bool may_be_special(char c) {
          c == '\'';
 }
 
-// The length of the terminal command that follows an escape character.
+// Returns the length of the terminal command that follows an escape character.
 size_t command_length(std::string_view text) {
   if (text.starts_with('[')) {
     const size_t last = text.find_first_not_of("0123456789;:?", 1);
@@ -38,7 +38,8 @@ size_t command_length(std::string_view text) {
   return text.starts_with("(B") ? 2 : 0;
 }
 
-// The same with the escape character: as it is, as terminals and syslog show it, or lost.
+// Returns the length of a colour command with its escape character. That character may be raw,
+// spelled out by a terminal or syslog, or lost.
 size_t colour_length(std::string_view text) {
   for (const std::string_view shown : {"\x1b", "^[", "#033"}) {
     if (text.starts_with(shown)) {
@@ -58,7 +59,7 @@ bool ends_with_drive(std::string_view text) {
 }
 
 struct Escape {
-  size_t length = 0;  // Without its backslashes. 0 if there is none.
+  size_t length = 0;  // The length leaves out the backslashes. It is 0 if there is no escape.
   char meaning = '\0';
 };
 

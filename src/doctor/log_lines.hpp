@@ -7,16 +7,16 @@
 
 namespace provision::doctor {
 
-// A line as its program printed it, or a piece of a very long one.
+// This is a line as its program printed it, or a piece of a very long one.
 struct LogLine {
   std::string text;
-  uint64_t number = 1;     // In the file. The lines of one JSON string share theirs.
+  uint64_t number = 1;     // This is the line in the file. The lines of one JSON string share it.
   bool continues = false;  // It is a further piece of the line before.
 };
 
-// Turns a log's bytes into lines, in bounded memory. Colours, escapes and control characters are
-// taken out. NULs are too, which reads the ASCII of UTF-16 even where a shell has appended it to a
-// file in another encoding.
+// This class turns a log's bytes into lines, in bounded memory. A log may mix encodings, as when
+// PowerShell appends to it, so it is filtered and not decoded. Colours, escapes and control
+// characters are dropped. NULs are too, which leaves the ASCII of UTF-16.
 class LogLines {
  public:
   explicit LogLines(std::function<void(LogLine)> sink) : m_sink(std::move(sink)) {}
@@ -34,10 +34,10 @@ class LogLines {
   void emit(bool line_goes_on);
 
   std::function<void(LogLine)> m_sink;
-  std::string m_pending;  // Not decoded yet.
+  std::string m_pending;  // The escapes in these bytes are not decoded yet.
   LogLine m_line;
   uint64_t m_line_feeds = 0;
-  size_t m_path_separator = 0;  // Inside a Windows path, how many backslashes stand for one.
+  size_t m_path_separator = 0;  // In a Windows path, this many backslashes stand for one.
 };
 
 }  // namespace provision::doctor

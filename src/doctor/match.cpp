@@ -22,7 +22,7 @@ bool fits(Type wildcard, char c) {
   }
 }
 
-// Tries the ways through a pattern, and backs out of those that fail.
+// An attempt tries each way through a pattern, and backtracks from those that fail.
 class Attempt {
  public:
   Attempt(const Pattern& pattern, const Window& window) : m_pattern(pattern), m_window(window) {}
@@ -47,7 +47,7 @@ class Attempt {
   }
 
  private:
-  // Where a capture opens or closes.
+  // A mark records where a capture opens or closes.
   struct Mark {
     size_t name = 0;
     size_t at = 0;
@@ -66,7 +66,7 @@ class Attempt {
     return line < m_window.line_count() && !(is_bare(line) && is_bare(line - 1));
   }
 
-  // The next symbol that is no part of a repeated prefix.
+  // Returns the next symbol that is no part of a repeated prefix.
   [[nodiscard]] std::optional<Cursor> next_own(Cursor cursor) const {
     while (at_line_end(cursor)) {
       if (!message_may_reach(++cursor.line)) {
@@ -168,7 +168,7 @@ class Attempt {
     return false;
   }
 
-  // As much of one word as fits.
+  // A wildcard takes as much of one word as fits.
   bool take_run(size_t step, Cursor cursor, size_t length) {
     const Type type = m_pattern.program()[step].type;
     const auto next = next_own(cursor);
@@ -183,7 +183,7 @@ class Attempt {
     return (length > 0 || type == Type::version) && branch(step + 1, cursor);
   }
 
-  // As little as will do.
+  // A gap takes as few symbols as it can.
   bool take_gap(size_t step, Cursor cursor) {
     for (size_t length = 0; !branch(step + 1, cursor); ++length) {
       const auto next = next_own(cursor);

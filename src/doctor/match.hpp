@@ -11,11 +11,11 @@ using Captures = std::map<std::string, std::string>;
 
 struct Match {
   Cursor end;
-  std::string symbols;  // All that matched, without the prefixes of further lines.
+  std::string symbols;  // These symbols matched. The prefixes of further lines are left out.
   Captures captures;
 };
 
-// The match that starts exactly there.
+// Returns the match that starts exactly at `start`, if there is one.
 std::optional<Match> match_at(const Pattern& pattern, const Window& window, Cursor start);
 
 }  // namespace provision::doctor

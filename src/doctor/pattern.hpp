@@ -19,9 +19,9 @@ class Pattern {
       gap,
       word_start,
       word_end,
-      either,  // The next instruction, or else `other`.
+      either,  // This tries the next instruction, and then `other`.
       jump,
-      unless,  // `other`, if what starts at the next instruction does not match.
+      unless,  // This goes to `other` if what starts at the next instruction does not match.
       open,
       close,
       accept
@@ -29,7 +29,7 @@ class Pattern {
 
     Type type = Type::accept;
     char symbol = '\0';
-    size_t other = 0;  // For open and close, the index of the name.
+    size_t other = 0;  // For open and close, this is the index of the name.
   };
 
   // Throws an Error.

@@ -26,8 +26,8 @@ bool is_bare(const Window& window, size_t line) {
   return window.after_prefix(line) == window.end_of(line);
 }
 
-// How far, for a head, the symbols run on past the line's end with no prefix among them. That far a
-// message can go on in one way only.
+// Returns how far a head can run past the line's end before it meets a prefix. Up to there, a
+// message can continue in only one way.
 size_t plain_reach(const Window& window, size_t line) {
   const size_t enough = window.end_of(line) + k_head_size - 1;
   while (window.end_of(line) < enough && line + 1 < window.line_count() &&

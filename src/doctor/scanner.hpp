@@ -4,7 +4,7 @@
 
 namespace provision::doctor {
 
-// Where a log shows a sign. It holds only during the call that is given it.
+// This says where a log shows a sign. It is valid only during the call that receives it.
 struct SignMatch {
   const Sign& sign;
   const Window& window;
@@ -28,13 +28,13 @@ class Scanner {
   enum class Role { text, after, not_after };
 
   struct Candidate {
-    uint32_t head = 0;  // A byte for each symbol.
+    uint32_t head = 0;  // Each symbol takes one byte.
     const Pattern* pattern = nullptr;
     size_t sign = 0;
     Role role = Role::text;
   };
 
-  // What has come before a sign. Each offset is where that stops counting.
+  // A context records what came before a sign. Each offset is where that stops counting.
   struct Context {
     uint64_t after = 0;
     uint64_t not_after = 0;
@@ -53,7 +53,7 @@ class Scanner {
   std::vector<Sign> m_signs;
   std::function<void(const SignMatch&)> m_sink;
   std::vector<std::vector<Candidate>> m_by_hash;
-  std::vector<std::vector<Candidate>> m_by_first_symbol;  // For a head that a line end cuts.
+  std::vector<std::vector<Candidate>> m_by_first_symbol;  // This serves heads that a line end cuts.
   std::vector<Context> m_contexts;
   Window m_window;
   size_t m_unscanned_bytes = 0;

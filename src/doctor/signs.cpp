@@ -3,7 +3,7 @@
 namespace provision::doctor {
 namespace {
 
-// Without dots, so that capability 8.6 is the 86 of sm_86.
+// Dots are dropped, so that capability 8.6 is the 86 of sm_86.
 std::vector<uint64_t> numbers_in(std::string_view text) {
   std::string digits = replace_all(text, ".", "");
   std::ranges::replace_if(

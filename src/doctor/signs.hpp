@@ -5,8 +5,8 @@
 
 namespace provision::doctor {
 
-// "card > built|75": each number of the left capture against each of the right. After a bar comes
-// what stands in for a capture that is not there.
+// A comparison such as "card > built|75" tests the left capture against each number of the right
+// one. The value after the bar stands in for a missing capture.
 class Comparison {
  public:
   // Throws an Error.
@@ -20,18 +20,18 @@ class Comparison {
   Strings m_right;
 };
 
-// One way in which a log tells of a fault, or of something harmless.
+// A sign is one way in which a log shows a fault, or something harmless.
 struct Sign {
-  std::string id;  // Of its row.
+  std::string id;  // This is the id of the sign's row.
   bool harmless = false;
   Pattern text;
-  std::optional<Pattern> after;      // Must have come shortly before.
-  std::optional<Pattern> not_after;  // Must not have.
+  std::optional<Pattern> after;      // This must have matched shortly before.
+  std::optional<Pattern> not_after;  // This must not have matched shortly before.
   std::optional<Comparison> comparison;
-  std::string says;  // Joins the cause, with the captures filled in.
+  std::string says;  // This is added to the cause, with the captures filled in.
 };
 
-// Harmless ones come first. Throws an Error that gives the place of each faulty rule.
+// Harmless signs come first. Throws an Error that gives the place of each faulty rule.
 std::vector<Sign> read_signs(const stack::Catalog& catalog);
 
 }  // namespace provision::doctor

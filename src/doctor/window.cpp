@@ -24,7 +24,7 @@ char take_shape(std::string_view text, size_t& at) {
   return is_digit(first) ? '0' : first;
 }
 
-// How much of `text` is like the start of `model`, numbers aside, up to the end of a word.
+// Returns how much of `text` is like the start of `model`, numbers aside, up to the end of a word.
 size_t shared_length(std::string_view text, std::string_view model) {
   text = text.substr(0, k_longest_prefix);
   size_t shared = 0;
@@ -53,7 +53,7 @@ size_t prefix_length(std::string_view text, std::string_view before) {
   return length;
 }
 
-// These two cut between words, since the rest of an address would not be known for one.
+// These two functions cut between words, because redact() would not recognise part of an address.
 std::string lead_in(std::string_view before) {
   if (before.size() <= k_quoted_around) {
     return std::string(before);

@@ -21,13 +21,14 @@ constexpr char lower(char c) {
   return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }
 
-// A place among a window's symbols. At the end of its line, `at` is also the start of the next.
+// A cursor is a place among a window's symbols. At the end of its line, `at` is also the start of
+// the next.
 struct Cursor {
   size_t line = 0;
   size_t at = 0;
 };
 
-// The part of a log that is being searched: its lines, and their symbols in one run.
+// A window holds the lines of a log that are being searched, and their symbols in one run.
 class Window {
  public:
   void add(LogLine line);
@@ -38,18 +39,18 @@ class Window {
   [[nodiscard]] size_t line_count() const { return m_lines.size(); }
   [[nodiscard]] size_t start_of(size_t line) const { return line == 0 ? 0 : end_of(line - 1); }
   [[nodiscard]] size_t end_of(size_t line) const { return m_lines[line].end; }
-  // How many symbols of the log lie before this one.
+  // Returns how many symbols of the log lie before this one.
   [[nodiscard]] uint64_t offset_of(size_t at) const { return m_dropped + at; }
   [[nodiscard]] uint64_t number_of(size_t line) const { return m_lines[line].source.number; }
 
   [[nodiscard]] char symbol(size_t at) const { return static_cast<char>(m_symbols[at] & ~k_apart); }
-  // Whether something that is no symbol, or a line end, comes just before.
+  // A symbol starts a word if it follows a line end or a character that is no symbol.
   [[nodiscard]] bool starts_word(size_t at) const { return (m_symbols[at] & k_apart) != 0; }
-  // Where the line's own words start: after whatever it repeats of the line before, such as a
-  // timestamp or a container's name.
+  // Returns where the line's own words start: after whatever it repeats of the line before, such as
+  // a timestamp or a container's name.
   [[nodiscard]] size_t after_prefix(size_t line) const;
 
-  // The text from one place to the other with some of what surrounds it, without secrets.
+  // Returns the text from one place to the other with some of what surrounds it, without secrets.
   [[nodiscard]] std::string quote(Cursor from, Cursor to) const;
 
  private:
@@ -58,7 +59,7 @@ class Window {
   struct Line {
     LogLine source;
     size_t end = 0;
-    mutable std::optional<size_t> prefix;  // In symbols.
+    mutable std::optional<size_t> prefix;  // The prefix is counted in symbols.
   };
 
   [[nodiscard]] size_t column_of(size_t line, size_t at) const;

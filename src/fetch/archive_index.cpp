@@ -13,7 +13,7 @@ namespace {
 Mode safe_mode(const Member& member) {
   constexpr uint32_t k_dropped = 06022;
   const bool is_folder = member.type == FileType::directory;
-  if (member.mode.bits == 0) {  // Some zip tools state none.
+  if (member.mode.bits == 0) {  // Some zip tools state no mode.
     return is_folder ? k_folder_mode : k_file_mode;
   }
   // The owner has to fill a folder, and to read a file in order to check it.
@@ -38,7 +38,7 @@ void stream_ahead(ArchiveReader& reader, const host::ByteSink& sink) {
   constexpr size_t k_batch = size_t{1} << 20U;
   std::string filling;
   std::string draining;
-  std::future<void> drained;  // Last, so that its thread ends first.
+  std::future<void> drained;  // This is declared last, so that its thread ends first.
   reader.stream([&](std::string_view data) {
     if (filling.append(data).size() >= k_batch) {
       if (drained.valid()) {

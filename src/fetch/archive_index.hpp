@@ -12,9 +12,9 @@ namespace provision::fetch {
 // access for all but the owner, who can always read a file and change a folder.
 ArchiveIndex index_archive(const Path& file, Spool* spool = nullptr);
 
-// The stored form, which lets a later run check the unpacked files without the archive.
+// The stored index lets a later run check the unpacked files without the archive.
 std::string serialize_index(const ArchiveIndex& index);
-// Empty for damaged text, or a format that is not known.
+// Damaged text, or an unknown format, gives no index.
 std::optional<ArchiveIndex> parse_index(std::string_view text);
 
 }  // namespace provision::fetch

@@ -37,7 +37,7 @@ class Utf8Locale {
   std::string m_previous;
 };
 
-// Windows's names are not bytes, so those that state no encoding need one.
+// Windows's names are Unicode, so a name that states no encoding is taken as UTF-8.
 void take_names_for_utf8(archive* reader) {
   if (host::is_windows()) {
     archive_read_set_format_option(reader, nullptr, "hdrcharset", "UTF-8");
@@ -69,7 +69,7 @@ void send_zeros(int64_t count, const host::ByteSink& sink) {
   }
 }
 
-// conda's own tools write this member first, and compress none.
+// conda's own tools write metadata.json first, and compress no member.
 bool is_conda_package(const Path& file) {
   const std::string start = host::Files().read_start(file, 128).value_or("");
   return start.starts_with("PK") && contains(start, "metadata.json") &&
@@ -215,7 +215,7 @@ std::optional<Member> ArchiveReader::next() {
   return member;
 }
 
-// A member may hold more than it states, so both count.
+// A member may hold more than it states, so both sizes count against the limit.
 void ArchiveReader::reach(int64_t size) {
   m_size = std::max(m_size, static_cast<uint64_t>(std::max<int64_t>(size, 0)));
   limits::k_unpacked_size.require(m_unpacked + m_size, "the archive's unpacked size");

@@ -11,7 +11,7 @@ struct archive_entry;
 
 namespace provision::fetch {
 
-// A member as the archive states it. Nothing about it has been checked.
+// This is a member as the archive states it. Nothing about it has been checked.
 struct Member {
   size_t number = 0;
   std::string name;
@@ -22,14 +22,14 @@ struct Member {
   std::optional<std::string> hard_link_target;
 };
 
-// Goes once through a tar or zip file of this machine. Of a .conda package, which is a zip of two
-// tars, it gives the files that the package installs.
+// This class reads a local tar or zip file once, from start to end. A .conda package is a zip of
+// two tars, and gives the files that the package installs.
 class ArchiveReader {
  public:
   explicit ArchiveReader(const Path& file);
 
   std::optional<Member> next();
-  // The data of the member that next() gave, with the holes of a sparse file as zeros.
+  // Streams the data of the member that next() gave, with the holes of a sparse file as zeros.
   void stream(const host::ByteSink& sink);
 
  private:
@@ -41,13 +41,13 @@ class ArchiveReader {
 
   Path m_file;
   std::unique_ptr<archive, int (*)(archive*)> m_outer{nullptr, nullptr};
-  std::unique_ptr<Gunzip> m_gunzip;  // Between the two.
+  std::unique_ptr<Gunzip> m_gunzip;  // This sits between the file and libarchive.
   std::unique_ptr<archive, int (*)(archive*)> m_archive;
   archive_entry* m_entry = nullptr;
   size_t m_count = 0;
-  uint64_t m_unpacked = 0;  // Before the current member.
+  uint64_t m_unpacked = 0;  // This many bytes came before the current member.
   uint64_t m_name_bytes = 0;
-  uint64_t m_size = 0;  // Of the current member, as far as it is known.
+  uint64_t m_size = 0;  // This is the current member's size, as far as it is known.
   bool m_is_zip = false;
 };
 

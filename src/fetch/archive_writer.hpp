@@ -24,7 +24,7 @@ class ArchiveWriter {
   void check(bool has_worked) const;
 
   host::AtomicFile& m_file;
-  std::exception_ptr m_failure;  // None may pass through libarchive.
+  std::exception_ptr m_failure;  // An exception must not unwind through libarchive.
   std::unique_ptr<archive, int (*)(archive*)> m_archive;
 };
 

@@ -65,7 +65,7 @@ bool CacheTransfer::begin(bool resumes, std::optional<uint64_t> length) {
 void CacheTransfer::receive(std::string_view data) {
   require_within_limit(offset() + data.size());
   m_file->append(data);
-  // By time alone, a burst before a stall would never be shown.
+  // If only time triggered a report, a burst just before a stall would never be shown.
   const bool has_advanced = m_total && offset() >= m_reported + *m_total / 100;
   if (const auto now = std::chrono::steady_clock::now(); has_advanced || now >= m_next_report) {
     m_next_report = now + k_report_interval;
@@ -96,7 +96,7 @@ void CacheTransfer::end() {
   }
 }
 
-// Nothing lies past what it has: so it has the whole file, or a part of some other.
+// The server has nothing past our offset, so the partial file is whole or belongs to another file.
 bool CacheTransfer::recover_from(long status) {
   if (status != k_range_not_satisfiable || offset() == 0) {
     return false;

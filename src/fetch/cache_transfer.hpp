@@ -13,7 +13,7 @@ class CacheTransfer final : public Transfer {
  public:
   CacheTransfer(std::string url, const Download& download, const Cache& cache,
                 const EventSink& events);
-  // Takes whatever it is given.
+  // This form has no hash to check, and accepts any content.
   CacheTransfer(std::string url, Path place, const Cache& cache, const EventSink& events);
 
   State prepare() override;
@@ -42,7 +42,7 @@ class CacheTransfer final : public Transfer {
   uint64_t m_reported = 0;
   bool m_done = false;
   bool m_has_waited = false;
-  bool m_is_pieced = false;  // Holds parts of more than one answer.
+  bool m_is_pieced = false;  // The file holds parts of more than one answer.
   bool m_has_started_over = false;
 };
 

@@ -9,7 +9,7 @@
 namespace provision {
 
 struct Download {
-  std::string url;  // As the recipe gives it: mirrors apply when it is fetched.
+  std::string url;  // This is the recipe's address. Mirrors apply when it is fetched.
   Sha256 sha256;
   std::optional<uint64_t> size;
   // If set, `url` is a page that links to a file of this name. Each mirror of PyPI keeps its files

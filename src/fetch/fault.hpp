@@ -4,7 +4,7 @@
 
 namespace provision::fetch {
 
-// What a bad answer means.
+// A fault explains a bad answer.
 struct Fault {
   enum class Kind { lasting, passing, unreachable } kind = Kind::lasting;
   std::string reason;

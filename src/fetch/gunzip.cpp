@@ -31,7 +31,7 @@ std::string_view Gunzip::read() {
       stream.next_in = reinterpret_cast<const Bytef*>(data.data());
       stream.avail_in = static_cast<uInt>(data.size());
     }
-    // As gzip does, it takes another member, and passes over padding.
+    // Like gzip, this reads any further member and ignores trailing padding.
     m_has_ended = m_is_between_members && (stream.avail_in == 0 || *stream.next_in != '\x1f');
     const int status = m_has_ended ? Z_OK : inflate(&stream, Z_NO_FLUSH);
     m_is_between_members = status == Z_STREAM_END;

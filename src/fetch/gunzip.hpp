@@ -13,7 +13,7 @@ namespace provision::fetch {
 // Decompresses gzip and checks its CRCs, which libarchive does not.
 class Gunzip {
  public:
-  // Gives the next bytes, which last until it is called again; none at the end.
+  // A source returns the next bytes, or none at the end. They stay valid until its next call.
   using Source = std::function<std::string_view()>;
 
   explicit Gunzip(Source source);
@@ -21,7 +21,7 @@ class Gunzip {
   Gunzip(const Gunzip&) = delete;
   Gunzip& operator=(const Gunzip&) = delete;
 
-  // Empty at the end, and once there is a fault.
+  // The result is empty at the end, and after a fault.
   std::string_view read();
   [[nodiscard]] const std::optional<std::string>& fault() const { return m_fault; }
 

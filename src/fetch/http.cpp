@@ -137,7 +137,7 @@ void HttpRequest::choose_route(const std::string& url) {
     return to_lower(address).starts_with("https:");
   };
   m_proxy = is_secure(url) ? network.https_proxy : network.http_proxy;
-  // Set even when empty, which keeps libcurl from asking the environment.
+  // The proxy is set even when it is empty, which keeps libcurl from asking the environment.
   set(CURLOPT_PROXY, m_proxy.c_str());
   set(CURLOPT_NOPROXY, network.no_proxy.c_str());
   if (network.netrc) {

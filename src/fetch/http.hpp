@@ -11,12 +11,12 @@
 
 namespace provision::fetch {
 
-// How one request ended.
+// An answer says how one request ended.
 struct Answer {
   CURLcode code = CURLE_OK;
-  std::string reason;     // libcurl's words for `code`.
-  long status = 0;        // 0 if the server never answered.
-  long proxy_status = 0;  // Of the request for a tunnel.
+  std::string reason;     // This is libcurl's text for `code`.
+  long status = 0;        // The status is 0 if the server never answered.
+  long proxy_status = 0;  // The proxy gave this to the request for a tunnel.
   std::string redirect;
   std::chrono::seconds retry_after{};
 };
@@ -25,7 +25,7 @@ inline bool is_success(long status) {
   return status / 100 == 2;
 }
 
-// Connections that requests share, and the settings that they all take.
+// The client holds the connections and settings that requests share.
 class HttpClient {
  public:
   explicit HttpClient(const Network& network);
@@ -46,8 +46,8 @@ class HttpClient {
   std::optional<Path> m_scratch;
 };
 
-// One request. It hands a good answer to `transfer`, and drops the body of any other. It follows
-// no redirect, because libcurl would keep the first address's proxy for another scheme.
+// A request hands a good answer to `transfer`, and drops the body of any other. It follows no
+// redirect, because libcurl would keep the first address's proxy for another scheme.
 class HttpRequest {
  public:
   HttpRequest(HttpClient& client, const std::string& url, Transfer& transfer);
@@ -55,7 +55,7 @@ class HttpRequest {
   HttpRequest& operator=(const HttpRequest&) = delete;
   ~HttpRequest();
 
-  // Empty until it has ended. Throws what the transfer threw.
+  // The result is unset until the request has ended. Throws what the transfer threw.
   std::optional<Answer> answer();
 
  private:

@@ -6,7 +6,7 @@ namespace provision {
 namespace {
 
 std::string_view without_last_slashes(std::string_view address) {
-  // The slashes of "file:///" end its scheme, but for the last.
+  // Trailing slashes go, but not the two that end a scheme, as in "file://".
   while (address.ends_with('/') && !address.ends_with("://")) {
     address.remove_suffix(1);
   }

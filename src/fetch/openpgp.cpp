@@ -159,7 +159,7 @@ void read_packets(std::string_view data, std::vector<PublicKey>& keys) {
   }
 }
 
-// The checksum is passed over, as the RFC asks.
+// The checksum is ignored, as the RFC asks.
 std::string decode_armour(std::string_view block) {
   std::vector<unsigned char> encoded;
   for (const auto& line : split_lines(block)) {
@@ -200,7 +200,7 @@ std::string base64_of(std::string_view data) {
   return {text.begin(), text.begin() + size};
 }
 
-// The RFC has made it optional, and older rpm insists on it.
+// The RFC has made the checksum optional, but older rpm insists on it.
 std::string crc24_of(std::string_view data) {
   uint32_t crc = 0xb704ce;
   for (const char byte : data) {

@@ -90,7 +90,7 @@ bool PartialFile::decode_to(const Sha256& wanted) {
   return true;
 }
 
-// No sync: each run hashes a cached file before it uses it.
+// No sync is needed, since each run hashes a cached file before it uses it.
 void PartialFile::publish() {
   m_files.rename(m_path, m_place);
   remove_traces();

@@ -7,23 +7,24 @@
 
 namespace provision::fetch {
 
-// A download on its way into the cache. What it holds outlives this process, for another to resume.
+// A partial file is a download on its way into the cache. It outlives this process, so another can
+// resume it.
 class PartialFile {
  public:
-  // Null while another process works on the same download. Makes the cache's folder.
+  // Returns null while another process works on the same download. It makes the cache's folder.
   static std::unique_ptr<PartialFile> claim(const Path& place);
   PartialFile(Path place, std::unique_ptr<host::FileLock> lock);
 
   [[nodiscard]] uint64_t size() const { return m_size; }
   [[nodiscard]] bool looks_like_web_page() const;
   void append(std::string_view data);
-  // The hash of all that it holds. Only the next three may follow.
+  // Returns the hash of the whole file. Only the next three functions may be called afterwards.
   Sha256 finish();
-  // If what it holds is gzip for content with that hash, holds that content instead.
+  // If the file is gzip and its content has that hash, the content replaces it.
   bool decode_to(const Sha256& wanted);
   void publish();
   void discard();
-  // For when the cache has the download: the lock is of no more use.
+  // Removes the partial file and its lock, once the cache has the download.
   void remove_traces();
 
  private:
@@ -31,7 +32,7 @@ class PartialFile {
   Path m_place;
   Path m_path;
   std::unique_ptr<host::FileLock> m_lock;
-  std::unique_ptr<host::AppendFile> m_file;  // Opened by the first bytes.
+  std::unique_ptr<host::AppendFile> m_file;  // The file is opened when the first bytes arrive.
   Sha256Stream m_hash;
   uint64_t m_size = 0;
 };

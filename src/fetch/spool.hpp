@@ -6,8 +6,8 @@
 
 namespace provision::fetch {
 
-// An archive's data, kept from when it was checked, so that it is decompressed only once. That is
-// a mere saving: what finds no room is read from the archive again.
+// A spool keeps an archive's data from when it was checked, so that it is decompressed only once.
+// It only saves time: data that does not fit is read from the archive again.
 class Spool {
  public:
   Spool(const Path& folder, uint64_t room)

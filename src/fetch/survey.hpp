@@ -4,17 +4,17 @@
 
 namespace provision::fetch {
 
-// What the disk holds at the place of one entry.
+// This describes what the disk holds at the path of one entry.
 struct FoundFile {
   const PlacedEntry* placed = nullptr;
-  // With the links on its way followed, so that no link that is made later can divert a write.
+  // The links in this path have been followed, so a link that is made later cannot divert a write.
   Path real_path;
   std::optional<Difference::Kind> difference;
   bool is_handed_over = false;
-  bool has_content = false;  // A regular file that was seen to hold the entry's data.
+  bool has_content = false;  // The path is a regular file that holds the entry's data.
 };
 
-// A finding for each entry, under the rules of compare(). A ceded path differs only if missing.
+// Looks at each entry under the rules of compare(). A handed-over path differs only if missing.
 std::vector<FoundFile> survey(const std::vector<PlacedEntry>& entries, const ArchiveLayout& layout,
                               const Permissions& owner, const host::FileView& files);
 

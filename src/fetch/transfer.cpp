@@ -96,7 +96,7 @@ class Course {
   void act_on(const Answer& answer) {
     if (answer.code == CURLE_OK && is_success(answer.status)) {
       m_transfer.end();
-      m_furthest = 0;  // If it goes on, it has started afresh.
+      m_furthest = 0;  // If the transfer goes on, it has started again from zero.
     } else if (answer.status / 100 == 3 && !answer.redirect.empty()) {
       follow(answer.redirect);
     } else if (m_transfer.recover_from(answer.status)) {
@@ -149,7 +149,7 @@ class Course {
   std::unique_ptr<HttpRequest> m_request;
   std::string m_url;
   int m_redirects = 0;
-  int m_failures = 0;       // Since the last progress.
+  int m_failures = 0;       // The count starts again after any progress.
   uint64_t m_furthest = 0;  // Getting the same bytes again is no progress.
   Clock::time_point m_not_before;
 };

@@ -12,8 +12,8 @@
 
 namespace provision::fetch {
 
-// What is wanted from one address. It may take several requests. Any call may throw an Error,
-// which ends this transfer alone.
+// A transfer gets what is wanted from one address, which may take several requests. Any call may
+// throw an Error, which ends this transfer alone.
 class Transfer {
  public:
   enum class State { ready, waiting, done };
@@ -23,17 +23,17 @@ class Transfer {
 
   [[nodiscard]] const std::string& url() const { return m_url; }
 
-  // Asked before each request, and after a whole answer.
+  // This is called before each request, and after a whole answer.
   virtual State prepare() = 0;
   [[nodiscard]] virtual bool wants_body() const { return true; }
-  // How many bytes it has, and does not need again.
+  // The transfer already has this many bytes, and does not need them again.
   [[nodiscard]] virtual uint64_t offset() const { return 0; }
-  // Whether a server that cannot be reached at all is worth more tries.
+  // A patient transfer retries a server that cannot be reached at all.
   [[nodiscard]] virtual bool is_patient() const { return true; }
 
   // A good answer starts, at offset() if it `resumes`. Returns whether to go on with its body.
   virtual bool begin(bool resumes, std::optional<uint64_t> length) = 0;
-  // Comes before begin(): the answer's Content-Encoding, in lower case, or nothing.
+  // This is called before begin(), with the answer's Content-Encoding in lower case, or "".
   virtual void note_encoding(const std::string& /*encoding*/) {}
   virtual void receive(std::string_view data) = 0;
   virtual void end() = 0;
@@ -46,12 +46,12 @@ class Transfer {
   std::string m_url;
 };
 
-// Serves http and https transfers side by side, and file transfers from the disk. Follows
-// redirects and retries passing faults. Throws one Error, with a problem for each that failed.
+// Serves http and https transfers side by side, and file transfers from the disk. Follows redirects
+// and retries transient faults. Throws one Error, with a problem for each that failed.
 void perform(const std::vector<Transfer*>& transfers, const Network& network,
              const EventSink& events);
 
-// "cannot download URL: reason", with the secrets of both hidden.
+// The message is "cannot download URL: reason", with the secrets of both hidden.
 Problem download_problem(const std::string& url, std::string_view reason, std::string hint = {});
 
 }  // namespace provision::fetch

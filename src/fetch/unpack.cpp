@@ -20,13 +20,13 @@ using FoundFiles = std::vector<const FoundFile*>;
               "the archive has changed since it was read: run the same command again");
 }
 
-// Where the data of each regular file that must be written comes from.
+// These are the sources of data for the regular files that must be written.
 struct Sources {
   std::map<size_t, FoundFiles> from_member;
   std::vector<std::pair<const FoundFile*, Path>> from_hard_link;
 };
 
-// A ceded file shares its data with no other, so that its owner's changes stay with it.
+// A handed-over file is never a hard link, so that its owner's changes affect no other file.
 Sources find_sources(const std::vector<FoundFile>& findings) {
   std::map<size_t, Path> holders;
   for (const auto& finding : findings) {
@@ -62,7 +62,7 @@ class TreeWriter {
     if (m_files.inspect(path).exists()) {
       return;
     }
-    // One by one, so that each is announced. Those on the way belong to whoever is acting.
+    // Folders are made one by one, so that each is recorded. The parents belong to the acting user.
     Path above = path.root();
     for (const auto& part : path.parent().parts()) {
       above = above / part;
@@ -75,7 +75,7 @@ class TreeWriter {
     m_files.make_folders(path, {mode, m_owner.uid, m_owner.gid});
   }
 
-  // All but the data of regular files.
+  // Fixes everything but the data of regular files.
   void fix_in_place(const FoundFile& finding) {
     const ArchiveEntry& entry = finding.placed->entry;
     if (entry.type == FileType::directory) {

@@ -30,7 +30,7 @@ bool has_known_start(const std::string& url) {
   return host_follows("http://") || host_follows("https://") || lower.starts_with("file:/");
 }
 
-// As in /C:/Tools, which follows file:// for a path of Windows.
+// The address of a Windows file has a path such as /C:/Tools.
 bool starts_with_drive(std::string_view path) {
   return path.size() > 3 && is_drive_letter(path[1]) && path.substr(2).starts_with(":/");
 }
@@ -84,7 +84,7 @@ class ParsedUrl {
     }
   }
 
-  // Empty if the address has no such part.
+  // The result is empty if the address has no such part.
   [[nodiscard]] std::string get(CURLUPart part, unsigned flags = 0) const {
     char* text = nullptr;
     curl_url_get(m_handle.get(), part, &text, flags);
@@ -120,7 +120,7 @@ std::optional<Path> local_path_of(const std::string& url) {
     return std::nullopt;
   }
   const std::string path = percent_decode(ParsedUrl(url).get(CURLUPART_PATH));
-  // Elsewhere than on Windows, /C%3A is how file_url() writes a folder of that name.
+  // On other systems than Windows, file_url() writes a folder named C: as /C%3A.
   if (starts_with_drive(path) && (host::is_windows() || with_drive_hidden(url) != url)) {
     return Path(path.substr(1));
   }

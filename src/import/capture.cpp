@@ -35,7 +35,7 @@ std::vector<Path> pythons_to_capture(std::string env, Setting& setting) {
   const CondaTool& tool = conda_tool_for(user, setting);
   for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     const auto active = machine.runs_as(user) ? host::environment_variable(name) : std::nullopt;
-    // Most shells have conda's base active without anyone meaning it.
+    // Most shells activate conda's base by default, so that does not show what the user wants.
     env = env.empty() && active && *active != tool.root.str() ? *active : env;
   }
   if (!env.empty()) {
@@ -69,7 +69,7 @@ std::vector<Path> pythons_to_capture(std::string env, Setting& setting) {
   return pythons;
 }
 
-// Adds the first of these ways to write a component that finds nothing more to change.
+// Adds the first spelling of a component for which `check` finds no further change.
 bool add_first_that_passes(Draft& draft, const Items& ways, const Checker& check) {
   const Strings before = check(draft);
   for (const auto& way : ways) {

@@ -7,7 +7,7 @@
 
 namespace provision::draft {
 
-// What `check` would find for a draft on the machine. Empty if it would pass.
+// A checker returns what `check` would report for a draft on this machine.
 using Checker = std::function<Strings(const Draft&)>;
 
 // Describes the stack that is installed. `env` is an environment's name or folder; without it, the
@@ -16,7 +16,7 @@ using Checker = std::function<Strings(const Draft&)>;
 Draft capture(const std::string& env, const std::string& name, Setting setting,
               const Network& network, const stack::Catalog& catalog, const Checker& check);
 
-// The conda environment or interpreter at `python`. Adds notes to `draft`.
+// Describes the conda environment or interpreter at `python`, and adds notes to `draft`.
 Environment capture_python(const Path& python, Setting& setting, const Network& network,
                            const stack::Catalog& catalog, Draft& draft);
 

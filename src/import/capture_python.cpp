@@ -1,4 +1,4 @@
-// One Python's packages, from conda's and pip's records.
+// This file lists one Python's packages, from conda's and pip's records.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -141,7 +141,7 @@ class Capturer {
     }
   }
 
-  // Part of a script would replace the whole when the recipe is applied here, so it is all or none.
+  // A script is copied whole or not at all, since a part of it would replace the whole on apply.
   void add_script(const Path& path) {
     const std::string text = m_files.read(path).value_or("");
     const bool is_private = !path.is_windows() && !m_files.inspect(path).mode.is_public();
@@ -154,7 +154,7 @@ class Capturer {
     }
   }
 
-  // Guides have people put the way to CUDA there by hand.
+  // Guides tell people to add CUDA's paths to the activation scripts by hand.
   void add_activation() {
     std::set<std::string> packaged;
     for (const auto& entry : m_records) {

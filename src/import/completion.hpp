@@ -4,16 +4,16 @@
 #include "host/facts.hpp"
 #include "import/draft.hpp"
 
-// What a list of packages leaves unsaid, for a draft with one environment.
+// These functions add what a list of packages leaves unsaid, to a draft with one environment.
 namespace provision::draft {
 
-// A new install of its system, with no card.
+// Returns the facts of a new install of the draft's system, with no card.
 Facts facts_for(const Draft& draft, bool is_for_windows, const stack::Catalog& catalog);
 void add_python(Draft& draft, const std::string& version, const std::string& why);
-// `own` if the frameworks run on it, else the newest that they do.
+// Chooses `own` if the frameworks run on it, or else the newest Python that they run on.
 void choose_python(Draft& draft, const std::string& own, const Facts& facts,
                    const stack::Catalog& catalog);
-// If its packages are for a GPU: the driver, verification, and any CUDA that they lack.
+// If the packages are for a GPU, this adds the driver, verification and any CUDA that they lack.
 void add_gpu_part(Draft& draft, const Facts& facts, const stack::Catalog& catalog);
 
 }  // namespace provision::draft

@@ -1,4 +1,4 @@
-// conda's packages, one to a line.
+// This file reads lists of conda's packages, one to a line.
 #include <fmt/core.h>
 
 #include <utility>
@@ -27,7 +27,7 @@ void take_platform(const std::string& platform, const Position& position, Readin
               "export it with `conda env export --from-history`, which names no builds", position);
 }
 
-// ".../linux-64/python-3.11.5-hab00c5b_0_cpython.conda#HASH"
+// An address ends like ".../linux-64/python-3.11.5-hab00c5b_0_cpython.conda#HASH".
 std::string spec_at(const std::string& address, const Position& position, Reading& reading) {
   const std::string url = address.substr(0, address.find('#'));
   const std::string file = fetch::percent_decode(url.substr(url.rfind('/') + 1));
@@ -77,7 +77,7 @@ void read_conda_package(const SourceLine& line, Reading& reading) {
     }
     item.text = spec_at(item.text, line.position, reading);
   }
-  // Such a specification is whole without the keys that only narrow it to one file.
+  // These keys only narrow a specification to one file, so it is complete without them.
   for (const char* key : {"md5=", "sha256=", "url=", "fn=", "license=", "build_number="}) {
     if (const size_t open = item.text.find('[');
         open != std::string::npos && item.text.find(key, open) != std::string::npos) {

@@ -8,7 +8,7 @@ namespace provision::draft {
 // the environment, with a note that says so.
 void take_out_credentials(Draft& draft);
 
-// By the look of its lines.
+// This judges by the look of the script's lines.
 bool may_hold_secret(const std::string& script);
 
 }  // namespace provision::draft

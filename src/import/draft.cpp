@@ -129,7 +129,7 @@ class Page {
     }
   }
 
-  // Line by line, where such a block reads back as it is.
+  // A script is written as a literal block if that reads back unchanged.
   void script(const std::string& name, const std::string& text) {
     const Strings lines = split_lines(recipe::escape_variables(text));
     const bool is_plain = std::ranges::all_of(lines, [](const std::string& line) {
@@ -241,7 +241,7 @@ std::string name_after(const Path& folder) {
   // Projects keep such files in folders of these names.
   const bool is_inner = includes(split_words("requirements envs environments"), folder.name());
   const std::string name = as_name((is_inner ? folder.parent() : folder).name(), "");
-  return name == "base" || name == "root" ? "" : name;  // They mean conda's own environment.
+  return name == "base" || name == "root" ? "" : name;  // These names mean conda's own environment.
 }
 
 void drop_repeats(Strings& texts) {

@@ -6,10 +6,10 @@
 #include "util/path.hpp"
 #include "util/text.hpp"
 
-// Recipes that provision writes for a person to read and edit.
+// A draft is a recipe that provision writes for a person to read and edit.
 namespace provision::draft {
 
-// A package, or a line of YAML, with the comments that go with it.
+// An item is a package, or a line of YAML, with the comments that go with it.
 struct Item {
   std::string text;
   std::string comment;
@@ -28,12 +28,14 @@ struct PipPart {
   std::map<std::string, Strings> hashes;
 };
 
-// A Python and what it holds. In an address, ${NAME} stands for an environment variable.
+// An environment is a Python and what it holds. In an address, ${NAME} stands for an environment
+// variable.
 struct Environment {
-  std::string key = "name";  // Or "prefix"; or "python", for an interpreter that is not conda's.
+  // The key may also be "prefix", or "python" for an interpreter that is not conda's.
+  std::string key = "name";
   std::string place;
   bool user_site = false;
-  Strings made_by;  // The command that makes that interpreter.
+  Strings made_by;  // This command makes that interpreter.
   Strings channels;
   std::string cuda;
   Items conda;
@@ -42,32 +44,33 @@ struct Environment {
   Strings secret_variables;  // Each is set to the environment variable of the same name.
   std::map<std::string, Strings> prepended;
   std::map<std::string, Strings> appended;
-  std::map<std::string, std::string> files;  // By path.
+  std::map<std::string, std::string> files;  // The key is the file's path.
 };
 
 struct Draft {
   Strings heading;
-  Strings notes;  // Where it departs from what it was made of. The user must see these.
+  // The user must see these, since they say where the draft departs from its source.
+  Strings notes;
   std::string name;
   std::string os;
   std::string arch;
   Items stack;
   std::vector<Environment> environments;
-  Items gpu_stack;  // For machines that have a GPU.
-  Strings closing;  // Comments that belong to no package.
+  Items gpu_stack;  // These lines apply to machines that have a GPU.
+  Strings closing;  // These comments belong to no package.
 };
 
 std::string text_of(const Draft& draft);
-// The environment variables that it takes secrets from.
+// Returns the environment variables that the draft takes secrets from.
 Strings variables_of(const Draft& draft);
 
-// As a YAML value that reads back as `text`.
+// Returns a YAML scalar that reads back as `text`.
 std::string scalar(const std::string& text);
-// Keeps the first of each.
+// The first of equal texts is kept.
 void drop_repeats(Strings& texts);
-// For a recipe that lies in `folder`. Empty if no name can be made of it.
+// Returns a name for a recipe in `folder`, or "" if none can be made of it.
 std::string name_after(const Path& folder);
-// As near to `text` as a recipe's or an environment's name can be.
+// Returns the valid name for a recipe or an environment that is nearest to `text`.
 std::string as_name(const std::string& text, const std::string& fallback);
 
 }  // namespace provision::draft

@@ -1,4 +1,4 @@
-// conda's environment.yml.
+// This file reads conda's environment.yml.
 #include <fmt/core.h>
 
 #include "engine/keys.hpp"
@@ -95,7 +95,7 @@ class Reader {
     }
   }
 
-  // It takes the comments of its line, unless another item has.
+  // The item takes the comments of its line, unless another item has taken them.
   SourceLine line_of(const Value& value) {
     if (value.type != Value::Type::text) {
       throw Error("this must be one package", "put text that holds ': ' in quotes", value.position);
@@ -124,7 +124,7 @@ class Reader {
     }
     const std::string& text = channel.text;
     const bool is_folder = text.starts_with('.') || Path::is_absolute(text);
-    // A recipe consults no channel that it does not list, so it needs no such word.
+    // A recipe consults only the channels that it lists, so it needs no "nodefaults".
     if (text != "nodefaults") {
       keep_channel_token(text);
       m_environment.channels.push_back(is_folder ? fetch::file_url(m_source.folder.at(text))
@@ -159,7 +159,7 @@ class Reader {
     }
   }
 
-  // conda-lock's and conda-build's `- name  # [win]`.
+  // conda-lock and conda-build select by system with `- name  # [win]`.
   bool is_selected(const SourceLine& line) {
     const Strings others = m_reading.is_for_windows
                                ? Strings{"[linux]", "[linux64]", "[unix]", "[osx]", "[not win]"}
@@ -170,7 +170,7 @@ class Reader {
     return !includes(others, line.item.comment);
   }
 
-  // mamba's `- sel(linux): name`.
+  // mamba selects by system with `- sel(linux): name`.
   void read_selected(const Value& part) {
     const bool is_for_windows = m_reading.is_for_windows;
     if (is_for_windows ? part.key == "sel(win)"
@@ -209,7 +209,7 @@ class Reader {
   const Source& m_source;
   Reading& m_reading;
   Environment& m_environment;
-  std::map<int, Item> m_comments;  // By line.
+  std::map<int, Item> m_comments;  // The key is the line's number.
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ bool is_environment_file(const Source& source, const std::vector<SourceLine>& li
          });
 }
 
-// One `name=1.2` among pip's lines is a slip, and not a conda list.
+// One `name=1.2` among pip's lines is a typo, and does not make a conda list.
 bool is_conda_list(const Source& source, const std::vector<SourceLine>& lines) {
   const auto only_conda_reads = [](const SourceLine& line) {
     return parses<CondaSpec>(line) && !parses<PipRequirement>(line) &&
@@ -83,7 +83,8 @@ std::string pip_name(const Item& item) {
   return PipRequirement::parse(item.text).name();
 }
 
-// A package can be asked of only one of the two. pip's pin may replace what conda brings.
+// A recipe may ask only one of conda and pip for a package. pip's pin may replace what conda
+// brings.
 void settle_overlaps(Reading& reading) {
   Environment& environment = reading.environment;
   std::map<std::string, std::string> of_conda;
@@ -113,7 +114,7 @@ void settle_overlaps(Reading& reading) {
   });
 }
 
-// pip takes hashes for all or for none.
+// pip takes hashes for all packages or for none.
 void settle_hashes(Reading& reading) {
   PipPart& pip = reading.environment.pip;
   std::set<std::string> names;

@@ -6,10 +6,10 @@
 namespace provision::draft {
 
 struct ImportChoices {
-  std::string name;           // In place of the file's.
-  std::string fallback_name;  // For a file that has none.
-  std::string python;         // In place of the one that would be chosen.
-  std::string own_python;     // The series that this machine has.
+  std::string name;           // This overrides the file's own name.
+  std::string fallback_name;  // This serves a file that has no name.
+  std::string python;         // This overrides the Python that would be chosen.
+  std::string own_python;     // This machine has this series of Python.
   bool is_for_windows = false;
 };
 

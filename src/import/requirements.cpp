@@ -1,4 +1,4 @@
-// pip's requirements files.
+// This file reads pip's requirements files.
 #include <fmt/core.h>
 
 #include <set>
@@ -16,11 +16,11 @@ namespace provision::draft {
 namespace {
 
 struct Flag {
-  std::string name;  // In its long form.
+  std::string name;  // The name is in its long form.
   std::string value;
 };
 
-// As a shell splits, but a backslash stays: it is in Windows's paths.
+// Words are split as in a shell, but backslashes stay, since Windows's paths hold them.
 Strings words_of(const std::string& text) {
   Strings words{""};
   char quote = '\0';
@@ -37,7 +37,7 @@ Strings words_of(const std::string& text) {
   return words;
 }
 
-// pip takes any start of a name that no other shares.
+// pip accepts any unambiguous prefix of an option.
 std::string whole_name(const std::string& start, const Strings& names) {
   Strings found = names;
   std::erase_if(found, [&](const std::string& name) { return !name.starts_with(start); });
@@ -159,7 +159,8 @@ class RequirementsReader {
   }
 
   void note_flag(const Flag& flag, const SourceLine& line) {
-    // People write these as on a command line, where they would count.
+    // People put these after a package as on a command line, but in a file they have no effect
+    // there.
     const bool is_misplaced = flag.name.ends_with("index-url") || flag.name == "--find-links";
     m_reading.note(line.position,
                    fmt::format("{} {} is left out: {}", flag.name, flag.value,
@@ -231,7 +232,7 @@ class RequirementsReader {
   Reading& m_reading;
   PipPart& m_pip;
   std::set<std::string> m_requirements;
-  Strings m_comments;  // For the next package.
+  Strings m_comments;  // These go with the next package.
   std::vector<Path> m_open;
   std::vector<std::pair<Path, bool>> m_seen;
 };

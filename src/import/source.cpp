@@ -7,7 +7,7 @@
 namespace provision::draft {
 namespace {
 
-// As pip has it: '#' at the start, or after a blank.
+// To pip, a comment starts with a '#' at the start of a line or after a blank.
 size_t find_comment(const std::string& line) {
   const std::string padded = " " + line;
   return std::min(padded.find(" #"), padded.find("\t#"));

@@ -7,10 +7,10 @@
 
 namespace provision::draft {
 
-// A file that is being imported.
+// A source is a file that is being imported.
 struct Source {
-  std::shared_ptr<const SourceFile> file;  // Decoded.
-  Path folder;                             // Where its relative paths start.
+  std::shared_ptr<const SourceFile> file;  // The text has been decoded.
+  Path folder;                             // Its relative paths start here.
 };
 
 // Gives the bytes of a file that another names. Throws an Error if there is none.
@@ -21,7 +21,7 @@ struct SourceLine {
   Position position;
 };
 
-// What reading any kind of file adds to.
+// The readers of every kind of file add their results to this.
 struct Reading {
   const FileReader& read_file;
   bool is_for_windows = false;
@@ -32,20 +32,20 @@ struct Reading {
   void note(const Position& position, const std::string& text);
 };
 
-// Less comments, which go with the next line or else to `closing`. A backslash at the end of a line
-// joins the next to it.
+// Returns the lines with their comments set apart. A comment goes with the next line, or else to
+// `closing`. A backslash at the end of a line joins the next to it.
 std::vector<SourceLine> lines_of(const Source& source, Strings& closing);
 
-// Lines of a requirements.txt, or of the `pip:` of an environment file.
+// Reads lines of a requirements.txt, or of the `pip:` of an environment file.
 void read_requirements(const std::vector<SourceLine>& lines, const Source& source,
                        Reading& reading);
 void read_environment_file(const Source& source, Reading& reading);
-// An explicit list, the output of `conda list --export`, or specifications, one to a line.
+// Reads an explicit list, the output of `conda list --export`, or specifications, one to a line.
 void read_conda_list(const std::vector<SourceLine>& lines, const Source& source, Reading& reading);
 // Adds a specification, or the package at an address.
 void read_conda_package(const SourceLine& line, Reading& reading);
 
-// Of a package's address: its channel as a recipe would name it, and its platform's folder.
+// Returns the channel of a package's address as a recipe would name it, and its platform's folder.
 std::pair<std::string, std::string> channel_of(const std::string& url);
 
 }  // namespace provision::draft

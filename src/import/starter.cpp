@@ -10,7 +10,7 @@
 namespace provision::draft {
 namespace {
 
-// The places in a recipe that nobody has seen would only confuse.
+// Errors lose their positions, since they point into a recipe that the user has not seen.
 stack::Resolution resolve(const Draft& draft, const Facts& facts, const stack::Catalog& catalog) {
   try {
     return stack::resolve(request_of(draft, facts), facts, catalog);

@@ -6,10 +6,10 @@
 
 namespace provision::draft {
 
-// "Debian 12, with a GTX 1080 Ti and driver 535.183.01"
+// The text reads like "Debian 12, with a GTX 1080 Ti and driver 535.183.01".
 std::string describe(const Facts& facts, const stack::Catalog& catalog);
 
-// A first recipe for that machine. Throws an Error if what is wanted cannot work there.
+// Returns a first recipe for that machine. Throws an Error if what is wanted cannot work there.
 Draft starter(stack::Question wanted, const std::string& name, bool jupyter, const Facts& facts,
               const stack::Catalog& catalog);
 

@@ -9,7 +9,7 @@
 namespace provision::draft {
 namespace {
 
-// The variables that stand for the start of an address.
+// Returns the variables that stand for the start of an address.
 std::set<std::string> address_variables(const Draft& draft) {
   std::set<std::string> names;
   for (const auto& environment : draft.environments) {

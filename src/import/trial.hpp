@@ -6,9 +6,9 @@
 
 namespace provision::draft {
 
-// As the loader reads its text. Throws an Error if that is no recipe.
+// Loads the draft's text as a recipe. Throws an Error if it is not a valid one.
 recipe::Recipe recipe_of(const Draft& draft);
-// With its extras on.
+// The request has the draft's extras turned on.
 stack::Request request_of(const Draft& draft, const Facts& facts);
 
 }  // namespace provision::draft

@@ -8,13 +8,13 @@ namespace provision::recipe {
 Shape target_shape();
 Shape when_shape();
 
-// The first key of a `when` or `target` that the facts do not meet; null if they meet all.
+// Returns the first key of a `when` or `target` that the facts do not meet, or null.
 const Value* first_mismatch(const Value& conditions, const Facts& facts);
 
 // Throws an Error that names both what the recipe is for and what the machine is.
 void require_target(const Value& target, const Facts& facts);
 
-// The name, release and processor of the first system that `targets` allow.
+// Returns the name, release and processor of the first system that `targets` allow.
 Facts first_system_of(const std::vector<Value>& targets);
 
 }  // namespace provision::recipe

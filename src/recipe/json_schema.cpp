@@ -99,7 +99,7 @@ class SchemaWriter {
     return choices;
   }
 
-  // An editor's YAML reader makes numbers and booleans of what provision keeps as text.
+  // An editor's YAML reader sees numbers and booleans where provision keeps text.
   static Json text_of(const Shape& shape) {
     Json schema{{"type", {"string", "number", "boolean"}}};
     if (!shape.pattern.empty()) {

@@ -43,7 +43,7 @@ void keep_channel_tokens(const Value& value) {
   }
 }
 
-// The error quotes a line, and which variable that belongs to is not known.
+// A syntax error quotes a line, which may be a secret's default, so every default is hidden.
 void keep_defaults_secret(const std::string& text) {
   constexpr std::string_view k_key = "default";
   for (const auto& line : contains(text, "secret") ? split_lines(text) : Strings{}) {
@@ -96,7 +96,7 @@ class Loader {
   }
 
  private:
-  // Included recipes land before the one that names them, each once.
+  // Included recipes are added before the one that names them, and each only once.
   void read(const std::string& source, const std::string& shown_name, const Path& folder) {
     const host::Files files;
     const Path path = folder / source;
@@ -171,7 +171,8 @@ class Loader {
       const host::Files files;
       const bool is_link = files.inspect(path).type == FileType::link;
       const FileType type = files.follow(path).type;
-      return is_link && type == FileType::missing ? FileType::other : type;  // <(...) is such.
+      // A shell's <(...) gives such a link.
+      return is_link && type == FileType::missing ? FileType::other : type;
     } catch (const Error&) {
       return find_embedded("recipes/" + path.name() + ".yaml") ? FileType::missing
                                                                : FileType::other;
@@ -191,7 +192,7 @@ class Loader {
     }
   }
 
-  // Each further include would only say so again.
+  // Once a limit is passed, each further include would only repeat the error.
   [[nodiscard]] bool is_past_limits() const {
     return m_seen.size() > limits::k_includes.most + 1 || m_bytes > limits::k_recipe_size.most ||
            m_expanded.values > limits::k_values.most ||
@@ -305,7 +306,7 @@ Part Recipe::select(const Facts& facts) const {
       selected.add(extra.part);
     }
   }
-  // What waits for a resource that is left out has nothing to wait for.
+  // A resource need not wait for one that is left out.
   Strings left_out;
   std::erase_if(selected.resources, [&](const Resource& resource) {
     const bool drop = first_mismatch(resource.keys["when"], facts) != nullptr;

@@ -10,11 +10,11 @@
 
 namespace provision::recipe {
 
-// What a recipe's body, or one of its extras, asks for.
+// A part holds what a recipe's body, or one of its extras, asks for.
 struct Part {
   Value stack;
   std::vector<Resource> resources;
-  std::vector<Resource> checks;  // Of `verify`.
+  std::vector<Resource> checks;  // These come from `verify`.
 
   // Keys of the later stack win, and its `packages` are added.
   void add(const Part& later);
@@ -23,45 +23,45 @@ struct Part {
 struct Extra {
   std::string name;
   Value when;
-  bool requested = false;  // By --with.
+  bool requested = false;  // --with has named it.
   Part part;
 };
 
-// A recipe file as it was read, and what lay at its path: a pipe, say, or nothing for a shipped
-// one.
+// This is a recipe file as it was read. `type` is what lay at its path: a file or a pipe, or
+// nothing for a shipped recipe.
 struct Text {
   FileType type = FileType::missing;
   std::string text;
 };
 
-using Texts = std::map<std::string, Text>;  // By path.
+using Texts = std::map<std::string, Text>;  // The key is the file's path.
 
-// A recipe with what it includes, its variables put in and its shape checked.
+// A Recipe has its includes merged, its variables substituted and its shape checked.
 struct Recipe {
   std::string name;
   std::string description;
   Path folder;
-  std::vector<Value> targets;  // Its own first, then those of included recipes.
+  std::vector<Value> targets;  // Its own come first, then those of included recipes.
   Part body;
   std::vector<Extra> extras;
   Texts texts;
-  std::map<std::string, std::string> given;  // Variables that were set, or in the environment.
-  Strings secrets;                           // Those of them that are secret.
-  SecretVariables secret_variables;          // All that it declares, given or not.
+  std::map<std::string, std::string> given;  // Flags or the environment set these variables.
+  Strings secrets;                           // These of the given variables are secret.
+  SecretVariables secret_variables;          // These are all declared secrets, given or not.
 
-  // The body and the extras that are on, less resources whose `when` fails.
+  // Returns the body and the extras that are on, without the resources whose `when` fails.
   [[nodiscard]] Part select(const Facts& facts) const;
 };
 
 struct Choices {
   std::map<std::string, std::string> variables;
   Strings extras;
-  // Where relative names start, and texts that stand in for files.
+  // Relative names start at `folder`, and the texts stand in for files.
   std::optional<Path> folder;
   Texts texts;
 };
 
-// The whole format, given the parts that later stages own.
+// Returns the shape of a whole recipe, given the parts that later stages define.
 Shape recipe_shape(const Shape& resource, const Shape& stack);
 
 // `source` is a file, "-", or the name of a shipped recipe. Reports all problems in one Error.

@@ -7,14 +7,14 @@
 
 namespace provision {
 
-// One thing that a recipe, or its stack, asks for.
+// A resource is one thing that a recipe, or its stack, asks for.
 struct Resource {
   std::string kind;
   Value keys;
   Position position;
-  Path folder;            // Where its relative paths start.
-  std::string reason;     // Why the stack wants it. Empty for what the recipe states itself.
-  std::string component;  // Which part of the stack does, where that is system-wide.
+  Path folder;            // Its relative paths start here.
+  std::string reason;     // This says why the stack wants it. It is empty if the recipe states it.
+  std::string component;  // This system-wide part of the stack wants it, if any does.
 
   [[nodiscard]] bool is_absent() const { return keys["state"].text == "absent"; }
 };

@@ -52,7 +52,7 @@ std::string SecretReferences::without_declared(std::string_view text) {
   std::string result;
   std::string plain;
   const auto finish_plain = [&] {
-    // What is left of a secret here was encoded, as by a stack.
+    // A secret that is still here has been encoded, for example by the stack.
     result +=
         replace_secrets(escape_variables(std::exchange(plain, "")),
                         [&](std::string_view form) { return "${{ " + name_for(form) + " }}"; });
@@ -72,7 +72,7 @@ std::string SecretReferences::without_declared(std::string_view text) {
       continue;
     }
     finish_plain();
-    if (result.ends_with('$')) {  // It would escape the reference.
+    if (result.ends_with('$')) {  // A '$' would escape the reference.
       const size_t start = result.find_last_not_of('$') + 1;
       result =
           result.substr(0, start) +
@@ -143,7 +143,8 @@ std::string offline_copy(const std::string& name, const std::string& text,
   }
   Value vars = document["vars"];
   for (auto& variable : vars.items) {
-    variable.type = variable.is_set() ? variable.type : Value::Type::map;  // Null is not written.
+    // A null would not be written.
+    variable.type = variable.is_set() ? variable.type : Value::Type::map;
   }
   references.declare_in(vars);
   document.set("vars", vars);

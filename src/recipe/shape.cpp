@@ -218,7 +218,7 @@ void check_rule(const Rule& rule, const Value& value, const Shape& shape, const 
 void check_record(const Value& value, const Shape& shape, const std::string& what,
                   Problems& problems) {
   const Strings names = key_names(shape);
-  // A slip in a required key is one mistake, not two.
+  // A misspelt required key is reported once, and not also as missing.
   std::string hints;
   for (const auto& item : value.items) {
     const auto* const part = std::ranges::find(shape.parts, item.key, &Shape::name);

@@ -13,7 +13,7 @@ Value default_of(const Value& declared) {
   return declared.type == Value::Type::map ? declared["default"] : declared;
 }
 
-// Such a declaration is an error of its own, and does not say whether it is a secret's.
+// A malformed declaration is reported elsewhere. It may have been meant to declare a secret.
 bool is_malformed(const Value& declared) {
   return std::ranges::any_of(declared.items, [](const Value& item) {
     return item.key != "default" && item.key != "env" && item.key != "secret";
@@ -35,7 +35,7 @@ void keep_address_secrets(const std::string& text, const Strings& secrets) {
   }
 }
 
-// The reference's own column, where the value stands on one line.
+// Returns the reference's own position, if the value is on one line.
 Position position_of(const std::string& reference, Position position) {
   const size_t column = position.line_text().find(reference, std::max(position.column, 1) - 1);
   position.column = column == std::string::npos ? position.column : static_cast<int>(column) + 1;
@@ -47,7 +47,7 @@ Position position_of(const std::string& reference, Position position) {
 void Variables::declare(const Value& vars) {
   for (const auto& item : vars.items) {
     const Value& first = m_declared.emplace(item.key, item).first->second;
-    // A slip in its spelling is reported with a line of the recipe, which may hold the default.
+    // A misspelt declaration is reported with a line of the recipe, which may hold the default.
     if (is_malformed(item) || (item.has("secret") && item["secret"].flag() != false)) {
       m_secrets.insert(item.key);
     }
@@ -65,7 +65,8 @@ std::map<std::string, std::string> Variables::override_with(
     if (const auto text =
             declared.has("env") ? host::environment_variable(declared["env"].text) : std::nullopt) {
       settings.emplace(name, *text);
-      keep_secret(m_secrets.contains(name) ? *text : "");  // Even if a flag overrides it.
+      // A flag may override it, but it is still secret.
+      keep_secret(m_secrets.contains(name) ? *text : "");
     }
   }
   for (const auto& [name, text] : settings) {

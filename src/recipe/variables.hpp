@@ -8,12 +8,12 @@
 
 namespace provision::recipe {
 
-// The `vars` of a recipe and of those that it includes, under the user's --set.
+// This class holds the `vars` of a recipe and its includes. The user's --set overrides them.
 class Variables {
  public:
   explicit Variables(Problems& problems) : m_problems(problems) {}
 
-  // The first to declare a name gives its default. Any can make it secret.
+  // The first declaration of a name gives its default. Any declaration can make it secret.
   void declare(const Value& vars);
   // Returns `settings`, with what the environment gives for those that they leave out.
   std::map<std::string, std::string> override_with(std::map<std::string, std::string> settings);
@@ -36,7 +36,7 @@ class Variables {
   Problems& m_problems;
   std::map<std::string, Value> m_declared;
   std::map<std::string, std::string> m_known;
-  std::set<std::pair<std::string, bool>> m_failed;  // With whether it was needed.
+  std::set<std::pair<std::string, bool>> m_failed;  // The flag says whether the name was needed.
   std::set<std::string> m_secrets;
   std::set<std::string> m_made_of_secrets;
   Strings m_resolving;
@@ -46,7 +46,7 @@ class Variables {
 // The state must hold the values of these keys as they are, to find the things again.
 bool names_something(std::string_view key);
 
-// Text that substitution turns back into `text`.
+// Returns text that substitution turns back into `text`.
 std::string escape_variables(std::string_view text);
 
 }  // namespace provision::recipe

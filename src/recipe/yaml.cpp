@@ -42,7 +42,7 @@ bool is_in_curly_quotes(std::string_view text) {
          is_quote(text.substr(text.size() - k_bytes));
 }
 
-// Builds values from the parser's events, which unlike its nodes show repeated keys.
+// Values are built from the parser's events, because its nodes hide repeated keys.
 class Builder final : public YAML::EventHandler {
  public:
   Builder(std::shared_ptr<const SourceFile> file, Problems& problems, Extent& extent)
@@ -58,7 +58,7 @@ class Builder final : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    // To YAML a lone ~ is null; here it is the home.
+    // YAML reads a lone ~ as null, but in a recipe it means the home folder.
     const std::string_view source = source_at(mark);
     const bool home = source.starts_with('~') && source.substr(1, 1).find_first_of("/:") != 0;
     Value value = home ? Value::of("~") : Value{};
@@ -117,7 +117,7 @@ class Builder final : public YAML::EventHandler {
     YAML::anchor_t anchor;
     std::optional<Value> key;
     std::set<std::string> keys;
-    std::vector<Value> merged;  // Maps under "<<".
+    std::vector<Value> merged;  // These maps were given under "<<".
   };
 
   [[nodiscard]] std::string_view source_at(const YAML::Mark& mark) const {
@@ -245,12 +245,11 @@ std::string syntax_hint(const std::string& message, const Position& position) {
   return "check the indentation here and on the line above, and quote text that holds ': '";
 }
 
-// Left to itself, yaml-cpp writes these bare: a carriage return, a byte that is not UTF-8, and the
-// markers of a document.
+// yaml-cpp would not quote a carriage return, a byte that is not UTF-8, or a document marker.
 YAML::Emitter& emit_text(YAML::Emitter& out, const std::string& text) {
   const bool is_safe =
       printable(text) == text && !text.starts_with("---") && !text.starts_with("...");
-  // It also leaves characters that drive a terminal as they are, even between quotes.
+  // yaml-cpp also leaves terminal control characters unescaped, even between quotes.
   const std::string line = is_safe ? "" : replace_all(text, "\n", "");
   if (printable(line) != line) {
     out << YAML::EscapeNonAscii;

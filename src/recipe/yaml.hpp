@@ -6,7 +6,7 @@
 
 namespace provision::recipe {
 
-// What YAML has come to, with its aliases written out.
+// An extent is the size of the YAML read so far, with its aliases expanded.
 struct Extent {
   size_t values = 0;
   size_t bytes = 0;
@@ -14,7 +14,7 @@ struct Extent {
 
 // Throws an Error for text that is not YAML. A repeated key goes to `problems`.
 Value parse_yaml(const std::string& file_name, std::string_view text, Problems& problems);
-// For several files that share the limits. Adds to `so_far`.
+// This form is for several files that share the limits. It adds to `so_far`.
 Value parse_yaml(const std::string& file_name, std::string_view text, Problems& problems,
                  Extent& so_far);
 

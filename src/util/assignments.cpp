@@ -36,7 +36,7 @@ bool has_token_form(std::string_view word) {
          std::ranges::any_of(k_starts, [&](const char* start) { return word.starts_with(start); });
 }
 
-// A command that fetches the value, or the path of a file that holds it, gives nothing away.
+// A command that fetches the value, or the path of a file that holds it, is not itself a secret.
 bool may_be_secret(std::string_view value) {
   versions::take_while(value, [](char c) { return c == '"' || c == '\''; });
   return !value.empty() && !value.starts_with("$(") && !value.starts_with('`') &&
@@ -49,7 +49,7 @@ bool may_be_secret(std::string_view value) {
 bool names_secret(std::string_view name) {
   constexpr auto k_words = std::to_array<std::string_view>(
       {"auth", "authorization", "hmac", "jwt", "key", "pass", "pwd", "sig", "sessionid"});
-  // No harmless word ends so, and names such as PGPASSWORD do.
+  // These count at the end of a word too, as in PGPASSWORD, since no harmless word ends with them.
   constexpr std::array k_endings{"token",       "secret",    "password",  "passwd",
                                  "passphrase",  "passcode",  "signature", "credential",
                                  "credentials", "apikey",    "accesskey", "authkey",

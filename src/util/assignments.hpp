@@ -3,17 +3,18 @@
 #include <string>
 #include <string_view>
 
-// Secrets that no recipe declares, known by the name that they are given or by their form.
+// These functions find secrets that no recipe declares, by their name or their form.
 namespace provision {
 
-// Goes by whole words: true for HF_TOKEN, apiKey and X-Amz-Signature, false for author and keyword.
+// The test goes by whole words. HF_TOKEN, apiKey and X-Amz-Signature pass it; author and keyword do
+// not.
 bool names_secret(std::string_view name);
 
-// True for $NAME, ${NAME} and ${{ name }}, which say where a value comes from.
+// $NAME, ${NAME} and ${{ name }} are references: they only say where a value comes from.
 bool is_reference(std::string_view value);
 
-// Hides the rest of a line after `TOKEN=`, `password: ` and the like, and from a word that starts
-// as a well-known service's tokens do.
+// Hides the rest of a line after `TOKEN=`, `password: ` and the like, or from a word with the
+// prefix of a well-known service's tokens.
 std::string hide_assigned_secret(std::string_view line);
 
 }  // namespace provision

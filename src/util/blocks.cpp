@@ -34,7 +34,7 @@ std::optional<Marker> marker_in(std::string_view line) {
                 rest.substr(0, rest.size() - std::min(rest.size(), k_end_size))};
 }
 
-// The first line of `text`, with its end.
+// Removes the first line from `text`, and returns it with its line end.
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
   text.remove_prefix(line.size());
@@ -207,7 +207,7 @@ BlockFile::Cursor BlockFile::insertion_point(const Block& block) {
                ? std::next(isolate_line(first, 0))
                : first;
   }
-  // Edits leave the file's own lines alone, so an anchor is looked for once.
+  // Edits leave the file's own lines alone, so one search for each anchor is enough.
   if (!m_anchors.contains(block.anchor)) {
     m_anchors.emplace(block.anchor, find_anchor(block.anchor));
   }

@@ -45,7 +45,7 @@ std::vector<Row> compare(const Strings& before, const Strings& after) {
     const auto end = std::find_if(run, rows.end(), is_common);
     const auto added =
         std::stable_partition(run, end, [](const Row& row) { return row.mark == '-'; });
-    // What a secret replaces is often an older one, which this run cannot know.
+    // The line that a secret replaces often holds an older secret, which this run cannot recognise.
     std::for_each(run, adds_secret ? added : run, [](Row& row) { row.line = "***"; });
     run = std::find_if_not(end, rows.end(), is_common);
   }

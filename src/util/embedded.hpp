@@ -6,9 +6,9 @@
 
 namespace provision {
 
-// A file of the source tree that is compiled in. A NUL follows its content.
+// This file of the source tree is compiled in. A NUL follows its content.
 struct EmbeddedFile {
-  std::string_view name;  // Relative to the top of the tree: "catalog/cuda.yaml".
+  std::string_view name;  // The name is relative to the tree's top: "catalog/cuda.yaml".
   std::string_view content;
 };
 

@@ -9,7 +9,7 @@
 namespace provision {
 namespace {
 
-// Nobody reads more, and gathering thousands takes minutes.
+// Nobody reads more problems than this, and gathering thousands takes minutes.
 constexpr size_t k_most_problems = 100;
 
 bool is_same_place(const Position& a, const Position& b) {

@@ -12,7 +12,7 @@ struct SourceFile {
   std::string text;
 };
 
-// A place in a recipe. Lines and columns count from 1; without a file there is no place.
+// A position is a place in a file. Lines and columns count from 1. With no file, it is unknown.
 struct Position {
   std::shared_ptr<const SourceFile> file;
   int line = 0;
@@ -24,7 +24,7 @@ struct Position {
   [[nodiscard]] std::string str() const;  // "recipe.yaml:3:7"
 };
 
-// What sort of thing went wrong, for code that has to tell one from another.
+// Code tells problems apart by their kind, and never by their text.
 enum class ProblemKind {
   other,
   system_call,  // `system_code` says how it failed.
@@ -32,18 +32,18 @@ enum class ProblemKind {
   not_offered,  // `about` is a package that no repository has in the wanted version.
 };
 
-// Something that went wrong, as data. The command line renders it.
+// A problem describes what went wrong, as data. The command line renders it.
 struct Problem {
   std::string message;
-  std::string hint;  // What to do about it.
+  std::string hint;  // The hint says what to do about it.
   Position position;
-  std::vector<std::string> details;  // Evidence, a line each: two hashes, a program's last words.
+  std::vector<std::string> details;  // Each is a line of evidence, such as a program's last output.
   ProblemKind kind = ProblemKind::other;
   std::string about;
-  int system_code = 0;  // An errno, or on Windows a system error code.
+  int system_code = 0;  // This is an errno, or on Windows a system error code.
 };
 
-// An error or an interrupt. Catch this only to clean up or to report.
+// A failure is an error or an interrupt. Catch it only to clean up or to report.
 class Failure : public std::exception {
  public:
   explicit Failure(std::string message, std::string hint = {}, Position position = {});

@@ -9,7 +9,7 @@
 namespace provision {
 
 struct StepStarted {
-  size_t number = 0;  // Among the steps that change something, from 1.
+  size_t number = 0;  // Steps that change something are numbered from 1.
   size_t total = 0;
   std::string title;
 };
@@ -18,18 +18,18 @@ struct StepPassed {
   size_t number = 0;
 };
 
-// What is going on, for whoever waits: "solving with apt", "waiting for dpkg's lock".
+// A notice tells the user what is going on: "solving with apt", "waiting for dpkg's lock".
 struct Notice {
   std::string text;
-  size_t step = 0;  // Its number; 0 outside a step.
+  size_t step = 0;  // This is the step's number, or 0 outside a step.
 };
 
-// For the log only.
+// A trace goes only to the log.
 struct Trace {
   std::string text;
 };
 
-// A line from a program that a step runs.
+// This is one line from a program that a step runs.
 struct Output {
   std::string line;
   size_t step = 0;

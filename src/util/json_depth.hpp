@@ -8,8 +8,8 @@ namespace provision {
 // this before parsing what is copied or printed. No real document comes near the limit.
 bool is_shallow_json(std::string_view text);
 
-// What is not JSON, or is too deep, gives a value that is no object and no list. A template, to
-// spare this header the library's.
+// Text that is not JSON, or is too deep, gives a value that is neither an object nor a list. This
+// is a template so that the header need not include the JSON library.
 template <typename Json>
 Json parse_leniently(std::string_view text) {
   return is_shallow_json(text) ? Json::parse(text, nullptr, false) : Json();

@@ -8,10 +8,10 @@
 
 namespace provision {
 
-// A bound on input, far above real use. docs/safety.md lists them all.
+// A limit bounds input, far above real use. docs/safety.md lists them all.
 struct Limit {
   uint64_t most = 0;
-  std::string_view unit;  // Empty for bytes.
+  std::string_view unit;  // An empty unit means bytes.
   std::string_view hint;
 
   // Throws an Error that reads "SUBJECT is past the limit of 64 levels of nesting".

@@ -6,11 +6,12 @@
 
 namespace provision {
 
-// Permission bits, set-id and sticky bits included.
+// A mode holds permission bits, including the set-id and sticky bits.
 struct Mode {
   uint32_t bits = 0;
 
-  // Always octal: "644", "0644" and "0o644" are one mode. Throws an Error for anything else.
+  // The text is always octal: "644", "0644" and "0o644" are one mode. Throws an Error for anything
+  // else.
   static Mode parse(std::string_view text);
   [[nodiscard]] std::string str() const;                                // "0644"
   [[nodiscard]] bool is_public() const { return (bits & 0004U) != 0; }  // Everyone may read it.

@@ -13,7 +13,7 @@ bool starts_with_drive(std::string_view text) {
          (text[2] == '\\' || text[2] == '/');
 }
 
-// Not \\?\ or \\.\, which lead to devices.
+// \\?\ and \\.\ lead to devices, so they are not shares.
 bool starts_with_share(std::string_view text) {
   if (!text.starts_with("\\\\")) {
     return false;
@@ -27,7 +27,7 @@ bool starts_with_root(std::string_view text) {
   return text.starts_with('/') || starts_with_drive(text) || starts_with_share(text);
 }
 
-// Whether it surely is relative, with no empty, "." or ".." part. Most are, and need no splitting.
+// A tidy path is relative, with no empty, "." or ".." part. Most are tidy, and need no splitting.
 bool is_tidy(std::string_view text) {
   char last = '/';
   for (const char letter : text) {
@@ -69,7 +69,7 @@ Path::Path(std::string_view text) {
   *this = *this / ("./" + std::string(text));
 }
 
-// True just where the constructor does not throw, so not for "C:\a C:\b".
+// This accepts exactly what the constructor does, so "C:\a C:\b" is refused.
 bool Path::is_absolute(std::string_view text) {
   return starts_with_root(text) && text.find('\0') == std::string_view::npos &&
          (text.starts_with('/') || !contains(text.substr(k_drive_size), ":"));

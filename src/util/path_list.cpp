@@ -6,12 +6,12 @@
 namespace provision {
 namespace {
 
-// "ProgramFiles(x86)" is one.
+// A name may hold brackets, as "ProgramFiles(x86)" does.
 bool is_reference_name(std::string_view name) {
   return is_word(name, "_()-.") && !parse_number(name.substr(0, 1));
 }
 
-// Tells which entries name one folder.
+// A matcher tells whether two entries name the same folder.
 class Matcher {
  public:
   explicit Matcher(const VariableLookup& lookup) : m_lookup(lookup) {}
@@ -70,7 +70,7 @@ void put_first(Strings& entries, const PathListEdit& edit, const Matcher& matche
   }
 }
 
-// Before a closing ";", so that taking the folder out again leaves the text as it was.
+// Folders go before a closing ";", so that removing them again restores the text.
 void put_last(Strings& entries, const Strings& folders, const Matcher& matcher) {
   for (const auto& folder : folders) {
     if (!matcher.holds(entries, folder)) {

@@ -7,11 +7,11 @@
 
 namespace provision {
 
-// One word that sh, bash and zsh read back as exactly `text`. No line of the result starts with
-// any of `text`, so it cannot pass for a block's marker.
+// Returns one word that sh, bash and zsh read back as exactly `text`. No line of the result starts
+// with any of `text`, so it cannot pass for a block's marker.
 std::string quote_sh(std::string_view text);
 std::string quote_fish(std::string_view text);
-// For people: what they would type.
+// Returns the command as a person would type it. It is meant for display.
 std::string command_line(const Strings& arguments);
 
 }  // namespace provision

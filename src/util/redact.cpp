@@ -14,10 +14,10 @@ using versions::take_until;
 constexpr size_t k_none = std::string_view::npos;
 constexpr std::string_view k_scheme_end = "://";
 constexpr std::string_view k_address_end = " \t\r\n\"<>";
-// What a sentence puts after an address.
+// A sentence may put these characters after an address.
 constexpr std::string_view k_punctuation = "'`).,:;";
 
-// Pieces of one text.
+// All the views point into one text.
 using Views = std::vector<std::string_view>;
 
 std::string stars(std::string_view /*credential*/) {
@@ -33,7 +33,7 @@ Views pieces_of(std::string_view text, char separator) {
   return pieces;
 }
 
-// False for what follows the '@' in "pkg@1.2.3" and "code.git@main".
+// What follows the '@' in "pkg@1.2.3" and "code.git@main" is no host name.
 bool is_host_name(std::string_view text) {
   const std::string_view name = text.substr(0, text.find(':'));
   const Views labels = pieces_of(name, '.');
@@ -43,13 +43,14 @@ bool is_host_name(std::string_view text) {
   return is_word(name, ".-_") && (is_numeric || is_domain || name == "localhost" || name != text);
 }
 
-// Where the '@' after the user and password is, in an address without its scheme.
+// Finds the '@' that ends the user and password, in an address without its scheme.
 size_t end_of_login(std::string_view address) {
   const std::string_view authority = address.substr(0, address.find_first_of("/?#"));
   if (contains(authority, "@")) {
     return authority.rfind('@');
   }
-  // A password with a bare '/' or '#' makes the address malformed, and so the subject of a message.
+  // A bare '/' or '#' in a password makes the address malformed, and an error message then quotes
+  // it.
   const size_t colon = authority.find(':');
   const size_t at = address.rfind('@');
   if (colon == k_none || at == k_none || authority.starts_with('[') ||
@@ -118,7 +119,8 @@ void find_in_query(std::string_view query, Views& found) {
   for (const std::string_view parameter : pieces_of(query, '&')) {
     const std::string_view name = parameter.substr(0, parameter.find('='));
     const std::string_view value = parameter.substr(std::min(name.size() + 1, parameter.size()));
-    // Azure's functions and OAuth call theirs `code`, as others do a country or a status.
+    // Azure's functions and OAuth call their token `code`. Elsewhere a short `code` is a country or
+    // a status.
     const bool is_code = to_lower(name) == "code" && value.size() >= k_shortest_secret;
     if (name.size() > k_longest_name && !is_reference(name)) {
       found.push_back(parameter);
@@ -176,7 +178,7 @@ void find_in_addresses(std::string_view text, Views& found) {
   }
 }
 
-// As `curl -v` prints a login, in Base64.
+// `curl -v` prints a login as a header, in Base64.
 void find_in_headers(std::string_view text, Views& found) {
   for (const std::string_view header : {"uthorization: Basic ", "uthorization: Bearer "}) {
     for (size_t at = 0; (at = text.find(header, at)) != k_none;) {

@@ -14,7 +14,7 @@
 namespace provision {
 namespace {
 
-// What shells, JSON, YAML and addresses add to text, or put in place of a blank.
+// Shells, JSON, YAML and addresses add these characters to text, or put them in place of a blank.
 constexpr std::string_view k_quoting = "'\"`\\+ \t\r\n";
 
 constexpr auto k_entities = std::to_array<std::pair<std::string_view, char>>({{"&amp;", '&'},
@@ -42,7 +42,7 @@ std::optional<uint64_t> hex_after(std::string_view text, std::string_view mark, 
              : std::nullopt;
 }
 
-// What the escape or the byte that starts `text` stands for, and its length.
+// Decodes the escape or the byte that starts `text`, and returns it with its length.
 std::pair<std::string, size_t> first_decoded(std::string_view text) {
   if (text[0] != '%' && text[0] != '\\' && text[0] != '&') {
     return {{text[0]}, 1};
@@ -70,7 +70,7 @@ std::pair<std::string, size_t> first_decoded(std::string_view text) {
   return {{text[0]}, 1};
 }
 
-// Text without its quoting and case, so that one search finds all the ways to write a secret.
+// This strips text of its quoting and case, so that one search finds every spelling of a secret.
 struct Bare {
   Bare(std::string_view whole, bool decodes) {
     for (size_t at = 0; at < whole.size();) {
@@ -87,7 +87,7 @@ struct Bare {
   }
 
   std::string text;
-  std::vector<TextRange> origins;  // Of each byte.
+  std::vector<TextRange> origins;  // Each byte of `text` came from this range of the original.
 };
 
 // Base64 spells a secret in one of three ways, by the length of what precedes it, and programs wrap
@@ -96,7 +96,7 @@ class Base64Forms {
  public:
   void add(std::string_view value) {
     for (size_t before = 0; before < 3; ++before) {
-      // Only these characters owe nothing to the bytes around the secret.
+      // Only these characters do not depend on the bytes around the secret.
       const size_t first = (8 * before + 5) / 6;
       const size_t end = 8 * (before + value.size()) / 6;
       const std::string form =
@@ -116,7 +116,7 @@ class Base64Forms {
         if (!is_word({&c, 1}, "+/-_")) {
           break;
         }
-        const char plain = c == '_' ? '/' : c;  // Addresses have an alphabet of their own.
+        const char plain = c == '_' ? '/' : c;  // Base64 in addresses uses '-' and '_'.
         word += c == '-' ? '+' : plain;
       }
       if (holds_stretch(word)) {
@@ -170,7 +170,7 @@ class Secrets {
     m_base64 = {};
   }
 
-  // They may overlap.
+  // The spans may overlap.
   std::vector<TextRange> spans_in(std::string_view text) {
     const std::scoped_lock lock(m_mutex);
     std::vector<TextRange> spans;
@@ -214,7 +214,7 @@ struct Kept {
   std::set<std::string, std::less<>> tokens;
 };
 
-// One for the process: a secret must be hidden by whatever writes, wherever it was learnt.
+// The process has one list, since every writer must hide a secret wherever it was learnt.
 Kept& kept() {
   static Kept secrets;
   return secrets;

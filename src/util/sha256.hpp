@@ -10,7 +10,7 @@ namespace provision {
 
 class Sha256 {
  public:
-  // 64 hexadecimal digits in either case. Throws an Error for anything else.
+  // The text must be 64 hexadecimal digits in either case. Throws an Error for anything else.
   static Sha256 parse(std::string_view text);
   static Sha256 of(std::string_view data);
 

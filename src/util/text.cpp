@@ -29,8 +29,8 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-// Those that reorder text, break a line, or take no room. The joiners are left, as scripts need
-// them.
+// These characters reorder text, break a line or are invisible. The joiners are allowed, since some
+// writing systems need them.
 bool misleads(uint32_t code) {
   constexpr auto k_ranges = std::to_array<std::pair<uint32_t, uint32_t>>({{0x80, 0x9f},
                                                                           {0x61c, 0x61c},
@@ -44,7 +44,7 @@ bool misleads(uint32_t code) {
       k_ranges, [&](const auto& range) { return code >= range.first && code <= range.second; });
 }
 
-// The length of the printable character that starts `text`, or 0.
+// Returns the length of the printable character that starts `text`, or 0.
 size_t printable_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   if (lead < 0x80) {

@@ -17,17 +17,17 @@ std::string to_lower(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
 
-// Keeps empty parts: "a::b" has three.
+// Empty parts are kept, so "a::b" has three.
 Strings split(std::string_view text, char separator);
 // Splits at runs of blanks.
 Strings split_words(std::string_view text);
-// Lines without their LF or CRLF. A last line end starts no new line.
+// Returns the lines without their LF or CRLF. A last line end starts no new line.
 Strings split_lines(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);
 
-// True if `text` is not empty and holds only ASCII letters, digits and characters of `others`.
+// A word is not empty, and holds only ASCII letters, digits and characters of `others`.
 bool is_word(std::string_view text, std::string_view others);
-// Digits only, with no sign or blanks.
+// The text must be digits only, with no sign or blanks.
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
 // "Tensorflow_GPU" and "tensorflow-gpu" are one Python project.
 std::string normalize_python_name(std::string_view name);
@@ -35,13 +35,13 @@ std::string normalize_python_name(std::string_view name);
 // `*` matches any run of characters, `/` included, and `?` any one.
 bool matches_glob(std::string_view pattern, std::string_view text);
 
-// "did you mean 'x'?" if `wrong` is likely a slip for one of the valid names.
+// Returns "did you mean 'x'?" if `wrong` is likely a typo for one of the valid names.
 std::optional<std::string> did_you_mean(std::string_view wrong, const Strings& valid);
-// The same, or else the list of valid names.
+// Returns did_you_mean()'s hint, or else the list of valid names.
 std::string suggest(std::string_view wrong, const Strings& valid);
 // Shows control characters and broken UTF-8 as escapes, so that text cannot repaint a terminal.
 std::string printable(std::string_view text);
-// True for the bytes of a UTF-8 character after its first.
+// Every byte of a UTF-8 character but the first continues it.
 constexpr bool continues_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
 }

@@ -6,23 +6,24 @@
 
 namespace provision {
 
-// Whose rules order a version.
+// A scheme says whose rules order a version.
 enum class Scheme {
-  dotted,  // Numbers only, missing ones being zero: drivers, CUDA, releases.
+  dotted,  // Drivers, CUDA and releases have only numbers. A missing number is zero.
   deb,
   rpm,
   conda,
   pep440,
 };
 
-// A version that is valid under its scheme. Only versions of one scheme can be compared.
+// A Version is always valid under its scheme. Only versions of one scheme can be compared.
 class Version {
  public:
   // Throws an Error for text that the scheme's own tool rejects. Blanks around it are dropped.
   static Version parse(Scheme scheme, std::string_view text);
 
   [[nodiscard]] Scheme scheme() const { return m_scheme; }
-  [[nodiscard]] const std::string& str() const { return m_text; }  // As it was written.
+  // The text is kept as it was written.
+  [[nodiscard]] const std::string& str() const { return m_text; }
 
   std::weak_ordering operator<=>(const Version& other) const;
   bool operator==(const Version& other) const { return std::is_eq(*this <=> other); }
@@ -34,7 +35,7 @@ class Version {
   std::string m_text;
 };
 
-// False unless both are versions of the scheme.
+// The answer is false unless both are valid versions of the scheme.
 bool is_downgrade(Scheme scheme, std::string_view from, std::string_view to);
 
 }  // namespace provision

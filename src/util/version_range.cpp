@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* k_range_hint = R"(give a version, a wildcard such as 1.2*, or ">= 1.2, < 2")";
 
-// "10" for "10.x", "10.*" and "10.x.x".
+// "10.x", "10.*" and "10.x.x" all give "10".
 std::string_view without_wildcards(std::string_view series) {
   while (series.ends_with(".x") || series.ends_with(".X") || series.ends_with(".*")) {
     series.remove_suffix(2);

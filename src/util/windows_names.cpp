@@ -7,7 +7,7 @@
 namespace provision {
 namespace {
 
-// Small letters, each `step` from the next and `distance` above its capital.
+// The small letters of a range are `step` apart, and each is `distance` above its capital.
 struct SmallLetters {
   unsigned first;
   unsigned last;
@@ -15,7 +15,7 @@ struct SmallLetters {
   unsigned distance;
 };
 
-// All of them take two bytes in UTF-8, as do their capitals.
+// Each of these letters takes two bytes in UTF-8, as does its capital.
 constexpr std::array<SmallLetters, 12> k_small_letters{{
     {0x0E0, 0x0F6, 1, 32},
     {0x0F8, 0x0FE, 1, 32},

@@ -3,7 +3,7 @@
 namespace provision {
 namespace {
 
-// Backslashes count as escapes only before a quote, the closing one too.
+// Backslashes count as escapes only before a quote, which includes the closing quote.
 std::string in_quotes(std::string_view text, std::string_view for_quote) {
   std::string word = "\"";
   size_t backslashes = 0;

@@ -12,7 +12,7 @@ namespace provision {
 std::string windows_command_line(const Strings& arguments, size_t verbatim = 0);
 
 bool is_batch_file(std::string_view name);
-// One word in which cmd sees no operator. It still expands %NAME% there.
+// Returns one word in which cmd sees no operator. It still expands %NAME% there.
 std::string quote_batch_argument(std::string_view text);
 
 }  // namespace provision

@@ -36,7 +36,7 @@ std::vector<size_t> ends_of(std::string_view text, std::string_view mark) {
   return ends;
 }
 
-// In any case, and not as part of a longer word.
+// The word matches in either case, but not as part of a longer word.
 std::string replace_word(const std::string& text, const std::string& word,
                          const std::string& stand_in) {
   std::string result;
@@ -51,7 +51,7 @@ std::string replace_word(const std::string& text, const std::string& word,
   return result + text.substr(done);
 }
 
-// What follows "token=", "password: ", "--api-key ", "Bearer " and their like.
+// Hides what follows "token=", "password: ", "--api-key ", "Bearer " and their like.
 std::string without_secrets(std::string text) {
   for (const std::string_view mark : {"token", "password", "passwd", "secret", "_key", "-key",
                                       "apikey", "bearer", " -u", "--user"}) {
@@ -88,7 +88,7 @@ std::string without_private_paths(std::string text) {
   return text;
 }
 
-// As NCCL has it: "HOST:PID:THREAD [0] NCCL".
+// NCCL's lines start with "HOST:PID:THREAD [0] NCCL".
 std::string host_before_numbers(const std::string& word) {
   const Strings parts = split(word, ':');
   return parts.size() == 3 && parse_number(parts[1]) && parse_number(parts[2]) ? parts[0] : "";
@@ -98,7 +98,7 @@ bool is_level(const std::string& word) {
   return includes(Strings{"debug", "info", "warn", "warning", "error", "fatal"}, to_lower(word));
 }
 
-// As the system's log has it: "Mar 3 10:00:01 HOST kernel: ...".
+// The system's log has lines such as "Mar 3 10:00:01 HOST kernel: ...".
 std::string host_of_log_line(const std::string& line) {
   const Strings words = split_words(line);
   for (size_t i = 0; i + 2 < words.size(); ++i) {

@@ -1,4 +1,4 @@
-// Whether the driver has every card of the PCI bus.
+// This file checks that the driver has every card on the PCI bus.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"

@@ -1,4 +1,4 @@
-// Whether the cards, the driver and the builds in use suit each other.
+// This file checks that the cards, the driver and the builds in use suit each other.
 #include <fmt/core.h>
 
 #include <functional>
@@ -13,7 +13,7 @@ namespace {
 
 using namespace stack;
 
-// What is wrong for one card; empty if nothing is.
+// An objection says what is wrong for one card, or is empty.
 using Objection = std::function<std::string(const WantedCard&)>;
 
 // An old card that only drives a screen beside a good one is no fault.

@@ -2,7 +2,7 @@
 
 #include "doctor/machine/context.hpp"
 
-// Each adds its findings and notes to the context. examine.cpp gives their order.
+// Each check adds its findings and notes to the context. examine.cpp gives their order.
 namespace provision::doctor {
 
 void check_package_managers(Context& context);
@@ -20,15 +20,15 @@ void check_recipe(Context& context);
 
 void take_inventories(Context& context);
 
-// Of the gcc that `program` is or leads to. Unset for any other compiler.
+// Returns the major version of the gcc that `program` is or links to. Other compilers have none.
 std::optional<uint64_t> gcc_major(const host::Probe& probe, const Path& program);
 
-// The finding for a library that is not found: "cudnn-missing".
+// Returns the id of the finding for a missing library, such as "cudnn-missing".
 std::string missing_library_id(const std::string& library);
-// What follows the fix of a missing or old driver that is Windows's. Empty for Linux's own.
+// Returns the extra advice for a missing or old Windows driver. Linux's own driver needs none.
 std::string driver_remedy(const Facts& facts);
 
-// Puts folders on the library path of the context's conda environment. None if it has none.
+// Returns a fix that puts folders on the conda environment's library path, if there is one.
 std::vector<AutoFix> library_path_fix(const Context& context, const Strings& folders);
 
 }  // namespace provision::doctor

@@ -1,4 +1,4 @@
-// nvcc and its host compiler, and the parts of the toolkit that XLA compiles with.
+// This file checks nvcc, its host compiler, and the parts of the toolkit that XLA compiles with.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
@@ -9,7 +9,7 @@ namespace {
 
 using namespace stack;
 
-// The number that follows `mark`.
+// Returns the number that follows `mark`.
 std::string number_after(const std::string& text, std::string_view mark) {
   const size_t at = text.find(mark);
   return at == std::string::npos ? "" : leading_version(trim(text.substr(at + mark.size(), 32)));
@@ -139,7 +139,7 @@ std::optional<uint64_t> gcc_major(const host::Probe& probe, const Path& program)
   if (contains(name, "gcc-")) {
     return parse_number(first_numbers(number_after(name, "gcc-"), 1));
   }
-  // Where the name has no number, the one folder of its own files has.
+  // If the program's name has no version, its only folder under lib/gcc gives it.
   Strings versions;
   const Path top = program.parent().parent() / "lib/gcc";
   for (const auto& system : name == "gcc" ? probe.list(top.str()) : Strings{}) {

@@ -102,7 +102,7 @@ void Context::find_python() {
   }
   const Strings active = folders_of(variable("CONDA_PREFIX").value_or(""));
   Strings folders = folders_of(variable("PATH").value_or(""));
-  // There, python.exe only opens Microsoft's shop.
+  // The python.exe in WindowsApps only opens the Microsoft Store.
   std::erase_if(folders,
                 [](const std::string& folder) { return folder.ends_with("\\WindowsApps"); });
   if (!active.empty()) {

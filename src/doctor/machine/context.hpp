@@ -9,7 +9,7 @@
 
 namespace provision::doctor {
 
-// A fault as a check saw it. An empty `fix` or `cause` leaves the catalog's general one.
+// This is a fault as a check saw it. An empty `fix` or `cause` leaves the catalog's general one.
 struct Fault {
   std::string id;
   Strings evidence;
@@ -18,25 +18,25 @@ struct Fault {
   std::string cause;
 };
 
-// What the checks look at, read once, and what they have found.
+// The context holds what the checks look at, which is read once, and what they have found.
 class Context {
  public:
   explicit Context(const Subject& subject);
 
   [[nodiscard]] std::optional<std::string> variable(const std::string& name) const;
-  // On the user's PATH, or first in `folders`.
+  // Looks in `folders` first, and then on the user's PATH.
   [[nodiscard]] std::optional<Path> program(const std::string& name, Strings folders = {}) const;
   [[nodiscard]] bool is_loaded(const std::string& module) const;
-  // Whether the kernel and its modules are this system's own to look after.
+  // WSL and containers run on a kernel and modules that another system manages.
   [[nodiscard]] bool owns_kernel() const { return !facts.wsl && !facts.container; }
   [[nodiscard]] bool wants_gpu() const { return has_card || wanted.needs_gpu; }
   [[nodiscard]] Strings driver_globs() const;
   [[nodiscard]] std::vector<const InstalledPackage*> installed(const Strings& globs) const;
   [[nodiscard]] stack::Target target() const;
-  // A row of the catalog's `quirks`.
+  // Returns a row of the catalog's `quirks`.
   [[nodiscard]] const Value& quirk(std::string_view name) const;
   [[nodiscard]] bool has_quirk(std::string_view name, const std::string& version) const;
-  // The catalog's row for a toolkit's series. A bare major stands for its first.
+  // Returns the catalog's row for a toolkit's series. A bare major version, such as 12, means 12.0.
   [[nodiscard]] const Value& toolkit_row(const std::string& version) const;
 
   void found(Fault fault);
@@ -50,11 +50,11 @@ class Context {
   const host::FileView& user_files;
   host::Probe probe;
   host::Probe user_probe;
-  bool running;  // It has a /proc or /sys to look at: this machine, or a tree with a copy of them.
-  Facts facts;   // Without the cards that are kept for virtual machines.
+  bool running;  // There is a /proc or /sys to look at, on this machine or copied into a tree.
+  Facts facts;   // Cards that are reserved for virtual machines are left out.
   bool has_card = false;
-  bool cuda_starts;                              // A trial has shown it.
-  std::vector<host::CountedCard> counted_cards;  // By that trial.
+  bool cuda_starts;                              // A trial has started CUDA.
+  std::vector<host::CountedCard> counted_cards;  // That trial counted these.
   std::vector<stack::WantedCard> cards;
   Variables variables;
   Strings new_terminal_path;
@@ -68,9 +68,9 @@ class Context {
   void find_python();
 };
 
-// "/usr/lib/libcuda.so.1 (version 535.54.03)"
+// The text reads like "/usr/lib/libcuda.so.1 (version 535.54.03)".
 std::string describe(const Library& library);
-// The text with these lines, counted from 1, turned into comments.
+// Returns the text with these lines, counted from 1, turned into comments.
 std::string without_lines(const std::string& text, const std::vector<size_t>& lines);
 
 }  // namespace provision::doctor

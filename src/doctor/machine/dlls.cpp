@@ -96,7 +96,7 @@ class DllChecks {
     m_sought.push_back(need.dll);
     auto library = m_context.loader.find(need.dll, m_context.wanted.expected.unlisted_libraries);
     if (!library) {
-      // A missing toolkit is one fault.
+      // All the missing DLLs of a toolkit count as one fault.
       const bool is_toolkits =
           m_lacks.contains("cudart-missing") && to_lower(need.what).starts_with("cuda");
       add_lack(is_toolkits ? "cudart-missing" : missing_library_id(need.dll), need);
@@ -115,7 +115,7 @@ class DllChecks {
         folder, need.what);
   }
 
-  // The releases that say so when it is missing have its name in them.
+  // The releases of cuDNN that need zlibwapi.dll hold its name, for their error message.
   void check_zlib(const Library& cudnn) {
     constexpr size_t k_largest_front = size_t{4} << 20U;
     const std::string zlib = "zlibwapi.dll";

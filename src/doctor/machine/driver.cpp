@@ -1,4 +1,4 @@
-// What keeps CUDA from starting although the module may be loaded.
+// This file finds what keeps CUDA from starting, even with the module loaded.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
@@ -67,13 +67,13 @@ void check_stub(Context& context) {
   context.found(fault);
 }
 
-// Set if unattended upgrades can replace the driver under a running module.
+// There is a fix only if unattended upgrades can replace the driver under a running module.
 std::optional<AutoFix> hold_fix(const Context& context) {
   const auto packages = context.installed(context.driver_globs());
   const bool is_on = !context.installed({"unattended-upgrades"}).empty() &&
                      contains(context.probe.text("/etc/apt/apt.conf.d/20auto-upgrades"),
                               "Unattended-Upgrade \"1\"");
-  // Held, Ubuntu's signed modules would not follow the kernel.
+  // Ubuntu's signed modules would not follow the kernel if they were held.
   if (!is_on || packages.empty() || !context.installed({"linux-modules-nvidia-*"}).empty() ||
       std::ranges::any_of(packages, &InstalledPackage::held)) {
     return std::nullopt;

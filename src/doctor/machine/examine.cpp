@@ -36,7 +36,7 @@ void add_trial(Context& context, const Trial& trial) {
   const auto findings = diagnose(trial.failure, context.catalog).findings;
   const bool is_explained = !context.result.diagnosis.findings.empty();
   for (const auto& finding : findings) {
-    // These are general, and what the files have shown says more.
+    // These findings are general, so a more exact one from the files replaces them.
     const bool is_general = includes(usual_without_card, finding.id);
     if (!is_general || context.has_found(finding.id) || (context.wants_gpu() && !is_explained)) {
       context.found({finding.id, finding.evidence});

@@ -13,15 +13,15 @@ namespace provision::doctor {
 
 using Variables = std::map<std::string, std::string>;
 
-// The recipe that a machine is held to.
+// The machine is checked against this recipe.
 struct Wanted {
   recipe::Part part;
   std::vector<Value> targets;
-  Expectation expected;  // Empty if its stack has no solution.
+  Expectation expected;  // This is empty if the recipe's stack has no solution.
   bool needs_gpu = false;
 };
 
-// How a real start of CUDA went.
+// A trial records how a real start of CUDA went.
 struct Trial {
   bool passed = false;
   std::string failure;
@@ -31,27 +31,29 @@ struct Trial {
 struct Subject {
   const Machine& machine;
   const stack::Catalog& catalog;
-  // Of the user's terminal. For a tree they are unset, and its start-up files are read instead.
+  // These are the variables of the user's terminal. A tree has none, so its start-up files are
+  // read.
   std::optional<Variables> variables;
   Wanted wanted;
   std::optional<Trial> trial;
-  std::string new_terminal_path;  // On Windows, where an open terminal keeps the Path that it had.
+  // On Windows, an open terminal keeps its old Path, and a new one gets this.
+  std::string new_terminal_path;
 };
 
-// A row of the catalog's `fixes`, and what its <words> stand for.
+// This names a row of the catalog's `mends`, and says what its <words> stand for.
 struct AutoFix {
   std::string name;
   std::map<std::string, Value> words;
   std::string finding;
 };
 
-// What a bug report needs to know, as names and values.
+// An inventory lists what a bug report needs to know, as names and values.
 using Inventory = std::vector<std::pair<std::string, std::string>>;
 
 struct Examination {
   Diagnosis diagnosis;
   std::vector<AutoFix> auto_fixes;
-  std::optional<Path> conda_prefix;  // Of the Python that was examined.
+  std::optional<Path> conda_prefix;  // The examined Python lives here.
   std::map<std::string, Inventory> inventories;
 
   [[nodiscard]] bool can_fix(const std::string& id) const {
@@ -59,10 +61,10 @@ struct Examination {
   }
 };
 
-// Only reads files.
+// This only reads files.
 Examination examine(const Subject& subject);
 
-// The text of a recipe that takes these fixes, in the catalog's order.
+// Returns the text of a recipe that makes these fixes, in the catalog's order.
 std::string fixing_recipe(const std::string& name, const std::vector<AutoFix>& auto_fixes,
                           const stack::Catalog& catalog);
 

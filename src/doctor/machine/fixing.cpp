@@ -18,7 +18,8 @@ std::string with_words(std::string_view text, const AutoFix& auto_fix) {
   return filled;
 }
 
-// A scalar that is one word takes that word's value whole: a list, or null to leave the key out.
+// A scalar that is only a placeholder takes its value whole, which may be a list, or null to leave
+// the key out.
 Value fill(const Value& value, const AutoFix& auto_fix) {
   Value filled{.type = value.type, .text = with_words(value.text, auto_fix), .key = value.key};
   for (const auto& [name, word] : auto_fix.words) {

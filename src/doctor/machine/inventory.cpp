@@ -1,4 +1,4 @@
-// What a bug report says of the machine.
+// This file describes the machine for a bug report.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
@@ -72,7 +72,8 @@ void take_inventories(Context& context) {
   for (auto& entry : inventories) {
     std::erase_if(entry.second, [](const auto& row) { return row.second.empty(); });
   }
-  // An empty one matters too. They are named one by one, since any other may hold a secret.
+  // Only the listed variables are reported, since any other may hold a secret. Empty ones matter
+  // too.
   for (const auto& name : context.quirk("reported-variables")["names"].texts()) {
     if (const auto value = context.variable(name)) {
       inventories["variables"].emplace_back(name, *value);

@@ -1,4 +1,4 @@
-// Whether the kernels that are meant for the examined Python can import what it can.
+// This file checks that Jupyter's kernels for the examined Python can import what it can.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
@@ -8,7 +8,7 @@
 namespace provision::doctor {
 namespace {
 
-// By name. Of two with one name, the first counts.
+// The key is the kernel's name. If two share a name, the first counts.
 std::map<std::string, Path> kernel_folders(const Context& context) {
   std::vector<Path> tops;
   for (const char* name : {"APPDATA", "PROGRAMDATA"}) {
@@ -39,14 +39,14 @@ Value specification_in(const Context& context, const Path& file) {
   return specification;
 }
 
-// Writing the kernel anew would lose anything else.
+// Registering the kernel again would lose any other key.
 bool is_plain(const Value& specification) {
   return std::ranges::all_of(specification.items, [](const Value& item) {
     return includes(Strings{"argv", "display_name", "language", "metadata"}, item.key);
   });
 }
 
-// The first absolute path in its command that is a Python: the start may be a script.
+// The command may start with a script, so this takes its first absolute path that is a Python.
 std::optional<Path> interpreter_of(const Value& specification) {
   for (const auto& word : specification["argv"].texts()) {
     if (Path::is_absolute(word) && Path(word).name().starts_with("python")) {
@@ -56,7 +56,7 @@ std::optional<Path> interpreter_of(const Value& specification) {
   return std::nullopt;
 }
 
-// Empty if it serves as well as `python`.
+// The result is empty if `interpreter` serves as well as `python`.
 std::string defect_of(const Context& context, const Python& python, const Path& interpreter) {
   if (!context.user_probe.has(interpreter.str())) {
     return "is not there";

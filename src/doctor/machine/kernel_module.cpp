@@ -1,4 +1,4 @@
-// Why NVIDIA's kernel module is not loaded, or will not be after the next boot.
+// This file finds why NVIDIA's kernel module is not loaded, or will not be after the next boot.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
@@ -13,7 +13,7 @@ bool has_module(const Context& context, const std::string& kernel) {
   return !kernel.empty() && host::module_files(context.files, kernel, "nvidia").usable();
 }
 
-// Builds it, and then loads it or reboots.
+// These fixes build the module, and then load it or reboot.
 std::vector<AutoFix> building(const Context& context, std::vector<AutoFix> first = {}) {
   first.push_back({"build-module"});
   if (context.running && context.facts.driver.empty()) {
@@ -54,8 +54,8 @@ std::optional<uint64_t> kernels_gcc(const Context& context, const std::string& k
       return number.value_or(0) > 0 ? std::optional(number.value_or(0) / k_major) : std::nullopt;
     }
   }
-  // "(x86_64-linux-gnu-gcc-12 (Ubuntu 12.3.0-1ubuntu1~22.04) 12.3.0, ..." or "(gcc version 7.5.0
-  // ..."
+  // /proc/version names the compiler as "(gcc version 7.5.0 ..." or as "(x86_64-linux-gnu-gcc-12
+  // (Ubuntu 12.3.0-1ubuntu1~22.04) 12.3.0, ...".
   const std::string line =
       kernel == context.facts.kernel ? context.probe.text("/proc/version") : "";
   for (const auto& word : split_words(line.substr(std::min(line.find("gcc"), line.size())))) {
@@ -95,7 +95,7 @@ void check_build(Context& context, const std::string& kernel, const host::Module
   const std::string record = "/var/lib/dkms/" + source.name + "/" + source.version;
   const std::string log_file = record + "/build/make.log";
   std::string log = context.probe.start(log_file, size_t{16} << 20U);
-  // Its first line names the kernel that it was for.
+  // The log's first line names the kernel that it was for.
   log = contains(log.substr(0, log.find('\n')), kernel) ? log : "";
   if (check_headers(context, kernel) || check_compiler(context, kernel, log)) {
     return;
@@ -164,7 +164,7 @@ bool check_nouveau(Context& context) {
     return false;
   }
   Fault fault{"nouveau-in-use", evidence};
-  // With nothing to take its place, a blacklist would only leave the screen dark.
+  // With no other driver installed, blacklisting nouveau would only leave the screen dark.
   if (context.facts.driver_on_disk.empty()) {
     fault.evidence.emplace_back("NVIDIA's driver is not installed");
     fault.fix =
@@ -178,7 +178,7 @@ bool check_nouveau(Context& context) {
 }
 
 bool check_secure_boot(Context& context) {
-  // shim can be told to check nothing.
+  // The boot loader, shim, can be told to check no signatures.
   const bool is_lax = context.probe.text("/sys/firmware/efi/mok-variables/MokSBStateRT") == "\1";
   if (!context.facts.secure_boot || is_lax || !host::module_source(context.files, "nvidia")) {
     return false;

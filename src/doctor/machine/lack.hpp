@@ -4,13 +4,13 @@
 
 namespace provision::doctor {
 
-// The missing libraries or DLLs of one finding.
+// This gathers the missing libraries or DLLs of one finding.
 struct Lack {
   Strings evidence;
-  Strings folders;     // That hold some of them.
-  std::string absent;  // What to install for the others.
+  Strings folders;     // These folders hold some of them.
+  std::string absent;  // This must be installed for the others.
 
-  // `folder` is empty if none has it, and then `source` must be installed.
+  // `folder` is empty if no folder has the library, and then `source` must be installed.
   void add(std::string sentence, const std::string& folder, const std::string& source) {
     evidence.push_back(std::move(sentence));
     if (folder.empty()) {

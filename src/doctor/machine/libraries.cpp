@@ -1,4 +1,4 @@
-// Whether each library that the frameworks or the recipe need is found, and is the right one.
+// This file checks that each library that a framework or the recipe needs is found, and is right.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
@@ -33,7 +33,7 @@ Strings conda_libraries(const Context& context) {
              : Strings{};
 }
 
-// Where libraries lie that the loader may not be told of.
+// Returns the usual folders of libraries, which the loader may not know of.
 Strings usual_places(const Context& context) {
   Strings folders = conda_libraries(context);
   append(folders, wheel_libraries(context));
@@ -101,7 +101,7 @@ void add_needs_of_recipe(const Context& context, std::vector<Need>& needs) {
   }
 }
 
-// `folder` is empty if none has it.
+// `folder` is empty if no folder has the library.
 std::string evidence_of(const Need& need, const std::string& folder) {
   return fmt::format(
       "{} needs {}, which {}", need.who, need.soname,
@@ -130,7 +130,8 @@ void report(Context& context, const std::string& id, const Lack& lack) {
 void check_cudnn_version(Context& context, const Need& need, const Library& library) {
   std::string version = library.version;
   if (context.python && library.real.parent().parent().parent().name() == "nvidia") {
-    // Wheels keep no version in the file's name. Those of several toolkits share the folder.
+    // A wheel's library has no full version in its name, and wheels for several toolkits share the
+    // folder.
     Strings versions;
     for (const auto& wheel : context.quirk("cudnn-wheels")["names"].texts()) {
       if (is_within(context.python->version_of(wheel), first_numbers(need.least, 1))) {
@@ -213,7 +214,8 @@ void check_cupti(Context& context, const Python& python, const Framework& tensor
   }
 }
 
-// A wheel's has none in its name. It lies in nvidia/*/lib, beside the wheel's record.
+// A wheel's library has no full version in its name. It is in nvidia/*/lib, beside the wheel's
+// record.
 std::string jit_linker_version(const Context& context, const Library& library) {
   if (contains(library.version, ".")) {
     return library.version;
@@ -247,7 +249,7 @@ void check_jit_linker(Context& context, const Python& python, const Framework& t
   }
 }
 
-// Its file name rises with the GLIBCXX versions that it holds.
+// The version in libstdc++'s file name rises with the GLIBCXX versions that it holds.
 void check_standard_library(Context& context) {
   const auto first = context.loader.find_in(context.loader.path(), "libstdc++.so.6");
   const auto systems = context.loader.find_in_system("libstdc++.so.6");
@@ -279,7 +281,7 @@ std::vector<AutoFix> library_path_fix(const Context& context, const Strings& fol
   if (!context.python || !context.python->conda_prefix) {
     return {};
   }
-  // Named for its folders, so that a later fix does not overwrite it.
+  // The script is named after its folders, so that a later fix does not overwrite it.
   return {{"library-path",
            {{"prefix", Value::of(context.python->conda_prefix->str())},
             {"tag", Value::of(Sha256::of(join(folders, ":")).hex().substr(0, 8))},

@@ -75,7 +75,7 @@ void Loader::read_configuration(const Path& file, int depth) {
   }
 }
 
-// The layout is that of glibc's dl-cache.h. Before 2.32 a table in an older one comes first.
+// The layout is that of glibc's dl-cache.h. Before 2.32, a table in an older layout comes first.
 void Loader::read_cache() {
   constexpr size_t k_count_offset = 20;
   constexpr size_t k_header_size = 48;

@@ -9,8 +9,8 @@ namespace provision::doctor {
 
 struct Library {
   Path path;
-  Path real;            // With links followed.
-  std::string version;  // What follows ".so." in the real name.
+  Path real;            // This is the path with its links followed.
+  std::string version;  // This follows ".so." in the real name.
 };
 
 // Finds libraries as the dynamic loader does, from files alone.
@@ -25,8 +25,8 @@ class Loader {
   Loader(const host::FileView& files, const Facts& facts,
          const std::map<std::string, std::string>& variables);
 
-  // In LD_LIBRARY_PATH or on Windows's Path, then in a program's `own` folders, then among the
-  // system's.
+  // Looks in LD_LIBRARY_PATH or on Windows's Path, then in a program's `own` folders, then among
+  // the system's.
   [[nodiscard]] std::optional<Library> find(const std::string& soname,
                                             const Strings& own = {}) const;
   [[nodiscard]] std::optional<Library> find_in(const Strings& folders,
@@ -34,9 +34,9 @@ class Loader {
   [[nodiscard]] std::optional<Library> find_in_system(const std::string& soname) const;
 
   [[nodiscard]] const Strings& path() const { return m_path; }
-  // The lines of ld.so.conf and what it includes. They count once ldconfig has run.
+  // Returns the lines of ld.so.conf and what it includes. They count once ldconfig has run.
   [[nodiscard]] const std::vector<Listed>& listed() const { return m_listed; }
-  // The listed folders, then the default ones.
+  // Returns the listed folders, then the default ones.
   [[nodiscard]] Strings system_folders() const;
 
  private:
@@ -52,7 +52,7 @@ class Loader {
   std::multimap<std::string, std::string> m_cache;
 };
 
-// The absolute folders of a variable such as PATH.
+// Returns the absolute folders of a variable such as PATH.
 Strings folders_of(const std::string& list);
 
 }  // namespace provision::doctor

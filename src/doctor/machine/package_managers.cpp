@@ -1,4 +1,4 @@
-// What stops apt, dpkg, yum or dnf.
+// This file finds what stops apt, dpkg, yum or dnf.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
@@ -26,7 +26,8 @@ bool is_dpkg_busy(Context& context) {
         return true;
       }
     } catch (const Error&) {
-      // Only root may look at the lock. What dpkg has under way must not pass for a wreck.
+      // Only root may look at the lock, so a running dpkg is looked for too. Its unfinished work is
+      // no fault.
       for (const auto& pid : context.probe.list("/proc")) {
         const std::string name =
             parse_number(pid) ? context.probe.text("/proc/" + pid + "/comm") : "";
@@ -56,7 +57,7 @@ void check_dpkg(Context& context) {
       unfinished.push_back(package->name);
     }
   }
-  // A module that cannot be built leaves its packages so, and is the cause.
+  // A module that cannot be built leaves its packages unconfigured, and is the real cause.
   const bool is_dkms =
       contains(join(unfinished, " "), "dkms") &&
       (context.has_found("kernel-headers-missing") ||
@@ -77,7 +78,7 @@ std::string option_of(const AptSource& source, const std::string& name) {
   return source.options.contains(name) ? source.options.at(name) : "";
 }
 
-// Of two entries that clash: one whose key is not there, else the older.
+// Of two entries that clash, the worse is one whose key is missing, or else the older.
 const AptSource& worse_of(const Context& context, const AptSource& first, const AptSource& second) {
   const auto rating = [&](const AptSource& source) {
     const std::string key = option_of(source, "signed-by");
@@ -117,7 +118,7 @@ void check_clashes(Context& context, const Sources& sources) {
     lines[worse.file].push_back(worse.line);
     fault.evidence.push_back(fmt::format("{} {} is listed twice: {}, and {}", worse.url,
                                          worse.suite, describe(better), describe(worse)));
-    // An entry must not take anything with it that the other lacks.
+    // Removing an entry must not lose anything that the other entry lacks.
     is_clean_cut = is_clean_cut && std::ranges::count(sources, place_of(worse), place_of) == 1 &&
                    std::ranges::all_of(worse.components, [&](const auto& name) {
                      return includes(better.components, name);
@@ -137,7 +138,7 @@ void check_clashes(Context& context, const Sources& sources) {
   context.found(fault);
 }
 
-// A keyring that cannot be read may hold it.
+// A keyring that cannot be read may hold the wanted key.
 bool may_trust(const Context& context, const AptSource& source, const fetch::Fingerprint& wanted) {
   const std::string key = option_of(source, "signed-by");
   if (option_of(source, "trusted") == "yes" || (!key.empty() && !key.starts_with('/'))) {
@@ -160,7 +161,7 @@ bool may_trust(const Context& context, const AptSource& source, const fetch::Fin
   });
 }
 
-// Without its scheme or a last slash.
+// Returns the address without its scheme or trailing slashes.
 std::string address_of(const std::string& url) {
   const std::string rest = url.substr(url.find(':') + 1);
   return without_trailing_slashes(rest);
@@ -213,7 +214,7 @@ void check_cuda_sources(Context& context, const Sources& sources) {
           fmt::format("{} lists {}, and this is {}", place_of(source), source.url, system));
     }
   }
-  // Beside the right one, it is there on purpose, for an older toolkit.
+  // If the right repository is there too, the other was added on purpose, for an older toolkit.
   if (!foreign.empty() && !has_own) {
     context.found({"apt-unmet-dependencies",
                    foreign,
@@ -224,7 +225,7 @@ void check_cuda_sources(Context& context, const Sources& sources) {
   }
 }
 
-// The mirror list goes, and the address that CentOS left as a comment points to the vault.
+// This drops the mirror list, and points the address that CentOS left as a comment to the vault.
 std::string with_vault(const std::string& text, const Strings& hosts) {
   Strings lines = split(text, '\n');
   for (auto& line : lines) {

@@ -19,19 +19,20 @@ struct Framework {
   [[nodiscard]] std::string label() const { return package + " " + version; }
 };
 
-// One interpreter and what it has installed.
+// This class describes one interpreter and what it has installed.
 class Python {
  public:
   Python(const host::FileView& files, const Path& interpreter, const User& user, bool user_site,
          const stack::Catalog& catalog);
 
   [[nodiscard]] const Framework* framework(std::string_view table) const;
-  // Its numbers alone, by pip's records or else by conda's. Empty if it is not installed.
+  // Returns the version's numbers, from pip's records or else conda's, or "" if it is not
+  // installed.
   [[nodiscard]] std::string version_of(const std::string& package) const;
   [[nodiscard]] bool is_from_conda(const std::string& package) const;
-  // The value of a name in a package's version.py, without quotes.
+  // Returns the value of a name in a package's version.py, without quotes.
   [[nodiscard]] std::string setting(const std::string& package, const std::string& name) const;
-  // Those of NVIDIA's wheels beside `package`, such as nvidia/cudnn/lib for "lib".
+  // Returns the folders of NVIDIA's wheels beside `package`, such as nvidia/cudnn/lib for "lib".
   [[nodiscard]] Strings wheel_folders(const std::string& package, const std::string& part) const;
 
   Path program;

@@ -1,4 +1,4 @@
-// Packages of one Python that cannot work together, and conda's terms of service.
+// This file checks that one Python's packages work together, and conda's terms of service.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"

@@ -1,4 +1,4 @@
-// Faults that a recipe holds before anything is installed.
+// This file finds the faults that a recipe holds before anything is installed.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
@@ -9,7 +9,7 @@ namespace {
 
 using namespace stack;
 
-// The component's version where the recipe names one series; else empty.
+// Returns the component's version if the recipe names one series, or else "".
 std::string named_version(const Value& component) {
   const std::string& text = component.has("version") ? component["version"].text : component.text;
   return leading_version(text) == text ? text : "";

@@ -73,7 +73,7 @@ class Word {
   bool m_plain = true;
 };
 
-// A shell's variables. Only those that it exports reach a program.
+// Of a shell's variables, only those that it exports reach a program.
 struct Shell {
   Variables variables;
   Strings exported{"PATH", "HOME", "CONDA_PREFIX"};
@@ -89,7 +89,7 @@ void read_line(std::string line, Shell& shell) {
     return;
   }
   bool is_exported = shell.exports_all;
-  // The first is how provision's own scripts add a folder that is not yet in a list.
+  // provision's own scripts use the first form to add a folder that is not yet in a list.
   for (const std::string_view start : {"  *) export ", "export "}) {
     is_exported = is_exported || line.starts_with(start);
     line.erase(0, line.starts_with(start) ? start.size() : 0);

@@ -5,8 +5,9 @@
 
 namespace provision::doctor {
 
-// What a terminal in a tree would have, as far as plain assignments in its start-up files and in
-// the environment's activate.d tell. Nothing is run, so what is conditional is left out.
+// Returns the variables that a terminal in a tree would have, from the plain assignments in its
+// start-up files and in the environment's activate.d. Nothing is run, so conditional ones are left
+// out.
 Variables read_start_up_files(const host::Probe& probe, const std::optional<User>& user,
                               const std::optional<Path>& conda_prefix);
 

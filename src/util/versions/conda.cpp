@@ -6,14 +6,15 @@
 namespace provision::versions::conda {
 namespace {
 
-// A run of digits, of stars or of letters. The default is the zero that pads a short version.
+// An atom is a run of digits, of stars or of letters. The default is the zero that pads a short
+// version.
 struct Atom {
-  enum class Kind { stars, dev, word, number, post };  // Oldest first.
+  enum class Kind { stars, dev, word, number, post };  // The oldest comes first.
   Kind kind = Kind::number;
   std::string text;
 };
 
-using Component = std::vector<Atom>;  // What lies between two dots.
+using Component = std::vector<Atom>;  // A component lies between two dots.
 using Components = std::vector<Component>;
 
 struct Parts {
@@ -62,7 +63,8 @@ Parts parse(std::string_view text) {
   const std::string_view written = take_until(rest, "+");
   std::string main = replace_all(written, "_", ".");
   if (written.ends_with('_')) {
-    main.back() = '_';  // No separator: 1.0.1_ is how OpenSSL's 1.0.1 sorts before its 1.0.1a.
+    // This is no separator: conda writes 1.0.1_ so that OpenSSL's 1.0.1 sorts before 1.0.1a.
+    main.back() = '_';
   }
   return {parse_components(epoch + "." + main),
           take(rest, "+") ? parse_components(replace_all(rest, "_", ".")) : Components()};
@@ -81,7 +83,7 @@ std::weak_ordering order_of(const Atom& a, const Atom& b) {
   return a.kind == Atom::Kind::number ? compare_numbers(a.text, b.text) : a.text <=> b.text;
 }
 
-// Looks at no more than `limit` items.
+// Compares at most `limit` items.
 template <typename Item>
 std::weak_ordering order_of(const std::vector<Item>& a, const std::vector<Item>& b,
                             size_t limit = SIZE_MAX) {

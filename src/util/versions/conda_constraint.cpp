@@ -22,7 +22,7 @@ std::string checked_version(std::string_view text) {
   return std::string(text);
 }
 
-// 1.4 for 1.4.5: the series that "~=1.4.5" stays in.
+// 1.4.5 gives 1.4, which is the series that "~=1.4.5" stays in.
 std::string_view without_last_component(std::string_view version) {
   return version.substr(0, version.rfind('.'));
 }

@@ -8,14 +8,15 @@
 
 namespace provision::versions {
 
-// The version part of a conda specification: ">=1,<2|3.*". A comma binds tighter than a bar.
+// This is the version part of a conda specification: ">=1,<2|3.*". A comma binds tighter than a
+// bar.
 class CondaConstraint {
  public:
   // Throws an Error whose message is the reason alone.
   static CondaConstraint parse(std::string_view text);
 
   [[nodiscard]] bool matches(const Version& version) const;
-  // With no blanks or needless parentheses, and "1.2.*" for "1.2*".
+  // The text has no blanks or needless parentheses, and "1.2*" becomes "1.2.*".
   [[nodiscard]] const std::string& str() const { return m_text; }
 
  private:

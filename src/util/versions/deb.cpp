@@ -9,7 +9,7 @@ namespace {
 
 constexpr uint64_t k_largest_epoch = INT32_MAX;
 
-// A tilde, then the end of the text, then letters, then all other marks.
+// A tilde sorts first, then the end of the text, then letters, then all other marks.
 int weight_at(std::string_view text, size_t index) {
   if (index >= text.size()) {
     return 0;

@@ -3,7 +3,7 @@
 #include <compare>
 #include <string_view>
 
-// Debian's versions, as deb-version(7) defines them.
+// deb-version(7) defines Debian's versions.
 namespace provision::versions::deb {
 
 bool is_valid(std::string_view text);

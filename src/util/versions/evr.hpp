@@ -5,7 +5,7 @@
 
 namespace provision::versions {
 
-// [epoch:]version[-release], the layout that dpkg and RPM share. It points into the text.
+// dpkg and RPM share the layout [epoch:]version[-release]. The views point into the parsed text.
 struct Evr {
   std::optional<std::string_view> epoch;
   std::string_view version;

@@ -10,7 +10,7 @@
 namespace provision::versions::pep440 {
 namespace {
 
-enum class Phase { development, alpha, beta, candidate, final };  // Oldest first.
+enum class Phase { development, alpha, beta, candidate, final };  // The oldest comes first.
 
 struct Parts {
   std::string epoch;
@@ -30,7 +30,8 @@ void take_separator(std::string_view& text) {
   text.remove_prefix(text.find_first_of(".-_") == 0 ? 1 : 0);
 }
 
-// The number of a suffix such as ".post2", "-rc.1" or "dev". It is empty, so zero, if left out.
+// Takes a suffix such as ".post2", "-rc.1" or "dev", and returns its number. A missing number is
+// empty, which counts as zero.
 std::optional<std::string> take_suffix(std::string_view& text,
                                        std::initializer_list<std::string_view> spellings) {
   std::string_view rest = text;

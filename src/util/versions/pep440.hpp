@@ -3,7 +3,7 @@
 #include <compare>
 #include <string_view>
 
-// Python's versions and version specifiers, as PEP 440 defines them.
+// PEP 440 defines Python's versions and version specifiers.
 namespace provision::versions::pep440 {
 
 bool is_valid(std::string_view text);

@@ -96,7 +96,7 @@ Truth take_comparison(std::string_view& text, const MarkerValues& values) {
   return compare(*left, sign, *right) ? Truth::yes : Truth::no;
 }
 
-// What has been read inside one pair of parentheses.
+// A group holds the result so far inside one pair of parentheses.
 struct Group {
   Truth before_or = Truth::no;
   Truth since_or = Truth::yes;

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view k_marks = "._+~^";
 
 struct Segment {
-  enum class Kind { tilde, end, caret, letters, digits };  // Oldest first.
+  enum class Kind { tilde, end, caret, letters, digits };  // The oldest comes first.
   Kind kind;
   std::string_view text;
 };

@@ -3,7 +3,7 @@
 #include <compare>
 #include <string_view>
 
-// Pieces that the version parsers share. Each `take` removes what it returns from `text`.
+// The version parsers share these functions. Each `take` removes what it returns from `text`.
 namespace provision::versions {
 
 constexpr bool is_digit(char c) {
@@ -41,7 +41,8 @@ constexpr bool take(std::string_view& text, std::string_view prefix) {
   return found;
 }
 
-// Runs of digits of any length, since dates and commit times overflow integers. Empty is zero.
+// The numbers may have any length, since dates and commit times overflow integers. An empty one is
+// zero.
 constexpr std::weak_ordering compare_numbers(std::string_view a, std::string_view b) {
   const auto is_zero = [](char c) { return c == '0'; };
   take_while(a, is_zero);
