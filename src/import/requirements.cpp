@@ -86,7 +86,7 @@ bool is_file_or_address(const std::string& text) {
   } catch (const Error& error) {
     // A command pasted from a guide may hold an address too.
     const Strings words = split_words(text.substr(0, text.find_first_of("@;")));
-    return contains(error.what(), "it is a file or an address") && words.size() == 1 &&
+    return error.problems().front().kind == ProblemKind::not_by_name && words.size() == 1 &&
            !words.front().ends_with(':');
   }
 }

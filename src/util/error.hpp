@@ -30,6 +30,7 @@ enum class ProblemKind {
   system_call,  // `system_code` says how it failed.
   download,     // `about` is the address.
   not_offered,  // `about` is a package that no repository has in the wanted version.
+  not_by_name,  // A requirement gives a file or an address, where a project's name must be.
 };
 
 // A problem describes what went wrong, as data. The command line renders it.

@@ -88,7 +88,9 @@ PipRequirement PipRequirement::parse(std::string_view text) {
     std::string_view marker = trim(text);
     std::string_view rest = take_until(marker, ";");
     if (is_file_or_address(rest)) {
-      throw Error("it is a file or an address", "name a project that an index serves");
+      throw Error(Problem{.message = "it is a file or an address",
+                          .hint = "name a project that an index serves",
+                          .kind = ProblemKind::not_by_name});
     }
     requirement.m_name = checked_name(take_until(rest, " [(=<>!~"));
     requirement.m_extras = take_extras(rest);
@@ -99,9 +101,11 @@ PipRequirement PipRequirement::parse(std::string_view text) {
     }
     return requirement;
   } catch (const Error& error) {
-    const Problem& reason = error.problems().front();
-    throw Error(fmt::format("'{}' is not a pip requirement: {}", printable(text), reason.message),
-                reason.hint.empty() ? k_requirement_hint : reason.hint);
+    Problem problem = error.problems().front();
+    problem.message =
+        fmt::format("'{}' is not a pip requirement: {}", printable(text), problem.message);
+    problem.hint = problem.hint.empty() ? k_requirement_hint : problem.hint;
+    throw Error(problem);
   }
 }
 
