@@ -4,6 +4,7 @@
 
 #include "doctor/scanner.hpp"
 #include "host/system.hpp"
+#include "util/placeholders.hpp"
 
 namespace provision::doctor {
 namespace {
@@ -48,10 +49,11 @@ class Tally {
   [[nodiscard]] std::string particulars() const {
     std::string text;
     for (const auto& [form, captured] : m_sentences) {
-      std::string sentence = form;
+      Placeholders lists;
       for (const auto& [name, values] : captured) {
-        sentence = replace_all(sentence, "{" + name + "}", join(values, ", "));
+        lists[name] = join(values, ", ");
       }
+      const std::string sentence = fill_placeholders(form, lists, '{', '}');
       text += contains(sentence, "{") ? "" : " " + sentence;
     }
     return text;

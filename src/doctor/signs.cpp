@@ -1,5 +1,7 @@
 #include "doctor/signs.hpp"
 
+#include "util/placeholders.hpp"
+
 namespace provision::doctor {
 namespace {
 
@@ -53,8 +55,9 @@ Sign sign_of(const Value& entry) {
 
 Sign missing_library_sign(const Value& load_error, const Value& libraries) {
   const std::string library = "{library=" + any_of(libraries) + "}";
-  return {.text = Pattern::parse(replace_all(load_error["text"].text, "<library>", library)),
-          .says = "Not found: {library}."};
+  return {
+      .text = Pattern::parse(fill_placeholders(load_error["text"].text, {{"library", library}})),
+      .says = "Not found: {library}."};
 }
 
 // What a fault lists under `key` must be in `table`.

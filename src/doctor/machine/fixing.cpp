@@ -1,21 +1,17 @@
 #include "doctor/machine/examine.hpp"
 #include "recipe/variables.hpp"
 #include "recipe/yaml.hpp"
+#include "util/placeholders.hpp"
 
 namespace provision::doctor {
 namespace {
 
-// In one pass, since a word may stand for a file's content, with angle brackets of its own.
 std::string with_words(std::string_view text, const AutoFix& auto_fix) {
-  std::string filled;
-  while (!text.empty()) {
-    const auto word = std::ranges::find_if(
-        auto_fix.words, [&](const auto& each) { return text.starts_with("<" + each.first + ">"); });
-    const bool is_word = word != auto_fix.words.end();
-    filled += is_word ? recipe::escape_variables(word->second.text) : std::string(1, text.front());
-    text.remove_prefix(is_word ? word->first.size() + 2 : 1);
+  Placeholders values;
+  for (const auto& [name, word] : auto_fix.words) {
+    values[name] = recipe::escape_variables(word.text);
   }
-  return filled;
+  return fill_placeholders(text, values);
 }
 
 // A scalar that is only a placeholder takes its value whole, which may be a list, or null to leave

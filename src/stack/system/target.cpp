@@ -3,6 +3,7 @@
 #include "recipe/conditions.hpp"
 #include "stack/cards.hpp"
 #include "stack/windows.hpp"
+#include "util/placeholders.hpp"
 
 namespace provision::stack {
 namespace {
@@ -76,10 +77,8 @@ std::vector<const Value*> Target::rows(std::string_view table) const {
 }
 
 Value Target::fill(const Value& value) const {
-  Value filled{.type = value.type, .text = value.text, .key = value.key};
-  for (const auto& [word, text] : m_words) {
-    filled.text = replace_all(filled.text, "<" + word + ">", text);
-  }
+  Value filled{
+      .type = value.type, .text = fill_placeholders(value.text, m_words), .key = value.key};
   for (const auto& item : value.items) {
     if (!includes(Strings{"systems", "if", "unless"}, item.key)) {
       filled.items.push_back(fill(item));
