@@ -4,8 +4,8 @@
 
 namespace provision::doctor {
 
-// The words of a message, to be found however a log has wrapped them. docs/doctor.md gives the
-// syntax. A regular expression could not step over the prefix that a wrapped line repeats.
+// A pattern finds the words of a message however a log has wrapped them. docs/doctor.md gives the
+// syntax. RE2 cannot run these patterns, because [!...] needs look-ahead with backtracking.
 class Pattern {
  public:
   static constexpr size_t k_head_size = 4;

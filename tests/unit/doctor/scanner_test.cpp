@@ -66,6 +66,13 @@ TEST(Scanner, KeepsAWildcardInsideOneWord) {
   EXPECT_THAT(matches(k_pattern, "libcudnn_ops is fine but libfoo.so.1: cannot open"), IsEmpty());
 }
 
+TEST(Scanner, TriesAnotherWayWhenANegationFails) {
+  constexpr std::string_view k_failed = "job failed<gap>code[!0]{code=<number>}";
+  EXPECT_THAT(matches(k_failed, "job failed: stage 1 code 0, stage 2 code 7"),
+              ElementsAre(ElementsAre(Pair("code", "7"))));
+  EXPECT_THAT(matches(k_failed, "job failed: stage 1 code 0"), IsEmpty());
+}
+
 TEST(Scanner, GivesUpOnAPatternThatCouldRepeatForEver) {
   EXPECT_THAT(matches("step[<version>]+done", "step 1111111111111111111111111111 x"), IsEmpty());
 }
