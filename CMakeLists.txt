@@ -47,6 +47,7 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp) # The name that 0.8 introduced.
   add_library(yaml-cpp::yaml-cpp INTERFACE IMPORTED)
   target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
@@ -54,7 +55,8 @@ endif()
 
 add_library(provision_options INTERFACE)
 target_include_directories(provision_options INTERFACE src)
-target_include_directories(provision_options SYSTEM INTERFACE ${DTL_INCLUDE_DIR})
+target_include_directories(provision_options SYSTEM INTERFACE
+  ${DTL_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(provision_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
 # Designated initialisers leave fields at their defaults on purpose, and GCC 12's -Wrestrict
 # misfires inside std::string (GCC bug 105329).
@@ -63,7 +65,7 @@ target_compile_options(provision_options INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
   $<$<BOOL:${PROVISION_WERROR}>:-Werror>)
 
-# One library for each folder of src/, linked only to folders above it.
+# Each folder of src/ is one library, which links only to those listed before it.
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/src/(cli/main\\.cpp$|host/${other_platform}/)")

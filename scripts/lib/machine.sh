@@ -4,11 +4,11 @@
 build_packages=(
   ca-certificates cmake g++ make
   libarchive-dev libcli11-dev libcurl4-openssl-dev libdtl-dev libfmt-dev libspdlog-dev libssl-dev
-  libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
+  libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 unit_test_packages=(libgmock-dev libgtest-dev)
 
-# This machine's way to the network, which must outlive sudo and `env -i`.
+# These variables say how to reach the network, so they must survive sudo and `env -i`.
 network_variables=(
   http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY
   SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT PIP_INDEX_URL
@@ -59,7 +59,7 @@ install_build_packages() {
   install_packages "${build_packages[@]}"
 }
 
-# Those of the build and the unit tests, and any that are named.
+# Installs the packages of the build and the unit tests, and any that are named.
 install_development_packages() {
   install_packages "${build_packages[@]}" "${unit_test_packages[@]}" "$@"
 }

@@ -41,14 +41,14 @@ create_environment() {
     --override-channels --channel conda-forge "$@"
 }
 
-# Debian 12's archive, whatever this machine runs, in lists that leave the machine's own alone.
+# This apt reads Debian 12's archive on any machine, and leaves the machine's own lists alone.
 private_apt() {
   apt-get -qq -o Dir::Etc::SourceList="$cache/apt/sources.list" -o Dir::Etc::SourceParts=- \
     -o Dir::State::Lists="$cache/apt/lists" -o Dir::State::status=/dev/null \
     -o Dir::Cache="$cache/apt" -o APT::Sandbox::User="$(id -un)" "$@"
 }
 
-# The address under which this machine's apt knows the archive with that label.
+# Prints the address under which this machine's apt knows the archive with that label.
 archive_of() {
   # shellcheck disable=SC2016 # apt expands it.
   apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
@@ -102,7 +102,7 @@ from_source() {
 # Any arguments are options for libarchive.
 prepare_common_libraries() {
   update_private_apt
-  local files headers=(libcli11-dev libdtl-dev nlohmann-json3-dev)
+  local files headers=(libcli11-dev libdtl-dev libutfcpp-dev nlohmann-json3-dev)
   files=$(private_apt download --print-uris "${headers[@]}")
   once headers "$files" unpack_headers "${headers[@]}"
 

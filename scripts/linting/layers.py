@@ -25,7 +25,7 @@ ROWS = (
 )
 PLATFORM_FOLDERS = (Path("src/host/posix"), Path("src/host/windows"))
 PRINTING_FOLDER = Path("src/cli")
-# Entries of /usr/include that Windows has too.
+# The Windows build has these entries of /usr/include too.
 PORTABLE_LIBRARIES = (
     "CLI",
     "archive.h",
@@ -36,6 +36,7 @@ PORTABLE_LIBRARIES = (
     "nlohmann",
     "openssl",
     "spdlog",
+    "utf8cpp",
     "yaml-cpp",
     "zlib.h",
 )

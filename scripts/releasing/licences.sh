@@ -2,13 +2,13 @@
 # shellcheck disable=SC2154 # Whoever sources this sets $cache.
 # Copies the notices of the libraries in $cache, as their sources and packages give them.
 
-# copy_debian_licences FOLDER SOURCE...: those of the header packages, and of the sources named.
+# copy_debian_licences FOLDER SOURCE...: copies those of the header packages and the named sources.
 copy_debian_licences() {
   local name
   for name in "${@:2}"; do
     cp "$cache/prefix/$name/copyright" "$1/$name.txt"
   done
-  for name in libcli11-dev libdtl-dev nlohmann-json3-dev; do
+  for name in libcli11-dev libdtl-dev libutfcpp-dev nlohmann-json3-dev; do
     cp "$cache/prefix/headers/usr/share/doc/$name/copyright" "$1/${name%-dev}.txt"
   done
 }

@@ -78,11 +78,7 @@ void read_variable_files(Options& options) {
     if (options.choices.variables.contains(name)) {
       throw Error("--set and --set-file both give '" + name + "'", "keep one");
     }
-    std::string text = host::read_input(file, limits::k_recipe_size.most);
-    // Without a byte order mark, the bytes are taken as they are.
-    for (const char* mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
-      text = text.starts_with(mark) ? decode_text(file, text) : text;
-    }
+    std::string text = decode_if_marked(file, host::read_input(file, limits::k_recipe_size.most));
     if (text.find('\0') != std::string::npos) {
       throw Error("--set-file " + file + " holds a NUL character", "save it as UTF-8");
     }

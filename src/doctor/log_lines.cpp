@@ -4,6 +4,7 @@
 #include <cctype>
 #include <utility>
 
+#include "util/encoding.hpp"
 #include "util/text.hpp"
 
 namespace provision::doctor {
@@ -14,7 +15,6 @@ constexpr size_t k_none = std::string_view::npos;
 constexpr size_t k_long_line = 1024;
 constexpr size_t k_longest_piece = 4096;
 constexpr char k_escape = '\x1b';
-constexpr std::string_view k_byte_order_mark = "\xef\xbb\xbf";
 // Docker's JSON log puts this between two lines of a program.
 constexpr std::string_view k_record_end = R"(","stream":")";
 
@@ -145,9 +145,7 @@ void LogLines::end_line() {
 
 void LogLines::decode_pending() {
   std::string_view rest = m_pending;
-  if (rest.starts_with(k_byte_order_mark)) {
-    rest.remove_prefix(k_byte_order_mark.size());
-  }
+  rest.remove_prefix(byte_order_mark(rest).size());
   while (!rest.empty()) {
     const auto plain =
         static_cast<size_t>(std::ranges::find_if(rest, may_be_special) - rest.begin());

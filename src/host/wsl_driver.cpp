@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 
 #include "host/kernels.hpp"
+#include "util/encoding.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
 namespace {
 
-// From a line such as "DriverVer = 03/12/2024, 31.0.15.5186", in ASCII or UTF-16.
-std::string release_in(std::string inf) {
-  std::erase(inf, '\0');
+// The release is in a line such as "DriverVer = 03/12/2024, 31.0.15.5186".
+std::string release_in(const Probe& probe, const std::string& path) {
+  std::string inf;
+  best_effort([&] { inf = decode_if_marked(path, probe.start(path, k_longest_probe)); });
   for (const auto& line : split_lines(inf)) {
     if (const Strings fields = split(line.substr(0, line.find(';')), ',');
         fields.size() == 2 && trim(fields[0]).starts_with("DriverVer")) {
@@ -41,7 +44,7 @@ std::string newest_wsl_driver(const Probe& probe) {
       continue;
     }
     const std::string release =
-        release_in(probe.text(folder + name.substr(0, name.find(".inf")) + ".inf"));
+        release_in(probe, folder + name.substr(0, name.find(".inf")) + ".inf");
     if (release.empty()) {
       return {};  // It may be the newest.
     }

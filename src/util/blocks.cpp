@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "util/encoding.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 
@@ -13,7 +14,6 @@ namespace {
 
 constexpr std::string_view k_opening = " >>> provision: ";
 constexpr std::string_view k_closing = " <<< provision: ";
-constexpr std::string_view k_byte_order_mark = "\xef\xbb\xbf";
 
 struct Marker {
   bool opens = false;
@@ -58,13 +58,13 @@ bool is_commented_out(std::string_view comment, std::string_view content) {
 }
 
 std::string_view without_mark(std::string_view text) {
-  return text.substr(text.starts_with(k_byte_order_mark) ? k_byte_order_mark.size() : 0);
+  return text.substr(byte_order_mark(text).size());
 }
 
 }  // namespace
 
 BlockFile::BlockFile(std::string_view text)
-    : m_byte_order_mark(text.starts_with(k_byte_order_mark) ? k_byte_order_mark : ""),
+    : m_byte_order_mark(byte_order_mark(text)),
       m_is_binary(contains(text, std::string_view("\0", 1))) {
   size_t ends = 0;
   size_t windows_ends = 0;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "util/base64.hpp"
+#include "util/encoding.hpp"
 #include "util/text.hpp"
 
 namespace provision {
@@ -23,18 +24,6 @@ constexpr auto k_entities = std::to_array<std::pair<std::string_view, char>>({{"
                                                                               {"&quot;", '"'},
                                                                               {"&#39;", '\''},
                                                                               {"&#x27;", '\''}});
-
-std::string utf8_of(uint64_t code) {
-  if (code < 0x80) {
-    return {static_cast<char>(code)};
-  }
-  const unsigned more = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-  std::string bytes{static_cast<char>((0xff80U >> more) | (code >> (6 * more)))};
-  for (unsigned i = more; i-- > 0;) {
-    bytes += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3fU));
-  }
-  return bytes;
-}
 
 std::optional<uint64_t> hex_after(std::string_view text, std::string_view mark, size_t digits) {
   return text.starts_with(mark) && text.size() >= mark.size() + digits
@@ -55,9 +44,10 @@ std::pair<std::string, size_t> first_decoded(std::string_view text) {
   if (const auto code = hex_after(text, "\\u", 4)) {
     const auto low = *code >> 10U == 0x36 ? hex_after(text.substr(6), "\\u", 4) : std::nullopt;
     if (low) {
-      return {utf8_of(0x10000 + ((*code & 0x3ffU) << 10U) + (*low & 0x3ffU)), 12};
+      return {utf8_of(static_cast<char32_t>(0x10000 + ((*code & 0x3ffU) << 10U) + (*low & 0x3ffU))),
+              12};
     }
-    return {utf8_of(*code), 6};
+    return {utf8_of(static_cast<char32_t>(*code)), 6};
   }
   for (const auto& [entity, meaning] : k_entities) {
     if (text.starts_with(entity)) {

@@ -1,9 +1,5 @@
 #include "util/sha256.hpp"
 
-// EVP would first load OpenSSL's configuration and providers, which takes longer than a whole
-// check.
-#define OPENSSL_SUPPRESS_DEPRECATED
-
 #include <fmt/core.h>
 #include <openssl/sha.h>
 
@@ -34,6 +30,11 @@ Sha256 Sha256::of(std::string_view data) {
   return stream.finish();
 }
 
+// EVP, which replaces these calls, would first load OpenSSL's configuration and providers. That
+// takes longer than a whole check.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 Sha256Stream::Sha256Stream()
     : m_context(new SHA256_CTX, [](SHA256_CTX* context) { delete context; }) {
   SHA256_Init(m_context.get());
@@ -53,5 +54,7 @@ Sha256 Sha256Stream::finish() {
   }
   return Sha256(std::move(hex));
 }
+
+#pragma GCC diagnostic pop
 
 }  // namespace provision

@@ -7,6 +7,8 @@
 #include <memory>
 #include <numeric>
 
+#include "util/encoding.hpp"
+
 namespace provision {
 namespace {
 
@@ -29,42 +31,31 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-// These characters reorder text, break a line or are invisible. The joiners are allowed, since some
-// writing systems need them.
-bool misleads(uint32_t code) {
-  constexpr auto k_ranges = std::to_array<std::pair<uint32_t, uint32_t>>({{0x80, 0x9f},
-                                                                          {0x61c, 0x61c},
-                                                                          {0x200b, 0x200b},
-                                                                          {0x200e, 0x200f},
-                                                                          {0x2028, 0x202e},
-                                                                          {0x2060, 0x206f},
-                                                                          {0xfeff, 0xfeff},
-                                                                          {0xe0000, 0xe007f}});
+// These characters control a terminal, reorder text, break a line or are invisible. The tab is
+// allowed, and so are the joiners, which some writing systems need.
+bool misleads(char32_t code) {
+  static constexpr auto k_ranges =
+      std::to_array<std::pair<char32_t, char32_t>>({{0x00, 0x08},
+                                                    {0x0a, 0x1f},
+                                                    {0x7f, 0x9f},
+                                                    {0x61c, 0x61c},
+                                                    {0x200b, 0x200b},
+                                                    {0x200e, 0x200f},
+                                                    {0x2028, 0x202e},
+                                                    {0x2060, 0x206f},
+                                                    {0xfeff, 0xfeff},
+                                                    {0xe0000, 0xe007f}});
   return std::ranges::any_of(
       k_ranges, [&](const auto& range) { return code >= range.first && code <= range.second; });
 }
 
 // Returns the length of the printable character that starts `text`, or 0.
 size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) {
-    return (lead >= 0x20 && lead != 0x7f) || lead == '\t' ? 1 : 0;
+  if (text[0] >= ' ' && text[0] <= '~') {
+    return 1;
   }
-  if (lead < 0xc2 || lead > 0xf4) {
-    return 0;
-  }
-  const size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-  uint32_t code = lead & (0xffU >> (length + 1));
-  for (size_t i = 1; i < length; ++i) {
-    if (i >= text.size() || !continues_character(text[i])) {
-      return 0;
-    }
-    code = (code << 6U) | (static_cast<unsigned char>(text[i]) & 0x3fU);
-  }
-  constexpr std::array<uint32_t, 3> k_least{0x80, 0x800, 0x10000};
-  const bool is_valid =
-      code >= k_least.at(length - 2) && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-  return is_valid && !misleads(code) ? length : 0;
+  const auto first = first_character(text);
+  return first && !misleads(first->code) ? first->length : 0;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "util/encoding.hpp"
 #include "util/text.hpp"
 
 namespace provision {
@@ -59,14 +60,12 @@ bool is_drive_letter(char c) {
 std::string fold_case(std::string_view text) {
   std::string folded(text);
   for (size_t at = 0; at < folded.size(); ++at) {
-    const unsigned lead = static_cast<unsigned char>(folded[at]);
-    const unsigned trail = static_cast<unsigned char>(folded[at + 1]);
-    if (lead >= 'a' && lead <= 'z') {
+    if (const char lead = text[at]; lead >= 'a' && lead <= 'z') {
       folded[at] = static_cast<char>(lead - 'a' + 'A');
-    } else if ((lead & 0xE0U) == 0xC0U && (trail & 0xC0U) == 0x80U) {
-      const unsigned capital = capital_of(((lead & 0x1FU) << 6U) | (trail & 0x3FU));
-      folded[at] = static_cast<char>(0xC0U | (capital >> 6U));
-      folded[++at] = static_cast<char>(0x80U | (capital & 0x3FU));
+    } else if (static_cast<unsigned char>(lead) >= 0x80) {
+      if (const auto letter = first_character(text.substr(at))) {
+        folded.replace(at, letter->length, utf8_of(capital_of(letter->code)));
+      }
     }
   }
   return folded;

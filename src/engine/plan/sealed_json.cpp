@@ -4,6 +4,7 @@
 
 #include "util/encoding.hpp"
 #include "util/error.hpp"
+#include "util/json_depth.hpp"
 #include "util/text.hpp"
 
 namespace provision {
@@ -11,7 +12,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int k_deepest_nesting = 8;
 // Sorts first, so that a file that was cut short is still known for what it is.
 constexpr const char* k_kind_key = "$kind";
 
@@ -30,9 +30,9 @@ std::string seal(const SealedFormat& format, Json json) {
 }
 
 bool is_sealed(const SealedFormat& format, std::string_view bytes) {
-  std::string text(bytes);
-  std::erase_if(text,
-                [](char byte) { return byte <= ' ' || byte > '~'; });  // UTF-16, marks, blanks.
+  std::string text;
+  best_effort([&] { text = decode_if_marked({}, bytes); });
+  std::erase_if(text, [](unsigned char byte) { return byte <= ' '; });
   return text.starts_with('{') &&
          contains(text, fmt::format(R"("{}":"provision-{}")", k_kind_key, format.noun));
 }
@@ -43,13 +43,11 @@ Sha256 unseal(const SealedFormat& format, const std::string& name, std::string_v
     return Error(fmt::format("the {} {} is damaged: {}", format.noun, name, how),
                  std::string(format.remedy));
   };
-  const auto limit_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > k_deepest_nesting) {
-      throw damage("it is nested too deeply");
-    }
-    return true;
-  };
-  Json json = Json::parse(decode_text(name, bytes), limit_depth, false);
+  const std::string text = decode_text(name, bytes);
+  if (!is_shallow_json(text)) {
+    throw damage("it is nested too deeply");
+  }
+  Json json = Json::parse(text, nullptr, false);
   if (!json.is_object()) {
     throw damage("it is not whole JSON");
   }

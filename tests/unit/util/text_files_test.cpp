@@ -7,6 +7,7 @@
 #include "util/encoding.hpp"
 #include "util/error.hpp"
 #include "util/mode.hpp"
+#include "util/placeholders.hpp"
 #include "util/quote.hpp"
 
 namespace provision {
@@ -65,13 +66,43 @@ TEST(Encoding, FilesAsWindowsSavesThemReadAlike) {
   EXPECT_EQ(decode_text("f", "\xfe\xff\0\xe9\0\n"s), "é\n");
 }
 
-TEST(Encoding, AnotherEncodingIsRefusedWithItsPlace) {
-  try {
-    decode_text("f", "a\nca\xe9 au lait\n");
-    FAIL() << "it was accepted";
-  } catch (const Error& error) {
-    EXPECT_EQ(error.problems().front().position.str(), "f:2:3");
-  }
+TEST(Encoding, ASurrogatePairIsOneCharacter) {
+  EXPECT_EQ(decode_text("f", "\xff\xfe\x3d\xd8\x00\xde"s), "\U0001f600");
+}
+
+TEST(Encoding, BadBytesAreRefusedWithTheirPlaceAndCause) {
+  const auto refusal = [](const std::string& bytes) -> std::string {
+    try {
+      return "accepted as " + decode_text("f", bytes);
+    } catch (const Error& error) {
+      return error.problems().front().position.str() + " " + error.what();
+    }
+  };
+  EXPECT_EQ(refusal("a\r\nca\xe9 au lait\n"),
+            "f:2:3 this is not UTF-8 text: the byte 0xe9 is not valid here");
+  EXPECT_EQ(refusal("\xed\xa0\x80"),
+            "f:1:1 this is not UTF-8 text: the byte 0xed is not valid here");
+  EXPECT_EQ(refusal("x\0y\0"s),
+            "f:1:2 this is not UTF-8 text: it has a NUL, as UTF-16 and binary files do");
+  EXPECT_EQ(refusal("\xff\xfex\0\n\0\x3d\xd8y\0"s),
+            "f:2:1 this UTF-16 text is damaged: it has half of a surrogate pair");
+  EXPECT_EQ(refusal("\xff\xfex\0\n"s),
+            "f:1:2 this UTF-16 text is damaged: it has an odd number of bytes");
+}
+
+TEST(Encoding, AFileWithNoMarkCanKeepItsBytes) {
+  EXPECT_EQ(decode_if_marked("f", "\xe9\r\n"), "\xe9\r\n");
+  EXPECT_EQ(decode_if_marked("f", "\xff\xfe\xe9\0\r\0\n\0"s), "é\n");
+}
+
+TEST(Placeholders, OnlyKnownNamesAreFilled) {
+  EXPECT_EQ(fill_placeholders("> 1, < <a>, <<a>>, <other>, <a", {{"a", "2"}}),
+            "> 1, < 2, <2>, <other>, <a");
+  EXPECT_EQ(fill_placeholders("{a} <a>", {{"a", "2"}}, '{', '}'), "2 <a>");
+}
+
+TEST(Placeholders, AValueIsNotFilledAgain) {
+  EXPECT_EQ(fill_placeholders("<a><b>", {{"a", "<b>"}, {"b", "<a>"}}), "<b><a>");
 }
 
 TEST(Blocks, ANewBlockGoesBelowAByteOrderMarkAndAnInterpreterLine) {

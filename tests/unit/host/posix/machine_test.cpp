@@ -128,6 +128,22 @@ TEST_F(FactsTest, UnderWslTheDriverIsTheNewestThatWindowsHasStored) {
   EXPECT_EQ(machine().driver_on_disk, "");
 }
 
+TEST_F(FactsTest, UnderWslTheDriversInfMayBeLatin1OrUtf16) {
+  put("/proc/sys/kernel/osrelease", "5.10.16.3-microsoft-standard-WSL2\n");
+  put("/usr/lib/wsl/lib/libcuda.so.1");
+  const std::string folder = "/usr/lib/wsl/drivers/nv_dispi.inf_amd64_0123/";
+  put(folder + "libcuda.so.1.1");
+  const std::string latin1 = "; \xa9 NVIDIA\r\nDriverVer = 03/12/2024, 31.0.15.5106\r\n";
+  std::string utf16 = "\xff\xfe";
+  for (const char byte : latin1) {
+    utf16 += {byte, '\0'};
+  }
+  for (const auto& inf : {latin1, utf16}) {
+    put(folder + "nv_dispi.inf", inf);
+    EXPECT_EQ(machine().driver_on_disk, "551.06");
+  }
+}
+
 TEST_F(FactsTest, AnImageHasItsOwnArchitectureAndNothingOfAMachine) {
   EXPECT_EQ(gather_facts(files, true).arch + "\n", run({.command = {{"uname", "-m"}}}).out);
   put("/bin/dash", {"\177ELF\2\1\1\0\0\0\0\0\0\0\0\0\3\0\267\0", 20});
