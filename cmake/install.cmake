@@ -1,4 +1,4 @@
-# What `cmake --install` lays out. scripts/releasing/package reads this too, with no compiler.
+# This lists what `cmake --install` installs. scripts/releasing/package reads it with no compiler.
 include(GNUInstallDirs)
 
 get_filename_component(tree ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
@@ -10,7 +10,8 @@ endif()
 install(FILES ${tree}/README.md TYPE DOC)
 install(DIRECTORY ${tree}/docs TYPE DOC FILES_MATCHING PATTERN *.md)
 
-# Not with the manual, which container images leave out. The patterns skip what runs leave behind.
+# These do not go with the manual, which container images leave out. The patterns skip the files
+# that runs leave behind.
 install(DIRECTORY ${tree}/examples ${tree}/schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/provision
         PATTERN review.md EXCLUDE PATTERN mkosi.output EXCLUDE PATTERN provision EXCLUDE PATTERN .* EXCLUDE)
 # Programs keep their mode.

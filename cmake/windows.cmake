@@ -1,4 +1,4 @@
-# What a build for Windows adds. libcurl and libarchive are static, and what they need is not.
+# A build for Windows adds these settings. libcurl and libarchive are static, but need DLLs.
 enable_language(RC)
 add_compile_definitions(_WIN32_WINNT=0x0A00 NOMINMAX WIN32_LEAN_AND_MEAN UNICODE
                         CURL_STATICLIB LIBARCHIVE_STATIC)

@@ -30,7 +30,7 @@ configure() {
     -DCMAKE_{C,CXX}_FLAGS="$compile_flags" "$@"
 }
 
-# The DLLs are used. What else conda-forge ships only Microsoft's compiler can link.
+# Only the DLLs are used, since conda-forge's static libraries need Microsoft's compiler.
 install_conda_libraries() {
   create_environment "$cache/prefix/conda" --platform win-64 "$@"
   rm -rf "$conda_libraries"/{cmake,lib/cmake,lib/*static.lib}

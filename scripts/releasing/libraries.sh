@@ -13,7 +13,7 @@ glibc=2.17
 # On a user's machine, anyone might own a builder's folder; only root can make this one.
 openssl_prefix=/nonexistent
 
-# One folder for each origin, so that each is renewed whole.
+# Each origin has its own folder, so that it can be replaced whole.
 prefixes=("$cache"/prefix/{conda,headers/usr,fmtlib,spdlog,libarchive,curl})
 
 cmake_options=(

@@ -41,7 +41,7 @@ class ArchiveReader {
 
   Path m_file;
   std::unique_ptr<archive, int (*)(archive*)> m_outer{nullptr, nullptr};
-  std::unique_ptr<Gunzip> m_gunzip;  // This sits between the file and libarchive.
+  std::unique_ptr<Gunzip> m_gunzip;  // This sits between m_outer and m_archive.
   std::unique_ptr<archive, int (*)(archive*)> m_archive;
   archive_entry* m_entry = nullptr;
   size_t m_count = 0;
