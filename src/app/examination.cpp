@@ -10,8 +10,8 @@
 namespace provision {
 namespace {
 
-// The resolver refuses what a card or a driver cannot run. Without them it tells what the recipe
-// would need, and the checks then say why this machine falls short.
+// The resolver refuses what a card or a driver cannot run. Without those facts it gives what the
+// recipe would need, and doctor's checks then say why this machine falls short.
 Machine without_gpu_facts(Machine machine) {
   Facts& facts = machine.facts;
   facts.gpus.clear();

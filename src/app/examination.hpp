@@ -5,14 +5,14 @@
 
 namespace provision {
 
-// The machine that the flags name, and the recipe that it is held to, if any.
+// An Examiner inspects the machine that the flags name, against a recipe if one is given.
 class Examiner {
  public:
   // Throws an Error for a recipe that cannot be read.
   Examiner(const RunRequest& request, const stack::Catalog& catalog);
 
-  // Looks at the machine afresh each time. `activated` asks for the variables of a new terminal in
-  // that conda environment, where this process's own would be out of date.
+  // Looks at the machine afresh each time. With `activated`, it uses the variables of a new
+  // terminal in that conda environment, since this process's own may be out of date.
   [[nodiscard]] doctor::Examination examine(const std::optional<Path>& activated = {}) const;
 
  private:

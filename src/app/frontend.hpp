@@ -10,14 +10,14 @@ namespace provision {
 
 class Workspace;
 
-// Whoever has started a run: it shows what happens, and answers the one question.
+// A Frontend shows the user what a run does, and asks for consent.
 class Frontend {
  public:
   virtual ~Frontend() = default;
 
   virtual void on(const Event& event) = 0;
   virtual void warn(const std::string& warning) = 0;
-  // These are problems that the run can go on after.
+  // The run can continue after these problems.
   virtual void show_problems(const std::vector<Problem>& problems) = 0;
 
   // `is_repair` marks the plan that finishes what a killed run has left.
@@ -28,11 +28,12 @@ class Frontend {
   virtual void repair_has_ended() = 0;
   virtual void will_reboot() = 0;
 
-  // It hears of each stage of verification as that ends, and then of the cause of a failure.
+  // These are called as each stage of verification ends, and then with the cause of a failure.
   virtual void show_stage(const std::vector<Check>& checks, verify::Depth depth, bool is_first) = 0;
   virtual void show_cause(const Check& cause, const std::vector<Finding>& findings) = 0;
 
-  // Runs a chore that comes after the first change, when an error could no longer be a refusal.
+  // Turns a failure into a warning. It is for chores that come after the first change, when it is
+  // too late to refuse the run.
   void warn_if_fails(const std::function<void()>& chore) {
     try {
       chore();

@@ -21,7 +21,8 @@ Path folder_of(const PlanRequest& request) {
   return request.choices.folder ? *request.choices.folder : host::working_folder();
 }
 
-// Unset for what the recipe's loader can tell more about. A pipe gives its text only once.
+// Returns nothing for an unreadable file, which the recipe's loader explains better. A pipe is left
+// to the loader too, since it can be read only once.
 std::optional<recipe::Text> text_named(const PlanRequest& request) {
   const Path path = folder_of(request) / request.recipe;
   if (const auto kept = request.choices.texts.find(path.str());
@@ -77,7 +78,7 @@ recipe::Text text_for(const std::string& path, const SavedText& saved) {
   return {saved.type, decode_text(path, *bytes)};
 }
 
-// Only the loaded recipe can tell which variables are secret, and so what its hash leaves out.
+// This runs after loading, since only the recipe says which variables the plan left out as secret.
 void require_left_out(const SavedPlan& saved, const Input& input) {
   const recipe::Choices& choices = input.request.choices;
   for (const auto& [name, value] : saved.variables) {
@@ -199,7 +200,7 @@ Input read_input(const PlanRequest& request) {
   input.recipe = recipe::load(input.request.recipe, input.request.choices, whole_recipe_shape());
   if (input.saved) {
     require_left_out(input.saved->plan, input);
-    input.recipe.texts[path] = *text;  // For the run after a reboot.
+    input.recipe.texts[path] = *text;  // The run after a reboot needs it.
   }
   if (input.saved && input.saved->plan.lock) {
     input.lock = lock::read_lock_file(request.recipe, *input.saved->plan.lock);

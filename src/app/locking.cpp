@@ -15,7 +15,7 @@ namespace provision {
 
 namespace {
 
-// With titles for people.
+// Each download comes with a title for people.
 std::vector<std::pair<Download, std::string>> downloads_of(const Lock& lock, const Goals& goals) {
   std::vector<std::pair<Download, std::string>> downloads;
   const auto add = [&](const std::optional<Download>& file) {
@@ -62,10 +62,10 @@ lock::Locked lock_project(const Workspace& workspace) {
   const Project& project = workspace.project();
   lock::Locked locked = lock::make_lock(project.goals, workspace.services());
   locked.lock.stack = lock::choices_of(project.part.stack, project.stack);
-  // The machine that it is applied to may lack the conda that this one has.
+  // The lock names micromamba, since the machine that it is applied to may have no conda.
   if (std::ranges::any_of(locked.lock.sets,
                           [](const auto& each) { return each.second.manager == "conda"; })) {
-    // The catalog may have none for this processor.
+    // The catalog may have no micromamba for this processor.
     best_effort([&] {
       locked.lock.micromamba =
           stack::Catalog(workspace.input().request.catalog).micromamba(project.machine.facts);
@@ -100,7 +100,7 @@ lock::BundleWriter gather_bundle(const Workspace& workspace, const Lock& lock) {
       bundle.manifest.variables[name] = value;
     }
   }
-  // A file beside the recipe is found there again.
+  // A file beside the recipe is already in the bundle, and is not added again as a download.
   auto downloads = downloads_of(lock, workspace.project().goals);
   std::erase_if(downloads, [&](const auto& each) {
     return !lock::is_locked(each.first) && bundle.has(each.first.sha256) &&

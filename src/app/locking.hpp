@@ -8,14 +8,14 @@ namespace provision {
 
 // Throws an Error if the input is a saved plan.
 void refuse_saved_plan(const Input& input);
-// A lock must serve a machine that has nothing yet, whatever this one has.
+// Makes the resolver ignore what is installed, since a lock must serve a bare machine.
 Input afresh(Input input);
 lock::Locked lock_project(const Workspace& workspace);
 
 // Fetches all that the lock names.
 lock::BundleWriter gather_bundle(const Workspace& workspace, const Lock& lock);
-// Returns the bundle's mode. That of a recipe with credentials is private, since the recipe may
-// hold others of no known form.
+// Returns the bundle's mode. It is private if the recipe has credentials, since the recipe may also
+// hold some in a form that is not recognised.
 Mode warn_of_secrets(const recipe::Recipe& recipe, const lock::Manifest& manifest,
                      Strings& warnings);
 

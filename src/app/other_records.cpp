@@ -9,7 +9,7 @@
 namespace provision {
 namespace {
 
-// The folder in `directory` whose ledger has the recipe. Throws an Error if one cannot be read.
+// Returns the folder in `directory` whose ledger has the recipe. An unreadable one is an Error.
 std::optional<Path> folder_with(const std::string& recipe, const Path& directory,
                                 const StateFolder& state) {
   const host::Files files;

@@ -5,19 +5,19 @@
 
 namespace provision {
 
-// How a run has gone.
+// An Outcome says how a run has gone.
 struct Outcome {
-  std::string name;               // As `history` and the JSON documents give it.
-  Plan plan;                      // If the repair has failed, this is the repair's.
-  Report report;                  // Of that plan.
-  std::vector<Step> repairs;      // Those that came before it.
-  std::vector<Finding> findings;  // Of a failed step.
+  std::string name;               // `history` and the JSON documents show this name.
+  Plan plan;                      // If the repair has failed, this is the repair's plan.
+  Report report;                  // It reports on `plan`.
+  std::vector<Step> repairs;      // These steps were taken before `plan`.
+  std::vector<Finding> findings;  // These diagnose a failed step.
   Verification verification;
   bool follows_reboot = false;
   bool rebooting = false;
-  Strings activate;  // The commands that activate the recipe's environments.
+  Strings activate;  // These commands activate the recipe's environments.
   std::optional<Path> log;
-  RunNumber run = 0;  // 0 if there was none.
+  RunNumber run = 0;  // It is 0 if no run was recorded.
 
   [[nodiscard]] bool has_failed() const { return !report.failure.empty(); }
   [[nodiscard]] bool needs_reboot() const { return !report.reboot_because.empty(); }

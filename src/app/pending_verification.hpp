@@ -5,14 +5,14 @@
 
 namespace provision {
 
-// The GPU checks that a recipe has yet to pass on this machine. An unchanged run checks only
-// quickly, so without this record it would pass over a framework that has just failed.
+// This records the GPU checks that a recipe has yet to pass on this machine. A run with no changes
+// checks only quickly, so it would otherwise miss a framework that has just failed.
 class PendingVerification {
  public:
   PendingVerification(const StateFolder& state, const std::string& recipe);
 
   [[nodiscard]] verify::Depth depth() const { return m_depth; }
-  // As against skipped, deferred or interrupted.
+  // Checks that were only skipped, deferred or interrupted have not failed.
   [[nodiscard]] bool has_failed() const { return m_has_failed; }
 
   // These throw an Error if the record cannot be written.

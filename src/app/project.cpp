@@ -87,7 +87,7 @@ Project::Project(const recipe::Recipe& recipe, Machine for_machine, const stack:
   wanted.is_for_lock =
       locked != nullptr || request.purpose == Purpose::lock || request.purpose == Purpose::bundle;
   if (wanted.is_for_lock) {
-    // What a lock was made for must read the same on every machine.
+    // Installed wheels are ignored, so that a lock's requests are the same on every machine.
     for (auto& installed : wanted.installed) {
       installed.wheels.clear();
     }

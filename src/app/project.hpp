@@ -8,17 +8,17 @@
 
 namespace provision {
 
-// Where no condition names a system, provision.exe takes it to be Windows.
+// If no condition names a system, provision.exe assumes Windows.
 std::vector<Value> with_own_system(std::vector<Value> conditions);
-// A new install that the recipe allows, and that suits its stack best.
+// Returns the facts of a new install that the recipe allows, and that suits its stack best.
 Facts best_target(const recipe::Recipe& recipe, const stack::Catalog& catalog);
-// The machine that the request names: this one, a tree, or a preview.
+// Returns the machine that the request names: this one, a tree, or a preview.
 Machine machine_for(const PlanRequest& request, const recipe::Recipe& recipe);
 
-// Whether an image gets the unit that verifies it.
+// Returns whether an image gets the unit that verifies it at its first boot.
 bool has_first_boot(const PlanRequest& request, const Machine& machine);
 
-// A recipe taken through the stages before planning, for one machine.
+// A Project is a recipe that has been resolved into ordered goals for one machine.
 struct Project {
   Project(const recipe::Recipe& recipe, Machine for_machine, const stack::Catalog& catalog,
           const PlanRequest& request = {}, const lock::LockFile* locks = nullptr);
@@ -32,8 +32,8 @@ struct Project {
   stack::Resolution stack;
   Goals goals;
   Expectation expected;
-  std::optional<Lock> lock;    // Under --locked, with the recipe's credentials.
-  std::vector<Mirror> logins;  // Which an image's repositories are written without.
+  std::optional<Lock> lock;    // It is set under --locked, and has the recipe's credentials.
+  std::vector<Mirror> logins;  // These hold the logins that an image's repository files omit.
 
  private:
   void add_image_goals(const PlanRequest& request);

@@ -14,7 +14,7 @@
 namespace provision {
 namespace {
 
-// Those that decide the way to the network, and which conda is used and where.
+// These variables outlast the reboot, since they choose the network settings and the conda.
 std::map<std::string, std::string> lasting_variables() {
   std::map<std::string, std::string> variables;
   for (const auto& name : split_words(
@@ -30,12 +30,12 @@ std::map<std::string, std::string> lasting_variables() {
     variables["PROVISION_CONFIG"] = absolute(*file).str();
   }
   if (host::is_windows()) {
-    variables.erase("PATH");  // The registry's is newer.
+    variables.erase("PATH");  // The registry's Path is newer.
   }
   return variables;
 }
 
-// What is kept for the next boot holds the way to a secret, and never the secret.
+// The record for the next boot may name the file that holds a secret, but never the secret.
 void require_lasting_variables(const recipe::Recipe& recipe, const RunRequest& request) {
   for (const auto& variable : recipe.given) {
     const std::string& name = variable.first;
@@ -68,7 +68,7 @@ Resumption resumption_of(const Workspace& workspace, const RunRequest& request) 
     if (const auto file = request.variable_files.find(name); file != request.variable_files.end()) {
       run.paths["--set-file=" + name] = absolute(file->second);
     } else if (!workspace.input().request.choices.variables.contains(name)) {
-      // It came from the environment.
+      // The value came from the environment.
       run.arguments.insert(run.arguments.begin(), fmt::format("--set={}={}", name, value));
     }
   }
@@ -114,7 +114,7 @@ void refuse_early(const Workspace& workspace, const Plan& plan, const RunRequest
 void wait_for_idle_gpus(const Workspace& workspace, const Plan& plan, const RunRequest& request) {
   if (plan.gpu_processes && !request.allow_busy) {
     require_idle_gpus(workspace.services(), request.wait_idle);
-    require_unchanged(plan, workspace.services());  // The wait may have been long.
+    require_unchanged(plan, workspace.services());  // The machine may have changed meanwhile.
   }
 }
 
@@ -148,7 +148,7 @@ void settle_reboot(const Workspace& workspace, const RunRequest& request, Fronte
     }
   } catch (const Failure& error) {
     report.failure = error.problems();
-    report.changed = true;  // By this run, or by the one that it goes on from.
+    report.changed = true;  // This run, or the one that it resumes, has made changes.
   }
 }
 

@@ -13,7 +13,7 @@ std::string short_hash_of(const Strings& parts) {
   return Sha256::of(join(parts, std::string(1, '\0'))).hex().substr(0, k_digits);
 }
 
-// One that this user may not look at counts as there.
+// A file that this user may not look at is assumed to exist.
 bool is_gone(const Path& file) {
   try {
     return !host::Files().follow(file).exists();
@@ -50,7 +50,7 @@ std::optional<Reading> reading_of(const Input& input) {
                                      input.request.choices.extras.end());
   Strings choices{file->str(), join({extras.begin(), extras.end()}, " ")};
   for (const auto& [name, value] : input.recipe.given) {
-    // A new token is no other choice, and its hash must not be stored.
+    // A secret is skipped: a new token is not a new choice, and its hash must not be stored.
     if (!includes(input.recipe.secrets, name)) {
       append(choices, {name, value});
     }

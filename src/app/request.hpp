@@ -7,35 +7,36 @@
 #include "recipe/recipe.hpp"
 #include "verify/depth.hpp"
 
-// What the functions of app/ are asked to do.
+// These requests say what the functions of app/ are to do.
 namespace provision {
 
-// The machine to work on, and the way to its records and to the network.
+// A Target says which machine to work on, where its records are, and how to reach the network.
 struct Target {
   std::optional<Path> root;
   std::optional<std::string> user;
-  std::string image;  // "machine" or "container"; empty unless this builds one from inside.
+  std::string image;  // It is "machine" or "container" if the run builds an image from inside.
   std::optional<Path> state_directory;
   std::optional<Path> cache_directory;
   std::optional<Path> catalog;
   bool has_sites_catalog = false;  // `catalog` comes from the site's defaults.
-  Network network;                 // Only what was given. network_of() fills in the rest.
-  // Either of these makes a preview: of a new install, or of the machine that has those facts.
+  Network network;                 // network_of() fills in the settings that were not given.
+  // Either of these makes a preview: of a new install, or of the machine with those facts.
   bool fresh = false;
   std::optional<Facts> facts;
 };
 
-// What a plan is made for.
+// A Purpose says what a plan is made for.
 enum class Purpose { read, plan, apply, check, verify, fix, undo, remove, lock, bundle };
 
-// A recipe with the user's choices, on a target.
+// A PlanRequest names a recipe, the user's choices and a target.
 struct PlanRequest : Target {
   Purpose purpose = Purpose::read;
-  std::string recipe;  // A file, a shipped recipe's name, or "-".
+  std::string recipe;  // It is a file, a shipped recipe's name, or "-".
   recipe::Choices choices;
-  std::map<std::string, std::string> variable_files;  // By variable. Their text is in `choices`.
+  // It maps a variable to its file, whose text is in `choices`.
+  std::map<std::string, std::string> variable_files;
   Strings upgrades;
-  Strings replaced;  // Names of recipes, or their files.
+  Strings replaced;  // Each is a recipe's name or its file.
   std::optional<std::string> lock_file;
   bool locked = false;
   bool prune = false;
@@ -43,7 +44,7 @@ struct PlanRequest : Target {
   bool no_first_boot = false;
 };
 
-// A plan to carry out or to verify, and what the user allows on the way.
+// A RunRequest adds what the user allows while a plan is carried out or verified.
 struct RunRequest : PlanRequest {
   bool dry_run = false;
   bool allow_destructive = false;
@@ -58,7 +59,7 @@ struct RunRequest : PlanRequest {
   std::chrono::seconds verify_timeout{60};
 
   Strings arguments;     // These start the same run again after a reboot.
-  bool resumed = false;  // This is that run.
+  bool resumed = false;  // It is true in the run after the reboot.
 };
 
 }  // namespace provision

@@ -13,7 +13,7 @@ namespace {
 
 using SortedJson = nlohmann::json;
 
-// Paths, arguments and variables need not be UTF-8, as JSON must be.
+// Strings are encoded, since JSON must be UTF-8, and paths, arguments and variables need not be.
 SortedJson encoded(SortedJson json, std::string (*code)(std::string_view)) {
   if (json.is_string()) {
     return code(json.get<std::string>());
@@ -45,7 +45,7 @@ std::unique_ptr<BootHook> boot_hook() {
   return host::is_windows() ? run_once_hook() : systemd_hook();
 }
 
-// The originals may lie in /tmp, which a boot empties.
+// Files are copied because the originals may be in /tmp, which a boot empties.
 Path keep_copy(const Path& source, Path copy, const Permissions& permissions) {
   const host::Files files;
   const auto file = files.begin_write(copy, permissions);
@@ -65,7 +65,7 @@ void keep(Resumption run, const Network& network, const BootHook& hook) {
     run.paths["--ca-file"] = keep_copy(*network.ca_file, folder / "ca.pem", {secret});
   }
   if (network.netrc) {
-    // Its owner decides which users' tools get it.
+    // The copy keeps its owner, because that decides which users' tools are given the netrc.
     const Permissions permissions{secret, files.follow(*network.netrc).uid};
     run.environment["NETRC"] = keep_copy(*network.netrc, folder / "netrc", permissions).str();
   }
@@ -118,7 +118,7 @@ Resumption parse_resumption(const std::string& text) {
   try {
     return resumption_of(encoded(SortedJson::parse(text), fetch::percent_decode));
   } catch (const SortedJson::exception&) {
-    throw Error(damage, hint);  // The library's words may quote a secret.
+    throw Error(damage, hint);  // The library's message may quote a secret.
   }
 }
 

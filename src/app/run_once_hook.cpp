@@ -16,7 +16,7 @@ host::RegistryKey run_once_key() {
   return {Hive::machine, std::string(k_current_version) + R"(\RunOnce)"};
 }
 
-// From the registry, since any user can set their own variables.
+// The folder comes from the registry, since any user can set their own variables.
 Path machine_folder(const std::string& key, const std::string& name) {
   const auto value = host::open_registry()->read({Hive::machine, key}, name);
   if (!value) {
@@ -33,12 +33,12 @@ std::string system_program(const std::string& name) {
 
 class RunOnceHook final : public BootHook {
  public:
-  // Unlike in ProgramData, no ordinary user can have made a folder there first.
+  // Program Files is used because in ProgramData any user could have made the folder first.
   [[nodiscard]] Path folder() const override {
     return machine_folder(k_current_version, "ProgramFilesDir") / k_value_name;
   }
   [[nodiscard]] Path program() const override { return folder() / "provision.exe"; }
-  // This user's programs must be elevated to change it.
+  // Without the owner's write bit, this user's programs must be elevated to change the file.
   [[nodiscard]] Mode guarded(Mode mode) const override { return {mode.bits & ~0200U}; }
 
   void require_means(const Machine& machine) const override {
@@ -48,8 +48,8 @@ class RunOnceHook final : public BootHook {
     }
   }
 
-  // Explorer shows no desktop until the entry's program has ended, so that only starts another. Its
-  // console then waits for a key, or nobody could read the outcome.
+  // Explorer shows no desktop until the entry's program has ended, so the entry only starts a
+  // second console. That one waits for a key at the end, so that the outcome can be read.
   void arm() const override {
     const std::string cmd = windows_command_line({system_program("cmd.exe")});
     const std::string line =
@@ -67,7 +67,7 @@ class RunOnceHook final : public BootHook {
 
   void remove() const override {
     disarm();
-    // The running program and its folder can go only at the next boot.
+    // The running program and its folder can only be deleted at the next boot.
     best_effort([this] { host::Files().remove_tree(folder()); });
   }
 };

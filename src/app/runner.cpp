@@ -25,7 +25,7 @@ bool Runner::repair() {
     return true;
   }
   m_lock.require();
-  // dpkg outlives a provision that is killed.
+  // dpkg may still be running after provision was killed.
   if (std::ranges::count(ledger_file.ledger.unfinished_effects, subjects::k_package,
                          &Effect::subject) > 0) {
     system_manager(services.machine.facts).wait(services, m_request.lock_timeout);
@@ -123,7 +123,7 @@ void Runner::settle_owners(RunNumber run) {
   if (m_request.purpose != Purpose::remove) {
     ledger_file.is_changed = share(ledger, name, wanted_things, run) || ledger_file.is_changed;
   }
-  // A reboot that is the last step holds nothing up.
+  // Owners give nothing up while steps remain, unless the only one left is the reboot.
   if (std::ranges::count(outcome.report.statuses, StepStatus::not_run) >
       (outcome.report.reboot_shown ? 1 : 0)) {
     return;
@@ -140,7 +140,7 @@ void Runner::settle_owners(RunNumber run) {
   }
 }
 
-// Also after a failure, since the next edit may drop what this run has made.
+// This also runs after a failure, since the next edit may drop what this run has made.
 void Runner::note_source(RunNumber run) {
   LedgerFile& ledger_file = m_workspace.ledger_file();
   const std::string& name = m_workspace.project().name;
@@ -157,7 +157,7 @@ void Runner::note_source(RunNumber run) {
   }
 }
 
-// The journals have it all, so a later run makes up for a failure here.
+// A failure here is only a warning, since a later run rebuilds the ledger from the journals.
 void Runner::save_ledger() {
   m_frontend.warn_if_fails([&] {
     if (m_workspace.ledger_file().is_changed) {
@@ -167,7 +167,7 @@ void Runner::save_ledger() {
   });
 }
 
-// Without them the next run is only slower.
+// A failure here is ignored, since the hashes only make the next run faster.
 void Runner::save_hashes() const {
   const Project& project = m_workspace.project();
   if (const auto text = project.machine.hashes->text_to_keep()) {

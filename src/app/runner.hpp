@@ -5,7 +5,7 @@
 
 namespace provision {
 
-// The runs that one request makes on a machine, under that machine's lock.
+// A Runner carries out the runs of one request, while it holds the machine's run lock.
 class Runner {
  public:
   Runner(Workspace& workspace, const RunRequest& request, Frontend& frontend);

@@ -19,7 +19,7 @@ Effects effects_of(const std::vector<Run>& runs) {
   return merged(effects);
 }
 
-// What was deleted with no backup is known not to come back. What a command did is not known.
+// Only deletions with no backup are listed as lost, since what a command did is not known.
 Strings deletions_of(const std::vector<Run>& runs) {
   Strings deletions;
   for (const auto& run : runs) {
@@ -35,7 +35,7 @@ Strings deletions_of(const std::vector<Run>& runs) {
   return deletions;
 }
 
-// Otherwise an earlier run would be taken for the last.
+// If a later journal were missing, an earlier run would be mistaken for the last.
 void require_later_journals(RunNumber chosen, const std::vector<Run>& runs, const Ledger& ledger) {
   for (auto each = ledger.journal_lines.upper_bound(chosen); each != ledger.journal_lines.end();
        ++each) {
@@ -70,7 +70,7 @@ void name_outcome(Outcome& outcome) {
 
 void verify_run(const Workspace& workspace, const RunRequest& request, Frontend& frontend,
                 Outcome& outcome) {
-  // The run after a reboot owes the checks that the one before it deferred.
+  // The run after a reboot makes the checks that the one before it deferred.
   const auto depth = outcome.changes() > 0 || outcome.follows_reboot ? verify::Depth::standard
                                                                      : verify::Depth::quick;
   outcome.verification =

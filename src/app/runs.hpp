@@ -2,18 +2,18 @@
 
 #include "app/outcome.hpp"
 
-// The runs that change a machine. Each throws an Error if it is refused before the first change.
+// These runs change a machine. Each throws an Error if it is refused before the first change.
 namespace provision {
 
 // Plans, runs and verifies the workspace's recipe.
 Outcome apply_recipe(Workspace& workspace, const RunRequest& request, Frontend& frontend);
 
-// Has the workspace plan to take back a run, or with no number the last one in force. Returns the
-// runs that this undoes.
+// Tells the workspace to undo that run, or with no number the last one in force. Returns the runs
+// that this undoes.
 std::vector<RunNumber> choose_undo(Workspace& workspace, std::optional<RunNumber> number);
 
-// For `undo` and `remove`. `choose` is called under the lock, and tells the workspace what to take
-// back.
+// `undo` and `remove` share take_back(). It calls `choose` under the run lock, to tell the
+// workspace what to take back.
 using Chooser = std::function<std::vector<RunNumber>(Workspace&)>;
 Outcome take_back(Workspace& workspace, const Chooser& choose, const RunRequest& request,
                   Frontend& frontend);

@@ -29,7 +29,7 @@ void add_addresses_in(const recipe::Part& part, ToolEnvironment& tools) {
 }  // namespace
 
 void restore_credentials(const Path& file, const PlanRequest& request, ToolEnvironment& tools) {
-  // Most undos need no index, and one that does says so itself.
+  // A failure is ignored: most undos need no index, and one that does reports its own error.
   best_effort([&] {
     if (host::Files().follow(file).type != FileType::regular) {
       return;

@@ -11,8 +11,8 @@ constexpr const char* k_unit = "/etc/systemd/system/provision-resume.service";
 constexpr const char* k_link =
     "/etc/systemd/system/multi-user.target.wants/provision-resume.service";
 
-// Not Type=oneshot, which would hold up the boot, and with it services that the recipe starts.
-// It goes through env, since SELinux lets systemd itself start nothing from /var/lib.
+// The unit is not Type=oneshot, which would hold up the boot and the services that the recipe
+// starts. It runs through env, since SELinux lets systemd itself start nothing from /var/lib.
 std::string unit_text(const BootHook& hook) {
   return fmt::format(
       "[Unit]\n"

@@ -129,7 +129,7 @@ Network network_of(const Target& target, const Machine& machine) {
     network.http_proxy = first_variable({"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"});
     network.https_proxy = first_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"});
   }
-  // Without a scheme, redact() would not know it for an address.
+  // redact() does not recognise an address that has no scheme.
   for (const auto& proxy : {network.http_proxy, network.https_proxy}) {
     if (matches_glob("*:*@*", proxy) && !contains(proxy, "://")) {
       keep_secret(proxy.substr(0, proxy.rfind('@')));
@@ -149,7 +149,7 @@ Network network_of(const Target& target, const Machine& machine) {
     network.ca_file =
         first_readable({first_variable({"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"})});
   }
-  // Behind sudo, the user's own credentials serve if root has none. A link there is not followed.
+  // Under sudo, the user's own .netrc serves if root has none. A link there is not followed.
   const Path theirs = machine.user.value_or(machine.self).home / ".netrc";
   const bool usable = !machine.is_tree() && is_readable(theirs) &&
                       host::Files().inspect(theirs).type == FileType::regular;

@@ -3,18 +3,18 @@
 #include "app/request.hpp"
 #include "engine/machine.hpp"
 
-// What a target leaves open, filled in from the environment.
+// These functions fill in, from the environment, what a Target leaves open.
 namespace provision {
 
 // A relative path starts at the working folder.
 Path absolute(const std::string& text);
 Path state_directory(const Target& target, const Machine& machine);
-// Root's and the target user's, where no flag or variable chooses others.
+// Returns the default state folders of root and of the target user.
 std::vector<Path> usual_state_directories(const Machine& machine);
 Path cache_directory(const Target& target, const Machine& machine);
-// The machine or tree that the flags name.
+// Opens the machine or tree that the flags name.
 Machine open_machine(const Target& target);
-// Inside an image, the usual folders are others, which go when the work is done.
+// Inside an image, the default folders are temporary, and are deleted when the work is done.
 bool is_state_temporary(const Target& target);
 void remove_image_folders(const Target& target, bool with_state);
 Network network_of(const Target& target, const Machine& machine);

@@ -53,7 +53,7 @@ class Verifier {
         m_catalog(request.catalog),
         m_result{depth} {}
 
-  // The check that stands for all others, if none can run.
+  // If no check can run, this returns the one that is reported in their place.
   [[nodiscard]] std::optional<Check> excuse(bool before_reboot) const {
     if (m_request.skip_verify) {
       return Check{"gpu", CheckStatus::skipped, "--skip-verify", Stage::driver};
@@ -115,7 +115,7 @@ class Verifier {
     return *m_terminal;
   }
 
-  // Takes the checks of one stage.
+  // Diagnoses, shows and records the checks of one stage.
   void add(Checks checks) {
     if (checks.empty()) {
       return;
@@ -130,7 +130,7 @@ class Verifier {
     append(m_result.checks, checks);
   }
 
-  // Where the recipe is not applied, that explains more than a diagnosis would.
+  // No diagnosis is shown if the recipe is not applied, since that already explains the failure.
   Verification finish(const std::function<size_t()>& count_unapplied) {
     m_result.interrupted = host::interrupted();
     if (m_result.interrupted || m_result.cause() == nullptr) {
@@ -180,7 +180,7 @@ Verification verify_project(const Workspace& workspace, const RunRequest& reques
   PendingVerification pending(workspace.services().state, project.name);
   const bool keeps_record =
       project.stack.needs_gpu && !project.machine.facts.image && !request.dry_run;
-  // It is written first, so that a run that is killed in the checks still owes them.
+  // The record is written first, so that the checks stay pending if the run is killed in them.
   if (keeps_record && request.purpose != Purpose::verify) {
     frontend.warn_if_fails([&] { pending.add(depth, false); });
   }
@@ -192,7 +192,7 @@ Verification verify_project(const Workspace& workspace, const RunRequest& reques
   verifier.work_through(project.checklist(), before_reboot);
   Verification result = verifier.finish([&] {
     size_t changes = 0;
-    // The checks have said what is wrong.
+    // A failure to plan is ignored, since the checks have already said what is wrong.
     best_effort([&] {
       changes = make_plan(project.goals, workspace.services(), Depth::look).totals().changes;
     });

@@ -14,9 +14,9 @@ struct Verification {
   bool interrupted = false;
   bool lacks_card = false;
   bool failed_before = false;  // An earlier verification failed, and none has passed since.
-  size_t unapplied = 0;  // Steps that the recipe has yet to take. Counted only after a failure.
+  size_t unapplied = 0;  // After a failure, it counts the steps that the recipe has yet to take.
 
-  // The first check that failed, or null.
+  // Returns the first check that failed, or null.
   [[nodiscard]] const Check* cause() const {
     const auto found = std::ranges::find(checks, CheckStatus::fail, &Check::status);
     return found == checks.end() ? nullptr : &*found;
@@ -39,7 +39,7 @@ struct Verification {
 // but checks that have failed are repeated at their depth until they pass.
 Verification verify_project(const Workspace& workspace, const RunRequest& request,
                             verify::Depth depth, bool before_reboot, Frontend& frontend);
-// With no recipe, or with what an image keeps of one.
+// Verifies with no recipe, or with the checklist that an image keeps in place of one.
 Verification verify_machine(const Machine& machine, const std::optional<image::Checklist>& list,
                             const RunRequest& request, Frontend& frontend);
 

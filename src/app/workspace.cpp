@@ -150,7 +150,7 @@ const Reversal& Workspace::unnamed(const Named& named) {
   return *m_unnamed;
 }
 
-// `check` counts all of it as drift. A run takes back only what nobody has changed.
+// `check` counts all that was dropped as drift. A run takes back only what nobody has changed.
 Effects Workspace::dropped(const Named& named) {
   const auto reading = reading_of(m_input);
   if (!reading) {
@@ -183,7 +183,7 @@ std::vector<Step> Workspace::leftovers(const Named& named) {
   std::erase_if(reversal.effects,
                 [&](const Effect& effect) { return m_dropped.contains(effect.key()); });
   std::vector<Step> steps;
-  // What only --prune would meet is no reason to refuse this run.
+  // An error that only --prune would run into must not stop this run.
   best_effort([&] {
     const auto goals = goals_of(reversal, m_services, Depth::look).goals;
     steps = make_plan(goals, m_services, Depth::look).steps;
@@ -223,7 +223,7 @@ Plan Workspace::plan(Depth depth) {
       throw Error("--replace names the recipe itself, " + m_project.name,
                   "--prune removes what it no longer names");
     }
-    // What a run that is still going has begun needs no repair.
+    // If another run holds the lock, its unfinished effects are in progress and need no repair.
     if (!ledger_file().ledger.unfinished_effects.empty() &&
         !host::Files().lock_holder(m_state.lock_file())) {
       Goals repairs = repair_goals(ledger_file().ledger.unfinished_effects, m_services);
@@ -248,7 +248,7 @@ Plan Workspace::plan(Depth depth) {
         m_undone ? fmt::format("{} also owns some of this; check that recipe afterwards", other)
                  : fmt::format("what {} also owns stays as it is now", other));
   }
-  // Each of doctor's fixes is a recipe of its own, under one name.
+  // doctor's fixes are different recipes under one name, so earlier ones are not leftovers.
   if (has_past && m_subject.empty() && !request.prune && request.purpose != Purpose::fix) {
     plan.leftovers = leftovers(plan.named);
   }

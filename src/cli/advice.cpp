@@ -6,7 +6,7 @@
 namespace provision::cli {
 namespace {
 
-// Those of the arguments, with their values, that bear on both commands.
+// Returns the flags of this run, with their values, that also apply to `next`.
 Strings carried_flags(const Subcommand& next, const Options& options) {
   const Strings switches{"--locked", "--offline", "--no-first-boot"};
   const Strings with_value = split_words(
@@ -19,7 +19,7 @@ Strings carried_flags(const Subcommand& next, const Options& options) {
     const std::string name = given[i].substr(0, given[i].find('='));
     const bool takes_value =
         includes(with_value, name) || (goes_on && (name == "--replace" || name == "--upgrade"));
-    // What only --deep has found, only --deep fixes.
+    // A fault that was found with --deep is only fixed with --deep.
     const bool is_deep = name == "--deep" && next.name != std::string_view("check");
     if (std::ranges::count(next.flags, name, &Flag::name) > 0 &&
         (takes_value || is_deep || includes(switches, name) || (goes_on && name == "--prune"))) {

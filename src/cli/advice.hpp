@@ -3,20 +3,20 @@
 #include "app/workspace.hpp"
 #include "cli/command.hpp"
 
-// What to do next.
+// These functions tell the user what to do next.
 namespace provision::cli {
 
-// That of `doctor --fix`.
+// This is the name of the recipe that `doctor --fix` makes.
 inline constexpr const char* k_fixing_recipe = "doctor-fix";
 
-// Another command, in backquotes, with the flags of this one that choose the stack, the machine and
-// the way to the network.
+// Returns the command `name` in backquotes. It repeats the flags of this run that choose the stack,
+// the machine and the network settings.
 std::string command_for(const std::string& name, const Options& options, const Strings& flags = {});
 
-// A warning, if verification is bound to fail for want of a card.
+// Returns a warning if verification will fail because the machine has no card.
 Lines no_card_text(const Project& project);
 
-// On standard error, unless the output is for a program.
+// Prints the advice on standard error, unless --json is given.
 void advise(const std::string& text, const Options& options, Console& console);
 
 }  // namespace provision::cli

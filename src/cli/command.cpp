@@ -40,7 +40,7 @@ const Flags& all_flags() {
 }
 
 std::string suggest_command(const std::string& word) {
-  // Other tools' words for the same.
+  // Other tools use these words for the same commands.
   static const std::map<std::string, std::string> k_meant{
       {"install", "apply"},    {"run", "apply"},        {"up", "apply"},
       {"uninstall", "remove"}, {"rollback", "undo"},    {"diff", "plan"},

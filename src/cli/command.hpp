@@ -16,24 +16,25 @@ enum class Exit {
 
 enum class Argument { none, recipe_or_none, recipe, run, file, shell, command };
 
-// A command. The parser, the help, the man page and completion all work from these.
+// The parser, the help, the man page and completion all work from these declarations.
 struct Subcommand {
   const char* name;
   const char* description;
   Argument argument = Argument::none;
   Purpose purpose = Purpose::read;
-  Flags flags;           // Those that its help lists, beside the common ones.
-  Flags unlisted_flags;  // It takes these too, and the site's flags.
-  std::vector<std::pair<const char*, const char*>> examples;  // Each with what it does.
+  Flags flags;           // The help lists these, beside the common ones.
+  Flags unlisted_flags;  // The command also takes these, and site_flags().
+  // Each pair is a command line and what it does.
+  std::vector<std::pair<const char*, const char*>> examples;
   // Throws an Error for flags that do not go together in this command.
   void (*check)(const Options&) = nullptr;
   // Throws an Error for a failure before the first change.
   Exit (*run)(const Options&, Console&) = nullptr;
-  // What the user may want to do once it has succeeded.
+  // Returns what the user may want to do after the command has succeeded.
   std::string (*advice)(const Options&) = nullptr;
 };
 
-// Each is in a file of commands/.
+// Each command is defined in its own file in commands/.
 Subcommand init_command();
 Subcommand import_command();
 Subcommand versions_command();
@@ -58,14 +59,14 @@ Subcommand completion_command();
 Subcommand help_command();
 
 const std::vector<Subcommand>& commands();
-// Null if there is none of that name.
+// Returns null if no command has that name.
 const Subcommand* find_command(std::string_view name);
 Strings command_names();
-// The flags of all commands, each name once.
+// Returns the flags of all commands, with each name once.
 const Flags& all_flags();
-// A hint for a word that is no command.
+// Returns a hint for a word that is not a command.
 std::string suggest_command(const std::string& word);
-const char* argument_form(Argument argument);  // "[RECIPE]"
+const char* argument_form(Argument argument);  // An example is "[RECIPE]".
 
 // Throws an Error for --lock-file without --locked.
 void check_lock_file(const Options& options);
@@ -74,9 +75,10 @@ void refuse_junit(const Options& options);
 // Throws an Error for --dry-run with --out.
 void check_dry_run_writes_nothing(const Options& options);
 
-// These are hidden. The first is the apply that --reboot has left for this boot.
+// This hidden command continues the apply that --reboot has left for this boot.
 Exit run_resume(const std::string& version, Console& console);
-// The scripts of completions/ call this one. The last word is the one being typed, after a ':'.
+// The scripts in completions/ call this hidden command. The last word is the one being typed, and
+// has a ':' in front.
 inline constexpr std::string_view k_complete_command = "__complete";
 std::string completions(Strings words);
 

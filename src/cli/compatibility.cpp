@@ -14,7 +14,7 @@ struct Column {
   const char* key;
 };
 
-// "3.7 to 3.10" for ">= 3.7, <= 3.10".
+// Turns ">= 3.7, <= 3.10" into "3.7 to 3.10".
 std::string in_words(const std::string& range) {
   const Strings words = split_words(replace_all(range, ",", " "));
   if (words.size() == 4 && words[0] == ">=" && words[2] == "<=") {
@@ -23,7 +23,7 @@ std::string in_words(const std::string& range) {
   return words.size() == 2 && words[0] == ">=" ? words[1] + " or later" : range;
 }
 
-// The Pythons that the catalog knows say it shorter than a range with holes does.
+// A range with exclusions is shown as a list of the known Pythons in it, which is shorter.
 std::string pythons_in(const std::string& range, const stack::Catalog& catalog) {
   if (!contains(range, "!=")) {
     return in_words(range);

@@ -2,13 +2,13 @@
 
 #include "catalog/catalog.hpp"
 
-// The catalog as tables for people.
+// A Sheet is one table of the catalog, laid out for people.
 namespace provision::cli {
 
 struct Sheet {
   std::string title;
   Strings columns;
-  std::vector<Strings> rows;  // Each ends with its number in `sources`.
+  std::vector<Strings> rows;  // Each row ends with its number in `sources`.
   Strings sources;
 };
 

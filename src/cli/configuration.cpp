@@ -34,7 +34,7 @@ bool has_any_variable(const Strings& names) {
       names, [](const auto& name) { return environment_variable(name).has_value(); });
 }
 
-// A mirror decides what is installed, so root heeds no file that another user could have written.
+// A mirror decides what is installed, so root uses no file that another user could have written.
 bool is_trusted(const Path& file) {
   constexpr uint32_t k_others_write = 0022;
   if (host::is_windows() || !host::current_user().is_root()) {
@@ -48,7 +48,7 @@ std::vector<Path> usual_files() {
   const bool windows = host::is_windows();
   const auto own = environment_variable(windows ? "APPDATA" : "XDG_CONFIG_HOME");
   const auto home = environment_variable("HOME");
-  // Any user can make a folder in ProgramData.
+  // ProgramData is avoided, because any user can make a folder there.
   const std::string site = windows ? environment_variable("ProgramFiles").value_or("") : "/etc";
   const host::Files files;
   std::vector<Path> found;
@@ -70,7 +70,7 @@ std::vector<Path> usual_files() {
   return found;
 }
 
-// `folder` is where relative paths start, if not in the working folder.
+// Relative paths start at `folder`, or at the working folder if that is unset.
 void add_defaults(Options& options, const Value& values, const std::optional<Path>& folder) {
   const auto fill = [&](std::optional<Path>& path, const char* key) {
     if (!path && values.has(key)) {
@@ -81,7 +81,7 @@ void add_defaults(Options& options, const Value& values, const std::optional<Pat
     }
   };
   Network& network = options.network;
-  // Of two with the same prefix, the first counts.
+  // If two mirrors have the same prefix, the first one wins.
   for (const auto& mirror : values["mirrors"].items) {
     network.mirrors.push_back({mirror.key, mirror.text});
   }
@@ -129,7 +129,7 @@ Value from_file(const Path& file) {
     recipe::check_shape(values, configuration_shape(), "the configuration", problems);
   }
   problems.throw_if_any();
-  // The usual variables are nearer to this run than a file is.
+  // The standard proxy and certificate variables override the file.
   if (has_any_variable(
           {"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"})) {
     values.erase("proxy");

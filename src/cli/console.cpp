@@ -48,7 +48,7 @@ std::string bar_of(const DownloadProgress& progress, size_t columns) {
   return line.substr(0, end);
 }
 
-// Off a terminal, a download gets a line for each of these.
+// Without a terminal, a download prints one line each time that this number grows.
 int step_of(const DownloadProgress& progress) {
   constexpr uint64_t k_step = 250'000'000;
   return static_cast<int>(progress.received / k_step);
@@ -218,7 +218,7 @@ void Console::on(const Event& event) {
   }
 }
 
-// A line bears its step's number wherever the last heading would leave that in doubt.
+// A line shows its step's number if the last heading would leave that in doubt.
 std::string Console::margin_of(size_t step) const {
   const bool is_plain = step == 0 || (step == m_last_step && m_step_output.size() <= 1);
   return is_plain ? "  " : fmt::format("[{}] ", step);
@@ -289,7 +289,7 @@ void Console::show(const Lines& lines) {
     status(lines);
     return;
   }
-  // What went into a pipe may be on its way to this terminal, and must not bury the question.
+  // Piped output may still be on its way to this terminal, and must not bury the question.
   constexpr std::chrono::milliseconds k_head_start{100};
   std::this_thread::sleep_for(k_head_start);
   for (const auto& line : lines) {
@@ -317,7 +317,7 @@ std::optional<std::string> Console::ask(const std::string& question) {
 }
 
 void Console::start_log(const Path& file) {
-  host::Files().open_for_append(file)->write("");  // spdlog would leave its mode to the umask.
+  host::Files().open_for_append(file)->write("");  // spdlog would take its mode from the umask.
   try {
     m_log = std::make_shared<spdlog::logger>(
         "run", std::make_shared<spdlog::sinks::basic_file_sink_st>(host::name_for_libraries(file)));

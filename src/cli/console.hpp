@@ -19,8 +19,8 @@ enum class Tone { plain, strong, faint, good, bad, caution };
 struct Line {
   std::string text;
   Tone tone = Tone::plain;
-  // Where it goes on if a terminal is too narrow. Unset, a line at the margin is prose, and an
-  // indented one stays whole, since it may be a diff or a command.
+  // `hang` is the indent of a line's continuation on a narrow terminal. If it is unset, a line at
+  // the margin is wrapped, and an indented one stays whole, since it may be a diff or a command.
   std::optional<size_t> hang;
 };
 
@@ -28,14 +28,14 @@ inline constexpr size_t k_never_folded = SIZE_MAX;
 
 using Lines = std::vector<Line>;
 
-// Of the terminal that standard output goes to. A file or a pipe has no limit.
+// Returns the width of the terminal on standard output. A file or a pipe has no limit.
 size_t output_width();
 // Breaks `text` between words, and indents what follows the label.
 Lines wrapped(const std::string& label, std::string_view text, size_t width,
               Tone tone = Tone::plain);
 
-// All that is printed goes through here, with secrets hidden and control characters shown as
-// escapes, and also into the run's log once there is one.
+// All output goes through the Console, which hides secrets and shows control characters as escapes.
+// It also writes the run's log, once there is one.
 class Console {
  public:
   // With `json`, standard output is kept for the one document.
@@ -44,10 +44,10 @@ class Console {
   void keep_output_for_document() { m_json = true; }
   void set_loudness(bool quiet, bool verbose);
 
-  void result(const Lines& lines);       // To standard output.
-  void status(const Lines& lines);       // To standard error.
-  void document(std::string_view text);  // To standard output, as it is.
-  // As `result` and `status`, but --quiet keeps them to the log.
+  void result(const Lines& lines);       // It prints on standard output.
+  void status(const Lines& lines);       // It prints on standard error.
+  void document(std::string_view text);  // It prints on standard output, unchanged.
+  // These are like `result` and `status`, but under --quiet they only go to the log.
   void news(const Lines& lines);
   void aside(const Lines& lines);
   void problems(const std::vector<Problem>& problems);
@@ -55,27 +55,27 @@ class Console {
   EventSink events() {
     return [this](const Event& event) { on(event); };
   }
-  // Standard input carries a recipe or a variable, so it tells nothing of who is there.
+  // Standard input carries a recipe or a variable, so it cannot tell whether a user is present.
   void note_input_is_data() { m_input_is_data = true; }
-  // Whether someone is at a terminal, even if the output goes to a pipe or a file.
+  // Returns whether someone is at a terminal, even if the output goes to a pipe or a file.
   [[nodiscard]] bool is_attended() const;
-  // Whether `result` prints on that terminal.
+  // Returns whether `result` prints on that terminal.
   [[nodiscard]] bool shows_results() const;
-  // To that terminal.
+  // Prints on that terminal, wherever the output goes.
   void show(const Lines& lines);
-  // True without asking if nobody is there to answer.
+  // Returns true without asking if nobody is there to answer.
   bool confirm(const std::string& question);
-  // What is typed at the terminal. Unset at the end of its input.
+  // Returns the line that is typed at the terminal, or nothing at the end of its input.
   std::optional<std::string> ask(const std::string& question);
 
-  // What the programs of failed steps printed: all of it, or its end if that is very long.
+  // Returns what the programs of failed steps printed, or only its end if it is very long.
   [[nodiscard]] std::string step_output() const;
 
-  // What has been said so far goes in first.
+  // The log begins with all that has been printed so far.
   void start_log(const Path& file);
   void log(const std::string& text);
 
-  // The command has then failed, whatever else it did.
+  // Lost output makes the command fail, even if its work succeeded.
   void note_lost_output(const Problem& problem);
   [[nodiscard]] const std::optional<Problem>& lost_output() const { return m_lost_output; }
 
@@ -96,7 +96,7 @@ class Console {
   bool m_live;  // Standard error is a terminal that can be redrawn.
   std::map<std::string, DownloadProgress> m_downloads;
   size_t m_bars = 0;
-  std::map<size_t, std::string> m_step_output;  // Of those that have begun and not passed.
+  std::map<size_t, std::string> m_step_output;  // Only steps that have not passed are kept.
   size_t m_last_step = 0;
   Strings m_unlogged;
   std::shared_ptr<spdlog::logger> m_log;

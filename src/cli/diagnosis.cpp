@@ -66,7 +66,7 @@ std::vector<Finding> report_failure(const std::vector<Problem>& problems,
     console.status(findings_text(findings));
     return findings;
   } catch (const Error& error) {
-    // A site's faulty rule must not take the place of the failure itself.
+    // A faulty rule in a site's catalog must not hide the original failure.
     console.status(
         {{std::string("warning: no diagnosis, as the catalog is faulty: ") + error.what(),
           Tone::caution}});

@@ -7,14 +7,14 @@
 
 namespace provision::cli {
 
-// Each finding's id, cause, evidence and fix. Nothing for none.
+// Lists each finding's id, cause, evidence and fix.
 Lines findings_text(const std::vector<Finding>& findings);
 
-// The findings, then the notes.
+// Lists the findings, then the notes.
 Lines diagnosis_text(const Diagnosis& diagnosis);
 
-// Prints the problems and then the known faults that they tell of, which it returns. `site` is the
-// folder of --catalog.
+// Prints the problems, then the known faults that they point to, and returns those faults. `site`
+// is the folder of --catalog.
 std::vector<Finding> report_failure(const std::vector<Problem>& problems,
                                     const std::optional<Path>& site, Console& console);
 

@@ -6,12 +6,13 @@
 
 namespace provision::cli {
 
-// What doctor has to say, in either form.
+// A DoctorResult holds all that doctor reports, as text or as JSON.
 struct DoctorResult {
   doctor::Examination examination;
   bool of_log = false;
-  std::optional<std::string> version;  // provision's. Set for --report, which adds the inventories.
-  // For --fix: the ids that are gone, and the document of its plan or its run.
+  // Under --report, which adds the inventories, this is provision's version.
+  std::optional<std::string> version;
+  // Under --fix, these are the ids of the fixed faults, and the JSON of the plan or the run.
   std::optional<Strings> fixed;
   std::string run;
 };

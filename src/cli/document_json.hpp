@@ -8,7 +8,7 @@ namespace provision::cli {
 
 using Json = nlohmann::ordered_json;
 
-// The fields as a document: with its format's version, and no secret.
+// Returns the fields as a document, with the format's version added and secrets hidden.
 std::string finish(const Json& fields);
 
 Json findings_of(const std::vector<Finding>& findings);

@@ -97,7 +97,7 @@ Json json_of(const Operation& operation) {
                  {"after", json_of(edit->after)},
                  {"entries", edit->marked_entries()}});
     if (edit->before && edit->after && holds_kept_secret(edit->after->text)) {
-      json["before"]["text"] = "***";  // It may be the secret that this one replaces.
+      json["before"]["text"] = "***";  // The old value may be a secret too.
     }
   }
   const auto* run = std::get_if<RunCommand>(&operation);
@@ -233,7 +233,7 @@ std::string finish(const Json& fields) {
   Json document{{"format_version", k_format_version}};
   document.update(fields);
   redact_all(document);
-  // As ASCII, since JSON itself lets characters through that a terminal obeys.
+  // The output is ASCII, since JSON would let through characters that control a terminal.
   return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 

@@ -6,7 +6,7 @@
 #include "recipe/recipe.hpp"
 #include "stack/stack.hpp"
 
-// What --json prints. Each has a schema in schemas/.
+// These functions make what --json prints. Each document has a schema in schemas/.
 namespace provision::cli {
 
 std::string plan_document(const std::string& recipe, const stack::Resolution& stack,

@@ -93,7 +93,7 @@ Flags picked(const Flags& flags, const Strings& names) {
   return chosen;
 }
 
-// The parser itself acts on the last two.
+// The parser handles --help and --version itself.
 Flags common_flags() {
   return {switch_flag("--json", "Print one JSON document", &Options::json),
           switch_flag("--quiet", "Leave out progress, advice, and news of success", &Options::quiet,

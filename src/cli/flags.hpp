@@ -4,18 +4,18 @@
 
 #include "cli/options.hpp"
 
-// The flags that several commands share.
+// This file declares the flags that several commands share.
 namespace provision::cli {
 
 struct Flag {
   using Reader = std::function<void(Options&, const std::string&)>;
 
   std::string name;
-  std::string form;  // Of its value; empty if it takes none.
+  std::string form;  // It names the value, as in "FILE", and is empty for a switch.
   std::string help;
   Reader read;
-  Strings choices;     // Empty if it takes any value.
-  std::string letter;  // "-y"; empty if it has none.
+  Strings choices;     // If this is empty, any value is allowed.
+  std::string letter;  // This is the short form, such as "-y", if there is one.
 };
 
 using Flags = std::vector<Flag>;
@@ -30,7 +30,7 @@ Flag text_flag(std::string name, std::string form, std::string help, Field Owner
 uint64_t number_for(const std::string& what, const std::string& text);
 
 Flags joined(std::initializer_list<Flags> groups);
-// Those of `flags` that have one of the names.
+// Returns the flags that have one of the names.
 Flags picked(const Flags& flags, const Strings& names);
 
 // Every command takes these.

@@ -4,7 +4,7 @@
 
 namespace provision::cli {
 
-// These do nothing without --junit. The first finds a place that cannot be written in good time.
+// Both do nothing without --junit. The first checks early that the file can be written.
 void require_junit_place(const Options& options);
 void write_junit(const Verification& verification, const Options& options, Console& console);
 

@@ -3,7 +3,7 @@
 #include "app/locking.hpp"
 #include "cli/document_json.hpp"
 
-// What `lock` and `bundle` print.
+// These functions make what `lock` and `bundle` print.
 namespace provision::cli {
 
 std::string contents_of(const Lock& lock);

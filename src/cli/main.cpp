@@ -14,7 +14,7 @@
 namespace provision::cli {
 namespace {
 
-// `options` outlives a failure, whose diagnosis needs it.
+// The caller owns `options`, because the diagnosis of a failure needs them.
 Exit run(const Strings& arguments, Options& options, Console& console) {
   if (!arguments.empty() && arguments.front() == verify::k_probe_command) {
     verify::run_probe({arguments.begin() + 1, arguments.end()},
@@ -48,7 +48,7 @@ Exit run(const Strings& arguments, Options& options, Console& console) {
   const Subcommand& command = *find_command(options.command);
   const Exit exit = command.run(options, console);
   if (exit == Exit::done) {
-    // An apply that has failed needs its journal until another has finished the work.
+    // The state is deleted only after a successful apply, since a failed one needs its journal.
     Terminal(options, console).warn_if_fails([&] {
       remove_image_folders(options, options.purpose == Purpose::apply);
     });
@@ -75,7 +75,7 @@ Exit with_lost_output(Exit exit, const Options& options, Console& console) {
 }
 
 Exit run_and_report(const Strings& arguments) {
-  // Known before the rest is parsed, so that wrong usage is a document too.
+  // --json is looked for before parsing, so that a usage error is printed as JSON too.
   const bool json = includes(arguments, "--json");
   Console console(json);
   Options options;

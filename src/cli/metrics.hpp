@@ -4,8 +4,8 @@
 
 namespace provision::cli {
 
-// The file of --prometheus, in the text format that node_exporter collects. A command that ends
-// with no result says so there, so that the last good one does not stand.
+// Metrics writes the file of --prometheus, in node_exporter's text format. A command that ends with
+// no result records that too, so that an older success does not stay in the file.
 class Metrics {
  public:
   // Throws an Error unless the file can be written.

@@ -82,7 +82,7 @@ void read_variable_files(Options& options) {
     if (text.find('\0') != std::string::npos) {
       throw Error("--set-file " + file + " holds a NUL character", "save it as UTF-8");
     }
-    // Editors and `echo` end the last line.
+    // The last line break is dropped, since editors and `echo` add one.
     for (const char end : {'\n', '\r'}) {
       text.resize(text.size() - (text.ends_with(end) ? 1 : 0));
     }
@@ -98,7 +98,7 @@ void read_facts_file(Options& options) {
   }
 }
 
-// Flags may stand before the command, so CLI11 only gathers them. The command then reads its own.
+// Flags may come before the command, so CLI11 only gathers them. The command then reads its own.
 class Parser {
  public:
   explicit Parser(const std::string& version) {
@@ -186,7 +186,7 @@ class Parser {
 
   void reject_leftovers() const {
     Strings left = m_app.remaining(true);
-    std::erase(left, "--");  // CLI11 has obeyed it, and still lists it.
+    std::erase(left, "--");  // CLI11 has handled "--", but still lists it.
     Strings names;
     if (!left.empty() && left.front().starts_with('-')) {
       for (const CLI::Option* option : m_app.get_options()) {
@@ -212,7 +212,7 @@ class Parser {
 
   CLI::App m_app{"", "provision"};
   Options m_options;
-  std::map<std::string, Strings> m_given;  // The values of each flag, by its name.
+  std::map<std::string, Strings> m_given;  // It maps a flag's name to its values.
 };
 
 }  // namespace

@@ -4,13 +4,13 @@
 
 namespace provision::cli {
 
-// What the command line says. The flags of each command fill in the parts that it uses.
+// Options hold the parsed command line. Each command's flags fill in the parts that it uses.
 struct Options : RunRequest {
-  std::string version;  // provision's own.
+  std::string version;  // This is provision's own version.
   std::string command;
-  std::string subject;          // The argument that is no recipe: a file, a shell or a command.
-  std::optional<uint64_t> run;  // The argument that is a run's number.
-  std::string reply;            // For --version: all that there is to do is to print it.
+  std::string subject;          // This is the argument, if it is a file, a shell or a command.
+  std::optional<uint64_t> run;  // This is the argument, if it is a run's number.
+  std::string reply;            // If --version has set this, it is printed and no command runs.
 
   bool json = false;
   bool yes = false;
@@ -22,22 +22,22 @@ struct Options : RunRequest {
   std::optional<std::string> metrics_file;
   std::optional<std::string> facts_file;
 
-  // For `init`, `import` and `versions`.
-  std::map<std::string, std::string> ranges;  // By component.
+  // `init`, `import` and `versions` use these.
+  std::map<std::string, std::string> ranges;  // The key is the component.
   Strings cards;
   std::string name;
   std::string env;
   bool capture = false;
   bool jupyter = false;
 
-  // For `doctor`.
+  // `doctor` uses these.
   std::optional<std::string> log_file;  // "-" is standard input.
   bool fix = false;
   bool report = false;
 
-  // For `history` and `cache`.
-  std::optional<uint64_t> keep;        // Runs.
-  std::optional<uint64_t> older_than;  // Days.
+  // `history` and `cache` use these.
+  std::optional<uint64_t> keep;        // It counts runs.
+  std::optional<uint64_t> older_than;  // It counts days.
 };
 
 // Throws an Error for wrong usage.

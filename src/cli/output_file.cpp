@@ -25,7 +25,7 @@ void require_replaceable(const std::string& name, std::string_view sort,
                          bool (*is_same)(std::string_view text), const std::string& flag,
                          size_t limit) {
   require_output_place(flag, name);
-  // It may be the recipe, or a file that the recipe names.
+  // The file may be the recipe, or one that the recipe names.
   const std::string text = host::Files().read_start(absolute(name), limit).value_or("");
   if (!text.empty() && !is_same(text)) {
     throw Error(
@@ -41,7 +41,7 @@ void write_output(const std::string& name, std::string_view content, Mode mode) 
   const FileState state = files.inspect(path);
   const User self = host::current_user();
   Permissions permissions = state.exists() ? Permissions{} : Permissions{mode};
-  // Whoever made a file of that name first does not get to read this one.
+  // Another user who made a file of that name first must not be able to read the new one.
   if (state.exists() && state.uid != self.uid && !host::is_windows()) {
     permissions = {mode, self.uid, self.gid};
   }

@@ -5,13 +5,13 @@
 #include "util/limits.hpp"
 #include "util/mode.hpp"
 
-// A file that a flag names for output.
+// These functions handle an output file that a flag names.
 namespace provision::cli {
 
-// Throws an Error unless it can be written, so that this is known before the work is done.
+// Throws an Error unless the file can be written, so that this is known before the work is done.
 void require_output_place(const std::string& flag, const std::string& name);
-// The same, and unless what is there is empty or an earlier output of that sort, as provision wrote
-// it. `is_same` is given the first `limit` bytes.
+// Also throws an Error if the file holds anything but an earlier output of the same sort, as
+// provision wrote it. `is_same` is given the first `limit` bytes.
 void require_replaceable(const std::string& name, std::string_view sort,
                          bool (*is_same)(std::string_view text), const std::string& flag = "--out",
                          size_t limit = limits::k_plan_size.most);

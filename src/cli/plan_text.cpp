@@ -26,7 +26,7 @@ std::string describe(const Attributes& attributes) {
   return parts.empty() ? "" : " (" + join(parts, ", ") + ")";
 }
 
-// Empty for operations that show as commands.
+// The text is empty for operations that are shown as commands.
 struct OperationText {
   const Machine& machine;
 
@@ -94,7 +94,7 @@ Lines entries_text(const EditVariable& edit) {
   return lines;
 }
 
-// A write is followed by its diff. A plain folder that leads to the next one needs no line.
+// A write is followed by its diff. A folder gets no line if the next one is made inside it.
 Lines operations_text(const Step& step, const Machine& machine) {
   constexpr size_t k_most_of_archive = 20;
   Lines lines;

@@ -8,18 +8,18 @@ namespace provision::cli {
 
 Lines stack_text(const std::vector<stack::Choice>& choices);
 Lines warnings_text(const Strings& warnings);
-std::string action_text(const Step& step);  // "create file ~/notes"
+std::string action_text(const Step& step);  // An example is "create file ~/notes".
 Strings marks_of(const Step& step, const Machine& machine);
-// Why the step is needed, and all that it does.
+// Says why the step is needed, and all that it does.
 Lines step_text(const Step& step, const Machine& machine);
 Lines packages_text(const std::vector<PackageChange>& changes);
 std::string changes_text(const Plan& plan);
 std::vector<Strings> summary_rows(const Plan& plan, const Machine& machine);
-// The numbered steps, and what they come to.
+// Lists the numbered steps, and then their totals.
 Lines plan_text(const Plan& plan, const Machine& machine);
-// What the recipe once made, and no longer names.
+// Lists what the recipe once made and no longer names.
 Lines leftovers_text(const Plan& plan);
-// Only what differs, and how.
+// Lists only the steps that differ from the recipe, and how.
 Lines drift_text(const Plan& plan);
 
 // Pads each column to its widest cell.

@@ -6,11 +6,11 @@
 
 namespace provision::cli {
 
-// recipe.yaml, or with a number if that is taken.
+// Returns recipe.yaml, or recipe-N.yaml if that name is taken.
 std::string free_recipe_name();
 
-// Asks at the terminal what init's flags would say, until that can work on the machine. Throws an
-// Error if the input ends.
+// Asks at the terminal for the values of init's flags, until the answers can work on the machine.
+// Throws an Error if the input ends.
 Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog& catalog,
                       Console& console);
 

@@ -36,7 +36,7 @@ Strings risks_of(const Step& step) {
 
 std::vector<ReviewStep> steps_of(const Plan& plan, const Machine& machine) {
   std::vector<ReviewStep> steps;
-  // A step with nothing to do stands for those that it waits for.
+  // A step with nothing to do has no number, so it maps to the steps that it waits for.
   std::map<std::string, std::set<size_t>> numbers;
   for (const auto& step : plan.steps) {
     std::set<size_t> follows;

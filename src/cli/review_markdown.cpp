@@ -5,7 +5,7 @@
 namespace provision::cli {
 namespace {
 
-// Also what forges would turn into a link, a mention, a reference, an emoji or a formula.
+// It also escapes what a site like GitHub makes a link, mention, reference, emoji or formula of.
 std::string escaped(std::string_view text) {
   constexpr std::string_view k_special = "\\`*_[]<>&|~#!@:$";
   std::string result;

@@ -44,7 +44,7 @@ Lines failure_text(const Plan& plan, const Report& report) {
 
 bool changes_variables(const Plan& plan, const Report& report) {
   for (size_t i = 0; i < plan.steps.size(); ++i) {
-    // A step that found its work done was left out because an installer had done it.
+    // A step that found nothing left to do counts too, since an installer has made its change.
     if (plan.steps[i].changes() && report.statuses[i] != StepStatus::not_run &&
         !plan.steps[i].operations.empty() &&
         std::holds_alternative<EditVariable>(plan.steps[i].operations.front())) {

@@ -3,22 +3,22 @@
 #include "app/runs.hpp"
 #include "cli/command.hpp"
 
-// What is printed of a plan and of a run.
+// These functions make the text of a plan and of a run.
 namespace provision::cli {
 
 std::string heading_of(const Workspace& workspace);
-// The heading, the stack, the steps and the warnings.
+// Returns the heading, the stack, the steps and the warnings.
 Lines workspace_text(const Workspace& workspace, const Plan& plan);
 
 // Prints why a run has failed, and what was done and what was not.
 Exit report_failed_run(Outcome& outcome, const Options& options, Console& console);
 Lines reboot_text(const Outcome& outcome, const Options& options);
-// What the user has to do for the changes to show.
+// Says what the user must restart for the changes to take effect.
 Lines restart_text(const Outcome& outcome);
-// The repair's steps come first in it.
+// The document lists the repair's steps first.
 std::string run_document(const Workspace& workspace, Outcome outcome);
 
-// These three are what other commands share with `plan`, `apply` and `undo`.
+// `plan`, `apply` and `undo` share these three functions with other commands.
 Exit show_plan(Workspace& workspace, const Options& options, Console& console);
 // It leaves what --json prints in `document`.
 Exit apply_and_report(const Options& options, Console& console, std::string& document);

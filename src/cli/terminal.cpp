@@ -19,7 +19,7 @@ void Terminal::show_plan(const Workspace& workspace, const Plan& plan, bool is_r
     m_console.result(plan_text(plan, workspace.project().machine));
     return;
   }
-  // The refusal names steps by their numbers.
+  // A refusal names steps by number, so the plan is then shown even under --quiet.
   const bool is_refused =
       !m_options.allow_destructive && std::ranges::any_of(plan.steps, &Step::destructive);
   if (m_options.quiet && !is_refused && (!asks() || plan.totals().changes == 0)) {

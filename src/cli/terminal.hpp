@@ -6,7 +6,7 @@
 
 namespace provision::cli {
 
-// Shows a run on the console, and asks there.
+// The Terminal shows a run on the console, and asks its question there.
 class Terminal final : public Frontend {
  public:
   Terminal(const Options& options, Console& console) : m_options(options), m_console(console) {}

@@ -37,7 +37,7 @@ Lines properties_text(const Check& device, size_t indent) {
   return lines;
 }
 
-// On a narrow terminal the detail goes below.
+// On a narrow terminal, the detail goes on a line of its own.
 Lines check_text(const Check& check, std::string_view stage, size_t id_width) {
   constexpr size_t k_least_room = 36;
   const std::string label =

@@ -7,10 +7,10 @@ namespace provision::cli {
 std::string_view name_of(CheckStatus status);
 std::string_view name_of(Stage stage);
 
-// The checks of one stage, under its name.
+// Lists the checks of one stage, under its name.
 Lines stage_text(const std::vector<Check>& checks, verify::Depth depth);
 Lines cause_text(const Check& cause, const std::vector<Finding>& findings);
-// What was proved, and the command that proves the rest. Nothing if no check ran.
+// Says what was proved, and which command proves the rest. It is empty if no check ran.
 Lines verdict_text(const Verification& verification, const Options& options);
 
 }  // namespace provision::cli

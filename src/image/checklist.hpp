@@ -4,20 +4,20 @@
 
 namespace provision::image {
 
-// All that verification needs of a recipe. An image keeps it in place of the recipe, whose files
-// and secrets stay with the builder.
+// A Checklist holds all that verification needs of a recipe. An image keeps it in place of the
+// recipe, whose files and secrets stay with the builder.
 struct Checklist {
   struct Command {
     std::string id;
     Strings run;
   };
 
-  std::string recipe;  // Its name.
+  std::string recipe;  // This is the recipe's name.
   std::optional<std::string> user;
   bool needs_gpu = false;
   Expectation expected;
   std::vector<Command> commands;
-  std::string basis;  // A hash of what it was made from.
+  std::string basis;  // This is a hash of what the checklist was made from.
 };
 
 std::string write_checklist(const Checklist& list);

@@ -66,9 +66,9 @@ class SigningKeys final : public Goal {
   std::vector<Path> m_keys;
 };
 
-// It goes through env, since SELinux lets systemd itself start only what it knows. Old releases of
-// systemd have no StateDirectory. ExecStartPost runs only after a success, so each boot checks
-// again until one has passed.
+// The unit runs through env, since SELinux lets systemd itself start only what it knows. Old
+// releases of systemd have no StateDirectory. ExecStartPost runs only after a success, so each boot
+// checks again until one has passed.
 std::string unit_text(const Path& program, const Path& list, const std::string& recipe) {
   return fmt::format(
       "{0}[Unit]\n"
@@ -87,7 +87,7 @@ std::string unit_text(const Path& program, const Path& list, const std::string& 
       k_written_by, recipe, program.str(), list.str());
 }
 
-// A unit's name takes few characters.
+// systemd allows only a few sorts of character in a unit's name.
 std::string plain_name(std::string name) {
   std::ranges::replace_if(
       name,
@@ -107,7 +107,7 @@ std::vector<Mirror> take_logins(std::vector<Resource>& resources, const Network&
     const std::string whole = url.text;
     url.text = without_login(whole);
     if (resource.kind == "repository" && url.text != whole) {
-      // A mirror may be given for either form, and gets no login that is not meant for it.
+      // A --mirror may name the address with or without the login, and is never sent that login.
       const std::string other = network.mirrored(url.text);
       mirrors.push_back({url.text, other != url.text ? other : network.mirrored(whole)});
       resource.keys.set("url", url);

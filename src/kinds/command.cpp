@@ -84,8 +84,8 @@ class CommandGoal final : public Goal {
   }
 
  private:
-  // An earlier step of this plan after which the command may have to run. `check` asks only how
-  // the machine is now.
+  // Returns an earlier step of this plan that may make the guard fail. `check` gets none, since it
+  // asks only how the machine is now.
   [[nodiscard]] const Step* what_may_break_guard(const Step& step, const Context& context) const {
     const Guard& guard = m_run.guard;
     if (context.depth != Depth::solve || m_run.installer) {
@@ -100,7 +100,7 @@ class CommandGoal final : public Goal {
     }
     const Step* cause = nullptr;
     for (const Step& earlier : context.earlier) {
-      // A file that is there goes unseen only with a package that is replaced or removed.
+      // An existing file can vanish unforeseen only when a package is replaced or removed.
       const bool may_break =
           earlier.changes() &&
           (!is_there || (filler == cause_of(earlier) &&
@@ -115,7 +115,7 @@ class CommandGoal final : public Goal {
   }
 
   void add_run(Step& step, const RunCommand& run, Context& context) const {
-    // On Windows the user of an elevated terminal is the target user all the same.
+    // On Windows, an elevated terminal still runs as the target user.
     step.needs_root = step.needs_root || (step.user.is_root() && !is_for_target(context.machine) &&
                                           !context.machine.facts.is_windows());
     if (run.installer) {

@@ -4,7 +4,7 @@
 
 namespace provision {
 
-// Runs `run`, with the resource's `creates`, `directory`, `environment`, `timeout` and `as`.
+// The goal runs `run` with the keys `creates`, `directory`, `environment`, `timeout` and `as`.
 std::unique_ptr<Goal> command_goal(RunCommand run, std::string title, const Resource& resource,
                                    const Machine& machine);
 

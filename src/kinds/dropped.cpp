@@ -19,19 +19,19 @@ bool can_be_dropped(const Effect& effect) {
            effect.subject == subjects::k_list_entry;
   }
   const std::string& kind = effect.origin->kind;
-  // A file that was made for its blocks goes only if nothing else is in it.
+  // A file that was made for its blocks is removed only if nothing else is in it.
   return effect.in_part || kind == "environment" || is_from_archive(effect) ||
          (kind == "block" && effect.after == k_folder_digest) ||
          effect.place.str().ends_with(k_fish_init);
 }
 
-// It stays if other choices name it in the text as it is now.
+// A thing is not dropped if the current text still names it under other choices.
 bool was_dropped(const Holding& holding, const Reading& now) {
   return std::ranges::count(holding.named_by, now.choices, &Reading::choices) > 0 &&
          std::ranges::count(holding.named_by, now.text, &Reading::text) == 0;
 }
 
-// An archive has a successor if one is unpacked in its place, under its id or over its files.
+// An archive is superseded by one that is unpacked in its folder, with its id or over its files.
 class Successors {
  public:
   Successors(const Ledger& ledger, const Goals& goals, const Named& named, const Machine& machine) {
@@ -107,7 +107,7 @@ Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Read
   return dropped;
 }
 
-// They are tried together and then in halves, since each try reads the files that hold the blocks.
+// The effects are tried together and then in halves, since each try reads the blocks' files.
 std::set<std::string> changed_among(const Effects& effects, const Services& services) {
   constexpr auto k_look = Depth::look;
   bool is_untouched = false;

@@ -1,4 +1,4 @@
-// The kinds that are only a path: file, directory, link and block.
+// This file has the kinds that manage one path: file, directory, link and block.
 #include <fmt/core.h>
 
 #include "engine/files/file_goal.hpp"
@@ -106,7 +106,8 @@ Goals block_goals(const Resource& resource, Setting& setting) {
     block.content = keys["content"].text;
   }
   const Path path = path_of(keys["path"], resource, setting.machine);
-  block.for_shell = is_shell_file(path.name());  // A link may lead to a file of any name.
+  // The recipe's name for the file decides this, since a link may lead to a file of any name.
+  block.for_shell = is_shell_file(path.name());
   const Value& insert = keys["insert"];
   if (insert.text == "start") {
     block.place = Block::Place::start;
@@ -116,8 +117,8 @@ Goals block_goals(const Resource& resource, Setting& setting) {
   }
   auto goal = block_goal(path, {{block}, keys["create"].flag() != false}, validator_of(keys),
                          setting.machine, attributes_of(keys).mode);
-  // Any other file may be meant for conda, as a .condarc is. No step starts a shell that reads
-  // these.
+  // Only these may overlap with other steps, since no step starts a shell that reads them. Any
+  // other file may be meant for conda, as a .condarc is.
   if (path.name() == ".bashrc" || path.name() == ".zshrc") {
     goal->overlap = Overlap::system;
   }

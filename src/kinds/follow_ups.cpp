@@ -29,7 +29,7 @@ void add_last_reboot(Plan& plan, Goals& goals, const std::string& recipe,
     --first;
   }
   const Machine& machine = services.machine;
-  // A reboot step of the recipe's own already stands for what an earlier run left owing.
+  // If the recipe has its own reboot step, that covers a reboot that an earlier run still needs.
   const bool is_owed = first == 0 && host::Files().read(reboot_mark(services.state, recipe)) ==
                                          machine.facts.boot_id;
   if (is_owed || std::ranges::any_of(std::span(plan.steps).subspan(first), &Step::needs_reboot)) {

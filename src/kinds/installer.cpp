@@ -12,7 +12,7 @@ namespace {
 
 using namespace recipe::shapes;
 
-// Windows's have 32 bits, and its tools show the same code in hexadecimal, or with a sign.
+// Windows's exit codes have 32 bits, and its tools also show them in hexadecimal or with a sign.
 int code_of(const std::string& text) {
   const bool is_hex = to_lower(text).starts_with("0x");
   const bool is_negative = text.starts_with('-');
@@ -56,8 +56,7 @@ void read_codes(Installer& installer, const Value& keys, const Facts& facts) {
   }
 }
 
-// Some installers insist on their name's ending, so it is kept where it is plain. Windows goes by
-// it.
+// A plain file name is kept, since some installers check its ending and Windows relies on it.
 std::string installer_name_of(const std::string& url, const Facts& facts) {
   const std::string name = fetch::display_name(url);
   const bool is_plain = is_word(name, "._-+") && !name.starts_with('.');
@@ -118,7 +117,7 @@ Command command_of(const Installer& installer, const Strings& given, const Machi
                          "/i", file, "/qn", "/norestart"};
     command.verbatim_arguments = given.size();
   } else if (on_windows && !given.empty() && given.back().starts_with("/D=")) {
-    command.verbatim_arguments = 1;  // NSIS takes the rest of the line for the folder.
+    command.verbatim_arguments = 1;  // NSIS reads the rest of the line as the folder.
   }
   for (const auto& argument : given) {
     const std::string word = with_home(argument, machine);

@@ -17,7 +17,8 @@ namespace {
 
 using namespace recipe::shapes;
 
-// Finds what activation sets before it runs the environment's scripts. It has no single quote.
+// This Python finds the variables that conda sets before it runs the activation scripts. It must
+// have no single quote, since the launcher puts it in single quotes.
 constexpr std::string_view k_conda_variables =
     R"py(folder = os.path.join(os.environ["CONDA_PREFIX"], "etc", "conda", "env_vars.d")
 state = os.path.join(os.environ["CONDA_PREFIX"], "conda-meta", "state")
@@ -29,8 +30,8 @@ if os.path.isfile(state):
 found = {name: str(text) for name, text in found.items() if name != "PATH" and text != "***unset***"}
 )py";
 
-// Jupyter starts a kernel with the server's own environment, and expands ${NAME} in kernel.json.
-// A script gets past both, and needs no conda.
+// Jupyter starts a kernel with the server's own environment, and expands ${NAME} in kernel.json. A
+// launcher script avoids both problems, and needs no conda.
 std::string launcher(const Path& python, const std::optional<Path>& prefix,
                      const Value& variables) {
   std::string script = "#!/bin/bash\n" + std::string(k_written_by);
@@ -58,8 +59,8 @@ activate
   return script + fmt::format("exec {} -m ipykernel_launcher \"$@\"\n", quote_sh(python.str()));
 }
 
-// Python activates the environment by itself. Under cmd, a kernel that Jupyter kills would live on
-// and keep its GPU memory.
+// The launcher is Python, which activates the environment by itself. If cmd started the kernel, one
+// that Jupyter kills would live on and keep its GPU memory.
 std::string windows_launcher(bool activates, const Value& variables) {
   std::string script = std::string(k_written_by) + "import json, os, runpy, subprocess, sys\n\n";
   if (activates) {
@@ -118,7 +119,7 @@ class KernelGoal final : public FileGoal {
         !context.projection.doubt_at(*python).empty()) {
       return;
     }
-    // Only a warning: Python has more ways to find a module than are looked at here.
+    // This is only a warning, since Python has more ways to find a module than are checked here.
     const ProjectedView files = context.files(step.user);
     if (SitePackages(files, {.python = *python, .user_site = true}, step.user)
             .version_of("ipykernel")

@@ -5,7 +5,7 @@
 
 namespace provision {
 
-// Where a jupyter_kernel resource puts its kernel.json.
+// Returns the folder in which a jupyter_kernel resource puts its kernel.json.
 Path kernel_folder(const Resource& kernel, const Machine& machine);
 
 }  // namespace provision

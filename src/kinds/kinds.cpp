@@ -36,7 +36,7 @@ Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
   Goals goals = goals_of(resources, kinds(), setting, [&](const Resource& resource) {
     require_meaning(resource, machine.facts);
   });
-  // These concern several resources at once.
+  // These passes look at several resources at once.
   provide_package_sources(goals);
   provide_units(goals);
   merge_package_requests(goals, machine.facts);

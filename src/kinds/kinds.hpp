@@ -18,10 +18,10 @@ Kind modulefile_kind();
 Kind reboot_kind();
 Kind service_kind();
 
-// An item of a recipe's `resources`.
+// Returns the shape of an item of a recipe's `resources`.
 recipe::Shape resource_shape();
 
-// The goals of a recipe's resources, in their order. Reports all problems in one Error.
+// Returns the goals of a recipe's resources, in their order. Reports all problems in one Error.
 Goals goals_of(const std::vector<Resource>& resources, Setting setting);
 
 }  // namespace provision

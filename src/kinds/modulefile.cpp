@@ -35,13 +35,14 @@ bool has_byte_from(std::string_view text, unsigned char lowest) {
   return std::ranges::any_of(text, [&](char c) { return static_cast<unsigned char>(c) >= lowest; });
 }
 
-// One word that Tcl reads back as exactly `text`.
+// Returns one word that Tcl reads back as exactly `text`.
 std::string quote_tcl(const std::string& text) {
   if (printable(text) != text) {
     throw Error(fmt::format("a modulefile cannot carry '{}'", printable(text)),
                 "keep to one line, with no control characters");
   }
-  if (has_byte_from(text, 0xf0)) {  // It starts a character past U+FFFF, which Tcl 8 lacks.
+  // Such a byte starts a character past U+FFFF, which Tcl 8 lacks.
+  if (has_byte_from(text, 0xf0)) {
     throw Error(fmt::format("Lmod would garble a character of '{}'", text),
                 "leave out emoji and other characters past U+FFFF");
   }

@@ -13,18 +13,19 @@ namespace {
 
 using namespace recipe::shapes;
 
-// A kernel module that must be the one on disk, and those that keep it from loading.
+// The loaded module `name` must be the one on disk. `conflicts` keep it from loading.
 struct WantedModule {
   std::string name;
   Strings conflicts;
 };
 
-// Version "" is that of a module that states none.
+// A module that states no version has the version "".
 struct ModuleState {
   std::optional<std::string> loaded;
   std::optional<std::string> on_disk;
   Strings in_the_way;
-  std::string other_flavour;  // "open" or "proprietary", if that is loaded and the other on disk.
+  // If the loaded flavour is not the one on disk, this names it: "open" or "proprietary".
+  std::string other_flavour;
 };
 
 std::optional<std::string> unless_empty(const std::string& text) {
@@ -62,7 +63,7 @@ ModuleState state_of(const WantedModule& module, const Context& context) {
     }
   }
   if (module.name == "nvidia") {
-    // The run's own facts are from before its first step.
+    // The facts are gathered again, since the run's own date from before its first step.
     const Facts now = machine.is_preview ? machine.facts : host::gather_facts(files, false);
     state.loaded = unless_empty(now.driver);
     state.on_disk = unless_empty(now.driver_on_disk);
@@ -79,7 +80,7 @@ ModuleState state_of(const WantedModule& module, const Context& context) {
   return state;
 }
 
-// The kernel that will boot, if that is another and the running one lacks the module.
+// Returns the kernel that will boot, if the running kernel is another one and lacks the module.
 std::optional<std::string> awaited_kernel(const std::string& module, const Machine& machine) {
   const host::FileView& files = machine.files(machine.self);
   const std::string& running = machine.facts.kernel;
@@ -151,7 +152,7 @@ class RebootGoal final : public Goal {
       judge_kernel(module.name, context, sure, likely);
     }
     if (change != context.earlier.end()) {
-      // What a new install has loaded is not known.
+      // A preview of a new install cannot know which modules are loaded.
       const bool unknown = context.machine.is_preview && context.machine.facts.kernel.empty();
       if (state.loaded || !others.empty()) {
         likely.push_back(fmt::format("{} changes the driver while {} is loaded", cause_of(*change),

@@ -5,10 +5,10 @@
 
 namespace provision {
 
-// What must not start before a reboot needs this.
+// A goal that must wait for the reboot needs this claim.
 inline const Claim k_after_reboot{"reboot"};
 
-// For a recipe that states no reboot, and has a step that may call for one.
+// Returns a reboot goal for a recipe that states none, but has a step that may call for one.
 std::unique_ptr<Goal> implied_reboot(const Step& asker, const User& self);
 
 }  // namespace provision

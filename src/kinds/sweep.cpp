@@ -44,7 +44,7 @@ class SweepGoal final : public Goal {
   }
 
  private:
-  // What is kept, and what it leads to.
+  // Returns the kept paths, and those that their links lead to.
   [[nodiscard]] std::vector<Path> spared_paths(const ProjectedView& files) const {
     std::vector<Path> spared;
     for (const auto& kept : m_kept) {
@@ -59,7 +59,7 @@ class SweepGoal final : public Goal {
     return spared;
   }
 
-  // Adds each link on the way from the last path, since a chain breaks at any of them.
+  // Follows the last path and adds each link on the way, since removing any would break the chain.
   static void follow_links(const ProjectedView& files, std::vector<Path>& paths) {
     for (Path path = paths.back();;) {
       const Path located = files.locate(path);
@@ -121,7 +121,7 @@ Goals sweep_goals(const Path& pattern, FileType type, const Resource& resource,
   std::ranges::copy_if(setting.places, std::back_inserter(kept),
                        [&](const Path& place) { return place.is_within(pattern.parent()); });
   for (const auto& item : resource.keys["keep"].each()) {
-    // A bare name means the one beside the matches: the recipe's folder would spare nothing.
+    // A relative name starts beside the matches: one in the recipe's folder would keep nothing.
     const bool beside =
         !item.text.starts_with('/') && !item.text.starts_with('~') && !item.text.starts_with('$');
     kept.push_back(beside ? pattern.parent() / item.text : path_of(item, resource, machine));

@@ -71,7 +71,7 @@ std::optional<std::string> find_manifest(const Path& file) {
   return std::nullopt;
 }
 
-// With no `place`, it is only checked.
+// If `place` is unset, the member is only checked.
 bool extract(fetch::ArchiveReader& reader, const Sha256& expected, const std::optional<Path>& place,
              Mode mode) {
   const host::Files files;
@@ -167,7 +167,7 @@ void BundleWriter::write(const Path& path, Mode mode) const {
   for (const auto& [member, text] : m_texts) {
     tar.add(percent_encode(member), text, mode);
   }
-  // Backwards, the program comes before the downloads, and is quickly taken out.
+  // In reverse order the program comes before the downloads, so it is quick to extract.
   for (const auto& [member, source] : std::vector(m_files.rbegin(), m_files.rend())) {
     const Mode own = includes(m_programs, member) ? Mode{0755} : mode;
     if (tar.add_file(percent_encode(member), source, own) != manifest.pieces.at(member).sha256) {
@@ -208,7 +208,7 @@ OpenBundle open_bundle(const Path& file, const fetch::Cache& cache,
     while (const auto member = reader.next()) {
       if (const auto piece = pieces.find(name_of(*member)); piece != pieces.end()) {
         const Sha256& sha256 = piece->second.sha256;
-        // A source's mode decides that of its copy. The folder around it is private.
+        // A source's mode is kept, since its copy gets it. The folder around it is private.
         const bool is_public =
             !piece->second.is_private && !piece->first.starts_with(k_bundled_downloads);
         are_whole[piece->first] = false;

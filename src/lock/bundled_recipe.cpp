@@ -15,7 +15,7 @@ void each_source(Keys& keys, const Visit& visit) {
         (item.key == "source" || item.key == "file" || item.key == "manifest")) {
       visit(item);
     } else if (!includes(Strings{"set", "prepend", "append", "environment", "options"}, item.key)) {
-      each_source(item, visit);  // The keys of those maps are the user's own.
+      each_source(item, visit);  // The maps that are skipped have keys of the user's choosing.
     }
   }
 }
@@ -51,7 +51,7 @@ void add_recipe(BundleWriter& bundle, const recipe::Recipe& recipe, const Path& 
       const Path file =
           is_in_home ? host::current_user().home / source.text.substr(2) : folder / source.text;
       if (host::Files().follow(file).type != FileType::regular) {
-        return;  // Of a resource that is absent.
+        return;  // An absent resource needs no source.
       }
       if (is_in_home || Path::is_absolute(source.text)) {
         const std::string member =
@@ -68,7 +68,7 @@ void add_recipe(BundleWriter& bundle, const recipe::Recipe& recipe, const Path& 
   }
 
   std::map<Path, std::string> texts;
-  // What came through a pipe has no place of its own.
+  // A recipe that came through a pipe has no path, so it is given one.
   const bool is_piped = recipe.texts.at(path.str()).type == FileType::other;
   const Path top = is_piped ? recipe.folder / "recipe.yaml" : path;
   std::vector<Path> all = files;
@@ -84,7 +84,7 @@ void add_recipe(BundleWriter& bundle, const recipe::Recipe& recipe, const Path& 
            join({parts.begin() + static_cast<ptrdiff_t>(depth), parts.end()}, "/");
   };
   recipe::SecretReferences references(recipe.secret_variables);
-  Strings needed;  // The command names these.
+  Strings needed;  // warn_of_secrets() reports these.
   for (const auto& [place, text] : texts) {
     bundle.add_text(
         member_of(place),

@@ -3,7 +3,7 @@
 #include "lock/bundle.hpp"
 #include "recipe/recipe.hpp"
 
-// A recipe's own files, on their way into a bundle and out of it.
+// These functions put a recipe's own files into a bundle, and find them there again.
 namespace provision::lock {
 
 // Adds the recipe that lies at `path`, what it includes, and the files that `part` names.

@@ -27,7 +27,7 @@ bool bounds_a_framework(const std::string& line) {
                              });
 }
 
-// The recipe's own frameworks are judged as the releases that the lock has.
+// Pins the frameworks in the recipe's own pip resources to the releases that the lock has.
 void hold_own_frameworks(std::vector<Resource>& resources, const Lock& lock) {
   for (auto& resource : resources) {
     for (const auto& spec :
@@ -124,7 +124,7 @@ std::map<std::string, Lock::Choice> choices_of(const Value& stack,
       continue;
     }
     const Value& words = stack[choice.component];
-    // What the machine itself supplies differs from one to the next.
+    // A version that the host supplies is not recorded, since it differs between machines.
     choices[choice.component] = {words["version"].text_or(words.text),
                                  choice.from == "host" ? "" : choice.version, choice.from};
   }
@@ -209,7 +209,7 @@ void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& ch
       asked[goal->outline.id] = without_bounds(asks_of(*wants.packages));
     }
   }
-  // A step is named after its first resource, so the words are compared across steps.
+  // A step is named after its first resource, so the requests are compared across all steps.
   Strings all_asked;
   Strings all_locked;
   std::map<std::string, Strings> locked;
@@ -232,7 +232,7 @@ void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& ch
 }
 
 Lock with_logins(Lock lock, const Goals& goals) {
-  std::map<std::string, std::string, std::greater<>> origins;  // The longer of two first.
+  std::map<std::string, std::string, std::greater<>> origins;  // A longer prefix comes first.
   for (const auto& goal : goals) {
     const Wants wants = goal->wants();
     for (const auto& url : wants.origins) {

@@ -3,21 +3,22 @@
 #include "engine/goal.hpp"
 #include "stack/stack.hpp"
 
-// Whether a lock says what its recipe does.
+// These functions check that a lock still matches its recipe.
 namespace provision::lock {
 
-// A line for each thing that a transaction asks to have, sorted.
+// Returns a sorted line for each thing that a transaction asks for.
 Strings asks_of(const Transaction& transaction);
 std::map<std::string, Lock::Choice> choices_of(const Value& stack,
                                                const stack::Resolution& resolution);
-// False for a file beside the recipe, which is the recipe's own affair.
+// Returns false for a local file, which comes with the recipe and is not locked.
 bool is_locked(const Download& file);
 
 // Chooses what the lock did, even if the catalog has newer versions by now.
 stack::Resolution resolve_as_locked(stack::Request& request, const Facts& facts,
                                     const stack::Catalog& catalog, const Lock& lock);
 
-// A step of the system's packages is named after the first, so their order would matter.
+// Renames the lock's steps to match the goals. A step of system packages is named after its first
+// package, so reordering the recipe would otherwise break the lock.
 Lock with_todays_steps(Lock lock, const Goals& goals);
 
 // Throws an Error that names each difference.

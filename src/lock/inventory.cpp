@@ -77,7 +77,7 @@ class InventoryTaker {
   const Lock* m_lock;
   const Services& m_services;
   const Machine& m_machine;
-  std::map<Strings, size_t> m_places;  // In m_items.
+  std::map<Strings, size_t> m_places;  // Each value is an index in m_items.
   std::vector<InstalledItem> m_items;
 };
 

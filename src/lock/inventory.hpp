@@ -4,8 +4,8 @@
 
 namespace provision::lock {
 
-// All of the system's packages, those of the goals' environments, and the goals' downloads that are
-// in place. The `lock` may be null; it only supplies hashes that no package manager has kept.
+// Lists all of the system's packages, those of the goals' environments, and the goals' downloads
+// that are in place. `lock` may be null; it only supplies hashes that no package manager has kept.
 std::vector<InstalledItem> take_inventory(const Goals& goals, const Lock* lock,
                                           const Services& services);
 

@@ -16,7 +16,7 @@ using recipe::Shape;
 
 constexpr uint64_t k_format_version = 1;
 
-// These become arguments of the package managers.
+// These words are checked because they become arguments of the package managers.
 Shape token() {
   return text([](const std::string& word) {
     if (!is_word(word, "+._:~!^-") || word.starts_with('-')) {

@@ -6,16 +6,17 @@
 namespace provision::lock {
 
 struct LockFile {
-  std::map<std::string, Lock> targets;  // By target_of().
+  std::map<std::string, Lock> targets;  // The key is what target_of() returns.
 
-  // The section for that machine, else one for the same system; null if there is neither.
+  // Returns the section for that machine, else one for the same system, else null.
   [[nodiscard]] const Lock* find(const Facts& facts) const;
 };
 
-// "debian 12 x86_64", with "container" or "wsl" after it where there is no driver to install.
+// Returns a name such as "debian 12 x86_64". It ends in "container" or "wsl" where there is no
+// driver to install.
 std::string target_of(const Facts& facts);
 
-// Sorted, and with credentials hidden.
+// The text is sorted, and has its credentials hidden.
 std::string write_lock_file(const LockFile& file);
 // Throws an Error for a damaged file or a newer format.
 LockFile read_lock_file(const std::string& name, std::string_view bytes);

@@ -26,7 +26,7 @@ class Locker {
   }
 
  private:
-  // False if another file has the same address but for its credentials.
+  // Returns false if another file has the same address, apart from its credentials.
   bool add_file(const Download& file) {
     return m_lock.files.emplace(hide_credentials(file.url), file).first->second.sha256 ==
            file.sha256;
@@ -46,7 +46,7 @@ class Locker {
     }
     const Wants wants = goal.wants();
     for (const auto& file : wants.files) {
-      // All that an environment downloads is micromamba, which a lock holds apart.
+      // A conda environment downloads only micromamba, which a lock records separately.
       if (is_locked(file) && goal.outline.kind != "conda_env") {
         add_hashed_file(file);
       }

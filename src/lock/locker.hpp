@@ -5,11 +5,11 @@
 namespace provision::lock {
 
 struct Locked {
-  Lock lock;  // With no stack and no micromamba.
+  Lock lock;  // The caller adds the stack and micromamba.
   Strings warnings;
 };
 
-// Asks the real solvers what the goals come to. It writes only to the cache and to scratch.
+// Asks the real solvers for the goals' packages. It writes only to the cache and to scratch.
 Locked make_lock(const Goals& goals, const Services& services);
 
 }  // namespace provision::lock

@@ -17,7 +17,7 @@ std::string encoded(std::string_view text) {
   return replace_all(replace_all(fetch::percent_encode(text), "/", "%2F"), "%3A", ":");
 }
 
-// As github.com/package-url/purl-spec has it.
+// The format follows github.com/package-url/purl-spec.
 std::string package_url(InstalledItem item, const Facts& facts) {
   const bool is_of_system = item.type == "deb" || item.type == "rpm";
   if (const size_t colon = item.version.find(':');

@@ -14,13 +14,13 @@ struct IniSection {
   void set(const std::string& key, const std::string& value);
 };
 
-// A configuration file of sections and keys, less its comments.
+// An Ini is a configuration file of sections and keys, without its comments.
 class Ini {
  public:
   // Any one of `signs` parts a key from its value.
   explicit Ini(std::string_view text, std::string_view signs = "=");
 
-  // Adds it if it is missing.
+  // Adds the section if it is missing.
   IniSection& section(const std::string& name);
   [[nodiscard]] std::string str() const;
 

@@ -56,7 +56,7 @@ Exit run_apply(const Options& options, Console& console) {
 
 Options options_of(const Resumption& run, const std::string& version) {
   Strings arguments = run.arguments;
-  // Of a flag that is given twice, the last counts. What follows "--" is no flag.
+  // If a flag is given twice, the last one counts. Nothing after "--" is read as a flag.
   auto end = std::ranges::find(arguments, "--");
   for (const auto& [flag, path] : run.paths) {
     end = arguments.insert(end, flag + "=" + path.str()) + 1;

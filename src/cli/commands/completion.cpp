@@ -7,7 +7,7 @@ namespace provision::cli {
 
 namespace {
 
-// As the first line of the answer, these let the shell add names of its own.
+// One of these is the first line of the answer. It says if the shell should add file names.
 constexpr const char* k_files = ":files";
 constexpr const char* k_folders = ":folders";
 constexpr const char* k_no_files = ":words";
@@ -59,7 +59,7 @@ Offer offer_after(const Strings& before, const std::string& word) {
   bool has_argument = false;
   for (const auto& earlier : before) {
     const auto flag = std::ranges::find(flags, earlier, &Flag::name);
-    if (earlier == "=") {  // bash makes it a word.
+    if (earlier == "=") {  // bash passes the "=" of --flag=value as a word of its own.
       continue;
     }
     if (open_flag == nullptr && !earlier.starts_with('-')) {
@@ -105,10 +105,10 @@ void check_completion_flags(const Options& options) {
 }  // namespace
 
 std::string completions(Strings words) {
-  // The mark keeps an empty word, which Windows PowerShell would drop.
+  // The leading ':' protects an empty word, which Windows PowerShell would drop.
   std::string word = words.empty() ? "" : words.back().substr(words.back().empty() ? 0 : 1);
   words.resize(words.empty() ? 0 : words.size() - 1);
-  // Only bash parts --flag=value by itself.
+  // Only bash splits --flag=value by itself.
   const std::string flag = word.substr(0, word.starts_with("--") ? word.find('=') + 1 : 0);
   if (!flag.empty()) {
     words.push_back(flag.substr(0, flag.size() - 1));

@@ -12,14 +12,14 @@ namespace provision::cli {
 
 namespace {
 
-// The flags of this run, for a recipe that exists only in memory.
+// Returns the options of this run, adapted to a recipe that exists only in memory.
 Options options_for(const std::string& recipe_text, Options options) {
   options.purpose = Purpose::fix;
   options.recipe = k_fixing_recipe;
   options.choices = {.folder = Path(),
                      .texts = {{(Path() / k_fixing_recipe).str(), {FileType::other, recipe_text}}}};
   options.upgrades.clear();
-  options.arguments = {"apply", k_fixing_recipe};  // What --reboot goes on with.
+  options.arguments = {"apply", k_fixing_recipe};  // --reboot resumes with these.
   for (const auto& mirror : options.network.mirrors) {
     options.arguments.push_back("--mirror=" + mirror.from + "=" + mirror.to);
   }
@@ -40,7 +40,7 @@ std::string preview(const Options& options, Console& console) {
   return plan_document(k_fixing_recipe, workspace.project().stack, plan);
 }
 
-// Leaves in `result` what is still wrong.
+// Afterwards `result` holds the faults that remain.
 Exit auto_fix(DoctorResult& result, const Examiner& examiner, const stack::Catalog& catalog,
               const Options& options, Console& console) {
   const doctor::Examination before = result.examination;
@@ -63,7 +63,7 @@ Exit auto_fix(DoctorResult& result, const Examiner& examiner, const stack::Catal
   return exit;
 }
 
-// A report may be pasted whole, and a command could name the user. So it gets no advice.
+// A report gets no advice: it may be posted whole, and a suggested command could name the user.
 std::string advice_after_doctor(const Options& options) {
   if (options.report) {
     return "";

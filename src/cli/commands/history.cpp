@@ -30,7 +30,7 @@ std::string status_of(const PastStep& step) {
   return step.status.empty() ? "unfinished" : step.status;
 }
 
-// Those of a step that did not end may or may not have been changed.
+// Only finished steps count, since any other may or may not have changed its packages.
 std::vector<PackageChange> packages_changed_by(const PastStep& step) {
   std::vector<PackageChange> changes;
   for (const auto& effect : step.effects) {
@@ -41,7 +41,7 @@ std::vector<PackageChange> packages_changed_by(const PastStep& step) {
   return changes;
 }
 
-// What is the same throughout a listing.
+// A Listing holds what all the runs in one listing share.
 struct Listing {
   const Services& services;
   RunNumber running = 0;
@@ -111,7 +111,7 @@ struct Listing {
   }
 };
 
-// Only from the oldest on, as whether a run is undone shows in the later ones.
+// Pruning starts from the oldest run, because only later runs show whether a run was undone.
 Json prune_runs(Workspace& workspace, const Listing& listing, std::vector<Run>& runs,
                 const Options& options, Console& console) {
   constexpr uint64_t k_usually_kept = 10;

@@ -21,7 +21,7 @@ bool is_private_input(const std::string& name) {
   return !host::is_windows() && state.type == FileType::regular && !state.mode.is_public();
 }
 
-// One that the frameworks have left behind is no guide to what the user wants.
+// A system Python that is too old for the frameworks is ignored, as the user will hardly want it.
 std::string own_python(const Machine& machine) {
   std::string version;
   best_effort([&] {

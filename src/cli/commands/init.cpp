@@ -18,7 +18,7 @@ std::string name_for(const Options& options) {
   if (!options.name.empty()) {
     return options.name;
   }
-  // An output such as /dev/stdout lies in no project.
+  // An output such as /dev/stdout is not in a project's folder.
   const bool is_file = options.out_file && !options.out_file->starts_with("/dev/");
   return draft::name_after(is_file ? absolute(*options.out_file).parent() : host::working_folder());
 }

@@ -16,7 +16,7 @@ namespace provision::cli {
 
 namespace {
 
-// "name old -> new" for what differs between two locks of a target.
+// Returns a "name old -> new" line for each package that differs between two locks of a target.
 Lines changes_text(const Lock& before, const Lock& after) {
   std::map<std::string, std::pair<std::string, std::string>> versions;
   for (const Lock* lock : {&before, &after}) {
@@ -48,7 +48,7 @@ Exit run_lock(const Options& options, Console& console) {
   const Project& project = workspace.project();
   const lock::Locked locked = lock_project(workspace);
   const std::string target = lock::target_of(project.machine.facts);
-  // Another target's `lock` may have ended meanwhile.
+  // The file is read again, since a `lock` for another target may have written it meanwhile.
   file = read_lock(path).value_or(lock::LockFile{});
   const Lines changes =
       file.targets.contains(target) ? changes_text(file.targets[target], locked.lock) : Lines{};

@@ -16,7 +16,7 @@ bool is_unedited_plan(std::string_view text) {
   return succeeds([&] { read_plan_file("", text); });
 }
 
-// It is private, since its diffs quote files that others may not be allowed to read.
+// The file is private, since its diffs quote files that others may not be allowed to read.
 Sha256 save(const Workspace& workspace, const Plan& plan, const std::string& name) {
   SavedPlan saved = saved_plan(workspace.input(), workspace.project().machine, plan);
   saved.prunes = workspace.input().request.prune;

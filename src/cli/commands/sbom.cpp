@@ -14,8 +14,8 @@ namespace provision::cli {
 
 namespace {
 
-// An SBOM bears the recipe's name, so it must not pass for the list of what was never installed.
-// After drift it is still of use, and lists what is there.
+// An SBOM bears the recipe's name, so it is refused for a recipe that was never applied. After
+// drift it is still of use, and lists what is there.
 void require_applied(Workspace& workspace, const Options& options, Console& console) {
   const Project& project = workspace.project();
   const Plan plan = make_plan(project.goals, workspace.services(), Depth::look);

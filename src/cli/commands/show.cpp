@@ -19,7 +19,7 @@ Value resolved_recipe(const recipe::Recipe& recipe, const Project& project) {
     checks.type = Value::Type::list;
     checks.items.push_back(check.keys);
   }
-  // The stack has become resources; this much of it keeps the GPU checks.
+  // The stack has become resources. This part of it stays so that the GPU checks still run.
   const Value checked_stack =
       Value::map_of({{"driver", Value::map_of({{"from", Value::of("host")}})}});
   Value whole = Value::map_of(
@@ -30,7 +30,7 @@ Value resolved_recipe(const recipe::Recipe& recipe, const Project& project) {
        {"stack", project.stack.needs_gpu ? checked_stack : Value{}},
        {"resources", resources},
        {"verify", checks}});
-  // Stars in place of a secret would be applied as they are.
+  // Secrets become variables again, since a "***" in their place would be applied literally.
   recipe::SecretReferences references(recipe.secret_variables);
   references.unresolve(whole);
   Value vars{.key = "vars"};

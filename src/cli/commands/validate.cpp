@@ -10,8 +10,8 @@ namespace provision::cli {
 
 namespace {
 
-// What `when` leaves out on the previewed system must make sense too, each by itself, on a system
-// that it is meant for. `conditions` are those around the part, innermost first.
+// Checks each resource on a system that its `when` allows, since the previewed system may leave it
+// out. `conditions` are those around the part, innermost first.
 void validate_conditional(const recipe::Part& part, const std::vector<Value>& conditions,
                           const stack::Catalog& catalog, Problems& problems) {
   for (const auto& resource : part.resources) {

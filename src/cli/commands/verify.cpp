@@ -15,14 +15,14 @@ namespace {
 
 std::optional<image::Checklist> checklist_named(const std::string& name) {
   const host::Files files;
-  // A pipe gives its text only once, and counts as not there.
+  // A pipe can be read only once, so the probe treats it as missing.
   const std::string text =
       host::Probe(files).start(absolute(name).str(), limits::k_recipe_size.most);
   return image::is_checklist(text) ? std::optional(image::read_checklist(name, text))
                                    : std::nullopt;
 }
 
-// Also gives the recipe's name.
+// Returns the recipe's name with the result.
 std::pair<std::string, Verification> verify_as_asked(Options options, Console& console) {
   Terminal terminal(options, console);
   const auto list = options.recipe.empty() ? std::nullopt : checklist_named(options.recipe);

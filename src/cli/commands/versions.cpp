@@ -22,7 +22,7 @@ Strings releases_of(const stack::Span& span, Fit fit) {
   return versions;
 }
 
-// "3.7 to 3.10, 3.12"
+// Returns the releases as ranges, such as "3.7 to 3.10, 3.12".
 std::string runs_of(const stack::Span& span, Fit fit) {
   Strings runs;
   const auto& releases = span.releases;

@@ -47,7 +47,7 @@ class EnvironmentReader {
   }
 
  private:
-  // `in_use` is what decides where the recipe does not list the shells.
+  // If the recipe does not list the shells, `in_use` decides.
   [[nodiscard]] bool wants(const std::string& shell, bool in_use) const {
     return m_keys.has("shells") ? includes(m_keys["shells"].texts(), shell)
                                 : in_use || m_resource.is_absent();

@@ -9,7 +9,7 @@
 namespace provision {
 namespace {
 
-// cmd.exe ignores a longer one (Microsoft's "Command prompt line string limitation").
+// cmd.exe ignores a longer variable (Microsoft's "Command prompt line string limitation").
 constexpr size_t k_longest_for_cmd = 8191;
 
 void describe_list(Step& step, const EditVariable& edit, const VariableLookup& lookup) {
@@ -82,7 +82,7 @@ class RegistryGoal final : public Goal {
   }
 
  private:
-  // A folder may be on record in the spelling with which another recipe added it.
+  // Every spelling of a folder is named, since another recipe may have recorded it in its own.
   static void name(const EditVariable& edit, Context& context) {
     context.named.add(subjects::k_variable, {}, effect_name(edit));
     const WindowsVariables variables(context.machine, &context.projection);
@@ -108,7 +108,7 @@ class RegistryGoal final : public Goal {
       describe(step, edit, variables.lookup());
       warn_about_length(edit, variables, context.warnings);
     } else if (const Step* installer = earlier_installer(context)) {
-      // CUDA's puts its own folders first, and sets CUDA_PATH.
+      // CUDA's installer puts its own folders first, and sets CUDA_PATH.
       step.found(Action::change, cause_of(*installer) + " may change " + edit.title());
     } else {
       return;
@@ -195,7 +195,7 @@ std::unique_ptr<Goal> registry_goal(Hive hive, const VariableChanges& changes,
       fmt::format("environment {} for the {}", resource.keys["name"].text, name_of(hive));
   goal->outline.user = hive == Hive::user ? setting.machine.target_user() : setting.machine.self;
   goal->looks_again = true;
-  goal->fills_folder = true;  // It waits for its folders, and takes none from their owners.
+  goal->fills_folder = true;  // It waits for its folders, but does not own them.
   for (const auto& edit : edits) {
     stake_claims(*goal, edit, setting.machine);
     if (edit.list) {

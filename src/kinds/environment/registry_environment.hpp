@@ -5,7 +5,7 @@
 
 namespace provision {
 
-// Keeps an `environment` resource's variables in the registry.
+// The goal keeps an `environment` resource's variables in the registry.
 std::unique_ptr<Goal> registry_goal(Hive hive, const VariableChanges& changes,
                                     const Resource& resource, Setting& setting);
 

@@ -20,7 +20,7 @@ struct Phrases {
   std::string_view take_out;
 };
 
-// An empty element of a search path means the current folder, so a colon needs a neighbour.
+// An empty entry in a search path means the current folder, so no colon may be left at an end.
 constexpr Phrases k_sh{quote_sh,
                        "export {0}={1}\n",
                        R"(case ":${{{0}-}}:" in

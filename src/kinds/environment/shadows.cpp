@@ -5,18 +5,18 @@
 namespace provision {
 namespace {
 
-// A DLL may have a gigabyte, but its header holds its time of linking and its checksum.
+// A DLL may be a gigabyte in size, but its header holds its link time and its checksum.
 bool are_alike(const Path& one, const Path& other, const host::FileView& files) {
   constexpr size_t k_header = 4096;
   if (files.follow(one).size != files.follow(other).size) {
     return false;
   }
-  // Of what is yet to be unpacked, only the hash is known.
+  // For a file that is yet to be unpacked, only the hash is known.
   return files.read_start(one, k_header) == files.read_start(other, k_header) ||
          files.hash(one) == files.hash(other);
 }
 
-// Those of `names` that Windows finds in `earlier` leave the list, as it looks no further.
+// Windows stops at the first match, so each name that is found in `earlier` leaves `names`.
 Strings take_shadowed(Strings& names, const Path& folder, const Path& earlier,
                       const host::FileView& files) {
   Strings shadowed;
@@ -40,7 +40,7 @@ Strings shadow_warnings(const PathListEdit& edit, const WindowsVariables& variab
   Strings added = edit.prepend;
   append(added, edit.append);
   Strings warnings;
-  Problems unreadable;  // Windows passes over such folders too.
+  Problems unreadable;  // Windows skips unreadable folders too.
   for (const auto& folder : folders_of(added, variables.lookup())) {
     Strings names;
     unreadable.attempt({}, [&] { names = files.list(folder); });

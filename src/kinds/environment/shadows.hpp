@@ -4,7 +4,7 @@
 
 namespace provision {
 
-// A warning for each folder that a new terminal's Path has ahead of one that `edit` adds, and that
+// Returns a warning for each folder that comes before one of `edit`'s in a new terminal's Path, and
 // holds another version of one of its DLLs.
 Strings shadow_warnings(const PathListEdit& edit, const WindowsVariables& variables,
                         const host::FileView& files);

@@ -10,8 +10,8 @@ using namespace recipe::shapes;
 
 constexpr std::string_view k_prefix = "$CONDA_PREFIX";
 
-// %VARIABLES% stay, for Windows to expand. So a script need not spell the environment's own path,
-// which cmd might read in the wrong code page.
+// %VARIABLES% are left for Windows to expand. A script then need not spell out the environment's
+// own path, which cmd might read in the wrong code page.
 std::optional<std::string> unexpanded_folder(std::string text, bool has_prefix) {
   if (has_prefix && text.starts_with(k_prefix)) {
     text = "%CONDA_PREFIX%" + text.substr(k_prefix.size());

@@ -5,7 +5,7 @@
 
 namespace provision {
 
-// `set`, `prepend` and `append`.
+// Returns the keys `set`, `prepend` and `append`.
 std::vector<recipe::Shape> variable_keys();
 // `prefix` is what $CONDA_PREFIX stands for, if anything.
 VariableChanges variable_changes_of(const Resource& resource, const Machine& machine,

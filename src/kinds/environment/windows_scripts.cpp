@@ -8,7 +8,7 @@
 namespace provision {
 namespace {
 
-// What follows `set "NAME=`. A quote in the value ends the quoting, until the next one.
+// Returns what follows `set "NAME=`. A quote in the value ends the quoting, until the next one.
 std::string quote_cmd(std::string_view value) {
   std::string text;
   bool quoted = true;
@@ -28,7 +28,7 @@ std::string quote_cmd(std::string_view value) {
   return text;
 }
 
-// PowerShell takes typographic quotes for plain ones.
+// PowerShell treats typographic quotes as plain ones.
 std::string quote_powershell(std::string_view value) {
   std::string text = "\"";
   for (const auto& part : split_references(value)) {
@@ -46,7 +46,7 @@ struct WindowsPhrases {
   std::string (*quote)(std::string_view);
   std::string_view comment;
   std::string_view set;
-  std::string_view note_if_new;  // Leaves the folder in _PROVISION_NEW, unless {0} has it.
+  std::string_view note_if_new;  // It leaves the folder in _PROVISION_NEW, unless {0} has it.
   std::string_view prepend;
   std::string_view append;
   std::string_view record;
@@ -156,8 +156,8 @@ Scripts scripts_of(const VariableChanges& changes, const std::string& owner, Win
   return scripts;
 }
 
-// cmd reads a file in the console's code page, and Windows PowerShell needs a mark to take it for
-// UTF-8.
+// cmd reads a file in the console's code page, and Windows PowerShell needs a byte order mark to
+// read it as UTF-8.
 std::string file_of(std::string script, WindowsShell shell) {
   const bool is_ascii = std::ranges::all_of(script, [](unsigned char c) { return c < 0x80U; });
   if (!is_ascii && shell == WindowsShell::cmd) {

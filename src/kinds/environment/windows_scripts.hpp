@@ -6,8 +6,8 @@ namespace provision {
 
 enum class WindowsShell { cmd, powershell };
 
-// Whole files, with their line ends and encoding. Values stay text, but for their %VARIABLES%. As
-// for the other shells, `owner` tells the records of old values apart from other scripts'.
+// These return whole files, with their line ends and encoding. Only %VARIABLES% in values are
+// expanded. As in other shells, old values are saved under names that are unique to `owner`.
 std::string activation_file(const VariableChanges& changes, const std::string& owner,
                             WindowsShell shell);
 std::string deactivation_file(const VariableChanges& changes, const std::string& owner,

@@ -7,7 +7,7 @@
 namespace provision {
 namespace {
 
-// A parallel build buries its first errors, which are the ones that tell.
+// A parallel build buries its first errors, so those are picked out beside the log's end.
 Strings telling_lines(const std::string& log) {
   constexpr size_t k_most = 8;
   const Strings lines = split_lines(log);

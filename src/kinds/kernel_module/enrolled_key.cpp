@@ -6,7 +6,7 @@
 namespace provision {
 namespace {
 
-// It is no secret: it only shows that whoever is at the console has read the plan.
+// The code is no secret: it only shows that whoever is at the console has read the plan.
 std::string console_code(const host::Probe& probe) {
   const std::string hex = Sha256::of("enrolment " + probe.text("/etc/machine-id")).hex();
   return fmt::format("{:08}", parse_number(hex.substr(0, 6), 16).value_or(0));
@@ -29,7 +29,7 @@ bool is_in_shim_list(const host::Probe& probe, const std::string& list,
   return !certificate.empty() && contains(value, certificate);
 }
 
-// DKMS has no command that prints its settings. They are shell assignments, and the last counts.
+// DKMS has no command that prints its settings. They are shell assignments, and the last one wins.
 std::map<std::string, std::string> dkms_settings(const host::FileView& files) {
   const host::Probe probe(files);
   std::string text = probe.text("/etc/dkms/framework.conf");

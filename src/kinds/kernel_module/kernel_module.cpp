@@ -12,7 +12,7 @@ namespace {
 
 using namespace recipe::shapes;
 
-// The initramfs has its own copy of modprobe's files, and loads modules before the root is there.
+// The initramfs has its own copy of modprobe's files, and loads modules before the root is mounted.
 class SettingsGoal final : public FileGoal {
  public:
   SettingsGoal(Strings modules, const User& user)
@@ -30,7 +30,7 @@ class SettingsGoal final : public FileGoal {
     const auto has = [&](const Strings& command) {
       return context.files(step.user).follow(Path(command.front())).exists();
     };
-    // Debian's family can have either.
+    // Debian and its derivatives may use either tool.
     const Strings debians{"/usr/sbin/update-initramfs", "-u", "-k", "all"};
     const Strings dracut{"/usr/bin/dracut", "--force", "--regenerate-all"};
     const bool uses_dracut =

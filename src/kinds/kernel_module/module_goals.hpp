@@ -7,15 +7,15 @@
 
 namespace provision {
 
-// The kernel that will boot has the module.
+// The goal is met when the kernel that will boot has the module.
 std::unique_ptr<Goal> built_module_goal(const std::string& module);
-// Under Secure Boot, the firmware knows DKMS's key, or will ask about it at the next boot.
+// Under Secure Boot, the firmware must know DKMS's key, or be set to ask about it at the next boot.
 std::unique_ptr<Goal> enrolled_key_goal(const std::string& module);
 
-// What modinfo says of a module, which is given by its name or its file.
+// Returns a field that modinfo prints for a module, which is given by its name or its file.
 std::optional<std::string> module_field(const std::string& module, const std::string& field,
                                         const Services& services);
-// What keeps `kernel` from using the module. Empty if nothing does.
+// Says why `kernel` cannot use the module. The text is empty if it can.
 std::string module_fault(const std::string& module, const std::string& kernel,
                          const host::FileView& files, const Services& services);
 // Throws an Error if DKMS lacks what it takes to build the module for `kernel`.
@@ -23,9 +23,9 @@ host::ModuleSource require_buildable(const host::FileView& files, const std::str
                                      const std::string& kernel);
 Strings dkms_command(const host::ModuleSource& source, const std::string& kernel);
 
-// The certificate that DKMS signs modules with.
+// Returns the certificate that DKMS signs modules with.
 Path dkms_key(const Facts& facts, const host::FileView& files);
-// Whether shim or the firmware trusts it.
+// Returns whether shim or the firmware trusts the certificate.
 bool is_enrolled(const host::Probe& probe, const std::string& certificate);
 
 bool is_loaded(const std::string& module, const Machine& machine);

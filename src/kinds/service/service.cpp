@@ -61,7 +61,7 @@ bool is_active(const std::string& unit, const Step& step, const Context& context
   return context.depth != Depth::preview && context.tools.probe(ask, step.user).ok();
 }
 
-// A file of the unit that, after the earlier steps, will have changed since it was started.
+// Returns a file of the unit that, after the earlier steps, will have changed since it started.
 std::optional<Path> changed_file_of(const std::string& unit, const Step& step,
                                     const Context& context) {
   if (!has_live_systemd(context.machine)) {
@@ -76,7 +76,7 @@ std::string runs_as_before(const std::string& unit, const Path& file) {
   return fmt::format("{} was started before the change to {}", unit, file.str());
 }
 
-// One of a unit's two switches.
+// This goal sets one of a unit's two switches: enabled or running.
 class SwitchGoal : public Goal {
  public:
   SwitchGoal(std::string which, std::string unit, bool on)
@@ -147,7 +147,7 @@ class EnabledGoal final : public SwitchGoal {
   [[nodiscard]] Strings command(const std::string& unit, const Machine& machine) const override {
     Strings arguments{"systemctl", on() ? "enable" : "disable", unit};
     if (machine.facts.image) {
-      arguments.emplace_back("--root=/");  // So it works on files, and asks no running systemd.
+      arguments.emplace_back("--root=/");  // systemctl then edits files, and asks no systemd.
     }
     return arguments;
   }
@@ -261,7 +261,7 @@ class ServiceSubject final : public Subject {
  public:
   ServiceSubject() : Subject("service", {}) {}
 
-  // A service that is to run must find its former unit and files in place.
+  // Services are started last, so that they find their former units and files in place.
   void reorder(std::vector<Effects>& groups, const Reversal& /*reversal*/) const override {
     // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
     std::stable_partition(groups.begin(), groups.end(), [this](const Effects& group) {

@@ -5,19 +5,19 @@ namespace {
 
 constexpr const char* k_local_units = "/etc/systemd/system";
 
-// "getty@.service" for "getty@tty1.service"; other names stay.
+// Turns "getty@tty1.service" into "getty@.service", and leaves other names as they are.
 std::string template_of(const std::string& name) {
   const size_t at = name.find('@');
   return at == std::string::npos ? name : name.substr(0, at + 1) + name.substr(name.rfind('.'));
 }
 
-// In the order of systemd.unit(5).
+// The folders are in the order of systemd.unit(5).
 Strings unit_folders() {
   return {k_local_units, "/run/systemd/system", "/usr/local/lib/systemd/system",
           "/usr/lib/systemd/system", "/lib/systemd/system"};
 }
 
-// "DIR/job.service" for "DIR/job.service.d/limits.conf"; other paths stay.
+// Turns "DIR/job.service.d/limits.conf" into "DIR/job.service", and leaves other paths as they are.
 Path without_drop_in(const Path& path) {
   const std::string folder = path.parent().str();
   return path.name().ends_with(".conf") && folder.ends_with(".d")
@@ -71,7 +71,7 @@ Unit find_unit(const host::FileView& files, const std::string& name) {
   const std::string own = contains(name, "@") ? name : file->name();
   const std::string text = files.read(*file).value_or("");
   const Strings wanted_by = values_of(text, {"WantedBy", "RequiredBy"});
-  // An alias alone starts nothing, so it counts only where it is all that enabling makes.
+  // An alias alone starts nothing, so it counts only if enabling the unit makes no other link.
   const Strings aliases = wanted_by.empty() ? values_of(text, {"Alias"}) : Strings{};
   if (is_linked(files, own, aliases)) {
     return {own, Unit::State::enabled};

@@ -9,26 +9,26 @@
 
 namespace provision {
 
-// False for an image, a preview, and a machine with another init.
+// Returns false for an image, a preview, and a machine with another init.
 bool has_live_systemd(const Machine& machine);
 
-// What runs have done to systemd's units since the boot, in order. It outlasts a run that fails
-// between writing a unit and restarting its service.
+// The UnitLog lists what runs have done to systemd's units since the boot, in order. It outlasts a
+// run that fails between writing a unit and restarting its service.
 class UnitLog {
  public:
   UnitLog(const StateFolder& state, const Machine& machine);
 
-  // A change of files counts from the moment that its step begins, a command once it has succeeded.
+  // A file change counts as soon as its step begins, and a command once it has succeeded.
   static Strings events_before(const Step& step);
   static Strings events_after(const Step& step);
   [[nodiscard]] const Path& file() const { return m_file; }
   [[nodiscard]] std::string text_with(const Strings& events) const;
 
-  // Takes in what planned steps will do.
+  // Adds, in memory only, what planned steps will do.
   void foresee(std::span<const Step> steps);
-  // A unit file that has changed since systemd last read them, if there is one.
+  // Returns a unit file that has changed since systemd last read its units, if there is one.
   [[nodiscard]] std::optional<Path> change_since_reload() const;
-  // A file of this unit that has changed since provision last started it, if there is one.
+  // Returns a file of this unit that has changed since provision last started it, if any.
   [[nodiscard]] std::optional<Path> change_since_start(const std::string& unit,
                                                        const host::FileView& files) const;
 

@@ -18,8 +18,8 @@
 namespace provision {
 namespace {
 
-// While it lives, packages' scripts start no services. An earlier policy is put back afterwards,
-// and so is one that a killed run left aside.
+// While this object lives, packages' scripts start no services. An earlier policy is put back
+// afterwards, and so is one that a killed run left aside.
 class ServicePolicy {
  public:
   ServicePolicy(host::Files files, bool forbid) : m_files(std::move(files)) {
@@ -34,7 +34,7 @@ class ServicePolicy {
   ServicePolicy(const ServicePolicy&) = delete;
   ServicePolicy& operator=(const ServicePolicy&) = delete;
   ~ServicePolicy() {
-    // What stays is left for the next run.
+    // If this fails, the next run restores the policy.
     best_effort([&] { restore(); });
   }
 
@@ -108,7 +108,7 @@ void spare_providers(Strings& automatic, const PackageTransaction& transaction, 
 }
 
 // dpkg moves a configuration file into place, and only then records its hash. If it was killed in
-// between, it takes that file for the user's from then on, unless it unpacks the package again.
+// between, it treats that file as edited by the user until it unpacks the package again.
 Strings stopped_among_conffiles(const Job& job) {
   const DpkgDatabase installed(job.files);
   const auto is_moved = [&](const Path& file) {
@@ -129,7 +129,7 @@ Strings stopped_among_conffiles(const Job& job) {
   return names;
 }
 
-// What apt still has to do of a transaction; nothing if dpkg had not begun it.
+// Returns the targets that apt has yet to handle, or none if dpkg had not begun the transaction.
 Strings targets_left(const PackageTransaction& transaction, const Solution& begun,
                      const Strings& to_unpack_again, const Job& job) {
   const DpkgDatabase installed(job.files);
@@ -185,10 +185,12 @@ void wait_for_dpkg(const Services& services, std::chrono::seconds timeout) {
 }
 
 void run_apt(const Strings& arguments, const Job& job) {
-  // Only newer apt-gets can wait, and only for some locks; and someone may slip in after a wait.
+  // apt is retried, since only newer apt-gets can wait, and only for some locks. Another process
+  // may also take a lock just after the wait.
   constexpr int k_tries = 5;
   Strings command = arguments;
-  if (job.machine.facts.image && arguments.front() == "apt-mark") {  // It would leave its caches.
+  // apt-mark would leave its caches in the image.
+  if (job.machine.facts.image && arguments.front() == "apt-mark") {
     append(command, {"-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache="});
   }
   for (int tries = 1;; ++tries) {
@@ -241,7 +243,7 @@ void reinstall_with_apt(const PackageTransaction& transaction, const Job& job) {
   const DpkgDatabase installed(job.files);
   const PackageAnswer answer = solve_apt_reinstall(transaction, job.files, job);
   PackageWork marks;
-  // These change nothing, but let the next run finish what a kill leaves half done.
+  // These effects change nothing, but let the next run finish what a kill leaves half done.
   Effects effects;
   for (const auto& request : transaction.requests) {
     const InstalledPackage& package = *installed.find(request.name);
@@ -277,7 +279,7 @@ void finish_with_apt(const PackageTransaction& transaction, const Solution& begu
   job.changed = true;
   const ServicePolicy policy(job.files, job.machine.facts.image || was_forbidden);
   const Strings to_unpack_again = stopped_among_conffiles(job);
-  // It fails while a package is half unpacked, which apt fixes next.
+  // This command fails while a package is half unpacked, which apt fixes next.
   const CommandResult configured = job.run(
       apt_command({"dpkg", "--configure", "--pending", "--force-confdef", "--force-confold"},
                   job.tools),
@@ -296,7 +298,7 @@ void finish_with_apt(const PackageTransaction& transaction, const Solution& begu
     run_apt(command, job);
   }
   const DpkgDatabase installed(job.files);
-  // apt's first act is to tell dpkg what it means to remove.
+  // apt starts by marking packages for removal, so that mark is cleared on those that stayed.
   for (const auto& change : begun.changes) {
     const InstalledPackage* package = installed.find(change.name);
     if (change.removes() && package != nullptr && package->installed && !package->held) {

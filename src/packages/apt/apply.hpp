@@ -13,15 +13,15 @@ void wait_for_dpkg(const Services& services, std::chrono::seconds timeout);
 void run_apt(const Strings& arguments, const Job& job);
 
 void perform_with_apt(const PackageTransaction& transaction, const Solution& shown, const Job& job);
-// Completes what dpkg was stopped in.
+// Completes a transaction in which dpkg was interrupted.
 void finish_with_apt(const PackageTransaction& transaction, const Solution& begun, const Job& job);
 // Installs each request's version again, and keeps its marks.
 void reinstall_with_apt(const PackageTransaction& transaction, const Job& job);
 
-// An operation that calls run_apt().
+// The operation calls run_apt().
 CustomOperation apt_operation(const Strings& arguments);
 
-// The goal that finishes what killed steps began. Null if dpkg has nothing left to do.
+// Returns the goal that finishes what killed steps began, or null if dpkg has nothing left to do.
 std::unique_ptr<Goal> dpkg_repair(const Effects& unfinished_effects, const Services& services);
 
 }  // namespace provision

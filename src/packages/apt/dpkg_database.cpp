@@ -34,7 +34,7 @@ constexpr auto k_fields =
         {"Auto-Installed:", &StatusFields::auto_installed},
     });
 
-// One for each paragraph, in one pass: every run reads this, and it can have megabytes.
+// All paragraphs are parsed in one pass, since every run reads this file of up to megabytes.
 std::vector<StatusFields> fields_in(std::string_view text) {
   std::vector<StatusFields> paragraphs(1);
   while (!text.empty()) {
@@ -88,7 +88,8 @@ std::vector<Path> conffiles_in(std::string_view paragraph) {
       is_listing = line.starts_with("Conffiles:");
     } else if (is_listing && !line.ends_with(" obsolete") &&
                !line.ends_with(" remove-on-upgrade")) {
-      paths.emplace_back(std::string(trim(line.substr(0, line.rfind(' ')))));  // Then the hash.
+      // The line ends with the file's hash.
+      paths.emplace_back(std::string(trim(line.substr(0, line.rfind(' ')))));
     }
   }
   return paths;
@@ -148,7 +149,7 @@ std::vector<Strings> DpkgDatabase::choices_in(std::string_view needs) const {
   return choices;
 }
 
-// Of "a (>= 1) | b:any, c": a, b and c.
+// For "a (>= 1) | b:any, c", this returns a, b and c.
 Strings DpkgDatabase::names_in(std::string_view relations) const {
   Strings names;
   for (const auto& relation : split(replace_all(relations, "|", ","), ',')) {

@@ -7,7 +7,7 @@ namespace provision {
 
 inline const Path k_dpkg_status{"/var/lib/dpkg/status"};
 
-// dpkg's status file, and apt's record of what was installed automatically.
+// This reads dpkg's status file, and apt's record of what was installed automatically.
 class DpkgDatabase final : public PackageDatabase {
  public:
   explicit DpkgDatabase(const host::FileView& files);
@@ -18,11 +18,11 @@ class DpkgDatabase final : public PackageDatabase {
 };
 
 std::vector<std::string_view> paragraphs_of(std::string_view text);
-// "name:arch"
+// Returns "name:arch".
 std::string full_name(std::string_view paragraph);
-// The value of a field in a paragraph of a Debian control file; its first line only.
+// Returns the first line of a field's value, in a paragraph of a Debian control file.
 std::string_view control_field(std::string_view paragraph, std::string_view name);
-// The paths of an installed package's configuration files, but for those it no longer ships.
+// Returns an installed package's configuration files, except those that it no longer ships.
 std::vector<Path> conffiles_in(std::string_view paragraph);
 
 }  // namespace provision

@@ -10,7 +10,7 @@
 namespace provision {
 namespace {
 
-// A package's paragraph in dpkg's status, less the fields that only describe its installation.
+// Returns a package's paragraph from dpkg's status, less the fields about its installation.
 std::string control_file_of(std::string_view paragraph) {
   const Strings of_status{"Status", "Conffiles", "Config-Version", "Triggers-Pending",
                           "Triggers-Awaited"};
@@ -24,7 +24,7 @@ std::string control_file_of(std::string_view paragraph) {
   return control;
 }
 
-// Lays out one installed package as dpkg-deb wants it.
+// A DebTree lays out one installed package as dpkg-deb wants it.
 class DebTree {
  public:
   DebTree(const InstalledPackage& package, const Path& folder, const Job& job)
@@ -35,7 +35,7 @@ class DebTree {
     const Strings edited = conffiles.empty() ? Strings{} : edited_conffiles();
     Strings paths =
         split_lines(m_job.files.read(dpkg_info_file(m_package, "list", m_job.files)).value_or(""));
-    // Packed as the package's own, an edit would be overwritten by the next upgrade.
+    // Edited files are left out, or the next upgrade would overwrite them as the package's own.
     std::erase_if(paths, [&](const std::string& path) {
       const bool is_obsolete =
           contains(paragraph, "\n " + path + " ") && !includes(conffiles, Path(path));
@@ -59,7 +59,7 @@ class DebTree {
     const CommandResult result = m_job.tools.probe(
         apt_command({"dpkg", "--verify", m_package.name}, m_job.tools), m_job.step.user);
     Strings paths;
-    // "??5?????? c /etc/name"
+    // A line reads "??5?????? c /etc/name".
     for (const auto& line : split_lines(result.out)) {
       if (const size_t mark = line.find(" c /"); mark != std::string::npos) {
         paths.push_back(line.substr(mark + 3));
@@ -68,7 +68,7 @@ class DebTree {
     return paths;
   }
 
-  // /lib is a folder in a package, and a link on most systems.
+  // A parent's links are followed, since /lib is a folder in a package but often a link on disk.
   void copy(const Path& source, const Path& place, bool holds_others) const {
     const FileState state = holds_others ? m_job.files.follow(source) : m_job.files.inspect(source);
     const Permissions permissions{state.mode, state.uid, state.gid};

@@ -19,7 +19,7 @@ std::string ask(const Strings& arguments, const Context& context) {
   return result.out;
 }
 
-// Takes the packages that are `gone` out of the status, and adds those of a control text.
+// Takes the packages that are `gone` out of the projected status, and adds those in `added`.
 void project_status(const std::set<std::string>& gone, const std::string& added, Context& context) {
   const ProjectedView files = context.files(context.machine.self);
   const std::string old = files.read(k_dpkg_status).value_or("");

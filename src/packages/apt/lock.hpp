@@ -12,7 +12,7 @@ LockedSet lock_with_apt(const PackageTransaction& transaction, const std::set<st
                         Context& context);
 
 std::string deb_name_of(const LockedPackage& package);
-// The command that installs `files`, after set_up_apt() for files only.
+// Returns the command that installs `files`. set_up_apt() for files only must come first.
 Strings locked_apt_command(const Strings& files, const PackageOptions& options,
                            const PackageWork& work);
 

@@ -5,7 +5,7 @@
 #include "packages/system/solver.hpp"
 #include "packages/system/transaction.hpp"
 
-// What apt's indexes offer, after set_up_apt().
+// These read what apt's indexes offer. set_up_apt() must come first.
 namespace provision {
 
 std::map<std::string, AptPolicy> read_policies(const Strings& names, const PackageOptions& options,
@@ -13,7 +13,7 @@ std::map<std::string, AptPolicy> read_policies(const Strings& names, const Packa
 PackageOffers read_apt_offers(const Strings& names, const PackageOptions& options,
                               const PackageDatabase& installed, const Services& services);
 
-// The version to ask for; empty for a virtual package. Throws an Error if none fits.
+// Returns the version to ask for, or "" for a virtual package. Throws an Error if none fits.
 std::string choose_version(const PackageRequest& request, const AptPolicy* policy);
 
 }  // namespace provision

@@ -6,7 +6,7 @@
 namespace provision {
 namespace {
 
-// "1,234 kB" or "12.5 MB"
+// A size reads "1,234 kB" or "12.5 MB".
 uint64_t parse_size(const std::string& number, const std::string& unit) {
   const Strings parts = split(replace_all(number, ",", ""), '.');
   uint64_t scale = 1;
@@ -52,7 +52,7 @@ std::map<std::string, AptPolicy> parse_policies(std::string_view output) {
   return policies;
 }
 
-// "Inst name [old] (new origin [arch])", "Remv name [old]" and "Purg name [old]".
+// The lines read "Inst name [old] (new origin [arch])", "Remv name [old]" or "Purg name [old]".
 std::vector<PackageChange> parse_simulation(std::string_view output) {
   std::map<std::string, PackageChange> changes;
   for (const auto& line : split_lines(output)) {
@@ -80,7 +80,7 @@ std::vector<PackageChange> parse_simulation(std::string_view output) {
   return sorted;
 }
 
-// " app : Depends: lib (= 1.0) but 2.0 is to be installed"
+// A line reads " app : Depends: lib (= 1.0) but 2.0 is to be installed".
 std::map<std::string, std::string> parse_unmet_versions(std::string_view output) {
   std::map<std::string, std::string> versions;
   const Strings words = split_words(replace_all(output, "\n", " "));
@@ -119,7 +119,7 @@ Solution parse_sizes(std::string_view output) {
   return sizes;
 }
 
-// "'address' name_version_arch.deb size SHA256:hash"
+// A line reads "'address' name_version_arch.deb size SHA256:hash".
 std::vector<LockedPackage> parse_addresses(std::string_view output) {
   constexpr std::string_view k_hash = "SHA256:";
   std::vector<LockedPackage> packages;

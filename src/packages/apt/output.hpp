@@ -5,7 +5,7 @@
 #include "engine/lock.hpp"
 #include "host/command.hpp"
 
-// Readers of what apt prints in the C locale.
+// These functions parse what apt prints in the C locale.
 namespace provision {
 
 struct AptPolicy {
@@ -15,23 +15,23 @@ struct AptPolicy {
   };
 
   std::string candidate;
-  std::vector<Offer> versions;  // Highest first. None for a virtual package.
+  std::vector<Offer> versions;  // The highest is first. A virtual package has none.
 };
 
-// Whether apt takes what lies at this address from the network.
+// Returns whether apt fetches this address over the network.
 bool is_remote_for_apt(std::string_view address);
 
-// Of `apt-cache policy`, by name.
+// Parses `apt-cache policy`, by package name.
 std::map<std::string, AptPolicy> parse_policies(std::string_view output);
-// Of `apt-get --simulate`.
+// Parses `apt-get --simulate`.
 std::vector<PackageChange> parse_simulation(std::string_view output);
-// Of a failed `apt-get`: by name, the exact versions that it needed and would not choose.
+// Parses a failed `apt-get` for the exact versions that it needed and would not choose, by name.
 std::map<std::string, std::string> parse_unmet_versions(std::string_view output);
-// Of a failed `apt-get`: the packages whose needs are unmet, and those that they conflict with.
+// Parses a failed `apt-get` for the packages with unmet needs, and those that they conflict with.
 Strings parse_broken(std::string_view output);
-// Of `apt-get --print-uris`.
+// Parses `apt-get --print-uris`.
 Solution parse_sizes(std::string_view output);
-// Of the same, with SHA-256 forced: the packages that have such a hash, named "name:arch".
+// Parses the same with SHA-256 forced, and returns the packages that have one as "name:arch".
 std::vector<LockedPackage> parse_addresses(std::string_view output);
 CommandResult without_progress(CommandResult result);
 

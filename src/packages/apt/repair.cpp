@@ -1,4 +1,4 @@
-// Finishes what a killed dpkg has left.
+// This goal finishes what a killed dpkg has left.
 
 #include <fmt/core.h>
 
@@ -50,7 +50,7 @@ std::unique_ptr<Goal> dpkg_repair(const Effects& unfinished_effects, const Servi
   for (const auto& [name, history] : histories) {
     const InstalledPackage* now = installed->find(name);
     const std::string state = now != nullptr && now->unpacked ? now->version : "";
-    // One that someone has changed since is theirs now.
+    // A package that someone has changed since is left alone.
     if (history.version == nullptr || (!state.empty() && !history.version->accounts_for(state))) {
       continue;
     }

@@ -54,7 +54,7 @@ class Setup {
       copy_key(Path("/etc/apt/trusted.gpg.d") / name, "trusted.gpg.d/" + name);
     }
     m_tools.put(m_user, k_configuration, configuration());
-    // A source that failed is worth another try once apt-transport-https or ca-certificates is in.
+    // The update is repeated once apt-transport-https or ca-certificates has been installed.
     for (const char* means : {"/usr/lib/apt/methods/https", "/etc/ssl/certs/ca-certificates.crt"}) {
       m_seen.update(m_files.follow(Path(means)).exists() ? means : "");
     }
@@ -73,7 +73,7 @@ class Setup {
     return (key ? m_tools.put(m_user, m_folder + "/" + name, *key, k_file_mode) : path).str();
   }
 
-  // apt would pick from the list by itself, past --mirror and --offline.
+  // apt would pick from the list by itself, and ignore --mirror and --offline.
   std::string choose_from_list(const std::string& list, const Strings& addresses) {
     m_seen.update(join(addresses, " "));
     const Network& network = m_tools.network();
@@ -87,7 +87,7 @@ class Setup {
     return local != addresses.end() && (network.offline || is_all_local) ? *local : list;
   }
 
-  // Both formats keep addresses and keyrings as words of their own.
+  // In both formats of sources, an address or a keyring is a word of its own.
   std::string rewrite_word(std::string word, bool ours) {
     if (const Strings listed = past_mirror_list(word, m_files); !listed.empty()) {
       word = choose_from_list(word, listed);
@@ -102,7 +102,7 @@ class Setup {
       }
       return address;
     }
-    // Such as ftp:, mirror+file: and tor+https:.
+    // Other schemes, such as ftp:, mirror+file: and tor+https:, are remote too.
     m_is_remote = m_is_remote || (contains(word, ":/") && is_remote_for_apt(word));
     const size_t start = word.find('/');
     const size_t end = std::min(word.find_first_of(",]", start), word.size());
@@ -173,7 +173,7 @@ class Setup {
         {"Dpkg::Use-Pty", "false"},
         {"Dpkg::Options::", "--force-confold"},
     };
-    // apt names its indexes after their addresses, and its own cache holds those names.
+    // apt names its indexes after their addresses, so a token would show in a lasting cache.
     if (m_has_token) {
       constexpr Mode k_unlistable{0711};
       const Path lists = m_tools.scratch(m_user, "apt/lists/partial").parent();
@@ -204,7 +204,7 @@ class Setup {
         netrc && !m_files.inspect(Path("/etc/apt/auth.conf")).exists()) {
       settings["Dir::Etc::netrc"] = netrc->str();
     }
-    // These hooks keep the system's own caches, which have not changed.
+    // The update hooks are cleared: they refresh the system's own caches, which have not changed.
     std::string text = "Dpkg::Options:: \"--force-confdef\";\n";
     for (const char* hook :
          {"Pre-Invoke", "Post-Invoke", "Post-Invoke-Success", "Post-Invoke-Stats"}) {
@@ -285,7 +285,7 @@ class Setup {
   Sha256Stream m_seen;
   Strings m_our_addresses;
   bool m_is_remote = false;
-  bool m_has_token = false;  // In the path or query of a source.
+  bool m_has_token = false;  // A source has a token in its path or query.
 };
 
 }  // namespace

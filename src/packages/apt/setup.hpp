@@ -4,15 +4,15 @@
 
 namespace provision {
 
-// The options that point apt-get and apt-cache at the set-up.
+// Returns apt-get or apt-cache with the options that select set_up_apt()'s configuration.
 Strings apt_program(const std::string& program);
-// An apt, apt-mark or dpkg command that asks no questions and answers in English.
+// Returns an apt, apt-mark or dpkg command that asks no questions and answers in English.
 Command apt_command(Strings arguments, ToolEnvironment& tools);
 
 enum class AptUse {
   solving,
-  locking,     // dpkg's status too is as `files` shows it, and nothing counts as downloaded.
-  files_only,  // It has no sources.
+  locking,     // apt also takes dpkg's status from `files`, and counts nothing as downloaded.
+  files_only,  // apt gets no sources.
 };
 
 // Gives apt a copy of the sources, keys and pins that `files` shows, with mirrors applied, and
@@ -22,14 +22,14 @@ enum class AptUse {
 Strings set_up_apt(const host::FileView& files, const Services& services,
                    AptUse use = AptUse::solving);
 
-// These records come before the system's pins, until the next set-up.
+// These pins take precedence over the system's, until the next set_up_apt().
 void pin_for_apt(const std::string& records, const Services& services);
 
-// Debian's cloud images name their mirrors in a file. For an address that starts with such a list,
-// these are the addresses that it stands for, the first choice first. Else there are none.
+// Debian's cloud images name their mirrors in a file. If `url` starts with such a list, this
+// returns the addresses that it stands for, the first choice first. Otherwise it returns none.
 Strings past_mirror_list(const std::string& url, const host::FileView& files);
 
-// Whether set_up_apt() takes a planned file into account.
+// Returns whether set_up_apt() takes a planned file into account.
 bool is_copied_for_apt(const Path& path);
 
 }  // namespace provision

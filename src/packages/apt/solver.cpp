@@ -67,7 +67,7 @@ Strings choose_targets(const PackageTransaction& transaction, const PackageWork&
   return targets;
 }
 
-// The flags that let apt make `changes`, where the recipe gives it leave.
+// Returns the flags that let apt make `changes`, where the recipe permits them.
 Strings flags_allowing(const std::vector<PackageChange>& changes,
                        const PackageTransaction& transaction, const PackageDatabase& installed) {
   require_allowed(changes, transaction, installed);
@@ -84,12 +84,12 @@ Strings flags_allowing(const std::vector<PackageChange>& changes,
   return {flags.begin(), flags.end()};
 }
 
-// The solver that is the default from apt 3.1 keeps held packages regardless.
+// The default solver from apt 3.1 on ignores --ignore-hold, so the older one is chosen.
 Strings flags_ignoring_holds() {
   return {"--ignore-hold", "-o", "APT::Solver=internal"};
 }
 
-// The flags that free held sets for apt's solver, and keep it from sweeping up what is spared.
+// These flags let apt change held sets, and keep it from autoremoving what is spared.
 Strings flags_of(const PackageTransaction& transaction, const PackageDatabase& installed) {
   Strings flags;
   for (const InstalledPackage* package : installed.matching("*")) {
@@ -110,7 +110,7 @@ Strings flags_of(const PackageTransaction& transaction, const PackageDatabase& i
   return flags;
 }
 
-// apt has no words for sets or for `never`, so each answer adds targets to the next question.
+// apt cannot express sets or `never`, so it is asked repeatedly, with more targets each time.
 class Dialogue {
  public:
   Dialogue(const PackageTransaction& transaction, const PackageWork& work,
@@ -180,7 +180,7 @@ class Dialogue {
     while (!result.ok() && match_versions(result.out)) {
       result = ask({"--simulate"});
     }
-    // If removals do not help, the failure before them tells the cause.
+    // If removals do not help, the failure from before them is reported, since it names the cause.
     for (CommandResult retry = result; !retry.ok() && remove_broken(retry.out);) {
       retry = ask({"--simulate"});
       result = retry.ok() ? retry : result;
@@ -191,7 +191,7 @@ class Dialogue {
     return parse_simulation(output_of(result));
   }
 
-  // apt speaks of unmet dependencies, and does not say that a hold is their cause.
+  // apt reports unmet dependencies, and does not say that a hold is their cause.
   void blame_holds() const {
     Strings flags = flags_ignoring_holds();
     flags.emplace_back("--simulate");
@@ -200,7 +200,7 @@ class Dialogue {
     }
   }
 
-  // apt can give up on a conflict rather than remove the old set's side of it.
+  // apt may give up on a conflict, where removing a member of the old set would solve it.
   bool remove_broken(const std::string& output) {
     bool added = false;
     for (const auto& name : parse_broken(output)) {
@@ -251,7 +251,7 @@ class Dialogue {
     return m_forbidden.size() > before;
   }
 
-  // The members of a replaced set that do not conflict with the new one, and that nothing needs.
+  // Removes the members of a replaced set that no conflict removed, and that nothing needs.
   bool remove_leftovers(const std::vector<PackageChange>& changes) {
     const auto is_replaced = [&](const std::string& name) {
       return std::ranges::any_of(changes, [&](const PackageChange& change) {
@@ -382,7 +382,7 @@ PackageAnswer solve_apt_reinstall(const PackageTransaction& transaction,
     throw failure_of("apt cannot install the damaged packages again: apt-get",
                      without_progress(result));
   }
-  // apt passes over what it cannot download, and exits 0.
+  // apt skips what it cannot download, and exits 0.
   for (const auto& request : transaction.requests) {
     const std::string name = request.name.substr(0, request.name.find(':'));
     if (contains(result.out, "Reinstallation of " + name + " ") ||

@@ -6,14 +6,14 @@
 
 namespace provision {
 
-// The apt-mark commands that follow the transaction.
+// Returns the apt-mark commands that follow the transaction.
 std::vector<Strings> mark_commands(const PackageWork& work);
 
-// The command for work that has not been solved.
+// Returns the command to show for work that has not been solved.
 Strings open_apt_command(const PackageTransaction& transaction, const PackageWork& work);
 
-// Asks apt, after set_up_apt(). Throws an Error if it finds no way, or only one that changes a
-// held package or lowers a version without the recipe's leave, or brings what `never` forbids.
+// Asks apt, after set_up_apt(). Throws an Error if it finds no way, or only one that changes a held
+// package or lowers a version without the recipe's permission, or brings what `never` forbids.
 PackageAnswer solve_apt(const PackageTransaction& transaction, const PackageWork& work,
                         const PackageDatabase& installed, const Services& services);
 

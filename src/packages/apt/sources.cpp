@@ -10,7 +10,7 @@ namespace {
 using Sources = std::vector<AptSource>;
 using Fields = std::map<std::string, Strings>;
 
-// "deb [name=value ...] url suite component..."
+// A line reads "deb [name=value ...] url suite component...".
 void read_line(const std::string& line, AptSource source, Sources& sources) {
   std::string text = line.substr(0, line.find('#'));
   Strings words = split_words(text);
@@ -73,7 +73,7 @@ void read_stanzas(Strings lines, const Path& file, Sources& sources) {
   }
 }
 
-// apt tells sources apart by neither scheme, credentials nor a last slash.
+// When apt compares sources, it ignores the scheme, credentials and a trailing slash.
 std::string identity_of(const AptSource& source) {
   std::string address = source.url.substr(source.url.find(':') + 1);
   address.erase(0, address.find_first_not_of('/'));
@@ -88,7 +88,7 @@ std::string key_of(const AptSource& source) {
 
 Problem clash_of(const AptSource& first, const AptSource& second, bool first_is_ours,
                  bool is_the_stacks) {
-  // A recipe cannot add keys to the repository of its stack.
+  // A recipe cannot add `replaces` to a repository that its stack makes.
   const std::string removal =
       is_the_stacks
           ? fmt::format("add the resource `- file: {{path: {}, state: absent}}`", second.file.str())

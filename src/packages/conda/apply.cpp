@@ -29,7 +29,8 @@ void run_conda(const Command& command, const CondaTransaction& transaction, uint
   }
 }
 
-// Empty unless a lock has all that `solution` installs. A repair needs no network then either.
+// Returns nothing unless a lock has all that `solution` installs. If it has, a repair needs no
+// network either.
 std::vector<LockedPackage> fetch_locked(const Solution& solution, const Job& job) {
   const bool removes = std::ranges::any_of(solution.changes, &PackageChange::removes);
   auto packages = job.lock != nullptr && !removes
@@ -65,7 +66,7 @@ void install(const CondaTransaction& transaction, const Solution& solution, bool
   settle_history(transaction.prefix, forced ? Strings{} : transaction.specs, job);
 }
 
-// An open step may come to change Python where the plan did not, or the other way round.
+// An open step may turn out to change Python although the plan did not, or the other way round.
 bool carries_over(const CondaTransaction& transaction, const Solution& solution, const Job& job) {
   if (job.step.kind == k_repair) {
     return transaction.carry_over.has_value();
@@ -139,7 +140,7 @@ void apply_with_conda(const CondaTransaction& transaction, const ChangePackages&
   try {
     carrier->finish();
   } catch (const Error&) {
-    job.journal.note_cut_short();  // So that the next run goes on from here.
+    job.journal.note_cut_short();  // The next run then continues from here.
     throw;
   }
 }

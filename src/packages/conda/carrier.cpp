@@ -11,7 +11,7 @@
 namespace provision {
 namespace {
 
-// With the folders above them.
+// The set includes the folders above conda's files.
 std::set<Path> files_of_conda(const Path& prefix, const host::FileView& files) {
   std::set<Path> paths{prefix};
   for (const auto& entry : read_conda_records(files, prefix)) {
@@ -45,7 +45,7 @@ Carrier::Carrier(const CarryOver& carry, const Path& prefix, const Job& job)
     const auto paths = m_old.files_of(name);
     m_kept_files.insert(paths.begin(), paths.end());
   }
-  // A repair may find no Python that starts.
+  // A repair fetches later, since at this point there may be no Python that starts.
   if (!is_repair) {
     m_wheels.emplace(m_pip, carry.reinstalled, carry.to, job);
   }
@@ -84,7 +84,7 @@ void Carrier::finish() {
   Solution lacking = m_carry.reinstalled;
   std::erase_if(lacking.changes, [&](const PackageChange& change) {
     const auto paths = site.files_of(change.name);
-    // pip's last act is to list its own mark in the record.
+    // pip lists INSTALLER in the record last, so that shows that the install was finished.
     return site.version_of(change.name) == change.to && !site.is_from_conda(change.name) &&
            runs_on(m_carry.to, site, change.name) && !first_missing(paths, m_job.files) &&
            includes(paths, site.folder_of(change.name).value_or(Path()) / "INSTALLER");
@@ -108,7 +108,7 @@ void Carrier::finish() {
   }
   settle_with_pip(m_effects, m_pip, m_job);
   if (moves) {
-    // Those who cannot write here would compile it at each start. A file that fails is no fault.
+    // Users who cannot write here would recompile at each start. Files that fail are ignored.
     std::ignore = m_job.run(
         Command{{m_pip.python.str(), "-I", "-W", "ignore", "-m", "compileall", "-qq", to.str()}});
   }
@@ -149,7 +149,7 @@ void Carrier::delete_dropped(const SitePackages& site, const std::set<Path>& tak
         (has_one_folder && runs_on(m_carry.to, m_old, name))) {
       continue;
     }
-    // The list of its files goes last.
+    // RECORD is deleted last, so that a repair can still find the other files.
     const Path record = *metadata / "RECORD";
     for (const auto& path : m_old.files_of(name)) {
       if (path != record && path.is_within(m_prefix) && !spared.contains(path) &&
@@ -184,7 +184,7 @@ void Carrier::move(const Path& from, const Path& to, const std::set<Path>& taken
   }
 }
 
-// An empty folder would pass for a package, so those go too.
+// An empty folder would be importable as a package, so empty folders are removed too.
 bool Carrier::clear_byte_code(const Path& folder) const {
   const host::Files& files = m_job.files;
   if (files.inspect(folder).type != FileType::directory) {

@@ -5,22 +5,22 @@
 
 namespace provision {
 
-// Takes pip's packages along when conda changes the series of Python. What it finds done is left
-// as it is, so that a repair can go on after a kill.
+// The Carrier takes pip's packages along when conda changes the series of Python. It skips work
+// that is already done, so that a repair can continue after a kill.
 class Carrier {
  public:
-  // Before conda runs. It fetches the new wheels, and changes nothing.
+  // It is made before conda runs. It fetches the new wheels, and changes nothing.
   Carrier(const CarryOver& carry, const Path& prefix, const Job& job);
 
   void record_intent();
-  // Once the new Python is there.
+  // This is called once the new Python is installed.
   void finish();
 
  private:
   void rewrite_scripts() const;
   void delete_dropped(const SitePackages& site, const std::set<Path>& taken) const;
   void move(const Path& from, const Path& to, const std::set<Path>& taken) const;
-  // True if nothing is left of it.
+  // Returns true if nothing is left of the folder.
   bool clear_byte_code(const Path& folder) const;
 
   const CarryOver& m_carry;

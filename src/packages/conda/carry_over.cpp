@@ -26,7 +26,7 @@ Strings values_of_field(std::string_view text, std::string_view field) {
   return values;
 }
 
-// "312", or "314t".
+// Examples are "312" and "314t".
 std::string abi_of(const PythonBuild& python) {
   return replace_all(series_of(python), ".", "");
 }
@@ -109,7 +109,7 @@ class CarryPlanner {
     return std::ranges::count(m_carry.reinstalled.changes, name, &PackageChange::name) > 0;
   }
 
-  // conda deletes its own files of that name, and brings its own version back.
+  // If conda has the same package, it deletes those files and brings its own version back.
   bool stands_for_condas(const std::string& name) {
     if (!m_condas) {
       m_condas.emplace();
@@ -120,7 +120,7 @@ class CarryPlanner {
     return m_condas->contains(name);
   }
 
-  // Whether a later step must install it, as the recipe holds it to a file or to another version.
+  // A later step must install the package if the recipe pins it to a file or to another version.
   [[nodiscard]] bool is_left_to_recipe(const std::string& name) const {
     const auto differs = [&](const std::string& text) {
       const PipRequirement requirement = PipRequirement::parse(text);
@@ -182,7 +182,8 @@ class CarryPlanner {
     }
   }
 
-  // Such as a library that an older Python lacks. The recipe's own steps see to theirs.
+  // A package may need more on the new Python, such as a library that it lacks. The recipe's own
+  // steps take care of their packages.
   void add_new_requirements() {
     const Facts& facts = m_context.machine.facts;
     for (const auto& [name, version] : m_site.versions()) {
@@ -215,7 +216,7 @@ class CarryPlanner {
     }
   }
 
-  // What `setup.py install` has built, or was copied in, has no list of files.
+  // Modules that `setup.py install` has built, or that were copied in, are in no list of files.
   void look_for_loose_modules(const Path& folder) {
     if (m_listed.empty()) {
       m_listed.insert(folder);
@@ -253,7 +254,7 @@ class CarryPlanner {
         m_step.notes.push_back(fmt::format("{}: {}", what, first_few(labels)));
       }
     };
-    // What is not the recipe's comes first, since the user has more to lose there.
+    // Packages that the recipe does not name come first, since the user has more to lose there.
     // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
     std::stable_partition(m_moved.begin(), m_moved.end(),
                           [&](const auto& name) { return !m_recipes.contains(name); });
@@ -291,12 +292,12 @@ class CarryPlanner {
   ProjectedView m_files;
   SitePackages m_site;
   KnownSources m_sources;
-  PackageNames m_recipes;  // What its pip steps ask for, and all that this needs.
+  PackageNames m_recipes;  // The recipe's pip steps ask for these, or need them.
   std::optional<PackageNames> m_condas;
   std::set<Path> m_listed;
   Strings m_moved;
   Strings m_loose;
-  std::map<std::string, std::string> m_lost;  // With the reason.
+  std::map<std::string, std::string> m_lost;  // It maps each name to the reason.
 };
 
 }  // namespace

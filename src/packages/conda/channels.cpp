@@ -16,7 +16,7 @@ std::string made_up_channel(size_t index) {
   return fmt::format("provision-channel-{}", index + 1);
 }
 
-// The variable names one file or folder, so what the user had in it must come along.
+// The variable names only one file or folder, so the user's own settings are copied beside ours.
 void copy_own_settings(const std::string& variable, const User& user, ToolEnvironment& tools) {
   const auto value =
       tools.machine().runs_as(user) ? host::environment_variable(variable) : std::nullopt;
@@ -90,7 +90,7 @@ void define_private_channels(Command& command, const CondaTransaction& transacti
   }
   const std::string variable = transaction.tool.is_mamba ? "MAMBARC" : "CONDARC";
   copy_own_settings(variable, user, tools);
-  const nlohmann::json settings{{"custom_multichannels", channels}};  // JSON is YAML.
+  const nlohmann::json settings{{"custom_multichannels", channels}};  // JSON is valid YAML.
   command.environment[variable] =
       tools.put(user, fmt::format("{}/private-channels.yml", k_settings_folder), settings.dump(1))
           .parent()

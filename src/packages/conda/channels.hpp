@@ -4,8 +4,8 @@
 #include "packages/conda/records.hpp"
 #include "packages/conda/transaction.hpp"
 
-// How conda is told of channels. One with credentials goes by a made-up name, which a private
-// settings file defines, since any user can read a command line.
+// These functions tell conda about channels. One with credentials gets a made-up name, which a
+// private settings file defines, since any user can read a command line.
 namespace provision {
 
 // A name stays a name unless a mirror covers it, so that the user's channel_alias still counts.
@@ -13,21 +13,22 @@ std::string reach_channel(const std::string& channel, ToolEnvironment& tools);
 bool has_credentials(const std::string& address);
 bool has_private_channel(const CondaTransaction& transaction, ToolEnvironment& tools);
 
-// The arguments that name the transaction's channels, and no others.
+// Returns the arguments that name the transaction's channels, and no others.
 Strings channel_arguments(const CondaTransaction& transaction, ToolEnvironment& tools);
-// The same for a command that needs no channel. conda's plug-ins would ask each configured one.
+// Without these arguments, conda's plug-ins would contact each configured channel even for a
+// command that needs none.
 Strings no_channel_arguments(const CondaTool& tool);
 // Defines the made-up names for `command`.
 void define_private_channels(Command& command, const CondaTransaction& transaction,
                              const User& user, ToolEnvironment& tools);
-// `history` with the channels in place of their made-up names, less their credentials.
+// Returns `history` with each made-up name replaced by its channel, without credentials.
 std::string without_made_up_channels(std::string history, const CondaTransaction& transaction);
 
-// The channel of an installed package, with no mirror. Empty if that cannot be used as it is.
+// Returns an installed package's channel, with no mirror, or "" if that is not a usable address.
 std::string former_channel(const host::FileView& files, const CondaRecord& record,
                            const ToolEnvironment& tools);
 
-// Whether the tool would write a credential into its package cache.
+// Returns whether the tool would write a credential into its package cache.
 bool caches_credentials(const CondaTransaction& transaction, ToolEnvironment& tools);
 
 }  // namespace provision

@@ -11,7 +11,7 @@ std::string project_of(const std::string& metadata) {
   return normalize_python_name(metadata.substr(0, metadata.find('-')));
 }
 
-// The folder by which pip knows the package.
+// Returns the metadata folder, by which pip knows the package.
 std::optional<std::string> metadata_among(const Strings& listed) {
   for (const auto& file : listed) {
     if (const size_t site = file.find(k_site); site != std::string::npos) {
@@ -24,7 +24,7 @@ std::optional<std::string> metadata_among(const Strings& listed) {
   return std::nullopt;
 }
 
-// pip leaves the folder if conda's build has put more in it.
+// METADATA is the better sign, since pip leaves the folder if conda's build has put more in it.
 std::string sign_of(const std::string& metadata, const Strings& listed) {
   const std::string file = metadata + "/METADATA";
   return includes(listed, file) ? file : metadata;
@@ -37,8 +37,8 @@ bool has_other_version(const host::FileView& files, const Path& metadata) {
   });
 }
 
-// The entry of site-packages, or of a folder of programs or libraries, that holds `file`. Empty
-// for any other file: images often do without headers, manuals and static libraries.
+// Returns the entry of site-packages, or of a folder of programs or libraries, that holds `file`.
+// It is empty for any other file: images often do without headers, manuals and static libraries.
 std::string_view top_entry_of(std::string_view file) {
   size_t start = file.find(k_site);
   start += start == std::string_view::npos ? 0 : k_site.size();
@@ -71,7 +71,7 @@ class LossFinder {
           return m_prefix / file;
         }
       } else if (const auto entry = top_entry_of(file); !entry.empty() && entry != top) {
-        // A folder is judged by its first file. So are links into a cache, which go all at once.
+        // A folder is judged by its first file, as are links into a cache, which break at once.
         const bool looks = top.empty() || entry.size() < file.size();
         top = entry;
         if ((looks || !is_listed(file)) && is_lost(file)) {

@@ -20,7 +20,7 @@ bool is_asked_of_pip(const std::string& project, const std::vector<PipTransactio
   });
 }
 
-// Who asks for something else than `replacement`, and for what. Empty if nobody does.
+// Says who asks for a version other than `replacement`, and for which. It is empty if nobody does.
 std::string objection_to(const std::string& name, const CondaRecord& replacement,
                          const CondaTransaction& transaction, const Strings& needed,
                          const host::FileView& files) {

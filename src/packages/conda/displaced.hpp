@@ -5,10 +5,10 @@
 #include "packages/pip/dependencies.hpp"
 #include "packages/python/damage.hpp"
 
-// conda's Python packages that Python does not import, though conda's records list them.
+// These functions find conda's Python packages that are on record, but that Python does not import.
 namespace provision {
 
-// The name that a conda package most likely has on PyPI.
+// Returns the name that a conda package most likely has on PyPI.
 std::string likely_project_of(const std::string& conda_name);
 
 // Finds the `needed` packages that someone has replaced, with pip, by a version that the recipe or
@@ -16,7 +16,7 @@ std::string likely_project_of(const std::string& conda_name);
 Solution find_replaced(const Context& context, const User& user,
                        const CondaTransaction& transaction, const Strings& needed,
                        const std::vector<PipTransaction>& pip_steps, std::vector<Damage>& damages);
-// Has the step begin with that removal.
+// Makes the step begin with that removal.
 void remove_first(Step& step, Context& context, const Path& prefix, const Solution& removal);
 
 // Keeps the user's site folder from hiding the `needed` packages, or those that the step installs.

@@ -45,7 +45,7 @@ std::string name_in_history(const std::string& spec) {
 
 struct HistoryEntry {
   Strings lines;
-  Strings specs;  // Those that it asks for.
+  Strings specs;  // The entry asks for these.
   bool is_ours = false;
   bool is_settled = false;
 
@@ -71,7 +71,7 @@ std::vector<HistoryEntry> entries_of(std::string_view history) {
   return entries;
 }
 
-// A spec that is gone may have been all that kept a package from being pruned, as nothing needs it.
+// A package that nothing needs would be pruned once its spec is gone, so it is noted in `orphans`.
 void release_pins(HistoryEntry& entry, const CondaRecords& records, const host::FileView& files,
                   std::set<std::string>& orphans) {
   std::set<std::string> needed{"pip"};

@@ -34,7 +34,7 @@ class CondaGoal final : public Goal {
  public:
   explicit CondaGoal(CondaTransaction transaction) : m_transaction(std::move(transaction)) {}
 
-  std::vector<PipTransaction> pip_steps;  // The recipe's, in this environment.
+  std::vector<PipTransaction> pip_steps;  // These are the recipe's steps in this environment.
 
   void add_wants(Wants& wants) const override {
     if (!absent) {
@@ -166,7 +166,7 @@ class CondaGoal final : public Goal {
     step.found(Action::change, lack);
   }
 
-  // Empty unless a lock has something to install.
+  // The solution is empty unless a lock has something to install.
   Solution plan_locked(Step& step, const Context& context, bool exists) const {
     const LockedSet* set = locked_set(step, context);
     if (set == nullptr) {
@@ -220,7 +220,7 @@ std::string activation_of(const CondaTransaction& transaction, const Machine& ma
                      tool.program.name(), login == "fish" ? quote_fish(name) : quote_sh(name));
 }
 
-// Several environments want the same micromamba and the same start-up blocks; the first has them.
+// Several environments share one micromamba and the same start-up blocks, so the first adds them.
 void add_goal_once(Goals& goals, std::unique_ptr<Goal> goal, const std::string& id,
                    const Setting& setting) {
   if (!setting.claimed.contains(goal->claims.front())) {

@@ -4,7 +4,7 @@
 
 namespace provision {
 
-// When its Python changes, an environment leaves to its pip steps what they install anyway.
+// When its Python changes, an environment need not carry over what its pip steps install anyway.
 void tell_conda_of_pip_steps(const Goals& goals);
 
 }  // namespace provision

@@ -4,8 +4,8 @@
 
 namespace provision {
 
-// Takes out of `cached` what an environment's files are symbolic links into. With conda's setting
-// always_softlink, earlier releases made such environments. Returns those.
+// Takes out of `cached` the folders that an environment's files are symbolic links into, and
+// returns them. Earlier releases made such environments under conda's setting always_softlink.
 std::vector<Path> spare_linked_caches(std::vector<Stored>& cached, const Ledger& ledger,
                                       const Machine& machine);
 

@@ -18,7 +18,7 @@ std::string place_in_channel(const LockedPackage& package) {
   return (is_word(platform, "-_") ? platform : "noarch") + "/" + file_name_of(package);
 }
 
-// A package's scripts may need what it depends on. python and pip need each other, and python wins.
+// A package's scripts may need its dependencies. python and pip need each other; python goes first.
 std::vector<LockedPackage> in_order_of_need(const std::vector<LockedPackage>& packages) {
   std::vector<LockedPackage> ordered;
   std::set<std::string> seen;
@@ -47,7 +47,7 @@ Solution locked_conda_changes(const LockedSet& set, const host::FileView& files,
   const CondaRecords records = read_conda_records(files, prefix);
   const auto old_python = python_in(records);
   const LockedPackage* python = set.find("python");
-  // One build of a pure Python package serves all Pythons, but lies in the folder of one.
+  // One build of a pure Python package serves all Pythons, but is installed in the folder of one.
   const bool moves =
       old_python && python != nullptr &&
       series_of(*old_python) != series_of(python_build(python->version, python->build));
@@ -66,7 +66,7 @@ Solution locked_conda_changes(const LockedSet& set, const host::FileView& files,
 std::vector<Strings> locked_conda_arguments(const CondaTransaction& transaction,
                                             const Solution& solution, bool exists) {
   const std::string program = transaction.tool.program.str();
-  // Given a file, mamba would put it beside the version that is there.
+  // The old version is removed first, since mamba would install a file beside it.
   Strings removal{program, "remove", "--yes", "--force", "--prefix", transaction.prefix.str()};
   append(removal, no_channel_arguments(transaction.tool));
   const size_t start = removal.size();
@@ -97,7 +97,7 @@ std::vector<Command> locked_conda_commands(const CondaTransaction& transaction,
   const std::vector<LockedPackage> ordered = in_order_of_need(packages);
   const std::vector<Path> paths = stage(ordered, place_in_channel, user, services);
   for (size_t i = 0; i < paths.size(); ++i) {
-    // With no hash micromamba warns of each file. Older tools would take this one for an MD5.
+    // micromamba warns of each file that has no hash. Older tools would read this one as an MD5.
     list.push_back(fetch::file_url(paths[i]) +
                    (transaction.tool.bootstrap ? "#" + ordered[i].file.sha256.hex() : ""));
   }

@@ -4,17 +4,17 @@
 #include "packages/conda/records.hpp"
 #include "packages/conda/transaction.hpp"
 
-// Installing conda packages from their files, with no solver and no channel.
+// These functions install conda packages from their files, with no solver and no channel.
 namespace provision {
 
-// What makes an environment hold a locked set. Other packages stay.
+// Returns the changes that make an environment hold a locked set. Other packages stay.
 Solution locked_conda_changes(const LockedSet& set, const host::FileView& files,
                               const Path& prefix);
 
-// The last installs what a scratch file lists; one before it removes what that replaces.
+// The last command installs what a scratch file lists. One before it removes what that replaces.
 std::vector<Strings> locked_conda_arguments(const CondaTransaction& transaction,
                                             const Solution& solution, bool exists);
-// The same, ready to run. The files of `packages` must be in the cache.
+// Returns the same commands, ready to run. The files of `packages` must be in the cache.
 std::vector<Command> locked_conda_commands(const CondaTransaction& transaction,
                                            const Solution& solution, bool exists,
                                            const std::vector<LockedPackage>& packages,

@@ -52,7 +52,8 @@ class RecordFinder {
   [[nodiscard]] CommandResult run(Strings arguments) const {
     Command command = m_asked;
     command.arguments = std::move(arguments);
-    command.environment.erase("CONDA_LOCAL_REPODATA_TTL");  // The solver has just fetched it.
+    // The solver has just fetched the index, so it need not be fetched again.
+    command.environment.erase("CONDA_LOCAL_REPODATA_TTL");
     return m_services.tools.probe(command, m_user);
   }
 

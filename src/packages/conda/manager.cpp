@@ -76,7 +76,7 @@ class CondaManager final : public PackageManager {
       const auto field = [&](const char* key) {
         return json.contains(key) && json[key].is_string() ? json[key].get<std::string>() : "";
       };
-      // "CHANNEL/PLATFORM/FILE"
+      // The address ends in "CHANNEL/PLATFORM/FILE".
       const Strings parts = split(field("url"), '/');
       items.push_back({"conda",
                        package,

@@ -31,7 +31,7 @@ std::optional<Strings> find_list(const std::string& record, const std::string& n
 
 }  // namespace
 
-// A record lists each of its files, in megabytes, but this key comes before them.
+// A record's list of files can be megabytes long, but this key comes before it.
 Strings conda_dependency_specs(const host::FileView& files, const CondaRecord& record) {
   auto depends = find_list(files.read_start(record.file, k_record_start).value_or(""), "depends");
   return (depends ? depends : find_list(files.read(record.file).value_or(""), "depends"))
@@ -78,7 +78,7 @@ Strings conda_files(const host::FileView& files, const CondaRecord& record) {
   return find_list(files.read(record.file).value_or(""), "files").value_or(Strings{});
 }
 
-// Every run reads these, so it spares itself the parser. A name with an escape is left out.
+// Every run reads these, so they are scanned with no JSON parser. A name with an escape is skipped.
 Strings first_conda_files(const host::FileView& files, const CondaRecord& record) {
   constexpr std::string_view k_key = "\"files\":";
   const std::string start = files.read_start(record.file, k_first_files).value_or("");

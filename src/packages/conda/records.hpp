@@ -15,26 +15,26 @@ struct CondaRecord {
   [[nodiscard]] std::string state() const { return version + " " + build; }
 };
 
-using CondaRecords = std::map<std::string, CondaRecord>;  // By name.
+using CondaRecords = std::map<std::string, CondaRecord>;  // The key is the name.
 
-// From the names in conda-meta; no file is opened.
+// It reads only the file names in conda-meta, and opens no file.
 CondaRecords read_conda_records(const host::FileView& files, const Path& prefix);
 
 // A kill can cut a record short.
 bool is_readable(const host::FileView& files, const CondaRecord& record);
 std::string name_in_dependency(const std::string& spec);
-// True too for a spec that cannot be judged.
+// A spec that cannot be judged accepts everything.
 bool conda_spec_accepts(const std::string& spec, const CondaRecord& record);
-// What a package depends on, as specs and as names.
+// These return a package's dependencies, as specs and as names.
 Strings conda_dependency_specs(const host::FileView& files, const CondaRecord& record);
 Strings conda_dependencies(const host::FileView& files, const CondaRecord& record);
-// What a package installed, relative to the prefix.
+// Returns the files that a package installed, relative to the prefix.
 Strings conda_files(const host::FileView& files, const CondaRecord& record);
-// As many of those as the start of its record lists.
+// Returns only the files that the start of its record lists.
 Strings first_conda_files(const host::FileView& files, const CondaRecord& record);
-// The address of the channel that it came from. Empty if the record does not tell.
+// Returns the address of the package's channel, or "" if the record does not tell.
 std::string conda_channel_of(const host::FileView& files, const CondaRecord& record);
-// Of "CHANNEL/PLATFORM/FILE".
+// `url` ends in "CHANNEL/PLATFORM/FILE".
 std::string channel_in_address(const std::string& url);
 Needed needed_conda_packages(const host::FileView& files, const CondaRecords& records,
                              Strings names);

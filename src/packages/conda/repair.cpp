@@ -1,4 +1,4 @@
-// Finishes or discards what a killed conda has left.
+// This file finishes or discards what a killed conda has left.
 
 #include "engine/files/file_planner.hpp"
 #include "packages/conda/history.hpp"
@@ -15,7 +15,7 @@ namespace provision {
 
 namespace {
 
-// What a step that changed the series of Python was to do with pip's packages.
+// Returns what a step that changed the series of Python had planned for pip's packages.
 std::optional<CarryOver> carry_over_in(const Effects& conda, const Effects& pip, const Step& step,
                                        const Context& context) {
   const auto python = std::ranges::find(conda, "python", &Effect::name);
@@ -117,7 +117,7 @@ void repair_conda_environment(const Effects& effects, Step& step, Context& conte
     discard(prefix, "half made", step, context);
     return;
   }
-  // It holds the user's work, so what conda began there is finished.
+  // The environment holds the user's work, so it is finished and not discarded.
   if (!has_history && !records.empty()) {
     FilePlanner(step, context).want(WriteFile{history, std::string()});
   }

@@ -70,7 +70,7 @@ class CondaSettings {
     }
   }
 
-  // The tools' search path, the weakest first.
+  // Returns the tools' search path for settings, the lowest priority first.
   [[nodiscard]] std::vector<Path> settings_places() const {
     std::vector<Path> folders = m_machine.facts.is_windows()
                                     ? std::vector{Path("C:/ProgramData/conda")}
@@ -142,7 +142,7 @@ class CondaSettings {
     return folders;
   }
 
-  // For a tool that cannot be asked, such as the micromamba that a step is yet to install.
+  // This is for a tool that cannot be asked, such as a micromamba that is yet to be installed.
   [[nodiscard]] std::vector<Path> read_folders(const Strings& texts) const {
     std::vector<Path> folders;
     Problems ignored;

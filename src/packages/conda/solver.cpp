@@ -57,7 +57,7 @@ Path own_cache(const CondaTransaction& transaction, const User& user, ToolEnviro
 }
 
 // A killed run, or an earlier release, leaves its pins in the history. Asking for those packages by
-// name takes the pins' place.
+// name overrides the pins.
 Strings held_beside(const CondaTransaction& transaction, const host::FileView& files) {
   const CondaRecords records = read_conda_records(files, transaction.prefix);
   Strings held =
@@ -267,7 +267,7 @@ std::vector<Strings> forcing_conda_arguments(const CondaTransaction& transaction
     commands.push_back(conda_arguments(transaction, true, tools));
     commands.back().emplace_back("--no-deps");
   }
-  // With this flag, mamba keeps the version that is there, whichever is asked for.
+  // With --force-reinstall, mamba keeps the installed version, whichever one is asked for.
   if (std::ranges::any_of(solution.changes, [](const PackageChange& change) {
         return !change.removes() && change.from == change.to;
       })) {
@@ -320,7 +320,8 @@ void require_conda_packages(const CondaTransaction& transaction, const Solution&
   if (pins.empty()) {
     return;
   }
-  // The environment may hold what no channel here has, or be bound by what is about to go.
+  // An empty environment is tried too, since this one may hold packages that no channel here has,
+  // or be constrained by what is about to be removed.
   try {
     ask_in(true);
   } catch (const Error&) {

@@ -17,7 +17,7 @@ using versions::take_while;
 
 constexpr const char* k_hint = R"(write it like numpy, python=3.11 or "cudnn >=8.9,<9")";
 
-// The parts of a specification, not yet checked.
+// Fields are the parts of a specification, before they are checked.
 struct Fields {
   std::string channel;
   std::string name;
@@ -37,7 +37,7 @@ std::string without_leading_equals(std::string_view version, bool has_build) {
   return std::string(rest) + (signs == 1 && !has_build && !rest.ends_with('*') ? "*" : "");
 }
 
-// The blank or '=' before the build. It follows no operator, and no operator follows it.
+// Finds the blank or '=' before the build. It follows no operator, and no operator follows it.
 size_t find_build_separator(std::string_view text) {
   const size_t last_mark = text.find_last_of("-=,|<>~");
   const size_t start = last_mark == std::string_view::npos ? 1 : std::max<size_t>(last_mark, 1);
@@ -49,7 +49,7 @@ size_t find_build_separator(std::string_view text) {
   return std::string_view::npos;
 }
 
-// [channel::]name[version[build]]
+// The form is [channel::]name[version[build]].
 Fields read_positional(std::string_view text) {
   if (text.find_first_of("()") != std::string_view::npos) {
     throw Error("conda would ignore what is in its parentheses",
@@ -84,7 +84,7 @@ std::string_view take_value(std::string_view& text) {
   return take_until(text, ", ");
 }
 
-// [key=value, key='value'], which overrides what stands before it.
+// The form is [key=value, key='value'], and it overrides what comes before it.
 void read_brackets(std::string_view text, Fields& fields) {
   if (!text.ends_with(']')) {
     throw Error("it does not end with the ']' of its '['");

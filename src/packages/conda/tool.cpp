@@ -10,7 +10,7 @@
 namespace provision {
 namespace {
 
-// Looks for one user's conda. With no home, for one that serves everyone.
+// The Finder looks for one user's conda, or if there is no home, for one that serves everyone.
 class Finder {
  public:
   Finder(const User& user, const Setting& setting)
@@ -45,7 +45,7 @@ class Finder {
     try {
       return m_files.follow(path).type == FileType::regular;
     } catch (const Error&) {
-      return false;  // A folder on PATH that this user cannot enter.
+      return false;  // PATH may name a folder that this user cannot enter.
     }
   }
 
@@ -74,7 +74,7 @@ class Finder {
     for (const auto& name : distributions) {
       folders.push_back(Path("/opt") / name / "bin");
     }
-    folders.emplace_back("/opt/provision/bin");  // Where an image has it.
+    folders.emplace_back("/opt/provision/bin");  // An image has micromamba here.
     for (const auto& folder : folders) {
       append(programs, {folder / "conda", folder / "mamba", folder / "micromamba"});
     }
@@ -155,7 +155,7 @@ std::vector<Unpack> bootstrap_archives(const Micromamba& micromamba, const Path&
     return {{micromamba.program,
              {.destination = program.parent().parent(), .include = {"bin/micromamba"}}}};
   }
-  // Both packages have these in Library/bin.
+  // Both packages keep these files in Library/bin.
   const auto take = [&](const Download& package, const Strings& names) {
     return Unpack{package, {.destination = program.parent(), .strip = 2, .include = names}};
   };

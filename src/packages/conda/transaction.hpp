@@ -7,21 +7,21 @@ namespace provision {
 
 struct CondaTool {
   Path program;
-  Path root;                              // Its base environment, or root prefix.
-  bool is_mamba = false;                  // micromamba or mamba 2, as against conda.
-  std::optional<Micromamba> bootstrap;    // Set for the micromamba that provision installs.
-  std::vector<Path> environment_folders;  // Empty until they are needed.
+  Path root;              // This is its base environment, or root prefix.
+  bool is_mamba = false;  // It is true for micromamba and mamba 2, and false for conda.
+  std::optional<Micromamba> bootstrap;    // It is set if provision installs this micromamba.
+  std::vector<Path> environment_folders;  // It is empty until they are needed.
 };
 
-// What becomes of pip's packages when conda changes the series of Python. Those that run on the
-// new Python as they are move to its folder, and are not listed here.
+// A CarryOver says what becomes of pip's packages when conda changes the series of Python. Those
+// that run unchanged on the new Python move to its folder, and are not listed here.
 struct CarryOver {
   PythonBuild from;
   PythonBuild to;
-  Strings dropped;                           // Built for the old Python.
-  Solution reinstalled;                      // Those of them that come back as the same version.
-  std::map<std::string, PipSource> sources;  // Of those, by name.
-  Strings added;                             // Requirements that hold only on the new Python.
+  Strings dropped;                           // These were built for the old Python.
+  Solution reinstalled;                      // These dropped ones come back as the same version.
+  std::map<std::string, PipSource> sources;  // These are their sources, by name.
+  Strings added;                             // These requirements apply only on the new Python.
 };
 
 struct CondaTransaction {
@@ -31,7 +31,8 @@ struct CondaTransaction {
   Strings specs;
   std::string cuda;
   std::optional<CarryOver> carry_over;
-  std::vector<Path> backed_up;  // The user's work, which this deletes or overwrites.
+  // These are the user's files that the transaction deletes or overwrites.
+  std::vector<Path> backed_up;
 
   operator Transaction() const;  // NOLINT(google-explicit-constructor): it is one.
 };

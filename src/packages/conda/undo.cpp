@@ -55,7 +55,7 @@ class CondaReversal final : public PackagesReversal {
   }
 
  private:
-  // A former channel is asked only if need be, as it may be a mirror that has closed.
+  // A former channel is asked only if necessary, as it may be a mirror that has closed.
   void find_channels(CondaTransaction& transaction, const Solution& solution, const Step& step,
                      const Context& context) const {
     CondaTransaction wider = transaction;
@@ -105,7 +105,7 @@ void put_pythons_first(std::vector<Effects>& sets) {
       const auto pip = std::find_if(sets.begin(), set, [&](const Effects& each) {
         return is_pip_in(each.front(), set->front().place);
       });
-      // pip's set moves, so that what lay between the two still comes before conda's.
+      // pip's set is the one that moves, so that the sets between still come before conda's.
       if (pip != set) {
         std::rotate(pip, pip + 1, set + 1);
       }

@@ -6,7 +6,7 @@
 namespace provision {
 
 UndoData undo_data_of(const CondaTransaction& transaction);
-// The transaction of the step that had the effect, as far as its undo data tell it.
+// Rebuilds the transaction of the step that had the effect, as far as its undo data allow.
 CondaTransaction conda_transaction_of(const Effect& effect);
 Inventory inventory_of(const CondaTransaction& transaction, const host::FileView& files);
 // Adds to a step a change for which no solver is asked.
@@ -19,7 +19,7 @@ bool changes_series(const Effect& effect);
 
 // `inside` are the effects on what lies in the environment.
 std::unique_ptr<Goal> environment_reversal(Effect environment, Effects inside);
-// These two take all the effects of a killed step.
+// These two are given all the effects of a killed step.
 void repair_conda_environment(const Effects& effects, Step& step, Context& context);
 void repair_conda_packages(const Effects& effects, Step& step, Context& context);
 

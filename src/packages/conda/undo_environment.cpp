@@ -1,4 +1,4 @@
-// Takes back the making of a conda environment.
+// This goal removes a conda environment that provision made.
 
 #include "packages/conda/survey.hpp"
 #include "packages/conda/tool.hpp"

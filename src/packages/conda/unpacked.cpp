@@ -47,7 +47,7 @@ std::set<Path> unpacked_files(const Strings& packages, const Path& prefix,
     find_members(packages, Path(),
                  host::Files(tools.on_this_machine(tools.cache(user, folder))).as(user), members);
   }
-  // A pure Python package names no Python.
+  // A pure Python package lists its files under site-packages/, without the Python's folder.
   const std::string library =
       prefix.is_windows() ? "Lib/" : "lib/python" + (python ? series_of(*python) : "") + "/";
   std::set<Path> paths;

@@ -17,7 +17,8 @@ bool repeats_the_plan(std::string_view line) {
 host::Files download_folder(const CondaTransaction& transaction, const Job& job) {
   const User& user = job.step.user;
   const Path folder = job.tools.on_this_machine(conda_package_cache(transaction, user, job.tools));
-  if (folder.is_windows()) {  // There it may be the tool's own, which is made on first use.
+  // On Windows this may be the tool's own cache, which does not exist before its first use.
+  if (folder.is_windows()) {
     host::Files().make_folders(folder);
   }
   return host::Files(folder).as(user);

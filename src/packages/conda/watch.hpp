@@ -5,8 +5,9 @@
 
 namespace provision {
 
-// Reports on a running conda. Off a terminal it downloads gigabytes in silence, so progress is
-// read from its package cache; and it repeats the plan's list, which goes to the log alone.
+// CondaWatch reports on a running conda. Without a terminal, conda downloads gigabytes in silence,
+// so progress is read from its package cache. Its list of packages repeats the plan, and so goes
+// only to the log.
 class CondaWatch {
  public:
   CondaWatch(const Job& job, const CondaTransaction& transaction, uint64_t download_bytes);

@@ -17,7 +17,7 @@ class WindowsFinder {
     try {
       return m_machine.files(m_machine.self).follow(path).type == FileType::regular;
     } catch (const Error&) {
-      return false;  // A folder on the Path that this user cannot enter.
+      return false;  // Path may name a folder that this user cannot enter.
     }
   }
 
@@ -50,7 +50,7 @@ class WindowsFinder {
   }
 
  private:
-  // This terminal's value, and then a new one's.
+  // Returns the paths in this terminal's value, and then those in a new terminal's.
   [[nodiscard]] std::vector<Path> paths_in(const std::string& variable) const {
     const auto own = m_machine.is_preview ? std::nullopt : host::environment_variable(variable);
     std::vector<Path> paths;
@@ -123,7 +123,7 @@ std::string windows_activation(const CondaTool& tool, const std::string& environ
       tool.is_mamba ? fmt::format("$env:MAMBA_ROOT_PREFIX = {}; & {} shell hook --shell powershell",
                                   quoted(tool.root.str()), quoted(tool.program.str()))
                     : fmt::format("& {} shell.powershell hook", quoted(tool.program.str()));
-  // As Windows comes, PowerShell runs no script file, and both tools' hooks need some.
+  // By default PowerShell runs no script files, and both tools' hooks need some.
   return fmt::format(
       "Set-ExecutionPolicy -Scope Process Bypass -Force; {} | Out-String | Invoke-Expression; {} "
       "activate {}  # in PowerShell",

@@ -5,11 +5,11 @@
 
 namespace provision {
 
-// The user's Miniforge, Miniconda, Anaconda or micromamba, else the micromamba that provision
-// installs.
+// Returns the user's Miniforge, Miniconda, Anaconda or micromamba, else the micromamba that
+// provision installs.
 CondaTool find_windows_conda(const Setting& setting);
 
-// What activates an environment, given by name or path, in a terminal that has no conda set up.
+// Returns a command that activates an environment, by name or path, where conda is not set up.
 std::string windows_activation(const CondaTool& tool, const std::string& environment);
 
 }  // namespace provision

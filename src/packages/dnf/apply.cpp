@@ -94,7 +94,7 @@ PackageAnswer rpm_answer_from_lock(const PackageTransaction& transaction, const 
   return {locked.solution, order.command(rpm_tool(job.machine.facts), RpmRun::real), locked.work};
 }
 
-// After set_up_rpm(). rpm cannot pack an installed package again, so it comes from its repository.
+// rpm cannot repack an installed package, so the copy is downloaded. set_up_rpm() must come first.
 void keep_rpms(const std::vector<PackageChange>& replaced, const RpmDatabase& installed,
                const Job& job) {
   for (const auto& package : fetch_replaced_rpms(replaced, installed, job)) {
@@ -102,7 +102,7 @@ void keep_rpms(const std::vector<PackageChange>& replaced, const RpmDatabase& in
   }
 }
 
-// A lock needs no repository, so one that cannot be reached does not stop the run.
+// A locked install needs no repository, so an unreachable one does not stop the run.
 void keep_rpms_despite_lock(const PackageTransaction& transaction, const LockedWork& locked,
                             const RpmDatabase& installed, const Job& job) {
   const auto replaced = versions_to_keep(locked.solution.changes, job);
@@ -118,7 +118,7 @@ void keep_rpms_despite_lock(const PackageTransaction& transaction, const LockedW
   }
 }
 
-// The files of the streams that are to be switched, backed up. dnf decides what they will hold.
+// Backs up the files of the streams that will be switched. dnf decides what they will hold.
 Effects stream_effects(const PackageWork& work, const Job& job) {
   Effects effects;
   for (const auto& stream : work.streams) {
@@ -129,7 +129,7 @@ Effects stream_effects(const PackageWork& work, const Job& job) {
   return effects;
 }
 
-// What dnf would have noted, had it taken the packages from their repositories.
+// Records the streams and marks that dnf would have, had it installed from repositories.
 void record_origins(const PackageWork& work, const Job& job) {
   for (const auto& stream : work.streams) {
     const Strings parts = split(stream, ':');

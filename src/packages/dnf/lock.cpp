@@ -36,14 +36,14 @@ class Locker {
     return m_offers.contains({change.name, change.to});
   }
 
-  // Unset if no repository has it.
+  // Returns nothing if no repository has the package.
   std::optional<LockedPackage> lock(const PackageChange& change) {
     const auto offer = m_offers.find({change.name, change.to});
     const auto address = offer != m_offers.end() ? address_of(offer->second) : std::nullopt;
     if (!address) {
       return std::nullopt;
     }
-    // dnf does not tell the hashes in its index.
+    // The file is fetched for its hash, since dnf does not print the hashes in its index.
     const std::string url = m_tools.unreach(*address);
     const auto local = fetch::local_path_of(*address);
     Download file = m_services.downloader.fetch_current(
@@ -93,7 +93,7 @@ class Locker {
     return split_lines(result.out);
   }
 
-  // A file is installed on the word of its hash, so its signature counts now or never.
+  // A locked file is later trusted for its hash alone, so its signature must be checked now.
   void require_signature(const Download& file, const IniSection& repository) {
     const User& user = m_services.machine.self;
     const std::string keyring = m_tools.scratch(user, "rpm/keyrings/" + repository.name).str();
@@ -120,12 +120,12 @@ class Locker {
   const Services& m_services;
   ToolEnvironment& m_tools;
   Ini m_repositories;
-  std::map<std::pair<std::string, std::string>, Offer> m_offers;  // By name and version.
+  std::map<std::pair<std::string, std::string>, Offer> m_offers;  // The key is name and version.
   Strings m_specs;
-  std::map<std::string, Strings> m_addresses;  // By repository.
+  std::map<std::string, Strings> m_addresses;  // The key is the repository.
 };
 
-// As if the replaced versions were to be installed.
+// Returns the changes that would install the replaced versions again.
 std::vector<PackageChange> changes_back(const std::vector<PackageChange>& replaced) {
   std::vector<PackageChange> changes;
   changes.reserve(replaced.size());

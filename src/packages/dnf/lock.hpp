@@ -12,8 +12,8 @@ LockedSet lock_with_dnf(PackageTransaction transaction, const std::set<std::stri
                         const std::vector<LockedPackage>& earlier, const RpmDatabase& installed,
                         Context& context);
 
-// These two are about the versions that are `replaced`, and come after set_up_rpm(). The second
-// brings those that are offered into the cache, and checks their signatures.
+// These two look for the versions that are `replaced`, after set_up_rpm(). The second brings those
+// that are offered into the cache, and checks their signatures.
 Strings rpms_not_offered(const std::vector<PackageChange>& replaced, const RpmDatabase& installed,
                          const Services& services);
 std::vector<LockedPackage> fetch_replaced_rpms(const std::vector<PackageChange>& replaced,
@@ -21,7 +21,7 @@ std::vector<LockedPackage> fetch_replaced_rpms(const std::vector<PackageChange>&
                                                const Services& services);
 
 std::string rpm_name_of(const LockedPackage& package);
-// The order that installs `files`, after set_up_rpm_for_files().
+// Returns the order that installs `files`. set_up_rpm_for_files() must come first.
 RpmOrder locked_rpm_order(const Strings& files, const PackageWork& work);
 
 }  // namespace provision

@@ -34,7 +34,7 @@ Strings RpmOrder::command(const RpmTool& tool, RpmRun run) const {
   Strings words = rpm_program(tool, run);
   words.emplace_back(run == RpmRun::real ? "--assumeyes" : "--assumeno");
   if (!list.empty()) {
-    // The shell would forget --showduplicates.
+    // dnf's shell would ignore --showduplicates.
     words.emplace_back("--setopt=showdupesfromrepos=1");
   } else if (tool.is_dnf() && !install.empty()) {
     words.emplace_back("--allowerasing");

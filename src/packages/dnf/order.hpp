@@ -5,27 +5,28 @@
 
 namespace provision {
 
-// What dnf or yum is told to do in one transaction. More than one verb takes its shell.
+// An RpmOrder is what dnf or yum is told to do in one transaction. With more than one verb, it runs
+// through their `shell` command.
 struct RpmOrder {
   Strings streams;
   Strings list;
   Strings install;
-  Strings downgrade;  // yum's; dnf installs whatever version it is given.
+  Strings downgrade;  // Only yum needs it; dnf installs whatever version it is given.
   Strings remove;
   Strings excluded;
   Strings reinstall;
 
   [[nodiscard]] Strings command(const RpmTool& tool, RpmRun run) const;
-  // The lines for the shell; empty if the command says all.
+  // Returns the lines for the shell, or none if a plain command is enough.
   [[nodiscard]] Strings script(const RpmTool& tool) const;
-  // Writes the script, for a real run too, and runs the command as a trial.
+  // Writes the script, which a real run also uses, and runs the command as a trial.
   CommandResult try_out(const Services& services) const;
 };
 
 // dnf's exit code does not tell whether a trial has failed.
 CommandResult as_failure(CommandResult result);
 
-// What the repositories offer once `streams` are enabled, the newest first.
+// Lists what the repositories offer once `streams` are enabled, the newest first.
 std::vector<RpmBuild> list_rpm_offers(const Strings& names, const Strings& streams,
                                       const Services& services);
 

@@ -25,7 +25,7 @@ RpmBuild build_of(const std::string& name_and_architecture, const std::string& v
   return {name_and_architecture.substr(0, dot), version, name_and_architecture.substr(dot + 1)};
 }
 
-// "5.9 k", or "81". What is no size counts as nothing.
+// A size reads "5.9 k" or "81". Any other text counts as 0.
 uint64_t size_of(const std::string& text) {
   const Strings words = split_words(text);
   const size_t unit = words.size() > 1 ? std::string_view("kMGT").find(words[1]) + 1 : 0;
@@ -92,7 +92,7 @@ RpmTable parse_table(std::string_view output) {
 
 bool is_solved(const CommandResult& result) {
   bool declined = false;
-  // dnf reports an error for a repository that it then goes without.
+  // dnf reports an error for a repository, even if it then continues without it.
   const Strings ignored = parse_ignored(result.out + "\n" + result.err);
   const auto is_error = [&](const std::string& line) {
     return line.starts_with("Error:") && std::ranges::none_of(ignored, [&](const std::string& id) {

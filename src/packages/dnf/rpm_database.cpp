@@ -21,7 +21,7 @@ CommandResult query(const std::string& format, const Strings& what, ToolEnvironm
   }
   Strings arguments{"rpm", "--query", "--nosignature", "--queryformat", format};
   append(arguments, what);
-  // Not rpm_command(), whose scratch folder would make `check` write.
+  // rpm_command() is not used, since its scratch folder would make `check` write.
   return tools.probe({arguments, {{"LC_ALL", "C"}, {"PATH", "/usr/bin:/bin"}}, {"LD_LIBRARY_PATH"}},
                      machine.self);
 }
@@ -121,7 +121,7 @@ bool RpmDatabase::installs_side_by_side(const std::string& name) const {
 }
 
 FileLists RpmDatabase::files_of(const Strings& names, ToolEnvironment& tools) const {
-  // Of RPMFILE_CONFIG, _DOC, _MISSINGOK and _GHOST.
+  // These bits are RPMFILE_CONFIG, _DOC, _MISSINGOK and _GHOST.
   constexpr uint64_t k_optional = 1U | 2U | 8U | 64U;
   Strings specs{"--nodigest"};
   for (const auto& name : names) {
@@ -143,9 +143,8 @@ FileLists RpmDatabase::files_of(const Strings& names, ToolEnvironment& tools) co
     if (fields.size() == 1 && includes(names, canonical(line))) {
       paths = &lists[canonical(line)];
     } else if (paths != nullptr && fields.size() == 3 && is_needed_file(fields[2]) &&
-               fields[0] ==
-                   "0" &&  // What `nodocs` or a list of languages left out has another state.
-               (parse_number(fields[1]).value_or(0) & k_optional) == 0) {
+               // A file that `nodocs` or a list of languages left out has another state.
+               fields[0] == "0" && (parse_number(fields[1]).value_or(0) & k_optional) == 0) {
       paths->push_back(fields[2]);
     }
   }

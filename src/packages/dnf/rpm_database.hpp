@@ -7,18 +7,19 @@
 
 namespace provision {
 
-// What rpm says is installed, and the version locks. The format of rpm's own files is not stable.
+// This holds the version locks, and what rpm says is installed. rpm is asked because the format of
+// its own files is not stable.
 class RpmDatabase final : public PackageDatabase {
  public:
-  // Runs rpm, unless the machine is imagined.
+  // Runs rpm, except in a preview.
   RpmDatabase(const host::FileView& files, ToolEnvironment& tools);
 
   [[nodiscard]] const VersionLocks& locks() const { return m_locks; }
   [[nodiscard]] std::string name_of(const RpmBuild& build) const;
-  // Kernels have several.
+  // A kernel package can have several builds installed.
   [[nodiscard]] std::vector<RpmBuild> builds_of(const std::string& name) const;
   [[nodiscard]] bool installs_side_by_side(const std::string& name) const;
-  // The needed files that rpm put on the disk, for the newest build of each package.
+  // Returns the needed files that rpm put on the disk, for the newest build of each package.
   [[nodiscard]] FileLists files_of(const Strings& names, ToolEnvironment& tools) const;
 
  private:
@@ -30,7 +31,7 @@ class RpmDatabase final : public PackageDatabase {
   std::multimap<std::string, RpmBuild> m_builds;
 };
 
-// Of an .rpm file, as programs on the tool environment see it. Throws an Error if it is none.
+// `file` is the path as the tools see it. Throws an Error if it is not an RPM package.
 RpmBuild identify_rpm(const Path& file, const std::string& shown_as, ToolEnvironment& tools);
 
 }  // namespace provision

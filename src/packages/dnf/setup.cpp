@@ -132,7 +132,7 @@ class Setup {
     }
   }
 
-  // A tree is shown the folder above $basearch and its like, which only dnf can fill in.
+  // Only dnf can fill in $basearch and its like, so a tree is given the folder above them.
   std::string reach(const std::string& address) {
     const std::string mirrored = m_tools.network().mirrored(address);
     if (!mirrored.starts_with("file:/") || !contains(mirrored, "$")) {
@@ -164,7 +164,8 @@ class Setup {
     }
   }
 
-  // What a trial must know of earlier runs. Why each package was installed is the bulk of it.
+  // Copies what a trial must know of earlier runs. The reasons for each install are large, so they
+  // are copied only if needed.
   void copy_records(bool with_reasons) {
     const Path state = Path() / m_main.section("main").get("persistdir", m_tool.state_folder.str());
     copy_tree(state, "modulefailsafe");
@@ -197,7 +198,7 @@ class Setup {
     if (const auto bundle = m_tools.ca_file(m_user)) {
       main.set("sslcacert", bundle->str());
     }
-    // Whatever the system prefers: all that is asked for or nothing, in words that can be read.
+    // These override the system's settings, so that a run is all or nothing and its output parses.
     const Ini fixed(fmt::format(
         "[main]\ncolor=never\ndebuglevel=2\nskip_broken=0\nassumeno=0\n{}",
         m_tool.is_dnf() ? "strict=1\nmodule_stream_switch=1\ncheck_config_file_age=0"
@@ -206,7 +207,7 @@ class Setup {
     for (const auto& [key, value] : fixed.sections.front().entries) {
       main.set(key, value);
     }
-    // Its logs name the mirrors, and each address with its password, for all to read.
+    // dnf's logs are world-readable, and name the mirrors and each address with its password.
     if (m_tool.is_dnf() && (m_services.machine.facts.image || holds_secret(m_repositories.str()))) {
       main.set("logdir", m_tools.scratch(m_user, m_folder + "/logs").str());
     }
@@ -219,7 +220,7 @@ class Setup {
     } else {
       main.set("logfile", (state / "yum.log").str());
       main.set("usr_w_check", "0");        // A trial sees a tree read-only.
-      main.set("shell_exit_status", "0");  // Its shell takes a declined `run` for a failure.
+      main.set("shell_exit_status", "0");  // yum's shell treats a declined `run` as a failure.
     }
     m_tools.put(m_user, configuration_name(m_tool, RpmRun::trial), m_main.str());
   }
@@ -235,7 +236,7 @@ class Setup {
     return result;
   }
 
-  // Also switches off what cannot be read, so that no later call waits for it again.
+  // It also disables unreadable repositories, so that no later call waits for them again.
   Strings refresh() {
     const auto is_on = [](const IniSection& each) { return each.flag("enabled", true); };
     if (std::ranges::none_of(m_repositories.sections, is_on)) {
@@ -270,7 +271,8 @@ class Setup {
   RpmTool m_tool;
   Ini m_main;
   Ini m_repositories{""};
-  std::map<std::string, std::pair<Path, bool>> m_origins;  // By id: its file, and if that is ours.
+  // It maps each id to its file, and to whether provision wrote that.
+  std::map<std::string, std::pair<Path, bool>> m_origins;
   std::string m_folder;
 };
 

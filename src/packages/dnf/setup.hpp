@@ -12,7 +12,7 @@ enum class RpmRun {
   real,
 };
 
-// dnf or yum, pointed at the set-up.
+// Returns dnf or yum with the options that select set_up_rpm()'s configuration.
 Strings rpm_program(const RpmTool& tool, RpmRun run);
 
 // Gives dnf or yum a copy of the configuration, repositories and keys that `files` shows, with
@@ -21,13 +21,13 @@ Strings rpm_program(const RpmTool& tool, RpmRun run);
 Strings set_up_rpm(const PackageOptions& options, const VersionLocks& locks,
                    const host::FileView& files, const Services& services);
 
-// The same with no repositories, for installing files alone.
+// Does the same with no repositories, for installing files alone.
 void set_up_rpm_for_files(const PackageOptions& options, const VersionLocks& locks,
                           const host::FileView& files, const Services& services);
-// The repositories of the latest set-up.
+// Returns the repositories of the latest set-up.
 Ini repositories_in_use(const Services& services);
 
-// Whether set_up_rpm() takes a planned file into account.
+// Returns whether set_up_rpm() takes a planned file into account.
 bool is_copied_for_rpm(const Path& path, const RpmTool& tool);
 
 }  // namespace provision

@@ -17,7 +17,7 @@ VersionRange range_of(const PackageRequest& request) {
   return VersionRange::parse(Scheme::rpm, request.version.empty() ? "*" : request.version);
 }
 
-// "535.1" of "3:535.1-2.el9".
+// Turns "3:535.1-2.el9" into "535.1".
 std::string upstream_of(const std::string& version) {
   const size_t start = version.find(':') + 1;
   return version.substr(start, version.find('-') - start);
@@ -31,7 +31,7 @@ std::string file_target(const PackageRequest& request) {
   return fmt::format("{}/{}", k_scratch, file_name(request));
 }
 
-// All but what is to be installed.
+// Returns the order for `work`, without the packages to install.
 RpmOrder start_order(const PackageTransaction& transaction, const PackageWork& work,
                      const RpmDatabase& installed) {
   RpmOrder order{.streams = work.streams};
@@ -65,7 +65,7 @@ RpmOrder reinstall_order(const PackageTransaction& transaction, const RpmDatabas
   return order;
 }
 
-// dnf has no words for ranges, sets or what is spared, so each answer shapes the next question.
+// dnf cannot express ranges, sets or spared packages, so it is asked repeatedly with a finer order.
 class Dialogue {
  public:
   Dialogue(const PackageTransaction& transaction, const PackageWork& work,
@@ -215,7 +215,7 @@ class Dialogue {
     }
   }
 
-  // To ask for what is installed keeps dnf from sweeping it up, or makes it say why it cannot stay.
+  // Asking for an installed package keeps dnf from removing it, or makes dnf say why it must go.
   bool keep_spared(const std::vector<PackageChange>& changes) {
     const size_t before = m_settled.size();
     for (const auto& change : changes) {
@@ -252,7 +252,7 @@ class Dialogue {
     return solution;
   }
 
-  // Both put a package's successor in its place, and yum passes over what it cannot do.
+  // dnf and yum may install a package's successor instead, and yum skips what it cannot do.
   void require_chosen(const std::vector<PackageChange>& changes) const {
     for (const auto& chosen : m_chosen) {
       if (std::ranges::none_of(changes, [&](const PackageChange& change) {
@@ -268,7 +268,7 @@ class Dialogue {
     return "change the versions that the recipe asks for, or add what is missing" + aside();
   }
 
-  // What hides packages, so that they look as if they were missing.
+  // Names what may hide packages, so that they look as if they were missing.
   [[nodiscard]] std::string aside() const {
     if (m_services.tools.network().offline) {
       return "; under --offline only file: repositories count";
@@ -285,9 +285,9 @@ class Dialogue {
   RpmTool m_tool;
   PackageWork m_work;
   RpmOrder m_order;
-  std::vector<RpmBuild> m_offers;  // Newest first.
+  std::vector<RpmBuild> m_offers;  // The newest is first.
   std::vector<PackageChange> m_chosen;
-  Strings m_settled;  // Names that the order has a target for.
+  Strings m_settled;  // The order already has a target for these names.
 };
 
 class RpmSolver final : public PackageSolver {
@@ -303,12 +303,12 @@ class RpmSolver final : public PackageSolver {
     return offers;
   }
 
-  // The module's stream keeps dnf on the branch, and it takes any version that is asked for.
+  // No pin is needed: the module's stream keeps dnf on the branch, and dnf takes any version asked.
   void pin(const Strings& /*globs*/, const std::string& /*version*/) const override {}
 
   [[nodiscard]] PackageAnswer solve(const PackageTransaction& transaction,
                                     const PackageWork& work) const override {
-    // dnf takes an empty order for a mistake.
+    // dnf rejects an empty order.
     return work.install.empty() && work.remove.empty() && work.streams.empty()
                ? PackageAnswer{.work = work}
                : Dialogue(transaction, work, m_installed, m_services).run();
@@ -384,7 +384,7 @@ PackageAnswer solve_rpm_reinstall(const PackageTransaction& transaction,
   }
   const RpmOrder order = reinstall_order(transaction, installed);
   CommandResult result = order.try_out(services);
-  // Both pass over what they cannot get, if there is anything else to do.
+  // dnf and yum skip what they cannot get, if there is anything else to do.
   for (const auto& line : split_lines(result.out + "\n" + result.err)) {
     for (const auto& request : transaction.requests) {
       const std::string name = request.name.substr(0, request.name.find(':'));

@@ -6,14 +6,14 @@
 
 namespace provision {
 
-// The command for work that has not been solved.
+// Returns the command to show for work that has not been solved.
 PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const PackageWork& work,
                               const RpmDatabase& installed, const RpmTool& tool);
 
 std::vector<PackageChange> changes_in(const RpmTable& table, const RpmDatabase& installed);
 
 // Asks dnf or yum, after set_up_rpm(). Throws an Error if it finds no way, or only one that the
-// recipe gives no leave for.
+// recipe does not permit.
 PackageAnswer solve_rpm(const PackageTransaction& transaction, const PackageWork& work,
                         const RpmDatabase& installed, const Services& services);
 

@@ -4,13 +4,13 @@
 
 namespace provision {
 
-// dnf 4 or yum 3, and where it keeps things.
+// An RpmTool is dnf 4 or yum 3, with the places where it keeps things.
 struct RpmTool {
   std::string name;
   Path configuration;
-  Path plugin_folder;  // Of the plug-ins' configuration.
+  Path plugin_folder;  // It holds the plug-ins' configuration.
   Path state_folder;
-  Path pid_file;  // Names the process that is changing packages.
+  Path pid_file;  // It names the process that is changing packages.
   std::string lock_plugin;
 
   [[nodiscard]] bool is_dnf() const { return name == "dnf"; }
@@ -19,9 +19,9 @@ struct RpmTool {
 RpmTool rpm_tool(const Facts& facts);
 bool is_read_by_rpm(const Path& path);
 
-// An rpm, dnf or yum command that answers in English.
+// Returns an rpm, dnf or yum command that answers in English.
 Command rpm_command(Strings arguments, ToolEnvironment& tools);
-// Runs such a command, which only looks.
+// Runs such a command, which must change nothing.
 CommandResult probe_rpm(Strings arguments, ToolEnvironment& tools);
 
 }  // namespace provision

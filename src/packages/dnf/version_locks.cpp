@@ -7,7 +7,7 @@
 namespace provision {
 namespace {
 
-// dnf writes name-E:V-R.*, and yum E:name-V-R.*. Empty for a line that locks nothing.
+// dnf writes name-E:V-R.*, and yum E:name-V-R.*. The name is empty if a line locks nothing.
 std::string name_in(std::string_view line) {
   line = trim(line);
   if (line.starts_with('#') || line.starts_with('!')) {

@@ -6,7 +6,7 @@
 
 namespace provision {
 
-// The list of the versionlock plug-in. Names have no architecture: a lock covers them all.
+// This is the list of the versionlock plug-in. A name has no architecture: its lock covers all.
 class VersionLocks {
  public:
   VersionLocks(const RpmTool& tool, const host::FileView& files);
@@ -17,7 +17,7 @@ class VersionLocks {
   [[nodiscard]] const Path& path() const { return m_path; }
   [[nodiscard]] std::string str() const;
 
-  // To any version, or to a pattern.
+  // Returns whether the package is locked to any version or pattern.
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] bool holds(const std::string& name, const std::string& version) const;
 

@@ -52,7 +52,7 @@ VersionLocks locks_for(const PackageTransaction& transaction, const RpmDatabase&
   locks.release([&](const std::string& name) {
     const PackageRequest* request = request_for(name, transaction, installed);
     const InstalledPackage* package = installed.find(name);
-    // If a named package is held, require_leave() has better words than a missing version.
+    // A named package is unlocked, since require_allowed() explains its hold better than dnf does.
     return set_of(name, transaction) != nullptr ||
            (request != nullptr && (request->hold || (package != nullptr && package->held)));
   });

@@ -6,17 +6,17 @@
 
 namespace provision {
 
-// Where dnf notes which stream of a module is enabled. `stream` is NAME:STREAM.
+// Returns the file that records which stream of a module is enabled. `stream` is NAME:STREAM.
 Path stream_file(const std::string& stream);
 
-// assess(), and the module streams to enable.
+// Does what assess() does, and adds the module streams to enable.
 PackageWork assess_rpm(const PackageTransaction& transaction, const RpmDatabase& installed,
                        const host::FileView& files);
 
-// The system's locks, less those that the transaction may move.
+// Returns the system's locks, less those that the transaction may move.
 VersionLocks locks_for(const PackageTransaction& transaction, const RpmDatabase& installed);
 
-// rpm's spelling of name:arch.
+// Turns name:arch into rpm's name.arch.
 std::string spec_of(const std::string& name);
 
 }  // namespace provision

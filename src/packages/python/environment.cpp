@@ -35,7 +35,7 @@ void remove_environment(const Effect& environment, Step& step, Context& context,
   const host::FileView& disk = context.machine.files(step.user);
   const auto [foreign, paths] = survey();
   step.destructive = !foreign.empty();
-  // A file that is removed by itself gets a backup.
+  // The user's files are removed one by one, since that gives each a backup.
   std::vector<Operation> removals;
   for (const auto& path : paths) {
     const FileState state = disk.inspect(path);

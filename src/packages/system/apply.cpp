@@ -18,7 +18,7 @@ std::optional<host::LockHolder> holder_of(const PackageLock& lock, const host::F
       return holder;
     }
   }
-  // The file outlives a process that was killed.
+  // The pid file outlives a killed process, so the process itself is looked for.
   const auto pid = parse_number(trim(lock.pid_file ? files.read(*lock.pid_file).value_or("") : ""));
   const std::string words =
       pid ? host::Files().read(Path(fmt::format("/proc/{}/cmdline", *pid))).value_or("") : "";
@@ -93,7 +93,7 @@ void record_package_files(const PackageTransaction& transaction,
     const PackageRequest* request = request_for(change.name, transaction, installed);
     const Path note = origin_file(change.name, change.to, job.state);
     if (!change.removes() && request != nullptr && request->file) {
-      // The address of a file in the cache tells less than the one that is on record.
+      // A note on the same file stays, since its address is more useful than one in the cache.
       if (!files.read(note).value_or("").starts_with(request->file->sha256.hex())) {
         files.make_folders(note.parent(), {.mode = k_private_folder_mode});
         files.write(note, origin_text(*request->file), {.mode = k_private_file_mode});

@@ -6,21 +6,21 @@
 
 namespace provision {
 
-// What shows that a package manager is at work.
+// A PackageLock names the files that show that a package manager is at work.
 struct PackageLock {
   std::string owner;
-  Strings files;  // Locked with fcntl.
+  Strings files;  // These are locked with fcntl.
   std::optional<Path> pid_file;
 };
 
 // Says who holds the lock while it waits, and throws an Error after `timeout`.
 void wait_for_lock(const PackageLock& lock, const Services& services, std::chrono::seconds timeout);
 
-// What the step's locked set still calls for, with its files fetched. Empty without one.
+// Returns what the step's locked set still needs, with its files fetched, or nothing if unlocked.
 LockedWork fetch_locked(const PackageTransaction& transaction, const PackageWork& work,
                         const PackageDatabase& installed, const Solution& shown, const Job& job);
 
-// The versions that a change of driver replaces, and that the backups do not hold yet.
+// Returns the versions that a change of driver replaces, and that the backups do not hold yet.
 std::vector<PackageChange> versions_to_keep(const std::vector<PackageChange>& changes,
                                             const Job& job);
 // Puts a package's file among the backups. `file` is on this machine.

@@ -118,7 +118,7 @@ std::set<std::string> PackageDatabase::brought_by(const Strings& names) const {
       brought.erase(package.name);
     }
   }
-  // The rest of the system keeps only what it cannot do without.
+  // A package is not counted if the rest of the system cannot do without it.
   const Providers& by_name = providers();
   while (!others.empty()) {
     const InstalledPackage& package = *others.back();

@@ -9,10 +9,10 @@
 namespace provision {
 
 struct InstalledPackage {
-  std::string name;  // With ":arch" for a foreign architecture.
+  std::string name;  // It ends in ":arch" for a foreign architecture.
   std::string version;
   Strings older_versions;  // rpm keeps several kernels.
-  bool installed = false;  // And configured.
+  bool installed = false;  // It is both unpacked and configured.
   bool unpacked = false;   // Some of its files are there.
   bool half_done = false;  // dpkg stopped in the middle of it.
   bool held = false;
@@ -26,7 +26,7 @@ struct InstalledPackage {
 
 enum class Recommends { counted, left_out };
 
-// What is installed, as dpkg or rpm has it.
+// A PackageDatabase lists what is installed, according to dpkg or rpm.
 class PackageDatabase {
  public:
   PackageDatabase(const PackageDatabase&) = delete;
@@ -39,12 +39,12 @@ class PackageDatabase {
   [[nodiscard]] const InstalledPackage* find(const std::string& name) const;
   [[nodiscard]] bool is_provided(const std::string& name) const;
   [[nodiscard]] std::vector<const InstalledPackage*> matching(const std::string& glob) const;
-  // The packages that match, and the installed ones that they need, however indirectly.
+  // Returns the packages that match, and the installed ones that they need, however indirectly.
   [[nodiscard]] std::set<std::string> with_dependencies(
       const Strings& globs, Recommends recommends = Recommends::counted) const;
-  // Those that are there only for the sake of `names`, which are among them.
+  // Returns `names`, and the packages that are installed only for their sake.
   [[nodiscard]] std::set<std::string> brought_by(const Strings& names) const;
-  // A package that it cannot do without and that is not installed. Empty if there is none.
+  // Returns a required package that is not installed, or "" if there is none.
   [[nodiscard]] std::string missing_dependency(const InstalledPackage& package) const;
   [[nodiscard]] bool provides(const InstalledPackage& package, const std::string& name) const {
     return includes(names_in(package.provides), name);
@@ -60,17 +60,17 @@ class PackageDatabase {
   using Providers = std::multimap<std::string, const InstalledPackage*>;
 
   [[nodiscard]] const Providers& providers() const;
-  // Of each list, one name is enough.
+  // One name from each list is enough to meet that need.
   [[nodiscard]] virtual std::vector<Strings> choices_in(std::string_view needs) const;
-  // Those of the choices that hold without a condition and name packages.
+  // Returns only the choices that are unconditional and that name packages.
   [[nodiscard]] virtual std::vector<Strings> firm_choices_in(std::string_view needs) const {
     return choices_in(needs);
   }
-  // The names in a package's `provides`, `needs` or `recommends`.
+  // Returns the names in a package's `provides`, `needs` or `recommends`.
   [[nodiscard]] virtual Strings names_in(std::string_view relations) const = 0;
 
   Scheme m_scheme;
-  mutable Providers m_providers;  // Filled on first use.
+  mutable Providers m_providers;  // It is filled on first use.
 };
 
 }  // namespace provision

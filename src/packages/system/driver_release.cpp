@@ -18,7 +18,7 @@ bool is_driver_part(const std::string& name, const PackageTransaction& transacti
          });
 }
 
-// A transaction that only holds a driver, or adds Fabric Manager, does not know its every form.
+// A transaction that only holds a driver, or adds Fabric Manager, may not know all of its parts.
 bool installs_driver(const PackageTransaction& transaction) {
   return std::ranges::any_of(transaction.requests, [](const PackageRequest& request) {
     return request.driver_release && !request.only_upgrade &&

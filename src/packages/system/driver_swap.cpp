@@ -56,7 +56,7 @@ UndoData undo_data_of(const PackageTransaction& transaction) {
           {k_follower_means, wanted != nullptr ? wanted->others : Strings{}}};
 }
 
-// Where a journal does not list the driver's packages, all of that step count.
+// If a journal does not list the driver's packages, every package of that step counts.
 bool is_of_driver(const Effect& effect) {
   const Strings globs = effect.origin->noted(k_driver_means);
   return effect.subject == subjects::k_package && effect.origin->disturbs_gpus &&

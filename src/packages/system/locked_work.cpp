@@ -37,7 +37,7 @@ LockedWork locked_work(const LockedSet& set, const PackageTransaction& transacti
     }
     locked.install.push_back(package);
     changes.push_back(change_to(package, old.version, installed.scheme()));
-    // A file that is named counts as installed by hand.
+    // The manager would mark a package that is given as a file as installed by hand.
     if (request_for(package.name, transaction, installed) == nullptr &&
         (!old.unpacked || old.automatic)) {
       locked.work.mark_automatic.push_back(package.name);
@@ -60,7 +60,7 @@ LockedWork locked_work(const LockedSet& set, const PackageTransaction& transacti
                         {"with its packages, " + fault}});
   }
   locked.work.chooses_release = false;
-  // The lock is leave enough to lower a version.
+  // A lock is permission enough to lower a version.
   std::vector<PackageChange> level = changes;
   for (auto& change : level) {
     change.lowers = false;

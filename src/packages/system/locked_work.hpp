@@ -6,11 +6,11 @@
 
 namespace provision {
 
-// How the system's packages differ from a locked set.
+// LockedWork says how the system's packages differ from a locked set.
 struct LockedWork {
-  std::vector<LockedPackage> install;  // With the recipe's own package files.
+  std::vector<LockedPackage> install;  // It includes the recipe's own package files.
   Solution solution;
-  PackageWork work;  // With the marks that the solution calls for.
+  PackageWork work;  // It includes the marks that the solution calls for.
 };
 
 // Throws an Error if the set lacks what `work` asks for, or would change a package that is held.

@@ -38,7 +38,7 @@ std::optional<Path> first_lost(const Strings& paths, size_t most, const host::Fi
                                const std::function<bool(const Path&)>& is_excused) {
   const size_t count = std::min(paths.size(), most);
   std::optional<Path> lost;
-  Problems unreadable;  // A folder that this user may not enter tells nothing.
+  Problems unreadable;  // A folder that this user may not enter does not count as lost.
   for (size_t i = 0; i < count && !lost; ++i) {
     unreadable.attempt({}, [&] {
       const Path path = Path() / paths[i * paths.size() / count];

@@ -10,7 +10,7 @@ namespace provision {
 
 namespace {
 
-// What the recipe has installed here must be locked like what it has not.
+// Packages that the recipe has already installed here must be locked too.
 std::set<std::string> brought_by_recipe(const Goals& goals, Context& context) {
   Strings names;
   for (const auto& goal : goals) {

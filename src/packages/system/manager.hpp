@@ -7,7 +7,7 @@
 
 namespace provision {
 
-// The manager of the system's own packages. Its transactions are PackageTransactions.
+// This is the base of apt's and dnf's managers. Its transactions are PackageTransactions.
 class SystemPackageManager : public PackageManager {
  public:
   [[nodiscard]] Footprint footprint(const Transaction& transaction, const User& user) const final;
@@ -21,9 +21,9 @@ class SystemPackageManager : public PackageManager {
                                                      const Services& services) const final;
 
   [[nodiscard]] virtual Scheme scheme() const = 0;
-  // Whether it understands the keys that only apt has, such as `purge`.
+  // Returns whether the manager understands the keys that only apt has, such as `purge`.
   [[nodiscard]] virtual bool takes_apt_keys() const = 0;
-  // Whether that file tells it where to find packages.
+  // Returns whether that file tells the manager where to find packages.
   [[nodiscard]] virtual bool reads(const Path& path) const = 0;
   [[nodiscard]] virtual std::shared_ptr<const PackageDatabase> read(
       const Services& services) const = 0;
@@ -31,7 +31,7 @@ class SystemPackageManager : public PackageManager {
       PackageTransaction transaction) const = 0;
   [[nodiscard]] virtual Goals repository_goals(const Resource& resource,
                                                Setting& setting) const = 0;
-  // A goal that finishes what killed steps began, or null.
+  // Returns a goal that finishes what killed steps began, or null.
   [[nodiscard]] virtual std::unique_ptr<Goal> repair_goal(const Effects& /*effects*/,
                                                           const Services& /*services*/) const {
     return nullptr;
@@ -43,7 +43,7 @@ class SystemPackageManager : public PackageManager {
                        const Job& job) const = 0;
   // Installs each request's version again, and keeps its marks.
   virtual void reinstall(const PackageTransaction& transaction, const Job& job) const = 0;
-  // The hashes of package files that its indexes give, by "NAME:ARCH VERSION".
+  // Returns the hashes of package files that the indexes give, by "NAME:ARCH VERSION".
   [[nodiscard]] virtual std::map<std::string, std::string> indexed_hashes(
       const Services& /*services*/) const {
     return {};
@@ -52,7 +52,7 @@ class SystemPackageManager : public PackageManager {
 
 const SystemPackageManager& apt_manager();
 const SystemPackageManager& dnf_manager();  // It drives yum too.
-// The one that a machine has.
+// Returns the manager of the machine with those facts.
 const SystemPackageManager& system_manager(const Facts& facts);
 std::shared_ptr<const PackageDatabase> read_packages(const Services& services);
 

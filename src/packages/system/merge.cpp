@@ -15,7 +15,7 @@ struct StackRequest {
   PackageRequest* request;
 };
 
-// Whether `named`, an exact version or a wildcard, lies within `other`.
+// Returns whether `named`, an exact version or a wildcard, lies within `other`.
 bool narrows(const VersionRange& named, const VersionRange& other, Scheme scheme) {
   if (!named.is_named()) {
     return false;
@@ -26,7 +26,7 @@ bool narrows(const VersionRange& named, const VersionRange& other, Scheme scheme
   return other.is_named() && matches_glob(other.str(), named.str());
 }
 
-// Whether any version lies in two open ranges is for the solver to say.
+// Two open ranges are simply joined, and the solver finds out if a version lies in both.
 std::optional<std::string> common_version(const std::string& first, const std::string& second,
                                           Scheme scheme) {
   const VersionRange one = VersionRange::parse(scheme, first.empty() ? "*" : first);

@@ -17,7 +17,7 @@ using namespace recipe::shapes;
 constexpr const char* k_package_claim = "package";
 constexpr const char* k_held_set_claim = "held set";
 
-// The keys of the claims of that type so far.
+// Returns the keys of the claims of that type that have been made so far.
 Strings claimed_with(const char* type, const Setting& setting) {
   Strings found;
   for (auto claim = setting.claimed.lower_bound({type});
@@ -133,7 +133,7 @@ Goals package_goals(const Resource& resource, Setting& setting) {
   return only(std::move(goal));
 }
 
-// Its commands, output and version locks all differ from dnf 4's.
+// dnf 5's commands, output and version locks all differ from dnf 4's.
 bool has_dnf5(const Machine& machine) {
   constexpr size_t k_first_fedora = 41;
   const Facts& facts = machine.facts;
@@ -144,7 +144,7 @@ bool has_dnf5(const Machine& machine) {
          machine.files(machine.self).resolve(Path("/usr/bin/dnf")).name() == "dnf5";
 }
 
-// A last '-' would tell apt-get to remove it.
+// A trailing '-' would tell apt-get to remove the package.
 void check_name(const std::string& name) {
   if (!is_word(name, "+.-_:*?") || !is_word(name.substr(0, 1), "*?") || name.ends_with('-')) {
     throw Error(fmt::format("'{}' cannot be a package's name", name),
@@ -153,7 +153,7 @@ void check_name(const std::string& name) {
   }
 }
 
-// Which scheme counts is known only with the target.
+// Either scheme is accepted here, since the target is not known yet.
 void check_range(const std::string& text) {
   try {
     VersionRange::parse(Scheme::deb, text);

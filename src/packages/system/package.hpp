@@ -11,7 +11,7 @@ Claim package_claim(const std::string& name);
 inline const Claim k_package_sources{"package sources"};
 // A new repository waits for these, since apt refuses two entries for one address.
 inline const Claim k_removed_sources{"removed package sources"};
-// Has each goal that writes or removes such a file provide those two.
+// Makes each goal that writes or removes such a file provide those two claims.
 void provide_package_sources(const Goals& goals);
 
 // Throws an Error unless the machine has apt, dnf 4 or yum.

@@ -43,7 +43,7 @@ bool changes_driver(const PackageTransaction& transaction, const PackageWork& wo
   return std::ranges::any_of(names, [&](const std::string& name) { return is_among(globs, name); });
 }
 
-// Says what the commands of an open step cannot.
+// The notes say what the commands of an open step cannot show.
 void note_sets(Step& step, const PackageTransaction& transaction, const PackageWork& work) {
   const auto note = [&](const char* words, const Strings& globs) {
     const std::string text = words + join(globs, ", ");
@@ -96,7 +96,7 @@ void name_packages(const PackageTransaction& transaction, Context& context) {
   }
 }
 
-// A recipe and its stack may ask for the same.
+// A recipe and its stack may make the same request.
 bool repeats(const PackageRequest& request, const std::vector<PackageRequest>& others) {
   return !request.absent && !request.file &&
          std::ranges::any_of(others, [&](const PackageRequest& other) {
@@ -193,7 +193,7 @@ void PackageGoal::plan(Step& step, Context& context) const {
   }
 }
 
-// Only the solver can tell whether there is a newer release, so without it none is due.
+// Only the solver can tell whether there is a newer release, so without it no upgrade is planned.
 void PackageGoal::settle_upgrade(PackageTransaction& transaction, const Step& step,
                                  Context& context) const {
   const DriverRelease* wanted = wanted_release(transaction);
@@ -231,11 +231,11 @@ void PackageGoal::note_way_back(Step& step, const Solution& solution, bool has_a
   }
 }
 
-// The packages that have lost files, but for those that this step or an earlier one changes anyway.
+// Returns the packages that have lost files, except those that this or an earlier step changes.
 PackageTransaction PackageGoal::find_lost_files(Step& step, const Context& context,
                                                 const PackageTransaction& transaction,
                                                 const PackageWork& work) const {
-  // A package that is gone as a whole shows in any few of its files.
+  // A sample of files is enough to notice a package whose files are all gone.
   constexpr size_t k_files_of_named = 256;
   constexpr size_t k_files_of_others = 6;
   const PackageDatabase& installed = *context.packages;
@@ -275,7 +275,7 @@ PackageTransaction PackageGoal::find_lost_files(Step& step, const Context& conte
   return again;
 }
 
-// It comes first, since the scripts of new packages may need the damaged ones.
+// The reinstall comes first, since the scripts of new packages may need the damaged ones.
 void PackageGoal::plan_reinstall(Step& step, Context& context,
                                  const PackageTransaction& again) const {
   if (again.requests.empty()) {
@@ -364,7 +364,7 @@ void PackageGoal::name_file(PackageRequest& request, const Download& download,
   request.version = identity.version;
 }
 
-// Why the solver's answer now may not be its answer when the step's turn comes.
+// Says why the solver's answer may be different by the time that the step runs.
 std::string PackageGoal::doubt(const Context& context) const {
   const Facts& facts = context.machine.facts;
   if (context.depth != Depth::solve) {

@@ -5,7 +5,7 @@
 
 namespace provision {
 
-// Tells the journal what is about to happen to the system's packages, and afterwards what else did.
+// The recorder journals what is about to happen to the system's packages, and later what else did.
 class PackageRecorder {
  public:
   PackageRecorder(const PackageTransaction& transaction, const PackageDatabase& before,
@@ -13,7 +13,7 @@ class PackageRecorder {
       : m_transaction(transaction), m_before(before), m_job(job) {}
 
   void expect(const std::vector<PackageChange>& changes, const PackageWork& work);
-  // Adds what the package manager did otherwise than expected.
+  // Records what the package manager did differently from what was expected.
   void settle();
 
  private:
@@ -22,7 +22,7 @@ class PackageRecorder {
   const PackageTransaction& m_transaction;
   const PackageDatabase& m_before;
   const Job& m_job;
-  std::map<std::string, std::string> m_recorded;  // States by key.
+  std::map<std::string, std::string> m_recorded;  // It maps an effect's key to its recorded state.
 };
 
 }  // namespace provision

@@ -1,4 +1,4 @@
-// Chooses the release of a driver from what the repositories offer.
+// This file chooses the release of a driver from what the repositories offer.
 
 #include <fmt/core.h>
 
@@ -9,18 +9,18 @@
 namespace provision {
 namespace {
 
-// Each try takes the solver seconds.
+// Each try takes the solver several seconds.
 constexpr size_t k_most_tries = 8;
-// That of NVIDIA's repository. Above it are the pins that freeze one version.
+// NVIDIA's repository has this priority. Higher ones belong to pins that freeze one version.
 constexpr int64_t k_highest_origin_priority = 600;
 
-// The transaction as it is put to the solver for one release.
+// A ReleaseTrial is the transaction as it is put to the solver for one release.
 struct ReleaseTrial {
   std::string release;
-  std::string version;  // Of the first package.
+  std::string version;  // This is the first package's version.
   PackageTransaction transaction;
   PackageWork work;
-  Strings settled;  // The packages that follow the release, or were found unable to.
+  Strings settled;  // These packages have been moved to the release, or cannot be.
 };
 
 class ReleaseChooser {
@@ -94,7 +94,7 @@ class ReleaseChooser {
     }
   }
 
-  // apt's pins give way only to a release that the recipe names, and to Fabric Manager's need.
+  // apt's pins are overridden only for a release that the recipe names, and for Fabric Manager.
   [[nodiscard]] bool is_usable(const PackageRequest& request, const PackageOffer& offer) const {
     return admits_version(request, offer.version, m_installed.scheme()) &&
            successor_branch(request.name, offer.version, offer.depends).empty() &&
@@ -123,7 +123,7 @@ class ReleaseChooser {
     return best;
   }
 
-  // Those of the first package that are wanted, the best first.
+  // Returns the wanted releases of the first package, the best first.
   [[nodiscard]] Strings releases() const {
     std::vector<std::tuple<int64_t, Version>> ranked;
     const auto add = [&](const std::string& release, int64_t priority) {
@@ -211,7 +211,7 @@ class ReleaseChooser {
     return trial;
   }
 
-  // The packages that `changes` leave at another release, which a lower bound allows.
+  // Returns the packages that `changes` leave at another release, as a ">=" dependency allows.
   [[nodiscard]] Strings strays_of(const ReleaseTrial& trial,
                                   const std::vector<PackageChange>& changes) const {
     Strings names;
@@ -293,7 +293,7 @@ class ReleaseChooser {
     return m_members.empty() ? Position{} : m_members.front().position;
   }
 
-  // For when no release was worth a try.
+  // Returns the error for when no release could even be tried.
   [[nodiscard]] Error refusal() const {
     Problem problem{fmt::format("no repository offers driver {}", m_wanted.range.str()),
                     "ask for a release that is offered, or add a repository that has this one",
@@ -338,8 +338,8 @@ class ReleaseChooser {
   const PackageDatabase& m_installed;
   const PackageSolver& m_solver;
   const DriverRelease& m_wanted;
-  std::vector<PackageRequest> m_members;  // The requests whose version is the release.
-  Strings m_present;                      // The releases of the installed parts.
+  std::vector<PackageRequest> m_members;  // These requests have the release as their version.
+  Strings m_present;                      // These are the releases of the installed parts.
   PackageOffers m_offers;
 };
 
@@ -350,7 +350,7 @@ PackageAnswer solve_for_release(const PackageTransaction& transaction, const Pac
   solver.pin({}, "");
   if (!work.chooses_release) {
     PackageAnswer answer = solver.solve(transaction, work);
-    // Another package may have drawn a part of the driver to a newer release.
+    // Another package may have pulled a part of the driver to a newer release.
     if (release_fault(answer.solution.changes, transaction, installed).empty()) {
       return answer;
     }

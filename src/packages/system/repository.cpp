@@ -44,7 +44,7 @@ std::string read_key(const SigningKey& key, const Context& context) {
   if (const auto locked = context.lock != nullptr ? context.lock->file_at(key.url) : std::nullopt) {
     return host::Files().read_start(context.obtain(*locked), k_largest_key).value_or("");
   }
-  // A distribution's own key lies in its tree, and not on the machine that builds the image.
+  // A distribution's own key is in its tree, and not on the machine that builds the image.
   const auto path = context.machine.is_tree() ? fetch::local_path_of(key.url) : std::nullopt;
   const auto in_tree =
       path ? context.files(context.machine.self).read_start(*path, k_largest_key) : std::nullopt;
@@ -108,7 +108,7 @@ SigningKey signing_key_of(const Resource& resource, const Path& keyring, KeyForm
 void plan_key(const SigningKey& key, Step& step, Context& context) {
   std::string keyring = context.files(step.user).read(key.keyring).value_or("");
   if (!holds_only(keyring, key)) {
-    // Short of solving, the plan cannot be applied, and only has to differ from what is there.
+    // An unsolved plan is never applied, so a placeholder that differs from the keyring will do.
     keyring = context.depth == Depth::solve ? fetch_key(key, context) : keyring + "?";
     step.notes.push_back(
         fmt::format("trusts the key {} from {}, for {}", key.fingerprint.hex(), key.url,

@@ -16,8 +16,8 @@ struct SigningKey {
   Path keyring;
   KeyForm form = KeyForm::binary;
   Position position;
-  std::string repository;     // Its address.
-  bool is_addressed = false;  // As against a file beside the recipe.
+  std::string repository;     // This is the repository's address.
+  bool is_addressed = false;  // It is false for a key file beside the recipe.
 };
 
 SigningKey signing_key_of(const Resource& resource, const Path& keyring, KeyForm form);

@@ -6,7 +6,7 @@
 
 namespace provision {
 
-// A repository's files, its key, and the files that it takes the place of.
+// This goal covers a repository's files, its key, and the files that it replaces.
 class RepositoryGoal : public FileGoal {
  public:
   using FileGoal::FileGoal;

@@ -8,7 +8,7 @@ namespace {
 std::string kernel_update_hint(const TargetKernel& kernel, const PackageDatabase& installed,
                                const PackageSolver& solver) {
   const std::vector<PackageOffer> offers = solver.offers({kernel.package})[kernel.package];
-  // Of equal priorities this gives the first, which is the newest.
+  // Among equal priorities this gives the first, which is the newest.
   const auto best = std::ranges::max_element(offers, {}, &PackageOffer::priority);
   const InstalledPackage* present = installed.find(kernel.package);
   if (best == offers.end() ||

@@ -7,33 +7,32 @@ namespace provision {
 
 struct PackageOffer {
   std::string version;
-  int64_t priority = 0;  // apt's. Below 0, its pins keep the version out.
-  std::string depends;   // apt's too.
+  int64_t priority = 0;  // Only apt sets this. Below 0, its pins keep the version out.
+  std::string depends;   // Only apt sets this too.
 };
-// By name, the newest version first.
+// The key is the name, and the newest version is first.
 using PackageOffers = std::map<std::string, std::vector<PackageOffer>>;
 
-// apt's or dnf's solver, once it is set up.
+// A PackageSolver is apt's or dnf's solver, once it is set up.
 class PackageSolver {
  public:
   virtual ~PackageSolver() = default;
 
   [[nodiscard]] virtual PackageOffers offers(const Strings& names) const = 0;
-  // From now on, prefers `version` of each package that matches and has it, and after that other
-  // builds of the same release. An empty version ends this.
+  // From now on, the solver prefers `version` of each package that matches and has it, and after
+  // that other builds of the same release. An empty version ends this.
   virtual void pin(const Strings& globs, const std::string& version) const = 0;
   // Throws an Error if there is no way.
   [[nodiscard]] virtual PackageAnswer solve(const PackageTransaction& transaction,
                                             const PackageWork& work) const = 0;
 };
 
-// Solves so that a driver's packages are one wanted release. It tries the releases on offer in
-// turn, and throws an Error if none works.
+// Solves so that all of a driver's packages are of one wanted release. It tries the releases on
+// offer in turn, and throws an Error if none works.
 PackageAnswer solve_for_release(const PackageTransaction& transaction, const PackageWork& work,
                                 const PackageDatabase& installed, const PackageSolver& solver);
 
-// The same. If only the packages for one kernel stand in the way, its Error says how to update
-// that.
+// Does the same. If only one kernel's packages are in the way, the Error says to update the kernel.
 PackageAnswer solve_packages(const PackageTransaction& transaction, const PackageWork& work,
                              const PackageDatabase& installed, const PackageSolver& solver);
 

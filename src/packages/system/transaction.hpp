@@ -9,37 +9,37 @@ namespace provision {
 // The packages of a GPU driver work together only if they all are of one release.
 struct DriverRelease {
   VersionRange range;
-  // Globs on the packages whose version is the release.
+  // These three are globs on the packages whose version is the release.
   Strings module;
   Strings libraries;
-  Strings others;               // Such as Fabric Manager.
-  std::string pinning_package;  // It keeps later upgrades on the branch, where it is offered.
+  Strings others;               // Fabric Manager is one of these.
+  std::string pinning_package;  // If offered, it keeps later upgrades on the branch.
   bool newest = false;          // The installed release gives way to a newer one.
 };
 
-// The one kernel that a package is built for.
+// A TargetKernel is the one kernel that a package is built for.
 struct TargetKernel {
   std::string release;
-  std::string package;  // The one that brings newer kernels.
+  std::string package;  // This package brings newer kernels.
 };
 
 struct PackageRequest {
   std::string name;
-  std::string version;           // A range; empty for any.
-  std::optional<Download> file;  // A .deb or .rpm.
+  std::string version;           // It is a range, or empty for any version.
+  std::optional<Download> file;  // It is a .deb or .rpm.
   std::optional<bool> hold;
   bool absent = false;
-  Strings spared;      // Globs on what a glob leaves, with all that it depends on.
-  Strings set;         // Globs on the packages that belong with it: held, and replaced, as one.
-  Strings never;       // Globs on what must not be installed with it, not even as a dependency.
-  std::string module;  // dnf's NAME:STREAM.
-  Strings held_sets;   // Other resources' held sets, which what it brings may join.
+  Strings spared;      // A removal by glob leaves what matches these, and all that it needs.
+  Strings set;         // Packages that match these are held and replaced together with it.
+  Strings never;       // Packages that match these must not be installed, even as dependencies.
+  std::string module;  // This is dnf's NAME:STREAM.
+  Strings held_sets;   // What it brings in may join these held sets of other resources.
   bool is_driver = false;
   bool allow_downgrade = false;
   bool only_upgrade = false;
-  bool automatic = false;  // apt is to count it as a mere dependency.
+  bool automatic = false;  // apt is to mark it as installed only as a dependency.
   Position position;
-  std::string component;  // Of the stack.
+  std::string component;  // It names the stack's component that makes the request.
   std::optional<DriverRelease> driver_release;
   std::optional<TargetKernel> for_kernel;
 };

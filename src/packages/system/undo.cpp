@@ -1,4 +1,4 @@
-// Takes back changes to the system's packages.
+// This goal takes back changes to the system's packages.
 
 #include "packages/system/undo.hpp"
 
@@ -23,7 +23,7 @@ class PackagesGoal final : public Goal {
   }
 
   void plan(Step& step, Context& context) const override {
-    // A step that restores a file plans only with its hash, and the solver must read it.
+    // A step that restores a file plans only its hash, but the solver needs its content.
     for (const auto& [path, former] : m_sources.files) {
       if (const auto planned = context.projection.files.find(path);
           planned != context.projection.files.end() && planned->second.hash == former.hash) {
@@ -36,7 +36,7 @@ class PackagesGoal final : public Goal {
 
  private:
   std::unique_ptr<Goal> m_goal;
-  Strings m_left;  // Says which packages stay as they are, and why.
+  Strings m_left;  // These say which packages stay as they are, and why.
   Projection m_sources;
 };
 
@@ -54,7 +54,8 @@ PackageRequest former_marks(const std::string& name, const PackageHistory& histo
           .automatic = restores_mark ? !history.automatic->before.empty() : now.automatic};
 }
 
-// The added packages that must stay. One that was asked for yields only to what is wanted.
+// Returns the added packages that must stay. One that a recipe asked for stays only if a wanted
+// package needs it. A mere dependency stays if any remaining package does.
 std::set<std::string> needed_ones(const std::map<std::string, PackageHistory>& histories,
                                   const Strings& wanted, const PackageDatabase& installed) {
   std::set<std::string> needed = installed.with_dependencies(wanted);
@@ -80,7 +81,7 @@ std::set<std::string> needed_ones(const std::map<std::string, PackageHistory>& h
   return needed;
 }
 
-// Whether someone has upgraded, removed, held or adopted the package since provision changed it.
+// Returns whether someone has upgraded, removed, held or adopted it since provision changed it.
 bool is_changed_since(const PackageHistory& history, const InstalledPackage& now) {
   if (history.version == nullptr) {
     return false;
@@ -110,7 +111,7 @@ void ask_for_version(PackageRequest& request, const std::string& version,
   }
 }
 
-// Null if there is nothing to do.
+// Returns null if there is nothing to do.
 std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& reversal,
                                         const Services& services, Depth depth,
                                         Strings& unrecoverable) {
@@ -119,7 +120,7 @@ std::unique_ptr<Goal> packages_reversal(const Effects& effects, const Reversal& 
   const bool is_undo = reversal.manner == Manner::undo;
   const auto needed = is_undo ? std::set<std::string>{}
                               : needed_ones(histories, reversal.wanted_packages, *installed);
-  // What an earlier step of this plan installs may need more.
+  // A package that an earlier step of this plan installs may need some of these packages.
   Strings awaited = reversal.wanted_packages;
   std::erase_if(awaited, [&](const auto& name) { return !installed->matching(name).empty(); });
 

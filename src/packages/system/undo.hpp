@@ -5,14 +5,14 @@
 
 namespace provision {
 
-// What a run did to one package.
+// A PackageHistory holds what a run did to one package.
 struct PackageHistory {
   const Effect* version = nullptr;
   const Effect* hold = nullptr;
   const Effect* automatic = nullptr;
 };
 
-// By name. The pointers lead into `effects`.
+// The key is the package's name. The pointers lead into `effects`.
 std::map<std::string, PackageHistory> histories_of(const Effects& effects);
 
 }  // namespace provision

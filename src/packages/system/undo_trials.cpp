@@ -11,7 +11,7 @@ namespace {
 
 using Changes = std::vector<PackageChange>;
 
-// Unset if the solver finds no way; `problems` then says why.
+// Returns nothing if the solver finds no way; `problems` then says why.
 std::optional<Changes> try_out(const PackageTransaction& transaction, const Services& services,
                                const Projection& sources, std::vector<Problem>& problems) {
   const auto goal = system_manager(services.machine.facts).package_goal(transaction);
@@ -51,7 +51,7 @@ std::optional<Changes> keep_to_what_is_offered(PackageTransaction& transaction,
   return std::nullopt;
 }
 
-// An undo must work with no network where it can, as after a driver that has left the machine dark.
+// An undo must work with no network where it can, for example to recover from a bad driver.
 std::optional<Changes> do_without_repositories(PackageTransaction& transaction,
                                                const PackageDatabase& installed,
                                                const Services& services,
@@ -67,7 +67,7 @@ std::optional<Changes> do_without_repositories(PackageTransaction& transaction,
   return changes;
 }
 
-// Those that the solver removes although the transaction does not say so.
+// Returns the packages that the solver removes although the transaction does not ask for that.
 Strings casualties_of(const Changes& changes, const PackageTransaction& transaction,
                       const PackageDatabase& installed) {
   Strings names;
@@ -79,8 +79,8 @@ Strings casualties_of(const Changes& changes, const PackageTransaction& transact
   return names;
 }
 
-// Calls off the removals that `dependants` need, or if there are none, the changes of version.
-// Returns whether there was anything to call off.
+// Cancels the removals of what `dependants` need, or if there are none, the changes of version.
+// Returns whether there was anything to cancel.
 bool spare_for(const Strings& dependants, PackageTransaction& transaction,
                const PackageDatabase& installed, Strings& left) {
   const auto needed = installed.with_dependencies(dependants, Recommends::left_out);
@@ -158,7 +158,8 @@ void fit_to_solver(PackageTransaction& transaction, const PackageDatabase& insta
       append(left, spared);
       return;
     }
-    // What is left then conflicts with a package that comes back, and the step is destructive.
+    // If nothing can be spared, the rest conflicts with a package that comes back, and the step is
+    // destructive.
     if (!spare_for(dependants, sparing, installed, spared)) {
       return;
     }

@@ -75,7 +75,7 @@ void assess_install(PackageWork& work, PackageRequest request, const PackageData
   }
 }
 
-// A package's own `hold` counts before its set's.
+// A package's own `hold` overrides its set's.
 bool is_in_held_set(const std::string& name, const PackageTransaction& transaction) {
   const auto& requests = transaction.requests;
   const auto holds = [&](const PackageRequest& each) {
@@ -106,8 +106,8 @@ void assess_sets(PackageWork& work, const PackageTransaction& transaction,
   }
 }
 
-// apt does nothing while any dependency is missing. dnf does not mind, and images are made so, so
-// there only the packages that are asked for count.
+// apt does nothing while any dependency is missing. dnf does not mind, and images often lack some,
+// so with dnf only the packages that are asked for are checked.
 void assess_dependencies(PackageWork& work, const PackageTransaction& transaction,
                          const PackageDatabase& installed) {
   const bool is_deb = installed.scheme() == Scheme::deb;
