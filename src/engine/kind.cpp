@@ -50,6 +50,33 @@ Strings ids_of(const std::vector<Resource>& resources, const Kinds& kinds, Probl
   return ids;
 }
 
+std::vector<Restriction> restrictions_of(const Kind& kind, bool on_windows) {
+  if (!on_windows) {
+    return kind.only_on_windows;
+  }
+  std::vector<Restriction> restrictions = kind.only_on_linux;
+  for (const char* name : {"mode", "owner", "group"}) {
+    restrictions.push_back({name, "files there take their rights from their folder; remove it"});
+  }
+  return restrictions;
+}
+
+void require_meaning(const Resource& resource, const Kind& kind, bool on_windows) {
+  Problems problems;
+  for (const auto& [name, hint, value] : restrictions_of(kind, on_windows)) {
+    const Value* given = resource.keys.find(name);
+    if (!name.empty() && (given == nullptr || (!value.empty() && value != given->text))) {
+      continue;
+    }
+    problems.add(fmt::format("'{}{}' has no meaning on {}", given == nullptr ? kind.name : name,
+                             value.empty() ? "" : ": " + value, on_windows ? "Windows" : "Linux"),
+                 fmt::format("{}; or limit the resource with `when: {{os: {}}}`", hint,
+                             on_windows ? "linux" : "windows"),
+                 given == nullptr ? resource.position : given->key_position);
+  }
+  problems.throw_if_any();
+}
+
 Goals goals_of(const Resource& resource, const Kind& kind, const std::string& id,
                Setting& setting) {
   Goals goals = kind.goals(resource, setting);
@@ -96,8 +123,7 @@ recipe::Shape resource_shape(const Kinds& kinds) {
   return shape;
 }
 
-Goals goals_of(const std::vector<Resource>& resources, const Kinds& kinds, Setting& setting,
-               const std::function<void(const Resource&)>& admit) {
+Goals goals_of(const std::vector<Resource>& resources, const Kinds& kinds, Setting& setting) {
   Problems problems;
   const Strings ids = ids_of(resources, kinds, problems);
   std::vector<Goals> each(resources.size());
@@ -106,9 +132,7 @@ Goals goals_of(const std::vector<Resource>& resources, const Kinds& kinds, Setti
       const Kind& kind = kind_of(resources[i], kinds);
       if ((kind.comes_last || resources[i].is_absent()) == last) {
         problems.attempt(resources[i].position, [&] {
-          if (admit) {
-            admit(resources[i]);
-          }
+          require_meaning(resources[i], kind, setting.machine.facts.is_windows());
           each[i] = goals_of(resources[i], kind, ids[i], setting);
         });
       }

@@ -24,6 +24,13 @@ struct Setting {
   std::map<std::string, std::any> findings;
 };
 
+// A Restriction names what has a meaning on only one family of systems.
+struct Restriction {
+  std::string key;  // If it is empty, the whole kind is restricted.
+  std::string hint;
+  std::string value;  // If it is given, only this value of the key is restricted.
+};
+
 struct Kind {
   std::string name;
   std::string description;
@@ -34,6 +41,8 @@ struct Kind {
   bool comes_last = false;          // Its goals depend on what the others claim, as removals do.
   Overlap overlap = Overlap::none;  // For the goals that do not state their own.
   Readers readers = Readers::unknown;
+  std::vector<Restriction> only_on_linux;  // `mode`, `owner` and `group` are so for every kind.
+  std::vector<Restriction> only_on_windows;
 };
 
 using Kinds = std::vector<Kind>;
@@ -41,9 +50,7 @@ using Kinds = std::vector<Kind>;
 // An item of a recipe's `resources`.
 recipe::Shape resource_shape(const Kinds& kinds);
 
-// The goals of each resource, in the order of `resources`. `admit` throws an Error for a resource
-// that does not suit the machine. Reports all problems in one Error.
-Goals goals_of(const std::vector<Resource>& resources, const Kinds& kinds, Setting& setting,
-               const std::function<void(const Resource&)>& admit = {});
+// The goals of each resource, in the order of `resources`. Reports all problems in one Error.
+Goals goals_of(const std::vector<Resource>& resources, const Kinds& kinds, Setting& setting);
 
 }  // namespace provision

@@ -164,19 +164,22 @@ Kind directory_kind() {
 }
 
 Kind link_kind() {
-  return {"link",
-          "A symbolic link.",
-          record(
-              {
-                  path_key(),
-                  key("to", text(), "Its target, kept as written apart from ~."),
-                  key("env", text(), "A conda environment, at which a relative `path` starts."),
-                  key("force", flag(), "Replaces a file that is in the way."),
-                  keep_key(),
-              },
-              {if_present_one_of({"to"})}),
-          {"path"},
-          link_goals};
+  Kind kind{"link",
+            "A symbolic link.",
+            record(
+                {
+                    path_key(),
+                    key("to", text(), "Its target, kept as written apart from ~."),
+                    key("env", text(), "A conda environment, at which a relative `path` starts."),
+                    key("force", flag(), "Replaces a file that is in the way."),
+                    keep_key(),
+                },
+                {if_present_one_of({"to"})}),
+            {"path"},
+            link_goals};
+  kind.only_on_linux = {
+      {.hint = "put the folder on the Path with `environment`, or copy the file"}};
+  return kind;
 }
 
 Kind block_kind() {

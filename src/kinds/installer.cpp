@@ -152,7 +152,7 @@ void check_range(const std::string& range) {
 }  // namespace
 
 Kind installer_kind() {
-  return {
+  Kind kind{
       "installer",
       "A vendor's installer, checked against its hash or signature and run unattended.",
       record(
@@ -177,6 +177,10 @@ Kind installer_kind() {
       {"creates", "installed"},
       installer_goals,
       false};
+  kind.only_on_windows = {{"signer", "give `sha256`"},
+                          {"installed", "give `creates`"},
+                          {"installed_version", "give `creates`"}};
+  return kind;
 }
 
 }  // namespace provision

@@ -1,6 +1,5 @@
 #include "kinds/kinds.hpp"
 
-#include "kinds/platform.hpp"
 #include "kinds/reboot.hpp"
 #include "kinds/service/service.hpp"
 #include "packages/conda/kind.hpp"
@@ -33,9 +32,7 @@ recipe::Shape resource_shape() {
 
 Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
   const Machine& machine = setting.machine;
-  Goals goals = goals_of(resources, kinds(), setting, [&](const Resource& resource) {
-    require_meaning(resource, machine.facts);
-  });
+  Goals goals = goals_of(resources, kinds(), setting);
   // These passes look at several resources at once.
   provide_package_sources(goals);
   provide_units(goals);

@@ -136,6 +136,7 @@ Kind modulefile_kind() {
             true,
             true};
   kind.readers = Readers::all_users;
+  kind.only_on_linux = {{.hint = "use `environment`"}};
   return kind;
 }
 

@@ -216,19 +216,23 @@ std::unique_ptr<Goal> implied_reboot(const Step& asker, const User& self) {
 
 Kind reboot_kind() {
   const recipe::Shape module = word("a kernel module's name", "_-");
-  return {"reboot",
-          "A reboot, taken only when it is needed. All of a recipe's make one step.",
-          record(
-              {
-                  key("module", module, "Needed while the loaded version is not the one on disk."),
-                  key("conflicts", one_or_list(module), "Modules that keep `module` from loading."),
-                  key("after_changes", one_or_list(text()),
-                      "Ids of resources. Needed from when one changes until the next boot."),
-              },
-              {one_of({"module", "after_changes"})}),
-          {"module"},
-          reboot_goals,
-          false};
+  Kind kind{
+      "reboot",
+      "A reboot, taken only when it is needed. All of a recipe's make one step.",
+      record(
+          {
+              key("module", module, "Needed while the loaded version is not the one on disk."),
+              key("conflicts", one_or_list(module), "Modules that keep `module` from loading."),
+              key("after_changes", one_or_list(text()),
+                  "Ids of resources. Needed from when one changes until the next boot."),
+          },
+          {one_of({"module", "after_changes"})}),
+      {"module"},
+      reboot_goals,
+      false};
+  const char* hint = "Windows has no kernel modules; use `after_changes`";
+  kind.only_on_linux = {{"module", hint}, {"conflicts", hint}};
+  return kind;
 }
 
 }  // namespace provision

@@ -189,6 +189,9 @@ Kind environment_kind() {
             true};
   kind.overlap = Overlap::system;
   kind.readers = Readers::all_users;
+  kind.only_on_linux = {{"shells", "cmd and PowerShell both get the variables; remove it"}};
+  kind.only_on_windows = {{"scope", "write `shell`", "user"},
+                          {"scope", "write `system`", "machine"}};
   return kind;
 }
 

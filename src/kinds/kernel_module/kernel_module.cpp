@@ -208,6 +208,7 @@ Kind kernel_module_kind() {
             {"name"},
             kernel_module_goals};
   kind.overlap = Overlap::system;
+  kind.only_on_linux = {{.hint = "a driver comes from an `installer` there"}};
   return kind;
 }
 

@@ -356,18 +356,20 @@ Goals service_follow_ups(const Goals& goals, const Machine& machine) {
 }
 
 Kind service_kind() {
-  return {"service",
-          "A systemd unit that starts at boot, or runs now.",
-          record(
-              {
-                  required("name", text(require_unit_name), "With no ending, a .service."),
-                  key("enabled", flag(), "Whether it starts at boot."),
-                  key("running", flag(), "Whether it runs now. It is left out in a tree."),
-              },
-              {one_of({"enabled", "running"})}),
-          {"name"},
-          service_goals,
-          false};
+  Kind kind{"service",
+            "A systemd unit that starts at boot, or runs now.",
+            record(
+                {
+                    required("name", text(require_unit_name), "With no ending, a .service."),
+                    key("enabled", flag(), "Whether it starts at boot."),
+                    key("running", flag(), "Whether it runs now. It is left out in a tree."),
+                },
+                {one_of({"enabled", "running"})}),
+            {"name"},
+            service_goals,
+            false};
+  kind.only_on_linux = {{.hint = "it stands for a systemd unit; use a `command` that runs sc.exe"}};
+  return kind;
 }
 
 }  // namespace provision

@@ -341,7 +341,7 @@ void tell_conda_of_pip_steps(const Goals& goals) {
 }
 
 Kind conda_env_kind() {
-  return {
+  Kind kind{
       "conda_env",
       "A conda environment.",
       record(
@@ -360,6 +360,8 @@ Kind conda_env_kind() {
           {one_of({"name", "prefix"}), apart({"name", "prefix"})}),
       {"name", "prefix"},
       conda_goals};
+  kind.only_on_linux = {{"shell_init", "apply prints the command that activates it; remove it"}};
+  return kind;
 }
 
 }  // namespace provision

@@ -269,6 +269,7 @@ Kind package_kind() {
       {"name", "file", "sha256"},
       package_goals};
   kind.overlap = Overlap::system;
+  kind.only_on_linux = {{.hint = "use `installer`, or `conda_env`"}};
   return kind;
 }
 

@@ -179,6 +179,7 @@ Kind repository_kind() {
       repository_goals};
   kind.overlap = Overlap::system;
   kind.readers = Readers::root_only;
+  kind.only_on_linux = {{.hint = "use `installer`, or `conda_env` with its `channels`"}};
   return kind;
 }
 
