@@ -5,6 +5,7 @@
 #include "engine/locked.hpp"
 #include "engine/run/intents.hpp"
 #include "packages/dnf/lock.hpp"
+#include "packages/dnf/reinstall.hpp"
 #include "packages/dnf/solver.hpp"
 #include "packages/system/apply.hpp"
 #include "packages/system/recorder.hpp"

@@ -3,6 +3,7 @@
 #include "engine/locked.hpp"
 #include "packages/dnf/apply.hpp"
 #include "packages/dnf/lock.hpp"
+#include "packages/dnf/reinstall.hpp"
 #include "packages/dnf/setup.hpp"
 #include "packages/dnf/solver.hpp"
 #include "packages/system/origins.hpp"

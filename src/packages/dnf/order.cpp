@@ -75,6 +75,14 @@ CommandResult RpmOrder::try_out(const Services& services) const {
   return result;
 }
 
+std::string rpm_file_name(const PackageRequest& request) {
+  return request.name.ends_with(".rpm") ? request.name : spec_of(request.name) + ".rpm";
+}
+
+std::string rpm_file_target(const PackageRequest& request) {
+  return fmt::format("{}/{}", k_scratch, rpm_file_name(request));
+}
+
 CommandResult as_failure(CommandResult result) {
   result.exit_code = std::max(result.exit_code, 1);
   return result;

@@ -2,6 +2,7 @@
 
 #include "packages/dnf/output.hpp"
 #include "packages/dnf/setup.hpp"
+#include "packages/system/transaction.hpp"
 
 namespace provision {
 
@@ -22,6 +23,10 @@ struct RpmOrder {
   // Writes the script, which a real run also uses, and runs the command as a trial.
   CommandResult try_out(const Services& services) const;
 };
+
+// A request's .rpm file is copied to scratch under this name, and an order names it as this target.
+std::string rpm_file_name(const PackageRequest& request);
+std::string rpm_file_target(const PackageRequest& request);
 
 // dnf's exit code does not tell whether a trial has failed.
 CommandResult as_failure(CommandResult result);

@@ -23,14 +23,6 @@ std::string upstream_of(const std::string& version) {
   return version.substr(start, version.find('-') - start);
 }
 
-std::string file_name(const PackageRequest& request) {
-  return request.name.ends_with(".rpm") ? request.name : spec_of(request.name) + ".rpm";
-}
-
-std::string file_target(const PackageRequest& request) {
-  return fmt::format("{}/{}", k_scratch, file_name(request));
-}
-
 // Returns the order for `work`, without the packages to install.
 RpmOrder start_order(const PackageTransaction& transaction, const PackageWork& work,
                      const RpmDatabase& installed) {
@@ -47,18 +39,6 @@ RpmOrder start_order(const PackageTransaction& transaction, const PackageWork& w
     for (const auto& build : installed.builds_of(name)) {
       if (request == nullptr || range_of(*request).contains(rpm_version(build.version))) {
         order.remove.push_back(build.spec());
-      }
-    }
-  }
-  return order;
-}
-
-RpmOrder reinstall_order(const PackageTransaction& transaction, const RpmDatabase& installed) {
-  RpmOrder order;
-  for (const auto& request : transaction.requests) {
-    for (const auto& build : installed.builds_of(request.name)) {
-      if (build.version == request.version) {
-        order.reinstall.push_back(request.file ? file_target(request) : build.spec());
       }
     }
   }
@@ -124,9 +104,9 @@ class Dialogue {
                   "leave that package out");
     }
     if (request.file) {
-      m_services.tools.put_copy(m_services.machine.self, file_name(request),
+      m_services.tools.put_copy(m_services.machine.self, rpm_file_name(request),
                                 m_services.obtain(*request.file));
-      install(request.name, request.version, file_target(request));
+      install(request.name, request.version, rpm_file_target(request));
     } else if (needs_version(request)) {
       const RpmBuild build = newest_for(request);
       install(request.name, build.version, build.spec());
@@ -351,7 +331,8 @@ PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const Packa
   RpmOrder order = start_order(transaction, work, installed);
   for (const auto& request : work.install) {
     const std::string version = range_of(request).is_named() ? "-" + request.version : "";
-    order.install.push_back(request.file ? file_target(request) : spec_of(request.name) + version);
+    order.install.push_back(request.file ? rpm_file_target(request)
+                                         : spec_of(request.name) + version);
   }
   return {{}, order.command(tool, RpmRun::real), work, order.script(tool)};
 }
@@ -359,49 +340,6 @@ PackageAnswer open_rpm_answer(const PackageTransaction& transaction, const Packa
 PackageAnswer solve_rpm(const PackageTransaction& transaction, const PackageWork& work,
                         const RpmDatabase& installed, const Services& services) {
   return solve_packages(transaction, work, installed, RpmSolver(work.streams, installed, services));
-}
-
-Strings rpm_reinstall_command(const PackageTransaction& transaction, const RpmDatabase& installed,
-                              const RpmTool& tool) {
-  return reinstall_order(transaction, installed).command(tool, RpmRun::real);
-}
-
-PackageAnswer solve_rpm_reinstall(const PackageTransaction& transaction,
-                                  const RpmDatabase& installed, const host::FileView& files,
-                                  const Services& services) {
-  bool has_all_files = true;
-  for (const auto& request : transaction.requests) {
-    if (request.file) {
-      services.tools.put_copy(services.machine.self, file_name(request),
-                              services.obtain(*request.file));
-    }
-    has_all_files = has_all_files && request.file;
-  }
-  if (has_all_files) {
-    set_up_rpm_for_files(transaction.options, installed.locks(), files, services);
-  } else {
-    set_up_rpm(transaction.options, installed.locks(), files, services);
-  }
-  const RpmOrder order = reinstall_order(transaction, installed);
-  CommandResult result = order.try_out(services);
-  // dnf and yum skip what they cannot get, if there is anything else to do.
-  for (const auto& line : split_lines(result.out + "\n" + result.err)) {
-    for (const auto& request : transaction.requests) {
-      const std::string name = request.name.substr(0, request.name.find(':'));
-      if (line.starts_with("Installed package ") && contains(line, name + "-" + request.version) &&
-          contains(line, "not available")) {
-        throw not_offered_again(request.name, request.version);
-      }
-    }
-  }
-  const RpmTool tool = rpm_tool(services.machine.facts);
-  if (!is_solved(result)) {
-    result.exit_code = std::max(result.exit_code, 1);
-    throw failure_of(fmt::format("{0} cannot install the damaged packages again: {0}", tool.name),
-                     result,
-                     "ask for versions that are offered, or add a repository that has these");
-  }
-  return {parse_table(result.out).sizes, order.command(tool, RpmRun::real)};
 }
 
 }  // namespace provision

@@ -17,12 +17,4 @@ std::vector<PackageChange> changes_in(const RpmTable& table, const RpmDatabase& 
 PackageAnswer solve_rpm(const PackageTransaction& transaction, const PackageWork& work,
                         const RpmDatabase& installed, const Services& services);
 
-// These two install each request's version again. The second sets dnf or yum up, and throws an
-// Error for a version that it cannot get.
-Strings rpm_reinstall_command(const PackageTransaction& transaction, const RpmDatabase& installed,
-                              const RpmTool& tool);
-PackageAnswer solve_rpm_reinstall(const PackageTransaction& transaction,
-                                  const RpmDatabase& installed, const host::FileView& files,
-                                  const Services& services);
-
 }  // namespace provision
