@@ -340,7 +340,7 @@ numpy 2 beside a tensorflow from before it:
       numpy>=2
   refused: numpy
   gpu: true
-the usual mend for protobuf:
+the usual fix for protobuf:
   files:
     requirements.txt: |
       tensorflow==2.8.0

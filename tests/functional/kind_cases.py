@@ -23,7 +23,7 @@ class Case:
     damage: Callable
     needs: list = field(default_factory=list)
     delegated: tuple = ()  # What a program that a step runs may change.
-    delegates_mending: bool = True
+    delegates_fixing: bool = True
     registry: dict = field(default_factory=dict)  # By scope, Windows's keys that count as well.
 
 
@@ -323,7 +323,7 @@ def environment_conda(use):
         damage=script.unlink,
         needs=[{"conda_env": {"name": "work", "packages": ["alpha"]}}],
         delegated=CONDA,
-        delegates_mending=False,
+        delegates_fixing=False,
     )
 
 

@@ -19,7 +19,7 @@ PAGE = "<!DOCTYPE html>\n<html><title>Sign in</title></html>\n"
 KINDS = ["file", "archive", "installer", "key"]
 
 
-class Scene:
+class Context:
     """A machine with older files, and a recipe whose second step needs /data from a server."""
 
     def __init__(self, binary, folder, kind, repository):
@@ -62,38 +62,38 @@ class Scene:
         return error_text(self.machine.json("apply", recipe, exit=3))
 
 
-def cuts_off(scene, server, recipe):
+def cuts_off(context, server, recipe):
     server.cut("/data", after=PART)
     server.cut("/data", after=0, times=99)
-    assert "bytes remaining" in (said := scene.refused(recipe)) or "missing" in said
+    assert "bytes remaining" in (said := context.refused(recipe)) or "missing" in said
     return said
 
 
-def ignores_ranges(scene, server, recipe):
+def ignores_ranges(context, server, recipe):
     server.ignore_ranges("/data")
     server.cut("/data", after=PART, times=99)
-    assert "tried 5 times" in (said := scene.refused(recipe))
+    assert "tried 5 times" in (said := context.refused(recipe))
     return said
 
 
 def answers(status):
-    def fault(scene, server, recipe):
+    def fault(context, server, recipe):
         server.fail("/data", status, times=99)
-        assert f"answered {status} (tried 5 times)" in (said := scene.refused(recipe))
+        assert f"answered {status} (tried 5 times)" in (said := context.refused(recipe))
         return said
 
     return fault
 
 
-def shows_a_login_page(scene, _, recipe):
-    scene.served.write_text(PAGE)
-    assert "login form" in (said := scene.refused(recipe))
+def shows_a_login_page(context, _, recipe):
+    context.served.write_text(PAGE)
+    assert "login form" in (said := context.refused(recipe))
     return said
 
 
-def stalls_until_stopped(scene, server, recipe):
+def stalls_until_stopped(context, server, recipe):
     server.stall("/data", after=PART)
-    with scene.machine.start(*scene.machine.command("apply", recipe)) as process:
+    with context.machine.start(*context.machine.command("apply", recipe)) as process:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not server.gets("/data") and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -102,11 +102,11 @@ def stalls_until_stopped(scene, server, recipe):
     assert (process.returncode, "interrupted" in said) == (3, True)
 
 
-def stalls_for_good(scene, server, recipe):
+def stalls_for_good(context, server, recipe):
     for _ in range(9):
         server.stall("/data", after=0)
-    scene.machine.timeout = 600
-    assert "too slow" in (said := scene.refused(recipe))
+    context.machine.timeout = 600
+    assert "too slow" in (said := context.refused(recipe))
     return said
 
 
@@ -120,44 +120,44 @@ FAULTS = {
 }
 
 
-def undisturbed(scene):
-    with WebServer(scene.served.parent) as server:
-        scene.machine.run("apply", scene.recipe(server))
-    return scene.tree()
+def undisturbed(context):
+    with WebServer(context.served.parent) as server:
+        context.machine.run("apply", context.recipe(server))
+    return context.tree()
 
 
-def suffer(scene, fault):
+def suffer(context, fault):
     """Returns the tree after the next run, which finds the server healthy."""
-    before = scene.tree()
-    with WebServer(scene.served.parent) as server:
-        recipe = scene.recipe(server)
-        said = fault(scene, server, recipe)
+    before = context.tree()
+    with WebServer(context.served.parent) as server:
+        recipe = context.recipe(server)
+        said = fault(context, server, recipe)
         assert said is None or "/data" in said, "the error names the address"
-        assert scene.tree() == before
+        assert context.tree() == before
 
         server.faults("/data").cuts.clear()
         server.faults("/data").failures.clear()
-        scene.served.write_bytes(scene.data)
-        scene.machine.converge(recipe)
-    assert not list(scene.machine.cache.rglob("*.part"))
-    after = scene.tree()
-    warnings = scene.machine.json("undo")["warnings"]
-    left = {path for path, _ in scene.tree().items() ^ before.items()}
-    assert left == ({"made"} if scene.kind == "installer" else set())
-    assert ("cannot take back" in str(warnings)) == (scene.kind == "installer")
+        context.served.write_bytes(context.data)
+        context.machine.converge(recipe)
+    assert not list(context.machine.cache.rglob("*.part"))
+    after = context.tree()
+    warnings = context.machine.json("undo")["warnings"]
+    left = {path for path, _ in context.tree().items() ^ before.items()}
+    assert left == ({"made"} if context.kind == "installer" else set())
+    assert ("cannot take back" in str(warnings)) == (context.kind == "installer")
     return after
 
 
 def try_all(binary, scratch, repository, faults):
     """Side by side, since each spends its time in the pauses between tries."""
 
-    def scene(kind, name):
-        return Scene(binary, scratch / f"{kind} {name}", kind, repository)
+    def context(kind, name):
+        return Context(binary, scratch / f"{kind} {name}", kind, repository)
 
-    wanted = {kind: undisturbed(scene(kind, "undisturbed")) for kind in KINDS}
+    wanted = {kind: undisturbed(context(kind, "undisturbed")) for kind in KINDS}
     with ThreadPoolExecutor(len(KINDS) * len(faults)) as pool:
         runs = {
-            (kind, name): pool.submit(suffer, scene(kind, name), fault)
+            (kind, name): pool.submit(suffer, context(kind, name), fault)
             for kind in KINDS
             for name, fault in faults.items()
         }

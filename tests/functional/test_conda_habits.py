@@ -8,8 +8,8 @@ import pytest
 
 from rigs import conda
 from rigs.documents import changes
+from rigs.package_requests import environment
 from rigs.web import WebServer
-from rigs.wishes import environment
 
 pytestmark = pytest.mark.tier("python")
 

@@ -59,7 +59,7 @@ def fix(machine, *flags, exit=0):
     return document
 
 
-def mended(machine, *flags):
+def fixed(machine, *flags):
     document = fix(machine, *flags)
     assert document["findings"] == []
     assert document["run"]["outcome"] == "changed"
@@ -68,9 +68,9 @@ def mended(machine, *flags):
 
 
 @pytest.mark.parametrize("name", BY_FILES)
-def test_a_fault_that_files_mend_is_gone_afterwards(tree, as_root, name):
+def test_a_fault_that_files_fix_is_gone_afterwards(tree, as_root, name):
     ILL[name].make(tree)
-    assert mended(tree, *tree.subject) == [ILL[name].id]
+    assert fixed(tree, *tree.subject) == [ILL[name].id]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_a_dry_run_shows_the_steps_and_changes_nothing(tree, name, step):
     assert not touched(before, snapshot(tree.root))
 
 
-def test_what_cannot_be_mended_is_left_and_said(tree):
+def test_what_cannot_be_fixed_is_left_and_said(tree):
     tree.workstation().torch("2.4.1", None)
     assert fix(tree, exit=2)["run"] is None
     tree.put("/etc/yum.repos.d/a.repo", CENTOS + "# ${{ kept }} <path>\n")
@@ -109,7 +109,7 @@ def test_fix_takes_no_log(machine):
     assert "--log" in machine.refusal("doctor", "--fix", "--log", "-")
 
 
-def test_three_faults_of_a_real_debian_are_mended_in_one_run(debian, archive):
+def test_three_faults_of_a_real_debian_are_fixed_in_one_run(debian, archive):
     debian.apt("install", "--download-only", "tool")
     debian.inside("sh", "-c", "dpkg --unpack /var/cache/apt/archives/tool_*.deb")
     stanza = f"Types: deb\nURIs: {archive[1]}\nSuites: stable\nComponents: main\n"
@@ -127,7 +127,7 @@ def test_three_faults_of_a_real_debian_are_mended_in_one_run(debian, archive):
     assert (set(ids(preview)), len(changes(preview["run"]))) == (faults, 4)
     assert not touched(before, snapshot(debian.root / "etc"))
 
-    assert set(mended(debian)) == faults
+    assert set(fixed(debian)) == faults
     assert debian.version("tool") == debian.version(f"linux-headers-{KERNEL}") == "1.0-1"
     assert (debian.root / f"lib/modules/{KERNEL}/updates/dkms/nvidia.ko").exists()
     debian.inside("apt-get", "update")
@@ -149,7 +149,7 @@ def test_the_real_loader_forgets_a_stub(image):
     )
     image.inside("ldconfig")
     assert "/stubs/" in image.inside("ldconfig", "-p").stdout
-    assert mended(image) == ["libcuda-stub-34"]
+    assert fixed(image) == ["libcuda-stub-34"]
     assert "/stubs/" not in image.inside("ldconfig", "-p").stdout
 
 
@@ -159,7 +159,7 @@ def test_a_repository_gets_its_key(image, archive):
     assert "NO_PUBKEY" in image.inside("apt-get", "update", exit=100).output
     row = {"group": "cuda", "source": "this test", **repository.resource(url)}
     site = image.write("site/rows.yaml", yaml.safe_dump({"repositories": [row]}))
-    assert mended(image, "--catalog", site.parent) == ["apt-no-pubkey"]
+    assert fixed(image, "--catalog", site.parent) == ["apt-no-pubkey"]
     image.inside("apt-get", "update")
 
 
@@ -168,7 +168,7 @@ def test_purging_a_driver_inside_wsl_is_destructive(debian):
     put(debian, "/proc/sys/kernel/osrelease", "5.15.153.1-microsoft-standard-WSL2\n")
     assert "--allow-destructive" in debian.refusal("doctor", "--fix")
     assert debian.version("nvidia-driver")
-    assert mended(debian, "--allow-destructive") == ["wsl-linux-driver"]
+    assert fixed(debian, "--allow-destructive") == ["wsl-linux-driver"]
     assert (debian.version("libnvidia-ml1"), debian.version("tool")) == (None, "1.0-1")
 
 

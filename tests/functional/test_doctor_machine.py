@@ -31,7 +31,7 @@ def test_a_fault_is_found_alone_and_nothing_changes(tree, scratch, name):
     (finding,) = document["findings"]
     assert case.says in "\n".join([*finding["evidence"], finding["fix"]])
     assert finding["cause"]
-    assert finding["mendable"] is case.mendable
+    assert finding["mendable"] is case.fixable
     assert not touched(before, snapshot(scratch))
 
 
@@ -52,16 +52,16 @@ def test_the_table_in_the_docs_is_true():
     known = [
         row["id"] for row in yaml.safe_load((catalog / "failures.yaml").read_text())["failures"]
     ]
-    mends = yaml.safe_load((catalog / "doctor.yaml").read_text())["mends"]
+    fixes = yaml.safe_load((catalog / "doctor.yaml").read_text())["mends"]
     assert sorted(id for id, _, _ in rows) == sorted(known)
     assert {id for id, seen, _ in rows if seen == "yes"} == {
         "dpkg-lock",  # It takes a process, and has a test of its own.
         "zlibwapi-missing",  # It takes Wine.
         *(case.id for case in ILL.values()),
     }
-    mended = {id for id, _, mends_it in rows if mends_it == "yes"}
-    assert mended == {case.id for case in ILL.values() if case.mendable}
-    assert mended == {id for row in mends for id in row["findings"]}
+    fixable = {id for id, _, fixes_it in rows if fixes_it == "yes"}
+    assert fixable == {case.id for case in ILL.values() if case.fixable}
+    assert fixable == {id for row in fixes for id in row["findings"]}
 
 
 def test_a_held_lock_is_not_taken_for_an_interrupted_run(tree):

@@ -18,8 +18,8 @@ from rigs.drivers import (
     release,
     turn_on_secure_boot,
 )
+from rigs.package_requests import package
 from rigs.rpm import Rpm
-from rigs.wishes import package
 
 pytestmark = pytest.mark.tier("drivers")
 

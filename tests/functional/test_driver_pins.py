@@ -9,8 +9,8 @@ from rigs import driver_debs as debs
 from rigs import nvidia_debs
 from rigs.apt import Deb
 from rigs.drivers import installed, release
+from rigs.package_requests import package
 from rigs.rehearsal import CUDA_LABEL, NVIDIA
-from rigs.wishes import package
 
 pytestmark = pytest.mark.tier("drivers")
 

@@ -1,4 +1,4 @@
-"""Random wishes for a driver, against random repositories. A seed gives the same case every time.
+"""Random requests for a driver, against random repositories. A seed gives the same case every time.
 
 dpkg is the judge, and what a request means is worked out here without provision.
 """
@@ -12,9 +12,9 @@ import pytest
 
 from rigs import driver_debs as debs
 from rigs.drivers import driver_recipe, installed, module_of, release, releases
+from rigs.package_requests import packages_of
 from rigs.rehearsal import CUDA_LABEL
 from rigs.tree import snapshot, touched
-from rigs.wishes import packages_of
 
 pytestmark = pytest.mark.tier("drivers")
 

@@ -9,9 +9,9 @@ from rigs import driver_debs as debs
 from rigs import nvidia_rpms
 from rigs.apt import Deb
 from rigs.drivers import driver_recipe, installed, release
+from rigs.package_requests import packages_of
 from rigs.rehearsal import CUDA_LABEL
 from rigs.tree import shape
-from rigs.wishes import packages_of
 
 pytestmark = pytest.mark.tier("drivers")
 

@@ -13,7 +13,7 @@ import re
 import pytest
 
 from rigs import pip
-from rigs.wishes import in_venv
+from rigs.package_requests import in_venv
 
 pytestmark = pytest.mark.tier("python")
 

@@ -86,7 +86,7 @@ def assert_at_rest(case, recipe):
 
 
 @pytest.mark.parametrize("name", ALL_CASES)
-def test_plan_apply_repeat_and_mend(name, request):
+def test_plan_apply_repeat_and_fix(name, request):
     kind, arrange = ALL_CASES[name]
     case = arrange(request.getfixturevalue)
     machine, top = case.machine, top_of(case.machine)
@@ -105,10 +105,10 @@ def test_plan_apply_repeat_and_mend(name, request):
     case.damage()
     damaged = changed(sound, look(case))
     assert not case.holds()
-    delegated = case.delegated if case.delegates_mending else ()
-    steps, mended = apply_as_shown(case, recipe, delegated)
+    delegated = case.delegated if case.delegates_fixing else ()
+    steps, fixed = apply_as_shown(case, recipe, delegated)
     assert {resource for step in steps for resource in step["resources"]} == {"it"}
-    assert {path for path in mended - damaged if not within(path, delegated)} == set()
+    assert {path for path in fixed - damaged if not within(path, delegated)} == set()
     assert look(case)["bystander"] == sound["bystander"]
     assert case.holds()
     assert_at_rest(case, recipe)

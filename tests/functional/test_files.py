@@ -142,9 +142,9 @@ def test_a_folder_planned_read_only_takes_no_file(ordinary):
 
 
 @pytest.mark.parametrize("mode", [0o700, 0o750, 0o755])
-def test_two_wishes_for_one_folder_under_two_names_are_refused(machine, mode):
+def test_two_requests_for_one_folder_under_two_names_are_refused(machine, mode):
     (machine.home / "a").mkdir(mode)
     (machine.home / "via").symlink_to("a")
     modes = {"~/a": "0700", "~/via": "0750"}
-    wishes = [{"directory": {"path": path, "mode": wanted}} for path, wanted in modes.items()]
-    assert "wants ~/a otherwise" in machine.refusal("apply", machine.recipe(*wishes))
+    requests = [{"directory": {"path": path, "mode": wanted}} for path, wanted in modes.items()]
+    assert "wants ~/a otherwise" in machine.refusal("apply", machine.recipe(*requests))

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from rigs import pip
+from rigs.package_requests import in_venv
 from rigs.web import WebServer
-from rigs.wishes import in_venv
 
 pytestmark = pytest.mark.tier("python")
 

@@ -3,8 +3,8 @@
 import pytest
 
 from rigs import pip
+from rigs.package_requests import in_venv
 from rigs.tree import shape
-from rigs.wishes import in_venv
 
 pytestmark = pytest.mark.tier("python")
 

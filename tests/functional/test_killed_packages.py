@@ -12,10 +12,10 @@ import pytest
 
 from rigs import apt, conda, debian, pip, uv
 from rigs.documents import changes
+from rigs.package_requests import environment, in_venv, package, packages_of
 from rigs.power_cut import kill_all_at
 from rigs.tree import sha256, shape
 from rigs.watch import started
-from rigs.wishes import environment, in_venv, package, packages_of
 
 pytestmark = pytest.mark.tier("kills")
 
@@ -67,8 +67,8 @@ def fresh_image(binary, scratch, base_root, apt_repository, apt_server):
             image = debian.Image(binary, scratch / "image", root)
             apt_repository.add_by_hand(root, apt_server.url)
             image.apt("install", "tool=1.2-1", "kit-a")
-            wishes = [package("tool", version="2.0-1", hold=True), package("app")]
-            yield image, image.recipe(*wishes, package("kit-a", state="absent"), package("daemon"))
+            wanted = [package("tool", version="2.0-1", hold=True), package("app")]
+            yield image, image.recipe(*wanted, package("kit-a", state="absent"), package("daemon"))
 
     return fresh
 
@@ -198,10 +198,10 @@ def test_pip_is_killed(pip_user, venv_template, count, record_property):
     def fresh():
         with anew(machine):
             venv_template.copy(folder)
-            machine.run("apply", machine.recipe(wish("tinylib==1.0")))
-            yield machine, machine.recipe(wish("tinyapp==2.0"))
+            machine.run("apply", machine.recipe(pip_request("tinylib==1.0")))
+            yield machine, machine.recipe(pip_request("tinyapp==2.0"))
 
-    def wish(requirement):
+    def pip_request(requirement):
         return {"pip": {"python": folder / "bin/python", "packages": [requirement]}}
 
     def look(_machine):

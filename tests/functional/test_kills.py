@@ -17,7 +17,7 @@ pytestmark = pytest.mark.tier("kills")
 OTHER = 43299
 
 
-class Scene:
+class Context:
     """A home, and a recipe with every file-like kind that changes it."""
 
     def __init__(self, machine):
@@ -88,8 +88,8 @@ class Scene:
 
 
 @pytest.fixture
-def scene(machine, as_root):
-    return Scene(machine)
+def context(machine, as_root):
+    return Context(machine)
 
 
 def each_point(points, record_property, share=1):
@@ -101,11 +101,11 @@ def each_point(points, record_property, share=1):
         yield point
 
 
-def test_apply_killed_at_every_point(scene, record_property):
-    for point in each_point(scene.points, record_property):
-        scene.load("start")
-        kill_at(scene.machine, point, "apply", scene.recipe)
-        scene.assert_goes_both_ways()
+def test_apply_killed_at_every_point(context, record_property):
+    for point in each_point(context.points, record_property):
+        context.load("start")
+        kill_at(context.machine, point, "apply", context.recipe)
+        context.assert_goes_both_ways()
 
 
 SHARES = [pytest.param(7, id="some"), pytest.param(1, id="every", marks=pytest.mark.real)]
@@ -113,25 +113,27 @@ SHARES = [pytest.param(7, id="some"), pytest.param(1, id="every", marks=pytest.m
 
 @pytest.mark.parametrize("share", SHARES)
 @pytest.mark.parametrize("error", ["ENOSPC", "EROFS"])
-def test_apply_fails_at_a_point(scene, record_property, error, share):
-    for point in each_point(scene.points, record_property, share):
-        scene.load("start")
-        result = fail_at(scene.machine, point, error, "apply", scene.recipe)
+def test_apply_fails_at_a_point(context, record_property, error, share):
+    for point in each_point(context.points, record_property, share):
+        context.load("start")
+        result = fail_at(context.machine, point, error, "apply", context.recipe)
         assert result.exit in (0, 1, 3), result.output
         assert "internal error" not in result.output
         if result.exit != 1:
-            assert shape(scene.machine.home) == (scene.after if result.exit == 0 else scene.before)
-        scene.assert_goes_both_ways()
+            assert shape(context.machine.home) == (
+                context.after if result.exit == 0 else context.before
+            )
+        context.assert_goes_both_ways()
 
 
 @pytest.mark.parametrize("share", SHARES)
 @pytest.mark.parametrize("command", [["undo"], ["remove", "test"]], ids=lambda words: words[0])
-def test_taking_back_is_killed_at_a_point(scene, record_property, command, share):
-    machine = scene.machine
+def test_taking_back_is_killed_at_a_point(context, record_property, command, share):
+    machine = context.machine
     points = points_of_change(machine, *command)
     taken_back = shape(machine.home)
     for point in each_point(points, record_property, share):
-        scene.load("end")
+        context.load("end")
         kill_at(machine, point, *command)
         result = machine.run(*command, exit=None)
         assert result.exit == 0 or "every run has been undone" in result.stderr, result.output

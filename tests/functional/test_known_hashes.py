@@ -59,7 +59,7 @@ def test_a_damaged_record_costs_only_the_reading(machine, recipe, damage):
     assert names_read(machine, "check", recipe) == {"small"}
 
 
-def test_what_only_deep_finds_is_mended_by_the_command_that_it_names(machine, recipe):
+def test_what_only_deep_finds_is_fixed_by_the_command_that_it_names(machine, recipe):
     file = machine.home / "kit/large"
     with file.open("r+b") as handle, mmap.mmap(handle.fileno(), 0) as mapping:
         mapping[0] = mapping[0]

@@ -4,9 +4,9 @@ import pytest
 
 from rigs import conda, pip
 from rigs.documents import package_changes
+from rigs.package_requests import environment, in_venv
 from rigs.power_cut import kill_all_at
 from rigs.tree import sha256
-from rigs.wishes import environment, in_venv
 
 pytestmark = pytest.mark.tier("python")
 
@@ -54,7 +54,7 @@ def test_what_pip_installed_is_installed_again(pip_user, venv, pypi_site, held_b
     assert (venv.site / "tinyapp.py").stat().st_ctime_ns == whole
 
 
-def test_one_run_mends_and_changes_and_undo_keeps_the_mended(pip_user, venv):
+def test_one_run_fixes_and_changes_and_undo_keeps_the_fix(pip_user, venv):
     pip_user.converge(pip_user.recipe(in_venv("tinyapp==1.0")))
     for name in ("tinyapp", "tinylib"):
         (venv.site / f"{name}.py").unlink()

@@ -1,7 +1,7 @@
 """Hints that a newcomer follows to the letter."""
 
+from rigs.package_requests import environment
 from rigs.watch import started
-from rigs.wishes import environment
 
 NEEDS_GPU = {"driver": {"from": "host"}, "gpu": True}
 

@@ -4,9 +4,9 @@ import pytest
 
 from rigs import apt, rpm
 from rigs.documents import changes
+from rigs.package_requests import package, packages_of
 from rigs.tree import sha256
 from rigs.web import WebServer, with_login
-from rigs.wishes import package, packages_of
 
 pytestmark = pytest.mark.tier("drivers")
 

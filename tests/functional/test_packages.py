@@ -7,10 +7,10 @@ import pytest
 
 from rigs.apt import Deb
 from rigs.documents import changes, error_text, package_changes
+from rigs.package_requests import wanting
 from rigs.tree import sha256, snapshot, touched
 from rigs.watch import started
 from rigs.web import WebServer
-from rigs.wishes import wanting
 
 PIN = "Package: tool\nPin: version 1.0*\nPin-Priority: 900\n"
 
@@ -262,7 +262,7 @@ def test_a_failed_install_is_reported_and_finished_by_the_next_run(debian):
         assert "broken-says-no" in log.read()
     assert not (debian.root / "usr/sbin/policy-rc.d").exists()
     debian.run("check", recipe, exit=2)
-    (debian.root / "etc/mended").touch()
+    (debian.root / "etc/fixed").touch()
     debian.converge(recipe)
     assert debian.version("broken") == "1.0-1"
 

@@ -4,9 +4,9 @@ import pytest
 
 from rigs import conda, pip
 from rigs.documents import changes, package_changes
+from rigs.package_requests import environment, in_venv
 from rigs.tree import snapshot, touched
 from rigs.web import WebServer
-from rigs.wishes import environment, in_venv
 
 pytestmark = pytest.mark.tier("python")
 

@@ -8,10 +8,10 @@ import pytest
 from rigs import conda, pip
 from rigs.debian import USER
 from rigs.documents import changes, error_text, package_changes
+from rigs.package_requests import in_venv
 from rigs.shells import HOSTILE
 from rigs.tree import snapshot, touched
 from rigs.watch import traced
-from rigs.wishes import in_venv
 
 KERNELS = ".local/share/jupyter/kernels"
 

@@ -4,7 +4,7 @@ import pytest
 
 from rigs import conda, pip, wheels
 from rigs.documents import changes
-from rigs.wishes import environment
+from rigs.package_requests import environment
 
 pytestmark = pytest.mark.tier("python")
 

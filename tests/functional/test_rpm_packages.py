@@ -7,11 +7,11 @@ import pytest
 
 from rigs import debian, rpm
 from rigs.documents import changes, error_text, package_changes
+from rigs.package_requests import wanting
 from rigs.rpm import Rpm
 from rigs.tree import sha256, snapshot, touched
 from rigs.watch import started
 from rigs.web import Authority, Proxy, WebServer
-from rigs.wishes import wanting
 
 LOCKS = "etc/dnf/plugins/versionlock.list"
 

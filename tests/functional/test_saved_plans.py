@@ -36,7 +36,7 @@ def refusal(machine, plan, *flags, top=None):
 
 
 def resealed(plan, edit):
-    """Edits a plan, and mends its hash as the documentation describes."""
+    """Edits a plan, and fixes its hash as the documentation describes."""
     document = json.loads(plan.read_text())
     edit(document)
     del document["sha256"]

@@ -107,7 +107,7 @@ def test_a_guest_is_warned_of_a_toolkit_that_depends_on_a_driver(plan, guest):
 
 
 @pytest.mark.parametrize(
-    ("wish", "target"),
+    ("keys", "target"),
     [
         ({"name": "g++"}, "g++"),
         ({"name": "g++", "version": "4:12*", "hold": True}, "g++=4:12*"),
@@ -116,15 +116,15 @@ def test_a_guest_is_warned_of_a_toolkit_that_depends_on_a_driver(plan, guest):
         ({"name": "nvidia-driver", "version": "535.247.01-1"}, "nvidia-driver=535.247.01-1"),
     ],
 )
-def test_a_package_that_the_stack_installs_too_is_asked_for_once(plan, wish, target):
-    steps = plan(DEBIANS_OWN, {"package": wish}, **DEBIAN)["steps"]
+def test_a_package_that_the_stack_installs_too_is_asked_for_once(plan, keys, target):
+    steps = plan(DEBIANS_OWN, {"package": keys}, **DEBIAN)["steps"]
     commands = [each for step in steps for each in step["commands"] if "install" in each]
-    words = [word for each in commands for word in each if word.split("=")[0] == wish["name"]]
+    words = [word for each in commands for word in each if word.split("=")[0] == keys["name"]]
     assert words == [target]
 
 
 @pytest.mark.parametrize(
-    ("wishes", "said"),
+    ("requests", "said"),
     [
         ([{"version": "550*"}], "as version 535*, not 550*"),
         ([{"hold": False}], "and holds it"),
@@ -132,8 +132,8 @@ def test_a_package_that_the_stack_installs_too_is_asked_for_once(plan, wish, tar
         ([{}, {}], "two resources claim"),
     ],
 )
-def test_a_wish_that_contradicts_the_stack_is_refused(machine, described, wishes, said):
-    packages = [{"package": {"name": "nvidia-driver", **wish}} for wish in wishes]
+def test_a_request_that_contradicts_the_stack_is_refused(machine, described, requests, said):
+    packages = [{"package": {"name": "nvidia-driver", **each}} for each in requests]
     assert said in machine.refusal(*described(DEBIANS_OWN, *packages, **DEBIAN))
 
 

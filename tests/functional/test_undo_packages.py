@@ -4,9 +4,9 @@ import pytest
 
 from rigs import apt, conda, pip, rpm
 from rigs.documents import changes
+from rigs.package_requests import environment, package, packages_of
 from rigs.watch import started
 from rigs.web import WebServer
-from rigs.wishes import environment, package, packages_of
 
 
 def test_apt_versions_holds_and_marks_come_back(apt_image):

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from rigs import conda, pip, wheels
+from rigs.package_requests import environment, in_venv
 from rigs.tree import snapshot
-from rigs.wishes import environment, in_venv
 
 pytestmark = pytest.mark.tier("python")
 

@@ -8,10 +8,10 @@ import pytest
 
 from rigs import pip, uv
 from rigs.documents import changes, package_changes
+from rigs.package_requests import in_venv
 from rigs.tree import sha256, shape, snapshot, touched
 from rigs.watch import traced
 from rigs.web import WebServer, with_login
-from rigs.wishes import in_venv
 
 
 def python_of(machine, name="venv"):

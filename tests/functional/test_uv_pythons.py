@@ -8,9 +8,9 @@ import pytest
 
 from rigs import conda, pip, uv
 from rigs.documents import changes, package_changes
+from rigs.package_requests import environment, in_venv
 from rigs.tree import sha256, shape
 from rigs.web import WebServer
-from rigs.wishes import environment, in_venv
 
 pytestmark = pytest.mark.tier("python")
 

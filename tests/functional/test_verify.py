@@ -1,4 +1,4 @@
-"""Rungs 1 to 3, against the stand-in driver of tests/standin and against a real card."""
+"""Stages 1 to 3, against the stand-in driver of tests/standin and against a real card."""
 
 import re
 import shutil
@@ -47,8 +47,8 @@ def test_every_kernel_runs_on_every_gpu(verify):
     for kernel in KERNELS:
         figures = check(document, f"gpu1.{kernel}")["figures"]
         assert any(name.endswith("_per_s") and value > 0 for name, value in figures.items())
-    rungs = [each["rung"] for each in document["checks"]]
-    assert rungs == sorted(rungs, key=["driver", "devices", "kernels"].index)
+    stages = [each["rung"] for each in document["checks"]]
+    assert stages == sorted(stages, key=["driver", "devices", "kernels"].index)
 
 
 def test_devices_are_described(verify):
@@ -224,7 +224,7 @@ def test_the_toolkits_stub_is_diagnosed(machine):
     assert (document["cause"], findings(document, "driver")) == ("driver", ["libcuda-stub-34"])
 
 
-def test_the_table_names_the_first_broken_rung_and_its_fix(machine, standin):
+def test_the_table_names_the_first_broken_stage_and_its_fix(machine, standin):
     env = cuda.settings(fault=802, fault_call="cuInit")
     output = machine.run("verify", "--verify", "quick", exit=5, env=env).output
     assert "the first broken stage is driver" in output

@@ -1,4 +1,4 @@
-"""The scripts of the framework and Jupyter rungs, with a stand-in PyTorch and a real kernel."""
+"""The scripts of the framework and Jupyter stages, with a stand-in PyTorch and a real kernel."""
 
 import ast
 import json
@@ -47,7 +47,7 @@ def pytorch(machine, python):
 @pytest.fixture
 def verify(machine, python):
     """provision itself, with two GPUs in the stand-in driver."""
-    frameworks.stand_in_for_lower_rungs(machine, python, STAND_INS)
+    frameworks.stand_in_for_earlier_stages(machine, python, STAND_INS)
     machine.env |= {"STAND_IN_GPUS": 2, **cuda.settings(devices=2)}
     return lambda exit, **variables: machine.json("verify", exit=exit, env=variables)
 

@@ -1,4 +1,4 @@
-"""Rung 4: the stack's libraries, as the user's own shell finds them."""
+"""Stage 4: the stack's libraries, as the user's own shell finds them."""
 
 import json
 import sys

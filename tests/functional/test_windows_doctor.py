@@ -59,7 +59,7 @@ def test_dlls_that_are_missing_or_off_the_path(workstation):
     assert "as cupti64_112.dll" in found["cupti-missing"]
 
 
-def test_a_folder_is_mended_onto_the_path_and_an_old_terminal_is_told(workstation):
+def test_a_folder_is_put_on_the_path_and_an_old_terminal_is_told(workstation):
     nvidia_windows.install_driver(workstation)
     workstation.env["WINEPATH"] = PYTHON
     assert "Open a new terminal:" in findings(workstation, "--fix", "--yes")["cudart-missing"]

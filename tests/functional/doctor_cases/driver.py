@@ -74,7 +74,7 @@ def second_card_too_old_for_the_driver(tree):
     with_a_second_card(tree, "0x128b")
 
 
-@ill("driver-library-mismatch", "Reboot, which loads 535.230.02", mendable=True)
+@ill("driver-library-mismatch", "Reboot, which loads 535.230.02", fixable=True)
 def upgraded_under_the_module(tree):
     tree.workstation().install_driver("535.230.02")
 
@@ -97,7 +97,7 @@ def card_without_a_driver(tree):
     tree.card()
 
 
-@ill("driver-not-loaded", "modprobe nvidia", mendable=True)
+@ill("driver-not-loaded", "modprobe nvidia", fixable=True)
 def module_not_loaded(tree):
     tree.workstation(loaded=False).secure_boot(enrolled=True)
 
@@ -107,12 +107,12 @@ def module_blacklisted(tree):
     tree.workstation(loaded=False).put("/etc/modprobe.d/off.conf", "blacklist  nvidia\n")
 
 
-@ill("driver-not-loaded", f"kernel {NEXT_KERNEL} has no module", mendable=True)
+@ill("driver-not-loaded", f"kernel {NEXT_KERNEL} has no module", fixable=True)
 def next_kernel_lacks_the_module(tree):
     tree.workstation().kernel(NEXT_KERNEL, module=False)
 
 
-@ill("driver-not-loaded", f"Reboot into kernel {NEXT_KERNEL}", mendable=True)
+@ill("driver-not-loaded", f"Reboot into kernel {NEXT_KERNEL}", fixable=True)
 def only_the_next_kernel_has_the_module(tree):
     tree.workstation(module=False).kernel(NEXT_KERNEL)
 
@@ -124,7 +124,7 @@ def old_kernel_lacks_the_module_and_no_headers_are_left(tree):
     tree.put("/etc/modprobe.d/fb.conf", "blacklist nvidiafb\n")
 
 
-@ill("secure-boot-key-rejected", "mokutil --import /var/lib/shim-signed", mendable=True)
+@ill("secure-boot-key-rejected", "mokutil --import /var/lib/shim-signed", fixable=True)
 def key_not_enrolled(tree):
     tree.workstation(loaded=False).secure_boot(enrolled=False)
 
@@ -134,7 +134,7 @@ def secure_boot_with_the_module_loaded(tree):
     tree.workstation().secure_boot(enrolled=False)
 
 
-@ill("nouveau-in-use", "nouveau drives the card at 0000:01:00.0", mendable=True)
+@ill("nouveau-in-use", "nouveau drives the card at 0000:01:00.0", fixable=True)
 def nouveau_has_the_card(tree):
     tree.workstation(loaded=False).link(f"{CARD}/driver", "../../../bus/pci/drivers/nouveau")
 
@@ -151,14 +151,14 @@ def nouveau_loaded_beside_a_working_driver(tree):
     tree.workstation().add("/proc/modules", "nouveau 1 0 - Live 0x0")
 
 
-@ill("kernel-headers-missing", f"linux-headers-{KERNEL}", mendable=True)
+@ill("kernel-headers-missing", f"linux-headers-{KERNEL}", fixable=True)
 def headers_gone(tree):
     tree.workstation(module=False).remove(f"/lib/modules/{KERNEL}/build")
     tree.link(f"/lib/modules/{KERNEL}/build", "/usr/src/gone")
     tree.deb("nvidia-dkms-535", status="install ok half-configured")
 
 
-@ill("kernel-headers-missing", f"kernel-devel-{KERNEL}", mendable=True)
+@ill("kernel-headers-missing", f"kernel-devel-{KERNEL}", fixable=True)
 def image_of_rocky_without_headers(tree):
     tree.put("/etc/os-release", "ID=rocky\nID_LIKE=rhel\nVERSION_ID=9.4\n")
     tree.put("/usr/bin/dnf")
@@ -177,13 +177,13 @@ def source_does_not_compile(tree):
     tree.deb("nvidia-dkms-535", status="install ok half-configured")
 
 
-@ill("dkms-build-failed", "dkms autoinstall", mendable=True)
+@ill("dkms-build-failed", "dkms autoinstall", fixable=True)
 def added_and_never_built(tree):
     make_log(tree.workstation(module=False), "5.4.0-1-generic", "nv.c:9: error: long ago")
 
 
 @ill(
-    "kernel-compiler-mismatch", "built by gcc 12, and the default compiler is gcc 11", mendable=True
+    "kernel-compiler-mismatch", "built by gcc 12, and the default compiler is gcc 11", fixable=True
 )
 def kernel_of_a_newer_gcc(tree):
     tree.workstation(module=False).gcc(11)
@@ -240,7 +240,7 @@ def without_uvm(tree):
     tree.remove("/dev/nvidia-uvm")
 
 
-@ill("cuinit-unknown-999", "nvidia_uvm is not loaded", mendable=True)
+@ill("cuinit-unknown-999", "nvidia_uvm is not loaded", fixable=True)
 def nothing_loads_uvm(tree):
     without_uvm(tree)
 
@@ -280,7 +280,7 @@ def stubs_on_the_library_path(tree):
     tree.export(f"LD_LIBRARY_PATH={STUBS}/:$LD_LIBRARY_PATH")
 
 
-@ill("libcuda-stub-34", "/etc/ld.so.conf.d/cuda.conf:2", mendable=True)
+@ill("libcuda-stub-34", "/etc/ld.so.conf.d/cuda.conf:2", fixable=True)
 def stubs_in_the_loaders_list(tree):
     tree.workstation().put(f"{STUBS}/libcuda.so")
     tree.put("/etc/ld.so.conf.d/cuda.conf", f"/usr/local/cuda/lib64\n{STUBS}\n")
@@ -299,7 +299,7 @@ def with_nvswitch(tree, version=DRIVER):
     tree.deb("nvidia-fabricmanager-535", f"{version}-1")
 
 
-@ill("fabric-manager-802", "systemctl enable --now", mendable=True)
+@ill("fabric-manager-802", "systemctl enable --now", fixable=True)
 def fabric_manager_stopped(tree):
     with_nvswitch(tree)
 

@@ -15,7 +15,7 @@ def no_toolkit(tree):
     tree.remove(*(f"{ENV}/lib/lib{name}" for name in ("cudart.so.11.0", "cublas.so.11")))
 
 
-@ill("cudart-missing", f"Add {ENV}/lib to LD_LIBRARY_PATH", mendable=True)
+@ill("cudart-missing", f"Add {ENV}/lib to LD_LIBRARY_PATH", fixable=True)
 def condas_toolkit_off_the_path(tree):
     tree.workstation().tensorflow(on_path=False).library(LIB, "libcudnn.so.8", "8.9.7")
 
@@ -25,22 +25,22 @@ def moved(tree, name, folder="/usr/local/cuda-11.8/lib64"):
     tree.put(f"{folder}/{name}")
 
 
-@ill("cublas-missing", "Add /usr/local/cuda-11.8/lib64", mendable=True)
+@ill("cublas-missing", "Add /usr/local/cuda-11.8/lib64", fixable=True)
 def cublas_off_the_path(tree):
     moved(tree, "libcublas.so.11")
 
 
-@ill("cudnn-missing", "Add /opt/cudnn-8.9.7/lib", mendable=True)
+@ill("cudnn-missing", "Add /opt/cudnn-8.9.7/lib", fixable=True)
 def cudnn_off_the_path(tree):
     moved(tree, "libcudnn.so.8", "/opt/cudnn-8.9.7/lib")
 
 
-@ill("cuda-library-missing", "libcufft.so.10", mendable=True)
+@ill("cuda-library-missing", "libcufft.so.10", fixable=True)
 def cufft_off_the_path(tree):
     moved(tree, "libcufft.so.10")
 
 
-@ill("cusolver-missing", "libcusolver.so.11", mendable=True)
+@ill("cusolver-missing", "libcusolver.so.11", fixable=True)
 def cusolver_off_the_path(tree):
     moved(tree, "libcusolver.so.11")
 
@@ -54,7 +54,7 @@ def with_cupti(tree):
     tree.workstation().tensorflow().put("/usr/local/cuda/extras/CUPTI/lib64/libcupti.so.11.8")
 
 
-@ill("cupti-missing", "extras/CUPTI/lib64", mendable=True)
+@ill("cupti-missing", "extras/CUPTI/lib64", fixable=True)
 def profiler_without_cupti(tree):
     with_cupti(tree)
     tree.wheel("tensorboard-plugin-profile", "2.13.0")
@@ -65,7 +65,7 @@ def cupti_off_the_path_and_no_profiler(tree):
     with_cupti(tree)
 
 
-@ill("tensorrt-missing", "the recipe needs libnvinfer.so.6", mendable=True)
+@ill("tensorrt-missing", "the recipe needs libnvinfer.so.6", fixable=True)
 def recipe_with_tensorrt_off_the_path(tree):
     tree.put("/etc/os-release", 'ID=ubuntu\nVERSION_ID="18.04"\n')
     tree.workstation().card("0x1f02")
@@ -79,7 +79,7 @@ def recipe_with_tensorrt_off_the_path(tree):
     tree.wants(stack={"cuda": cuda, "tensorrt": "6", "python": {"version": "3.7", "prefix": ENV}})
 
 
-@ill("tf-gpu-libs-not-found", f"{SITE}/nvidia/cudart/lib", mendable=True)
+@ill("tf-gpu-libs-not-found", f"{SITE}/nvidia/cudart/lib", fixable=True)
 def tensorflow_2_16_1(tree):
     tree.workstation().with_cuda_wheels("tensorflow", "2.16.1")
 
@@ -100,7 +100,7 @@ def pytorch_lowered_the_cudnn_wheel_of_jax(tree):
     tree.wheel("jax-cuda12-plugin", "0.6.2")
 
 
-@ill("libdevice-missing", "XLA_FLAGS=--xla_gpu_cuda_data_dir=", mendable=True)
+@ill("libdevice-missing", "XLA_FLAGS=--xla_gpu_cuda_data_dir=", fixable=True)
 def libdevice_where_conda_puts_it(tree):
     tree.workstation().tensorflow().remove(f"{ENV}/nvvm")
 
@@ -120,12 +120,12 @@ def with_jit_linker(tree, version):
     tree.export("LD_LIBRARY_PATH=/usr/local/cuda/lib64")
 
 
-@ill("nvjitlink-symbol", "version 12.0.140", mendable=True)
+@ill("nvjitlink-symbol", "version 12.0.140", fixable=True)
 def older_jit_linker_first(tree):
     with_jit_linker(tree, "12.0.140")
 
 
-@ill("nvjitlink-symbol", "version 12.0", mendable=True)
+@ill("nvjitlink-symbol", "version 12.0", fixable=True)
 def older_wheel_of_jit_linker_first(tree):
     tree.workstation().torch().put("/opt/old/nvidia/nvjitlink/lib/libnvJitLink.so.12")
     tree.put("/opt/old/nvidia_nvjitlink_cu12-12.0.140.dist-info/INSTALLER")
@@ -189,13 +189,13 @@ def wsl_with_an_old_windows_driver(tree):
     tree.put(f"{store}/nv_dispi.inf", "DriverVer = 12/08/2022, 31.0.15.2756\n")
 
 
-@ill("wsl-libcuda-so-missing", f"Add {WSL_LIB}", mendable=True)
+@ill("wsl-libcuda-so-missing", f"Add {WSL_LIB}", fixable=True)
 def wsl_without_the_bare_name(tree):
     tree.wsl().tensorflow().put(f"{ENV}/lib/libcudnn_cnn_infer.so.8")
     tree.remove(f"{WSL_LIB}/libcuda.so")
 
 
-@ill("wsl-linux-driver", "apt-get purge libnvidia-compute-535", mendable=True)
+@ill("wsl-linux-driver", "apt-get purge libnvidia-compute-535", fixable=True)
 def linux_driver_inside_wsl(tree):
     tree.wsl().deb("libnvidia-compute-535")
 

@@ -15,14 +15,12 @@ def cuda_source(tree, options="", system="ubuntu2204", name="cuda.list"):
     tree.add(f"/etc/apt/sources.list.d/{name}", f"deb {options} {NVIDIA}/{system}/x86_64/ /")
 
 
-@ill("apt-no-pubkey", "A4B469963BF863CC", mendable=True)
+@ill("apt-no-pubkey", "A4B469963BF863CC", fixable=True)
 def cuda_source_without_its_key(tree):
     cuda_source(tree)
 
 
-@ill(
-    "apt-signed-by-conflict", "Remove the entry at /etc/apt/sources.list.d/z.list:1", mendable=True
-)
+@ill("apt-signed-by-conflict", "Remove the entry at /etc/apt/sources.list.d/z.list:1", fixable=True)
 def cuda_source_twice(tree):
     tree.put("/usr/share/keyrings/cuda.gpg")
     cuda_source(tree, "[signed-by=/usr/share/keyrings/cuda.gpg]", "wsl-ubuntu")
@@ -30,7 +28,7 @@ def cuda_source_twice(tree):
 
 
 @ill("apt-signed-by-conflict", "z.list:1")
-def cuda_source_twice_in_a_file_that_a_mend_would_garble(tree):
+def cuda_source_twice_in_a_file_that_a_fix_would_garble(tree):
     ILL["cuda_source_twice"].make(tree)
     file = "/etc/apt/sources.list.d/z.list"
     tree.put(file, tree.at(file).read_bytes() + b"# caf\xe9\n")
@@ -48,7 +46,7 @@ def cuda_sources_that_apt_takes(tree):
     cuda_source(tree, system="ubuntu1804")
 
 
-@ill("dpkg-interrupted", "/var/lib/dpkg/updates", mendable=True)
+@ill("dpkg-interrupted", "/var/lib/dpkg/updates", fixable=True)
 def dpkgs_journal_left(tree):
     tree.put("/var/lib/dpkg/updates/0003")
 
@@ -60,7 +58,7 @@ def dpkg_at_rest(tree):
     tree.deb("man-db", status="install ok triggers-pending")
 
 
-@ill("centos-mirrorlist-gone", "closed mirrors for base", mendable=True)
+@ill("centos-mirrorlist-gone", "closed mirrors for base", fixable=True)
 def centos_as_it_came(tree):
     tree.put("/etc/yum.repos.d/CentOS-Base.repo", CENTOS)
 
@@ -80,18 +78,18 @@ def build_for_another_vendors_card(tree):
     tree.workstation().torch("2.4.1", None, hip="'6.1.40091'")
 
 
-@ill("torchvision-mismatch", "'torchvision==0.19.1'", mendable=True)
+@ill("torchvision-mismatch", "'torchvision==0.19.1'", fixable=True)
 def torchvision_of_another_release(tree):
     tree.torch().wheel("torchvision", "0.21.0")
 
 
-@ill("torchvision-mismatch", "whl/cu118", mendable=True)
+@ill("torchvision-mismatch", "whl/cu118", fixable=True)
 def torchvision_for_another_cuda(tree):
     tree.torch("2.4.1+cu118", "11.8").wheel("torchvision", "0.19.1")
     tree.put(f"{SITE}/torchvision/version.py", "cuda = 12010\n")
 
 
-@ill("torchvision-mismatch", "torchvision for the CPU", mendable=True)
+@ill("torchvision-mismatch", "torchvision for the CPU", fixable=True)
 def torchvision_for_the_cpu(tree):
     tree.torch("2.4.1+cu118", "11.8").wheel("torchvision", "0.19.1+cpu")
 
@@ -119,7 +117,7 @@ def with_mkl(tree, channel):
     tree.conda("mkl", "2024.1.0")
 
 
-@ill("mkl-ijit-symbol", "mkl=2024.0", mendable=True)
+@ill("mkl-ijit-symbol", "mkl=2024.0", fixable=True)
 def new_mkl_under_the_pytorch_channel(tree):
     with_mkl(tree, "pytorch")
 
@@ -129,7 +127,7 @@ def new_mkl_under_conda_forge(tree):
     with_mkl(tree, "conda-forge")
 
 
-@ill("protobuf-too-new", "protobuf<3.20", mendable=True)
+@ill("protobuf-too-new", "protobuf<3.20", fixable=True)
 def protobuf_4(tree):
     tree.tensorflow("2.8.0").wheel("protobuf", "4.21.0")
 
@@ -140,12 +138,12 @@ def protobuf_4_in_pure_python(tree):
     tree.export("PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION=python")
 
 
-@ill("numpy2-abi", "'numpy<2'", mendable=True)
+@ill("numpy2-abi", "'numpy<2'", fixable=True)
 def numpy_2_under_old_pytorch(tree):
     tree.torch("2.2.2").wheel("numpy", "2.1.0")
 
 
-@ill("numpy2-abi", "'numpy<2'", mendable=True)
+@ill("numpy2-abi", "'numpy<2'", fixable=True)
 def numpy_2_under_old_jax(tree):
     tree.wheel("jax", "0.4.13")
     tree.wheel("numpy", "2.1.0")
@@ -166,7 +164,7 @@ def recipe_that_the_resolver_refuses_for_its_python(tree):
     tree.wants(stack={"tensorflow": "2.1", "python": "3.11"})
 
 
-@ill("jupyter-wrong-kernel", "/usr/bin/python3, which lacks the torch 2.4.1", mendable=True)
+@ill("jupyter-wrong-kernel", "/usr/bin/python3, which lacks the torch 2.4.1", fixable=True)
 def kernel_of_the_systems_python(tree):
     tree.torch().wheel("ipykernel", "6.29.0")
     tree.put("/usr/bin/python3")
@@ -174,7 +172,7 @@ def kernel_of_the_systems_python(tree):
 
 
 @ill("jupyter-wrong-kernel", "ipykernel install")
-def wrong_kernel_with_settings_that_a_mend_would_lose(tree):
+def wrong_kernel_with_settings_that_a_fix_would_lose(tree):
     ILL["kernel_of_the_systems_python"].make(tree)
     spec = '{"argv": ["/usr/bin/python3"], "env": {"DATA": "/srv/data"}}'
     tree.put(f"{HOME}/.local/share/jupyter/kernels/work/kernel.json", spec)

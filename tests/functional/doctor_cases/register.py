@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Ill(NamedTuple):
     id: str
     says: str  # In its evidence or its fix.
-    mendable: bool
+    fixable: bool
     make: object
 
 
@@ -14,8 +14,8 @@ ILL = {}
 HEALTHY = {}
 
 
-def ill(id, says, *, mendable=False):
-    return lambda make: ILL.setdefault(make.__name__, Ill(id, says, mendable, make))
+def ill(id, says, *, fixable=False):
+    return lambda make: ILL.setdefault(make.__name__, Ill(id, says, fixable, make))
 
 
 def healthy(make):

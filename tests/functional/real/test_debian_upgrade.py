@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from rigs import debian
+from rigs.package_requests import packages_of
 from rigs.site import call, network_settings
-from rigs.wishes import packages_of
 
 pytestmark = pytest.mark.real
 

@@ -1,4 +1,4 @@
-"""The scripts of the framework and Jupyter rungs, under real frameworks that have no GPU."""
+"""The scripts of the framework and Jupyter stages, under real frameworks that have no GPU."""
 
 import pytest
 
@@ -68,7 +68,7 @@ def test_a_kernel_reports_the_same(machine):
 
 
 def test_verify_blames_a_cpu_build_where_the_driver_works(machine):
-    frameworks.stand_in_for_lower_rungs(machine, frameworks.python_with("pytorch-2.10"))
+    frameworks.stand_in_for_earlier_stages(machine, frameworks.python_with("pytorch-2.10"))
     document = machine.json("verify", "--verify", "full", exit=5)
     checks = {check["id"]: check for check in document["checks"] if check["rung"] == "framework"}
     assert_only_the_gpu_is_missing(checks, "pytorch")

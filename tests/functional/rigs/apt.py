@@ -171,7 +171,7 @@ def publish_stand_ins(repository: Repository) -> None:
         Deb("foreign", architecture="i386"),
         Deb("epoch", "1:0.9~rc1-1"),
         Deb("daemon", postinst=_ASK_POLICY),
-        Deb("broken", postinst="[ -e /etc/mended ] || { echo broken-says-no >&2; exit 1; }"),
+        Deb("broken", postinst="[ -e /etc/fixed ] || { echo broken-says-no >&2; exit 1; }"),
     ]
     repository.publish(stable, "stable")
     repository.publish([Deb("tool", "3.0-1")], "backports", NotAutomatic="yes")

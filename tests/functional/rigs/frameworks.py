@@ -68,7 +68,7 @@ def install_kernel(machine: Machine, python: Path | str, **variables: object) ->
     return machine.write("kernels/gpu/kernel.json", json.dumps(spec)).parent
 
 
-def stand_in_for_lower_rungs(machine: Machine, python: Path, *site_folders: Path) -> None:
+def stand_in_for_earlier_stages(machine: Machine, python: Path, *site_folders: Path) -> None:
     """Lets verify reach `python`. The wheels hide any cuBLAS and cuDNN of this machine's."""
     cuda.install_driver(machine)
     cuda.install_libraries(machine, "site/nvidia/cublas/lib", "libcublas.so.12")

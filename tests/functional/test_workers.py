@@ -26,7 +26,7 @@ ALONE = f"sleep 3; [ ! -e {PREFIX} ]"
 
 
 @pytest.fixture
-def scene(world, image):
+def slow_recipe(world, image):
     image.flags += world.flags
 
     def recipe(postinst, *resources):
@@ -36,8 +36,8 @@ def scene(world, image):
     return recipe
 
 
-def test_conda_runs_beside_apt_and_both_are_taken_back(image, scene):
-    result = image.run("apply", scene(AWAITS, ENVIRONMENT))
+def test_conda_runs_beside_apt_and_both_are_taken_back(image, slow_recipe):
+    result = image.run("apply", slow_recipe(AWAITS, ENVIRONMENT))
     assert "\n[2] | " in result.stderr
     assert "\n[4] | " in result.stderr
     assert image.version("slow") == "1.0-1"
@@ -47,9 +47,9 @@ def test_conda_runs_beside_apt_and_both_are_taken_back(image, scene):
     assert not (image.root / PREFIX[1:]).exists()
 
 
-def test_a_block_in_a_start_up_file_does_not_hold_conda_back(image, scene):
+def test_a_block_in_a_start_up_file_does_not_hold_conda_back(image, slow_recipe):
     block = {"block": {"path": "/root/.bashrc", "name": "paths", "content": "export A=b"}}
-    image.run("apply", scene(AWAITS, block, ENVIRONMENT))
+    image.run("apply", slow_recipe(AWAITS, block, ENVIRONMENT))
     assert "export A=b" in (image.root / "root/.bashrc").read_text()
 
 
@@ -63,27 +63,27 @@ def test_a_block_in_a_start_up_file_does_not_hold_conda_back(image, scene):
     ],
     ids=["--jobs 1", "after", "a file between", "a block between"],
 )
-def test_the_plain_order_holds(image, scene, between, keys, flags):
+def test_the_plain_order_holds(image, slow_recipe, between, keys, flags):
     environment = {"conda_env": ENVIRONMENT["conda_env"] | keys}
-    result = image.run("apply", scene(ALONE, *between, environment), *flags)
+    result = image.run("apply", slow_recipe(ALONE, *between, environment), *flags)
     assert "] | " not in result.stderr
 
 
-def test_a_failure_lets_the_other_lane_finish_and_starts_nothing(image, scene):
+def test_a_failure_lets_the_other_worker_finish_and_starts_nothing(image, slow_recipe):
     late = {"file": {"path": "/etc/late", "content": ""}}
-    recipe = scene(f"({AWAITS}); [ -e /etc/mended ]", ENVIRONMENT, late)
+    recipe = slow_recipe(f"({AWAITS}); [ -e /etc/fixed ]", ENVIRONMENT, late)
     document = image.json("apply", recipe, exit=1)
     statuses = [step["status"] for step in changes(document)]
     assert statuses[:5] == ["done", "failed", "done", "done", "not_run"]
-    (image.root / "etc/mended").touch()
+    (image.root / "etc/fixed").touch()
     image.converge(recipe)
 
 
-def test_pip_builds_a_source_archive_only_after_the_packages_before_it(world, image, scene):
+def test_pip_builds_a_source_archive_only_after_the_packages_before_it(world, image, slow_recipe):
     pip.publish_source(world.index, "built", "1.0", needs="/etc/compiler")
     python = {"conda_env": {"prefix": PREFIX, "packages": ["python=3.11", "pip", "beta"]}}
     # The package ends only when the log shows that pip has had to wait.
-    recipe = scene(
+    recipe = slow_recipe(
         "while [ ! -e /etc/go ]; do sleep 0.2; done; touch /etc/compiler",
         python,
         {"pip": {"env": PREFIX, "packages": ["built"]}},
@@ -98,9 +98,9 @@ def test_pip_builds_a_source_archive_only_after_the_packages_before_it(world, im
     image.inside(f"{PREFIX}/bin/python", "-c", "import built")
 
 
-def test_a_step_that_was_only_waiting_has_not_failed(world, image, scene):
+def test_a_step_that_was_only_waiting_has_not_failed(world, image, slow_recipe):
     pip.publish_source(world.index, "built", "1.0")
-    recipe = scene(
+    recipe = slow_recipe(
         "while [ ! -e /etc/go ]; do sleep 0.2; done; exit 1",
         {"conda_env": {"prefix": PREFIX, "packages": ["python=3.11", "pip"]}},
         {"pip": {"env": PREFIX, "packages": ["built"]}},
@@ -117,7 +117,7 @@ def test_a_step_that_was_only_waiting_has_not_failed(world, image, scene):
 @pytest.mark.parametrize(
     "share", [pytest.param(3, id="some"), pytest.param(12, id="many", marks=pytest.mark.real)]
 )
-def test_a_kill_while_both_lanes_are_at_work(world, new_image, way, share):
+def test_a_kill_while_both_workers_are_at_work(world, new_image, way, share):
     world.repository.publish([Deb("slow", postinst=AWAITS)], "stable")
     places = f"{PREFIX}/"
     first = new_image(*world.flags)
@@ -172,7 +172,7 @@ def outcome_in(image):
 @pytest.mark.parametrize(
     "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.real) for seed in range(2, 12))]
 )
-def test_lanes_take_the_steps_shown_and_end_as_the_plain_order_does(world, new_image, seed):
+def test_workers_take_the_steps_shown_and_end_as_the_plain_order_does(world, new_image, seed):
     plain, image = new_image(*world.flags), new_image(*world.flags)
     recipe = image.recipe(*random_resources(random.Random(seed), world))
     before = outcome_in(image)
