@@ -47,19 +47,20 @@ def test_a_near_miss_gives_no_finding(tree, name):
 
 def test_the_table_in_the_docs_is_true():
     page = (REPOSITORY / "docs/doctor.md").read_text()
-    rows = re.findall(r"^\| `([a-z0-9-]+)` \| (yes|no|note)\b[^|]*\| (yes|no)\b", page, re.M)
+    unseen = re.search(r"^Only a log can show(.*?)^doctor finds every other", page, re.M | re.S)[1]
+    fixing = page.partition("## Fixing")[2].partition("## Logs")[0]
+    first_cells = "".join(re.findall(r"^\| (`[^|]*)", fixing, re.M))
     catalog = REPOSITORY / "catalog"
     known = [
         row["id"] for row in yaml.safe_load((catalog / "failures.yaml").read_text())["failures"]
     ]
     fixes = yaml.safe_load((catalog / "doctor.yaml").read_text())["mends"]
-    assert sorted(id for id, _, _ in rows) == sorted(known)
-    assert {id for id, seen, _ in rows if seen == "yes"} == {
+    assert set(known) ^ set(re.findall("`(.*?)`", unseen)) == {
         "dpkg-lock",  # It takes a process, and has a test of its own.
         "zlibwapi-missing",  # It takes Wine.
         *(case.id for case in ILL.values()),
     }
-    fixable = {id for id, _, fixes_it in rows if fixes_it == "yes"}
+    fixable = set(re.findall("`(.*?)`", first_cells))
     assert fixable == {case.id for case in ILL.values() if case.fixable}
     assert fixable == {id for row in fixes for id in row["findings"]}
 
