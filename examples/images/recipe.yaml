@@ -1,4 +1,4 @@
-# The recipe of the examples beside it. docs/image-tools.md has their commands.
+# The recipe of the examples beside it. docs/images.md has their commands.
 version: 1
 name: node
 description: A driver, and a Python environment for all users

@@ -16,7 +16,7 @@ from rigs.tree import sha256
 CATALOG = REPOSITORY / "catalog"
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 # These need real downloads, another tool or a GPU, and have tests of their own.
-RUN_ELSEWHERE = ("development.md", "image-tools.md", "images.md")
+RUN_ELSEWHERE = ("development.md", "images.md")
 FAULT = "ImportError: libcudnn.so.8: cannot open shared object file: No such file or directory\n"
 
 
