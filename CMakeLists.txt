@@ -47,6 +47,7 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp) # The name that 0.8 introduced.
   add_library(yaml-cpp::yaml-cpp INTERFACE IMPORTED)
@@ -56,7 +57,7 @@ endif()
 add_library(provision_options INTERFACE)
 target_include_directories(provision_options INTERFACE src)
 target_include_directories(provision_options SYSTEM INTERFACE
-  ${DTL_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
+  ${DTL_INCLUDE_DIR} ${TOML_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(provision_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
 # Designated initialisers leave fields at their defaults on purpose, and GCC 12's -Wrestrict
 # misfires inside std::string (GCC bug 105329).

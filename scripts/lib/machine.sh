@@ -4,7 +4,7 @@
 build_packages=(
   ca-certificates cmake g++ make
   libarchive-dev libcli11-dev libcurl4-openssl-dev libdtl-dev libfmt-dev libspdlog-dev libssl-dev
-  libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
+  libtomlplusplus-dev libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 unit_test_packages=(libgmock-dev libgtest-dev)
 

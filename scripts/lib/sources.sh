@@ -102,7 +102,7 @@ from_source() {
 # Any arguments are options for libarchive.
 prepare_common_libraries() {
   update_private_apt
-  local files headers=(libcli11-dev libdtl-dev libutfcpp-dev nlohmann-json3-dev)
+  local files headers=(libcli11-dev libdtl-dev libtomlplusplus-dev libutfcpp-dev nlohmann-json3-dev)
   files=$(private_apt download --print-uris "${headers[@]}")
   once headers "$files" unpack_headers "${headers[@]}"
 

@@ -36,6 +36,7 @@ PORTABLE_LIBRARIES = (
     "nlohmann",
     "openssl",
     "spdlog",
+    "toml++",
     "utf8cpp",
     "yaml-cpp",
     "zlib.h",

@@ -8,7 +8,7 @@ copy_debian_licences() {
   for name in "${@:2}"; do
     cp "$cache/prefix/$name/copyright" "$1/$name.txt"
   done
-  for name in libcli11-dev libdtl-dev libutfcpp-dev nlohmann-json3-dev; do
+  for name in libcli11-dev libdtl-dev libtomlplusplus-dev libutfcpp-dev nlohmann-json3-dev; do
     cp "$cache/prefix/headers/usr/share/doc/$name/copyright" "$1/${name%-dev}.txt"
   done
 }

@@ -299,7 +299,7 @@ def pip_user(machine, pypi_server):
 
 @pytest.fixture
 def uv_index(scratch):
-    """A stand-in for PyPI that has uv too, and that a test may add to. Its `folder` is the index."""
+    """A stand-in for PyPI that has uv too. A test may add to its `folder`."""
     folder = scratch / "uv-index"
     pip.publish_stand_ins(folder)
     uv.publish(folder)

@@ -172,9 +172,6 @@ std::string venv_activation(const Path& prefix, const Machine& machine) {
 
 Goals venv_goals(const Resource& resource, Setting& setting) {
   const Machine& machine = setting.machine;
-  if (machine.facts.is_windows()) {
-    throw Error("provision makes no virtual environments on Windows", "use a conda environment");
-  }
   const Path prefix = path_of(resource.keys["path"], resource, machine);
   Goals goals;
   const auto base = resource.is_absent() ? std::make_shared<const BasePython>()
@@ -212,7 +209,7 @@ void check_python_version(const std::string& text) {
 }  // namespace
 
 Kind venv_kind() {
-  return {"venv",
+  Kind kind{"venv",
           "A virtual environment, made by uv.",
           record({required("path", text(), "Its folder."),
                   key("python", text(check_python_version),
@@ -222,6 +219,8 @@ Kind venv_kind() {
                  {if_present_one_of({"python"})}),
           {"path"},
           venv_goals};
+  kind.only_on_linux = {{.hint = "use `conda_env`"}};
+  return kind;
 }
 
 }  // namespace provision

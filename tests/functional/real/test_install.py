@@ -16,7 +16,7 @@ pytestmark = pytest.mark.real
 
 EXAMPLE = "share/provision/examples/quickstart.yaml"
 LINKED_IN = {"curl", "fmtlib", "libarchive", "libcli11", "libdtl", "nlohmann-json3", "spdlog"}
-LINKED_IN |= {"bzip2", "gcc-runtime", "liblzma", "libutfcpp", "yaml-cpp", "zstd"}
+LINKED_IN |= {"bzip2", "gcc-runtime", "liblzma", "libtomlplusplus", "libutfcpp", "yaml-cpp", "zstd"}
 
 
 def apply_example(user, prefix, home, server):
