@@ -30,7 +30,7 @@ void Context::require_access(Step& step, const Path& folder) const {
 void Context::require_download(Step& step, Download download) const {
   const auto file = depth == Depth::solve ? at_hand(download) : std::nullopt;
   if (file) {
-    download.size = host::Files().follow(*file).size;
+    download.size = machine.disk().follow(*file).size;
   } else {
     if (depth == Depth::solve && (!download.size || tools.network().offline)) {
       const auto size = downloader.size_of(download.url);

@@ -58,8 +58,7 @@ void refuse_other_targets(const std::optional<Path>& root, const std::optional<s
   }
 }
 
-bool is_in_user_namespace() {
-  const host::Files files;
+bool is_in_user_namespace(const host::FileView& files) {
   const Strings map = split_words(host::Probe(files).text("/proc/self/uid_map"));
   return !map.empty() && map != Strings{"0", "0", std::to_string(UINT32_MAX)};
 }
@@ -118,16 +117,16 @@ Machine Machine::open(const std::optional<Path>& root, const std::optional<std::
     refuse_other_targets(root, user_name, image);
   }
   Machine machine;
-  machine.root = host::Files().resolve(root.value_or(Path()));
+  machine.root = machine.disk().resolve(root.value_or(Path()));
   const bool is_tree = machine.is_tree();
-  if (host::Files().inspect(machine.root).type != FileType::directory) {
+  if (machine.disk().inspect(machine.root).type != FileType::directory) {
     throw Error(fmt::format("--root {} is not a folder", root.value_or(Path()).str()),
                 "make the tree first, for example with mmdebstrap");
   }
-  const host::Files files = host::Files(machine.root).remembering(machine.hashes);
+  const host::Files files = machine.m_disk.rooted_at(machine.root).remembering(machine.hashes);
   machine.facts =
       host::gather_facts(files, is_tree || image != Image::none, image == Image::container);
-  machine.in_user_namespace = !host::is_windows() && is_in_user_namespace();
+  machine.in_user_namespace = !host::is_windows() && is_in_user_namespace(machine.disk());
   machine.accounts = is_tree ? host::Accounts(files) : host::Accounts();
   machine.self = host::current_user();
   if (machine.facts.image && machine.self.is_root()) {
@@ -139,9 +138,7 @@ Machine Machine::open(const std::optional<Path>& root, const std::optional<std::
   }
   machine.user = choose_user(machine, user_name, home_owner);
   machine.m_registry = host::open_registry();
-  machine.m_own_files = std::make_shared<host::Files>(files);
-  machine.m_user_files =
-      std::make_shared<host::Files>(files.as(machine.user.value_or(machine.self)));
+  machine.set_files(files);
   return machine;
 }
 
@@ -156,6 +153,11 @@ Machine Machine::for_preview(Facts facts, const std::optional<std::string>& user
   machine.is_preview = true;
   machine.m_own_files = machine.m_user_files = std::make_shared<EmptyHome>(home);
   return machine;
+}
+
+void Machine::set_files(const host::Files& below_root) {
+  m_own_files = std::make_shared<host::Files>(below_root);
+  m_user_files = std::make_shared<host::Files>(below_root.as(user.value_or(self)));
 }
 
 const User& Machine::target_user() const {
@@ -211,6 +213,10 @@ Permissions Machine::permissions(const Attributes& attributes) const {
     }
   }
   return result;
+}
+
+const host::Files& writable_disk(const Machine& machine) {
+  return machine.m_disk;
 }
 
 const char* superuser_of(const Machine& machine) {

@@ -5,6 +5,7 @@
 #include "engine/operation.hpp"
 #include "host/accounts.hpp"
 #include "host/facts.hpp"
+#include "host/files.hpp"
 #include "host/known_hashes.hpp"
 #include "host/registry.hpp"
 
@@ -15,6 +16,9 @@ enum class Image { none, machine, container };
 // The machine or tree being provisioned, and for whom. It offers no way to write.
 class Machine {
  public:
+  Machine() = default;
+  explicit Machine(host::Files disk) : m_disk(std::move(disk)) {}
+
   // This machine, or the tree at `root`. `user_name` is --user. A tree is always an image.
   static Machine open(const std::optional<Path>& root, const std::optional<std::string>& user_name,
                       Image image = Image::none);
@@ -32,6 +36,9 @@ class Machine {
   bool in_user_namespace = false;  // Then root is root over little but the tree.
   bool from_bundle = false;        // Then the recipe has no folder on the machine.
 
+  // `below_root` becomes what files() shows. `self` and `user` must be set first.
+  void set_files(const host::Files& below_root);
+
   // Whether its programs run chrooted.
   [[nodiscard]] bool is_tree() const { return !root.is_root(); }
   // Throws an Error if there is none.
@@ -41,6 +48,9 @@ class Machine {
   // go themselves. Elsewhere, whoever runs provision.
   [[nodiscard]] const User& actor_for(const Path& path) const;
   [[nodiscard]] const host::FileView& files(const User& actor) const;
+  // The whole disk, which also holds the state folder and the cache. Under --root it is the
+  // builder's.
+  [[nodiscard]] const host::FileView& disk() const { return m_disk; }
   [[nodiscard]] const host::RegistryView& registry() const { return *m_registry; }
   // Whether this process's environment is that user's own, on this machine.
   [[nodiscard]] bool runs_as(const User& actor) const;
@@ -49,10 +59,16 @@ class Machine {
   [[nodiscard]] Permissions permissions(const Attributes& attributes) const;
 
  private:
+  friend const host::Files& writable_disk(const Machine& machine);
+
+  host::Files m_disk;
   std::shared_ptr<const host::FileView> m_own_files;
   std::shared_ptr<const host::FileView> m_user_files;
   std::shared_ptr<const host::RegistryView> m_registry = std::make_shared<host::RegistryView>();
 };
+
+// Machine::disk() with the means to write. No goal may call this, since planning only looks.
+const host::Files& writable_disk(const Machine& machine);
 
 // "root", or on Windows "Administrator".
 const char* superuser_of(const Machine& machine);

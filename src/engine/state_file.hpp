@@ -6,8 +6,8 @@
 namespace provision {
 
 // Whichever of its two nearest folders is missing is made private too.
-inline void write_state_file(const Path& file, std::string_view text) {
-  const host::Files files;
+inline void write_state_file(const Path& file, std::string_view text,
+                             const host::Files& files = host::Files()) {
   for (const Path& folder : {file.parent().parent(), file.parent()}) {
     files.make_folders(folder, {k_private_folder_mode});
   }

@@ -33,7 +33,7 @@ StateFolder::StateFolder(const Path& state_directory, const Machine& machine) : 
     m_path = folder_of_this_tree(m_path);
   }
   if (!machine.is_preview) {
-    host::require_own_folder(m_path, "--state-dir");
+    host::require_own_folder(m_path, "--state-dir", disk());
   }
   m_lock_file = state_directory / (root + ".lock");
 }
@@ -49,7 +49,7 @@ std::string StateFolder::tree_identity() const {
 }
 
 Path StateFolder::folder_of_this_tree(const Path& usual) const {
-  const host::Files files;
+  const host::FileView& files = disk();
   const std::string identity = tree_identity();
   for (const auto& name : files.list(usual.parent())) {
     const Path folder = usual.parent() / name;
@@ -79,7 +79,7 @@ Path StateFolder::unfinished_file(const std::string& step_id) const {
 }
 
 std::optional<ArchiveIndex> StateFolder::archive_index(const Sha256& archive) const {
-  auto text = host::Files().read(index_file(archive));
+  auto text = disk().read(index_file(archive));
   // A tree is not trusted to say what an archive holds.
   if (!text && !m_machine.is_tree() && !m_machine.facts.is_windows()) {
     text = m_machine.files(m_machine.self).read(index_in_image(archive));
@@ -88,11 +88,11 @@ std::optional<ArchiveIndex> StateFolder::archive_index(const Sha256& archive) co
 }
 
 bool StateFolder::is_unfinished(const std::string& step_id) const {
-  return host::Files().inspect(unfinished_file(step_id)).exists();
+  return disk().inspect(unfinished_file(step_id)).exists();
 }
 
 Strings StateFolder::reboot_owed(const std::string& boot_id) const {
-  const Strings lines = split_lines(host::Files().read(reboot_owed_file()).value_or(""));
+  const Strings lines = split_lines(disk().read(reboot_owed_file()).value_or(""));
   return lines.empty() || lines.front() != boot_id ? Strings{}
                                                    : Strings(lines.begin() + 1, lines.end());
 }

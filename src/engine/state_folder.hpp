@@ -14,6 +14,8 @@ class StateFolder {
  public:
   StateFolder(const Path& state_directory, const Machine& machine);
 
+  [[nodiscard]] const Machine& machine() const { return m_machine; }
+  [[nodiscard]] const host::FileView& disk() const { return m_machine.disk(); }
   [[nodiscard]] const Path& path() const { return m_path; }
   // One for the root, whoever the target user is.
   [[nodiscard]] const Path& lock_file() const { return m_lock_file; }

@@ -33,7 +33,7 @@ std::string with_own_folders(const std::string& path,
 }
 
 // Other users must be able to pass through it, and unable to swap what root puts there.
-bool suits_root(const Path& folder, const host::Files& files) {
+bool suits_root(const Path& folder, const host::FileView& files) {
   constexpr unsigned k_others_pass = 0001;
   constexpr unsigned k_others_write = 0022;
   constexpr unsigned k_sticky = 01000;
@@ -56,7 +56,7 @@ Path scratch_parent(const Machine& machine) {
     return folder;
   }
   Path suitable("/tmp");
-  const host::Files files;
+  const host::FileView& files = machine.disk();
   best_effort([&] {
     folder = files.resolve(folder);
     suitable = suits_root(folder, files) ? folder : suitable;
@@ -64,10 +64,13 @@ Path scratch_parent(const Machine& machine) {
   return suitable;
 }
 
-ToolEnvironment::ToolEnvironment(const Machine& machine, Path cache_directory, Network network)
+ToolEnvironment::ToolEnvironment(const Machine& machine, Path cache_directory, Network network,
+                                 host::CommandRunner& runner)
     : m_machine(machine),
       m_cache(std::move(cache_directory)),
       m_network(std::move(network)),
+      m_runner(runner),
+      m_files(writable_disk(machine)),
       m_first_variables(WindowsVariables(machine).all()) {}
 
 ToolEnvironment::~ToolEnvironment() {
@@ -86,7 +89,7 @@ Path ToolEnvironment::own_folder(const Path& parent, const User& user, std::stri
   m_files.make_folders(top, user.is_root()
                                 ? Permissions{k_passable}
                                 : Permissions{k_private_folder_mode, user.uid, user.gid});
-  const host::Files files = host::Files(top).as(user);
+  const host::Files files = m_files.rooted_at(top).as(user);
   const Path inner = Path() / folder;
   if (!inner.is_root()) {
     const std::string tool = inner.parts().front();
@@ -119,7 +122,7 @@ Path ToolEnvironment::cache(const User& user, std::string_view folder) {
 Path ToolEnvironment::put(const User& user, std::string_view name, std::string_view content,
                           Mode mode) {
   const Path top = scratch(user);
-  const host::Files files = host::Files(on_this_machine(top)).as(user);
+  const host::Files files = m_files.rooted_at(on_this_machine(top)).as(user);
   files.make_folders((Path() / name).parent());
   const auto file = files.begin_write(Path() / name, {mode});
   file->write(content);
@@ -131,7 +134,8 @@ Path ToolEnvironment::put_copy(const User& user, std::string_view name, const Pa
   const Path top = scratch(user);
   const Mode mode = name.ends_with(".deb") ? k_file_mode : k_private_file_mode;  // For _apt.
   try {
-    const auto file = host::Files(on_this_machine(top)).as(user).begin_write(Path() / name, {mode});
+    const auto file =
+        m_files.rooted_at(on_this_machine(top)).as(user).begin_write(Path() / name, {mode});
     m_files.stream(source, [&](std::string_view data) { file->write(data); });
     file->commit(false, std::nullopt);
   } catch (const Error& error) {
@@ -150,7 +154,7 @@ Path ToolEnvironment::staging(const User& user) {
   }
   const Path parent = cache(user, "staging");
   const Path real = on_this_machine(parent);
-  const std::string name = host::Files(real).as(user).make_unique_folder(Path(), "").name();
+  const std::string name = m_files.rooted_at(real).as(user).make_unique_folder(Path(), "").name();
   m_stagings.push_back(real / name);
   return parent / name;
 }
@@ -160,14 +164,14 @@ Path ToolEnvironment::passing_cache(const User& user, const std::string& folder)
     m_passing_caches[user.uid] = staging(user);
   }
   const Path& top = m_passing_caches.at(user.uid);
-  host::Files(on_this_machine(top)).as(user).make_folders(Path() / folder);
+  m_files.rooted_at(on_this_machine(top)).as(user).make_folders(Path() / folder);
   return top / folder;
 }
 
 Path ToolEnvironment::stage(const User& user, const Path& folder, const std::string& name,
                             const Path& source) {
   const Path real = on_this_machine(folder);
-  const host::Files files = host::Files(real).as(user);
+  const host::Files files = m_files.rooted_at(real).as(user);
   files.make_folders((Path() / name).parent());
   try {
     if (user.uid == m_machine.self.uid) {
@@ -334,7 +338,7 @@ CommandResult ToolEnvironment::probe(const Command& command, const User& user,
       looking.confinement->shares.push_back({on_this_machine(*as_tmp), Path("/tmp")});
     }
   }
-  CommandResult result = host::run(looking);
+  CommandResult result = m_runner.run(looking);
   if (host::interrupted()) {
     throw Interrupted("interrupted");
   }

@@ -16,13 +16,15 @@ inline constexpr std::string_view k_scratch = "$SCRATCH";
 // nothing until it is used, and removes its scratch.
 class ToolEnvironment {
  public:
-  ToolEnvironment(const Machine& machine, Path cache_directory, Network network);
+  ToolEnvironment(const Machine& machine, Path cache_directory, Network network,
+                  host::CommandRunner& runner = host::system_runner());
   ~ToolEnvironment();
   ToolEnvironment(const ToolEnvironment&) = delete;
   ToolEnvironment& operator=(const ToolEnvironment&) = delete;
 
   [[nodiscard]] const Machine& machine() const { return m_machine; }
   [[nodiscard]] const Network& network() const { return m_network; }
+  [[nodiscard]] host::CommandRunner& runner() const { return m_runner; }
 
   Path scratch(const User& user, std::string_view folder = "");
   Path cache(const User& user, std::string_view folder);
@@ -72,6 +74,7 @@ class ToolEnvironment {
   const Machine& m_machine;
   Path m_cache;
   Network m_network;
+  host::CommandRunner& m_runner;
   host::Files m_files;
   std::optional<Path> m_scratch;
   std::vector<Path> m_stagings;

@@ -1,8 +1,8 @@
-// The calls of Files that are the same on every platform.
-
 #include "host/files.hpp"
 
 #include <chrono>
+
+#include "host/system_disk.hpp"
 
 namespace provision::host {
 namespace {
@@ -22,6 +22,18 @@ bool has_settled(const Stamp& stamp) {
 
 }  // namespace
 
+Sha256 Disk::hash(const Path& path) const {
+  Sha256Stream digest;
+  stream(path, [&](std::string_view data) { digest.update(data); });
+  return digest.finish();
+}
+
+Files::Files(const Path& root) : m_disk(std::make_shared<SystemDisk>(root)) {}
+
+Files Files::as(const User& user) const {
+  return Files(m_disk->as(user)).remembering(m_hashes);
+}
+
 Files Files::remembering(std::shared_ptr<KnownHashes> hashes) const {
   Files files = *this;
   files.m_hashes = std::move(hashes);
@@ -29,7 +41,7 @@ Files Files::remembering(std::shared_ptr<KnownHashes> hashes) const {
 }
 
 void Files::vouch_for(const Path& path, const Sha256& hash, std::optional<int64_t> modified) const {
-  const auto stamp = m_hashes ? stamp_of(path) : std::nullopt;
+  const auto stamp = m_hashes ? m_disk->stamp_of(path) : std::nullopt;
   if (stamp && !is_in_whole_seconds(*stamp) &&
       (!modified || stamp->modified == static_cast<uint64_t>(*modified) * k_second)) {
     m_hashes->add(*stamp, hash);
@@ -37,15 +49,13 @@ void Files::vouch_for(const Path& path, const Sha256& hash, std::optional<int64_
 }
 
 Sha256 Files::hash(const Path& path) const {
-  const auto stamp = m_hashes ? stamp_of(path) : std::nullopt;
+  const auto stamp = m_hashes ? m_disk->stamp_of(path) : std::nullopt;
   if (const auto known = stamp ? m_hashes->find(*stamp) : std::nullopt) {
     return *known;
   }
   const bool is_worth_keeping = stamp && has_settled(*stamp);
-  Sha256Stream digest;
-  stream(path, [&](std::string_view data) { digest.update(data); });
-  Sha256 hash = digest.finish();
-  if (is_worth_keeping && stamp_of(path) == stamp) {
+  Sha256 hash = m_disk->hash(path);
+  if (is_worth_keeping && m_disk->stamp_of(path) == stamp) {
     m_hashes->add(*stamp, hash);
   }
   return hash;

@@ -1,127 +1,90 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-
-#include "host/file_view.hpp"
-#include "host/known_hashes.hpp"
-#include "host/user.hpp"
+#include "host/disk.hpp"
 
 namespace provision::host {
 
-using ByteSink = std::function<void(std::string_view)>;
-
-// With eight hexadecimal digits, it names what waits beside its final place.
-inline constexpr std::string_view k_temporary_prefix = ".provision-";
-
-// A file on its way into place. Nothing shows under its name before commit(), so unwinding
-// cannot publish half a file.
-class AtomicFile {
- public:
-  virtual ~AtomicFile() = default;
-  virtual void write(std::string_view data) = 0;
-  // Without `sync` the caller answers for durability, with Files::sync().
-  virtual void commit(bool sync, std::optional<int64_t> modified) = 0;
-};
-
-class AppendFile {
- public:
-  virtual ~AppendFile() = default;
-  virtual void write(std::string_view data) = 0;
-  virtual void truncate() = 0;
-  virtual void sync() = 0;
-};
-
-// It has no name, so nothing is left of it when the process ends.
-class ScratchFile {
- public:
-  virtual ~ScratchFile() = default;
-  virtual void write(std::string_view data) = 0;
-  virtual void stream(uint64_t offset, uint64_t size, const ByteSink& sink) const = 0;
-};
-
-struct LockHolder {
-  int64_t pid = 0;      // 0 if the system does not say.
-  std::string program;  // Its command line, if that can be read.
-};
-
-// Held until it is destroyed, or its process ends.
-class FileLock {
- public:
-  virtual ~FileLock() = default;
-};
-
-// The files below one root, as one user sees them. Each call walks down from a handle of the
-// root. No call that writes follows a link in the last place: resolve() first to write through
-// one. Modes never depend on the umask. Copies are cheap.
+// A handle on a Disk, which is cheap to copy and can remember the hashes of large files.
 class Files final : public FileView {
  public:
-  // Acts as this process's user.
+  // Opens that folder of the real disk, as this process's user.
   explicit Files(const Path& root = {});
-  // The kernel checks each call against `user`, who owns what is made. Only root can act as
-  // another user.
+  explicit Files(std::shared_ptr<const Disk> disk) : m_disk(std::move(disk)) {}
+
+  [[nodiscard]] Files rooted_at(const Path& root) const { return Files(m_disk->rooted_at(root)); }
   [[nodiscard]] Files as(const User& user) const;
-  // Its hash() uses and adds to `hashes`.
+  // The result's hash() uses and adds to `hashes`.
   [[nodiscard]] Files remembering(std::shared_ptr<KnownHashes> hashes) const;
-  // For a file that the caller has just written, with that time of modification if it set one.
+  // Remembers the hash of a file that the caller has just written. `modified` is the time that the
+  // caller gave it, if any.
   void vouch_for(const Path& path, const Sha256& hash, std::optional<int64_t> modified = {}) const;
-
-  [[nodiscard]] FileState inspect(const Path& path) const override;
-  [[nodiscard]] Path resolve(const Path& path) const override;
-  [[nodiscard]] std::optional<std::string> read_start(const Path& path,
-                                                      size_t limit) const override;
   [[nodiscard]] Sha256 hash(const Path& path) const override;
-  [[nodiscard]] ExtendedAttributes extended_attributes(const Path& path) const override;
-  [[nodiscard]] Strings list(const Path& folder) const override;
-  [[nodiscard]] bool may_write_in(const Path& folder) const override;
-  [[nodiscard]] uint64_t free_space(const Path& folder) const override;
-  void stream(const Path& path, const ByteSink& sink) const;
-
-  // Replaces a file or a link. A regular file keeps its mode, owner, ACL and other extended
-  // attributes, unless `permissions` says otherwise; a new one gets k_file_mode.
-  [[nodiscard]] std::unique_ptr<AtomicFile> begin_write(const Path& path,
-                                                        const Permissions& permissions) const;
+  // Replaces the file in one move, and returns once it is durable.
   void write(const Path& path, std::string_view data, const Permissions& permissions = {}) const;
-  // Writes `size` bytes into the file itself, so that all its hard links have them. This is not
-  // atomic: a kill can leave the new content followed by the rest of the old.
+
+  // The remaining calls go straight to the disk. FileView and Disk describe them.
+  [[nodiscard]] FileState inspect(const Path& path) const override { return m_disk->inspect(path); }
+  [[nodiscard]] Path resolve(const Path& path) const override { return m_disk->resolve(path); }
+  [[nodiscard]] std::optional<std::string> read_start(const Path& path,
+                                                      size_t limit) const override {
+    return m_disk->read_start(path, limit);
+  }
+  [[nodiscard]] ExtendedAttributes extended_attributes(const Path& path) const override {
+    return m_disk->extended_attributes(path);
+  }
+  [[nodiscard]] Strings list(const Path& folder) const override { return m_disk->list(folder); }
+  [[nodiscard]] bool may_write_in(const Path& folder) const override {
+    return m_disk->may_write_in(folder);
+  }
+  [[nodiscard]] uint64_t free_space(const Path& folder) const override {
+    return m_disk->free_space(folder);
+  }
+  void stream(const Path& path, const ByteSink& sink) const { m_disk->stream(path, sink); }
+
+  [[nodiscard]] std::unique_ptr<AtomicFile> begin_write(const Path& path,
+                                                        const Permissions& permissions) const {
+    return m_disk->begin_write(path, permissions);
+  }
   [[nodiscard]] std::unique_ptr<AtomicFile> begin_overwrite(const Path& path, uint64_t size,
-                                                            const Permissions& permissions) const;
-  // A new file is private.
-  [[nodiscard]] std::unique_ptr<AppendFile> open_for_append(const Path& path) const;
-  // Null where the system or the file system offers none.
-  [[nodiscard]] std::unique_ptr<ScratchFile> open_scratch_in(const Path& folder) const;
+                                                            const Permissions& permissions) const {
+    return m_disk->begin_overwrite(path, size, permissions);
+  }
+  [[nodiscard]] std::unique_ptr<AppendFile> open_for_append(const Path& path) const {
+    return m_disk->open_for_append(path);
+  }
+  [[nodiscard]] std::unique_ptr<ScratchFile> open_scratch_in(const Path& folder) const {
+    return m_disk->open_scratch_in(folder);
+  }
 
-  // Makes missing ancestors too, with k_folder_mode. `permissions` is for the last folder, and
-  // only if it is new. A link to a folder serves as one.
-  void make_folders(const Path& path, const Permissions& permissions = {}) const;
-  // A private folder in `parent`, with a name that starts with `prefix` and was not in use.
-  [[nodiscard]] Path make_unique_folder(const Path& parent, std::string_view prefix) const;
-  // These three replace a file or a link in one move.
-  void make_link(const Path& path, const std::string& target, const Permissions& owner = {}) const;
-  void make_hard_link(const Path& path, const Path& existing) const;
-  void rename(const Path& from, const Path& to) const;
-  // A link has only an owner. Set-id bits pass to a new owner only if the mode is given.
-  void set_permissions(const Path& path, const Permissions& permissions) const;
-  // A file, a link or an empty folder. What is already gone is no error.
-  void remove(const Path& path) const;
-  // Follows no link, and refuses to enter another file system.
-  void remove_tree(const Path& path) const;
-  // Flushes the file system that holds `path`.
-  void sync(const Path& path) const;
+  void make_folders(const Path& path, const Permissions& permissions = {}) const {
+    m_disk->make_folders(path, permissions);
+  }
+  [[nodiscard]] Path make_unique_folder(const Path& parent, std::string_view prefix) const {
+    return m_disk->make_unique_folder(parent, prefix);
+  }
+  void make_link(const Path& path, const std::string& target, const Permissions& owner = {}) const {
+    m_disk->make_link(path, target, owner);
+  }
+  void make_hard_link(const Path& path, const Path& existing) const {
+    m_disk->make_hard_link(path, existing);
+  }
+  void rename(const Path& from, const Path& to) const { m_disk->rename(from, to); }
+  void set_permissions(const Path& path, const Permissions& permissions) const {
+    m_disk->set_permissions(path, permissions);
+  }
+  void remove(const Path& path) const { m_disk->remove(path); }
+  void remove_tree(const Path& path) const { m_disk->remove_tree(path); }
+  void sync(const Path& path) const { m_disk->sync(path); }
 
-  // Null if another process holds it. Makes the file if need be, and never writes to it.
-  [[nodiscard]] std::unique_ptr<FileLock> try_lock(const Path& path) const;
-  // Sees dpkg's kind of lock (fcntl), which is also try_lock()'s. Not for a lock that this process
-  // holds: looking would release it.
-  [[nodiscard]] std::optional<LockHolder> lock_holder(const Path& path) const;
+  [[nodiscard]] std::unique_ptr<FileLock> try_lock(const Path& path) const {
+    return m_disk->try_lock(path);
+  }
+  [[nodiscard]] std::optional<LockHolder> lock_holder(const Path& path) const {
+    return m_disk->lock_holder(path);
+  }
 
  private:
-  // Of a large file. Unset for any other, and on Windows.
-  [[nodiscard]] std::optional<Stamp> stamp_of(const Path& path) const;
-
-  struct Root;
-  std::shared_ptr<const Root> m_root;
-  std::shared_ptr<const User> m_user;  // Null for this process's own.
+  std::shared_ptr<const Disk> m_disk;
   std::shared_ptr<KnownHashes> m_hashes;
 };
 

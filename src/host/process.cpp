@@ -105,10 +105,20 @@ class Supervisor {
   std::exception_ptr m_handler_failure;
 };
 
+class SystemRunner final : public CommandRunner {
+ public:
+  CommandResult run(const Launch& launch) override { return host::run(launch); }
+};
+
 }  // namespace
 
 CommandResult run(const Launch& launch) {
   return Supervisor(launch).finish();
+}
+
+CommandRunner& system_runner() {
+  static SystemRunner runner;
+  return runner;
 }
 
 }  // namespace provision::host

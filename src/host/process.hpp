@@ -47,6 +47,16 @@ struct Launch {
 // PATH that it will get. Throws an Error if it cannot be started.
 CommandResult run(const Launch& launch);
 
+// The engine runs its programs through this interface.
+class CommandRunner {
+ public:
+  virtual ~CommandRunner() = default;
+  [[nodiscard]] virtual CommandResult run(const Launch& launch) = 0;
+};
+
+// Returns the runner that starts real programs, with run().
+CommandRunner& system_runner();
+
 // From here on, Ctrl-C, SIGTERM and SIGHUP only set a flag, and stop programs that allow it. A
 // reader of the output that goes away, as `head` does, no longer ends the process.
 void catch_interrupts();

@@ -170,7 +170,7 @@ std::optional<ProjectedFile> FilePlanner::content_of(const WriteFile& desired, c
     return ProjectedFile{.hash = download->sha256};
   }
   if (const auto* backup = std::get_if<Backup>(&desired.content)) {
-    const host::Files own;
+    const host::FileView& own = m_context.state.disk();
     const uint64_t size = own.inspect(backup->file).size;
     const bool is_read = m_shows_diffs && size <= k_largest_diff;
     return ProjectedFile{

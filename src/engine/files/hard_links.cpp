@@ -102,7 +102,7 @@ void finish_overwrites(const Effects& unfinished, Step& step, Context& context) 
     const auto old = backup_of(effect.before, context.state);
     auto wanted = backup_of(effect.after, context.state);
     const auto text_of = [&](const Backup& backup) {
-      return host::Files().read_start(backup.file, state.size + 1).value_or("");
+      return context.state.disk().read_start(backup.file, state.size + 1).value_or("");
     };
     if (old && wanted &&
         is_mixture(files.read(effect.place).value_or(""), text_of(*old), text_of(*wanted))) {

@@ -120,7 +120,7 @@ std::vector<Run> checked_runs(const StateFolder& state, const Ledger& ledger) {
 }
 
 bool LedgerFile::read(const Path& file) {
-  const auto text = host::Files().read(file);
+  const auto text = m_state.disk().read(file);
   try {
     ledger = text ? parse_ledger(file, *text) : Ledger{};
     return text.has_value();
@@ -170,14 +170,15 @@ void LedgerFile::catch_up() {
 }
 
 void LedgerFile::save_with_spare() {
-  write_state_file(spare_file(m_state), text_of(ledger));
+  write_state_file(spare_file(m_state), text_of(ledger), writable_disk(m_state.machine()));
   is_changed = true;
   save();
 }
 
 void LedgerFile::save() {
   if (is_changed) {
-    host::Files().write(m_state.ledger_file(), text_of(ledger), {k_private_file_mode});
+    writable_disk(m_state.machine())
+        .write(m_state.ledger_file(), text_of(ledger), {k_private_file_mode});
     is_changed = false;
   }
 }

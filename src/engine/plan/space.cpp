@@ -80,7 +80,7 @@ class Demands {
     Strings warnings;
     std::vector<Problem> problems;
     for (const auto& [file_system, demand] : m_demands) {
-      const uint64_t free = host::Files().free_space(demand.place);
+      const uint64_t free = m_services.machine.disk().free_space(demand.place);
       const uint64_t sure = demand.sure + demand.passing;
       const std::string has =
           fmt::format("the file system of {} has {} free", demand.place.str(), format_size(free));

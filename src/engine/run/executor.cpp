@@ -70,7 +70,9 @@ class Execution {
         m_settings(settings),
         // On Windows, any step may change the variables that later programs get.
         m_schedule(plan, goals, settings.jobs > 1 && !services.machine.facts.is_windows()),
-        m_files(host::Files(services.machine.root).remembering(services.machine.hashes)),
+        m_files(writable_disk(services.machine)
+                    .rooted_at(services.machine.root)
+                    .remembering(services.machine.hashes)),
         m_total(plan.totals().changes) {
     for (const auto& step : m_steps) {
       report.statuses.push_back(step.changes() ? StepStatus::not_run : StepStatus::unchanged);

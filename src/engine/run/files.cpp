@@ -53,11 +53,11 @@ std::unique_ptr<host::AtomicFile> begin_overwrite(const Path& path, const WriteF
                                                   const Job& job) {
   const auto source = source_of(write, job);
   const uint64_t size =
-      source ? host::Files().follow(source->first).size : text.value_or("").size();
+      source ? job.machine.disk().follow(source->first).size : text.value_or("").size();
   if (text) {
     job.journal.back_up(*text);
   } else if (source && size <= limits::k_edited_size.most) {
-    job.journal.back_up(host::Files(), source->first, source->second);
+    job.journal.back_up(writable_disk(job.machine), source->first, source->second);
   }
   auto file = job.files.begin_overwrite(path, size, permissions_of(write.attributes, job));
   job.journal.note_cut_short();  // Should the step fail from here on, it needs that repair.
@@ -149,7 +149,9 @@ void perform(const WriteFile& write, const Job& job) {
                         ? begin_overwrite(path, write, text, job)
                         : job.files.begin_write(path, permissions_of(write.attributes, job));
   if (source) {
-    host::Files().stream(source->first, [&](std::string_view data) { file->write(data); });
+    writable_disk(job.machine).stream(source->first, [&](std::string_view data) {
+      file->write(data);
+    });
   } else {
     file->write(text.value_or(""));
   }

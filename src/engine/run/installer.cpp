@@ -71,10 +71,10 @@ void require_signer(const Installer& installer, const User& user, const Services
     services.downloader.fetch_unchecked(installer.url);
   }
   try {
-    host::Files().remove(checked_copy(installer, user, services));
+    writable_disk(services.machine).remove(checked_copy(installer, user, services));
   } catch (const Failure&) {
     if (!installer.sha256) {
-      host::Files().remove(cached(installer, services.downloader.cache()));
+      writable_disk(services.machine).remove(cached(installer, services.downloader.cache()));
     }
     throw;
   }
@@ -84,7 +84,9 @@ void run_installer(const Installer& installer, const Command& command, const Job
   constexpr Mode k_runnable{0700};
   const User& user = job.step.user;
   checked_copy(installer, user, job);
-  const auto scratch = host::Files(job.tools.on_this_machine(job.tools.scratch(user))).as(user);
+  const auto scratch = writable_disk(job.machine)
+                           .rooted_at(job.tools.on_this_machine(job.tools.scratch(user)))
+                           .as(user);
   scratch.set_permissions(Path() / installer.name, {k_runnable});
   const CommandResult result = start_installer(job.tools.as_tool(command, user), job);
   // It may be gigabytes. If something still runs from it, it goes with the scratch folder.

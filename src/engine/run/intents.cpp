@@ -16,7 +16,7 @@ bool is_secret(const std::optional<std::string>& text) {
   return text && holds_secret(*text);
 }
 
-std::optional<std::string> small_text(const host::Files& files, const Path& path,
+std::optional<std::string> small_text(const host::FileView& files, const Path& path,
                                       uint64_t largest = uint64_t{1} << 20U) {
   const FileState state = files.inspect(path);
   return state.type == FileType::regular && state.size <= largest ? files.read(path) : std::nullopt;
@@ -145,7 +145,7 @@ Effect record_write(const Path& path, const WriteFile& write, const std::string&
     effects.front().in_part = true;
     add_blocks(effects, edits->blocks, job.files.read(path).value_or(""), text.value_or(""), job);
   } else if (const auto* backup = std::get_if<Backup>(&write.content)) {
-    add_changed_blocks(effects, small_text(host::Files(), backup->file, k_edited), job);
+    add_changed_blocks(effects, small_text(job.state.disk(), backup->file, k_edited), job);
   }
   record_intent(effects, job);
   return effects.front();

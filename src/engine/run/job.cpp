@@ -30,7 +30,7 @@ CommandResult Job::run(host::Launch launch) const {
   }
   events(Trace{"$ " + command_line(launch.command.arguments)});
   changed = true;
-  CommandResult result = host::run(launch);
+  CommandResult result = tools.runner().run(launch);
   constexpr int k_first_signal = 129;
   if (result.timed_out || result.exit_code >= k_first_signal ||
       (!result.ok() && contains(result.err, "No space left on device"))) {

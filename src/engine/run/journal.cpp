@@ -58,6 +58,7 @@ Journal::Journal(const StateFolder& state, const RunHeader& header, const Machin
     : m_state(state),
       m_listener(std::move(listener)),
       m_recipe(header.recipe),
+      m_files(writable_disk(machine)),
       m_folder(run_folder(state, header.number)) {
   for (const Path& folder : {state.path(), state.runs_folder(), m_folder}) {
     m_files.make_folders(folder, {k_private_folder_mode});
@@ -110,7 +111,7 @@ void Journal::begin(const Step& step) {
                     .detail = std::string(name_of(step.action)) + " " + step.title}});
   }
   if (is_marked_while_running(step)) {
-    write_state_file(m_state.unfinished_file(step.id), m_folder.name() + "\n");
+    write_state_file(m_state.unfinished_file(step.id), m_folder.name() + "\n", m_files);
   }
   m_listener(step, Moment::before);
 }
@@ -171,7 +172,7 @@ void Journal::performed(const Step& step) {
 }
 
 void Journal::owe_reboot(const std::string& boot_id, const std::string& reason) {
-  write_state_file(reboot_mark(m_state, m_recipe), boot_id);
+  write_state_file(reboot_mark(m_state, m_recipe), boot_id, m_files);
   Strings reasons = m_state.reboot_owed(boot_id);
   if (!includes(reasons, redact(reason))) {
     reasons.push_back(redact(reason));

@@ -127,7 +127,8 @@ void record_tree(const Services& services) {
   if (services.machine.is_tree()) {
     host::fix_creation_stamp(services.machine.root);
     host::fix_creation_stamp(services.machine.root / "etc");
-    write_state_file(services.state.tree_file(), services.state.tree_identity());
+    write_state_file(services.state.tree_file(), services.state.tree_identity(),
+                     writable_disk(services.machine));
   }
 }
 
@@ -150,15 +151,16 @@ ArchiveIndex record_index(const Sha256& hash, const Services& services,
   const auto recorded = services.state.archive_index(hash);
   ArchiveIndex index = recorded ? *recorded : cache.index_of(hash, cache.place_of(hash), spool);
   if (!recorded) {
-    write_state_file(services.state.index_file(hash), fetch::serialize_index(index));
+    write_state_file(services.state.index_file(hash), fetch::serialize_index(index),
+                     writable_disk(services.machine));
   }
   return index;
 }
 
 // Spools must not take what the steps need, which is not all known.
-uint64_t room_for_spools(const Plan& plan, const Path& folder) {
+uint64_t room_for_spools(const Plan& plan, const Path& folder, const host::FileView& disk) {
   const Totals totals = plan.totals();
-  const uint64_t free = host::Files().free_space(folder);
+  const uint64_t free = disk.free_space(folder);
   return totals.download_bytes + totals.disk_bytes < free / 2 ? free / 8 : 0;
 }
 
@@ -216,7 +218,7 @@ Spools prepare(const Plan& plan, const Services& services, std::chrono::seconds 
           if (const auto known = spools.find(hash.hex()); known != spools.end()) {
             spools.insert(*known);
           } else {
-            room = room ? room : room_for_spools(plan, folder);
+            room = room ? room : room_for_spools(plan, folder, services.machine.disk());
             const auto spool = std::make_shared<fetch::Spool>(folder, *room);
             record_index(hash, services, spool.get());
             *room -= spool->size();

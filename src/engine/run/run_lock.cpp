@@ -4,8 +4,9 @@
 
 namespace provision {
 
-RunLock::RunLock(const StateFolder& state) : m_file(state.lock_file()) {
-  if (host::Files().inspect(m_file).exists()) {
+RunLock::RunLock(const StateFolder& state)
+    : m_files(writable_disk(state.machine())), m_file(state.lock_file()) {
+  if (m_files.inspect(m_file).exists()) {
     require();
   }
 }
@@ -14,12 +15,11 @@ void RunLock::require() {
   if (m_lock) {
     return;
   }
-  const host::Files files;
-  files.make_folders(m_file.parent(), {k_private_folder_mode});
-  m_lock = files.try_lock(m_file);
+  m_files.make_folders(m_file.parent(), {k_private_folder_mode});
+  m_lock = m_files.try_lock(m_file);
   if (!m_lock) {
     throw Error("another run holds the lock: " +
-                    describe(files.lock_holder(m_file).value_or(host::LockHolder{})),
+                    describe(m_files.lock_holder(m_file).value_or(host::LockHolder{})),
                 "run this again when it has finished");
   }
 }

@@ -13,6 +13,7 @@ class RunLock {
   void require();
 
  private:
+  host::Files m_files;
   Path m_file;
   std::unique_ptr<host::FileLock> m_lock;
 };

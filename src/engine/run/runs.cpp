@@ -109,7 +109,7 @@ Run parse_journal(const Path& file, std::string_view text) {
 }
 
 std::vector<Run> read_runs(const StateFolder& state, RunNumber after) {
-  const host::Files files;
+  const host::FileView& files = state.disk();
   std::vector<Run> runs;
   for (const auto& name : files.list(state.runs_folder())) {
     const RunNumber number = parse_number(name).value_or(0);
@@ -124,7 +124,7 @@ std::vector<Run> read_runs(const StateFolder& state, RunNumber after) {
 }
 
 void record_failed_verification(const StateFolder& state, RunNumber number) {
-  const host::Files files;
+  const host::Files& files = writable_disk(state.machine());
   const Path file = journal_file(state, number);
   const auto finish = [](const char* outcome) {
     return line_of({{"event", "finish"}, {"outcome", outcome}});

@@ -140,7 +140,7 @@ class Restorer {
   // The backup of a file that was written whole, less the blocks that were put into it before.
   // Unset if that makes no difference, or if the backup's markers are broken.
   std::optional<std::string> original_text(const ChangedPath& path, const Backup& backup) {
-    const host::Files own;
+    const host::FileView& own = m_context.state.disk();
     std::optional<std::string> original;
     // The file may have stray markers.
     best_effort([&] {
@@ -270,7 +270,7 @@ class Restorer {
       m_planner.want(RemovePath{path.place});
     } else if (path.whole && backup &&
                without_blocks(text, blocks) ==
-                   without_blocks(host::Files().read(backup->file).value_or(""), blocks)) {
+                   without_blocks(m_context.state.disk().read(backup->file).value_or(""), blocks)) {
       backup->modified = path.whole->old.modified;
       m_planner.want(WriteFile{path.place, *backup, former_mode(path, true)});
     } else if (!edits.blocks.empty()) {

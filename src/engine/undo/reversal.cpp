@@ -100,7 +100,7 @@ void note_later_change(Step& step, const std::string& what) {
 }
 
 std::optional<Backup> backup_of(const std::string& digest, const StateFolder& state) {
-  const host::Files files;
+  const host::FileView& files = state.disk();
   const auto hash = hash_in(digest);
   if (!hash || files.inspect(state.backup_file(*hash)).type != FileType::regular ||
       files.hash(state.backup_file(*hash)) != *hash) {
@@ -116,7 +116,7 @@ std::optional<std::string> former_text(const std::string& digest, const std::str
     context.unrecoverable.push_back("the backup of " + what + " is gone or damaged");
     return std::nullopt;
   }
-  return host::Files().read(backup->file);
+  return context.state.disk().read(backup->file);
 }
 
 std::string state_of(const std::optional<std::string>& text) {

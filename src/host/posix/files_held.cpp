@@ -1,4 +1,4 @@
-// The calls of Files that keep a file open: for appending, as scratch, or for its lock.
+// The calls of SystemDisk that keep a file open: for appending, as scratch, or for its lock.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,6 +8,7 @@
 #include "host/files.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/walk.hpp"
+#include "host/system_disk.hpp"
 #include "host/workers.hpp"
 #include "util/error.hpp"
 #include "util/redact.hpp"
@@ -122,13 +123,13 @@ std::string command_line_of(pid_t pid) {
 
 }  // namespace
 
-std::unique_ptr<AppendFile> Files::open_for_append(const Path& path) const {
+std::unique_ptr<AppendFile> SystemDisk::open_for_append(const Path& path) const {
   const Attempt attempt("write", path);
   return std::make_unique<OpenAppendFile>(
       open_or_make(m_root->folder, m_user.get(), path, O_WRONLY | O_APPEND, attempt), attempt);
 }
 
-std::unique_ptr<ScratchFile> Files::open_scratch_in(const Path& folder) const {
+std::unique_ptr<ScratchFile> SystemDisk::open_scratch_in(const Path& folder) const {
   constexpr int k_nameless = 020000000 | O_DIRECTORY;  // O_TMPFILE, which glibc 2.17 lacks.
   const ActingAs acting(m_user.get());
   const Place place = walk(m_root->folder, folder, Last::enter);
@@ -140,7 +141,7 @@ std::unique_ptr<ScratchFile> Files::open_scratch_in(const Path& folder) const {
                         : nullptr;
 }
 
-std::unique_ptr<FileLock> Files::try_lock(const Path& path) const {
+std::unique_ptr<FileLock> SystemDisk::try_lock(const Path& path) const {
   const Attempt attempt("lock", path);
   Descriptor file = open_or_make(m_root->folder, m_user.get(), path, O_RDWR, attempt);
   Lock lock = whole_file_lock();
@@ -152,7 +153,7 @@ std::unique_ptr<FileLock> Files::try_lock(const Path& path) const {
   return std::make_unique<HeldLock>(std::move(file));
 }
 
-std::optional<LockHolder> Files::lock_holder(const Path& path) const {
+std::optional<LockHolder> SystemDisk::lock_holder(const Path& path) const {
   const Attempt attempt("look at the lock", path);
   Lock lock = whole_file_lock();
   {

@@ -1,4 +1,4 @@
-// The call of Files that writes into a file with hard links.
+// The call of SystemDisk that writes into a file with hard links.
 
 #include <fcntl.h>
 #include <linux/falloc.h>
@@ -7,11 +7,11 @@
 #include <array>
 #include <cerrno>
 
-#include "host/files.hpp"
 #include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/planted.hpp"
 #include "host/posix/walk.hpp"
+#include "host/system_disk.hpp"
 
 namespace provision::host {
 namespace {
@@ -100,8 +100,8 @@ class OverwrittenFile final : public AtomicFile {
 
 }  // namespace
 
-std::unique_ptr<AtomicFile> Files::begin_overwrite(const Path& path, uint64_t size,
-                                                   const Permissions& permissions) const {
+std::unique_ptr<AtomicFile> SystemDisk::begin_overwrite(const Path& path, uint64_t size,
+                                                        const Permissions& permissions) const {
   return std::make_unique<OverwrittenFile>(m_root->folder, m_user, path, size, permissions);
 }
 

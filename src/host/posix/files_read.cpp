@@ -1,4 +1,4 @@
-// The calls of Files that only look.
+// The calls of SystemDisk that only look.
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
@@ -7,10 +7,10 @@
 #include <cerrno>
 #include <ratio>
 
-#include "host/files.hpp"
 #include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/walk.hpp"
+#include "host/system_disk.hpp"
 
 namespace provision::host {
 namespace {
@@ -46,7 +46,7 @@ Place nearest_folder(const Descriptor& root, const User* user, const Path& path)
 
 }  // namespace
 
-Files::Files(const Path& root) {
+SystemDisk::SystemDisk(const Path& root) {
   const Attempt attempt("open the folder", root);
   Descriptor folder(open("/", O_PATH | O_DIRECTORY | O_CLOEXEC));
   attempt.check(folder.get());
@@ -60,18 +60,18 @@ Files::Files(const Path& root) {
   m_root = std::make_shared<const Root>(Root{std::move(folder), !root.is_root()});
 }
 
-Files Files::as(const User& user) const {
+std::shared_ptr<const Disk> SystemDisk::as(const User& user) const {
   const uid_t own = geteuid();
   if (user.uid != own && own != 0) {
     Attempt("act as the user " + user.name)
         .fail("only root can", "run this as that user or as root");
   }
-  Files files = *this;
-  files.m_user = user.uid == own ? nullptr : std::make_shared<const User>(user);
-  return files;
+  auto disk = std::make_shared<SystemDisk>(*this);
+  disk->m_user = user.uid == own ? nullptr : std::make_shared<const User>(user);
+  return disk;
 }
 
-FileState Files::inspect(const Path& path) const {
+FileState SystemDisk::inspect(const Path& path) const {
   const Attempt attempt("inspect", path);
   const ActingAs acting(m_user.get());
   const Place place = walk(m_root->folder, path, Last::keep);
@@ -99,7 +99,7 @@ FileState Files::inspect(const Path& path) const {
   return state;
 }
 
-ExtendedAttributes Files::extended_attributes(const Path& path) const {
+ExtendedAttributes SystemDisk::extended_attributes(const Path& path) const {
   const Attempt attempt("read the attributes of", path);
   const ActingAs acting(m_user.get());
   const Place place = walk(m_root->folder, path, Last::keep);
@@ -110,7 +110,7 @@ ExtendedAttributes Files::extended_attributes(const Path& path) const {
   return readable_attributes(open_for_attributes(place.folder, place.name));
 }
 
-std::optional<Stamp> Files::stamp_of(const Path& path) const {
+std::optional<Stamp> SystemDisk::stamp_of(const Path& path) const {
   const ActingAs acting(m_user.get());
   const auto status = walk(m_root->folder, path, Last::follow).status(Attempt("read", path));
   if (!status || !S_ISREG(status->st_mode) ||
@@ -121,14 +121,14 @@ std::optional<Stamp> Files::stamp_of(const Path& path) const {
                nanoseconds(status->st_ctim)};
 }
 
-Path Files::resolve(const Path& path) const {
+Path SystemDisk::resolve(const Path& path) const {
   const ActingAs acting(m_user.get());
   const Place place = walk(m_root->folder, path, Last::follow);
   static_cast<void>(place.was_reached(Attempt("resolve", path)));
   return place.resolved;
 }
 
-std::optional<std::string> Files::read_start(const Path& path, size_t limit) const {
+std::optional<std::string> SystemDisk::read_start(const Path& path, size_t limit) const {
   const Attempt attempt("read", path);
   const auto file = open_to_read(m_root->folder, m_user.get(), path, attempt);
   if (!file) {
@@ -137,7 +137,7 @@ std::optional<std::string> Files::read_start(const Path& path, size_t limit) con
   return read_text(*file, limit, attempt);
 }
 
-void Files::stream(const Path& path, const ByteSink& sink) const {
+void SystemDisk::stream(const Path& path, const ByteSink& sink) const {
   const Attempt attempt("read", path);
   const auto file = open_to_read(m_root->folder, m_user.get(), path, attempt);
   if (!file) {
@@ -146,14 +146,14 @@ void Files::stream(const Path& path, const ByteSink& sink) const {
   read_up_to(file->get(), SIZE_MAX, sink, attempt);
 }
 
-Strings Files::list(const Path& folder) const {
+Strings SystemDisk::list(const Path& folder) const {
   const Attempt attempt("list", folder);
   const ActingAs acting(m_user.get());
   const Place place = walk(m_root->folder, folder, Last::enter);
   return place.was_reached(attempt) ? names_in(place.folder, attempt) : Strings{};
 }
 
-bool Files::may_write_in(const Path& folder) const {
+bool SystemDisk::may_write_in(const Path& folder) const {
   const Place place = nearest_folder(m_root->folder, m_user.get(), folder);
   if (place.obstacle == EACCES || place.obstacle == ENOTDIR) {
     return false;
@@ -162,7 +162,7 @@ bool Files::may_write_in(const Path& folder) const {
   return may_make_files_in(place.folder, m_user.get());
 }
 
-uint64_t Files::free_space(const Path& folder) const {
+uint64_t SystemDisk::free_space(const Path& folder) const {
   const Attempt attempt("measure the free space in", folder);
   const Place place = nearest_folder(m_root->folder, m_user.get(), folder);
   if (place.obstacle != EACCES) {

@@ -1,4 +1,4 @@
-// The calls of Files that put something in place in one move.
+// The calls of SystemDisk that put something in place in one move.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -7,12 +7,12 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "host/files.hpp"
 #include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/planted.hpp"
 #include "host/posix/unique_name.hpp"
 #include "host/posix/walk.hpp"
+#include "host/system_disk.hpp"
 
 namespace provision::host {
 namespace {
@@ -152,12 +152,13 @@ class StagedFile final : public AtomicFile {
 
 }  // namespace
 
-std::unique_ptr<AtomicFile> Files::begin_write(const Path& path,
-                                               const Permissions& permissions) const {
+std::unique_ptr<AtomicFile> SystemDisk::begin_write(const Path& path,
+                                                    const Permissions& permissions) const {
   return std::make_unique<StagedFile>(m_root->folder, m_user, path, permissions);
 }
 
-void Files::make_link(const Path& path, const std::string& target, const Permissions& owner) const {
+void SystemDisk::make_link(const Path& path, const std::string& target,
+                           const Permissions& owner) const {
   const Attempt attempt("make the link", path);
   if (target.empty() || target.find('\0') != std::string::npos) {
     attempt.fail("its target is empty or holds a NUL character");
@@ -172,7 +173,7 @@ void Files::make_link(const Path& path, const std::string& target, const Permiss
   link.publish(false);
 }
 
-void Files::make_hard_link(const Path& path, const Path& existing) const {
+void SystemDisk::make_hard_link(const Path& path, const Path& existing) const {
   const Attempt attempt("link " + path.str() + " to", existing);
   const ActingAs acting(m_user.get());
   const Place from = walk(m_root->folder, existing, Last::keep);
@@ -185,7 +186,7 @@ void Files::make_hard_link(const Path& path, const Path& existing) const {
   link.publish(false);
 }
 
-void Files::rename(const Path& from, const Path& to) const {
+void SystemDisk::rename(const Path& from, const Path& to) const {
   const Attempt attempt("move " + from.str() + " to", to);
   const ActingAs acting(m_user.get());
   const Place source = walk(m_root->folder, from, Last::keep);

@@ -1,16 +1,16 @@
-// The calls of Files that make folders, set permissions and remove.
+// The calls of SystemDisk that make folders, set permissions and remove.
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
 
-#include "host/files.hpp"
 #include "host/posix/attributes.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/planted.hpp"
 #include "host/posix/unique_name.hpp"
 #include "host/posix/walk.hpp"
+#include "host/system_disk.hpp"
 #include "host/workers.hpp"
 #include "util/error.hpp"
 
@@ -111,7 +111,7 @@ void remove_entry(const Descriptor& folder, const std::string& name, const Path&
 
 }  // namespace
 
-void Files::make_folders(const Path& path, const Permissions& permissions) const {
+void SystemDisk::make_folders(const Path& path, const Permissions& permissions) const {
   std::vector<Path> missing;
   for (Path folder = path; !is_folder(m_root->folder, m_user.get(), folder);
        folder = folder.parent()) {
@@ -122,7 +122,7 @@ void Files::make_folders(const Path& path, const Permissions& permissions) const
   }
 }
 
-Path Files::make_unique_folder(const Path& parent, std::string_view prefix) const {
+Path SystemDisk::make_unique_folder(const Path& parent, std::string_view prefix) const {
   const Attempt attempt("make a folder in", parent);
   if (contains(prefix, "/")) {
     attempt.fail("a name cannot hold '/'");
@@ -142,7 +142,7 @@ Path Files::make_unique_folder(const Path& parent, std::string_view prefix) cons
   return parent / name;
 }
 
-void Files::set_permissions(const Path& path, const Permissions& permissions) const {
+void SystemDisk::set_permissions(const Path& path, const Permissions& permissions) const {
   const Attempt attempt("set the permissions of", path);
   FileStatus status{};
   {
@@ -166,7 +166,7 @@ void Files::set_permissions(const Path& path, const Permissions& permissions) co
   copy->commit(true, status.st_mtime);
 }
 
-void Files::remove(const Path& path) const {
+void SystemDisk::remove(const Path& path) const {
   const Attempt attempt("remove", path);
   const ActingAs acting(m_user.get());
   const Place place = walk(m_root->folder, path, Last::keep);
@@ -178,7 +178,7 @@ void Files::remove(const Path& path) const {
   }
 }
 
-void Files::remove_tree(const Path& path) const {
+void SystemDisk::remove_tree(const Path& path) const {
   const Attempt attempt("remove", path);
   if (path.is_root()) {
     attempt.fail("it is the root folder");
@@ -190,7 +190,7 @@ void Files::remove_tree(const Path& path) const {
   }
 }
 
-void Files::sync(const Path& path) const {
+void SystemDisk::sync(const Path& path) const {
   const Attempt attempt("flush the disk that holds", path);
   const ActingAs acting(m_user.get());
   const Place place = walk(m_root->folder, path, Last::enter);

@@ -3,14 +3,14 @@
 #include <optional>
 #include <string>
 
-#include "host/files.hpp"
 #include "host/posix/descriptor.hpp"
+#include "host/system_disk.hpp"
 
 namespace provision::host {
 
 inline constexpr int k_link_limit = 40;  // As in Linux.
 
-struct Files::Root {
+struct SystemDisk::Root {
   Descriptor folder;
   bool is_tree = false;  // Not this machine's own root.
 };

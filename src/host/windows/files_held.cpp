@@ -1,4 +1,4 @@
-// The calls of Files that keep a file open: for appending, or for its lock.
+// The calls of SystemDisk that keep a file open: for appending, or for its lock.
 
 #include "host/windows/security.hpp"
 #include "host/windows/walk.hpp"
@@ -76,19 +76,19 @@ std::unique_ptr<FileLock> lock(Handle file, const Attempt& attempt) {
 
 }  // namespace
 
-std::unique_ptr<AppendFile> Files::open_for_append(const Path& path) const {
+std::unique_ptr<AppendFile> SystemDisk::open_for_append(const Path& path) const {
   const Attempt attempt("write", path);
   return std::make_unique<OpenAppendFile>(
       open_or_make(m_root->folder, m_root->locate(path), attempt), attempt);
 }
 
-std::unique_ptr<FileLock> Files::try_lock(const Path& path) const {
+std::unique_ptr<FileLock> SystemDisk::try_lock(const Path& path) const {
   const Attempt attempt("lock", path);
   return lock(open_or_make(m_root->folder, m_root->locate(path), attempt), attempt);
 }
 
 // Windows does not say who holds a lock.
-std::optional<LockHolder> Files::lock_holder(const Path& path) const {
+std::optional<LockHolder> SystemDisk::lock_holder(const Path& path) const {
   Handle file = open_itself(resolve(path), GENERIC_READ);
   if (!file.is_open() || lock(std::move(file), Attempt("look at the lock", path))) {
     return std::nullopt;

@@ -1,4 +1,4 @@
-// The calls of Files that only look.
+// The calls of SystemDisk that only look.
 
 #include "host/file_system.hpp"
 #include "host/windows/security.hpp"
@@ -30,7 +30,7 @@ Handle open_folder(const Path& folder, DWORD access) {
 
 }  // namespace
 
-Files::Files(const Path& root) {
+SystemDisk::SystemDisk(const Path& root) {
   const Attempt attempt("open the folder", root);
   const Path folder = follow_links(root, attempt);
   if (look_at(folder, attempt).state.type != FileType::directory) {
@@ -39,35 +39,35 @@ Files::Files(const Path& root) {
   m_root = std::make_shared<const Root>(Root{folder});
 }
 
-Files Files::as(const User& user) const {
+std::shared_ptr<const Disk> SystemDisk::as(const User& user) const {
   if (user.uid != own_uid()) {
     Attempt("act as the user " + user.name).fail("Windows does not allow it", "run this as them");
   }
-  return *this;
+  return std::make_shared<SystemDisk>(*this);
 }
 
-FileState Files::inspect(const Path& path) const {
+FileState SystemDisk::inspect(const Path& path) const {
   return look_at(m_root->locate(path), Attempt("inspect", path)).state;
 }
 
 // A program can set each of a file's times here, so none of them shows that it is untouched.
-std::optional<Stamp> Files::stamp_of(const Path& /*path*/) const {
+std::optional<Stamp> SystemDisk::stamp_of(const Path& /*path*/) const {
   return std::nullopt;
 }
 
-ExtendedAttributes Files::extended_attributes(const Path& /*path*/) const {
+ExtendedAttributes SystemDisk::extended_attributes(const Path& /*path*/) const {
   return {};
 }
 
-std::unique_ptr<ScratchFile> Files::open_scratch_in(const Path& /*folder*/) const {
+std::unique_ptr<ScratchFile> SystemDisk::open_scratch_in(const Path& /*folder*/) const {
   return nullptr;
 }
 
-Path Files::resolve(const Path& path) const {
+Path SystemDisk::resolve(const Path& path) const {
   return follow_links(m_root->locate(path), Attempt("resolve", path));
 }
 
-std::optional<std::string> Files::read_start(const Path& path, size_t limit) const {
+std::optional<std::string> SystemDisk::read_start(const Path& path, size_t limit) const {
   const Attempt attempt("read", path);
   const Handle file = open_to_read(m_root->locate(path), attempt);
   if (!file.is_open()) {
@@ -79,7 +79,7 @@ std::optional<std::string> Files::read_start(const Path& path, size_t limit) con
   return content;
 }
 
-void Files::stream(const Path& path, const ByteSink& sink) const {
+void SystemDisk::stream(const Path& path, const ByteSink& sink) const {
   const Attempt attempt("read", path);
   const Handle file = open_to_read(m_root->locate(path), attempt);
   if (!file.is_open()) {
@@ -88,13 +88,13 @@ void Files::stream(const Path& path, const ByteSink& sink) const {
   read_up_to(file.get(), SIZE_MAX, sink, attempt);
 }
 
-Strings Files::list(const Path& folder) const {
+Strings SystemDisk::list(const Path& folder) const {
   const Path located = m_root->locate(folder);
   return located.is_windows() ? names_in(located, Attempt("list", folder)) : Strings{};
 }
 
 // Either right will do: anyone may make a folder in C:\, though not a file.
-bool Files::may_write_in(const Path& folder) const {
+bool SystemDisk::may_write_in(const Path& folder) const {
   const Path located = m_root->locate(folder);
   require_windows_path(located);
   const Path nearest = nearest_existing(located);
@@ -106,7 +106,7 @@ bool Files::may_write_in(const Path& folder) const {
                                          open_folder(nearest, FILE_ADD_SUBDIRECTORY).is_open());
 }
 
-uint64_t Files::free_space(const Path& folder) const {
+uint64_t SystemDisk::free_space(const Path& folder) const {
   const Path located = m_root->locate(folder);
   require_windows_path(located);
   const Path nearest = nearest_existing(located);

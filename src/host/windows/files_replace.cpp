@@ -1,4 +1,4 @@
-// The calls of Files that put something in place in one move.
+// The calls of SystemDisk that put something in place in one move.
 
 #include "host/windows/file_time.hpp"
 #include "host/windows/moves.hpp"
@@ -88,19 +88,19 @@ class StagedFile final : public AtomicFile {
 
 }  // namespace
 
-std::unique_ptr<AtomicFile> Files::begin_write(const Path& path,
-                                               const Permissions& permissions) const {
+std::unique_ptr<AtomicFile> SystemDisk::begin_write(const Path& path,
+                                                    const Permissions& permissions) const {
   return std::make_unique<StagedFile>(m_root->folder, m_root->locate(path), permissions);
 }
 
 // inspect() counts no hard links here, so nothing is planned that needs this.
-std::unique_ptr<AtomicFile> Files::begin_overwrite(const Path& path, uint64_t /*size*/,
-                                                   const Permissions& /*permissions*/) const {
+std::unique_ptr<AtomicFile> SystemDisk::begin_overwrite(const Path& path, uint64_t /*size*/,
+                                                        const Permissions& /*permissions*/) const {
   Attempt("write in place", path).fail("that is not done on Windows");
 }
 
-void Files::make_link(const Path& path, const std::string& target,
-                      const Permissions& /*owner*/) const {
+void SystemDisk::make_link(const Path& path, const std::string& target,
+                           const Permissions& /*owner*/) const {
   constexpr DWORD k_in_developer_mode = 2;  // SYMBOLIC_LINK_FLAG_ALLOW_UNPRIVILEGED_CREATE
   const Attempt attempt("make the link", path);
   const std::wstring text = to_wide(replace_all(target, "/", "\\"));
@@ -118,7 +118,7 @@ void Files::make_link(const Path& path, const std::string& target,
   Staged(m_root->folder, m_root->locate(path), attempt, make).publish(false);
 }
 
-void Files::make_hard_link(const Path& path, const Path& existing) const {
+void SystemDisk::make_hard_link(const Path& path, const Path& existing) const {
   const Attempt attempt("link " + path.str() + " to", existing);
   const Place from(m_root->folder, m_root->locate(existing), attempt);
   const auto make = [&](const Path& temporary, const Path& /*final*/) {
@@ -128,7 +128,7 @@ void Files::make_hard_link(const Path& path, const Path& existing) const {
   Staged(m_root->folder, m_root->locate(path), attempt, make).publish(false);
 }
 
-void Files::rename(const Path& from, const Path& to) const {
+void SystemDisk::rename(const Path& from, const Path& to) const {
   const Attempt attempt("move " + from.str() + " to", to);
   const Place source(m_root->folder, m_root->locate(from), attempt);
   const Place target(m_root->folder, m_root->locate(to), attempt);

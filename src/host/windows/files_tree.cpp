@@ -1,4 +1,4 @@
-// The calls of Files that make folders, set permissions and remove.
+// The calls of SystemDisk that make folders, set permissions and remove.
 
 #include "host/file_system.hpp"
 #include "host/windows/moves.hpp"
@@ -38,7 +38,7 @@ void remove_all(const Path& path) {
 
 }  // namespace
 
-void Files::make_folders(const Path& path, const Permissions& permissions) const {
+void SystemDisk::make_folders(const Path& path, const Permissions& permissions) const {
   const Path located = m_root->locate(path);
   if (follow(located).type == FileType::directory) {
     return;
@@ -48,7 +48,7 @@ void Files::make_folders(const Path& path, const Permissions& permissions) const
   if (located.is_root()) {
     attempt.fail("there is no such drive or share");
   }
-  make_folders(located.parent());
+  make_folders(located.parent(), {});
   const Place place(m_root->folder, located, attempt);
   if (!make_folder(place.path(), Access(permissions.mode))) {
     attempt.check(GetLastError() == ERROR_ALREADY_EXISTS);
@@ -58,7 +58,7 @@ void Files::make_folders(const Path& path, const Permissions& permissions) const
   }
 }
 
-Path Files::make_unique_folder(const Path& parent, std::string_view prefix) const {
+Path SystemDisk::make_unique_folder(const Path& parent, std::string_view prefix) const {
   const Attempt attempt("make a folder in", parent);
   const std::string sample = std::string(prefix) + "0";
   if (const std::string fault = windows_name_fault(sample); !fault.empty()) {
@@ -71,7 +71,7 @@ Path Files::make_unique_folder(const Path& parent, std::string_view prefix) cons
 }
 
 // Of all that permissions can say, only "private" has a meaning here.
-void Files::set_permissions(const Path& path, const Permissions& permissions) const {
+void SystemDisk::set_permissions(const Path& path, const Permissions& permissions) const {
   const Attempt attempt("set the permissions of", path);
   const Place place(m_root->folder, m_root->locate(path), attempt);
   if (const Access access(permissions.mode); !access.is_inherited()) {
@@ -81,14 +81,14 @@ void Files::set_permissions(const Path& path, const Permissions& permissions) co
   }
 }
 
-void Files::remove(const Path& path) const {
+void SystemDisk::remove(const Path& path) const {
   const Attempt attempt("remove", path);
   if (inspect(path).exists()) {
     remove_entry(Place(m_root->folder, m_root->locate(path), attempt).path(), attempt);
   }
 }
 
-void Files::remove_tree(const Path& path) const {
+void SystemDisk::remove_tree(const Path& path) const {
   const Attempt attempt("remove", path);
   if (path.is_root()) {
     attempt.fail("it is the root folder");
@@ -100,7 +100,7 @@ void Files::remove_tree(const Path& path) const {
 
 // Only an administrator can flush a disk. For others, a file that a crash damages is found by its
 // hash in the next run.
-void Files::sync(const Path& path) const {
+void SystemDisk::sync(const Path& path) const {
   const std::string drive = resolve(path).root().str().substr(0, 2);
   const Handle disk(CreateFileW(to_wide(R"(\\.\)" + drive).c_str(), GENERIC_WRITE,
                                 FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr, OPEN_EXISTING, 0,

@@ -68,7 +68,7 @@ Path follow_links(const Path& path, const Attempt& attempt, int links) {
 
 }  // namespace
 
-Path Files::Root::locate(const Path& path) const {
+Path SystemDisk::Root::locate(const Path& path) const {
   return folder.is_windows() && !path.is_windows() ? folder / ("." + path.str()) : path;
 }
 

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "host/files.hpp"
+#include "host/system_disk.hpp"
 #include "host/windows/win32.hpp"
 
 namespace provision::host {
 
 // Below a root, a path such as /a/b is relative to it. Without one, it names nothing on Windows.
-struct Files::Root {
+struct SystemDisk::Root {
   Path folder;
 
   [[nodiscard]] Path locate(const Path& path) const;
