@@ -17,6 +17,13 @@ foreach(layer IN LISTS folders)
   endif()
 endforeach()
 
+add_library(fake_disk STATIC unit/support/fake_disk.cpp unit/support/fake_drive.cpp)
+target_include_directories(fake_disk PRIVATE unit)
+target_link_libraries(fake_disk PUBLIC provision_host)
+build_by_folder(fake_disk)
+target_link_libraries(test_engine PRIVATE fake_disk)
+target_link_libraries(test_host PRIVATE fake_disk)
+
 if(WIN32)
   add_executable(puppet puppet/puppet.cpp)
   target_link_libraries(puppet PRIVATE provision_host)

@@ -48,6 +48,32 @@ TEST(Order, RebootsAfterAllThatNeedNotWaitForIt) {
   EXPECT_EQ(ids_in_order(goals), (Strings{"other", "reboot", "later"}));
 }
 
+TEST(Order, AWatchedGoalComesBeforeItsWatcher) {
+  Goals goals = switches({"watcher", "watched"});
+  goals[0]->watches = {Value::of("watched")};
+  EXPECT_EQ(ids_in_order(goals), (Strings{"watched", "watcher"}));
+}
+
+TEST(Order, ABatchSharesAStepUnlessAnotherGoalMustComeBetween) {
+  Goals goals = switches({"a", "between", "b", "c"});
+  goals[0]->batch = goals[2]->batch = goals[3]->batch = "packages";
+  goals[1]->after = {Value::of("a")};
+  goals[3]->after = {Value::of("between")};
+  std::vector<Strings> served;
+  for (const auto& goal : order(std::move(goals))) {
+    served.push_back(goal->outline.resources);
+  }
+  EXPECT_EQ(served, (std::vector<Strings>{{"a", "b"}, {"between"}, {"c"}}));
+}
+
+TEST(Order, RefusesAFileInAFolderThatIsRemoved) {
+  Goals goals = switches({"file", "folder"});
+  goals[0]->places = {Path("/srv/data/file")};
+  goals[1]->folder = Path("/srv/data");
+  goals[1]->absent = true;
+  EXPECT_THAT([&] { ids_in_order(goals); }, ThrowsMessage<Error>(HasSubstr("folder removes")));
+}
+
 TEST(Order, RefusesACycle) {
   Goals goals = switches({"first", "second"});
   goals[0]->after = {Value::of("second")};

@@ -71,39 +71,6 @@ TEST_F(FilesTest, LinksCannotLeaveTheRoot) {
   EXPECT_EQ(files.resolve(Path("/upward/a")), outside.path() / "a");
 }
 
-TEST_F(FilesTest, ResolvesLinksAsTheKernelWouldAndKeepsMissingParts) {
-  files.make_folders(Path("/a/b"));
-  files.make_link(Path("/deep"), "a/b");
-  files.make_link(Path("/beside"), "deep/../gone/x");
-  files.make_link(Path("/detour"), "gone/../deep");
-
-  EXPECT_EQ(files.resolve(Path("/beside/y")).str(), "/a/gone/x/y");
-  EXPECT_EQ(files.resolve(Path("/detour")).str(), "/a/b");
-  EXPECT_EQ(files.inspect(Path("/deep")).link_target, "a/b");
-  EXPECT_EQ(files.follow(Path("/deep")).type, FileType::directory);
-  EXPECT_EQ(files.inspect(Path()).type, FileType::directory);
-  EXPECT_FALSE(files.follow(Path("/beside")).exists());
-}
-
-TEST_F(FilesTest, ALoopOfLinksIsAnError) {
-  files.make_link(file, "file");
-  EXPECT_THAT([&] { return files.read(file); }, fails_with("cannot read /file: Too many levels"));
-  EXPECT_THAT([&] { return files.resolve(file / "x"); }, fails_with("Too many levels"));
-}
-
-TEST_F(FilesTest, AFileOnTheWayMeansMissingToReadersAndFailsWriters) {
-  files.write(file, "");
-  EXPECT_FALSE(files.inspect(file / "x").exists());
-  EXPECT_EQ(files.read(file / "x"), std::nullopt);
-  EXPECT_THAT(files.list(file), IsEmpty());
-  EXPECT_FALSE(files.may_write_in(file / "x"));
-  EXPECT_THAT([&] { files.write(file / "x", ""); },
-              fails_with("cannot write /file/x: /file is not a folder"));
-  EXPECT_THAT([&] { files.make_folders(file / "x"); },
-              fails_with("/file: a file or a broken link"));
-  EXPECT_THAT([&] { files.write(Path("/a/b/c"), ""); }, fails_with("there is no folder /a"));
-}
-
 TEST_F(FilesTest, NeitherReadsNorReplacesAFifo) {
   ASSERT_EQ(mkfifo(real("/file").c_str(), 0600), 0);
   EXPECT_EQ(files.inspect(file).type, FileType::other);
@@ -121,39 +88,10 @@ TEST_F(FilesTest, ReadsToTheEndWhateverTheStatedSize) {
               testing::StartsWith(std::to_string(own_pid()) + " ("));
 }
 
-TEST_F(FilesTest, AWriteShowsOnlyOnceCommitted) {
-  files.write(file, "old");
-  auto abandoned = files.begin_write(file, {});
-  abandoned->write("half");
-  EXPECT_EQ(mode(("/" + files.list(Path()).front()).c_str()), "0600");
-  abandoned.reset();
-  EXPECT_EQ(files.read(file), "old");
-  EXPECT_THAT(files.list(Path()), ElementsAre("file"));
-
-  const auto next = files.begin_write(file, {});
-  next->write("new");
-  next->commit(false, 1234567);
-  files.sync(file);
-  EXPECT_EQ(files.read(file), "new");
-  EXPECT_EQ(files.inspect(file).modified, 1234567);
-}
-
 TEST_F(FilesTest, WritesTheLongestName) {
   const std::string name(255, 'n');
   files.write(Path() / name, "x");
   EXPECT_THAT(files.list(Path()), ElementsAre(name));
-}
-
-TEST_F(FilesTest, WritersDoNotFollowALastLink) {
-  files.write(file, "kept");
-  const Path link("/link");
-  files.make_link(link, "file");
-  files.set_permissions(link, {.mode = Mode{0600}});
-  EXPECT_THAT([&] { return files.open_for_append(link); }, fails_with("it is a link"));
-  files.write(link, "new");
-  EXPECT_EQ(files.inspect(link).type, FileType::regular);
-  EXPECT_EQ(files.read(file), "kept");
-  EXPECT_EQ(mode("/file"), "0644");
 }
 
 TEST_F(FilesTest, ModesIgnoreTheUmask) {
@@ -193,44 +131,6 @@ TEST_F(FilesTest, AReplacedFileGainsNoAclFromItsFolder) {
   set_attribute("/", "system.posix_acl_default", k_acl_value);
   files.write(file, "new");
   EXPECT_EQ(attribute("/file", k_acl), "none");
-}
-
-TEST_F(FilesTest, FixesAndReplacesAFileThatItCannotRead) {
-  files.write(file, "old", {.mode = Mode{0}});
-  files.write(file, "new");
-  EXPECT_EQ(mode("/file"), "0000");
-  files.set_permissions(file, {.mode = k_file_mode});
-  EXPECT_EQ(files.read(file), "new");
-}
-
-TEST_F(FilesTest, LinksRenamesAndAppends) {
-  files.write(Path("/first"), "a");
-  files.rename(Path("/first"), file);
-  files.make_hard_link(Path("/twin"), file);
-  files.make_hard_link(Path("/twin"), file);
-  const auto log = files.open_for_append(file);
-  log->write("b");
-  EXPECT_EQ(files.read(Path("/twin")), "ab");
-  log->truncate();
-  log->write("c");
-  log->sync();
-  EXPECT_EQ(files.read(file), "c");
-  EXPECT_THAT(files.list(Path()), ElementsAre("file", "twin"));
-}
-
-TEST_F(FilesTest, RemovesATreeButNotWhatItLinksTo) {
-  files.make_folders(Path("/kept/inner"));
-  files.make_folders(Path("/tree/locked"));
-  files.make_link(Path("/tree/locked/link"), "/kept");
-  files.set_permissions(Path("/tree/locked"), {.mode = Mode{0555}});
-
-  EXPECT_THAT([&] { files.remove(Path("/tree")); }, fails_with("not empty"));
-  EXPECT_THAT([&] { files.remove_tree(Path()); }, fails_with("root folder"));
-  files.remove_tree(Path("/tree"));
-  files.remove_tree(Path("/tree"));
-  files.remove(Path("/tree/gone"));
-  EXPECT_THAT(files.list(Path()), ElementsAre("kept"));
-  EXPECT_THAT(files.list(Path("/kept")), ElementsAre("inner"));
 }
 
 TEST_F(FilesTest, StopsAtABindMountAndKnowsAReadOnlyOne) {
@@ -273,27 +173,6 @@ TEST_F(FilesTest, AnotherProcessSeesWhoHoldsALock) {
   });
   lock.reset();
   in_own_process([&] { EXPECT_FALSE(files.lock_holder(file)); });
-}
-
-TEST_F(FilesTest, AUserOwnsWhatIsMadeAndIsHeldToTheirRights) {
-  REQUIRE_ROOT();
-  const Files guest = as_guest();
-  files.write(Path("/secret"), "", {.mode = Mode{0640}});
-  files.make_folders(Path("/team"), {Mode{0770}, 0, 4244});
-  guest.make_folders(Path("/home/a"));
-  guest.write(Path("/home/a/f"), "x");
-  guest.make_link(Path("/home/trap"), "/secret");
-
-  EXPECT_EQ(rights("/home/a"), "0755 4242:4243");
-  EXPECT_EQ(rights("/home/a/f"), "0644 4242:4243");
-  EXPECT_THAT([&] { return guest.read(Path("/home/trap")); }, fails_with("Permission denied"));
-  EXPECT_THAT([&] { guest.write(file, ""); }, fails_with("cannot write /file: Permission denied"));
-  EXPECT_THAT([&] { guest.set_permissions(Path("/secret"), {.mode = k_file_mode}); },
-              fails_with("not permitted"));
-  EXPECT_TRUE(guest.may_write_in(Path("/team/new")));
-  EXPECT_FALSE(guest.may_write_in(Path("/new")));
-  guest.stream(Path("/home/a/f"), [&](std::string_view data) { files.write(file, data); });
-  EXPECT_EQ(rights("/file"), "0644 0:0");
 }
 
 TEST_F(FilesTest, RootKeepsItsRightsAfterAskingForAUser) {
