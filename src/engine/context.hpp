@@ -16,33 +16,34 @@ class PackageDatabase;
 
 // How far planning goes.
 enum class Depth {
-  preview,  // An imagined machine: no network, no programs.
-  look,     // What differs: no network, no writes.
-  solve,    // What to do about it: solvers run, and write to the cache and scratch.
+  preview,  // The machine is only a description, so planning uses no network and runs no program.
+  look,     // Planning finds what differs, with no network and no writes.
+  solve,    // Solvers run too, and they write to the cache and the scratch folder.
 };
 
-// What lasts for a whole run.
+// These objects last for a whole run.
 struct Services {
   const Machine& machine;
   const StateFolder& state;
   const fetch::Downloader& downloader;
   ToolEnvironment& tools;
   EventSink events;
-  const Lock* lock = nullptr;  // Under --locked.
+  const Lock* lock = nullptr;  // It is set under --locked.
 
-  // Its place in the cache, where it is fetched if need be.
+  // Fetches the download if the cache lacks it, and returns its path there.
   [[nodiscard]] Path obtain(const Download& download) const;
 };
 
-// What a goal is given to plan with.
+// A goal gets this to plan with.
 struct Context : Services {
   Depth depth = Depth::look;
   Projection projection;
   Strings warnings;
   Named named;
-  std::span<const Step> earlier;                    // The steps planned so far.
-  std::shared_ptr<const PackageDatabase> packages;  // Read by the first goal that needs it.
-  Strings unrecoverable;  // What should come back and cannot, such as a file with no backup.
+  std::span<const Step> earlier;                    // These steps have been planned so far.
+  std::shared_ptr<const PackageDatabase> packages;  // The first goal that needs it reads it.
+  // Each entry is something that undo cannot restore, such as a file with no backup.
+  Strings unrecoverable;
 
   [[nodiscard]] ProjectedView files(const User& actor) const {
     return {machine.files(actor), projection};
@@ -52,16 +53,17 @@ struct Context : Services {
   void require_access(Step& step, const Path& folder) const;
   // Notes that the step needs a download, and how large that is.
   void require_download(Step& step, Download download) const;
-  // Where a download can be read now, without the network.
+  // Returns the path of a local copy of the download, if there is one.
   [[nodiscard]] std::optional<Path> at_hand(const Download& download) const;
 };
 
-// Unpacked size to download size, where an index or a lock gives only the latter.
+// Packages unpack to about this many times their download size. It is used where an index or a lock
+// gives no unpacked size.
 inline constexpr uint64_t k_usual_growth = 5;
 
 // Shows a solver's answer in a step.
 void add_packages(Step& step, ChangePackages packages);
-// The words for a step that later ones must reckon with.
+// Returns the name by which messages about later steps refer to this one.
 std::string cause_of(const Step& step);
 
 }  // namespace provision

@@ -28,8 +28,8 @@ extern const Subject* const k_loss;
 extern const Subject* const k_workplace;
 }  // namespace subjects
 
-// What undoing a step needs to know besides its effects, such as a conda tool and its channels.
-// Only the code that wrote an entry reads it.
+// Undo needs this besides a step's effects, for example a conda tool and its channels. Only the
+// code that wrote an entry reads it.
 using UndoData = std::map<std::string, Strings>;
 
 // The step that had an effect.
@@ -44,11 +44,12 @@ struct Origin {
   bool disturbs_gpus = false;
   UndoData undo_data;
 
-  // Empty if there is no such entry.
+  // Returns that entry of `undo_data`, or nothing.
   [[nodiscard]] Strings noted(const std::string& name) const;
 };
 
-// What a step did to one thing, or was about to do. Undo, pruning and repair all start from these.
+// An effect says what a step did to one thing, or was about to do. Undo, pruning and repair all
+// start from effects.
 struct Effect {
   static constexpr const char* k_on = "yes";
 
@@ -57,12 +58,12 @@ struct Effect {
   std::string name;
   std::string before;
   std::string after;
-  // The state that may still be there, if the step did not end.
+  // This state may still be there, if the step did not end.
   std::optional<std::string> pending;
   std::string detail;
-  std::string component;   // The part of the stack that asked for it.
-  FileState old;           // A path's attributes before.
-  bool asked_for = false;  // A package was named, and is no mere dependency.
+  std::string component;   // This part of the stack asked for it.
+  FileState old;           // A path had these attributes before.
+  bool asked_for = false;  // The recipe named the package, so it is not just a dependency.
   bool in_part = false;  // The file's blocks, or the variable's entries, have effects of their own.
   bool secret = false;   // Its content must not be shown.
   std::shared_ptr<const Origin> origin;
@@ -71,13 +72,14 @@ struct Effect {
   static std::string key_of(const Subject* subject, const Path& place, const std::string& name);
   // Whether `state` is one that provision left, or found.
   [[nodiscard]] bool accounts_for(const std::string& state) const;
-  // Takes on a later effect on the same thing.
+  // Merges in a later effect on the same thing.
   void extend(const Effect& later);
 };
 
 using Effects = std::vector<Effect>;
 
-// One for each thing, from its first state to its last, in the order of their first changes.
+// Returns one effect for each thing, from its first state to its last. They are in the order of
+// their first changes.
 Effects merged(const Effects& effects);
 
 Effects effects_on(const Subject* subject, Effects effects);

@@ -9,7 +9,7 @@
 
 namespace provision {
 
-// Which steps may run at the same time as a goal's step.
+// This decides which steps may run at the same time as a goal's step.
 enum class Overlap {
   none,
   system,       // It sets up the system, which no Python environment depends on.
@@ -17,7 +17,7 @@ enum class Overlap {
   inside_environment,
 };
 
-// A part of a resource that one step can meet. It only looks, and says what to do.
+// A goal is a part of a resource that one step can meet. It only looks, and says what to do.
 class Goal {
  public:
   virtual ~Goal() = default;
@@ -27,7 +27,7 @@ class Goal {
   virtual void add_wants(Wants& /*wants*/) const {}
   // Takes on the work of a goal with the same `batch`.
   virtual void absorb(const Goal& /*other*/) {}
-  // Hears of a path inside `folder` that another goal owns.
+  // Tells the goal that another goal owns `path`, which lies inside `folder`.
   virtual void hand_over(const Path& /*path*/) {}
 
   [[nodiscard]] Wants wants() const {
@@ -36,7 +36,7 @@ class Goal {
     return all;
   }
 
-  // Its id, kind, title, resources, position, user and reason: how its step starts out.
+  // Its step starts as a copy of this, with the id, kind, title, resources, position and user.
   Step outline;
   std::vector<Value> after;
 
@@ -48,16 +48,18 @@ class Goal {
   // It comes after the goals whose `folder` holds one of its `places`.
   std::vector<Path> places;
   std::optional<Path> folder;
-  bool fills_folder = false;  // As against making it: then it comes after one that makes it.
+  // It fills `folder` rather than making it, so it comes after the goal that makes it.
+  bool fills_folder = false;
   bool absent = false;
   Overlap overlap = Overlap::none;
-  std::string batch;               // Goals with one batch share a step where their order allows.
-  bool batch_keeps_order = false;  // So `after` among them need not split the step.
+  std::string batch;  // Goals with one batch share a step where their order allows.
+  // The batch keeps its members' order, so `after` among them need not split the step.
+  bool batch_keeps_order = false;
 
-  std::vector<Value> watches;  // Ids of resources whose changes call for a reboot.
+  std::vector<Value> watches;  // A change to a resource with one of these ids calls for a reboot.
   bool is_watched = false;
   bool is_reboot = false;
-  bool may_ask_for_reboot = false;  // Then the plan gets a reboot goal, if it has none.
+  bool may_ask_for_reboot = false;  // If this is set, a plan that has no reboot goal gets one.
   bool looks_again = false;         // Its open step is left out if the goal is met by then.
 };
 

@@ -28,7 +28,7 @@ Path windows_path_of(const std::string& text, const Path& folder, const Machine&
   }
   Path path = folder.at(expanded);
   for (const auto& part : path.is_windows() ? path.parts() : Strings{}) {
-    // A glob is for the resource to judge.
+    // The resource checks a glob itself.
     const std::string fault =
         windows_name_fault(replace_all(replace_all(part, "*", "x"), "?", "x"));
     if (!fault.empty()) {

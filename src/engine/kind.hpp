@@ -9,16 +9,16 @@
 
 namespace provision {
 
-// By variable, the folders that a recipe puts first in it.
+// This maps a variable to the folders that a recipe puts first in it.
 using LeadingFolders = std::map<std::string, Strings>;
 
-// What turning resources into goals may consult.
+// A kind may consult this while it turns resources into goals.
 struct Setting {
   const Machine& machine;
-  // The micromamba to install where there is no conda. Throws an Error if none suits the machine.
+  // Returns the micromamba to install where there is no conda. Throws an Error if none suits.
   std::function<Micromamba()> micromamba;
-  std::set<Claim> claimed;   // By the goals so far.
-  std::vector<Path> places;  // Where the goals so far put something.
+  std::set<Claim> claimed;   // The goals so far have claimed these.
+  std::vector<Path> places;  // The goals so far put something at these paths.
   std::shared_ptr<LeadingFolders> leading_folders = std::make_shared<LeadingFolders>();
   // A kind keeps here what it has looked up for one resource, and needs for the next.
   std::map<std::string, std::any> findings;
@@ -34,12 +34,12 @@ struct Restriction {
 struct Kind {
   std::string name;
   std::string description;
-  recipe::Shape keys;  // Without those that every kind takes.
+  recipe::Shape keys;  // The keys that every kind takes are left out.
   Strings subject;     // The first of these keys that is given makes the default id.
   Goals (*goals)(const Resource&, Setting&) = nullptr;
   bool may_be_absent = true;
   bool comes_last = false;          // Its goals depend on what the others claim, as removals do.
-  Overlap overlap = Overlap::none;  // For the goals that do not state their own.
+  Overlap overlap = Overlap::none;  // It applies to the goals that do not state their own.
   Readers readers = Readers::unknown;
   std::vector<Restriction> only_on_linux;  // `mode`, `owner` and `group` are so for every kind.
   std::vector<Restriction> only_on_windows;
@@ -47,10 +47,10 @@ struct Kind {
 
 using Kinds = std::vector<Kind>;
 
-// An item of a recipe's `resources`.
+// Returns the shape of an item of a recipe's `resources`.
 recipe::Shape resource_shape(const Kinds& kinds);
 
-// The goals of each resource, in the order of `resources`. Reports all problems in one Error.
+// Returns the goals of each resource, in their order. Reports all problems in one Error.
 Goals goals_of(const std::vector<Resource>& resources, const Kinds& kinds, Setting& setting);
 
 }  // namespace provision

@@ -10,18 +10,19 @@ namespace provision {
 struct LockedPackage {
   std::string name;
   std::string version;
-  std::string build;  // conda's.
+  std::string build;  // Only conda has this.
   Download file;
-  Strings needs;  // conda's: names, which give the order of installing.
+  Strings needs;  // These are conda's dependencies by name, which decide the order of installing.
 };
 
-// All that one step installs.
+// A set holds all that one step installs.
 struct LockedSet {
   std::string manager;  // "apt", "dnf", "conda" or "pip".
-  Strings asks;         // What the recipe asked for, sorted.
+  Strings asks;         // The recipe asked for these. They are sorted.
   std::vector<LockedPackage> packages;
   Strings removes;
-  Strings presupposes;  // Asked for, and a part of the system that the lock was made on.
+  // The recipe asked for these, but the system that the lock was made on already had them.
+  Strings presupposes;
 
   [[nodiscard]] const LockedPackage* find(const std::string& name) const;
 };
@@ -29,26 +30,26 @@ struct LockedSet {
 // The conda packages that provision takes micromamba from.
 struct Micromamba {
   Download program;
-  std::optional<Download> runtime;  // Visual C++'s, which a new Windows lacks.
+  std::optional<Download> runtime;  // This is Visual C++'s runtime, which a new Windows lacks.
 };
 
-// What a recipe comes to on one target. Its addresses hold no mirror and no credentials.
+// A lock fixes what a recipe installs on one target. Its addresses hold no mirror or credentials.
 struct Lock {
   struct Choice {
-    std::string asked;  // The recipe's range.
+    std::string asked;  // The recipe asked for this range.
     std::string version;
     std::string from;
   };
 
-  std::map<std::string, Choice> stack;  // By component.
+  std::map<std::string, Choice> stack;  // The key is a component.
   std::optional<Micromamba> micromamba;
-  std::map<std::string, Download> files;  // By address.
-  std::map<std::string, LockedSet> sets;  // By the id of their step.
+  std::map<std::string, Download> files;  // The key is an address.
+  std::map<std::string, LockedSet> sets;  // The key is the id of a step.
 
-  // With `url` as it is given, credentials included.
+  // The result keeps `url` as it is given, credentials included.
   [[nodiscard]] std::optional<Download> file_at(const std::string& url) const;
-  // The packages that `changes` install; unset unless each has just one file here. The set of
-  // `step` decides between several.
+  // Returns the packages that `changes` install, or nothing unless each has just one file here.
+  // Where there are several, the set of `step` decides.
   [[nodiscard]] std::optional<std::vector<LockedPackage>> packages_for(
       const std::string& step, std::string_view manager,
       const std::vector<PackageChange>& changes) const;

@@ -22,7 +22,7 @@ PackageChange change_to(const LockedPackage& package, const std::string& from, S
 
 void add_locked(Step& step, const std::vector<LockedPackage>& packages, const Solution& solution,
                 const Context& context) {
-  // What is missing for want of the packages that were asked for needs no words of its own.
+  // If the step already has a finding, that also explains the missing dependencies.
   const bool is_explained = step.changes();
   for (const auto& change : solution.changes) {
     if (change.removes() || (change.from.empty() && is_explained)) {

@@ -3,13 +3,13 @@
 #include "engine/context.hpp"
 #include "util/version.hpp"
 
-// What the package managers share under --locked.
+// The package managers share these functions under --locked.
 namespace provision {
 
-// In a step's commands, stands for the folder that its locked files are put in.
+// In a step's commands, this stands for the folder that its locked files are put in.
 inline constexpr std::string_view k_locked_folder = "$LOCKED";
 
-// Null without --locked, and for a step that installs nothing.
+// Returns null without --locked, and for a step that installs nothing.
 const LockedSet* locked_set(const Step& step, const Services& services);
 
 PackageChange change_to(const LockedPackage& package, const std::string& from, Scheme scheme);
@@ -17,10 +17,10 @@ PackageChange change_to(const LockedPackage& package, const std::string& from, S
 void add_locked(Step& step, const std::vector<LockedPackage>& packages, const Solution& solution,
                 const Context& context);
 
-// Those that `solution` installs.
+// Returns the packages of `set` that `solution` installs.
 std::vector<LockedPackage> packages_in(const LockedSet& set, const Solution& solution);
 std::vector<Download> files_of(const std::vector<LockedPackage>& packages);
-// The name of its file, with no folder.
+// Returns the name of the package's file, with no folder.
 std::string file_name_of(const LockedPackage& package);
 // Puts files of the cache in a new folder. Returns their paths, as programs see them.
 std::vector<Path> stage(const std::vector<LockedPackage>& packages,

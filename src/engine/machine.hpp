@@ -19,22 +19,22 @@ class Machine {
   Machine() = default;
   explicit Machine(host::Files disk) : m_disk(std::move(disk)) {}
 
-  // This machine, or the tree at `root`. `user_name` is --user. A tree is always an image.
+  // Opens this machine, or the tree at `root`. `user_name` is --user. A tree is always an image.
   static Machine open(const std::optional<Path>& root, const std::optional<std::string>& user_name,
                       Image image = Image::none);
-  // One that exists only as a description: nothing but an empty home is on it.
+  // Makes a machine that is only a description. It has nothing but an empty home.
   static Machine for_preview(Facts facts, const std::optional<std::string>& user_name);
 
   Facts facts;
   Path root;
-  User self;                 // Who runs provision.
-  std::optional<User> user;  // Whose home ~ is.
+  User self;                 // This user runs provision.
+  std::optional<User> user;  // ~ is this user's home.
   host::Accounts accounts;
   std::shared_ptr<host::KnownHashes> hashes = std::make_shared<host::KnownHashes>();
   bool is_preview = false;
-  bool deep = false;               // Whether the files of packages are looked for.
-  bool in_user_namespace = false;  // Then root is root over little but the tree.
-  bool from_bundle = false;        // Then the recipe has no folder on the machine.
+  bool deep = false;               // Planning also checks that the files of packages are there.
+  bool in_user_namespace = false;  // In a user namespace, root has rights over little but the tree.
+  bool from_bundle = false;        // A recipe from a bundle has no folder on the machine.
 
   // `below_root` becomes what files() shows. `self` and `user` must be set first.
   void set_files(const host::Files& below_root);
@@ -44,17 +44,16 @@ class Machine {
   // Throws an Error if there is none.
   [[nodiscard]] const User& target_user() const;
   [[nodiscard]] bool is_in_home(const Path& path) const;
-  // The target user in their home, so that a link planted there leads nowhere that they could not
-  // go themselves. Elsewhere, whoever runs provision.
+  // Returns the target user for a path in their home, so that a link planted there leads nowhere
+  // that they could not go themselves. For any other path it returns `self`.
   [[nodiscard]] const User& actor_for(const Path& path) const;
   [[nodiscard]] const host::FileView& files(const User& actor) const;
-  // The whole disk, which also holds the state folder and the cache. Under --root it is the
-  // builder's.
+  // Returns the whole disk that provision runs on, which holds the state folder and the cache too.
   [[nodiscard]] const host::FileView& disk() const { return m_disk; }
   [[nodiscard]] const host::RegistryView& registry() const { return *m_registry; }
   // Whether this process's environment is that user's own, on this machine.
   [[nodiscard]] bool runs_as(const User& actor) const;
-  [[nodiscard]] std::string shown(const Path& path) const;  // With ~ for the home.
+  [[nodiscard]] std::string shown(const Path& path) const;  // It writes ~ for the home.
   // Throws an Error for an owner or group that does not exist.
   [[nodiscard]] Permissions permissions(const Attributes& attributes) const;
 
@@ -67,10 +66,10 @@ class Machine {
   std::shared_ptr<const host::RegistryView> m_registry = std::make_shared<host::RegistryView>();
 };
 
-// Machine::disk() with the means to write. No goal may call this, since planning only looks.
+// Returns Machine::disk() with the means to write. Goals only look, so none may call this.
 const host::Files& writable_disk(const Machine& machine);
 
-// "root", or on Windows "Administrator".
+// Returns "root", or on Windows "Administrator".
 const char* superuser_of(const Machine& machine);
 
 }  // namespace provision

@@ -18,10 +18,10 @@ struct Job;
 // An operation as plain data, which saved plans hold and compare. Content appears as its hash.
 struct OperationRecord {
   std::string type;
-  std::string path;  // Empty if it has none.
+  std::string path;  // It is empty if the operation has no path.
   std::map<std::string, Strings> fields;
 
-  // Leaves out a field with no words.
+  // A field with no words is left out.
   void add(const std::string& name, Strings words);
   bool operator==(const OperationRecord&) const = default;
 };
@@ -44,14 +44,16 @@ struct Backup {
   Path file;
   Sha256 sha256;
   int64_t modified = 0;
-  std::optional<Path> other_name;  // A hard link that still has that content, to be joined again.
+  // This hard link still has that content, and is to be joined again.
+  std::optional<Path> other_name;
 };
 
 struct WriteFile {
   Path path;
   std::variant<std::string, Download, BlockEdits, Backup> content;
   Attributes attributes;
-  Strings validate;  // A program that must accept the new content, with "%s" for a copy of it.
+  // This program must accept the new content. "%s" stands for a copy of that content.
+  Strings validate;
   bool is_program = false;  // Without a mode, it is executable.
   bool is_private = false;  // It is copied from a file that others cannot read.
   bool in_place = false;    // Its hard links get the new content too.
@@ -79,7 +81,7 @@ struct RemovePath {
 
   Path path;
   Extent extent = Extent::file;
-  std::string seen;  // For a tree, a stamp of all that was in it when the plan was made.
+  std::string seen;  // For a tree, this is a stamp of all that was in it when the plan was made.
 };
 
 struct Unpack {
@@ -96,11 +98,11 @@ struct RecordArchive {
 
 // An entry in Windows's list of installed programs.
 struct WantedProgram {
-  std::string name;     // A glob.
-  std::string version;  // A range; empty for any.
+  std::string name;     // This is a glob.
+  std::string version;  // This is a range, or empty for any version.
 };
 
-// What says that a command has nothing to do.
+// A guard tells when a command has nothing to do.
 struct Guard {
   std::optional<Path> creates;
   Strings unless;
@@ -114,16 +116,16 @@ struct Installer {
   std::string signer;
   std::string name;
   std::vector<int> success_codes;
-  std::vector<int> reboot_codes;             // Success too, but for a reboot.
-  std::map<int, std::string> failure_codes;  // What its vendor means by them.
+  std::vector<int> reboot_codes;             // These codes mean success, with a reboot needed.
+  std::map<int, std::string> failure_codes;  // The vendor gives these codes these meanings.
 };
 
 struct RunCommand {
   Command command;
   Guard guard;
-  std::optional<Installer> installer;  // The file in scratch space that the command names.
-  bool refreshes = false;  // It spreads what its step's files say, so taking those back repeats it.
-  Effects effects;         // What it changes. Their subjects say how that is undone.
+  std::optional<Installer> installer;  // The command runs this file, from the scratch folder.
+  bool refreshes = false;  // It makes its step's files take effect, so undoing those runs it again.
+  Effects effects;         // It changes these things. Their subjects say how that is undone.
 };
 
 // The run ends here, and another goes on after the next boot.
@@ -143,7 +145,7 @@ struct ChangePackages {
   bool forced = false;  // No solver is asked: it returns to a known set, or completes one.
 };
 
-// All that a step can do. Only the executor performs these.
+// A step can do these things and no others. Only the executor performs them.
 using Operation =
     std::variant<WriteFile, MakeFolder, MakeLink, SetAttributes, RemovePath, Unpack, RunCommand,
                  ChangePackages, Reboot, CustomOperation, EditVariable, RecordArchive>;
@@ -151,8 +153,8 @@ using Operation =
 std::string_view type_of(const Operation& operation);
 std::optional<Path> path_of(const Operation& operation);
 
-// The file's text after `edits`; unset where there was no file and none is needed. `on_change`
-// hears of each block that this changes, and whether it was there.
+// Returns the file's text after `edits`, or nothing where there was no file and none is needed.
+// `on_change` is called with each block that changes, and with whether it was there.
 std::optional<std::string> edited(const Path& path, const std::optional<std::string>& text,
                                   const BlockEdits& edits,
                                   const std::function<void(const Block&, bool)>& on_change = {});

@@ -6,16 +6,16 @@ namespace provision {
 
 struct Job;
 
-// Where a transaction takes space.
+// A footprint says where a transaction takes space.
 struct Footprint {
   Path folder;
-  std::optional<Path> downloads_to;  // Unset for provision's cache.
+  std::optional<Path> downloads_to;  // If it is unset, downloads go to provision's cache.
   bool keeps_downloads = true;
   bool copies_downloads =
       false;  // It installs a downloaded file from a copy in the scratch folder.
 };
 
-// What a manager may consult while it locks one step.
+// A manager may consult this while it locks one step.
 struct LockContext {
   struct LockedStep {
     Transaction transaction;
@@ -25,18 +25,19 @@ struct LockContext {
   const Goals& goals;
   Context context;
   std::vector<LockedStep> earlier;
-  std::map<Path, Path> trial_pythons;  // By the Python that each stands in for.
+  std::map<Path, Path> trial_pythons;  // The key is the Python that each stands in for.
 };
 
 // Something that is installed, as a bill of materials lists it.
 struct InstalledItem {
-  std::string type;  // As a package URL has it: deb, rpm, conda, pypi or generic.
+  std::string type;  // This is its package URL type: deb, rpm, conda, pypi or generic.
   std::string name;
   std::string version;
   std::map<std::string, std::string> qualifiers;
-  std::string sha256;  // Of the file that it came from; empty if that is not known.
+  // This is the hash of the file that it came from, or empty if that is not known.
+  std::string sha256;
   std::string hash_source;
-  std::string place;  // Its environment, or where it was put.
+  std::string place;  // This is its environment, or where it was put.
 };
 
 // A program that installs packages. Each has a folder below packages/, which also holds the goals
@@ -47,7 +48,7 @@ class PackageManager {
 
   // Locks store it.
   [[nodiscard]] virtual std::string_view name() const = 0;
-  // The environment that the transaction makes or changes as a whole, if there is one.
+  // Returns the environment that the transaction makes or changes as a whole, if there is one.
   [[nodiscard]] virtual std::optional<Path> environment(const Transaction& /*transaction*/) const {
     return std::nullopt;
   }
@@ -62,11 +63,11 @@ class PackageManager {
   // Records the effects in the journal, and then makes the change.
   virtual void apply(const ChangePackages& change, const Job& job) const = 0;
 
-  // What the transaction asks for, a line each. A lock fits a recipe while these stay the same.
+  // Lists what the transaction asks for. A lock fits a recipe while these lines stay the same.
   [[nodiscard]] virtual Strings requests(const Transaction& transaction) const = 0;
   [[nodiscard]] virtual LockedSet lock(const Transaction& transaction, const Goal& goal,
                                        LockContext& context) const = 0;
-  // If the step brings that Python, makes a copy of it for this run, for others to solve with.
+  // If the step installs that Python, this makes a temporary copy for other steps to solve with.
   [[nodiscard]] virtual std::optional<Path> trial_python(const LockContext::LockedStep& /*step*/,
                                                          const Path& /*python*/,
                                                          const User& /*user*/,
@@ -74,7 +75,7 @@ class PackageManager {
     return std::nullopt;
   }
 
-  // All that is installed where the transaction installs.
+  // Lists all that is installed in the place where the transaction installs.
   [[nodiscard]] virtual std::vector<InstalledItem> installed(const Transaction& transaction,
                                                              const User& user,
                                                              const Services& services) const = 0;

@@ -79,7 +79,7 @@ Path ProjectedView::resolve(const Path& path) const {
     if (++links > k_most_links) {
       throw Error(path.str() + " leads through a loop of links");
     }
-    // Windows settles ".." in a link by the text alone.
+    // Windows resolves ".." in a link from the text alone.
     const bool by_text = done.is_windows();
     const Strings parts =
         by_text ? (done / state.link_target).parts() : split(state.link_target, '/');
@@ -143,7 +143,7 @@ Strings ProjectedView::list(const Path& folder) const {
 }
 
 bool ProjectedView::may_write_in(const Path& folder) const {
-  // Whoever can make a folder was asked about when that was planned.
+  // The right to write in a planned folder was checked when that folder was planned.
   const Path real = resolve(folder);
   for (Path path = real; !path.is_root(); path = path.parent()) {
     const auto found = m_files.find(path);

@@ -5,7 +5,7 @@
 
 namespace provision {
 
-// The files as earlier steps will leave them.
+// This view shows the files as earlier steps will leave them.
 class ProjectedView final : public host::FileView {
  public:
   ProjectedView(const host::FileView& disk, const Projection& projection)
@@ -22,7 +22,7 @@ class ProjectedView final : public host::FileView {
   [[nodiscard]] bool may_write_in(const Path& folder) const override;
   [[nodiscard]] uint64_t free_space(const Path& folder) const override;
 
-  // The name under which a projection keeps `path`: links followed, but not in the last place.
+  // Returns the projection's key for `path`. Links are followed, except in the last place.
   [[nodiscard]] Path locate(const Path& path) const;
 
  private:
@@ -35,20 +35,20 @@ class ProjectedView final : public host::FileView {
 
 inline constexpr const char* k_missing_digest = "missing";
 inline constexpr const char* k_folder_digest = "directory";
-inline constexpr std::string_view k_link_digest = "link:";  // And its target.
+inline constexpr std::string_view k_link_digest = "link:";  // The link's target follows it.
 std::string digest_of(const Sha256& content);
-// Unset unless it is a file's.
+// Returns nothing unless the digest is that of a regular file.
 std::optional<Sha256> hash_in(std::string_view digest);
 
-// What a step relies on: a file's type, and its content or target.
+// A digest gives a file's type, and its content or target. Steps rely on digests.
 std::string digest_of(const host::FileView& files, const Path& path);
-// Its state, with its extended attributes.
+// Returns the file's state, with its extended attributes.
 FileState full_state_of(const host::FileView& files, const Path& path);
-// The mode, owner and access control list of a file or folder, as text to compare.
+// Returns the mode, owner and access control list of a file or folder, as text to compare.
 std::string permissions_text(const FileState& state);
-// It changes when anything at or below `path` does, but for Python's byte code. No file is read.
+// The stamp changes with anything at or below `path`, except Python's byte code. No file is read.
 std::string tree_stamp(const host::FileView& files, const Path& path);
-// The text of a file whose blocks are wanted. Throws an Error for one that is too large.
+// Reads a file in order to edit its blocks. Throws an Error for one that is too large.
 std::optional<std::string> read_editable(const host::FileView& files, const Path& path);
 
 }  // namespace provision

@@ -14,27 +14,27 @@ namespace provision {
 
 struct ProjectedFile {
   FileState state;
-  std::optional<std::string> content;  // Unset for what has not been downloaded.
+  std::optional<std::string> content;  // It is unset for a file that has not been downloaded.
   std::optional<Sha256> hash;
 };
 
-// How the steps planned so far will leave the machine, and where that cannot be told.
+// A projection says how the steps so far will leave the machine, and where that is unknown.
 struct Projection {
-  // Something that a program will fill. `cause` names its step, for people.
+  // A program will fill this place. `cause` names its step in messages.
   struct Unknown {
     Path folder;
     std::string cause;
     std::optional<Path> except;
   };
 
-  // By paths whose folders hold no links. A missing file or a folder here hides all below it on
-  // the disk.
+  // The keys have no links among their folders. A missing file or a folder here hides all that lies
+  // below it on the disk.
   std::map<Path, ProjectedFile> files;
-  // By device and inode: the name through which a file with hard links is written.
+  // This maps a device and inode to the name through which that hard-linked file is written.
   std::map<std::pair<uint64_t, uint64_t>, Path> first_names;
   std::vector<Unknown> unknown;
-  std::map<std::string, std::optional<RegistryValue>> variables;  // Unset for a deleted one.
-  std::string command;  // An earlier command, which might change anything at all.
+  std::map<std::string, std::optional<RegistryValue>> variables;  // A deleted variable is unset.
+  std::string command;  // This names an earlier command, which might change anything at all.
 
   [[nodiscard]] std::optional<std::string> unknown_at(const Path& path) const {
     for (const auto& each : unknown) {
@@ -45,7 +45,7 @@ struct Projection {
     return std::nullopt;
   }
 
-  // Why a plan for `path` cannot be exact; empty if it can.
+  // Returns why a plan for `path` cannot be exact, or empty text if it can.
   [[nodiscard]] std::string doubt_at(const Path& path) const {
     const std::string cause = unknown_at(path).value_or(command);
     return cause.empty() ? "" : cause + " comes first, and may change what is there";

@@ -5,7 +5,7 @@
 
 namespace provision {
 
-// Whichever of its two nearest folders is missing is made private too.
+// The file is private, and so are its two nearest folders if they have to be made.
 inline void write_state_file(const Path& file, std::string_view text,
                              const host::Files& files = host::Files()) {
   for (const Path& folder : {file.parent().parent(), file.parent()}) {

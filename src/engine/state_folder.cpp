@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* k_tree_file = "tree";
 
-// Each has a stamp to a line. A stamp that either side lacks tells nothing.
+// Both texts have one stamp on each line. A stamp that either side lacks is not compared.
 bool may_be_one_tree(const std::string& recorded, const std::string& present) {
   return std::ranges::equal(split_lines(recorded), split_lines(present),
                             [](const std::string& one, const std::string& other) {

@@ -5,11 +5,11 @@
 
 namespace provision {
 
-// What an image keeps of provision, for the machines that are made from it.
+// An image keeps provision's files here, for the machines that are made from it.
 inline const Path k_image_folder{"/usr/local/lib/provision"};
 Path index_in_image(const Sha256& archive);
 
-// Where the records of one root and one user lie, outside that root. This class only reads them.
+// This folder holds the records of one root and one user, outside that root. The class only reads.
 class StateFolder {
  public:
   StateFolder(const Path& state_directory, const Machine& machine);
@@ -17,7 +17,7 @@ class StateFolder {
   [[nodiscard]] const Machine& machine() const { return m_machine; }
   [[nodiscard]] const host::FileView& disk() const { return m_machine.disk(); }
   [[nodiscard]] const Path& path() const { return m_path; }
-  // One for the root, whoever the target user is.
+  // A root has one lock, whoever the target user is.
   [[nodiscard]] const Path& lock_file() const { return m_lock_file; }
   [[nodiscard]] Path runs_folder() const { return m_path / "runs"; }
   [[nodiscard]] Path ledger_file() const { return m_path / "owned.json"; }
@@ -26,17 +26,17 @@ class StateFolder {
   [[nodiscard]] Path index_file(const Sha256& archive) const;
   [[nodiscard]] Path hashes_file(const std::string& recipe) const;
   [[nodiscard]] Path unfinished_file(const std::string& step_id) const;
-  // A boot's id, then a line for each change in that boot that calls for a reboot.
+  // That file holds a boot's id, then a line for each change in that boot that calls for a reboot.
   [[nodiscard]] Path reboot_owed_file() const { return m_path / "reboot-owed"; }
 
-  // Says which tree the records are of, since another may later lie at the same path.
+  // That file says which tree the records are of, since another may later lie at the same path.
   [[nodiscard]] Path tree_file() const;
-  // What that file must hold before the tree is changed.
+  // Returns what tree_file() must hold before the tree is changed.
   [[nodiscard]] std::string tree_identity() const;
 
   [[nodiscard]] std::optional<ArchiveIndex> archive_index(const Sha256& archive) const;
   [[nodiscard]] bool is_unfinished(const std::string& step_id) const;
-  // Why a reboot is owed. What earlier boots left counts for nothing.
+  // Returns the reasons why a reboot is owed. Those of earlier boots are ignored.
   [[nodiscard]] Strings reboot_owed(const std::string& boot_id) const;
 
  private:

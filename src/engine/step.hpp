@@ -14,16 +14,16 @@ struct FileDiff {
   std::string text;
 };
 
-// A file as the plan saw it. An exact step stops if it is otherwise by then.
+// The plan saw the file in this state. An exact step stops if it has changed by then.
 struct Reliance {
   Path path;
   std::string digest;
 };
 
-// The kind of the steps that fix what a killed run left.
+// The steps that fix what a killed run left have this kind.
 inline constexpr const char* k_repair = "repair";
 
-// Who must be able to read the files that a step writes.
+// This says who must be able to read the files that a step writes.
 enum class Readers { unknown, all_users, root_only };
 
 // A part of a plan, as plain data.
@@ -31,35 +31,37 @@ struct Step {
   std::string id;
   std::string kind;
   std::string title;
-  std::string component;  // Of the stack, if that asks for it.
-  Strings resources;      // Ids of those that it serves.
+  std::string component;  // This component of the stack asks for the step, if any does.
+  Strings resources;      // The step serves the resources with these ids.
   Position position;
   Strings waits_for;
   User user;
   Readers readers = Readers::unknown;
 
   Action action = Action::none;
-  Strings findings;    // How the machine differs from the recipe.
-  std::string reason;  // Why the stack wants it.
+  Strings findings;    // These say how the machine differs from the recipe.
+  std::string reason;  // This says why the stack wants it.
   std::vector<Operation> operations;
   std::vector<Reliance> relies_on;
-  std::string open_because;  // Empty for an exact step.
+  // This says why the step cannot be planned exactly. It is empty for an exact step.
+  std::string open_because;
   bool needs_root = false;
   bool needs_reboot = false;   // Once it has run, a reboot is owed until the next boot.
   bool disturbs_gpus = false;  // It changes the driver or reboots, so the cards must be idle.
   bool destructive = false;
   bool reversible = true;
-  bool takes_back = false;  // What an earlier run did.
+  bool takes_back = false;  // It undoes what an earlier run did.
   bool is_met_now = false;  // It is in the plan only because an earlier step may make it necessary.
 
-  // For the reader.
+  // These are only shown to the user.
   Strings notes;
   std::vector<FileDiff> diffs;
   std::vector<Strings> commands;
-  std::string activation;  // What activates the environment that this step keeps.
+  std::string activation;  // This command activates the step's environment.
 
-  std::vector<Download> downloads;  // That provision makes itself.
-  uint64_t download_bytes = 0;      // Still to come, a package manager's included.
+  std::vector<Download> downloads;  // provision makes these downloads itself.
+  // This much is still to be fetched, by provision or a package manager.
+  uint64_t download_bytes = 0;
   uint64_t disk_bytes = 0;
   bool sizes_known = true;
 
@@ -67,7 +69,7 @@ struct Step {
   [[nodiscard]] bool is_exact() const { return open_because.empty(); }
   [[nodiscard]] std::string why() const;
   [[nodiscard]] std::vector<PackageChange> packages() const;
-  // Null unless the step runs one.
+  // Returns null unless the step runs an installer.
   [[nodiscard]] const Installer* installer() const;
 
   // Records a difference. Differences of several sorts make the action a change.

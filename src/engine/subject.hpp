@@ -16,7 +16,7 @@ class Subject {
   struct Traits {
     bool is_package = false;       // It stays for as long as another package needs it.
     bool is_environment = false;   // It is a folder, and all that lies in it goes with it.
-    bool ignores_case = false;     // This is about its `name`.
+    bool ignores_case = false;     // Case does not count in an effect's `name`.
     bool is_named_freely = false;  // Its name never reaches a program, so it may start with '-'.
   };
 
@@ -26,7 +26,7 @@ class Subject {
   virtual ~Subject() = default;
 
   static const std::vector<const Subject*>& all();
-  // Those of `effects`, in the order in which they first appear.
+  // Returns the subjects of `effects`, in the order in which they first appear.
   static std::vector<const Subject*> all_in(const Effects& effects);
 
   // Whether a change made something that a recipe can own. An upgrade, for one, does not.
@@ -37,12 +37,12 @@ class Subject {
   [[nodiscard]] virtual bool is_wanted(const Effect& effect, const WantedThings& wanted) const;
   // Copies what else must be kept of a later effect on the same thing.
   virtual void extend(Effect& /*effect*/, const Effect& /*later*/) const {}
-  // The digest of the backup that undoing it needs, if it needs one.
+  // Returns the digest of the backup that undoing the effect needs, if it needs one.
   [[nodiscard]] virtual std::string backup_digest(const Effect& effect,
                                                   const StateFolder& /*state*/) const {
     return effect.before;
   }
-  // An environment answers whether one lies in that folder.
+  // The subject of an environment returns whether such an environment lies in that folder.
   [[nodiscard]] virtual bool exists_at(const Path& /*folder*/,
                                        const host::FileView& /*files*/) const {
     return false;
@@ -52,13 +52,13 @@ class Subject {
   [[nodiscard]] virtual std::string undo_group(const Effect& effect) const { return effect.key(); }
   // Groups are undone last first. This moves those that must come earlier or later than that.
   virtual void reorder(std::vector<Effects>& /*groups*/, const Reversal& /*reversal*/) const {}
-  // The goal that undoes a group, or null if there is nothing to do.
+  // Returns the goal that undoes a group, or null if there is nothing to do.
   [[nodiscard]] virtual std::unique_ptr<Goal> inverse(const Effects& group,
                                                       UndoContext& context) const = 0;
 
   // Plans what finishes or discards the work of a killed step. `effects` are all of that step's.
   virtual void repair(const Effects& /*effects*/, Step& /*step*/, Context& /*context*/) const {}
-  // A goal that repairs after all the killed steps together, or null.
+  // Returns a goal that runs once all the killed steps have been repaired, or null.
   [[nodiscard]] virtual std::unique_ptr<Goal> last_repair(const Effects& /*effects*/,
                                                           const Services& /*services*/) const {
     return nullptr;

@@ -15,12 +15,12 @@ namespace {
 // Others may pass through but not list: apt reads keys and writes indexes as the user _apt.
 constexpr Mode k_passable{0711};
 
-// `path`, which lies within `from`, in the same place below `to`.
+// Returns the path that lies below `to` as `path` lies below `from`.
 Path moved(const Path& path, const Path& from, const Path& to) {
   return path == from ? to : to / path.str().substr(from.str().size() + (from.is_root() ? 0 : 1));
 }
 
-// What this terminal alone has on its Path stays, behind the registry's folders.
+// Folders that only this terminal has on its Path are kept, after those of the registry.
 std::string with_own_folders(const std::string& path,
                              const std::map<std::string, std::string>& first_variables,
                              const VariableLookup& lookup) {
@@ -77,7 +77,7 @@ ToolEnvironment::~ToolEnvironment() {
   if (m_scratch) {
     m_stagings.push_back(*m_scratch);
   }
-  Problems litter;  // It must not hide a run's outcome.
+  Problems litter;  // A failure to clean up must not hide a run's outcome.
   for (const auto& folder : m_stagings) {
     litter.attempt({}, [&] { m_files.remove_tree(folder); });
   }
@@ -132,7 +132,8 @@ Path ToolEnvironment::put(const User& user, std::string_view name, std::string_v
 
 Path ToolEnvironment::put_copy(const User& user, std::string_view name, const Path& source) {
   const Path top = scratch(user);
-  const Mode mode = name.ends_with(".deb") ? k_file_mode : k_private_file_mode;  // For _apt.
+  // The user _apt must be able to read a .deb.
+  const Mode mode = name.ends_with(".deb") ? k_file_mode : k_private_file_mode;
   try {
     const auto file =
         m_files.rooted_at(on_this_machine(top)).as(user).begin_write(Path() / name, {mode});
@@ -148,7 +149,8 @@ Path ToolEnvironment::put_copy(const User& user, std::string_view name, const Pa
 }
 
 Path ToolEnvironment::staging(const User& user) {
-  // mamba unpacks a locked package below one such folder and the whole path of another.
+  // Paths must be short here, since mamba unpacks a locked package to one staging folder's path
+  // followed by the whole path of another.
   if (host::limits_path_length()) {
     return m_stagings.emplace_back(m_files.make_unique_folder(user.home, "."));
   }
@@ -186,7 +188,7 @@ Path ToolEnvironment::stage(const User& user, const Path& folder, const std::str
   return folder / name;
 }
 
-// What programs record of these names says nothing of the builder.
+// Programs may record these names in the tree, so the names reveal nothing about the builder.
 Path ToolEnvironment::share_as(const Path& source, const std::string& name) {
   if (!m_machine.is_tree()) {
     return source;

@@ -14,24 +14,24 @@ class PackageManager;
 
 struct PackageChange {
   std::string name;
-  std::string from;   // Empty if it is added.
-  std::string to;     // Empty if it is removed.
-  std::string build;  // conda's, of `to`.
+  std::string from;   // It is empty if the package is added.
+  std::string to;     // It is empty if the package is removed.
+  std::string build;  // This is conda's build of `to`.
   bool lowers = false;
 
   [[nodiscard]] bool removes() const { return to.empty(); }
   bool operator==(const PackageChange&) const = default;
 };
 
-// What a solver answered.
+// A solution is a solver's answer.
 struct Solution {
-  std::vector<PackageChange> changes;  // Sorted by name.
+  std::vector<PackageChange> changes;  // They are sorted by name.
   uint64_t download_bytes = 0;
-  std::optional<uint64_t> disk_bytes;  // If the solver knows.
+  std::optional<uint64_t> disk_bytes;  // It is set if the solver knows it.
   bool is_prebuilt = false;            // pip has found a wheel for each.
 };
 
-// What one package manager is asked to do. The details are a type of that manager's own.
+// A transaction is what one package manager is asked to do. The manager defines its details.
 class Transaction {
  public:
   template <typename Details>
@@ -58,7 +58,7 @@ class Transaction {
   std::any m_details;
 };
 
-// "install htop 3.2", for messages.
+// Returns text for messages, such as "install htop 3.2".
 std::string describe(const PackageChange& change);
 
 }  // namespace provision

@@ -4,12 +4,12 @@
 
 namespace provision {
 
-// What a goal takes from outside the recipe, whether or not the machine has it already.
+// A goal takes these from outside the recipe, whether or not the machine has them already.
 struct Wants {
   std::vector<Download> files;
-  std::vector<Download> archives;  // Those of `files` that are unpacked.
-  Strings unhashed;                // Addresses of keys, and of installers with just a signer.
-  Strings origins;                 // Addresses of repositories, channels and indexes.
+  std::vector<Download> archives;  // These are the `files` that get unpacked.
+  Strings unhashed;  // These are the addresses of keys, and of installers that have only a signer.
+  Strings origins;   // These are the addresses of repositories, channels and indexes.
   std::optional<Transaction> packages;
 };
 

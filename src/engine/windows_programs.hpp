@@ -7,14 +7,14 @@ namespace provision {
 
 struct InstalledProgram {
   std::string name;
-  std::string version;  // As its vendor wrote it.
+  std::string version;  // It is as its vendor wrote it.
 };
 
-// Those in Windows's list of installed programs whose name fits `glob`, in any case.
+// Returns the entries of Windows's list of installed programs that match `glob`, ignoring case.
 std::vector<InstalledProgram> installed_programs(const host::RegistryView& registry,
                                                  const std::string& glob);
 
-// How the list differs from what is wanted. Empty if it has such a program.
+// Returns how that list differs from what is wanted, or empty text if it has such a program.
 std::string missing_program(const WantedProgram& wanted, const host::RegistryView& registry);
 
 }  // namespace provision

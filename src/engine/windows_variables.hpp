@@ -14,11 +14,13 @@ class WindowsVariables {
 
   // Throws an Error for a value that is not text.
   [[nodiscard]] std::optional<RegistryValue> stored(Hive hive, const std::string& name) const;
-  // What the registry gives a new terminal: the user's value over the machine's, but both Paths.
+  // Returns the value that a new terminal gets. The user's value wins over the machine's, except
+  // that the two Paths are joined.
   [[nodiscard]] std::optional<std::string> in_new_terminal(const std::string& name) const;
-  // The same for each variable, by its name in capitals.
+  // Returns in_new_terminal() for each variable, by its name in capitals.
   [[nodiscard]] std::map<std::string, std::string> all() const;
-  // Also knows those that Windows sets by itself, such as SystemRoot. It needs this object.
+  // The lookup also knows the variables that Windows sets by itself, such as SystemRoot. It must
+  // not outlive this object.
   [[nodiscard]] VariableLookup lookup() const;
 
  private:
@@ -33,19 +35,19 @@ class WindowsVariables {
 };
 
 bool is_path_variable(std::string_view name);
-// Its name among a projection's variables, and in claims.
+// Returns the variable's name in a projection and in claims.
 std::string variable_key(Hive hive, std::string_view name);
-// The folder that one of Windows's own variables names: APPDATA, ProgramData, SystemRoot.
+// Returns the folder that one of Windows's own variables names: APPDATA, ProgramData, SystemRoot.
 Path windows_folder(const Machine& machine, const std::string& variable);
 
-// The longer of the text that is stored and the one that programs get.
+// Returns the length of the stored text or of the expanded one, whichever is longer.
 size_t length_of(const EditVariable& edit, const WindowsVariables& variables);
-// "user Path"
+// Returns a name such as "user Path".
 std::string effect_name(const EditVariable& edit);
-// Those that it adds or removes.
+// Returns the folders that the edit adds or removes.
 Strings edited_folders(const EditVariable& edit);
-// `edit` with its `before` and `after`, from the projection or else from the registry as it is.
-// Throws an Error if the value would grow past Windows's limit.
+// Fills in the edit's `before` and `after`, from the projection or else from the registry. Throws
+// an Error if the value would grow past Windows's limit.
 EditVariable worked_out(EditVariable edit, const Machine& machine, Projection& projection);
 
 }  // namespace provision

@@ -16,18 +16,18 @@ struct Group {
 
 using NameOrId = std::variant<std::string, uint32_t>;
 
-// Where Accounts looks up entries.
+// Accounts looks up its entries here.
 class AccountSource {
  public:
   virtual ~AccountSource() = default;
-  // Without the supplementary groups, which can be slow to list.
+  // The user lacks the supplementary groups, which can be slow to list.
   [[nodiscard]] virtual std::optional<User> user(const NameOrId& key) const = 0;
   [[nodiscard]] virtual std::optional<Group> group(const NameOrId& key) const = 0;
-  // The primary group among them.
+  // The result includes the primary group.
   [[nodiscard]] virtual std::vector<uint32_t> groups_of(const User& user) const = 0;
 };
 
-// This machine's, which may ask a directory server.
+// Opens this machine's name service, which may ask a directory server.
 std::unique_ptr<AccountSource> open_name_service();
 
 }  // namespace provision::host

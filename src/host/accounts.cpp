@@ -65,7 +65,7 @@ class TreeAccounts final : public AccountSource {
     return entries("/etc/group", "root:x:0:");
   }
 
-  // The lines that have as many fields as `root_line`, which is added after them.
+  // Returns the lines that have as many fields as `root_line`, which is added after them.
   [[nodiscard]] std::vector<AccountEntry> entries(const char* file, const char* root_line) const {
     Strings lines = split_lines(m_tree.read(Path(file)).value_or(""));
     lines.emplace_back(root_line);

@@ -19,7 +19,7 @@ class Accounts {
   [[nodiscard]] std::optional<User> find_user(const std::string& name) const;
   [[nodiscard]] std::optional<uint32_t> find_uid(const std::string& name) const;
   [[nodiscard]] std::optional<uint32_t> find_gid(const std::string& name) const;
-  // The number as text, if it has no name.
+  // These return the number as text, if it has no name.
   [[nodiscard]] std::string user_name(uint32_t uid) const;
   [[nodiscard]] std::string group_name(uint32_t gid) const;
 
@@ -27,7 +27,7 @@ class Accounts {
   std::optional<Files> m_tree;
 };
 
-// This process's effective user, also one that has no entry. $HOME gives the home where it is set.
+// Returns this process's effective user, even one with no entry. $HOME gives the home if it is set.
 User current_user();
 
 }  // namespace provision::host

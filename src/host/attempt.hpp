@@ -11,7 +11,7 @@ namespace provision::host {
 
 inline constexpr const char* k_free_some_space = "free some space, then run the same command again";
 
-// What is being tried, for errors that read "cannot write /etc/x: Permission denied".
+// An attempt names what is tried, for errors such as "cannot write /etc/x: Permission denied".
 class Attempt {
  public:
   explicit Attempt(std::string what) : m_what(std::move(what)) {}

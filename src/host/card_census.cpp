@@ -14,10 +14,10 @@ bool is_given_its_nodes(const Probe& probe, const Facts& facts) {
          contains(probe.start("/proc/self/mountinfo", SIZE_MAX), " /dev/nvidiactl ");
 }
 
-// What CUDA_VISIBLE_DEVICES asks for on a machine with that many cards.
+// This is what CUDA_VISIBLE_DEVICES asks for on a machine with that many cards.
 struct VisibleDevices {
   size_t count = 0;
-  size_t reach = 0;  // One more than its highest index.
+  size_t reach = 0;  // This is one more than its highest index.
 
   // CUDA reads the list up to its first entry that is no card.
   static VisibleDevices parse(const std::string& value, size_t cards) {
@@ -66,7 +66,7 @@ class Census {
   }
 
  private:
-  // Those that show a fault come first.
+  // The cards that show a fault come first.
   std::vector<CountedCard*> missing() {
     std::vector<CountedCard*> found;
     for (const bool shows_fault : {true, false}) {
@@ -84,7 +84,7 @@ class Census {
     each = {each.card, state, std::move(reason), std::move(remedy)};
   }
 
-  // Returns how many slots are no card's, as where a sandbox or Windows numbers the bus otherwise.
+  // Returns how many slots match no card, as when a sandbox or Windows numbers the bus differently.
   size_t match(const Strings& slots, CardState state, const std::string& reason) {
     size_t strays = 0;
     for (const auto& slot : slots) {
@@ -147,8 +147,8 @@ class Census {
     return hidden;
   }
 
-  // The usable nodes that no card is known to have, less one for each card that CUDA has and whose
-  // node is unknown.
+  // Counts the usable nodes that no card is known to have, less one for each card that CUDA has and
+  // whose node is unknown.
   [[nodiscard]] size_t spare_nodes() const {
     Strings nodes = card_nodes(m_probe);
     std::erase_if(nodes, [&](const std::string& node) { return includes(m_view.denied, node); });

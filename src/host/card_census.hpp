@@ -9,28 +9,28 @@
 // cannot stand in for one that is dead.
 namespace provision::host {
 
-// Why the loaded driver cannot start a card.
+// A misfit says why the loaded driver cannot start a card.
 struct Misfit {
   std::string reason;        // "needs a driver of branch 580 or older, not 590.48.01"
-  bool is_outdated = false;  // The driver has left the card behind, and not the other way round.
+  bool is_outdated = false;  // The card is too old for the driver, rather than too new.
 };
 using FindMisfit = std::function<std::optional<Misfit>(const Gpu&)>;
 
-// What a process that started CUDA found. The functions are called only if a card is not listed.
+// A process that started CUDA found this. The functions are called only if a card is not listed.
 struct CudaView {
-  Strings listed;  // The slot of each GPU. It is empty if the driver did not tell.
-  Strings denied;  // Device nodes that the process may not use.
+  Strings listed;  // This has each GPU's slot, or is empty if the driver did not tell.
+  Strings denied;  // The process may not use these device nodes.
   std::optional<std::string> visible_devices;  // CUDA_VISIBLE_DEVICES
-  // What is listed without that variable. Unset if CUDA then does not start.
+  // Returns what CUDA lists without that variable, or nothing if CUDA then does not start.
   std::function<std::optional<Strings>()> list_all;
-  // The error of each of these nodes that does not open.
+  // Returns the error of each of these nodes that does not open.
   std::function<std::map<std::string, std::string>(const Strings&)> try_nodes;
 };
 
 enum class CardState {
   listed,
-  withheld,     // From every process here, on purpose.
-  left_out,     // By CUDA_VISIBLE_DEVICES.
+  withheld,     // It is kept from every process here, on purpose.
+  left_out,     // CUDA_VISIBLE_DEVICES leaves it out.
   unsupported,  // The driver no longer serves it.
   doubtful,     // CUDA_VISIBLE_DEVICES does not ask for it, and CUDA lacks it even without that.
   missing,
@@ -39,8 +39,8 @@ enum class CardState {
 struct CountedCard {
   BusCard card;
   CardState state = CardState::missing;
-  std::string reason;  // Follows the card's name: "is kept for virtual machines by vfio-pci".
-  std::string remedy;  // Follows a colon.
+  std::string reason;  // It follows the card's name: "is kept for virtual machines by vfio-pci".
+  std::string remedy;  // It follows a colon.
 
   // "the card at 0000:01:00.0 (NAME) REASON"
   [[nodiscard]] std::string str() const;

@@ -6,8 +6,8 @@
 
 namespace provision::host {
 
-// What activation sets before it runs an environment's scripts: its packages' variables, and over
-// those the ones of `conda env config vars`.
+// Returns the variables that activation sets before it runs an environment's scripts. Those of
+// `conda env config vars` win over those of its packages.
 std::map<std::string, std::string> conda_variables(const FileView& files, const Path& prefix);
 
 }  // namespace provision::host

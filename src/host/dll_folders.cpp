@@ -5,7 +5,7 @@
 namespace provision::host {
 namespace {
 
-// As deep as NVIDIA GPU Computing Toolkit\CUDA\v11.2\extras\CUPTI\lib64.
+// This reaches NVIDIA GPU Computing Toolkit\CUDA\v11.2\extras\CUPTI\lib64.
 constexpr int k_depth = 6;
 
 // Only these are entered, so that no toolkit's thousands of headers and samples are listed.

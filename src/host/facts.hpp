@@ -10,12 +10,12 @@
 namespace provision {
 
 struct Gpu {
-  std::string address;    // On the PCI bus: "0000:01:00.0".
+  std::string address;    // This is its PCI address: "0000:01:00.0".
   std::string device_id;  // "0x1b06"
-  std::string name;       // Known only while a driver is loaded.
+  std::string name;       // It is known only while a driver is loaded.
 };
 
-// What is true of the machine or tree being provisioned. Empty text means unknown.
+// These facts describe the machine or tree being provisioned. Empty text means unknown.
 struct Facts {
   std::string family;  // "linux" or "windows"
   std::string os;      // ID of os-release: "debian"
@@ -30,23 +30,24 @@ struct Facts {
   bool container = false;
   bool image = false;  // It will run elsewhere: a tree under --root, or a guest under --image.
   std::vector<Gpu> gpus;
-  bool has_driver = false;     // NVIDIA's. Under WSL it is Windows's, and its version is unknown.
-  std::string driver;          // The version that is loaded.
-  std::string driver_on_disk;  // The version that is installed, which a reboot would load.
+  // NVIDIA's driver is there. Under WSL it is Windows's, and its version is unknown.
+  bool has_driver = false;
+  std::string driver;          // This version is loaded.
+  std::string driver_on_disk;  // This version is installed, and a reboot would load it.
   std::string driver_origin;   // "package" or "runfile"
-  bool open_module = false;    // Of the installed driver.
-  std::string boot_kernel;     // The kernel that will boot next.
+  bool open_module = false;    // The installed driver has the open kernel module.
+  std::string boot_kernel;     // This kernel will boot next.
   std::string boot_id;
-  bool reboot_pending = false;  // Windows's own word: an update or a driver waits for one.
+  bool reboot_pending = false;  // Windows says that an update or a driver waits for a reboot.
   bool secure_boot = false;
-  bool nouveau = false;  // Loaded.
-  bool laptop = false;   // Runs on a battery, with another vendor's card for its display.
-  Strings toolkits;      // Versions of the CUDA toolkits that are installed side by side.
+  bool nouveau = false;  // The module nouveau is loaded.
+  bool laptop = false;   // It has a battery, and another vendor's card for its display.
+  Strings toolkits;      // These versions of the CUDA toolkit are installed side by side.
 
   [[nodiscard]] bool is_windows() const { return family == "windows"; }
   // Whether packages are named, and files are placed, as Debian does it.
   [[nodiscard]] bool is_debian_like() const { return package_manager == "apt"; }
-  // The one that the next boot will load.
+  // Returns the version that the next boot will load.
   [[nodiscard]] const std::string& installed_driver() const {
     return driver_on_disk.empty() ? driver : driver_on_disk;
   }
@@ -56,9 +57,9 @@ struct Facts {
 
 namespace provision::host {
 
-// Reads files only. For an `image`, nothing of the running machine counts: not its kernel, cards
-// or driver, nor that it is WSL or a container.
-// It is for a container only `for_container`.
+// This only reads files. For an `image`, nothing of the running machine counts: not its kernel,
+// cards or driver, nor that it is WSL or a container. An image counts as a container only with
+// `for_container`.
 Facts gather_facts(const FileView& files, bool image, bool for_container = false);
 
 }  // namespace provision::host

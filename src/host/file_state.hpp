@@ -11,7 +11,7 @@ namespace provision {
 
 enum class FileType { missing, regular, directory, link, other };
 
-// Values by name. Access control lists are among them.
+// This maps names to values. Access control lists are among them.
 using ExtendedAttributes = std::map<std::string, std::string>;
 inline constexpr const char* k_access_acl = "system.posix_acl_access";
 inline constexpr const char* k_default_acl = "system.posix_acl_default";
@@ -25,11 +25,11 @@ struct FileState {
   int64_t modified = 0;  // Seconds since 1970.
   std::string link_target;
   // Windows, and a file that is only planned, leave these four as they are here.
-  uint64_t names = 1;  // Hard links.
+  uint64_t names = 1;  // This counts its hard links.
   uint64_t device = 0;
   uint64_t inode = 0;
   uint64_t changed = 0;  // Nanoseconds since 1970. No program can set it.
-  // Inspecting a file leaves them unset, as they take calls of their own.
+  // inspect() leaves these unset, since reading them takes extra system calls.
   std::optional<ExtendedAttributes> extended;
 
   [[nodiscard]] bool exists() const { return type != FileType::missing; }
@@ -41,7 +41,7 @@ struct Permissions {
   std::optional<Mode> mode;
   std::optional<uint32_t> uid;
   std::optional<uint32_t> gid;
-  // Those to add where they are lacking. The access control lists become exactly as here.
+  // These are added where the file lacks them. The access control lists become exactly as here.
   std::optional<ExtendedAttributes> extended;
 
   [[nodiscard]] bool met_by(const FileState& state) const {

@@ -6,14 +6,15 @@
 
 namespace provision::host {
 
-// A number that two paths of this machine share if they lie on one file system. For a path that
-// cannot be reached, its nearest ancestor's.
+// Returns a number that two paths of this machine share if they lie on one file system. A path that
+// cannot be reached gets its nearest ancestor's.
 uint64_t file_system_of(const Path& path);
 
-// Text that differs between a folder and a later one at its path. Empty if there is no folder, or
-// its file system does not tell.
+// Returns text that differs between a folder and a later one at its path. It is empty if there is
+// no folder, or its file system does not tell.
 std::string creation_stamp(const Path& folder);
-// overlayfs makes a folder anew at the first write below it. This brings that forward.
+// overlayfs recreates a folder at the first write below it, which changes its stamp. This makes
+// that happen now.
 void fix_creation_stamp(const Path& folder);
 
 }  // namespace provision::host

@@ -10,8 +10,8 @@
 
 namespace provision::host {
 
-// The files below one root, with no way to write. Links resolve inside that root, absolute ones
-// too. A path that is not there is an answer; any other failure, such as no permission or a loop
+// A view reads the files below one root, and has no way to write. Links resolve inside that root,
+// absolute ones too. A missing path is no error. Any other failure, such as no permission or a loop
 // of links, is an Error that names the path and the cause.
 class FileView {
  public:
@@ -19,7 +19,7 @@ class FileView {
 
   // Follows links on the way, but not one in the last place.
   [[nodiscard]] virtual FileState inspect(const Path& path) const = 0;
-  // The path with every link followed, a dangling one too. Missing parts are kept as they are.
+  // Returns the path with every link followed, a dangling one too. Missing parts stay as they are.
   [[nodiscard]] virtual Path resolve(const Path& path) const = 0;
 
   // These follow a link in the last place, and refuse what is not a regular file.
@@ -27,12 +27,12 @@ class FileView {
                                                               size_t limit) const = 0;
   [[nodiscard]] virtual Sha256 hash(const Path& path) const = 0;
 
-  // Those of a regular file or a folder that may be read.
+  // Only a readable regular file or folder has any.
   [[nodiscard]] virtual ExtendedAttributes extended_attributes(const Path& /*path*/) const {
     return {};
   }
 
-  // Sorted names. Empty if there is no such folder.
+  // Returns sorted names, or none if there is no such folder.
   [[nodiscard]] virtual Strings list(const Path& folder) const = 0;
   // These ask about the folder, or its nearest ancestor that exists.
   [[nodiscard]] virtual bool may_write_in(const Path& folder) const = 0;

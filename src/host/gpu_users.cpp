@@ -8,19 +8,19 @@
 namespace provision::host {
 namespace {
 
-// They hold the cards open to serve or to watch them, and do nobody's work.
+// These programs hold the cards open to serve or to watch them, and run no user's work.
 constexpr auto k_daemons = std::to_array<std::string_view>(
     {// The driver's own.
      "nvidia-persistenced", "nv-fabricmanager", "nvidia-powerd", "nvidia-cuda-mps-control",
      "nvidia-gridd", "nvidia-imex", "nvidia-topologyd", "nvidia-vgpu-mgr", "nvidia-vgpud",
-     // Monitors. Several exporters run nvidia-smi for each reading.
+     // These are monitors. Several exporters run nvidia-smi for each reading.
      "nv-hostengine", "dcgm-exporter", "nvidia_gpu_exporter", "nvidia-smi", "nvtop", "nvitop",
      "nvitop-exporter", "gpustat", "gpud", "telegraf", "collectd", "gmond", "zabbix_agent2",
-     // Kubernetes's agents.
+     // These are Kubernetes's agents.
      "nvidia-device-plugin", "gpu-feature-discovery"});
 
-// The names of the files that a process may have been started as: its program, its first argument,
-// and its second, which is the script where the program is an interpreter.
+// Returns the names of the files that a process may have been started as: its program, its first
+// argument, and its second, which is the script where the program is an interpreter.
 Strings whole_names(const Path& folder, const Probe& probe) {
   // The kernel adds this once an upgrade has replaced the file.
   Strings names{replace_all(probe.link_name((folder / "exe").str()), " (deleted)", "")};
@@ -33,7 +33,7 @@ Strings whole_names(const Path& folder, const Probe& probe) {
 }
 
 bool is_daemon(const std::string& name, const Path& folder, const Probe& probe) {
-  constexpr size_t k_longest_name = 15;  // The kernel cuts it there.
+  constexpr size_t k_longest_name = 15;  // The kernel cuts a process's name to this length.
   if (name.size() < k_longest_name) {
     return includes(k_daemons, name);
   }

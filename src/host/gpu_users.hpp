@@ -9,11 +9,11 @@ namespace provision::host {
 struct GpuProcess {
   uint64_t pid = 0;
   std::string user;
-  std::string program;  // Its name alone: arguments may hold secrets.
+  std::string program;  // The arguments are left out, since they may hold secrets.
 };
 
-// The processes that have /dev/nvidia* open, apart from daemons and monitors, by rising id. Only
-// root sees those of other users.
+// Returns the processes that have /dev/nvidia* open, apart from daemons and monitors, by rising id.
+// Only root sees those of other users.
 std::vector<GpuProcess> gpu_processes(const FileView& files, const Accounts& accounts);
 
 }  // namespace provision::host

@@ -45,7 +45,7 @@ void search(const Probe& probe, const Path& folder, const std::string& module, M
   }
 }
 
-// The value of the last line that sets `name`.
+// Returns the value of the last line that sets `name`.
 std::string setting_in(const std::string& text, const std::string& name) {
   std::string value;
   for (const auto& line : split_lines(text)) {

@@ -21,7 +21,7 @@ bool take_number(std::string_view& line, uint64_t& number) {
 
 }  // namespace
 
-// What cannot be read is worked out again.
+// A hash that cannot be read here is computed again when it is needed.
 void KnownHashes::read(std::string_view text) {
   if (!text.starts_with(k_heading)) {
     return;

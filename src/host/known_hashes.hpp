@@ -9,25 +9,25 @@
 
 namespace provision::host {
 
-// What no write to a file leaves as it was. Times are nanoseconds since 1970.
+// Any write to a file changes its stamp. Times are nanoseconds since 1970.
 struct Stamp {
   uint64_t inode = 0;
   uint64_t size = 0;
   uint64_t modified = 0;
-  uint64_t changed = 0;  // Which no call can set.
+  uint64_t changed = 0;  // No program can set this time.
 
   auto operator<=>(const Stamp&) const = default;
 };
 
-// The hashes of large files, so that one that is untouched need not be read again.
+// This keeps the hashes of large files, so that an untouched one need not be read again.
 class KnownHashes {
  public:
-  // A smaller file is as quick to read.
+  // A smaller file is as quick to hash again as to look up.
   static constexpr uint64_t k_smallest = 4096;
 
   // `text` gives what an earlier run kept, and is called when that is first needed.
   void recall(std::function<std::string()> text) { m_recall = std::move(text); }
-  // Those that this run has used or made. Unset if that adds nothing to what it recalled.
+  // Returns the hashes that this run has used or made, or nothing if it has made no new one.
   [[nodiscard]] std::optional<std::string> text_to_keep() const;
 
   [[nodiscard]] std::optional<Sha256> find(const Stamp& stamp);

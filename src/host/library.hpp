@@ -10,9 +10,9 @@ class Library {
   // Throws an Error with the loader's reason.
   explicit Library(const std::string& name);
 
-  // Null if there is no such symbol.
+  // Returns null if there is no such symbol.
   [[nodiscard]] void* find(const char* symbol) const;
-  // The file that the loader found.
+  // Returns the file that the loader found.
   [[nodiscard]] std::string path() const;
 
  private:

@@ -6,20 +6,20 @@
 #include "host/attempt.hpp"
 #include "host/process.hpp"
 
-// What lies between the shared code of this folder and that of posix/ and windows/.
+// The shared code of this folder and that of posix/ and windows/ call each other through these.
 namespace provision::host {
 
 using Variables = std::map<std::string, std::string>;
 
 // Windows ignores case, so there a name is kept in capitals.
 std::string variable_key(const std::string& name);
-// Between the folders of PATH.
+// Returns the character between the folders of PATH.
 char list_separator();
 Strings folders_in(const std::string& list);
 Variables own_variables();
-// From entries such as "A=b".
+// Reads entries such as "A=b".
 Variables read_variables(const Strings& entries);
-// Those entries. Refuses a name or a value that cannot be passed on.
+// Returns entries such as "A=b". Refuses a name or a value that cannot be passed on.
 Strings entries_of(const Variables& variables, const Attempt& attempt);
 
 Attempt attempt_to_read(const std::string& name);
@@ -36,15 +36,15 @@ class RunningProgram {
 
   [[nodiscard]] virtual bool has_ended() const = 0;
   [[nodiscard]] virtual bool pipes_are_open() const = 0;
-  // Waits up to `time` for output, and takes what is there then, so it never keeps up with an
-  // endless writer.
+  // Waits up to `time` for output, and takes only what is there then, so an endless writer cannot
+  // hold it.
   virtual void read_for(std::chrono::milliseconds time, Transcript& out, Transcript& err) = 0;
   virtual void ask_to_stop() = 0;
   virtual void kill() = 0;
-  virtual int wait() = 0;  // The exit code.
+  virtual int wait() = 0;  // It returns the exit code.
 };
 
-// Throws an Error if it cannot.
+// Throws an Error if the program cannot be started.
 std::unique_ptr<RunningProgram> start_program(const Launch& launch);
 
 }  // namespace provision::host

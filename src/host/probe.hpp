@@ -25,11 +25,11 @@ class Probe {
   [[nodiscard]] bool has(const std::string& path) const {
     return or_default([&] { return m_files.follow(Path(path)).exists(); });
   }
-  // The name of the file that links lead to; empty if there is none.
+  // Returns the name of the file that links lead to, or empty text if there is none.
   [[nodiscard]] std::string real_name(const std::string& path) const {
     return has(path) ? or_default([&] { return m_files.resolve(Path(path)).name(); }) : "";
   }
-  // The last part of a link's target, whether or not that exists.
+  // Returns the last part of a link's target, whether or not that exists.
   [[nodiscard]] std::string link_name(const std::string& path) const {
     return or_default([&] { return (Path() / m_files.inspect(Path(path)).link_target).name(); });
   }

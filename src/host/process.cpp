@@ -12,7 +12,7 @@ using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
 constexpr milliseconds k_longest_wait{50};
-// For the last words of something that the program left running, such as a `tee`.
+// This leaves time for the last output of something that the program left running, such as a `tee`.
 constexpr milliseconds k_linger{200};
 constexpr int k_terminated = 128 + 15;
 
@@ -44,7 +44,8 @@ class Supervisor {
       std::rethrow_exception(m_handler_failure);
     }
     if (m_kill_time && result.ok()) {
-      result.exit_code = k_terminated;  // It gave way politely, but its work is not done.
+      // It exited with 0 when asked to stop, but its work is not done.
+      result.exit_code = k_terminated;
     }
     return result;
   }
@@ -100,7 +101,7 @@ class Supervisor {
   Transcript m_out;
   Transcript m_err;
   Clock::time_point m_start = Clock::now();
-  std::optional<Clock::time_point> m_kill_time;  // Set once the program was asked to stop.
+  std::optional<Clock::time_point> m_kill_time;  // It is set once the program was asked to stop.
   bool m_timed_out = false;
   std::exception_ptr m_handler_failure;
 };

@@ -9,37 +9,37 @@
 
 namespace provision::host {
 
-// Where shares appear inside a tree. It lies on a private /run, so the tree is not touched.
+// Shares appear here inside a tree. It lies on a private /run, so the tree is not touched.
 inline const Path k_share_folder{"/run/provision"};
-// Inside a tree, a folder that is writable even when the tree is not, and is gone afterwards.
+// Inside a tree, this folder is writable even when the tree is not, and is gone afterwards.
 inline const Path k_private_temporary_folder{"/run/tmp"};
 
 // A file or folder of this machine, shown inside a tree.
 struct Share {
   Path source;
-  Path target;  // Below k_share_folder, or something that the tree already has.
+  Path target;  // It lies below k_share_folder, or is something that the tree already has.
 };
 
 // Runs a program inside a tree, with /proc, /sys, /dev, /run and name resolution that work. The
 // mounts are private to the program, and no mount point is made in the tree.
 struct Confinement {
   Path root;
-  bool read_only = false;  // The tree, not the shares.
+  bool read_only = false;  // This applies to the tree, and not to the shares.
   std::vector<Share> shares;
 };
 
 struct Launch {
   Command command;
-  // Unset for this process's user. HOME, USER and LOGNAME always follow a user that is set.
+  // The default is this process's user. HOME, USER and LOGNAME always follow a user that is set.
   std::optional<User> user;
   std::optional<Confinement> confinement;
-  // Gets each line of both streams as it comes. Then only their last 64 kB are kept.
+  // This gets each line of both streams as it comes. The result then keeps only their last 64 kB.
   std::function<void(std::string_view)> on_line;
-  // Called many times a second while the program runs.
+  // This is called many times a second while the program runs.
   std::function<void()> on_wait;
-  // False for dpkg, which neither Ctrl-C nor a time limit may stop half-way.
+  // It is false for dpkg, which neither Ctrl-C nor a time limit may stop half-way.
   bool may_be_stopped = true;
-  // From the request to stop until it is killed, with all that it started.
+  // This long after the request to stop, the program is killed with all that it started.
   std::chrono::milliseconds grace = std::chrono::seconds(5);
 };
 

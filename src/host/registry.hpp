@@ -23,7 +23,8 @@ class RegistryView {
  public:
   virtual ~RegistryView() = default;
 
-  // Unexpanded. Throws an Error for a value that is not text, and so could not be written back.
+  // Returns the value unexpanded. Throws an Error for one that is not text, and so could not be
+  // written back.
   [[nodiscard]] virtual std::optional<RegistryValue> read(const RegistryKey& /*key*/,
                                                           const std::string& /*name*/) const {
     return std::nullopt;
@@ -31,18 +32,18 @@ class RegistryView {
   [[nodiscard]] virtual Strings value_names(const RegistryKey& /*key*/) const { return {}; }
   [[nodiscard]] virtual Strings subkeys(const RegistryKey& /*key*/) const { return {}; }
 
-  // For readers that can do without a value: what is not text counts as missing.
+  // This is for readers that can do without a value. One that is not text counts as missing.
   [[nodiscard]] std::optional<RegistryValue> try_read(const RegistryKey& key,
                                                       const std::string& name) const;
 };
 
-// This machine's. Empty on other systems than Windows.
+// Opens this machine's registry, which is empty on any system but Windows.
 std::shared_ptr<const RegistryView> open_registry();
 // An unset `value` deletes. The change is on the disk when this returns.
 void write_registry(const RegistryKey& key, const std::string& name,
                     const std::optional<RegistryValue>& value);
-// Has Explorer read the variables anew, so that what it starts from now on gets them. False if
-// some window did not answer.
+// Has Explorer read the variables again, so that what it starts from now on gets them. Returns
+// false if some window did not answer.
 bool broadcast_environment_change();
 
 }  // namespace provision::host

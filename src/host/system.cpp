@@ -1,4 +1,4 @@
-// What system.hpp and process.hpp offer in the same way on every platform.
+// These calls of system.hpp and process.hpp are the same on every platform.
 
 #include "host/system.hpp"
 

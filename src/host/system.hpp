@@ -12,49 +12,50 @@ namespace provision::host {
 // Prepares the standard streams, and returns main()'s arguments after the first, in UTF-8.
 Strings start_up(int count, char** arguments);
 
-// Of the system that this program runs on. For the one that it provisions, ask the facts.
+// This is about the system that provision runs on. For the one that it provisions, ask the facts.
 bool is_windows();
 
-// Unset and empty are alike.
+// An empty variable counts as unset.
 std::optional<std::string> environment_variable(const std::string& name);
 void set_environment_variable(const std::string& name, const std::string& value);
 Path working_folder();
 Path temporary_folder();
 Path own_executable();
-// The DLLs that came with this program, and must lie beside a copy of it.
+// Returns the DLLs that came with this program, and must lie beside a copy of it.
 std::vector<Path> own_libraries();
 // Whether a copy of this program would need the libraries that it was built with.
 bool needs_system_libraries();
 int64_t own_pid();
-std::string machine_architecture();  // As uname spells it.
+std::string machine_architecture();  // It is spelled as uname does.
 std::string utc_timestamp();         // "2026-01-31T09:30:00Z"
-// The distribution's bundle of certificate authorities. Windows has a store instead.
+// Returns the distribution's bundle of certificate authorities. Windows has a store instead.
 std::optional<Path> system_ca_file();
-// What that bundle or store holds, as PEM.
+// Returns what that bundle or store holds, as PEM.
 std::string system_authorities();
 // Whether TLS, given no file of authorities, checks a server against the system's. Wine's does not.
 bool tls_checks_by_itself();
-// Of a name that a library offers in both forms, the one that is whole here, as UTF-8.
+// A library offers a name both as bytes and as wide text. This returns, as UTF-8, the form that
+// loses nothing on this platform.
 std::optional<std::string> name_from_libraries(const char* bytes, const wchar_t* wide);
-// For a library that opens the file itself. On Windows, a long path needs a prefix.
+// Names the file for a library that opens it itself. On Windows, a long path needs a prefix.
 std::string name_for_libraries(const Path& path);
-// All of a file, pipe or device that the user names, such as a recipe; "-" is standard input.
+// Reads all of a file, pipe or device that the user names, such as a recipe; "-" is standard input.
 // Throws an Error past `limit` bytes.
 std::string read_input(const std::string& name, size_t limit);
-// The same a piece at a time, with no limit.
+// Reads the same input a piece at a time, with no limit.
 void stream_input(const std::string& name, const std::function<void(std::string_view)>& sink);
 
 enum class Stream { out, err };
-// False if not all was written. It does not throw, since a reader that has gone, as `head` does, is
-// no reason to stop a run half-way.
+// Returns false if not all was written. It does not throw, since a reader that has gone, as `head`
+// does, is no reason to stop a run half-way.
 bool write_output(Stream stream, std::string_view text);
 bool is_terminal(Stream stream);
 bool is_input_a_terminal();
 // Whether this process has a controlling terminal, wherever its streams lead.
 bool has_terminal();
 void write_terminal(std::string_view text);
-size_t terminal_columns();  // Of standard error; 80 if unknown.
-// A line typed at the controlling terminal, even while standard input carries something else.
+size_t terminal_columns();  // It measures standard error, and gives 80 if that fails.
+// Reads a line from the controlling terminal, even while standard input carries something else.
 std::optional<std::string> read_terminal_line();
 
 }  // namespace provision::host

@@ -7,7 +7,7 @@
 namespace provision::host {
 namespace {
 
-// Far above any answer that is parsed. It only keeps a runaway program from using up the memory.
+// No parsed output is near this size. It only keeps a runaway program from using up memory.
 constexpr size_t k_kept_without_lines = size_t{256} * 1024 * 1024;
 
 }  // namespace
@@ -55,7 +55,7 @@ void Transcript::add_to_line(char c) {
   }
 }
 
-// A secret that is cut in two would no longer be known, so it is hidden first.
+// A secret that is cut in two would no longer be recognised, so it is hidden first.
 void Transcript::shorten_line() {
   m_line = redact(m_line);
   while (m_line.size() > k_longest_line) {

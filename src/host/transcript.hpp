@@ -6,7 +6,7 @@
 
 namespace provision::host {
 
-// What a program writes to one stream: kept, and handed on line by line.
+// A transcript keeps what a program writes to one stream, and hands it on line by line.
 class Transcript {
  public:
   static constexpr size_t k_longest_line = size_t{8} * 1024;  // A longer one comes in pieces.

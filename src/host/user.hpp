@@ -12,7 +12,7 @@ struct User {
   std::string name;
   uint32_t uid = 0;
   uint32_t gid = 0;
-  std::vector<uint32_t> groups;  // Supplementary.
+  std::vector<uint32_t> groups;  // These are the supplementary groups.
   Path home;
   std::string shell;
 

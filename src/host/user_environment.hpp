@@ -8,22 +8,23 @@ namespace provision::host {
 struct UserEnvironment {
   User user;
   std::map<std::string, std::string> variables;
-  std::string caveat;  // Why they may differ from what the user sees. Empty if they do not.
+  std::string caveat;  // This says why they may differ from what the user sees, if they may.
 
   [[nodiscard]] std::string value(const std::string& name) const;
   // Adds folders to a variable such as PATH.
   void prepend(const std::string& name, const Strings& folders);
   void append(const std::string& name, const Strings& folders);
-  // A name by which that user can start this program.
+  // Returns a name by which that user can start this program.
   [[nodiscard]] std::string own_program() const;
-  // As that user, with these variables and no others.
+  // The program will run as that user, with these variables and no others.
   [[nodiscard]] Launch launch(Strings arguments, std::chrono::seconds time_limit) const;
 };
 
-// This process's own.
+// Returns this process's own variables.
 UserEnvironment own_environment(const User& self);
-// That of a new terminal of `user`: their shell reads its start-up files, and then the conda
-// environment at `conda_prefix`, if any, is activated. Trouble with the shell becomes the caveat.
+// Returns the variables of a new terminal of `user`: their shell reads its start-up files, and then
+// the conda environment at `conda_prefix`, if any, is activated. Trouble with the shell becomes the
+// caveat.
 UserEnvironment terminal_environment(const User& user, const std::optional<Path>& conda_prefix);
 
 }  // namespace provision::host

@@ -4,14 +4,14 @@
 
 namespace provision {
 
-// The half of Windows's registry that is the user's, and the one that is everyone's.
+// One half of Windows's registry is the user's, and the other is everyone's.
 enum class Hive { user, machine };
 
 std::string_view name_of(Hive hive);
 
 struct RegistryValue {
   std::string text;
-  bool expands = false;  // REG_EXPAND_SZ, as against REG_SZ.
+  bool expands = false;  // The type is REG_EXPAND_SZ rather than REG_SZ.
 
   [[nodiscard]] std::string_view type() const { return expands ? "REG_EXPAND_SZ" : "REG_SZ"; }
   bool operator==(const RegistryValue&) const = default;
@@ -23,16 +23,18 @@ struct EditVariable {
   Hive hive = Hive::user;
   std::string name;
   std::optional<PathListEdit> list;
-  std::optional<std::string> text;  // The whole value. With no list either, it is deleted.
+  // This is the whole value. With no list either, the variable is deleted.
+  std::optional<std::string> text;
   std::optional<RegistryValue> before;
   std::optional<RegistryValue> after;
-  std::optional<RegistryValue> restored;  // The outcome, type and all, in place of `text`.
+  // If it is set, the variable gets this value and type, in place of `text`.
+  std::optional<RegistryValue> restored;
 
   [[nodiscard]] std::string title() const;  // "the machine's Path"
-  // Unset where there is to be no such variable.
+  // Returns nothing where the variable is to be deleted.
   [[nodiscard]] std::optional<RegistryValue> applied_to(const std::optional<RegistryValue>& value,
                                                         const VariableLookup& lookup) const;
-  // From `before` to `after`, entry by entry, each line marked with ' ', '+' or '-'.
+  // Lists the change from `before` to `after`, an entry on each line, marked with ' ', '+' or '-'.
   [[nodiscard]] Strings marked_entries() const;
 };
 

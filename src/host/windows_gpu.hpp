@@ -2,10 +2,10 @@
 
 #include "host/facts.hpp"
 
-// What the stack, verification and diagnosis must all know of Windows and WSL.
+// The stack, verification and diagnosis share these facts about Windows and WSL.
 namespace provision {
 
-// What fixes a missing or old driver.
+// This advice fixes a missing or old driver.
 inline constexpr const char* k_windows_remedy =
     "run `provision apply windows-driver --upgrade driver` as administrator";
 inline constexpr const char* k_wsl_remedy =
@@ -16,7 +16,7 @@ inline bool has_windows_driver(const Facts& facts) {
   return facts.is_windows() || facts.wsl;
 }
 
-// The variable that tells the loader where libraries are.
+// Returns the variable that tells the loader where libraries are.
 inline const char* library_variable(const Facts& facts) {
   return facts.is_windows() ? "PATH" : "LD_LIBRARY_PATH";
 }
@@ -25,7 +25,7 @@ inline const char* driver_library(const Facts& facts) {
   return facts.is_windows() ? "nvcuda.dll" : "libcuda.so.1";
 }
 
-// "cublas" for "libcublas.so.12" and for "cublas64_12.dll".
+// Returns "cublas" for "libcublas.so.12" and for "cublas64_12.dll".
 inline std::string library_stem(const std::string& library) {
   const std::string stem = library.substr(0, library.find('.'));
   if (library.ends_with(".dll")) {

@@ -12,7 +12,7 @@ struct Turns {
   std::condition_variable_any passed;
 };
 
-// Null on a thread that is no worker.
+// It is null on a thread that is no worker.
 thread_local Turns* g_turns = nullptr;
 
 void run_worker(Turns& turns, const std::function<void()>& work) {

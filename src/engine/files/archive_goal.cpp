@@ -34,7 +34,7 @@ class ArchiveGoal final : public Goal {
     if (absent && is_new) {
       return;
     }
-    // Only what it might overwrite makes an archive worth fetching for a dry run.
+    // A dry run fetches an archive only if it might overwrite something.
     const auto index = index_of(context, !is_new && context.depth == Depth::solve);
     if (!index) {
       const std::string place = context.machine.shown(destination);

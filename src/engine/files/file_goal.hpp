@@ -12,7 +12,7 @@ class FileGoal : public Goal {
   FileGoal(std::string title, const User& user);
 
   void add(WantedFile desired);
-  // The whole file, or its removal.
+  // Asks for a file with that content, or for its removal.
   void add_file(const Path& path, std::string content, bool remove, Attributes attributes = {});
   void plan(Step& step, Context& context) const override;
   void add_wants(Wants& wants) const override;
@@ -21,7 +21,7 @@ class FileGoal : public Goal {
   std::vector<WantedFile> m_wanted;
 };
 
-// Blocks of one file share a step, and so a write.
+// Blocks of one file share a step, so the file is written once.
 std::unique_ptr<Goal> block_goal(const Path& path, const BlockEdits& edits, const Strings& validate,
                                  const Machine& machine, std::optional<Mode> mode = {});
 

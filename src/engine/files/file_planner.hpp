@@ -11,9 +11,9 @@ class FilePlanner {
   FilePlanner(Step& step, Context& context)
       : m_step(step), m_context(context), m_files(context.files(step.user)) {}
 
-  // For content that is secret, or too much to read.
+  // Call this for content that is secret, or too long to read.
   void show_no_diffs() { m_shows_diffs = false; }
-  // For an archive's files, whose hard links are the archive's own.
+  // Call this for an archive's files, whose hard links are the archive's own.
   void split_hard_links() { m_splits_links = true; }
   // Whether a write to that file reaches its other names too.
   [[nodiscard]] bool keeps_links(const Path& path, const FileState& state) const;
@@ -30,15 +30,15 @@ class FilePlanner {
   Permissions permissions_of(const Attributes& attributes);
   // Declares that the step claims `path`, or with `in_part` for some blocks of it.
   void name(const Path& path, bool in_part = false);
-  // Throws an Error if an earlier step claims it too, which a change would undo. Claims
-  // cannot see that where links or archives hide it.
+  // Throws an Error if an earlier step claims `path` too, since a change would undo that step. The
+  // check of claims misses this where links or archives hide it.
   void require_uncontested(const Path& path) const;
   // Declares that the step changes `path`.
   void touch(const Path& path);
   void project(const Path& path, ProjectedFile file);
 
  private:
-  // The name under which the plan knows the file that `path` leads to.
+  // Returns the name under which the plan knows the file that `path` leads to.
   Path written_name(const Path& path);
   std::optional<ProjectedFile> content_of(const WriteFile& desired, const Path& path);
   Attributes attributes_for(const WriteFile& desired, const FileState& state, bool is_written);

@@ -25,7 +25,7 @@ bool is_mixture(std::string_view text, std::string_view old, std::string_view wa
 }  // namespace
 
 bool is_among_packages(const Path& path, const host::FileView& files) {
-  // A conda environment, a venv, conda's cache and uv's cache.
+  // These mark a conda environment, a venv, conda's cache and uv's cache.
   constexpr std::array k_signs{"conda-meta", "pyvenv.cfg", "urls.txt", "CACHEDIR.TAG"};
   constexpr std::array k_names{"site-packages", "dist-packages", "pkgs", "node_modules"};
   for (Path folder = path.parent(); !folder.is_root(); folder = folder.parent()) {

@@ -4,13 +4,13 @@
 
 #include "engine/context.hpp"
 
-// Files that have several names.
+// These functions handle files that have several names.
 namespace provision {
 
 // Whether `path` lies where a package manager shares files between its cache and environments.
 bool is_among_packages(const Path& path, const host::FileView& files);
 
-// Why a write to `path` must leave its other names with the old content. Empty if it need not.
+// Returns why a write to `path` must leave its other names with the old content, or empty text.
 std::string why_links_split(const Path& path, const FileState& state, const User& writer,
                             const Context& context);
 
@@ -22,7 +22,7 @@ class NameFinder {
       : m_machine(machine), m_files(machine.files(user)) {}
 
   std::optional<Path> find(uint64_t inode, const Path& lost_name);
-  // For a file that is about to come back under that name.
+  // Notes that a file is about to come back under that name.
   void add(uint64_t inode, const Path& name) { m_names[inode] = name; }
 
  private:
@@ -31,7 +31,7 @@ class NameFinder {
   const Machine& m_machine;
   const host::FileView& m_files;
   std::map<uint64_t, Path> m_names;
-  std::set<Path> m_folders;  // Those that have been looked in.
+  std::set<Path> m_folders;  // These folders have been searched.
   size_t m_entries = 0;
 };
 

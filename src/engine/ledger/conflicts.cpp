@@ -8,7 +8,7 @@
 namespace provision {
 namespace {
 
-// The states that steps will leave, as effects record them, by the effects' keys.
+// This maps an effect's key to the state that the steps will leave.
 using WantedStates = std::map<std::string, std::string>;
 
 // The ledger has a block's content as it is read back from a file.

@@ -5,8 +5,8 @@
 
 namespace provision {
 
-// A warning for each file, link or block that `steps` change while another recipe owns it. What
-// `recipe` replaces owns nothing afterwards.
+// Returns a warning for each file, link or block that `steps` change while another recipe owns it.
+// The `replaced` recipes do not count, since they own nothing afterwards.
 Strings conflicts_with_other_recipes(const std::vector<Step>& steps, const Ledger& ledger,
                                      const std::string& recipe, const Strings& replaced);
 

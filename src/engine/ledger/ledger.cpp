@@ -23,7 +23,7 @@ bool replaces_users_lines(const Effect& held, const Effect& later) {
          makes_something(later) && !held.accounts_for(later.before);
 }
 
-// A program that reports its own failure has cleaned up, but for a half-made environment.
+// A program that reports its own failure has cleaned up, unless it left half an environment.
 bool needs_repair(const PastStep& step) {
   return step.status != "done" && step.origin->kind != k_repair &&
          (step.status != "failed" || std::ranges::any_of(step.effects, is_environment));
@@ -102,7 +102,7 @@ class Bookkeeper {
           holding.add_owner(owner.recipe, undo.number);
         }
       }
-      // What the undo had to leave stays its maker's, so that `remove` still finds it.
+      // A thing that the undo had to leave keeps its owner, so that `remove` still finds it.
       for (const auto& owner : owners) {
         if (owner.until == 0 && includes(undo.undoes, owner.since) &&
             (holding.recipes().size() > 1 || holding.effect.subject == subjects::k_loss)) {

@@ -8,64 +8,69 @@ namespace provision {
 
 struct Owner {
   std::string recipe;
-  RunNumber since = 0;  // 0 if it found the thing there.
-  RunNumber until = 0;  // 0 while it owns it. Undoing that run makes it so again.
+  RunNumber since = 0;  // It is 0 if the recipe found the thing already there.
+  RunNumber until = 0;  // It is 0 while the recipe owns the thing. Undoing this run gives it back.
 };
 
-// A recipe file as one run read it. Both are short hashes.
+// A reading identifies a recipe file as one run read it, by two short hashes.
 struct Reading {
-  std::string choices;  // Of the file's path, its variables and its extras.
-  std::string text;     // Of the file and those that it includes.
+  std::string choices;  // This covers the file's path, its variables and its extras.
+  std::string text;     // This covers the text of the file and of those that it includes.
 
   bool operator==(const Reading&) const = default;
 };
 
-// A thing that provision made, from its state before that to the last that provision gave it.
+// A holding is a thing that provision made. Its effect runs from the state before that to the last
+// state that provision gave it.
 struct Holding {
   Effect effect;
   std::vector<Owner> owners;
-  std::vector<Reading> named_by;  // The last for each set of choices; only if an edit can drop it.
+  // This has the last reading for each set of choices. It is kept only for a thing that an edit of
+  // the recipe can drop.
+  std::vector<Reading> named_by;
 
-  [[nodiscard]] Strings recipes() const;  // Those that own it now.
+  [[nodiscard]] Strings recipes() const;  // It returns the present owners.
   [[nodiscard]] bool is_in_force() const;
   void add_owner(const std::string& recipe, RunNumber since);
   void drop_owner(const std::string& recipe, RunNumber until);
 };
 
-// The journals' sum: which recipe owns what, and what killed steps have left to repair.
+// The ledger sums up the journals: which recipe owns what, and what killed steps left to repair.
 struct Ledger {
-  RunNumber through = 0;        // The last run that it covers.
-  RunHeader unfinished;         // The last run, if nothing has completed its work yet.
-  std::list<Holding> holdings;  // Oldest first.
+  RunNumber through = 0;        // This is the last run that it covers.
+  RunHeader unfinished;         // This is the last run, if nothing has completed its work yet.
+  std::list<Holding> holdings;  // The oldest comes first.
   Effects unfinished_effects;
-  std::map<RunNumber, size_t> journal_lines;  // Only this tells a cut journal from a killed run's.
-  std::map<std::string, Path> recipe_files;   // By name, the file that last made a change.
+  // Only these counts tell a truncated journal from that of a killed run.
+  std::map<RunNumber, size_t> journal_lines;
+  // This maps a recipe's name to the file that last made a change.
+  std::map<std::string, Path> recipe_files;
 
   // Takes in the runs that came after `through`.
   void add(const std::vector<Run>& runs);
 };
 
-// All runs. One whose journal has less than the ledger took from it is marked as damaged.
+// Returns all runs. One whose journal is shorter than the ledger remembers is marked as damaged.
 std::vector<Run> checked_runs(const StateFolder& state, const Ledger& ledger);
 
 // Throws an Error for damage, or for a newer format.
 Ledger parse_ledger(const Path& file, std::string_view text);
 std::string text_of(const Ledger& ledger);
 
-// The ledger with the state folder that keeps it.
+// This loads and saves the ledger of a state folder.
 class LedgerFile {
  public:
-  // One that is lost or damaged is made again from its spare and the later journals.
+  // A ledger that is lost or damaged is rebuilt from its spare copy and the later journals.
   explicit LedgerFile(const StateFolder& state);
 
   Ledger ledger;
   Strings warnings;
-  bool is_changed = false;  // Since it was read or saved.
+  bool is_changed = false;  // It has changed since it was read or saved.
 
   void catch_up();
   // The caller holds the run lock.
   void save();
-  // Before journals are deleted, so that their sum is still in two places.
+  // Call this before deleting journals, so that the ledger still exists in two places.
   void save_with_spare();
 
  private:

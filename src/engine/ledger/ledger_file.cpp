@@ -1,4 +1,4 @@
-// The ledger on the disk.
+// Reads and writes the ledger's file.
 
 #include <fmt/core.h>
 
@@ -13,7 +13,7 @@
 namespace provision {
 namespace {
 
-// Neighbours that one step made share its description.
+// Consecutive effects of one step share one description of that step.
 class Groups {
  public:
   Json& add(const Effect& effect) {

@@ -28,7 +28,7 @@ bool is_only_of(const Holding& holding, const Strings& recipes) {
 
 std::string without_old_lines(std::string_view diff) {
   Strings lines = split(diff, '\n');
-  // The first is the heading with the file's name.
+  // The first line is the heading with the file's name.
   for (size_t i = 1; i < lines.size(); ++i) {
     if (lines[i].starts_with(' ') || lines[i].starts_with('-')) {
       lines[i].replace(1, std::string::npos, "***");
@@ -208,7 +208,7 @@ void give_up_leftovers(Ledger& ledger, const std::string& recipe, const WantedTh
 }
 
 void give_up_all(Ledger& ledger, const std::string& recipe, RunNumber run) {
-  // What had to stay in an environment passes to those who still use that.
+  // Packages that had to stay in an environment pass to the recipes that still use it.
   std::map<Path, std::set<std::string>> heirs;
   for (const auto& holding : ledger.holdings) {
     const Effect& effect = holding.effect;

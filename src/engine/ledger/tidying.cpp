@@ -73,7 +73,7 @@ void forget_before(Ledger& ledger, RunNumber first_kept) {
   ledger.journal_lines.erase(ledger.journal_lines.begin(),
                              ledger.journal_lines.lower_bound(first_kept));
   std::erase_if(ledger.holdings, [&](const Holding& holding) {
-    // With an owner, it was taken back by a run that is not on record here.
+    // If it still has an owner, the run that took it back is not known, and may be the last.
     const auto may_return = [&](const Owner& owner) {
       return (owner.until == 0 ? ledger.through : owner.until) >= first_kept;
     };

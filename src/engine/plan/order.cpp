@@ -67,7 +67,7 @@ class Graph {
   void wait_for_holder(size_t node, size_t holder, const Path& place, bool is_the_folder) {
     const Goal& inner = *m_goals[node];
     Goal& outer = *m_goals[holder];
-    // Of two with one folder, the one that makes it comes before the one that fills it.
+    // Where two goals have one folder, the one that makes it comes before the one that fills it.
     if (node == holder || (is_the_folder && inner.folder == place && outer.fills_folder)) {
       return;
     }
@@ -141,7 +141,7 @@ class Graph {
     }
   }
 
-  // These give way to `after`: a repository may have to wait for the package that apt needs.
+  // These edges give way to `after`: a repository may have to wait for the package that apt needs.
   void add_need_edges() {
     std::map<Claim, Nodes> needers;
     for (size_t node = 0; node < m_goals.size(); ++node) {
@@ -178,7 +178,7 @@ class Graph {
     for (size_t node = 0; node < m_goals.size(); ++node) {
       ++sizes[batch_of(node)];
     }
-    // One batch at a time: merging two at once could close a cycle.
+    // Batches are merged one at a time, since merging two at once could close a cycle.
     for (const auto& [batch, size] : sizes) {
       if (!batch.first.empty() && size > 1) {
         merge(batch);
@@ -279,7 +279,7 @@ class Graph {
 
   Goals m_goals;
   std::vector<std::set<size_t>> m_waits;
-  Nodes m_leader;  // The goal that has taken on each one's work.
+  Nodes m_leader;  // This gives the goal that has taken on each goal's work.
   Problems m_problems;
 };
 

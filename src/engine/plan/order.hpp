@@ -4,9 +4,9 @@
 
 namespace provision {
 
-// One goal for each step, in the order to take them, each with what it waits for. Order comes
-// from what goals need, then from `after`, then from the order given. Throws an Error for clashing
-// claims, an unknown id, or a cycle.
+// Returns one goal for each step, in the order to take them, each with what it waits for. Order
+// comes from what goals need, then from `after`, then from the order given. Throws an Error for
+// clashing claims, an unknown id, or a cycle.
 Goals order(Goals goals);
 
 }  // namespace provision

@@ -32,7 +32,7 @@ void add_steps(Plan& plan, const Goals& goals, Context& context) {
     const Step& outline = goal->outline;
     const size_t planned = plan.steps.size();
     context.earlier = plan.steps;
-    // What waits for a step that could not be planned would only repeat its problem.
+    // A goal that waits for a step that could not be planned would only repeat that step's problem.
     if (std::ranges::none_of(outline.waits_for,
                              [&](const auto& id) { return unplanned.contains(id); })) {
       problems.attempt(outline.position, [&] { plan.steps.push_back(plan_goal(*goal, context)); });

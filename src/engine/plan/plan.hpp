@@ -13,19 +13,19 @@ struct Totals {
 };
 
 struct Plan {
-  std::vector<Step> steps;  // One for each goal, also those with nothing to do.
+  std::vector<Step> steps;  // Each goal has one, even if it has nothing to do.
   Strings warnings;
-  std::vector<Strings> checks;  // The recipe's own commands, which run last.
+  std::vector<Strings> checks;  // These are the recipe's own commands, which run last.
   Named named;
-  std::vector<Step> leftovers;  // What --prune would add.
-  // Set if a step disturbs the GPUs of a running machine.
+  std::vector<Step> leftovers;  // --prune would add these steps.
+  // It is set if a step disturbs the GPUs of a running machine.
   std::optional<std::vector<host::GpuProcess>> gpu_processes;
-  Strings unrecoverable;  // What should come back and cannot. With any, the run cannot succeed.
+  Strings unrecoverable;  // Undo cannot restore these. With any, the run cannot succeed.
 
   [[nodiscard]] Totals totals() const;
 };
 
-// Goals that depend on what all the others name, and so come after them.
+// Returns the goals that depend on what all the others name, and so come after them.
 using LastGoals = std::function<const Goals&(const Named& named)>;
 
 // Plans each of the ordered goals against the machine as the earlier ones will leave it. The dry
@@ -33,7 +33,7 @@ using LastGoals = std::function<const Goals&(const Named& named)>;
 Plan make_plan(const Goals& goals, const Services& services, Depth depth,
                const LastGoals& last = {});
 
-// What one goal finds on the machine as it is now.
+// Returns what one goal finds on the machine as it is now.
 Step look_at(const Goal& goal, const Services& services);
 
 }  // namespace provision

@@ -2,16 +2,16 @@
 
 #include "engine/plan/saved_plan.hpp"
 
-// A saved plan as JSON, with a hash that shows damage.
+// A saved plan is stored as JSON, with a hash that shows damage.
 namespace provision {
 
 struct PlanFile {
   SavedPlan plan;
-  Sha256 sha256;  // Of its content, however the file is laid out.
+  Sha256 sha256;  // It covers the content, however the file is laid out.
 };
 
 std::string write_plan_file(const SavedPlan& plan);
-// Whether `bytes` are meant as one, though they may be damaged.
+// Whether `bytes` are meant as a saved plan, though they may be damaged.
 bool is_plan_file(std::string_view bytes);
 // Throws an Error for a damaged file, or one of a newer format.
 PlanFile read_plan_file(const std::string& name, std::string_view bytes);

@@ -4,7 +4,7 @@
 
 namespace provision {
 
-// What a saved plan keeps of an operation.
+// A saved plan keeps this much of an operation.
 struct SavedOperation {
   OperationRecord record;  // It holds no secret.
   // This also binds what the record hides, such as the login of an address. Only the values of
@@ -14,7 +14,7 @@ struct SavedOperation {
 
 SavedOperation saved_operation(const Operation& operation);
 
-// "write /etc/motd, content sha256:...", for messages.
+// Returns text for messages, such as "write /etc/motd, content sha256:...".
 std::string describe(const OperationRecord& record);
 
 // Format 1 had a sentence for each operation. One that cannot be read gives a record that matches

@@ -32,7 +32,7 @@ void add_tree(Sha256Stream& digest, const host::FileView& files, const Path& pat
   }
 }
 
-// What differs between a step as it was saved and as it is planned now, a line each.
+// Lists what differs between a step as it was saved and as it is planned now, a line each.
 class Comparison {
  public:
   Comparison(const SavedStep& saved, SavedStep now) : m_saved(saved), m_now(std::move(now)) {}
@@ -58,7 +58,7 @@ class Comparison {
   }
 
  private:
-  // An earlier step may have made a file, but who changed one that was there cannot be known.
+  // An earlier step may explain a new file. A change to an existing one could be anyone's.
   void compare_files(bool is_bound) {
     for (const auto& [path, digest] : m_now.relies_on) {
       const auto saved = m_saved.relies_on.find(path);
@@ -73,7 +73,7 @@ class Comparison {
     }
   }
 
-  // Those that are left of a step that was stopped half-way serve too.
+  // A step that was stopped half-way has only some of its operations left, and those match too.
   void compare_operations(bool is_bound) {
     std::multimap<std::string, const SavedOperation*> by_path;
     for (const auto& operation : m_saved.operations) {
@@ -128,7 +128,7 @@ class Comparison {
 }  // namespace
 
 SavedStep saved_step(const Step& step, const Machine& machine) {
-  // One who may not take a step plans it as themselves.
+  // A user who lacks the rights for a step plans it as themselves.
   SavedStep saved{.id = redact(step.id),
                   .title = redact(step.title),
                   .why = redact(step.why()),

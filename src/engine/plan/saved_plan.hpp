@@ -6,7 +6,7 @@
 
 namespace provision {
 
-// What a step was to do, and the state that it relied on. It holds no secret.
+// This says what a step was to do, and the state that it relied on. It holds no secret.
 struct SavedStep {
   std::string id;
   std::string title;
@@ -16,41 +16,42 @@ struct SavedStep {
   bool destructive = false;
   std::vector<SavedOperation> operations;
   std::vector<PackageChange> packages;
-  std::map<std::string, std::string> relies_on;  // Digests by path.
+  std::map<std::string, std::string> relies_on;  // This maps a path to its digest.
   Strings diffs;
 };
 
-// A recipe file. One that holds credentials is left out, and must be in place.
+// This is one recipe file. One that holds credentials is left out, and must be in place.
 struct SavedText {
   FileType type = FileType::missing;
   std::string sha256;
   std::optional<std::string> text;
 };
 
-// All that is needed to plan again, and what that must come to.
+// This holds all that is needed to plan again, and the steps that the new plan must match.
 struct SavedPlan {
-  std::string recipe;  // As it was named.
+  std::string recipe;  // It is as the user named it.
   Path folder;
-  std::map<std::string, SavedText> texts;                       // By path.
-  std::map<std::string, std::optional<std::string>> variables;  // Unset if it holds credentials.
+  std::map<std::string, SavedText> texts;  // The key is a path.
+  // A value that holds credentials is unset.
+  std::map<std::string, std::optional<std::string>> variables;
   Strings extras;
   Strings upgrades;
-  std::optional<std::string> user;  // If that is not who planned.
+  std::optional<std::string> user;  // It is set if the target user is not the one who planned.
   bool for_tree = false;
-  std::vector<SavedStep> steps;  // Those that change something.
+  std::vector<SavedStep> steps;  // Only steps that change something are kept.
   Strings checks;
   bool prunes = false;
-  Strings replaced;   // Names of recipes.
+  Strings replaced;   // These are names of recipes.
   std::string image;  // --image
   bool first_boot = true;
-  std::optional<std::string> lock;  // Its text, under --locked.
-  std::string recipe_hash;          // Empty in the plans of earlier releases.
+  std::optional<std::string> lock;  // Under --locked, this is the lock's text.
+  std::string recipe_hash;          // It is empty in the plans of earlier releases.
 };
 
 SavedStep saved_step(const Step& step, const Machine& machine);
 Strings saved_checks(const Plan& plan);
 SavedText saved_text(const recipe::Text& text);
-// Binds the files and variables that a plan leaves out: all but the values of secret variables.
+// Hashes the files and variables that a plan leaves out, except the values of secret variables.
 std::string recipe_hash(const recipe::Recipe& recipe, const SavedPlan& saved);
 
 // Throws an Error that names what has moved, unless each step of `now` that changes something is

@@ -10,17 +10,17 @@ namespace provision {
 namespace {
 
 struct Demand {
-  Path place;  // Of this machine.
+  Path place;  // This is a path of this machine.
   uint64_t sure = 0;
-  uint64_t likely = 0;   // On top of that.
-  uint64_t passing = 0;  // The largest of the downloads that go again after their step.
+  uint64_t likely = 0;   // These bytes come on top of `sure`.
+  uint64_t passing = 0;  // This is the largest of the downloads that are deleted after their step.
   bool holds_cache = false;
   Strings parts;
 };
 
 struct Writes {
   std::optional<Path> place;
-  std::optional<Path> downloads_to;  // If not to provision's cache.
+  std::optional<Path> downloads_to;  // If it is unset, downloads go to provision's cache.
   uint64_t bytes = 0;
   bool is_estimate = false;
   bool keeps_downloads = true;
@@ -41,7 +41,7 @@ Writes writes_of(const Step& step) {
       writes.copies_downloads = footprint.copies_downloads;
     } else if (const auto* unpack = std::get_if<Unpack>(&operation)) {
       writes.place = unpack->layout.destination;
-      // What it replaces makes room, and an archive that is not at hand has no known size.
+      // Replaced files make room, and an archive that is not fetched yet has no known size.
       writes.is_estimate = writes.is_estimate || !step.sizes_known || step.action != Action::create;
       writes.bytes = step.sizes_known ? step.disk_bytes : step.download_bytes * k_archive_growth;
     } else if (const auto* write = std::get_if<WriteFile>(&operation)) {

@@ -44,7 +44,7 @@ std::vector<Problem> problems_of(const Position& position, const std::function<v
   }
 }
 
-// So that what two steps say at one time can be told apart.
+// Events get their step's number, so that the output of two steps at once can be told apart.
 EventSink numbering(const EventSink& events, size_t number) {
   return [&events, number](Event event) {
     if (auto* notice = std::get_if<Notice>(&event)) {

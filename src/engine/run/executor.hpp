@@ -10,12 +10,12 @@ enum class StepStatus { unchanged, done, failed, not_run };
 std::string_view name_of(StepStatus status);
 
 struct Report {
-  std::vector<StepStatus> statuses;  // One for each step of the plan.
+  std::vector<StepStatus> statuses;  // Each step of the plan has one.
   std::vector<Problem> failure;
   bool changed = false;        // Whether anything may have been changed.
-  Strings reboot_because;      // Not empty if the run has stopped for a reboot.
+  Strings reboot_because;      // It is not empty if the run has stopped for a reboot.
   bool is_incomplete = false;  // Its only failure is what the plan could not restore.
-  bool reboot_shown = false;   // Whether the plan foresaw it.
+  bool reboot_shown = false;   // The plan foresaw that reboot.
 };
 
 struct RunSettings {

@@ -4,7 +4,7 @@
 
 namespace provision {
 
-// What Windows or its installer service means by an exit code. Empty if that is not known.
+// Returns what Windows or its installer service means by an exit code, or empty text if unknown.
 std::string windows_meaning_of(int exit_code);
 
 }  // namespace provision

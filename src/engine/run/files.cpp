@@ -10,7 +10,7 @@
 namespace provision {
 namespace {
 
-// Unset for a download, and where there is nothing to write.
+// Returns nothing for a download or a backup, and where there is nothing to write.
 std::optional<std::string> text_of(const WriteFile& write, const Job& job) {
   if (const auto* edits = std::get_if<BlockEdits>(&write.content)) {
     const auto current = read_editable(job.files, write.path);
@@ -24,7 +24,7 @@ std::optional<std::string> text_of(const WriteFile& write, const Job& job) {
   return text != nullptr ? std::optional(*text) : std::nullopt;
 }
 
-// The download or the backup that has the content, with its hash.
+// Returns the download or the backup that has the content, with its hash.
 std::optional<std::pair<Path, Sha256>> source_of(const WriteFile& write, const Job& job) {
   if (const auto* download = std::get_if<Download>(&write.content)) {
     return std::pair{job.downloader.cache().place_of(download->sha256), download->sha256};
@@ -60,7 +60,7 @@ std::unique_ptr<host::AtomicFile> begin_overwrite(const Path& path, const WriteF
     job.journal.back_up(writable_disk(job.machine), source->first, source->second);
   }
   auto file = job.files.begin_overwrite(path, size, permissions_of(write.attributes, job));
-  job.journal.note_cut_short();  // Should the step fail from here on, it needs that repair.
+  job.journal.note_cut_short();  // If the step fails from here on, it needs that repair.
   job.changed = true;
   return file;
 }

@@ -2,7 +2,7 @@
 
 #include "engine/run/job.hpp"
 
-// Each looks before it acts, since an open step may find other than its plan did.
+// Each of these looks before it acts, since an open step may find something that its plan did not.
 namespace provision {
 
 void perform(const WriteFile& write, const Job& job);

@@ -22,7 +22,7 @@ std::optional<std::string> small_text(const host::FileView& files, const Path& p
   return state.type == FileType::regular && state.size <= largest ? files.read(path) : std::nullopt;
 }
 
-// The first of `effects` is that on their file.
+// The first of `effects` must be the effect on the blocks' file.
 void add_blocks(Effects& effects, const std::vector<Block>& blocks, const std::string& old_text,
                 const std::string& new_text, const Job& job) {
   const BlockFile old_file(old_text);
@@ -47,7 +47,7 @@ void add_blocks(Effects& effects, const std::vector<Block>& blocks, const std::s
   }
 }
 
-// What a file or folder of that type will have, once it is given `permissions`.
+// Returns the mode and owner that a file or folder will have, once it is given `permissions`.
 std::string expected_permissions(FileType type, const FileState& old,
                                  const Permissions& permissions, const User& user) {
   FileState state = old.type == type
@@ -61,7 +61,7 @@ std::string expected_permissions(FileType type, const FileState& old,
   return permissions_text(state);
 }
 
-// A file that is taken back whole takes its blocks along, and the ledger must hear of those.
+// Restoring a whole file changes its blocks too, and the ledger needs an effect for each.
 void add_changed_blocks(Effects& effects, const std::optional<std::string>& text, const Job& job) {
   const auto old = small_text(job.files, effects.front().place, k_edited);
   std::vector<Block> blocks;

@@ -6,12 +6,12 @@
 // Works out the effects of what a step is about to do, keeps the backups, and tells the journal.
 namespace provision {
 
-// A repair has none: it only completes or discards what another step announced.
+// A repair records nothing, since it only completes or discards what another step recorded.
 void record_intent(Effects effects, const Job& job);
-// The same for effects that name their own component, since their step serves several.
+// This keeps each effect's own component, for a step that serves several components.
 void record_intent_as_given(const Effects& effects, const Job& job);
-// With its backup made. `after` is the digest that the path will have, and `permissions` what it
-// will be given.
+// Backs up the path, and returns the effect on it. `after` is the digest that the path will have,
+// and `permissions` what it will be given.
 Effect effect_on(const Path& path, const std::string& after, const Job& job,
                  const Permissions& permissions = {});
 // Once the changes are made, records the permissions of those that did not get the expected ones,
@@ -22,7 +22,7 @@ Effect record_write(const Path& path, const WriteFile& write, const std::string&
                     const std::optional<std::string>& text, const Job& job);
 void record_removal(const Path& path, const Job& job);
 void record_edit(const EditVariable& edit, const Job& job);
-// Of a folder where a write is made that needs no taking back.
+// Records a folder that gets a write which needs no undo, so that a repair cleans up there.
 void record_workplace(const Path& folder, const Job& job);
 
 }  // namespace provision

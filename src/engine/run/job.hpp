@@ -5,18 +5,18 @@
 
 namespace provision {
 
-// By an archive's hash, once for each step that unpacks it.
+// The key is an archive's hash. There is an entry for each step that unpacks it.
 using Spools = std::multimap<std::string, std::shared_ptr<const fetch::Spool>>;
 
-// One step being performed, and the means to write.
+// A job is one step being performed, with the means to write.
 struct Job : Services {
   const Step& step;
-  host::Files files;  // As the step's user.
+  host::Files files;  // They act as the step's user.
   Journal& journal;
   Spools& spools;
   std::chrono::seconds lock_timeout;
-  bool& changed;  // Set once anything may have changed.
-  // Waits for the earlier steps that this one has overtaken. False if none was left.
+  bool& changed;  // It is set once anything may have changed.
+  // Waits for the earlier steps that this one has overtaken. Returns false if none was left.
   std::function<bool()> fall_in_line;
 
   // Runs a program as the step's user, and passes on its output as it comes.

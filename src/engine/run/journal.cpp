@@ -14,7 +14,7 @@
 namespace provision {
 namespace {
 
-// Only a command can leave a sign of success and yet be half done.
+// Only a command can be half done and yet have made the file that its guard looks for.
 bool is_marked_while_running(const Step& step) {
   return std::ranges::any_of(step.operations, [](const Operation& operation) {
     return std::holds_alternative<RunCommand>(operation);
@@ -34,8 +34,8 @@ UndoData undo_data_of(const Step& step) {
   return data;
 }
 
-// Undo needs every path and name exactly, even if a secret happens to be part of it. What cannot be
-// taken back is only ever shown.
+// Undo needs every path and name exactly, even if a secret happens to be part of it. An effect that
+// cannot be undone is only ever shown, so it can be redacted.
 Effect as_recorded(Effect effect) {
   if (effect.subject == subjects::k_loss) {
     effect.name = redact(effect.name);

@@ -8,7 +8,7 @@
 
 namespace provision {
 
-// Hears of a step before its first operation and after its last, for records of its own.
+// A listener is called before a step's first operation and after its last, to keep its own records.
 enum class Moment { before, after };
 using StepListener = std::function<void(const Step&, Moment)>;
 
@@ -20,11 +20,11 @@ class Journal {
           StepListener listener);
 
   [[nodiscard]] const Path& folder() const { return m_folder; }
-  // For steps that run beside this one's. It writes to the same file.
+  // Returns a journal for steps that run beside this one's. It writes to the same file.
   [[nodiscard]] Journal second_worker() const;
 
   void begin(const Step& step);
-  // Returns once they are on the disk.
+  // Returns once the effects are durable.
   void record_intent(const Effects& effects);
   [[nodiscard]] bool has_recorded(const Path& path) const { return m_paths.contains(path); }
   // Throws an Error unless the file has that hash.
@@ -32,9 +32,9 @@ class Journal {
   void back_up(std::string_view text);
   // The step's operations have all been performed.
   void performed(const Step& step);
-  // A program of the step had no chance to clean up.
+  // Notes that a program of the step had no chance to clean up.
   void note_cut_short() { m_cut_short = true; }
-  // It stays owed until the boot id changes.
+  // The reboot stays owed until the boot id changes.
   void owe_reboot(const std::string& boot_id, const std::string& reason);
   void end(bool done);
   void finish(std::string_view outcome);
@@ -46,7 +46,7 @@ class Journal {
   };
 
   void append_lines(const std::string& lines, bool sync);
-  // Null if a whole one is there.
+  // Returns null if an undamaged backup is already there.
   std::unique_ptr<host::AtomicFile> begin_backup(const Sha256& hash);
 
   const StateFolder& m_state;
@@ -56,7 +56,7 @@ class Journal {
   Path m_folder;
   std::shared_ptr<File> m_file = std::make_shared<File>();
   int m_worker = 0;
-  std::string m_step;  // Empty between steps.
+  std::string m_step;  // It is empty between steps.
   std::set<Path> m_paths;
   bool m_cut_short = false;
 };

@@ -54,7 +54,7 @@ void require_as_planned(const Job& job) {
   }
 }
 
-// A deletion with no backup was let through for what the folder held when it was planned.
+// A deletion with no backup was allowed because of what the folder held at planning time.
 void require_still_harmless(const Goal& goal, const Job& job) {
   if (!job.step.takes_back || job.step.reversible || job.step.destructive) {
     return;
@@ -87,7 +87,7 @@ void take(const Goal& goal, const Job& job) {
     }
   }
   job.journal.begin(job.step);
-  if (job.step.needs_reboot) {  // First, so that a run that is killed cannot forget it.
+  if (job.step.needs_reboot) {  // This comes first, so that a killed run cannot forget it.
     job.journal.owe_reboot(job.machine.facts.boot_id, owed_for(job.step));
   }
   for (const auto& operation : job.step.operations) {

@@ -119,7 +119,7 @@ class Freshness {
   }
 
   const Services& m_services;
-  std::set<Path> m_rewritten;  // With all below them.
+  std::set<Path> m_rewritten;  // These stand for all that lies below them too.
   std::set<Path> m_made;
 };
 
@@ -157,7 +157,7 @@ ArchiveIndex record_index(const Sha256& hash, const Services& services,
   return index;
 }
 
-// Spools must not take what the steps need, which is not all known.
+// Spools get only a small share of the free space, since the steps' needs are not all known.
 uint64_t room_for_spools(const Plan& plan, const Path& folder, const host::FileView& disk) {
   const Totals totals = plan.totals();
   const uint64_t free = disk.free_space(folder);

@@ -5,7 +5,7 @@
 
 namespace provision {
 
-// For a file that `step` relies on.
+// Returns the Error for a file that `step` relies on and that has changed.
 Error changed_since_plan(const Path& path, const Step& step);
 
 // Throws an Error unless this user may take each step.
@@ -15,8 +15,8 @@ void require_permission(const Plan& plan, const Machine& machine, bool allow_des
 // this, so it is needed again only after a long wait.
 void require_unchanged(const Plan& plan, const Services& services);
 
-// All that can fail without changing anything: downloads and their hashes, archives' entries,
-// package managers' locks, and files that have changed since the plan was made.
+// Does all that can fail without changing anything: it checks downloads and their hashes, archives'
+// entries, package managers' locks, and files that have changed since the plan was made.
 Spools prepare(const Plan& plan, const Services& services, std::chrono::seconds lock_timeout);
 
 }  // namespace provision

@@ -37,7 +37,7 @@ FileState file_state_of(const Json& json) {
   return state;
 }
 
-// Taking an effect back relies on these.
+// Undo relies on these checks.
 void require_sound(const Effect& effect) {
   const bool is_link = effect.before.starts_with(k_link_digest);
   const bool has_hash =
@@ -55,7 +55,7 @@ void require_sound(const Effect& effect) {
   }
 }
 
-// No record holds one, and making an integer of a huge one is undefined.
+// No record holds a float, and converting a huge one to an integer is undefined.
 bool holds_float(const Json& json) {
   return json.is_structured() ? std::ranges::any_of(json, holds_float) : json.is_number_float();
 }

@@ -5,14 +5,14 @@
 #include "engine/effect.hpp"
 #include "util/error.hpp"
 
-// What the journal and the ledger spell alike.
+// The journal and the ledger share this JSON.
 namespace provision {
 
 using Json = nlohmann::ordered_json;
 
 inline constexpr int k_state_format = 1;
 
-// A file of a later provision. Unlike damage, this is never worked around.
+// A later release of provision wrote the file. Unlike damage, this is never worked around.
 class NewerFormat : public Error {
  public:
   using Error::Error;
@@ -24,13 +24,13 @@ void require_known_format(const Json& record, const Path& file);
 Json parse_record(std::string_view text);
 std::string line_of(const Json& record);
 
-// A name that is not UTF-8 survives these two, which JSON alone would not let it.
+// These two let a name that is not UTF-8 pass through JSON unchanged.
 std::string escaped(std::string_view text);
 std::string unescaped(const Json& text);
 
 Json json_of(const Origin& origin);
 Json json_of(const Effect& effect);
-// These two throw Json::exception or an Error for what the others cannot have written.
+// These two throw Json::exception or an Error for JSON that json_of() cannot have written.
 std::shared_ptr<const Origin> origin_of(const Json& json);
 Effect effect_of(const Json& json, std::shared_ptr<const Origin> origin);
 

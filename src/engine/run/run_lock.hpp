@@ -4,12 +4,12 @@
 
 namespace provision {
 
-// One run at a time for a root.
+// This lock allows one run at a time for a root.
 class RunLock {
  public:
   // Takes the lock if an earlier run has made it. So a run that changes nothing writes nothing.
   explicit RunLock(const StateFolder& state);
-  // Makes and takes it. Both throw an Error that says who holds it.
+  // Makes and takes the lock. This and the constructor throw an Error that says who holds it.
   void require();
 
  private:

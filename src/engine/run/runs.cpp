@@ -9,7 +9,7 @@
 namespace provision {
 namespace {
 
-// The place in a run's steps of each worker's latest.
+// This maps each worker to the index of its latest step.
 using Latest = std::map<int, size_t>;
 
 void read_line(Run& run, Latest& latest, const Json& line) {

@@ -4,12 +4,12 @@
 
 namespace provision {
 
-// Which of a plan's steps may run beside which. Each worker takes its own in the plan's order.
+// A schedule says which steps may overlap. Each worker takes its own steps in the plan's order.
 class Schedule {
  public:
   enum class Worker { main, python };
 
-  // Unless `side_by_side`, all are in the main worker.
+  // Without `side_by_side`, the main worker takes every step.
   Schedule(const Plan& plan, const Goals& goals, bool side_by_side);
 
   [[nodiscard]] Worker worker_of(size_t step) const { return m_workers[step]; }
@@ -27,8 +27,8 @@ class Schedule {
   const std::vector<Step>& m_steps;
   const Goals& m_goals;
   std::vector<Worker> m_workers;
-  std::map<std::string_view, size_t> m_numbers;  // By id.
-  std::set<size_t> m_unended;                    // Of those that have work to do.
+  std::map<std::string_view, size_t> m_numbers;  // The key is a step's id.
+  std::set<size_t> m_unended;                    // These steps have work to do, and have not ended.
   mutable std::map<size_t, std::set<size_t>> m_awaited;
 };
 

@@ -19,7 +19,7 @@ void perform(const EditVariable& edit, const Job& job) {
     return;
   }
   record_edit(now, job);
-  // Last, as the journal takes its time and the registry has no lock.
+  // This check comes last, since writing the journal takes time and the registry has no lock.
   require_as_planned(job.step.is_exact() ? edit : now, job.step, job.machine);
   job.changed = true;
   host::write_registry(host::environment_key(now.hive), now.name, now.after);

@@ -2,7 +2,7 @@
 
 #include "engine/undo/reversal.hpp"
 
-// What the inverses and repairs of all subjects share.
+// The inverses and repairs of all subjects share these functions.
 namespace provision {
 
 // A path, with the blocks in it that were changed.
@@ -16,17 +16,17 @@ std::unique_ptr<Goal> paths_reversal(std::vector<ChangedPath> paths, const Origi
                                      Manner manner);
 std::unique_ptr<Goal> variables_reversal(const Effects& effects);
 
-// False if the thing is known to be as it was before, but perhaps for its attributes.
+// Returns false if the thing is known to be as it was before, apart from its attributes.
 bool may_differ(const Effect& effect);
 const User& actor_of(const Origin& origin, const Machine& machine);
 // Makes the step destructive, as it overwrites a change that was not provision's.
 void note_later_change(Step& step, const std::string& what);
-// The backup that a state names, if it is there and whole.
+// Returns the backup that a digest names, if it is there and undamaged.
 std::optional<Backup> backup_of(const std::string& digest, const StateFolder& state);
-// The same as text. It adds a warning about `what` if there is none.
+// Returns that backup's text. If there is none, it lists `what` as unrecoverable.
 std::optional<std::string> former_text(const std::string& digest, const std::string& what,
                                        Context& context);
-// The state of a block or a variable.
+// Returns the state of a block or a variable that has this text.
 std::string state_of(const std::optional<std::string>& text);
 
 // Plans the removal of something that only a killed step can have left, and so needs no backup.

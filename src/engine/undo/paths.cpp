@@ -77,7 +77,7 @@ class Restorer {
     }
   }
 
-  // A name of the former file that still has its content, mode and owner.
+  // Finds a hard link of the former file that still has its content, mode and owner.
   std::optional<Path> other_name_of(const Effect& effect, const FileState& state) {
     const Path& path = effect.place;
     const FileState& old = effect.old;
@@ -137,8 +137,8 @@ class Restorer {
     }
   }
 
-  // The backup of a file that was written whole, less the blocks that were put into it before.
-  // Unset if that makes no difference, or if the backup's markers are broken.
+  // Returns the backup of a file that was written whole, without the blocks that were put into it
+  // before. Returns nothing if that makes no difference, or if the backup's markers are broken.
   std::optional<std::string> original_text(const ChangedPath& path, const Backup& backup) {
     const host::FileView& own = m_context.state.disk();
     std::optional<std::string> original;
@@ -194,7 +194,7 @@ class Restorer {
     }
   }
 
-  // A write goes through a link, and nothing replaces a folder in one move.
+  // Removes what is in the way, since a write would follow a link and cannot replace a folder.
   bool make_room(const Effect& effect, const FileState& state) {
     const Path& path = effect.place;
     const FileType wanted = effect.old.type;
@@ -237,8 +237,8 @@ class Restorer {
     return edits;
   }
 
-  // The former mode, if a block's write changed it and nobody has since. A file that may still
-  // hold a secret is never opened to more readers.
+  // Returns the former mode, if a block's write changed it and nobody has since. A file that may
+  // still hold a secret is never opened to more readers.
   [[nodiscard]] Attributes former_mode(const ChangedPath& path, bool is_as_before) const {
     if (!path.whole || !path.whole->old.exists() || path.whole->detail.empty() ||
         has_later_permissions(*path.whole)) {
@@ -250,7 +250,7 @@ class Restorer {
     return old != now && (is_as_before || !opens) ? Attributes{old} : Attributes{};
   }
 
-  // Byte for byte if nothing else in the file has changed, and otherwise block by block.
+  // The file comes back byte for byte if nothing else in it has changed, or else block by block.
   void restore_blocks(const ChangedPath& path) {
     const FileType type = m_files.inspect(path.place).type;
     if (type != FileType::regular) {
@@ -308,7 +308,7 @@ class PathsGoal final : public Goal {
   }
 
   void plan(Step& step, Context& context) const override {
-    // What came from an archive is no reading matter.
+    // Files from an archive get no diff, since they are mostly binary.
     const bool holds_secret = std::ranges::any_of(m_paths, is_secret);
     const bool shows_diffs = step.kind != "archive" && step.kind != "conda_env" && !holds_secret;
     Restorer restorer(step, context, m_manner, shows_diffs);

@@ -9,7 +9,7 @@ namespace provision {
 namespace {
 
 struct ChangedVariable {
-  EditVariable edit;  // With the list's edit that takes its entries back.
+  EditVariable edit;  // Its list edit takes the entries back.
   Strings folders;
   std::optional<Effect> whole;
 };

@@ -27,7 +27,7 @@ class StepRepair final : public Goal {
   void plan(Step& step, Context& context) const override {
     sweep(step, context);
     finish_overwrites(m_effects, step, context);
-    // An environment's repair sees to all that lies in it.
+    // An environment's repair covers all that lies in it.
     if (const auto environment = std::ranges::find_if(m_effects, is_environment);
         environment != m_effects.end()) {
       environment->subject->repair(m_effects, step, context);

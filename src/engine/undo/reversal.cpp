@@ -134,7 +134,7 @@ ReversalGoals goals_of(const Reversal& reversal, const Services& services, Depth
   UndoContext context{reversal, services, depth, result};
   std::map<std::string, int> uses;
   for (const auto& set : sets) {
-    // An environment's inverse sees to all that lies in it.
+    // An environment's inverse covers all that lies in it.
     const auto environment = std::ranges::find_if(set, is_environment);
     auto goal =
         (environment != set.end() ? *environment : set.front()).subject->inverse(set, context);

@@ -1,4 +1,4 @@
-// How the things that the engine's own operations change are owned and undone.
+// These subjects say how the things that the engine's own operations change are owned and undone.
 
 #include "engine/ledger/ownership.hpp"
 #include "engine/subject.hpp"
@@ -27,7 +27,7 @@ std::vector<ChangedPath> paths_in(const Effects& effects) {
   return paths;
 }
 
-// A step's title speaks of its packages, if it changed any.
+// The step's own title names its packages, if it changed any, so its files need another title.
 std::unique_ptr<Goal> files_inverse(const Effects& group, const Reversal& reversal) {
   const Origin& origin = *group.front().origin;
   auto goal = paths_reversal(paths_in(group), origin, reversal.manner);

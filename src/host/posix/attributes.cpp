@@ -13,7 +13,7 @@
 namespace provision::host {
 namespace {
 
-// The way to a file that could only be opened with O_PATH, which the f*() calls reject.
+// This path reaches a file that could only be opened with O_PATH, which the f*() calls reject.
 std::string proc_name(const Descriptor& file) {
   return fmt::format("/proc/self/fd/{}", file.get());
 }
@@ -54,7 +54,7 @@ void change_mode(const Descriptor& file, Mode mode, const Attempt& attempt) {
   attempt.check(result < 0 && errno == EBADF ? chmod(proc_name(file).c_str(), mode.bits) : result);
 }
 
-// Unset, with the cause in errno, if they cannot be listed.
+// Returns nothing, with the cause in errno, if the names cannot be listed.
 std::optional<Strings> attribute_names(const Descriptor& file) {
   const auto list = [&](char* names, size_t room) {
     const ssize_t size = flistxattr(file.get(), names, room);
@@ -129,7 +129,7 @@ void set_attributes(const Descriptor& file, const ExtendedAttributes& wanted,
   }
 }
 
-// `present` with what it lacks of `wanted`, and with just the ACLs of that.
+// Returns `present` with the attributes of `wanted` added, and with only the ACLs of `wanted`.
 ExtendedAttributes combined(ExtendedAttributes present,
                             const std::optional<ExtendedAttributes>& wanted) {
   if (wanted) {
@@ -139,7 +139,8 @@ ExtendedAttributes combined(ExtendedAttributes present,
   return present;
 }
 
-// The user, if that is enough: root has no rights in a home folder on NFS. Else null, for root.
+// Returns the user if their rights are enough, since root has none in a home folder on NFS.
+// Otherwise it returns null, which stands for root.
 const User* finisher(const Descriptor& made, const Permissions& wanted, const User* user,
                      const Attempt& attempt) {
   if (user == nullptr) {
@@ -187,7 +188,7 @@ ExtendedAttributes readable_attributes(const Descriptor& file) {
 
 void apply_permissions(const Descriptor& file, const Permissions& wanted, const Attempt& attempt) {
   const Mode mode = wanted.mode.value_or(kept_mode(status_of(file, attempt), wanted));
-  change_owner(file, wanted, attempt);  // First, as it clears set-id bits.
+  change_owner(file, wanted, attempt);  // This comes first, since it clears set-id bits.
   if (wanted.extended) {
     set_attributes(file, combined(readable_attributes(file), wanted.extended), attempt);
   }
@@ -198,7 +199,7 @@ void finish_new(const Descriptor& made, const Permissions& wanted, const User* u
                 const Attempt& attempt) {
   const ActingAs acting(finisher(made, wanted, user, attempt));
   if (wanted.extended) {
-    // The label that it was made with gives way too.
+    // The wanted security label replaces the one that the file was made with.
     change_owner(made, wanted, attempt);
     set_attributes(made, *wanted.extended, attempt);
   }

@@ -4,7 +4,7 @@
 
 namespace provision::host {
 
-// A handle of `name` itself, whatever it is and even if it may not be read.
+// Opens `name` itself, whatever it is and even if it may not be read.
 Descriptor open_for_attributes(const Descriptor& folder, const std::string& name);
 
 ExtendedAttributes readable_attributes(const Descriptor& file);

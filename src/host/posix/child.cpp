@@ -23,9 +23,9 @@ constexpr int k_first_free_descriptor = 3;
 constexpr int k_exit_not_started = 127;
 constexpr int k_exit_after_signal = 128;
 
-// What the child reports if it cannot become the program.
+// The child reports this if it cannot start the program.
 struct Failure {
-  size_t preparation = 0;  // One past the last stands for the exec.
+  size_t preparation = 0;  // An index past the last preparation stands for the exec.
   int code = 0;
 };
 

@@ -17,14 +17,14 @@ class Child {
   // Kills a program that still runs and may be stopped, and waits for any other.
   ~Child();
 
-  // The reading ends of its standard output and standard error.
+  // These give the reading ends of its standard output and standard error.
   Descriptor take_out() { return std::move(m_out); }
   Descriptor take_err() { return std::move(m_err); }
 
-  // Does not collect it: until wait(), no other process can get its id, or its group's.
+  // This does not reap the child, so until wait() no other process can get its id, or its group's.
   [[nodiscard]] bool has_ended() const;
   void signal_group(int signal) const;
-  int wait();  // The exit code.
+  int wait();  // It returns the exit code.
 
  private:
   pid_t m_pid = -1;

@@ -18,11 +18,12 @@ namespace provision::host {
 namespace {
 
 struct Bind {
-  Path source;  // With no links.
+  Path source;  // It has no links.
   Path target;
   bool is_folder = false;
   bool read_only = false;
-  std::shared_ptr<int> handle = std::make_shared<int>(-1);  // The child's, of the source's folder.
+  // The child opens the source's folder and keeps the descriptor here.
+  std::shared_ptr<int> handle = std::make_shared<int>(-1);
 };
 
 bool make_empty_file(const Path& path) {
@@ -68,7 +69,7 @@ class Confiner {
 
   [[nodiscard]] bool is_scratch(const Path& path) const { return m_run && path.is_within(*m_run); }
 
-  // Where `target` leads inside the tree, if something is there or can be made there.
+  // Returns where `target` leads inside the tree, if something is there or can be made there.
   [[nodiscard]] std::optional<Path> mount_point(Path target) const {
     // Links are followed one by one, because those in a scratch folder will be hidden.
     for (int links = 0; links <= k_link_limit; ++links) {
@@ -113,8 +114,8 @@ class Confiner {
     std::ranges::stable_sort(m_binds, {}, &Bind::target);
   }
 
-  // Read-only, so that no package's script edits this machine's. They go first, as a share of the
-  // same name is to win.
+  // These files are read-only, so that no package's script edits this machine's. They go first, so
+  // that a share of the same name wins.
   void choose_resolver_files() {
     for (const char* name : {"/etc/resolv.conf", "/etc/hosts"}) {
       const Path source = m_machine.resolve(Path(name));

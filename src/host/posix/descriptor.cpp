@@ -81,7 +81,7 @@ std::string read_text(const Descriptor& file, size_t limit, const Attempt& attem
   size_t filled = 0;
   while (filled < limit) {
     if (filled == text.size()) {
-      // One more, to see the end. Files of /proc claim to be empty.
+      // One extra byte shows the end of the file. Files of /proc claim to be empty.
       const auto whole = static_cast<size_t>(status_of(file, attempt).st_size) + 1;
       text.resize(std::min(std::max(whole, 2 * filled), limit));
     }

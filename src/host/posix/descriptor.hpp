@@ -37,10 +37,10 @@ Descriptor open_in(const Descriptor& folder, const std::string& name, int flags,
 FileStatus status_of(const Descriptor& file, const Attempt& attempt);
 // Reads until the end, not to the stated size: files of /proc and /sys misstate theirs.
 void read_up_to(int file, size_t limit, const ByteSink& sink, const Attempt& attempt);
-// With no copy and no regrowing: dpkg's status has megabytes.
+// This avoids copying and regrowing, since dpkg's status has megabytes.
 std::string read_text(const Descriptor& file, size_t limit, const Attempt& attempt);
 void write_all(const Descriptor& file, std::string_view data, const Attempt& attempt);
-// Sorted, and without "." and "..".
+// Returns the names sorted, and without "." and "..".
 Strings names_in(const Descriptor& folder, const Attempt& attempt);
 // Makes the folder's entries durable, where it can be read and its file system is able to.
 void sync_folder(const Descriptor& folder, const Attempt& attempt);

@@ -146,7 +146,7 @@ bool is_dotted(const std::string& text) {
   return contains(text, ".") && text.find_first_not_of("0123456789.") == std::string::npos;
 }
 
-// The two kernel modules word the line differently, but in both its first dotted number is it.
+// Both kernel modules give the version as the first dotted number of the line.
 std::string driver_version(const Probe& probe) {
   const std::string text = probe.text("/proc/driver/nvidia/version");
   for (const auto& word : split_words(text.substr(0, text.find('\n')))) {
@@ -189,7 +189,7 @@ bool has_open_module(const Probe& probe, const Facts& facts,
       (contains(source->name, "open") || probe.has((source->folder / "kernel-open").str()))) {
     return true;
   }
-  // Unlike a package's list of files, its sums go when it is removed.
+  // dpkg deletes a removed package's checksums, but keeps its list of files.
   return std::ranges::any_of(probe.list("/var/lib/dpkg/info"), [](const std::string& name) {
     return matches_glob("*nvidia*-open*.md5sums", name);
   });

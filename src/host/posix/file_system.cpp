@@ -19,7 +19,7 @@ namespace {
 #ifdef SYS_statx
 constexpr int64_t k_statx = SYS_statx;
 #else
-constexpr int64_t k_statx = 332;  // On x86-64.
+constexpr int64_t k_statx = 332;  // This is its number on x86-64.
 #endif
 constexpr uint32_t k_wants_birth = 0x800;
 struct BirthStatus {
@@ -55,7 +55,7 @@ void fix_creation_stamp(const Path& folder) {
   const Descriptor opened = open_folder_itself(folder);
   struct statfs system {};
   if (fstatfs(opened.get(), &system) == 0 && system.f_type == k_overlayfs) {
-    // It changes no owner. One who may not call it cannot write there either.
+    // This call changes no owner. A user who may not make it cannot write there either.
     [[maybe_unused]] const int result =
         fchown(opened.get(), static_cast<uid_t>(-1), static_cast<gid_t>(-1));
   }

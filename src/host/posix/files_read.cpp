@@ -168,7 +168,7 @@ uint64_t SystemDisk::free_space(const Path& folder) const {
   if (place.obstacle != EACCES) {
     static_cast<void>(place.was_reached(attempt));
   }
-  // Before Linux 3.12, an O_PATH handle does not serve.
+  // Before Linux 3.12, fstatvfs() rejects an O_PATH handle.
   const Descriptor readable = open_in(place.folder, ".", O_RDONLY | O_DIRECTORY);
   struct statvfs space {};
   attempt.check(fstatvfs((readable.is_open() ? readable : place.folder).get(), &space));

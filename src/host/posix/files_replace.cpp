@@ -37,7 +37,7 @@ class Staged {
   Staged(const Staged&) = delete;
   Staged& operator=(const Staged&) = delete;
 
-  // Also after publish(): renaming one name of a file onto another leaves both.
+  // This is needed after publish() too, since renaming one name of a file onto another leaves both.
   ~Staged() {
     try {
       const ActingAs acting(m_user.get());
@@ -52,7 +52,7 @@ class Staged {
 
   [[nodiscard]] Descriptor open_itself() const { return open(m_name); }
 
-  // Unset unless a regular file is being replaced. A planted one hands on no owner or mode.
+  // Opens the regular file being replaced, unless it is planted and so must not hand on its mode.
   [[nodiscard]] std::optional<Descriptor> open_replaced() const {
     const ActingAs acting(m_user.get());
     const auto status = m_place.status(m_attempt);
@@ -146,7 +146,7 @@ class StagedFile final : public AtomicFile {
 
   Permissions m_permissions;
   size_t m_unsent = 0;
-  Descriptor m_file;  // Set while m_staged is made, so it must come first.
+  Descriptor m_file;  // It is set while m_staged is made, so it must come first.
   Staged m_staged;
 };
 

@@ -53,7 +53,7 @@ void make_folder(const Descriptor& root, const User* user, const Path& path,
     const ActingAs acting(user);
     place = walk(root, path, Last::keep);
     place.require(attempt);
-    // Under the usual umask it is right at once, even if the run is killed here.
+    // Under the usual umask the mode is right at once, even if the run is killed here.
     const mode_t mode = permissions.mode.value_or(k_folder_mode).bits;
     if (mkdirat(place.folder.get(), place.name.c_str(), mode) < 0) {
       if (errno != EEXIST) {
@@ -94,7 +94,7 @@ int unlink_entry(const Descriptor& folder, const std::string& name) {
   return removed || errno == ENOENT ? 0 : errno;
 }
 
-// Trying before entering reveals a mount point, even a bind mount from the same disk.
+// It tries to remove a folder before entering it, which reveals a mount point, even a bind mount.
 void remove_entry(const Descriptor& folder, const std::string& name, const Path& path) {
   int code = unlink_entry(folder, name);
   if (code == ENOTEMPTY || code == EEXIST) {

@@ -27,9 +27,9 @@ class ActingAs {
   std::vector<gid_t> m_groups;
 };
 
-// This thread's supplementary groups.
+// Returns this thread's supplementary groups.
 std::vector<gid_t> own_groups();
-// The kernel's answer, so ACLs and read-only mounts count. No user means this process's.
+// This asks the kernel, so ACLs and read-only mounts count. A null user means this process's.
 bool may_make_files_in(const Descriptor& folder, const User* user);
 
 }  // namespace provision::host

@@ -4,8 +4,8 @@
 
 namespace provision::host {
 
-// Takes out of this process's `variables` the secrets and credentials that `user` must not see. One
-// who started it through sudo keeps their own credentials, but gets no secret variable either.
+// Takes out of this process's `variables` the secrets and credentials that `user` must not see. A
+// user who ran sudo keeps their own credentials, but gets no secret variable either.
 void withhold_secrets(Variables& variables, const User& user);
 
 }  // namespace provision::host

@@ -12,7 +12,7 @@ using MountTable = std::map<Path, unsigned long>;
 
 MountTable read_mount_table();
 MountTable parse_mount_table(std::string_view mountinfo);
-// Of the mount that holds `path`, which has no links.
+// Returns those flags for the mount that holds `path`, which must have no links.
 unsigned long restrictions_at(const MountTable& mounts, Path path);
 
 }  // namespace provision::host

@@ -4,20 +4,20 @@
 
 #include "host/posix/descriptor.hpp"
 
-// Links that another user may have put in root's way. Nothing here applies to a thread that acts
-// as an ordinary user: the kernel keeps it to that user's rights.
+// These functions judge links that another user may have put in root's way. Nothing here applies to
+// a thread that acts as an ordinary user: the kernel keeps it to that user's rights.
 namespace provision::host {
 
 // A symbolic link that root follows only to what its maker owns.
 struct PlantedLink {
   Path path;
-  std::optional<uid_t> maker;  // Unset if anyone could have put it there.
+  std::optional<uid_t> maker;  // It is unset if anyone could have put the link there.
 
   // `end` is what it leads to, or the nearest folder above that which exists.
   void require_leads_home(const FileStatus& end, const Path& resolved) const;
 };
 
-// Unset for a link of root's, or of whoever owns `top`, the root of the tree.
+// Returns nothing for a link of root's, or of whoever owns `top`, the root of the tree.
 std::optional<PlantedLink> planted_link(const Path& path, const FileStatus& link,
                                         const Descriptor& folder, const Descriptor& top);
 

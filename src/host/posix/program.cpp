@@ -11,7 +11,7 @@
 namespace provision::host {
 namespace {
 
-// Not an errno: the kernel says ENOENT for this too.
+// This is no errno, since the kernel reports a missing interpreter as ENOENT too.
 constexpr int k_no_interpreter = -1;
 
 // These name places and people that mean nothing to another user, or inside a tree.

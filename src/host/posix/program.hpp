@@ -16,14 +16,14 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
-  // For the child. Returns only on failure, with a code for fail().
+  // The child calls this. It returns only on failure, with a code for fail().
   [[nodiscard]] int execute() const;
   [[noreturn]] void fail(int code) const;
   [[nodiscard]] const Attempt& attempt() const { return m_attempt; }
 
  private:
   Attempt m_attempt;
-  std::string m_search_path;  // Empty if the name has a slash.
+  std::string m_search_path;  // It is empty if the name has a slash.
   Strings m_candidates;
   Strings m_arguments;
   Strings m_environment;

@@ -19,7 +19,7 @@
 namespace provision::host {
 namespace {
 
-// False if an interrupt came first.
+// Returns false if an interrupt came first.
 bool wait_for_input(const Descriptor& terminal) {
   constexpr int k_pause_ms = 100;
   pollfd watched{terminal.get(), POLLIN, 0};
@@ -49,8 +49,8 @@ bool write_whole(int file, std::string_view text) {
   return true;
 }
 
-// Root walks to it, so that no other user's link is followed. Only the kernel can follow the links
-// that stand for open files.
+// Root walks down to the file, so that no other user's link is followed. Only the kernel can follow
+// the links that stand for open files.
 Descriptor open_input(const std::string& name, const Attempt& attempt) {
   constexpr int k_flags = O_RDONLY | O_NOCTTY | O_CLOEXEC;
   if (geteuid() != 0 || name.starts_with("/dev/fd/") || name.starts_with("/proc/") ||
@@ -133,7 +133,7 @@ std::string machine_architecture() {
 }
 
 std::optional<Path> system_ca_file() {
-  // Debian's family, Red Hat's, SUSE's, then Alpine's.
+  // These are the bundles of Debian's family, Red Hat's, SUSE's and Alpine's.
   for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                            "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
     if (access(file, R_OK) == 0) {

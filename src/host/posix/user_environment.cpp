@@ -16,7 +16,7 @@ constexpr std::chrono::seconds k_shell_time_limit{20};
 // Sets the variables apart from whatever start-up files print.
 constexpr std::string_view k_mark = "[provision variables]";
 
-// Reads alike in sh, fish and csh.
+// This command works alike in sh, fish and csh.
 std::string print_variables() {
   return "/usr/bin/printf '" + std::string(k_mark) + "'; exec /usr/bin/env -0";
 }
@@ -46,7 +46,7 @@ Strings terminal_command(const std::string& shell) {
   return {shell, "-l", "-c", R"(exec "$0" -i -c "$1")", shell, print_variables()};
 }
 
-// What `conda activate` does to variables, without needing conda on the PATH.
+// Returns a script that sets variables as `conda activate` does, without conda on the PATH.
 std::string activation(const Path& prefix) {
   return "export CONDA_PREFIX=" + quote_sh(prefix.str()) +
          " CONDA_DEFAULT_ENV=" + quote_sh(prefix.name()) + R"(

@@ -122,7 +122,7 @@ class Walker {
   }
 
   bool follow(const std::string& name) {
-    // Through one handle, so that the owner is that of the link that was read.
+    // One handle serves both calls, so that the owner is that of the link that was read.
     const Descriptor link = read_link(here(), name) ? open_in(here(), name, O_PATH) : Descriptor();
     const auto target = link.is_open() ? read_link(link, "") : std::nullopt;
     if (!target) {
@@ -145,7 +145,7 @@ class Walker {
     return true;
   }
 
-  // Those whose own text has now been walked to its end.
+  // Judges the planted links whose targets have now been walked to their end.
   void judge_planted_links() {
     for (; !m_planted.empty() && m_planted.back().second >= m_ahead.size(); m_planted.pop_back()) {
       FileStatus end{};
@@ -181,7 +181,8 @@ class Walker {
   std::vector<Descriptor> m_folders;
   Path m_reached;
   Strings m_not_entered;
-  std::vector<std::pair<PlantedLink, size_t>> m_planted;  // With how many names come after each.
+  // Each link comes with the number of names that follow it.
+  std::vector<std::pair<PlantedLink, size_t>> m_planted;
   int m_obstacle = 0;
   int m_links = 0;
 };

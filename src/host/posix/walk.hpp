@@ -8,35 +8,35 @@
 
 namespace provision::host {
 
-inline constexpr int k_link_limit = 40;  // As in Linux.
+inline constexpr int k_link_limit = 40;  // Linux has the same limit.
 
 struct SystemDisk::Root {
   Descriptor folder;
-  bool is_tree = false;  // Not this machine's own root.
+  bool is_tree = false;  // It is not this machine's own root.
 };
 
-// What a walk does with the last name of its path.
+// This says what a walk does with the last name of its path.
 enum class Last {
   keep,    // Stop in its folder.
   follow,  // Follow it while it is a link, then stop in its folder.
   enter,   // Go into it, as into the names before it.
 };
 
-// Where a walk ended.
+// A place is where a walk ended.
 struct Place {
-  Descriptor folder;       // The deepest one reached.
-  Path reached;            // The path of that folder, with no links.
-  std::string name = ".";  // The next name. It is the last one unless there is an `obstacle`.
-  Path resolved;           // The whole path, with links replaced.
-  int obstacle = 0;        // The errno that ended the walk early.
+  Descriptor folder;       // This is the deepest folder reached.
+  Path reached;            // This is that folder's path, with no links.
+  std::string name = ".";  // This is the next name. It is the last unless there is an `obstacle`.
+  Path resolved;           // This is the whole path, with links replaced.
+  int obstacle = 0;        // This errno ended the walk early.
 
-  // False if a folder on the way is missing, or is no folder. Fails for any other obstacle.
+  // Returns false if a folder on the way is missing, or is no folder. Fails for any other obstacle.
   [[nodiscard]] bool was_reached(const Attempt& attempt) const;
   // Fails for any obstacle.
   void require(const Attempt& attempt) const;
-  // Of `name` itself, even if it is a link. Unset if nothing is there.
+  // Returns the status of `name` itself, even if it is a link, or nothing if it is missing.
   [[nodiscard]] std::optional<FileStatus> status(const Attempt& attempt) const;
-  // Unset if nothing is there. Fails for all but a regular file.
+  // Returns nothing if the file is missing. Fails for all but a regular file.
   [[nodiscard]] std::optional<Descriptor> open_regular(int flags, const Attempt& attempt) const;
 };
 
@@ -44,7 +44,7 @@ struct Place {
 // neither can lead outside. Throws an Error where root may not follow a link; see planted.hpp.
 Place walk(const Descriptor& root, const Path& path, Last last);
 
-// Unset, with the cause in errno, if it is not a link that can be read.
+// Returns nothing, with the cause in errno, if `name` is not a link that can be read.
 std::optional<std::string> read_link(const Descriptor& folder, const std::string& name);
 
 }  // namespace provision::host

@@ -7,7 +7,7 @@
 namespace provision::host {
 namespace {
 
-// Not open if there is no such file.
+// The handle is not open if there is no such file.
 Handle open_to_read(const Path& path, const Attempt& attempt) {
   if (!path.is_windows()) {
     return {};
@@ -117,7 +117,7 @@ uint64_t SystemDisk::free_space(const Path& folder) const {
   return free.QuadPart;
 }
 
-// Only trees are told apart by it, and Windows has none.
+// The stamp only serves to tell trees apart, and Windows has no trees.
 std::string creation_stamp(const Path& /*folder*/) {
   return {};
 }

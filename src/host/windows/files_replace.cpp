@@ -48,7 +48,7 @@ class StagedFile final : public AtomicFile {
         }) {}
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile() override { m_file.close(); }  // Before m_staged deletes it.
+  ~StagedFile() override { m_file.close(); }  // It must close before m_staged deletes it.
 
   void write(std::string_view data) override {
     m_staged.attempt().check(write_all(m_file.get(), data));
@@ -82,7 +82,7 @@ class StagedFile final : public AtomicFile {
     return m_file.is_open();
   }
 
-  Handle m_file;  // Set while m_staged is made, so it must come first.
+  Handle m_file;  // It is set while m_staged is made, so it must come first.
   Staged m_staged;
 };
 

@@ -42,7 +42,7 @@ Path put_aside(const Path& path, const Attempt& attempt) {
   return make_with_unique_name(path.parent(), k_temporary_prefix, move, attempt);
 }
 
-// Only an administrator can ask for the latter. Otherwise the file stays, and does no harm.
+// Only an administrator can ask for removal at boot. Otherwise the file stays, and does no harm.
 void remove_now_or_at_boot(const Path& path, const Entry& entry) {
   const std::wstring name = long_name(path);
   if ((is_folder(entry) ? RemoveDirectoryW : DeleteFileW)(name.c_str()) == 0) {

@@ -5,7 +5,7 @@
 
 namespace provision::host {
 
-// What CreateProcess needs to start a command.
+// CreateProcess needs these to start a command.
 struct Program {
   // Finds it on the PATH that it will get, and never in the working folder.
   explicit Program(const Launch& launch);

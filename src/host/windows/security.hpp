@@ -7,21 +7,21 @@
 
 namespace provision::host {
 
-// Root's number if this process runs as Administrator, and a usual user's if not. Every file is
-// reported as that number's: access lists decide on Windows, not owners.
+// Returns root's number if this process runs as Administrator, and a usual user's if not. Every
+// file is reported as that number's: access lists decide on Windows, not owners.
 uint32_t own_uid();
 Handle own_token();
 // Whether this user, the administrators or Windows itself owns it.
 bool has_trusted_owner(const Handle& file);
 
-// Who may use something new.
+// This says who may use a new file or folder.
 class Access {
  public:
   // A mode that lets no one else read keeps out all but this user, the administrators and Windows.
   // If its owner may not write, this user may only when elevated. Any other mode leaves it to the
   // folder's access list.
   explicit Access(const std::optional<Mode>& mode);
-  // The same as for that file, unless it only has what its folder gives.
+  // Copies that file's access list, unless it only has what its folder gives.
   static Access like(const Path& file);
 
   [[nodiscard]] bool is_inherited() const { return !m_descriptor; }

@@ -6,7 +6,7 @@
 namespace provision::host {
 
 bool has_machine_key(const std::string& key);
-// Of a value that holds several texts, the first.
+// Returns the first text of a value that holds several.
 std::string machine_text(const std::string& key, const std::string& name);
 std::optional<uint32_t> machine_number(const std::string& key, const std::string& name);
 

@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::chrono::seconds k_script_time_limit{20};
 
-// The machine's folders, then the user's.
+// The machine's folders come first, and then the user's.
 std::string registered_path(const Variables& variables) {
   const auto lookup = [&](const std::string& name) -> std::optional<std::string> {
     const auto found = variables.find(variable_key(name));
@@ -36,7 +36,7 @@ std::string registered_path(const Variables& variables) {
   return join(lists, ";");
 }
 
-// The machine's from the registry, then the user's. Nothing of this process's own.
+// Reads the machine's variables from the registry, then the user's. This process's own are ignored.
 Variables registered_variables() {
   void* block = nullptr;
   Attempt("read the variables of a new terminal")
@@ -63,7 +63,7 @@ std::optional<Variables> variables_after(const Path& script, const UserEnvironme
   return variables.erase(k_variable) > 0 ? std::optional(variables) : std::nullopt;
 }
 
-// What `conda activate` does to variables, without needing conda on the PATH.
+// Sets variables as `conda activate` does, without needing conda on the PATH.
 void activate(const Path& prefix, UserEnvironment& environment) {
   environment.variables["CONDA_PREFIX"] = prefix.str();
   environment.variables["CONDA_DEFAULT_ENV"] = prefix.name();

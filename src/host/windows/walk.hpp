@@ -17,7 +17,7 @@ struct SystemDisk::Root {
 inline constexpr DWORD k_share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 
 bool means_missing(DWORD code);
-// A file, a folder or a link, and not what a link leads to. Leaves the cause in the last error.
+// Opens a file, a folder or a link itself. On failure, the last error gives the cause.
 Handle open_itself(const Path& path, DWORD access, DWORD sharing = k_share_all);
 
 struct Entry {
@@ -31,17 +31,17 @@ struct Entry {
 Entry look_at(const Path& path, const Attempt& attempt);
 Path follow_links(const Path& path, const Attempt& attempt);
 Strings names_in(const Path& folder, const Attempt& attempt);
-// The path itself, if it exists.
+// Returns the path itself if it exists, and otherwise its nearest ancestor that does.
 Path nearest_existing(const Path& path);
 void require_windows_path(const Path& path);
 
-// Where a change is made. While it lives, no folder on the way can be swapped for a link.
+// A change is made at a place. While this lives, no folder on the way can be swapped for a link.
 class Place {
  public:
   // Follows a link on the way only if a trusted user made it, and never out of `root`.
   Place(const Path& root, const Path& path, const Attempt& attempt);
 
-  // Without links, but for one in the last place.
+  // The path has no links, except in the last place.
   [[nodiscard]] const Path& path() const { return m_path; }
 
  private:

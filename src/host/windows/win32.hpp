@@ -9,22 +9,22 @@
 
 #include "host/attempt.hpp"
 
-// What every use of the Windows API needs.
+// Every use of the Windows API needs these.
 namespace provision::host {
 
 std::wstring to_wide(std::string_view text);
 std::string to_utf8(std::wstring_view text);
-// With the prefix that lifts the limit of 260 characters, and that makes NUL a name like others.
+// Adds the prefix that lifts the limit of 260 characters, and that makes NUL a name like others.
 std::wstring long_name(const Path& path);
-// Without that prefix, or the kernel's form of it.
+// Removes that prefix, or the kernel's form of it.
 std::string plain_name(std::wstring_view name);
 std::string describe_error(DWORD code);
 int last_error();
 
-// For calls that fill a buffer and return the length, or at least the buffer's size if it is too
-// small. Empty on failure.
+// This wraps a call that fills a buffer and returns the length, or at least the buffer's size if it
+// is too small. It returns empty text on failure.
 std::wstring read_text(const std::function<DWORD(wchar_t* buffer, DWORD size)>& call);
-// Texts that each end with a NUL, up to an empty one.
+// Reads texts that each end with a NUL, up to an empty one.
 Strings read_text_list(const wchar_t* list);
 
 Path system_folder();  // System32
@@ -50,7 +50,7 @@ using DataSink = std::function<void(std::string_view)>;
 
 // A pipe whose writer has gone ends as a file does.
 void read_up_to(HANDLE file, size_t limit, const DataSink& sink, const Attempt& attempt);
-// False on failure.
+// Returns false on failure.
 bool write_all(HANDLE file, std::string_view data);
 
 }  // namespace provision::host

@@ -1,6 +1,6 @@
 #pragma once
 
-// A kind that the engine has never heard of, and whose effect is no file: switches in memory.
+// Switches in memory are a kind that the engine does not know, and whose effect is no file.
 
 #include <gmock/gmock.h>
 

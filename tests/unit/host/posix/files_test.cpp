@@ -15,7 +15,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 constexpr const char* k_acl = "system.posix_acl_access";
-// As the kernel stores it: owner rw, user 4242 r, group none, mask r, others none.
+// The kernel stores this for: owner rw, user 4242 r, group none, mask r, others none.
 constexpr std::string_view k_acl_value{
     "\2\0\0\0"
     "\1\0\6\0\377\377\377\377"
@@ -29,7 +29,7 @@ class FilesTest : public testing::Test {
  protected:
   [[nodiscard]] std::string real(const char* path) const { return scratch.path().str() + path; }
 
-  // "0644 0:0"
+  // Returns the mode and the owner, as in "0644 0:0".
   [[nodiscard]] std::string rights(const char* path) const {
     const FileState state = files.inspect(Path(path));
     return state.mode.str() + " " + std::to_string(state.uid) + ":" + std::to_string(state.gid);

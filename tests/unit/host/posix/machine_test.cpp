@@ -1,4 +1,4 @@
-// What the host layer finds out: facts, accounts and the process's surroundings.
+// These cases cover what the host layer finds out: facts, accounts and the process's surroundings.
 
 #include <fcntl.h>
 #include <sys/ioctl.h>

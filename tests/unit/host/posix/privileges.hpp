@@ -21,14 +21,14 @@
 
 namespace provision::host {
 
-// Has no entry on this machine.
+// This user has no entry on this machine.
 inline const User k_guest{"guest", 4242, 4243, {4243, 4244}, Path("/home/guest"), "/bin/sh"};
 
 inline auto fails_with(const std::string& words) {
   return testing::ThrowsMessage<Error>(testing::HasSubstr(words));
 }
 
-// For work that changes its process for good. Failed expectations in it fail the test.
+// Use this for work that changes its process for good. Failed expectations in it fail the test.
 inline void in_own_process(const std::function<void()>& work) {
   // Unlike a death test, this lets the child report what failed.
   std::fflush(nullptr);
