@@ -123,6 +123,7 @@ class FakeDisk final : public host::Disk {
 
   FileState inspect(const Path& path) const override {
     FileState state = state_at(locate(path, Attempt("inspect", path)));
+    state.names = state.exists() ? m_drive.count_names(state.inode) : 1;
     state.extended.reset();
     return state;
   }
@@ -301,7 +302,9 @@ class FakeDisk final : public host::Disk {
   }
 
  private:
-  Path place_of(const Path& resolved) const { return m_root / ("." + resolved.str()); }
+  Path place_of(const Path& resolved) const {
+    return m_root.is_root() ? resolved : m_root / resolved.str().substr(1);
+  }
 
   FileState state_at(const Path& place) const {
     const auto inode = m_drive.find(place);

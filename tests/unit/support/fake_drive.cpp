@@ -50,7 +50,9 @@ void FakeDrive::count_write(const Attempt& attempt) {
   if (is_down()) {
     fail_with_errno(attempt, EIO);
   }
-  if (m_writes_left > 0 && --m_writes_left == 0) {
+  const bool fails = m_writes_left == 1;
+  m_writes_left -= m_writes_left > 0 ? 1 : 0;
+  if (fails) {
     m_has_failed = true;
     fail_with_errno(attempt, m_fault == Fault::full_disk ? ENOSPC : EIO);
   }
@@ -66,9 +68,12 @@ FileState FakeDrive::state_of(Inode inode) const {
   FileState state = m_metadata.states.at(inode);
   state.inode = inode;
   state.size = state.type == FileType::link ? state.link_target.size() : content_of(inode).size();
-  state.names = static_cast<uint64_t>(std::ranges::count_if(
-      m_metadata.names, [&](const auto& name) { return name.second == inode; }));
   return state;
+}
+
+uint64_t FakeDrive::count_names(Inode inode) const {
+  return static_cast<uint64_t>(std::ranges::count_if(
+      m_metadata.names, [&](const auto& name) { return name.second == inode; }));
 }
 
 Strings FakeDrive::names_in(const Path& folder) const {

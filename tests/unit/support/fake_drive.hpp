@@ -43,6 +43,7 @@ class FakeDrive {
   // The rest is for the fake disk. These paths have no links, and start at the drive's top.
   [[nodiscard]] std::optional<Inode> find(const Path& path) const;
   [[nodiscard]] FileState state_of(Inode inode) const;
+  [[nodiscard]] uint64_t count_names(Inode inode) const;
   [[nodiscard]] const std::string& content_of(Inode inode) const { return m_contents.at(inode); }
   [[nodiscard]] Strings names_in(const Path& folder) const;
   [[nodiscard]] std::set<Inode>& locks() { return m_locks; }

@@ -6,6 +6,7 @@
 
 namespace provision {
 
+// NOLINTNEXTLINE(*-multiple-inheritance): each case reads as a script for one machine.
 class EngineTest : public testing::Test, public FakeMachine {
  protected:
   EngineTest() { g_board = {}; }
@@ -38,7 +39,7 @@ inline Goals joined(Goals goals, std::unique_ptr<Goal> last) {
   return goals;
 }
 
-inline FakeRunner::Program program_that_makes(FakeMachine& machine, const char* path) {
+inline FakeRunner::Program program_that_makes(const FakeMachine& machine, const char* path) {
   return [&machine, path](const host::Launch& /*launch*/) {
     machine.put(path, "");
     return CommandResult{};

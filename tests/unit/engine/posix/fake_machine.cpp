@@ -163,7 +163,8 @@ Goals FakeMachine::goals(const std::vector<WantedFile>& wanted) const {
   return made;
 }
 
-void FakeMachine::put(const char* path, std::string_view text, const Permissions& permissions) {
+void FakeMachine::put(const char* path, std::string_view text,
+                      const Permissions& permissions) const {
   files.as(machine.actor_for(Path(path))).write(Path(path), text, permissions);
 }
 

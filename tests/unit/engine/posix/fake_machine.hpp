@@ -10,7 +10,7 @@
 
 namespace provision {
 
-// By path, each file's mode, owner and content.
+// This maps each path to its mode, owner and content.
 using Snapshot = std::map<std::string, std::string>;
 
 // A machine in memory, on which root provisions for the user alice. It calls the engine in the
@@ -33,7 +33,7 @@ class FakeMachine {
   [[nodiscard]] Goals goals(const std::vector<WantedFile>& wanted) const;
 
   // Writes a file as a user would, with no record.
-  void put(const char* path, std::string_view text, const Permissions& permissions = {});
+  void put(const char* path, std::string_view text, const Permissions& permissions = {}) const;
   [[nodiscard]] std::optional<std::string> read(const char* path) const;
   // It leaves out the state folder and /tmp.
   [[nodiscard]] Snapshot snapshot() const;

@@ -32,12 +32,12 @@ class EachWrite : public testing::TestWithParam<Fault> {
  protected:
   using Action = std::function<void(SampleMachine&)>;
 
-  // For each write that `work` makes, a new machine fails at that write, restarts and is checked.
-  static void cut(const Action& prepare, const Action& work, const Action& check) {
+  // For each write of `work`, a copy of `start` fails at that write, restarts and is checked.
+  static void cut(const SampleMachine& start, const Action& work, const Action& check) {
     for (size_t write = 1; !HasFailure(); ++write) {
       SCOPED_TRACE("the fault came at write " + std::to_string(write));
       SampleMachine sample;
-      prepare(sample);
+      sample.drive = start.drive;
       sample.drive.fail_at(write, GetParam());
       const bool has_ended = succeeds([&] { work(sample); });
       if (!sample.drive.has_failed()) {
@@ -50,11 +50,10 @@ class EachWrite : public testing::TestWithParam<Fault> {
     }
   }
 
-  static void cut_apply(const Action& check) {
-    cut([](SampleMachine& /*sample*/) {}, &SampleMachine::apply_sample, check);
-  }
+  void SetUp() override { ASSERT_TRUE(applied.apply_sample().failure.empty()); }
 
-  const Snapshot original = SampleMachine().snapshot();
+  SampleMachine untouched;
+  SampleMachine applied;
 };
 
 INSTANTIATE_TEST_SUITE_P(Faults, EachWrite,
@@ -75,45 +74,43 @@ Strings paths_that_differ(const Snapshot& one, const Snapshot& other) {
   return paths;
 }
 
-TEST_P(EachWrite, NoChangeOutlivesItsRecordOrItsBackup) {
-  const SampleMachine untouched;
-  cut_apply([&](SampleMachine& sample) {
-    for (const auto& path : paths_that_differ(original, sample.snapshot())) {
-      EXPECT_THAT(journaled(sample.state), testing::Contains(path));
-      if (const auto old = untouched.read(path.c_str())) {
-        EXPECT_EQ(sample.files.read(sample.state.backup_file(Sha256::of(*old))), old);
-      }
+void expect_each_change_on_record(const SampleMachine& sample, const SampleMachine& untouched) {
+  const Strings recorded = journaled(sample.state);
+  for (const auto& path : paths_that_differ(untouched.snapshot(), sample.snapshot())) {
+    EXPECT_THAT(recorded, testing::Contains(path));
+    if (const auto old = untouched.read(path.c_str())) {
+      EXPECT_EQ(sample.files.read(sample.state.backup_file(Sha256::of(*old))), old);
     }
-  });
+  }
 }
 
 TEST_P(EachWrite, TheNextApplyFinishesTheWork) {
-  SampleMachine uncut;
-  ASSERT_TRUE(uncut.apply_sample().failure.empty());
-  cut_apply([&](SampleMachine& sample) {
+  const Strings owned = applied.leftovers("r");
+  cut(untouched, &SampleMachine::apply_sample, [&](SampleMachine& sample) {
     EXPECT_TRUE(sample.apply_sample().failure.empty());
-    EXPECT_EQ(sample.snapshot(), uncut.snapshot());
-    EXPECT_THAT(sample.leftovers("r"), testing::UnorderedElementsAreArray(uncut.leftovers("r")));
+    EXPECT_EQ(sample.snapshot(), applied.snapshot());
+    EXPECT_THAT(sample.leftovers("r"), testing::UnorderedElementsAreArray(owned));
   });
 }
 
-TEST_P(EachWrite, UndoTakesBackHalfAnApply) {
-  cut_apply([&](SampleMachine& sample) {
+TEST_P(EachWrite, EachChangeIsOnRecordSoThatUndoTakesItBack) {
+  cut(untouched, &SampleMachine::apply_sample, [&](SampleMachine& sample) {
+    expect_each_change_on_record(sample, untouched);
     if (!read_runs(sample.state).empty()) {
       EXPECT_TRUE(sample.undo().failure.empty());
     }
-    EXPECT_EQ(sample.snapshot(), original);
+    EXPECT_EQ(sample.snapshot(), untouched.snapshot());
   });
 }
 
 TEST_P(EachWrite, TheNextUndoFinishesHalfAnUndo) {
   cut(
-      &SampleMachine::apply_sample, [](SampleMachine& sample) { sample.undo(); },
+      applied, [](SampleMachine& sample) { sample.undo(); },
       [&](SampleMachine& sample) {
         if (!sample.is_undone()) {
           EXPECT_TRUE(sample.undo().failure.empty());
         }
-        EXPECT_EQ(sample.snapshot(), original);
+        EXPECT_EQ(sample.snapshot(), untouched.snapshot());
       });
 }
 
