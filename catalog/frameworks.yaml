@@ -1,4 +1,4 @@
-# What each framework release was built for. src/catalog/tables.cpp describes each key.
+# What each framework release was built for. src/catalog/framework_tables.cpp describes each key.
 # Each `glibc`, and the Pythons of TensorFlow to 2.1 and PyTorch to 1.11, follow the wheels on PyPI.
 # Each `pypi`, `pypi_arm` and `pypi_cudnn` was read in a wheel there: in torch/version.py or the requirements.
 # PyTorch for CUDA 10.2 has cuDNN linked in; that release is the one in the names of its conda builds.

@@ -171,7 +171,7 @@ Input read_bundle(PlanRequest request) {
     request.catalog = catalog;
   }
   Input input{.request = request,
-              .recipe = recipe::load(request.recipe, request.choices, whole_recipe_shape()),
+              .recipe = recipe::load(request.recipe, request.choices, whole_recipe_shape(request)),
               .lock = read_lock(bundle.folder / lock::k_bundled_lock).value_or(lock::LockFile{}),
               .is_bundle = true};
   lock::follow_moves(input.recipe, bundle);
@@ -180,8 +180,9 @@ Input read_bundle(PlanRequest request) {
 
 }  // namespace
 
-recipe::Shape whole_recipe_shape() {
-  return recipe::recipe_shape(resource_shape(), stack::stack_shape());
+recipe::Shape whole_recipe_shape(const PlanRequest& request) {
+  return recipe::recipe_shape(resource_shape(),
+                              stack::stack_shape(stack::Catalog(request.catalog)));
 }
 
 Input read_input(const PlanRequest& request) {
@@ -197,7 +198,8 @@ Input read_input(const PlanRequest& request) {
   } else if (text && request.recipe == "-") {
     input.request.choices.texts[path] = *text;
   }
-  input.recipe = recipe::load(input.request.recipe, input.request.choices, whole_recipe_shape());
+  input.recipe =
+      recipe::load(input.request.recipe, input.request.choices, whole_recipe_shape(request));
   if (input.saved) {
     require_left_out(input.saved->plan, input);
     input.recipe.texts[path] = *text;  // The run after a reboot needs it.
@@ -249,6 +251,7 @@ std::string name_in_recipe(const std::string& file, const PlanRequest& request) 
   if (!name.empty() && !contains(name, "${{")) {
     return name;
   }
+  own.catalog = request.catalog;
   own.choices.texts[(folder_of(own) / file).str()] = text;
   return read_input(own).recipe.name;
 }

@@ -15,7 +15,7 @@ struct Input {
   bool is_bundle = false;
 };
 
-recipe::Shape whole_recipe_shape();
+recipe::Shape whole_recipe_shape(const PlanRequest& request);
 Input read_input(const PlanRequest& request);
 // Returns RECIPE.lock beside the recipe, or in the working folder if the recipe is not a file.
 Path lock_path(const Input& input);

@@ -54,7 +54,7 @@ void refuse_saved_plan(const Input& input) {
 }
 
 Input afresh(Input input) {
-  input.request.upgrades = stack::component_names();
+  input.request.upgrades = stack::Catalog(input.request.catalog).components();
   return input;
 }
 

@@ -54,6 +54,10 @@ Machine machine_for(const PlanRequest& request, const recipe::Recipe& recipe) {
   }
   Machine machine =
       request.facts ? Machine::for_preview(*request.facts, request.user) : open_machine(request);
+  // Only previews and Secure Boot need the distribution's row, so other runs do not read it.
+  if (machine.is_preview || machine.facts.secure_boot) {
+    machine.facts = stack::Catalog(request.catalog).completed(machine.facts);
+  }
   for (const auto& target : recipe.targets) {
     recipe::require_target(target, machine.facts);
   }
@@ -82,7 +86,7 @@ Project::Project(const recipe::Recipe& recipe, Machine for_machine, const stack:
     return stack::Catalog(site).uv(facts);
   });
   stack::Request wanted{part.stack, part.resources, name, recipe.folder, request.upgrades};
-  wanted.installed = stack::read_installed(wanted, setting);
+  wanted.installed = stack::read_installed(wanted, catalog, setting);
   wanted.system = stack::read_system(wanted, machine);
   wanted.is_for_lock =
       locked != nullptr || request.purpose == Purpose::lock || request.purpose == Purpose::bundle;
@@ -102,7 +106,7 @@ Project::Project(const recipe::Recipe& recipe, Machine for_machine, const stack:
   expected = stack::expectation_of(wanted, stack, catalog, setting);
   if (locked != nullptr) {
     lock = lock::with_logins(lock::with_todays_steps(*locked, goals), goals);
-    lock::require_fit(*lock, lock::choices_of(part.stack, stack), goals);
+    lock::require_fit(*lock, lock::choices_of(part.stack, stack), goals, catalog);
   }
   if (includes(std::array{Purpose::plan, Purpose::apply, Purpose::check}, request.purpose)) {
     add_image_goals(request);

@@ -34,7 +34,8 @@ void restore_credentials(const Path& file, const PlanRequest& request, ToolEnvir
     if (host::Files().follow(file).type != FileType::regular) {
       return;
     }
-    const recipe::Recipe recipe = recipe::load(file.str(), request.choices, whole_recipe_shape());
+    const recipe::Recipe recipe =
+        recipe::load(file.str(), request.choices, whole_recipe_shape(request));
     add_addresses_in(recipe.body, tools);
     for (const auto& extra : recipe.extras) {
       add_addresses_in(extra.part, tools);

@@ -88,7 +88,8 @@ class Verifier {
          .facts = m_machine.facts,
          .time_limit = m_request.verify_timeout,
          .find_misfit =
-             stack::misfit_finder(m_machine.facts, m_machine.files(m_machine.self), m_catalog)},
+             stack::misfit_finder(m_machine.facts, m_machine.files(m_machine.self), m_catalog),
+         .frameworks = m_catalog.frameworks()},
         [&](Checks checks) { add(std::move(checks)); });
   }
 

@@ -1,14 +1,27 @@
 #include "catalog/catalog.hpp"
 
+#include <fmt/core.h>
+
+#include <array>
+
 #include "catalog/tables.hpp"
 #include "host/files.hpp"
 #include "packages/pip/command.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "util/embedded.hpp"
+#include "util/version_range.hpp"
 
 namespace provision::stack {
 namespace {
+
+constexpr auto k_other_components =
+    std::to_array<std::string_view>({"python", "cuda", "cudnn", "tensorrt", "driver"});
+
+bool names_system(const Value& distribution, const std::string& os) {
+  return std::ranges::any_of(distribution["os"].texts(),
+                             [&](const std::string& glob) { return matches_glob(glob, os); });
+}
 
 bool have_same_key(const Value& one, const Value& other, const Strings& keys) {
   return std::ranges::all_of(
@@ -30,14 +43,18 @@ Catalog::Catalog(const std::optional<Path>& site) {
   if (files.follow(*site).type != FileType::directory) {
     throw Error("--catalog " + site->str() + " is not a folder", "give a folder of .yaml files");
   }
-  const recipe::Shape shape = catalog_shape();
+  std::vector<Value> parsed;
   Problems problems;
   for (const auto& name : files.list(*site)) {
     if (!name.ends_with(".yaml") && !name.ends_with(".yml")) {
       continue;
     }
     const Path path = *site / name;
-    const Value file = recipe::parse_yaml(path.str(), files.read(path).value_or(""), problems);
+    parsed.push_back(recipe::parse_yaml(path.str(), files.read(path).value_or(""), problems));
+  }
+  add_site_frameworks(parsed);
+  const recipe::Shape shape = catalog_shape(frameworks());
+  for (const auto& file : parsed) {
     if (file.is_set()) {
       recipe::check_shape(file, shape, "the catalog", problems);
     }
@@ -46,6 +63,42 @@ Catalog::Catalog(const std::optional<Path>& site) {
     }
   }
   problems.throw_if_any();
+  require_releases();
+}
+
+// The frameworks are read first, because each of them adds a table.
+void Catalog::add_site_frameworks(const std::vector<Value>& files) {
+  std::vector<Value> declared;
+  Problems problems;
+  for (const auto& file : files) {
+    if (const Value* table = file.find("frameworks")) {
+      recipe::check_shape(*table, rows_shape(frameworks_table()), "'frameworks'", problems);
+      append(declared, table->items);
+    }
+  }
+  problems.throw_if_any();
+  m_frameworks = with_site_rows(frameworks(), declared);
+}
+
+void Catalog::require_releases() const {
+  for (const auto& each : frameworks()) {
+    if (each.packaging != Packaging::wheels) {
+      continue;
+    }
+    if (rows(each.name).empty()) {
+      throw Error(fmt::format("the framework {} has no releases", each.name),
+                  fmt::format("list them in a table named '{}'", each.name),
+                  row("frameworks", "name", each.name).position);
+    }
+    for (const auto& release : rows(each.name)) {
+      const Value& cuda = release["cuda"];
+      if (cuda.is_set() && !row("cuda", "version", cuda.text).is_set()) {
+        throw Error("the catalog has no cuda " + cuda.text,
+                    "name a series that `provision versions` lists, or add a row to 'cuda'",
+                    cuda.position);
+      }
+    }
+  }
 }
 
 std::vector<Value> Catalog::built_in_rows(const std::string& table) const {
@@ -90,6 +143,57 @@ const Value& Catalog::row(std::string_view table, std::string_view key,
   return found == all.end() ? k_none : *found;
 }
 
+const Frameworks& Catalog::frameworks() const {
+  if (m_frameworks.empty()) {
+    std::ranges::transform(built_in_rows("frameworks"), std::back_inserter(m_frameworks),
+                           Framework::from_row);
+  }
+  return m_frameworks;
+}
+
+const Framework* Catalog::framework(std::string_view name) const {
+  const auto found = std::ranges::find(frameworks(), name, &Framework::name);
+  return found == frameworks().end() ? nullptr : &*found;
+}
+
+const Framework& Catalog::framework(Packaging packaging) const {
+  return *std::ranges::find(frameworks(), packaging, &Framework::packaging);
+}
+
+Strings Catalog::components() const {
+  Strings names;
+  std::ranges::transform(frameworks(), std::back_inserter(names), &Framework::name);
+  names.insert(names.end(), k_other_components.begin(), k_other_components.end());
+  return names;
+}
+
+bool Catalog::is_component(std::string_view name) const {
+  return framework(name) != nullptr || std::ranges::count(k_other_components, name) > 0;
+}
+
+bool Catalog::meets_threshold(std::string_view name, std::string_view version) const {
+  return VersionRange::parse(Scheme::dotted, row("thresholds", "name", name)["versions"].text)
+      .contains(Version::parse(Scheme::dotted, version));
+}
+
+Strings Catalog::packages(std::string_view name) const {
+  return row("package_names", "name", name)["names"].texts();
+}
+
+std::string Catalog::package(std::string_view name, const std::string& major) const {
+  return replace_all(packages(name).at(0), "<major>", major);
+}
+
+const Value& Catalog::processor(const Facts& facts) const {
+  // A facts file may leave the processor out, and then the usual one is meant.
+  return row("processors", "name",
+             facts.arch.empty() ? recipe::first_system_of({}).arch : facts.arch);
+}
+
+bool Catalog::has_gpu_stacks(const Facts& facts) const {
+  return processor(facts)["gpu_stacks"].flag() == true;
+}
+
 Micromamba Catalog::micromamba(const Facts& facts) const {
   const auto download = [](const Value& found) {
     return Download{found["url"].text, Sha256::parse(found["sha256"].text),
@@ -122,15 +226,34 @@ UvRelease Catalog::uv(const Facts& facts) const {
 Facts Catalog::fresh_facts(const std::vector<Value>& targets) const {
   Facts facts = recipe::first_system_of(targets);
   const std::string major = facts.release.substr(0, facts.release.find('.'));
-  const auto names_it = [&](const std::string& glob) { return matches_glob(glob, facts.os); };
   for (const auto& each : rows("distributions")) {
-    if (std::ranges::any_of(each["os"].texts(), names_it) &&
-        each["release"].text_or(major) == major) {
+    if (names_system(each, facts.os) && each["release"].text_or(major) == major) {
       facts.package_manager = each["package_manager"].text;
       break;
     }
   }
+  return completed(facts);
+}
+
+Facts Catalog::completed(Facts facts) const {
+  for (const auto& each : rows("distributions")) {
+    const bool is_named = names_system(each, facts.os);
+    if (const auto first = parse_number(each["dnf5_from"].text); first && is_named) {
+      const std::string major = facts.release.substr(0, facts.release.find('.'));
+      facts.dnf5 = facts.dnf5 || parse_number(major).value_or(0) >= *first;
+    }
+    const auto is_like = [&](const std::string& os) { return names_system(each, os); };
+    if (facts.dkms_certificate.empty() &&
+        (is_named || std::ranges::any_of(facts.os_like, is_like))) {
+      facts.dkms_certificate = each["dkms_certificate"].text;
+    }
+  }
   return facts;
+}
+
+const Catalog& built_in_catalog() {
+  static const Catalog k_built_in(std::nullopt);
+  return k_built_in;
 }
 
 }  // namespace provision::stack

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "catalog/frameworks.hpp"
 #include "engine/lock.hpp"
 #include "host/facts.hpp"
 #include "packages/uv/program.hpp"
@@ -22,8 +23,29 @@ class Catalog {
   // The first row whose `key` is `text`, or a null value.
   [[nodiscard]] const Value& row(std::string_view table, std::string_view key,
                                  std::string_view text) const;
-  // A new install of the first system that `targets` allow.
+
+  [[nodiscard]] const Frameworks& frameworks() const;
+  // Returns null for a component that is no framework.
+  [[nodiscard]] const Framework* framework(std::string_view name) const;
+  // Returns the one framework that has this packaging, which must not be `wheels`.
+  [[nodiscard]] const Framework& framework(Packaging packaging) const;
+  // Returns the components that have versions, in the order in which they are chosen.
+  [[nodiscard]] Strings components() const;
+  [[nodiscard]] bool is_component(std::string_view name) const;
+
+  // These read the row `name` of `thresholds` or of `package_names`.
+  [[nodiscard]] bool meets_threshold(std::string_view name, std::string_view version) const;
+  [[nodiscard]] Strings packages(std::string_view name) const;
+  [[nodiscard]] std::string package(std::string_view name, const std::string& major = "") const;
+
+  // Returns the row of `processors`, or a null value.
+  [[nodiscard]] const Value& processor(const Facts& facts) const;
+  // Returns whether the frameworks' rows describe the builds for that processor.
+  [[nodiscard]] bool has_gpu_stacks(const Facts& facts) const;
+  // Returns the facts of a new install of the first system that `targets` allow.
   [[nodiscard]] Facts fresh_facts(const std::vector<Value>& targets) const;
+  // Adds the facts that only the table `distributions` knows.
+  [[nodiscard]] Facts completed(Facts facts) const;
   // Throws an Error if there is none for that processor.
   [[nodiscard]] Micromamba micromamba(const Facts& facts) const;
   [[nodiscard]] UvRelease uv(const Facts& facts) const;
@@ -32,10 +54,16 @@ class Catalog {
   using Tables = std::map<std::string, std::vector<Value>, std::less<>>;
 
   [[nodiscard]] std::vector<Value> built_in_rows(const std::string& table) const;
+  void add_site_frameworks(const std::vector<Value>& files);
+  void require_releases() const;
 
   Tables m_site;
+  mutable Frameworks m_frameworks;
   mutable Tables m_tables;
   mutable std::map<std::string_view, Value> m_files;
 };
+
+// This serves what no site can change, such as the command line's flags.
+const Catalog& built_in_catalog();
 
 }  // namespace provision::stack

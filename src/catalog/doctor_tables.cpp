@@ -5,13 +5,12 @@ namespace provision::stack {
 
 using namespace recipe::shapes;
 
-std::vector<Table> doctor_tables() {
+std::vector<Table> doctor_tables(const recipe::Shape& framework) {
   const recipe::Shape texts = one_or_list(text());
   return {
       {"python_clashes",
        {"id", "framework", "package", "family"},
-       {required("id", text(), "The finding."),
-        required("framework", choice({"tensorflow", "pytorch", "jax"}), "What is broken."),
+       {required("id", text(), "The finding."), required("framework", framework, "What is broken."),
         required("versions", range_shape(), "Of the framework."),
         key("family", choice({"linux", "windows"}), "Where it holds. Default: on both."),
         key("channel", text(), "The conda channel whose builds it hits. Default: the wheels."),

@@ -27,7 +27,7 @@ Table conditional(Table table) {
   return table;
 }
 
-std::vector<Table> windows_tables(const Shape& component) {
+std::vector<Table> windows_tables(const Shape& component, const Shape& framework) {
   return {
       {"windows_drivers",
        {"cuda"},
@@ -36,7 +36,7 @@ std::vector<Table> windows_tables(const Shape& component) {
         key("floor", version_shape(), "The lowest under minor-version compatibility.")}},
       {"windows_builds",
        {"framework", "versions"},
-       {required("framework", choice({"tensorflow", "pytorch", "jax"}), "Its key in `stack`."),
+       {required("framework", framework, "Its key in `stack`."),
         required("versions", range_shape(), "The releases that use a GPU there."),
         key("python", range_shape(), "The Pythons, where they are fewer than on Linux."),
         key("builds", range_shape(), "The toolkits, likewise."),
@@ -64,7 +64,7 @@ std::vector<Table> windows_tables(const Shape& component) {
 
 }  // namespace
 
-std::vector<Table> system_tables() {
+std::vector<Table> system_tables(const Shape& framework) {
   const Shape component = required("component", text(), "Its key in `stack`.");
   const Shape cuda = key("cuda", range_shape(), "The toolkits that it is built for.");
   std::vector<Table> tables{
@@ -74,7 +74,10 @@ std::vector<Table> system_tables() {
         required("os", texts(), "Globs on the ID of os-release."),
         key("release", number(), "The major release, if the row is for just one."),
         key("package_manager", choice({"apt", "dnf", "yum"}),
-            "Unset if provision knows none for it.")}},
+            "Unset if provision knows none for it."),
+        key("dnf5_from", number(), "The first major release whose dnf is dnf 5."),
+        key("dkms_certificate", text(),
+            "What its DKMS, and that of systems like it, signs with by default.")}},
       {"systems",
        {"name"},
        {required("name", text(), "NVIDIA's name for it."),
@@ -125,7 +128,7 @@ std::vector<Table> system_tables() {
                     required("url", url_shape(), "The archive."),
                     required("sha256", sha256_shape(), "Its hash.")}}),
   };
-  append(tables, windows_tables(component));
+  append(tables, windows_tables(component, framework));
   return tables;
 }
 

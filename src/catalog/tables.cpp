@@ -14,10 +14,6 @@ Shape version_column(const std::string& description) {
   return required("version", version_shape(), description);
 }
 
-Shape requirement_shape() {
-  return text([](const std::string& requirement) { PipRequirement::parse(requirement); });
-}
-
 Shape device_id_shape() {
   return text([](const std::string& id) {
     if (id.size() != 6 || !id.starts_with("0x") || id != to_lower(id) ||
@@ -61,47 +57,8 @@ std::vector<Table> toolkit_tables() {
   };
 }
 
-Table framework_table(const std::string& name, const std::vector<Shape>& more) {
-  Table table{name,
-              {"version"},
-              {version_column("The release or series."),
-               required("python", range_shape(), "The Pythons that it is built for."),
-               key("advised_python", range_shape(), "Those to choose first."),
-               required("cudnn", version_shape(), "The lowest cuDNN of the major that it loads."),
-               key("pypi_cudnn", version_shape(), "The cuDNN that its wheel on PyPI pins."),
-               key("gpus", range_shape(), "The compute capabilities that it runs on."),
-               key("later_gpus", range_shape(), "Those that later releases are announced to keep."),
-               key("glibc", version_shape(), "The lowest glibc that its wheels take."),
-               key("from", choice({"conda", "pip"}), "Where it comes from by default: pip.")}};
-  append(table.columns, more);
-  return table;
-}
-
-std::vector<Table> framework_tables() {
-  const Shape builds = required("builds", one_or_list(version_shape()),
-                                "The toolkits that it is built for, the best first.");
+std::vector<Table> python_tables(const Shape& framework, const Shape& component) {
   return {
-      framework_table("tensorflow",
-                      {required("cuda", version_shape(), "The toolkit that it was tested with."),
-                       key("tensorrt", text([](const std::string& major) {
-                             Version::parse(Scheme::dotted, major == "none" ? "0" : major);
-                           }),
-                           "The major version that it loads, or none."),
-                       key("package", text(), "Its name on PyPI. Default: tensorflow."),
-                       key("extra", text(), "The extra that brings CUDA as wheels."),
-                       key("newest_cudnn", flag(), "Whether it takes the newest CUDA and cuDNN.")}),
-      framework_table(
-          "pytorch",
-          {builds, key("pypi", version_shape(), "The toolkit of PyPI's wheel for Linux on x86-64."),
-           key("pypi_arm", version_shape(), "The same on aarch64, if that wheel has CUDA."),
-           key("torchvision", version_shape(), "Its pair."),
-           key("torchaudio", version_shape(), "Its pair."),
-           key("torchaudio_for", map(version_shape(), version_shape()),
-               "Toolkit to the pair for that build, where it is another."),
-           key("also_takes", list(requirement_shape()),
-               "The releases of a pair that work, where there are several."),
-           key("pairs_python", range_shape(), "Their Pythons, if fewer.")}),
-      framework_table("jax", {builds}),
       {"jax_builds",
        {"cuda"},
        {required("cuda", version_shape(), "The major version of the toolkit."),
@@ -115,14 +72,14 @@ std::vector<Table> framework_tables() {
         key("glibc", version_shape(), "The lowest glibc that its wheels take.")}},
       {"companions",
        {"framework", "versions", "pin"},
-       {required("framework", choice({"tensorflow", "pytorch", "jax"}), "Whose wheel needs it."),
+       {required("framework", framework, "Whose wheel needs it."),
         required("versions", range_shape(), "Of the framework."),
         required("pin", requirement_shape(), "What is asked of pip beside it."),
         key("tolerates", requirement_shape(),
             "Within this wider bound, breaking the pin only warns.")}},
       {"aliases",
        {"from", "names"},
-       {required("component", choice({"tensorflow", "pytorch", "jax", "cuda", "cudnn", "tensorrt"}),
+       {required("component", component,
                  "What these packages are, beside those that provision itself installs."),
         required("from", choice({"conda", "pip"}), "Whose names they are."),
         required("names", list(text()), "In their normal form.")}},
@@ -132,7 +89,23 @@ std::vector<Table> framework_tables() {
   };
 }
 
-std::vector<Table> machine_tables() {
+std::vector<Table> name_tables() {
+  const Shape name = required("name", text(), "What the code asks for.");
+  return {
+      {"component_packages",
+       {"component", "from"},
+       {required("component", choice({"python", "cuda", "cudnn"}), "Whose version they set."),
+        required("from", choice({"conda"}), "Whose names they are."),
+        required("names", list(text()), "In their normal form.")}},
+      {"package_names", {"name"}, {name, required("names", list(text()), "The packages.")}},
+      {"thresholds",
+       {"name"},
+       {name, required("versions", range_shape(), "The releases that it holds for."),
+        key("before_id", device_id_shape(), "The first card that it does not hold for.")}},
+  };
+}
+
+std::vector<Table> machine_tables(const Shape& framework) {
   const Shape capability = required("capability", version_shape(), "The compute capability.");
   return {
       {"architectures",
@@ -149,6 +122,13 @@ std::vector<Table> machine_tables() {
        {"names"},
        {required("names", one_or_list(text()), "Globs for words of the card's name."),
         key("ids", list(device_id_shape()), "Its PCI device ids."), capability}},
+      {"processors",
+       {"name"},
+       {required("name", text(), "As uname spells it."),
+        key("gpu_stacks", flag(), "Whether the frameworks' rows describe its builds."),
+        key("pypi_column", choice({"pypi", "pypi_arm"}),
+            "The column of a release that has the toolkit of PyPI's wheel for it."),
+        key("same_wheels", list(framework), "Frameworks whose rows hold for it all the same.")}},
       {"platforms",
        {"os", "release"},
        {required("os", text(), "The ID of os-release."),
@@ -204,32 +184,54 @@ std::vector<Table> failure_tables() {
   };
 }
 
-std::vector<Table> tables() {
+std::vector<Table> fixed_tables(Strings frameworks) {
+  const Shape framework = choice(frameworks);
+  append(frameworks, {"cuda", "cudnn", "tensorrt"});
   std::vector<Table> all = toolkit_tables();
-  append(all, doctor_tables());
-  append(all, framework_tables());
-  append(all, machine_tables());
-  append(all, system_tables());
+  all.push_back(frameworks_table());
+  append(all, doctor_tables(framework));
+  append(all, python_tables(framework, choice(frameworks)));
+  append(all, name_tables());
+  append(all, machine_tables(framework));
+  append(all, system_tables(framework));
   append(all, failure_tables());
   return all;
 }
 
 }  // namespace
 
-Shape catalog_shape() {
+Shape rows_shape(Table table) {
+  append(table.columns,
+         {required("source", text(), "Where the row's facts come from."),
+          key("unconfirmed", flag(), "Makes the row's rules warn, and not refuse.")});
+  return list(record(table.columns, table.rules));
+}
+
+Shape catalog_shape(const Frameworks& frameworks) {
+  Strings names;
+  std::ranges::transform(frameworks, std::back_inserter(names), &Framework::name);
+  std::vector<Table> all = fixed_tables(names);
+  append(all, release_tables(frameworks));
   std::vector<Shape> keys;
-  for (auto& table : tables()) {
-    append(table.columns,
-           {required("source", text(), "Where the row's facts come from."),
-            key("unconfirmed", flag(), "Makes the row's rules warn, and not refuse.")});
-    keys.push_back(key(table.name, list(record(table.columns)), "A table."));
+  keys.reserve(all.size());
+  for (const auto& table : all) {
+    keys.push_back(key(table.name, rows_shape(table), "A table."));
   }
   return record(std::move(keys));
 }
 
 Strings key_of_table(const std::string& name) {
-  const std::vector<Table> all = tables();
-  return std::ranges::find(all, name, &Table::name)->key;
+  const std::vector<Table> all = fixed_tables({});
+  const auto found = std::ranges::find(all, name, &Table::name);
+  return found == all.end() ? Strings{"version"} : found->key;
+}
+
+bool is_fixed_table(const std::string& name) {
+  return std::ranges::count(fixed_tables({}), name, &Table::name) > 0;
+}
+
+Shape requirement_shape() {
+  return text([](const std::string& requirement) { PipRequirement::parse(requirement); });
 }
 
 Shape version_shape() {

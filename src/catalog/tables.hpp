@@ -1,5 +1,6 @@
 #pragma once
 
+#include "catalog/frameworks.hpp"
 #include "recipe/shape.hpp"
 
 // What the catalog's tables hold.
@@ -8,18 +9,24 @@ namespace provision::stack {
 struct Table {
   std::string name;
   Strings key;                         // Two rows that agree in these are about the same thing.
-  std::vector<recipe::Shape> columns;  // Besides `source` and `unconfirmed`.
+  std::vector<recipe::Shape> columns;  // Every table also has `source` and `unconfirmed`.
+  std::vector<recipe::Rule> rules;
 };
 
-// Those that src/stack/system reads.
-std::vector<Table> system_tables();
-// Those that src/doctor/machine reads.
-std::vector<Table> doctor_tables();
+// Each `framework` is the shape of a column that names a framework.
+std::vector<Table> system_tables(const recipe::Shape& framework);
+std::vector<Table> doctor_tables(const recipe::Shape& framework);
+Table frameworks_table();
+std::vector<Table> release_tables(const Frameworks& frameworks);
 
-// A file of the catalog.
-recipe::Shape catalog_shape();
+recipe::Shape rows_shape(Table table);
+// Returns the shape of a file of the catalog.
+recipe::Shape catalog_shape(const Frameworks& frameworks);
 Strings key_of_table(const std::string& name);
+// Every table is fixed but those of a framework's releases.
+bool is_fixed_table(const std::string& name);
 
+recipe::Shape requirement_shape();
 recipe::Shape version_shape();
 recipe::Shape range_shape();
 

@@ -10,8 +10,8 @@ namespace provision::cli {
 namespace {
 
 struct Column {
-  const char* title;
-  const char* key;
+  std::string title;
+  std::string key;
 };
 
 // Turns ">= 3.7, <= 3.10" into "3.7 to 3.10".
@@ -47,8 +47,7 @@ Sheet sheet_of(const std::string& title, const std::string& table,
     Strings cells;
     for (const auto& column : columns) {
       const std::string text = join(row[column.key].texts(), ", ");
-      cells.push_back(column.key == std::string_view("python") ? pythons_in(text, catalog)
-                                                               : in_words(text));
+      cells.push_back(column.key == "python" ? pythons_in(text, catalog) : in_words(text));
     }
     const std::string source =
         row["source"].text + (stack::is_unconfirmed(row) ? " (unconfirmed)" : "");
@@ -60,32 +59,41 @@ Sheet sheet_of(const std::string& title, const std::string& table,
   return sheet;
 }
 
+std::vector<Column> columns_of(const stack::Framework& framework) {
+  std::vector<Column> columns{{"Release", "version"}, {"Python", "python"}};
+  switch (framework.packaging) {
+    case stack::Packaging::toolkit:
+      append(columns, {{"Tested CUDA", "cuda"}, {"cuDNN", "cudnn"}, {"TensorRT", "tensorrt"}});
+      break;
+    case stack::Packaging::indexes:
+      columns.push_back({"CUDA builds", "builds"});
+      break;
+    case stack::Packaging::plugin:
+      append(columns, {{"Least CUDA of each build", "builds"},
+                       {"Least cuDNN", "cudnn"},
+                       {"Compute capability", "gpus"}});
+      break;
+    case stack::Packaging::wheels:
+      append(columns, {{"CUDA", "cuda"}, {"Driver", "driver"}, {"Compute capability", "gpus"}});
+      break;
+  }
+  for (const auto& pair : framework.pairs) {
+    columns.push_back({pair, pair});
+  }
+  if (!framework.extends.empty()) {
+    columns.push_back({framework.extends, framework.extends});
+  }
+  return columns;
+}
+
 }  // namespace
 
 std::vector<Sheet> compatibility_sheets(const stack::Catalog& catalog) {
-  const Column python{"Python", "python"};
-  return {
-      sheet_of("TensorFlow", "tensorflow",
-               {{"Release", "version"},
-                python,
-                {"Tested CUDA", "cuda"},
-                {"cuDNN", "cudnn"},
-                {"TensorRT", "tensorrt"}},
-               catalog),
-      sheet_of("PyTorch", "pytorch",
-               {{"Release", "version"},
-                python,
-                {"CUDA builds", "builds"},
-                {"torchvision", "torchvision"},
-                {"torchaudio", "torchaudio"}},
-               catalog),
-      sheet_of("JAX", "jax",
-               {{"Release", "version"},
-                python,
-                {"Least CUDA of each build", "builds"},
-                {"Least cuDNN", "cudnn"},
-                {"Compute capability", "gpus"}},
-               catalog),
+  std::vector<Sheet> sheets;
+  for (const auto& framework : catalog.frameworks()) {
+    sheets.push_back(sheet_of(framework.title, framework.name, columns_of(framework), catalog));
+  }
+  const std::vector<Sheet> others{
       sheet_of("CUDA", "cuda",
                {{"Toolkit", "version"},
                 {"Its Linux driver", "driver"},
@@ -103,6 +111,8 @@ std::vector<Sheet> compatibility_sheets(const stack::Catalog& catalog) {
                 {"Kernel module", "module"}},
                catalog),
   };
+  append(sheets, others);
+  return sheets;
 }
 
 std::string markdown_of(const std::vector<Sheet>& sheets) {

@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "app/target.hpp"
+#include "catalog/catalog.hpp"
 #include "fetch/url.hpp"
-#include "stack/stack.hpp"
+#include "util/version_range.hpp"
 
 namespace provision::cli {
 
@@ -159,7 +160,7 @@ Flags network_flags() {
 Flags planning_flags() {
   return {
       list_flag("--upgrade", "COMPONENT", "Choose it afresh, though what is installed serves",
-                &Options::upgrades, stack::component_names()),
+                &Options::upgrades, stack::built_in_catalog().components()),
       switch_flag("--prune", "Remove what the recipe no longer names", &Options::prune),
       list_flag("--replace", "RECIPE", "Remove what that recipe made and this one does not want",
                 &Options::replaced),
@@ -216,7 +217,7 @@ Flags verifying_flags() {
 
 Flags version_flags() {
   Flags flags;
-  for (const auto& name : stack::component_names()) {
+  for (const auto& name : stack::built_in_catalog().components()) {
     if (name == "tensorrt") {  // The catalog has no table of its releases.
       continue;
     }

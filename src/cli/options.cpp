@@ -6,6 +6,7 @@
 #include <set>
 
 #include "app/target.hpp"
+#include "catalog/catalog.hpp"
 #include "cli/command.hpp"
 #include "cli/documents.hpp"
 #include "host/files.hpp"
@@ -48,8 +49,11 @@ void read_flag(const Flag& flag, const std::string& text, Options& options) {
   if (text.empty() && !flag.form.empty()) {
     throw Error(flag.name + " is given an empty value", "give it one, or leave the flag out");
   }
-  if (!flag.choices.empty() && !includes(flag.choices, text)) {
-    throw Error(fmt::format("{} cannot take '{}'", flag.name, text), suggest(text, flag.choices));
+  // Flags are read in the order of their names, so --catalog has added its frameworks by now.
+  const Strings choices =
+      flag.name == "--upgrade" ? stack::Catalog(options.catalog).components() : flag.choices;
+  if (!choices.empty() && !includes(choices, text)) {
+    throw Error(fmt::format("{} cannot take '{}'", flag.name, text), suggest(text, choices));
   }
   flag.read(options, text);
 }

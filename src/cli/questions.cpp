@@ -55,17 +55,24 @@ Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog&
                       Console& console) {
   console.status({{"This is " + draft::describe(facts, catalog) + "."}, {}});
   std::string component;
-  insist("Which do you want: pytorch, tensorflow, jax, or just cuda?", "pytorch", console,
-         [&](const std::string& answer) {
-           const Strings choices{"pytorch", "tensorflow", "jax", "cuda"};
-           const std::map<std::string, std::string> short_names{{"torch", "pytorch"},
-                                                                {"tf", "tensorflow"}};
-           component = to_lower(answer);
-           component = short_names.contains(component) ? short_names.at(component) : component;
-           if (!includes(choices, component)) {
-             throw Error(fmt::format("'{}' is none of these", answer), suggest(answer, choices));
-           }
-         });
+  // `init` has flags for the built-in frameworks only, and must be able to repeat the answer as
+  // one.
+  const std::string& usual = catalog.framework(stack::Packaging::indexes).name;
+  Strings choices{usual};
+  std::map<std::string, std::string> short_names;
+  for (const auto& framework : stack::built_in_catalog().frameworks()) {
+    add_once(choices, framework.name);
+    short_names[framework.short_name] = framework.name;
+  }
+  const std::string question = "Which do you want: " + join(choices, ", ") + ", or just cuda?";
+  choices.emplace_back("cuda");
+  insist(question, usual, console, [&](const std::string& answer) {
+    component = to_lower(answer);
+    component = short_names.contains(component) ? short_names.at(component) : component;
+    if (!includes(choices, component)) {
+      throw Error(fmt::format("'{}' is none of these", answer), suggest(answer, choices));
+    }
+  });
   Strings notes;
   insist("Which version?", "latest", console, [&](const std::string& answer) {
     VersionRange::parse(Scheme::dotted, answer);

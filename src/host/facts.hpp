@@ -44,6 +44,10 @@ struct Facts {
   bool laptop = false;   // It has a battery, and another vendor's card for its display.
   Strings toolkits;      // These versions of the CUDA toolkit are installed side by side.
 
+  // The catalog supplies these, from the distribution's row.
+  bool dnf5 = false;
+  std::string dkms_certificate;  // It is empty where DKMS keeps to its own default.
+
   [[nodiscard]] bool is_windows() const { return family == "windows"; }
   // Whether packages are named, and files are placed, as Debian does it.
   [[nodiscard]] bool is_debian_like() const { return package_manager == "apt"; }

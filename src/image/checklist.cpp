@@ -20,17 +20,24 @@ Json json_of(const Expectation& expected) {
   for (const auto& [name, part] : expected.parts) {
     parts[name] = {{"version", part.version}, {"from", part.from}};
   }
-  return {{"parts", parts},
-          {"least_driver", text_or_null(expected.least_driver)},
-          {"driver_range", text_or_null(expected.driver_range)},
-          {"least_cuda", text_or_null(expected.least_cuda)},
-          {"libraries", expected.libraries},
-          {"unlisted_libraries", expected.unlisted_libraries},
-          {"unlisted_programs", expected.unlisted_programs},
-          {"has_nvcc", expected.has_nvcc},
-          {"python", text_or_null(expected.python)},
-          {"conda_prefix", text_or_null(expected.conda_prefix)},
-          {"kernel_folder", text_or_null(expected.kernel_folder)}};
+  Json json{{"parts", parts},
+            {"least_driver", text_or_null(expected.least_driver)},
+            {"driver_range", text_or_null(expected.driver_range)},
+            {"least_cuda", text_or_null(expected.least_cuda)},
+            {"libraries", expected.libraries},
+            {"unlisted_libraries", expected.unlisted_libraries},
+            {"unlisted_programs", expected.unlisted_programs},
+            {"has_nvcc", expected.has_nvcc},
+            {"python", text_or_null(expected.python)},
+            {"conda_prefix", text_or_null(expected.conda_prefix)},
+            {"kernel_folder", text_or_null(expected.kernel_folder)}};
+  for (const auto& each : expected.site_frameworks) {
+    json["site_frameworks"].push_back({{"name", each.name},
+                                       {"title", each.title},
+                                       {"module", each.module},
+                                       {"check", each.check}});
+  }
+  return json;
 }
 
 Expectation expectation_of(const Json& json) {
@@ -57,6 +64,12 @@ Expectation expectation_of(const Json& json) {
   }
   for (const auto& part : json.at("parts").items()) {
     expected.parts[part.key()] = {part.value().at("version"), part.value().at("from")};
+  }
+  for (const auto& each : json.value("site_frameworks", Json::array())) {
+    expected.site_frameworks.push_back({.name = each.at("name"),
+                                        .title = each.at("title"),
+                                        .module = each.at("module"),
+                                        .check = each.at("check")});
   }
   return expected;
 }

@@ -18,17 +18,20 @@ Path python_in(const Path& folder, const host::FileView& files) {
   return files.inspect(of_venv).exists() ? of_venv : python_of(folder);
 }
 
-bool has_framework(const Path& python, const Machine& machine) {
+bool has_framework(const Path& python, const Machine& machine, const stack::Catalog& catalog) {
   const User user = machine.user.value_or(machine.self);
   const bool is_the_systems = python.str() == stack::k_system_python;
   const SitePackages site(machine.files(user), {.python = python, .user_site = is_the_systems},
                           user);
-  return std::ranges::any_of(
-      Strings{"torch", "tensorflow", "tensorflow-gpu", "jax"},
-      [&](const std::string& name) { return site.folder_of(name).has_value(); });
+  return std::ranges::any_of(catalog.frameworks(), [&](const stack::Framework& framework) {
+    return std::ranges::any_of(framework.pip, [&](const std::string& name) {
+      return name != framework.binary && site.folder_of(name).has_value();
+    });
+  });
 }
 
-std::vector<Path> pythons_to_capture(std::string env, Setting& setting) {
+std::vector<Path> pythons_to_capture(std::string env, Setting& setting,
+                                     const stack::Catalog& catalog) {
   const Machine& machine = setting.machine;
   const User user = machine.user.value_or(machine.self);
   const host::FileView& files = machine.files(user);
@@ -62,8 +65,9 @@ std::vector<Path> pythons_to_capture(std::string env, Setting& setting) {
   }
   std::erase_if(pythons, [&](const Path& python) {
     bool is_wanted = false;
-    Problems().attempt(
-        {}, [&] { is_wanted = files.follow(python).exists() && has_framework(python, machine); });
+    Problems().attempt({}, [&] {
+      is_wanted = files.follow(python).exists() && has_framework(python, machine, catalog);
+    });
     return !is_wanted;
   });
   return pythons;
@@ -130,7 +134,7 @@ Draft capture(const std::string& env, const std::string& name, Setting setting,
               .name = as_name(name, "captured"),
               .os = facts.family,
               .arch = facts.arch};
-  for (const auto& python : pythons_to_capture(env, setting)) {
+  for (const auto& python : pythons_to_capture(env, setting, catalog)) {
     const Environment environment = capture_python(python, setting, network, catalog, draft);
     if (environment.key != "python" || !environment.pip.packages.empty()) {
       draft.environments.push_back(environment);

@@ -11,7 +11,6 @@
 #include "packages/conda/tool.hpp"
 #include "packages/pip/site_packages.hpp"
 #include "stack/packages.hpp"
-#include "stack/pins.hpp"
 #include "stack/series.hpp"
 #include "util/json_depth.hpp"
 #include "util/redact.hpp"
@@ -100,14 +99,14 @@ class Capturer {
         continue;
       }
       pip.packages.push_back({pin});
+      const stack::Framework& torch = catalog.framework(stack::Packaging::indexes);
       const Value& index = catalog.row("pytorch_indexes", "cuda", stack::cuda_of_tag(version));
-      if (name == "torch" && index.is_set()) {
+      if (name == torch.package() && index.is_set()) {
         pip.extra_indexes = {index["url"].text};
-      } else if (contains(version, "+") &&
-                 !(index.is_set() && includes(stack::torch_pairs(), name))) {
+      } else if (contains(version, "+") && !(index.is_set() && includes(torch.pairs, name))) {
         note(pin + " is not from PyPI; add its index under `extra_indexes`");
       }
-      if (m_records.erase(name == "torch" ? "pytorch" : name) > 0) {
+      if (m_records.erase(name == torch.package() ? torch.conda.front() : name) > 0) {
         note(fmt::format("pip has replaced conda's {}, which conda may install again on a copy",
                          name));
       }

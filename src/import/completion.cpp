@@ -2,6 +2,7 @@
 
 #include "import/trial.hpp"
 #include "stack/core.hpp"
+#include "stack/read_constraints.hpp"
 #include "stack/select.hpp"
 #include "stack/series.hpp"
 
@@ -112,9 +113,12 @@ void add_gpu_part(Draft& draft, const Facts& facts, const stack::Catalog& catalo
   } else if (conda_is_for_gpu) {
     environment.cuda = verdict.version_of("cuda");
   }
-  const stack::Constraint* tensorflow = verdict.for_gpu("tensorflow");
-  if (tensorflow == nullptr && cuda == nullptr && verdict.for_gpu("pytorch") == nullptr &&
-      verdict.for_gpu("jax") == nullptr && !conda_is_for_gpu &&
+  const stack::Constraint* tensorflow =
+      verdict.for_gpu(catalog.framework(stack::Packaging::toolkit).name);
+  const bool has_framework = std::ranges::any_of(
+      catalog.frameworks(),
+      [&](const stack::Framework& each) { return verdict.for_gpu(each.name) != nullptr; });
+  if (!has_framework && cuda == nullptr && !conda_is_for_gpu &&
       !has_match(environment.pip.packages, gpu_packages)) {
     return;
   }

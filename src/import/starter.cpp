@@ -4,7 +4,6 @@
 
 #include "import/trial.hpp"
 #include "stack/cards.hpp"
-#include "stack/place.hpp"
 #include "stack/series.hpp"
 
 namespace provision::draft {
@@ -40,22 +39,26 @@ std::string index_of(const stack::Resolution& resolution) {
 }
 
 // What is written down stays the same on the next machine. The rest is told in comments.
-Items lines_of(const stack::Resolution& resolution, const stack::Question& wanted) {
+Items lines_of(const stack::Resolution& resolution, const stack::Question& wanted,
+               const stack::Catalog& catalog) {
+  const std::string& plugin = catalog.framework(stack::Packaging::plugin).name;
   Items lines;
   for (const auto& choice : resolution.choices) {
     const std::string& name = choice.component;
     const bool is_asked_for = wanted.ranges.contains(name);
-    const bool is_pinned = is_asked_for || stack::is_framework(name) || name == "python" ||
-                           (name == "cuda" && !wanted.ranges.contains("jax"));
+    const stack::Framework* framework = catalog.framework(name);
+    const bool is_pinned = is_asked_for || framework != nullptr || name == "python" ||
+                           (name == "cuda" && !wanted.ranges.contains(plugin));
     if (name == "driver" && choice.from == "host" && !is_asked_for) {
       continue;
     }
     const std::string version =
         choice.version.empty() && is_asked_for ? wanted.ranges.at(name) : choice.version;
-    lines.push_back({fmt::format("{}{}: {}", is_pinned ? "" : "# ", name, scalar(version)),
-                     why_of(choice, is_asked_for) +
-                         (name == "pytorch" ? index_of(resolution) : "") +
-                         (choice.from == "system" ? ", which takes root" : "")});
+    lines.push_back(
+        {fmt::format("{}{}: {}", is_pinned ? "" : "# ", name, scalar(version)),
+         why_of(choice, is_asked_for) +
+             (is_packaged(framework, stack::Packaging::indexes) ? index_of(resolution) : "") +
+             (choice.from == "system" ? ", which takes root" : "")});
   }
   return lines;
 }
@@ -80,11 +83,12 @@ Draft starter(stack::Question wanted, const std::string& name, bool jupyter, con
               const stack::Catalog& catalog) {
   Strings frameworks;
   for (const auto& entry : wanted.ranges) {
-    append(frameworks, stack::is_framework(entry.first) ? Strings{entry.first} : Strings{});
+    append(frameworks,
+           catalog.framework(entry.first) != nullptr ? Strings{entry.first} : Strings{});
   }
   if (frameworks.empty() && !wanted.ranges.contains("cuda") && !wanted.ranges.contains("driver")) {
-    wanted.ranges["pytorch"] = "latest";
-    frameworks = {"pytorch"};
+    frameworks = {catalog.framework(stack::Packaging::indexes).name};
+    wanted.ranges[frameworks.front()] = "latest";
   }
   Draft draft{.heading = {"For " + describe(facts, catalog) + "."},
               .name = as_name(name, frameworks.empty() ? "cuda" : join(frameworks, "-") + "-gpu"),
@@ -110,7 +114,7 @@ Draft starter(stack::Question wanted, const std::string& name, bool jupyter, con
   append(draft.stack, others);
   const stack::Resolution resolution = resolve(draft, facts, catalog);
 
-  draft.stack = lines_of(resolution, wanted);
+  draft.stack = lines_of(resolution, wanted, catalog);
   append(draft.stack, others);
   if (!frameworks.empty() || jupyter) {
     draft.stack.push_back({"packages: []", "such as [pandas, matplotlib]"});

@@ -36,7 +36,9 @@ recipe::Recipe recipe_of(const Draft& draft) {
     choices.variables[variable] =
         addresses.contains(variable) ? "https://example.invalid" : "value-of-a-secret";
   }
-  return recipe::load(name, choices, recipe::recipe_shape(resource_shape(), stack::stack_shape()));
+  return recipe::load(
+      name, choices,
+      recipe::recipe_shape(resource_shape(), stack::stack_shape(stack::built_in_catalog())));
 }
 
 stack::Request request_of(const Draft& draft, const Facts& facts) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "packages/system/manager.hpp"
+#include "stack/place.hpp"
 #include "stack/served.hpp"
 #include "util/redact.hpp"
 
@@ -19,20 +20,22 @@ std::string describe(const std::map<std::string, Lock::Choice>& choices, const s
 }
 
 // The stack adds such constraints to suit one machine. hold_own_frameworks() checks the recipe's.
-bool bounds_a_framework(const std::string& line) {
-  return std::ranges::any_of(Strings{"torch", "tensorflow", "tensorflow-gpu", "jax", "jaxlib"},
-                             [&](const std::string& name) {
-                               return line.starts_with("(within " + name + "<") ||
-                                      line.starts_with("(within " + name + "==");
-                             });
+bool bounds_a_framework(const std::string& line, const stack::Catalog& catalog) {
+  const auto bounds = [&](const std::string& name) {
+    return line.starts_with("(within " + name + "<") || line.starts_with("(within " + name + "==");
+  };
+  return std::ranges::any_of(catalog.frameworks(), [&](const stack::Framework& framework) {
+    return std::ranges::any_of(framework.pip, bounds);
+  });
 }
 
 // Pins the frameworks in the recipe's own pip resources to the releases that the lock has.
-void hold_own_frameworks(std::vector<Resource>& resources, const Lock& lock) {
+void hold_own_frameworks(std::vector<Resource>& resources, const Lock& lock,
+                         const stack::Catalog& catalog) {
   for (auto& resource : resources) {
     for (const auto& spec :
          resource.kind == "pip" ? resource.keys["packages"].each() : std::vector<Value>{}) {
-      const auto mention = stack::mention_in(spec, "pip");
+      const auto mention = stack::mention_in(spec, "pip", catalog);
       Strings versions;
       for (const auto& [id, set] : lock.sets) {
         const LockedPackage* package = mention ? set.find(mention->package) : nullptr;
@@ -47,8 +50,8 @@ void hold_own_frameworks(std::vector<Resource>& resources, const Lock& lock) {
   }
 }
 
-Strings without_bounds(Strings asks) {
-  std::erase_if(asks, bounds_a_framework);
+Strings without_bounds(Strings asks, const stack::Catalog& catalog) {
+  std::erase_if(asks, [&](const std::string& line) { return bounds_a_framework(line, catalog); });
   return asks;
 }
 
@@ -86,21 +89,22 @@ void compare_files(const Lock& lock, const Wants& wants, Strings& differences) {
 
 // A lock that took PyTorch from its own index keeps that, although PyPI may have the same build.
 void keep_torch_index(Value& stack, const Lock& lock, const stack::Catalog& catalog) {
-  if (!stack.has("pytorch") || stack["pytorch"].has("index")) {
+  const stack::Framework& torch = catalog.framework(stack::Packaging::indexes);
+  if (!stack::has_key_for(torch, stack, catalog) || stack[torch.name].has("index")) {
     return;
   }
   for (const auto& row : catalog.rows("pytorch_indexes")) {
     const bool is_used = std::ranges::any_of(lock.sets, [&](const auto& set) {
-      return set.second.find("torch") != nullptr &&
+      return set.second.find(torch.package()) != nullptr &&
              includes(set.second.asks, "(from " + row["url"].text + ")");
     });
     if (is_used) {
-      Value words = stack["pytorch"].type == Value::Type::map
-                        ? stack["pytorch"]
-                        : Value::map_of({{"version", stack["pytorch"]}});
+      Value words = stack[torch.name].type == Value::Type::map
+                        ? stack[torch.name]
+                        : Value::map_of({{"version", stack[torch.name]}});
       words.set("index", row["url"]);
       words.locate(stack.position);
-      stack.set("pytorch", words);
+      stack.set(torch.name, words);
     }
   }
 }
@@ -137,11 +141,11 @@ bool is_locked(const Download& file) {
 
 stack::Resolution resolve_as_locked(stack::Request& request, const Facts& facts,
                                     const stack::Catalog& catalog, const Lock& lock) {
-  request.upgrades = stack::component_names();
+  request.upgrades = catalog.components();
   keep_torch_index(request.stack, lock, catalog);
-  hold_own_frameworks(request.resources, lock);
+  hold_own_frameworks(request.resources, lock, catalog);
   stack::Resolution resolution = stack::resolve(request, facts, catalog);
-  for (const auto& name : stack::component_names()) {
+  for (const auto& name : catalog.components()) {
     const auto choices = choices_of(request.stack, resolution);
     const auto locked = lock.stack.find(name);
     const auto now = choices.find(name);
@@ -190,7 +194,7 @@ Lock with_todays_steps(Lock lock, const Goals& goals) {
 }
 
 void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& choices,
-                 const Goals& goals) {
+                 const Goals& goals, const stack::Catalog& catalog) {
   Strings differences;
   auto components = choices;
   components.insert(lock.stack.begin(), lock.stack.end());
@@ -206,7 +210,7 @@ void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& ch
     const Wants wants = goal->wants();
     compare_files(lock, wants, differences);
     if (wants.packages) {
-      asked[goal->outline.id] = without_bounds(asks_of(*wants.packages));
+      asked[goal->outline.id] = without_bounds(asks_of(*wants.packages), catalog);
     }
   }
   // A step is named after its first resource, so the requests are compared across all steps.
@@ -214,7 +218,7 @@ void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& ch
   Strings all_locked;
   std::map<std::string, Strings> locked;
   for (const auto& [id, set] : lock.sets) {
-    append(all_locked, locked[id] = without_bounds(set.asks));
+    append(all_locked, locked[id] = without_bounds(set.asks, catalog));
   }
   for (const auto& entry : asked) {
     append(all_asked, entry.second);

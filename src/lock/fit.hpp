@@ -23,7 +23,7 @@ Lock with_todays_steps(Lock lock, const Goals& goals);
 
 // Throws an Error that names each difference.
 void require_fit(const Lock& lock, const std::map<std::string, Lock::Choice>& choices,
-                 const Goals& goals);
+                 const Goals& goals, const stack::Catalog& catalog);
 
 // Gives the lock's addresses the credentials that the recipe has for them.
 Lock with_logins(Lock lock, const Goals& goals);

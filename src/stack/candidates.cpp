@@ -44,7 +44,7 @@ Candidates candidates_for(const Constraints& constraints, const Site& site) {
   }
   const Options none;
   for (const auto& name : constraints.names()) {
-    if (!is_component(name)) {
+    if (!site.catalog.is_component(name)) {
       add(name,
           {{.component = name, .label = constraints.parts.at(name).label(name), .row = &no_row()}});
       continue;

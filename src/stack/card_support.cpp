@@ -12,11 +12,15 @@ std::string present_driver(const Facts& facts) {
   return leading_version(facts.driver.empty() ? facts.driver_on_disk : facts.driver);
 }
 
-// The catalog starts at Kepler. An id below Maxwell's first that it lacks is Fermi's or older.
-std::optional<host::Misfit> misfit_before_kepler(const Gpu& gpu, const Facts& facts) {
+// A card that the catalog lacks may be older than all of its rows.
+std::optional<host::Misfit> misfit_of_unlisted(const Gpu& gpu, const Facts& facts,
+                                               const Catalog& catalog) {
+  const char* const threshold = "drives-unlisted-cards";
   const std::string driver = present_driver(facts);
-  const bool is_older = gpu.device_id.starts_with("0x") && to_lower(gpu.device_id) < "0x1340";
-  if (!is_older || driver.empty() || is_in_range(driver, "< 400")) {
+  const bool is_older =
+      gpu.device_id.starts_with("0x") &&
+      to_lower(gpu.device_id) < catalog.row("thresholds", "name", threshold)["before_id"].text;
+  if (!is_older || driver.empty() || catalog.meets_threshold(threshold, driver)) {
     return std::nullopt;
   }
   return host::Misfit{"is older than any card that driver " + driver + " supports", true};
@@ -58,7 +62,7 @@ host::FindMisfit misfit_finder(const Facts& facts, const host::FileView& files,
   return [&](const Gpu& gpu) {
     Strings unknown;
     const auto cards = cards_of(Facts{.gpus = {gpu}}, catalog, unknown);
-    return cards.empty() ? misfit_before_kepler(gpu, facts)
+    return cards.empty() ? misfit_of_unlisted(gpu, facts, catalog)
                          : misfit_of(cards.front(), facts, host::Probe(files), catalog);
   };
 }

@@ -45,6 +45,7 @@ struct Constraint {
 };
 
 struct Constraints {
+  const Catalog* catalog = nullptr;
   std::map<std::string, Constraint> parts;  // Components, and packages that a framework may pin.
   std::vector<WantedCard> cards;
   bool on_target = true;  // Whether what the target offers counts.
@@ -55,15 +56,16 @@ struct Constraints {
   Strings warnings;
 
   [[nodiscard]] bool has(const std::string& component) const { return parts.contains(component); }
+  [[nodiscard]] bool has(Packaging packaging) const;
   [[nodiscard]] bool has_framework() const;
+  [[nodiscard]] bool loads_toolkit() const;
+  [[nodiscard]] bool is_framework(const std::string& component) const {
+    return catalog->framework(component) != nullptr;
+  }
   [[nodiscard]] Strings names() const;  // Of the parts, in the order in which they are chosen.
 };
 
-// Of the stack, and of the recipe's own packages in the stack's place.
-Constraints constraints_of(const Request& request, const Site& site);
-// Of the recipe's own packages in another place, beside the stack that was chosen.
-Constraints constraints_in(const Place& place, const Request& request, const Constraints& of_stack,
-                           const Options& chosen, const Site& site);
+Owner owner_of(const std::string& component, const Constraint& constraint);
 
 // The catalog's row for the target, or a null value.
 const Value& platform_of(const Site& site);

@@ -46,20 +46,21 @@ void expect_libraries(Expectation& expected, const Facts& facts, const Strings& 
   });
   for (const char* name : {"cudnn", "tensorrt"}) {
     if (!version_of(name).empty()) {
-      expected.libraries.push_back(library_of(name, version_of(name), facts.is_windows()));
+      expected.libraries.push_back(library_of(name, version_of(name), facts.is_windows(), catalog));
     }
   }
 }
 
-void expect_python(Expectation& expected, const Request& request, Setting& setting) {
+void expect_python(Expectation& expected, const Request& request, const Catalog& catalog,
+                   Setting& setting) {
   const bool has_python = std::ranges::any_of(expected.parts, [](const auto& part) {
     return part.first == "python" || part.second.from == "conda" || part.second.from == "pip";
   });
   if (!has_python) {
     return;
   }
-  expected.python = python_of(request, setting);
-  if (place_of(request).is_conda()) {
+  expected.python = python_of(request, catalog, setting);
+  if (place_of(request, catalog).is_conda()) {
     expected.conda_prefix = prefix_of(*expected.python);
   }
 }
@@ -72,7 +73,7 @@ Strings known_libraries(const Facts& facts, const Catalog& catalog) {
     append(all, row[facts.is_windows() ? "windows" : "linux"].texts());
   }
   for (const auto& row : catalog.rows("cudnn")) {
-    all.push_back(library_of("cudnn", row["version"].text, facts.is_windows()));
+    all.push_back(library_of("cudnn", row["version"].text, facts.is_windows(), catalog));
   }
   std::ranges::sort(all,
                     [](const auto& one, const auto& other) { return host::is_older(other, one); });
@@ -94,6 +95,12 @@ Expectation expectation_of(const Request& request, const Resolution& resolution,
       expected.parts[choice.component] = {"", choice.from};
     }
   }
+  for (const auto& part : expected.parts) {
+    if (const Framework* framework = catalog.framework(part.first);
+        is_packaged(framework, Packaging::wheels)) {
+      expected.site_frameworks.push_back(*framework);
+    }
+  }
   expect_driver(expected, catalog);
   const Value& driver = request.stack["driver"];
   if (const std::string range = driver["version"].text_or(driver.text);
@@ -102,7 +109,7 @@ Expectation expectation_of(const Request& request, const Resolution& resolution,
   }
   const Strings parts = request.stack["cuda"]["parts"].texts();
   expect_libraries(expected, setting.machine.facts, parts, catalog);
-  expect_python(expected, request, setting);
+  expect_python(expected, request, catalog, setting);
   if (request.stack["cuda"]["paths"].text == "none") {
     expected.unlisted_libraries = resolution.library_folders;
     if (!resolution.toolkit_home.empty()) {

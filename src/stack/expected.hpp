@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "catalog/frameworks.hpp"
 #include "util/path.hpp"
 #include "util/version_range.hpp"
 
@@ -27,6 +28,8 @@ struct Expectation {
   std::optional<Path> python;
   std::optional<Path> conda_prefix;
   std::optional<Path> kernel_folder;  // Holds Jupyter's kernel.json.
+  // An image's first boot has no site catalog, so the parts that a site declared keep their rows.
+  stack::Frameworks site_frameworks;
 
   [[nodiscard]] const Part* find(const std::string& name) const {
     const auto found = parts.find(name);

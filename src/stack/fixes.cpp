@@ -69,7 +69,7 @@ std::optional<Fix> pin_nearest(const Constraints& constraints, const Constraints
   Candidates candidates = candidates_for(loose, site);
   Fix fix{.constraints = loose};
   for (const auto& name : freed) {
-    if (!is_component(name) || !includes(candidates.names, name)) {
+    if (!site.catalog.is_component(name) || !includes(candidates.names, name)) {
       continue;
     }
     const Constraint& constraint = constraints.parts.at(name);

@@ -42,13 +42,13 @@ bool Indexes::lack_cuda(const Facts& facts) const {
   return tags.empty() ? has_pypi && facts.is_windows() : cuda_of_tag(tags.front()).empty();
 }
 
-std::string Indexes::cuda_for(const Value& row, const Facts& facts) const {
+std::string Indexes::cuda_for(const Value& row, const Site& site) const {
   for (const auto& tag : tags) {
     if (includes(row["builds"].texts(), cuda_of_tag(tag))) {
       return cuda_of_tag(tag);
     }
   }
-  return has_pypi ? pypi_cuda(row, facts) : "";
+  return has_pypi ? pypi_cuda(row, site) : "";
 }
 
 Indexes indexes_of(const Value& keys) {
@@ -82,22 +82,13 @@ Indexes indexes_at(const std::string& url) {
   return {.has_pypi = !segments.empty() && segments.front() == "pypi.org"};
 }
 
-std::string pypi_cuda(const Value& row, const Facts& facts) {
-  if (facts.is_windows()) {
-    return "";
-  }
-  if (is_x86(facts)) {
-    return row["pypi"].text;
-  }
-  return facts.arch == "aarch64" ? row["pypi_arm"].text : "";
+std::string pypi_cuda(const Value& row, const Site& site) {
+  const Value* column = site.catalog.processor(site.facts).find("pypi_column");
+  return column == nullptr || site.facts.is_windows() ? "" : row[column->text].text;
 }
 
 std::string tag_of(const std::string& cuda) {
   return "cu" + replace_all(cuda, ".", "");
-}
-
-bool is_x86(const Facts& facts) {
-  return facts.arch.empty() || facts.arch == "x86_64";
 }
 
 }  // namespace provision::stack

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "host/facts.hpp"
-#include "recipe/value.hpp"
+#include "stack/selection.hpp"
 
 // Which build of PyTorch an index serves. A build is named by its tag: "cu130", "cpu", "rocm6.4".
 namespace provision::stack {
@@ -14,7 +13,7 @@ struct Indexes {
   // Whether pip gets a build without CUDA from them, whichever release it takes.
   [[nodiscard]] bool lack_cuda(const Facts& facts) const;
   // The toolkit of the build that pip takes of this row's release; empty if that is not known.
-  [[nodiscard]] std::string cuda_for(const Value& row, const Facts& facts) const;
+  [[nodiscard]] std::string cuda_for(const Value& row, const Site& site) const;
 };
 
 // Of a pip resource's keys.
@@ -23,10 +22,8 @@ Indexes indexes_of(const Value& keys);
 Indexes indexes_at(const std::string& url);
 
 // The toolkit of PyPI's wheel for the target; empty if it has none.
-std::string pypi_cuda(const Value& row, const Facts& facts);
+std::string pypi_cuda(const Value& row, const Site& site);
 // "cu118" for "11.8".
 std::string tag_of(const std::string& cuda);
-// The catalog's rows describe the builds for x86-64, unless a column says otherwise.
-bool is_x86(const Facts& facts);
 
 }  // namespace provision::stack

@@ -8,8 +8,8 @@
 #include "packages/conda/records.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/pip/site_packages.hpp"
+#include "stack/indexes.hpp"
 #include "stack/packages.hpp"
-#include "stack/pins.hpp"
 #include "stack/place.hpp"
 #include "stack/series.hpp"
 
@@ -27,16 +27,21 @@ void note(Found& found, const std::string& component, const std::string& version
   }
 }
 
-void note_conda(Found& found, const CondaRecords& records) {
+void note_conda(Found& found, const CondaRecords& records, const Catalog& catalog) {
   const auto version = [&](const std::string& name) {
     return records.contains(name) ? records.at(name).version : "";
   };
-  for (const char* name : {"python", "tensorflow", "pytorch", "jax", "cudnn"}) {
-    note(found, name, version(name), "conda");
+  note(found, "python", version("python"), "conda");
+  for (const auto& framework : catalog.frameworks()) {
+    if (!framework.conda.empty()) {
+      note(found, framework.name, version(framework.conda.front()), "conda");
+    }
   }
-  note(found, "cuda", version("cudatoolkit"), "conda");
-  // cuda-version alone is only a marker.
-  note(found, "cuda", records.contains("cuda-cudart") ? version("cuda-version") : "", "conda");
+  note(found, "cudnn", version("cudnn"), "conda");
+  note(found, "cuda", version(catalog.package("conda-toolkit")), "conda");
+  if (records.contains(catalog.package("conda-toolkit-runtime"))) {
+    note(found, "cuda", version(catalog.package("conda-toolkit-marker")), "conda");
+  }
 }
 
 // A wheel from PyPI names its build only in version.py: __version__ = '2.10.0+cu128'.
@@ -60,9 +65,10 @@ std::string installed_tag(const std::string& name, const SitePackages& site,
   return tag;
 }
 
-void note_torch(Found& found, const SitePackages& site, const host::FileView& files) {
-  Strings names = torch_pairs();
-  names.emplace_back("torch");
+void note_tagged(Found& found, const Framework& framework, const SitePackages& site,
+                 const host::FileView& files) {
+  Strings names = framework.pairs;
+  names.push_back(framework.package());
   std::map<std::string, Wheel> wheels;
   for (const auto& name : names) {
     if (!leading_version(site.version_of(name)).empty()) {
@@ -73,25 +79,60 @@ void note_torch(Found& found, const SitePackages& site, const host::FileView& fi
     }
   }
   const size_t before = found.size();
-  if (const auto torch = wheels.find("torch"); torch != wheels.end()) {
-    note(found, "pytorch", torch->second.version, "pip", cuda_of_tag(torch->second.tag));
+  if (const auto torch = wheels.find(framework.package()); torch != wheels.end()) {
+    note(found, framework.name, torch->second.version, "pip", cuda_of_tag(torch->second.tag));
   }
   if (found.size() > before) {
     found.back().wheels = wheels;
   }
 }
 
-void note_pip(Found& found, const SitePackages& site, const host::FileView& files) {
-  note(found, "tensorflow", site.version_of("tensorflow-gpu"), "pip");
-  // Before 2.1 the package of this name has no GPU code.
-  if (const std::string version = leading_version(site.version_of("tensorflow"));
-      !version.empty() && is_in_range(version, ">= 2.1")) {
-    note(found, "tensorflow", version, "pip");
+// Old releases have their GPU code in a package of another name, so those names come first.
+void note_gpu_wheel(Found& found, const Framework& framework, const SitePackages& site,
+                    const Catalog& catalog) {
+  for (size_t other = 1; other < framework.pip.size(); ++other) {
+    note(found, framework.name, site.version_of(framework.pip[other]), "pip");
   }
-  note_torch(found, site, files);
-  for (const std::string major : {"13", "12"}) {
-    if (!site.version_of("jax-cuda" + major + "-plugin").empty()) {
-      note(found, "jax", site.version_of("jax"), "pip", major);
+  if (const std::string version = leading_version(site.version_of(framework.package()));
+      !version.empty() && catalog.meets_threshold("main-wheel-has-gpu-code", version)) {
+    note(found, framework.name, version, "pip");
+  }
+}
+
+// The newest plugin that is installed tells the build.
+void note_plugin(Found& found, const Framework& framework, const SitePackages& site,
+                 const Catalog& catalog) {
+  const std::string version = site.version_of(framework.package());
+  if (version.empty()) {
+    return;
+  }
+  Strings majors;
+  for (const auto& row : catalog.rows("jax_builds")) {
+    if (!site.version_of(catalog.package("plugin-wheel", row["cuda"].text)).empty()) {
+      majors.push_back(row["cuda"].text);
+    }
+  }
+  if (!majors.empty()) {
+    note(found, framework.name, version, "pip", std::ranges::max(majors, {}, dotted));
+  }
+}
+
+void note_pip(Found& found, const SitePackages& site, const host::FileView& files,
+              const Catalog& catalog) {
+  for (const auto& framework : catalog.frameworks()) {
+    switch (framework.packaging) {
+      case Packaging::toolkit:
+        note_gpu_wheel(found, framework, site, catalog);
+        break;
+      case Packaging::indexes:
+        note_tagged(found, framework, site, files);
+        break;
+      case Packaging::plugin:
+        note_plugin(found, framework, site, catalog);
+        break;
+      case Packaging::wheels:
+        note(found, framework.name, site.version_of(framework.package()), "pip");
+        break;
     }
   }
 }
@@ -162,40 +203,43 @@ Found read_libraries(const Machine& machine) {
   return found;
 }
 
-Found read_python(const Request& request, Setting& setting) {
+Found read_python(const Request& request, const Catalog& catalog, Setting& setting) {
   const Machine& machine = setting.machine;
   Found found;
   // What is wrong with the place is reported by the resource that needs it.
-  // Planning reports what fails here.
   best_effort([&] {
-    const Place place = place_of(request);
-    const Path python = python_of(request, setting);
+    const Place place = place_of(request, catalog);
+    const Path python = python_of(request, catalog, setting);
     const User& user = place.is_conda() ? machine.actor_for(python) : machine.target_user();
     const host::FileView& files = machine.files(user);
     if (place.is_conda()) {
-      note_conda(found, read_conda_records(files, prefix_of(python)));
+      note_conda(found, read_conda_records(files, prefix_of(python)), catalog);
     } else if (const std::string name = files.resolve(python).name(); contains(name, ".")) {
       note(found, "python", replace_all(name, "python", ""), "system");
     }
-    note_pip(found, {files, {.python = python, .user_site = !place.is_conda()}, user}, files);
+    note_pip(found, {files, {.python = python, .user_site = !place.is_conda()}, user}, files,
+             catalog);
   });
   return found;
 }
 
 }  // namespace
 
-std::vector<Installed> read_installed(const Request& request, Setting setting) {
+std::vector<Installed> read_installed(const Request& request, const Catalog& catalog,
+                                      Setting setting) {
   const Value& stack = request.stack;
   Found found;
   if (setting.machine.is_preview) {
     return found;
   }
-  if (has_python_side(stack) || stack.has("cuda") || stack.has("cudnn") ||
+  if (has_python_side(stack, catalog) || stack.has("cuda") || stack.has("cudnn") ||
       stack["gpu"].flag() == true) {
-    found = read_python(request, setting);
+    found = read_python(request, catalog, setting);
   }
-  if (stack.has("cudnn") || stack.has("tensorrt") || stack.has("tensorflow") || stack.has("jax") ||
-      stack.has("packages")) {
+  const bool loads_toolkit = std::ranges::any_of(catalog.frameworks(), [&](const Framework& each) {
+    return each.loads_toolkit() && has_key_for(each, stack, catalog);
+  });
+  if (stack.has("cudnn") || stack.has("tensorrt") || loads_toolkit || stack.has("packages")) {
     append(found, read_system_libraries(setting.machine));
   }
   return found;
@@ -210,8 +254,8 @@ std::vector<Installed> read_system_libraries(const Machine& machine) {
   return found;
 }
 
-Path python_of(const Request& request, Setting& setting) {
-  const Place place = place_of(request);
+Path python_of(const Request& request, const Catalog& catalog, Setting& setting) {
+  const Place place = place_of(request, catalog);
   const Value keys = Value::map_of({{place.key, Value::of(place.text)}});
   const Resource resource{"conda_env", keys, {}, request.folder};
   return place.is_conda() ? python_of(conda_prefix(keys[place.key], resource, setting))

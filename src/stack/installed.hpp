@@ -7,7 +7,8 @@ namespace provision::stack {
 
 // The components in the stack's Python, from conda's and pip's records, and the system's cuDNN and
 // TensorRT. It starts no program.
-std::vector<Installed> read_installed(const Request& request, Setting setting);
+std::vector<Installed> read_installed(const Request& request, const Catalog& catalog,
+                                      Setting setting);
 // The latter alone.
 std::vector<Installed> read_system_libraries(const Machine& machine);
 
@@ -15,6 +16,6 @@ std::vector<Installed> read_system_libraries(const Machine& machine);
 SystemState read_system(const Request& request, const Machine& machine);
 
 // Where the stack's Python is, or will be.
-Path python_of(const Request& request, Setting& setting);
+Path python_of(const Request& request, const Catalog& catalog, Setting& setting);
 
 }  // namespace provision::stack

@@ -9,18 +9,18 @@ namespace provision::stack {
 namespace {
 
 bool leaves_cudnn_to_pip(const Option& framework) {
-  return framework.from == "pip" &&
-         (framework.component == "jax" || (*framework.row)["newest_cudnn"].flag() == true);
+  return framework.from == "pip" && (is_packaged(framework.framework, Packaging::plugin) ||
+                                     (*framework.row)["newest_cudnn"].flag() == true);
 }
 
 bool torch_pins_cudnn(const Options& chosen) {
-  const Option* torch = find_option(chosen, "pytorch");
+  const Option* torch = find_option(chosen, Packaging::indexes);
   return torch != nullptr && torch->from == "pip" &&
          std::ranges::find(torch->needs, "cudnn", &Need::on) != torch->needs.end();
 }
 
-std::string cudnn_wheel_of(const Option& framework) {
-  return "nvidia-cudnn-cu" + first_numbers(framework.build, 1);
+std::string cudnn_wheel_of(const Option& framework, const Catalog& catalog) {
+  return catalog.package("cudnn-wheel", first_numbers(framework.build, 1));
 }
 
 // The first release that does not run on one of the cards, or empty.
@@ -42,7 +42,7 @@ std::string first_to_drop_a_card(const Options& chosen, const Catalog& catalog) 
 Releases cudnn_wheels(const Releases& known, const Constraints& constraints,
                       const Catalog& catalog) {
   Releases wheels;
-  if (constraints.has("tensorflow") && !constraints.has("jax") &&
+  if (constraints.has(Packaging::toolkit) && !constraints.has(Packaging::plugin) &&
       constraints.parts.at("cudnn").limits.empty()) {
     wheels.push_back({first_numbers(known.front().version, 1), known.front().row});
   }
@@ -53,7 +53,8 @@ Releases cudnn_wheels(const Releases& known, const Constraints& constraints,
   append(wheels, series);
   Strings pinned;
   Strings majors;
-  for (const std::string framework : {"tensorflow", "pytorch"}) {
+  for (const Packaging packaging : {Packaging::toolkit, Packaging::indexes}) {
+    const std::string& framework = catalog.framework(packaging).name;
     if (!constraints.has(framework) || constraints.parts.at(framework).for_cpu ||
         constraints.parts.at(framework).sources == Strings{"conda"}) {
       continue;
@@ -62,7 +63,7 @@ Releases cudnn_wheels(const Releases& known, const Constraints& constraints,
       if (row.has("pypi_cudnn")) {
         add_once(pinned, row["pypi_cudnn"].text);
       }
-      if (framework == "pytorch") {
+      if (packaging == Packaging::indexes) {
         add_once(majors, row["cudnn"].text);
       }
     }
@@ -78,11 +79,13 @@ Strings library_requirements(const Option& framework, const Options& chosen,
   const Option* cudnn = find_option(chosen, "cudnn");
   if (cudnn != nullptr && cudnn->from == "pip" && contains(cudnn->version, ".") &&
       leaves_cudnn_to_pip(framework) && !torch_pins_cudnn(chosen)) {
-    requirements.push_back(fmt::format("{}=={}.*", cudnn_wheel_of(framework), cudnn->version));
+    requirements.push_back(
+        fmt::format("{}=={}.*", cudnn_wheel_of(framework, catalog), cudnn->version));
   }
   // No toolkit has NCCL, and JAX's extras for a local toolkit do not bring it.
   const Option* cuda = find_option(chosen, "cuda");
-  if (framework.component == "jax" && cuda != nullptr && cuda->from != "pip") {
+  if (is_packaged(framework.framework, Packaging::plugin) && cuda != nullptr &&
+      cuda->from != "pip") {
     append(requirements,
            catalog.row("jax_builds", "cuda", first_numbers(framework.build, 1))["nccl"].texts());
   }
@@ -101,10 +104,10 @@ void bound_own_cudnn(std::vector<Resource>& own, const Place& place, const Optio
     }
     Strings bounds;
     for (const auto& spec : resource.keys["packages"].each()) {
-      const auto mention = mention_in(spec, "pip");
+      const auto mention = mention_in(spec, "pip", catalog);
       const Option* framework = mention ? find_option(chosen, mention->component) : nullptr;
       if (framework != nullptr && leaves_cudnn_to_pip(*framework)) {
-        add_once(bounds, cudnn_wheel_of(*framework) + "<" + dropping);
+        add_once(bounds, cudnn_wheel_of(*framework, catalog) + "<" + dropping);
       }
     }
     for (const auto& bound : bounds) {

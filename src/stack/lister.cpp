@@ -33,6 +33,7 @@ class Lister {
   Lister(std::string component, const Constraints& constraints, const Site& site,
          const Options& toolkits)
       : m_component(std::move(component)),
+        m_framework(site.catalog.framework(m_component)),
         m_constraint(constraints.parts.at(m_component)),
         m_constraints(constraints),
         m_site(site),
@@ -50,7 +51,7 @@ class Lister {
 
  private:
   void add_source(const std::string& from) {
-    if (is_framework(m_component)) {
+    if (m_framework != nullptr) {
       add_framework(from);
     } else if (from == "host" || m_constraint.is_fixed() ||
                (m_component == "python" && from == "system")) {
@@ -74,14 +75,15 @@ class Lister {
                   .label = std::string(trim(m_component + " " + release.version)),
                   .row = release.row,
                   .build = build,
-                  .tier = m_tier};
+                  .tier = m_tier,
+                  .framework = m_framework};
     option.kept =
         installed != nullptr && (installed->build.empty() || is_within(build, installed->build));
     option.judge_as(installed != nullptr && is_within(installed->version, release.version)
                         ? installed->version
                         : release.version);
     option.needs = needs_of(option, m_constraints, m_site.catalog);
-    if (m_component == "pytorch" && !pairs_in(m_site.stack).empty()) {
+    if (is_packaged(m_framework, Packaging::indexes) && !pairs_in(*m_framework, m_site).empty()) {
       append(option.needs, pair_needs(option));
     }
     doubt_target(option);
@@ -123,12 +125,13 @@ class Lister {
   void add_framework(const std::string& wanted_from) {
     Releases releases = admit(m_known, wanted_from);
     if (m_constraint.is_left_to_pip()) {
-      releases = taken_by_pip(m_component, releases, m_constraints, m_site);
+      releases = taken_by_pip(*m_framework, releases, m_constraints, m_site);
     }
     for (const auto& release : releases) {
       const Value& row = *release.row;
       // JAX's extras and libraries were others before the oldest row, so that tells nothing.
-      if (m_component == "jax" && dotted(release.version) < dotted(m_known.back().version)) {
+      if (m_framework->packaging == Packaging::plugin &&
+          dotted(release.version) < dotted(m_known.back().version)) {
         continue;
       }
       std::string from = wanted_from;
@@ -147,10 +150,11 @@ class Lister {
 
   [[nodiscard]] Strings builds_of(const Release& release, const std::string& from) const {
     const Value& row = *release.row;
-    if (m_component == "tensorflow") {
+    if (m_framework->packaging == Packaging::toolkit ||
+        m_framework->packaging == Packaging::wheels) {
       return {row["cuda"].text};
     }
-    if (m_component == "pytorch" && from == "pip") {
+    if (m_framework->packaging == Packaging::indexes && from == "pip") {
       if (std::string served = served_cuda(release, m_constraint, m_site); !served.empty()) {
         return {std::move(served)};
       }
@@ -158,7 +162,7 @@ class Lister {
     Strings builds = row["builds"].texts();
     if (release.knowledge != Release::Knowledge::listed) {
       add_unlisted_build(builds, release);
-    } else if (m_component == "pytorch" && is_own_variant(builds)) {
+    } else if (m_framework->packaging == Packaging::indexes && is_own_variant(builds)) {
       builds.push_back(m_constraint.build);
     }
     return builds;
@@ -188,8 +192,9 @@ class Lister {
     for (const auto& named :
          m_constraints.has("cuda") ? m_constraints.parts.at("cuda").mentioned(true) : Strings{}) {
       // JAX has one build for each major version, and goes back to none that it has left.
-      if (m_component == "pytorch" || (release.knowledge == Release::Knowledge::newer &&
-                                       dotted(first_numbers(named, 1)) > dotted(builds.front()))) {
+      if (m_framework->packaging == Packaging::indexes ||
+          (release.knowledge == Release::Knowledge::newer &&
+           dotted(first_numbers(named, 1)) > dotted(builds.front()))) {
         more.push_back(named);
       }
     }
@@ -379,6 +384,7 @@ class Lister {
   }
 
   std::string m_component;
+  const Framework* m_framework;
   const Constraint& m_constraint;
   const Constraints& m_constraints;
   const Site& m_site;

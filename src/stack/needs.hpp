@@ -5,22 +5,36 @@
 // The rules: what a row of the catalog asks of the other parts of a stack.
 namespace provision::stack {
 
-// Of an option that has its row. An unconfirmed row's rules only advise.
-std::vector<Need> needs_of(const Option& option, const Constraints& constraints,
-                           const Catalog& catalog);
-std::vector<Need> card_needs(const Value& architecture, bool windows_driver,
-                             const Catalog& catalog);
-// Of a driver that has only this kernel module. `where` follows that in the rule.
-std::vector<Need> module_needs(const std::string& module, const std::string& where,
-                               const Catalog& catalog);
-// Of a PyTorch that comes with torchvision or torchaudio.
-std::vector<Need> pair_needs(const Option& option);
-// Of a release that is newer than its row.
-std::vector<Need> later_needs(const Option& option);
+using Needs = std::vector<Need>;
 
+// Of an option that has its row. An unconfirmed row's rules only advise.
+Needs needs_of(const Option& option, const Constraints& constraints, const Catalog& catalog);
+Needs card_needs(const Value& architecture, bool windows_driver, const Catalog& catalog);
+// Of a driver that has only this kernel module. `where` follows that in the rule.
+Needs module_needs(const std::string& module, const std::string& where, const Catalog& catalog);
+// Of a PyTorch that comes with torchvision or torchaudio.
+Needs pair_needs(const Option& option);
+// Of a release that is newer than its row.
+Needs later_needs(const Option& option);
+
+// Spells out a bound that is a major version, since "<= 8" does not tell a reader that 8.9 meets
+// it.
+std::string in_words(const std::string& range);
+// Returns the range from `lowest` to the end of its major version.
+std::string rest_of_major(const std::string& lowest);
+
+Need need(const std::string& on, const std::string& range, const std::string& reason = "",
+          Strength strength = Strength::required, Strings from = {});
+Need worded(Need need, std::string rule);
+// A firm need follows from the build that provision installs, so it holds even for a doubtful row.
+Need firm(Need need);
+// Adds a need if the row has a range under `key`.
+void add_range(Needs& needs, const Value& row, const char* key, const std::string& on,
+               Strength strength = Strength::required);
+void add_glibc(Needs& needs, const Value& row);
 // A need that no option from these sources meets; with no sources, no option at all.
 Need never(std::string on, std::string rule, Strings from = {});
 // Turns the requirements on versions into advice, but for the firm ones.
-void soften(std::vector<Need>& needs);
+void soften(Needs& needs);
 
 }  // namespace provision::stack

@@ -58,4 +58,10 @@ const Option* find_option(const Options& options, std::string_view component) {
   return found == options.end() ? nullptr : &*found;
 }
 
+const Option* find_option(const Options& options, Packaging packaging) {
+  const auto found = std::ranges::find_if(
+      options, [&](const Option& option) { return is_packaged(option.framework, packaging); });
+  return found == options.end() ? nullptr : &*found;
+}
+
 }  // namespace provision::stack

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "catalog/frameworks.hpp"
 #include "recipe/value.hpp"
 #include "util/version_range.hpp"
 
@@ -33,8 +34,9 @@ struct Option {
   std::vector<Need> needs;
   size_t tier = 0;  // The rank of its source. A lower one is chosen whenever it can be.
   bool kept = false;
-  std::string caveat;             // The warning that choosing it gives.
-  std::vector<Version> readings;  // A series counts as its first and as its last release.
+  std::string caveat;                    // The warning that choosing it gives.
+  const Framework* framework = nullptr;  // It is null for any other component.
+  std::vector<Version> readings;         // A series counts as its first and as its last release.
 
   // `exact` is what the rules judge.
   void judge_as(const std::string& exact);
@@ -61,5 +63,6 @@ bool agree(const Option& one, const Option& other);
 
 // The option for a component, or null.
 const Option* find_option(const Options& options, std::string_view component);
+const Option* find_option(const Options& options, Packaging packaging);
 
 }  // namespace provision::stack

@@ -23,6 +23,8 @@ void add_part(Constraints& constraints, const Occurrence& occurrence, const Cata
     return;
   }
   const std::string& name = mention.component.empty() ? mention.package : mention.component;
+  const Framework* framework = catalog.framework(name);
+  const bool has_indexes = is_packaged(framework, Packaging::indexes);
   const bool is_wheel = occurrence.from == "pip" && (name == "cuda" || is_library(name));
   const Constraint provided{
       .sources = {is_wheel ? "conda" : occurrence.from}, .provided = true, .is_wheel = is_wheel};
@@ -30,22 +32,20 @@ void add_part(Constraints& constraints, const Occurrence& occurrence, const Cata
   if (mention.limit) {
     constraint.limits.push_back(*mention.limit);
   }
-  if ((name == "pytorch" || name == "jax") && !mention.build.empty()) {
+  if ((has_indexes || is_packaged(framework, Packaging::plugin)) && !mention.build.empty()) {
     constraint.build = mention.build;
   }
-  if (constraint.provided && name == "pytorch") {
+  if (constraint.provided && has_indexes) {
     constraint.indexes = occurrence.indexes;
   }
   constraint.is_named = true;
   constraint.for_cpu =
-      constraint.for_cpu || (constraint.provided && is_framework(name) && mention.for_cpu);
+      constraint.for_cpu || (constraint.provided && framework != nullptr && mention.for_cpu);
   constraint.is_built = constraint.provided && (constraint.is_built || mention.is_built);
 }
 
-Occurrence occurrence_of(const Value& spec, const std::string& from) {
-  Mention mention = package_in(spec, from);
-  mention.component = mention_in(spec, from).value_or(Mention{}).component;
-  return {mention, from, spec.text};
+Occurrence occurrence_of(const Value& spec, const std::string& from, const Catalog& catalog) {
+  return {component_in(spec, from, catalog), from, spec.text};
 }
 
 // An alias's numbers after the series are its own: cuda-cudart 12.1.105 is part of CUDA 12.1.1.
@@ -70,8 +70,13 @@ bool has_package(const Occurrences& all, const std::string& glob) {
       all, [&](const Occurrence& each) { return matches_glob(glob, each.mention.package); });
 }
 
+bool has_any_package(const Occurrences& all, const Strings& names) {
+  return std::ranges::any_of(names,
+                             [&](const std::string& name) { return has_package(all, name); });
+}
+
 // Real environments hold packages that look like a second toolkit or framework, and are not.
-bool gives_way(const Occurrence& one, const Occurrence& other) {
+bool gives_way(const Occurrence& one, const Occurrence& other, const Catalog& catalog) {
   const Mention& mine = one.mention;
   const Mention& theirs = other.mention;
   if (mine.component != theirs.component || mine.package == theirs.package) {
@@ -80,27 +85,35 @@ bool gives_way(const Occurrence& one, const Occurrence& other) {
   if (mine.component == "cuda" || is_library(mine.component)) {
     // The wheels of an earlier PyTorch stay behind; nvidia's channel mixes cuda-version freely.
     const bool is_older = other.from == "pip" && mine.package < theirs.package;
-    return one.from == "pip" ? other.from == "conda" || is_older
-                             : mine.package == "cuda-version" && other.from == "conda" &&
-                                   (other.is_alias || theirs.package == "pytorch-cuda");
+    return one.from == "pip"
+               ? other.from == "conda" || is_older
+               : mine.package == catalog.package("conda-toolkit-marker") && other.from == "conda" &&
+                     (other.is_alias ||
+                      includes(catalog.packages("conda-toolkit-pins"), theirs.package));
   }
-  return mine.package == "jax" ? theirs.package == "jaxlib" && theirs.limit.has_value()
-                               : mine.for_cpu && one.is_alias && !other.is_alias;
+  const Framework* framework = catalog.framework(mine.component);
+  return framework != nullptr && !framework->binary.empty() && mine.package == framework->package()
+             ? theirs.package == framework->binary && theirs.limit.has_value()
+             : mine.for_cpu && one.is_alias && !other.is_alias;
 }
 
 // The signs of a build without CUDA that lie in other packages than the framework's own.
 void mark_cpu_builds(Occurrences& all, const Catalog& catalog) {
   for (auto& each : all) {
     Mention& mention = each.mention;
-    if (mention.component == "pytorch" && each.from == "conda") {
-      mention.for_cpu = mention.for_cpu || has_package(all, "cpuonly");
-    } else if (mention.component == "jax" && each.from == "pip") {
-      mention.for_cpu = std::ranges::none_of(
-          all, [](const Occurrence& other) { return matches_glob("jax*cuda*", other.text); });
-    } else if (mention.package == "tensorflow" && each.from == "pip" && mention.limit &&
-               mention.limit->names && !has_package(all, "tensorflow-gpu")) {
+    const Framework* framework = catalog.framework(mention.component);
+    if (is_packaged(framework, Packaging::indexes) && each.from == "conda") {
+      mention.for_cpu =
+          mention.for_cpu || has_any_package(all, catalog.packages("conda-cpu-markers"));
+    } else if (is_packaged(framework, Packaging::plugin) && each.from == "pip") {
+      mention.for_cpu = std::ranges::none_of(all, [&](const Occurrence& other) {
+        return matches_glob(framework->package() + "*cuda*", other.text);
+      });
+    } else if (is_packaged(framework, Packaging::toolkit) && each.from == "pip" &&
+               mention.package == framework->package() && mention.limit && mention.limit->names &&
+               !has_any_package(all, {framework->pip.begin() + 1, framework->pip.end()})) {
       const std::string series = first_numbers(mention.limit->mentioned.front(), 2);
-      mention.for_cpu = catalog.row("tensorflow", "version", series).has("package");
+      mention.for_cpu = catalog.row(framework->name, "version", series).has("package");
     }
   }
 }
@@ -124,16 +137,16 @@ void add_indexes(Occurrence& torch, const Value& keys, const Site& site) {
     mention.build = cuda_of_tag(indexes.tags.front());
   }
   const auto has_cuda = [&](const Value& row) {
-    return !pypi_cuda(row, site.facts).empty() &&
+    return !pypi_cuda(row, site).empty() &&
            (!mention.limit || mention.limit->admits(row["version"].text));
   };
   const auto is_admitted = [&](const Value& row) {
     return mention.limit && mention.limit->admits(row["version"].text);
   };
-  const auto& rows = site.catalog.rows("pytorch");
-  const bool pypi_lacks_cuda = indexes.has_pypi && indexes.tags.empty() && !is_x86(site.facts) &&
-                               std::ranges::any_of(rows, is_admitted) &&
-                               std::ranges::none_of(rows, has_cuda);
+  const auto& rows = site.catalog.rows(mention.component);
+  const bool pypi_lacks_cuda =
+      indexes.has_pypi && indexes.tags.empty() && !site.catalog.has_gpu_stacks(site.facts) &&
+      std::ranges::any_of(rows, is_admitted) && std::ranges::none_of(rows, has_cuda);
   mention.for_cpu = mention.for_cpu || indexes.lack_cuda(site.facts) || pypi_lacks_cuda;
 }
 
@@ -148,9 +161,10 @@ void add_requirements(Occurrences& all, const Value& keys, const std::string& py
         marker_holds(PipRequirement::parse(specs[i].text), site.facts, python) != true) {
       continue;
     }
-    Occurrence occurrence = occurrence_of(specs[i], "pip");
+    Occurrence occurrence = occurrence_of(specs[i], "pip", site.catalog);
     Mention& mention = occurrence.mention;
-    if (mention.component == "pytorch" && mention.build.empty()) {
+    if (is_packaged(site.catalog.framework(mention.component), Packaging::indexes) &&
+        mention.build.empty()) {
       add_indexes(occurrence, keys, site);
     }
     if (i < asked_for || mention.component.empty() || has_package(all, mention.package)) {
@@ -172,7 +186,7 @@ Occurrences occurrences_at(const Place& place, const Constraints& constraints,
       }
       for (const auto& spec :
            kind == "pip" ? std::vector<Value>{} : resource.keys["packages"].each()) {
-        all.push_back(occurrence_of(spec, "conda"));
+        all.push_back(occurrence_of(spec, "conda", site.catalog));
       }
     }
   }
@@ -183,14 +197,14 @@ Occurrences occurrences_at(const Place& place, const Constraints& constraints,
 
 void add_stack_package(Constraints& constraints, const Value& spec, const std::string& from,
                        const Catalog& catalog) {
-  add_part(constraints, occurrence_of(spec, from), catalog);
+  add_part(constraints, occurrence_of(spec, from, catalog), catalog);
 }
 
 void add_own_packages(Constraints& constraints, const Place& place, const Request& request,
                       const Site& site) {
   Occurrences all = occurrences_at(place, constraints, request, site);
-  const bool installs_framework = std::ranges::any_of(constraints.parts, [](const auto& entry) {
-    return is_framework(entry.first) && !entry.second.provided;
+  const bool installs_framework = std::ranges::any_of(constraints.parts, [&](const auto& entry) {
+    return constraints.is_framework(entry.first) && !entry.second.provided;
   });
   for (auto& each : all) {
     if (each.mention.component.empty() && !installs_framework) {
@@ -201,7 +215,9 @@ void add_own_packages(Constraints& constraints, const Place& place, const Reques
   mark_cpu_builds(all, site.catalog);
   for (const auto& each : all) {
     const std::string& component = each.mention.component;
-    const auto beats = [&](const Occurrence& other) { return gives_way(each, other); };
+    const auto beats = [&](const Occurrence& other) {
+      return gives_way(each, other, site.catalog);
+    };
     const bool is_the_stacks = each.is_alias && request.stack.has(component) && each.from == "pip";
     if (component.empty() || (!is_the_stacks && std::ranges::none_of(all, beats))) {
       add_part(constraints, each, site.catalog);
@@ -210,13 +226,14 @@ void add_own_packages(Constraints& constraints, const Place& place, const Reques
 }
 
 bool has_only_builds_without_cuda(const Constraints& constraints, const Request& request) {
-  const bool names_cuda = std::ranges::any_of(constraints.parts, [](const auto& entry) {
-    return is_component(entry.first) && entry.first != "python" && !entry.second.for_cpu;
+  const Catalog& catalog = *constraints.catalog;
+  const bool names_cuda = std::ranges::any_of(constraints.parts, [&](const auto& entry) {
+    return catalog.is_component(entry.first) && entry.first != "python" && !entry.second.for_cpu;
   });
   if (names_cuda || !constraints.has_framework()) {
     return false;
   }
-  const Place place = place_of(request);
+  const Place place = place_of(request, catalog);
   Strings specs = request.stack["packages"].texts();
   for (const auto& resource : request.resources) {
     if (const auto other = place_of(resource); other && *other != place) {
@@ -224,10 +241,10 @@ bool has_only_builds_without_cuda(const Constraints& constraints, const Request&
     }
     append(specs, resource.keys["packages"].texts());
   }
-  return std::ranges::none_of(specs, [](const std::string& spec) {
-    return std::ranges::any_of(
-        Strings{"cupy*", "numba*", "nvidia*", "*cuda*", "*gpu*", "*-cu1?*"},
-        [&](const std::string& glob) { return matches_glob(glob, to_lower(spec)); });
+  return std::ranges::none_of(specs, [&](const std::string& spec) {
+    return std::ranges::any_of(catalog.packages("gpu-packages"), [&](const std::string& glob) {
+      return matches_glob(glob, to_lower(spec));
+    });
   });
 }
 

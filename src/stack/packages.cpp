@@ -1,7 +1,5 @@
 #include "stack/packages.hpp"
 
-#include <map>
-
 #include "packages/conda/spec.hpp"
 #include "packages/pip/requirement.hpp"
 #include "stack/series.hpp"
@@ -18,19 +16,29 @@ std::optional<Spec> parsed(const std::string& text) {
   }
 }
 
-std::string component_of(const std::string& name, const std::string& from) {
-  using Names = std::map<std::string, std::string>;
-  static const Names k_both{{"tensorflow", "tensorflow"},
-                            {"tensorflow-gpu", "tensorflow"},
-                            {"jax", "jax"},
-                            {"jaxlib", "jax"}};
-  static const Names k_conda{{"python", "python"},       {"pytorch", "pytorch"},
-                             {"pytorch-gpu", "pytorch"}, {"cudatoolkit", "cuda"},
-                             {"cuda-version", "cuda"},   {"cuda-toolkit", "cuda"},
-                             {"pytorch-cuda", "cuda"},   {"cudnn", "cudnn"}};
-  static const Names k_pip{{"torch", "pytorch"}};
-  const Names& names = k_both.contains(name) ? k_both : (from == "conda" ? k_conda : k_pip);
-  return names.contains(name) ? names.at(name) : "";
+std::string component_of(const std::string& name, const std::string& from, const Catalog& catalog) {
+  for (const auto& framework : catalog.frameworks()) {
+    if (includes(from == "conda" ? framework.conda : framework.pip, name)) {
+      return framework.name;
+    }
+  }
+  for (const auto& row : catalog.rows("component_packages")) {
+    if (row["from"].text == from && includes(row["names"].texts(), name)) {
+      return row["component"].text;
+    }
+  }
+  return "";
+}
+
+// The major version is in an extra, as in jax[cuda12], or in the name of the plugin.
+std::string plugin_build(const std::string& requirement, const Catalog& catalog) {
+  std::string build;
+  for (const auto& row : catalog.rows("jax_builds")) {
+    if (const std::string& major = row["cuda"].text; contains(requirement, "cuda" + major)) {
+      build = major;
+    }
+  }
+  return build;
 }
 
 Limit limit_of(const std::string& text, const Position& position,
@@ -46,8 +54,7 @@ Limit limit_of(const std::string& text, const Position& position,
 }
 
 Mention conda_mention(const CondaSpec& spec, const Position& position) {
-  Mention mention{.component = spec.name(),
-                  .package = spec.name(),
+  Mention mention{.package = spec.name(),
                   .for_cpu = spec.name().ends_with("-cpu") || contains(spec.build(), "cpu") ||
                              contains(spec.build(), "rocm"),
                   .is_built = !spec.build().empty() && !contains(spec.build(), "*")};
@@ -60,23 +67,14 @@ Mention conda_mention(const CondaSpec& spec, const Position& position) {
 }
 
 Mention pip_mention(const PipRequirement& requirement, const Position& position) {
-  Mention mention{.component = requirement.name(),
-                  .package = requirement.name(),
-                  .for_cpu = lacks_cuda(requirement.str())};
-  for (const std::string major : {"12", "13"}) {
-    if (matches_glob("jax*cuda" + major + "*", requirement.str())) {
-      mention.build = major;
-    }
-  }
+  Mention mention{.package = requirement.name(), .for_cpu = lacks_cuda(requirement.str())};
   Strings bounds;
   for (const auto& specifier : requirement.specifiers()) {
     // A pre-release or a build is judged as its release.
     const bool exact = specifier.starts_with("==") && !specifier.ends_with('*');
     const std::string release = exact ? leading_version(replace_all(specifier, "=", "")) : "";
     bounds.push_back(release.empty() ? specifier : "==" + release);
-    mention.build = exact && contains(specifier, "+") && !requirement.name().starts_with("jax")
-                        ? cuda_of_tag(specifier)
-                        : mention.build;
+    mention.build = exact && contains(specifier, "+") ? cuda_of_tag(specifier) : mention.build;
   }
   if (!bounds.empty()) {
     const auto plain = PipRequirement::parse(requirement.name() + join(bounds, ","));
@@ -105,9 +103,19 @@ Mention package_in(const Value& spec, const std::string& from) {
              : pip_mention(PipRequirement::parse(as_pip_requirement(spec.text)), spec.position);
 }
 
-std::optional<Mention> mention_in(const Value& spec, const std::string& from) {
+Mention component_in(const Value& spec, const std::string& from, const Catalog& catalog) {
   Mention mention = package_in(spec, from);
-  mention.component = component_of(mention.component, from);
+  mention.component = component_of(mention.package, from, catalog);
+  if (from == "pip" &&
+      mention.package.starts_with(catalog.framework(Packaging::plugin).package())) {
+    mention.build = plugin_build(spec.text, catalog);
+  }
+  return mention;
+}
+
+std::optional<Mention> mention_in(const Value& spec, const std::string& from,
+                                  const Catalog& catalog) {
+  const Mention mention = component_in(spec, from, catalog);
   return mention.component.empty() ? std::nullopt : std::optional(mention);
 }
 
@@ -129,15 +137,18 @@ void check_package(const std::string& spec) {
   }
 }
 
-std::string manager_of(const std::string& spec, const std::string& usual) {
+std::string manager_of(const std::string& spec, const std::string& usual, const Catalog& catalog) {
   const auto for_conda = parsed<CondaSpec>(spec);
   const auto for_pip = parsed<PipRequirement>(as_pip_requirement(spec));
-  if (!for_conda || (for_pip && !for_pip->extras().empty()) || for_conda->name() == "torch") {
+  if (!for_conda || (for_pip && !for_pip->extras().empty())) {
     return "pip";
   }
-  const bool only_conda_has_it =
-      component_of(for_conda->name(), "conda") != component_of(for_conda->name(), "pip");
-  return !for_pip || only_conda_has_it ? "conda" : usual;
+  const bool conda_has_it = !component_of(for_conda->name(), "conda", catalog).empty();
+  const bool pip_has_it = !component_of(for_conda->name(), "pip", catalog).empty();
+  if (conda_has_it != pip_has_it) {
+    return pip_has_it ? "pip" : "conda";
+  }
+  return for_pip ? usual : "conda";
 }
 
 std::string as_pip_requirement(const std::string& spec) {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "recipe/value.hpp"
+#include "catalog/catalog.hpp"
 
 // What conda's and pip's specifications say about a stack.
 namespace provision::stack {
@@ -28,10 +28,13 @@ struct Mention {
   bool is_built = false;  // It names one build of conda's, as an export does.
 };
 
-// Its `component` is the package's own name.
+// Reads the package's name and version, and leaves its `component` empty.
 Mention package_in(const Value& spec, const std::string& from);
-// Unset unless the package is a component of the stack.
-std::optional<Mention> mention_in(const Value& spec, const std::string& from);
+// Also finds its component, if it has one, and the build that its extras or its name select.
+Mention component_in(const Value& spec, const std::string& from, const Catalog& catalog);
+// Returns nothing unless the package is a component of the stack.
+std::optional<Mention> mention_in(const Value& spec, const std::string& from,
+                                  const Catalog& catalog);
 // "11.8" for text that ends in "cu118"; else empty.
 std::string cuda_of_tag(const std::string& text);
 
@@ -41,7 +44,7 @@ bool lacks_cuda(const std::string& requirement);
 // An item of the stack's `packages` may be written for conda or for pip.
 void check_package(const std::string& spec);
 // "conda" or "pip": `usual`, unless only the other can install it.
-std::string manager_of(const std::string& spec, const std::string& usual);
+std::string manager_of(const std::string& spec, const std::string& usual, const Catalog& catalog);
 // "numpy==1.18.*" for "numpy=1.18".
 std::string as_pip_requirement(const std::string& spec);
 // With one requirement for each project.

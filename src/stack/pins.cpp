@@ -10,7 +10,7 @@ namespace {
 
 // A release whose pair is not known takes none older than that of the release before it.
 std::optional<Pin> pair_of(const Option& torch, const std::string& name, const Catalog& catalog) {
-  for (const auto& release : releases_in(catalog.rows("pytorch"))) {
+  for (const auto& release : releases_in(catalog.rows(torch.component))) {
     if (release.row->has(name) && dotted(release.version) <= dotted(torch.version)) {
       for (const auto& wider : (*release.row)["also_takes"].texts()) {
         if (PipRequirement::parse(wider).name() == name) {
@@ -39,19 +39,19 @@ bool Pin::leaves_room_for(const Constraint& constraint) const {
   return std::ranges::any_of(starts, [&](const std::string& each) { return both.admits(each); });
 }
 
-const Strings& torch_pairs() {
-  static const Strings k_names{"torchvision", "torchaudio"};
-  return k_names;
+bool is_pair(const std::string& package, const Catalog& catalog) {
+  return includes(catalog.framework(Packaging::indexes).pairs, package);
 }
 
-Strings pairs_in(const Value& stack) {
-  if (const Value* words = stack.find("pytorch")) {
-    return words->has("with") ? (*words)["with"].texts() : torch_pairs();
+Strings pairs_in(const Framework& framework, const Site& site) {
+  if (has_key_for(framework, site.stack, site.catalog)) {
+    const Value& words = site.stack[framework.name];
+    return words.has("with") ? words["with"].texts() : framework.pairs;
   }
   Strings named;
-  for (const auto& spec : stack["packages"].each()) {
-    const std::string name = package_in(spec, manager_of(spec.text, "pip")).component;
-    if (includes(torch_pairs(), name)) {
+  for (const auto& spec : site.stack["packages"].each()) {
+    const std::string name = package_in(spec, manager_of(spec.text, "pip", site.catalog)).package;
+    if (includes(framework.pairs, name)) {
       named.push_back(name);
     }
   }
@@ -59,7 +59,7 @@ Strings pairs_in(const Value& stack) {
 }
 
 bool is_pinned(const std::string& package, const Catalog& catalog) {
-  return includes(torch_pairs(), package) ||
+  return is_pair(package, catalog) ||
          std::ranges::any_of(catalog.rows("companions"), [&](const Value& row) {
            return PipRequirement::parse(row["pin"].text).name() == package;
          });
@@ -80,7 +80,7 @@ std::vector<Pin> companions_of(const Option& framework, const Catalog& catalog) 
 
 std::vector<Pin> pins_of(const Option& framework, const Catalog& catalog) {
   std::vector<Pin> pins = companions_of(framework, catalog);
-  for (const auto& name : framework.component == "pytorch" ? torch_pairs() : Strings{}) {
+  for (const auto& name : framework.framework != nullptr ? framework.framework->pairs : Strings{}) {
     if (const auto pair = pair_of(framework, name, catalog)) {
       pins.push_back(*pair);
     }

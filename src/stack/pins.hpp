@@ -15,10 +15,10 @@ struct Pin {
   [[nodiscard]] bool leaves_room_for(const Constraint& constraint) const;
 };
 
-// The packages that are released together with PyTorch.
-const Strings& torch_pairs();
-// Those of them that a stack installs.
-Strings pairs_in(const Value& stack);
+// Returns whether the package is released together with a framework, as torchvision is.
+bool is_pair(const std::string& package, const Catalog& catalog);
+// Returns the pairs of that framework that a stack installs.
+Strings pairs_in(const Framework& framework, const Site& site);
 // Whether any release of a framework has a pin on it.
 bool is_pinned(const std::string& package, const Catalog& catalog);
 // The bounds that its wheel does not declare.

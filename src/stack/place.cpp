@@ -5,10 +5,10 @@
 namespace provision::stack {
 namespace {
 
-bool names_a_framework(const Resource& resource) {
+bool names_a_framework(const Resource& resource, const Catalog& catalog) {
   return std::ranges::any_of(resource.keys["packages"].each(), [&](const Value& spec) {
-    const auto mention = mention_in(spec, resource.kind == "pip" ? "pip" : "conda");
-    return mention && is_framework(mention->component);
+    const auto mention = mention_in(spec, resource.kind == "pip" ? "pip" : "conda", catalog);
+    return mention && catalog.framework(mention->component) != nullptr;
   });
 }
 
@@ -32,7 +32,7 @@ std::optional<Place> place_of(const Resource& resource) {
   return Place{env.find_first_of("/\\") != std::string::npos ? "prefix" : "name", env};
 }
 
-Place place_of(const Request& request) {
+Place place_of(const Request& request, const Catalog& catalog) {
   const Value& python = request.stack["python"];
   if (source_of(python) == "system") {
     return {"python", k_system_python};
@@ -40,10 +40,11 @@ Place place_of(const Request& request) {
   if (python.has("prefix")) {
     return {"prefix", python["prefix"].text};
   }
-  if (!has_python_side(request.stack) && (request.stack.has("cuda") || request.stack.has("cudnn") ||
-                                          request.stack["gpu"].flag() == true)) {
+  if (!has_python_side(request.stack, catalog) &&
+      (request.stack.has("cuda") || request.stack.has("cudnn") ||
+       request.stack["gpu"].flag() == true)) {
     for (const auto& resource : request.resources) {
-      if (const auto place = place_of(resource); place && names_a_framework(resource)) {
+      if (const auto place = place_of(resource); place && names_a_framework(resource, catalog)) {
         return *place;
       }
     }
@@ -51,14 +52,17 @@ Place place_of(const Request& request) {
   return {"name", python["env"].text_or(request.recipe_name)};
 }
 
-bool has_python_side(const Value& stack) {
-  return std::ranges::any_of(
-      Strings{"python", "tensorflow", "pytorch", "jax", "packages", "jupyter"},
-      [&](const std::string& key) { return is_on(stack[key]); });
+bool has_python_side(const Value& stack, const Catalog& catalog) {
+  return std::ranges::any_of(stack.items, [&](const Value& item) {
+    return is_on(item) && (item.key == "python" || item.key == "packages" ||
+                           item.key == "jupyter" || catalog.framework(item.key) != nullptr);
+  });
 }
 
-bool is_component(const std::string& name) {
-  return includes(component_names(), name);
+bool has_key_for(const Framework& framework, const Value& stack, const Catalog& catalog) {
+  return std::ranges::any_of(catalog.frameworks(), [&](const Framework& each) {
+    return (each.name == framework.name || each.extends == framework.name) && stack.has(each.name);
+  });
 }
 
 bool is_library(const std::string& component) {
@@ -67,10 +71,6 @@ bool is_library(const std::string& component) {
 
 bool is_system_wide(const std::string& from) {
   return from != "pip" && from != "conda";
-}
-
-bool is_framework(const std::string& component) {
-  return component == "tensorflow" || component == "pytorch" || component == "jax";
 }
 
 bool is_on(const Value& component) {

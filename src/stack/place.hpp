@@ -20,11 +20,11 @@ std::string source_of(const Value& component);
 // Unset for a resource that installs no Python packages.
 std::optional<Place> place_of(const Resource& resource);
 // The stack's own. A stack of CUDA alone serves the recipe's first environment with a framework.
-Place place_of(const Request& request);
+Place place_of(const Request& request, const Catalog& catalog);
 // Whether the stack itself asks for anything of Python's.
-bool has_python_side(const Value& stack);
-bool is_component(const std::string& name);
-bool is_framework(const std::string& component);
+bool has_python_side(const Value& stack, const Catalog& catalog);
+// Returns whether the stack has the key of that framework, or of one that extends it.
+bool has_key_for(const Framework& framework, const Value& stack, const Catalog& catalog);
 // cuDNN and TensorRT, which are built for a toolkit.
 bool is_library(const std::string& component);
 // Whether what comes from there lies outside any Python environment.

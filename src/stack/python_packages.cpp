@@ -24,7 +24,7 @@ class PythonLister {
       : m_selection(selection),
         m_chosen(chosen),
         m_request(request),
-        m_place(place_of(request)),
+        m_place(place_of(request, site.catalog)),
         m_site(site) {}
 
   PythonPackages list() {
@@ -33,7 +33,7 @@ class PythonLister {
     add_python(by_pip);
     add_toolkit(by_conda);
     for (const auto& option : m_chosen) {
-      if (is_framework(option.component) && own(option.component) != nullptr) {
+      if (option.framework != nullptr && own(option.component) != nullptr) {
         option.from == "conda" ? add_from_conda(option) : add_from_pip(option);
       }
     }
@@ -42,7 +42,8 @@ class PythonLister {
       add_package(spec, by_pip ? "pip" : "conda");
     }
     if (is_on(m_site.stack["jupyter"])) {
-      (by_pip ? m_packages.pip : m_packages.conda).emplace_back("ipykernel");
+      (by_pip ? m_packages.pip : m_packages.conda)
+          .push_back(m_site.catalog.package("jupyter-kernel"));
     }
     m_packages.pip = merge_requirements(m_packages.pip);
     m_packages.torch = merge_requirements(m_packages.torch);
@@ -60,7 +61,8 @@ class PythonLister {
   }
 
   [[nodiscard]] bool has_framework_from(const std::string& from) const {
-    return comes_from("tensorflow", from) || comes_from("pytorch", from) || comes_from("jax", from);
+    return std::ranges::any_of(m_site.catalog.frameworks(),
+                               [&](const Framework& each) { return comes_from(each.name, from); });
   }
 
   void add_python(bool with_pip) {
@@ -79,12 +81,12 @@ class PythonLister {
     const Option* cuda = own("cuda");
     if (cuda != nullptr && (cuda->from == "conda" || for_conda_framework)) {
       const Value& row = *cuda->row;
-      const std::string name = row["conda"].text_or("cudatoolkit");
+      const std::string name = row["conda"].text_or(m_site.catalog.package("conda-toolkit"));
       const bool is_exact = cuda->from == "conda" && !row.has("conda_libraries");
       m_packages.conda.push_back(name + "=" + first_numbers(cuda->version, is_exact ? 3 : 2));
       append(m_packages.conda, row["conda_libraries"].texts());
       m_packages.has_conda_toolkit = true;
-      if (row.has("ptxas") && own("tensorflow") != nullptr) {
+      if (row.has("ptxas") && own(m_site.catalog.framework(Packaging::toolkit).name) != nullptr) {
         m_packages.pip.push_back(row["ptxas"].text);
         m_packages.has_ptxas_wheel = true;
       }
@@ -97,15 +99,15 @@ class PythonLister {
   // Naming the build keeps conda from settling for one without CUDA.
   void add_from_conda(const Option& option) {
     const Value& words = m_site.stack[option.component];
-    const std::string name = option.component == "jax" ? "jaxlib" : option.component;
+    const Framework& framework = *option.framework;
+    const std::string& name = framework.binary.empty() ? framework.conda.front() : framework.binary;
     m_packages.conda.push_back(fmt::format("{}={}{}={}", name, named_release(option),
                                            words.has("build") ? "" : ".*",
                                            words["build"].text_or("cuda*")));
-    if (option.component == "jax") {
-      m_packages.conda.push_back("jax=" + option.version);
-    } else if (option.component == "pytorch") {
-      append(m_packages.conda, pairs_in(m_site.stack));
+    if (!framework.binary.empty()) {
+      m_packages.conda.push_back(framework.conda.front() + "=" + option.version);
     }
+    append(m_packages.conda, pairs_in(framework, m_site));
   }
 
   // A candidate was judged as its release.
@@ -115,20 +117,43 @@ class PythonLister {
     return is_candidate(version) ? version : option.version;
   }
 
-  void add_from_pip(const Option& option) {
+  void add_wheel(const Option& option) {
     const Value& row = *option.row;
+    const std::string& package = option.framework->package();
     const bool brings_cuda = comes_from("cuda", "pip");
-    if (option.component == "tensorflow") {
-      m_packages.pip.push_back(row["package"].text_or("tensorflow") +
-                               (brings_cuda ? "[" + row["extra"].text + "]" : "") +
-                               pip_version(named_release(option)));
-    } else if (option.component == "jax") {
-      m_packages.pip.push_back(fmt::format("jax[cuda{}{}]{}", first_numbers(option.build, 1),
-                                           brings_cuda ? "" : "-local",
-                                           pip_version(option.version)));
-    } else {
-      add_torch(option);
+    switch (option.framework->packaging) {
+      case Packaging::toolkit:
+        m_packages.pip.push_back(row["package"].text_or(package) +
+                                 (brings_cuda ? "[" + row["extra"].text + "]" : "") +
+                                 pip_version(named_release(option)));
+        break;
+      case Packaging::indexes:
+        add_torch(option);
+        break;
+      case Packaging::plugin:
+        m_packages.pip.push_back(
+            fmt::format("{}[cuda{}{}]{}", package, first_numbers(option.build, 1),
+                        brings_cuda ? "" : "-local", pip_version(option.version)));
+        break;
+      case Packaging::wheels:
+        m_packages.pip.push_back(package + pip_version(option.version));
+        break;
     }
+  }
+
+  // Verification imports these, so they are asked for unless a pair brings them.
+  void add_script_needs(const Framework& framework) {
+    const Strings pairs = pairs_in(framework, m_site);
+    for (const auto& [package, bringers] : framework.script_needs) {
+      if (std::ranges::find_first_of(pairs, bringers) == pairs.end()) {
+        m_packages.pip.push_back(package);
+      }
+    }
+  }
+
+  void add_from_pip(const Option& option) {
+    add_wheel(option);
+    add_script_needs(*option.framework);
     for (const auto& library : library_requirements(option, m_chosen, m_site.catalog)) {
       add_once(m_packages.pip, library);
     }
@@ -141,7 +166,7 @@ class PythonLister {
     if (const Value* build = windows_build(option.component, option.version, m_site.catalog);
         build != nullptr && m_site.facts.is_windows()) {
       for (const auto& pin : (*build)["pin"].each()) {
-        if (!is_asked_of_conda(package_in(pin, "pip").component)) {
+        if (!is_asked_of_conda(package_in(pin, "pip").package)) {
           m_packages.pip.push_back(pin.text);
         }
       }
@@ -151,8 +176,8 @@ class PythonLister {
   // Then it is conda's, with the recipe's own bounds.
   [[nodiscard]] bool is_asked_of_conda(const std::string& package) const {
     return std::ranges::any_of(m_site.stack["packages"].each(), [&](const Value& spec) {
-      return manager_of(spec.text, "pip") == "conda" &&
-             package_in(spec, "conda").component == package;
+      return manager_of(spec.text, "pip", m_site.catalog) == "conda" &&
+             package_in(spec, "conda").package == package;
     });
   }
 
@@ -163,20 +188,17 @@ class PythonLister {
     if (!torch.is_index_confirmed) {
       m_selection.warnings.push_back("the index " + torch.index + " is unconfirmed");
     }
-    // Verification needs it, and only torchvision would bring it.
-    if (!includes(pairs_in(m_site.stack), "torchvision")) {
-      m_packages.pip.emplace_back("numpy");
-    }
   }
 
   void add_package(const Value& spec, const std::string& usual) {
-    const std::string manager = manager_of(spec.text, usual);
-    if (const auto mention = mention_in(spec, manager);
-        mention && is_framework(mention->component) && own(mention->component) != nullptr) {
+    const std::string manager = manager_of(spec.text, usual, m_site.catalog);
+    if (const auto mention = mention_in(spec, manager, m_site.catalog);
+        mention && m_site.catalog.framework(mention->component) != nullptr &&
+        own(mention->component) != nullptr) {
       return;  // Its range went into the choice.
     }
     if (manager == "pip" && !m_packages.torch.empty() &&
-        includes(torch_pairs(), package_in(spec, manager).component)) {
+        is_pair(package_in(spec, manager).package, m_site.catalog)) {
       // PyPI's may be built for another CUDA.
       m_packages.torch.push_back(as_pip_requirement(spec.text));
     } else if (manager == "pip") {

@@ -8,16 +8,13 @@
 namespace provision::stack {
 namespace {
 
-const char* const k_pip_package = "python3-pip";
-const char* const k_memory_growth = "TF_FORCE_GPU_ALLOW_GROWTH";
-
 class Builder {
  public:
   Builder(Selection& selection, const Options& chosen, const Request& request, const Site& site,
           std::vector<Resource>& own)
       : m_selection(selection),
         m_chosen(chosen),
-        m_place(place_of(request)),
+        m_place(place_of(request, site.catalog)),
         m_site(site),
         m_stack(site.stack),
         m_own(own),
@@ -42,6 +39,10 @@ class Builder {
     const Position& place = m_stack.has(cause) ? m_stack[cause].key_position : m_stack.position;
     keys.locate(place);
     m_resources.push_back({kind, std::move(keys), place, m_site.folder, reason});
+  }
+
+  [[nodiscard]] const std::string& name_of(Packaging packaging) const {
+    return m_site.catalog.framework(packaging).name;
   }
 
   // Null if the recipe has none that matches.
@@ -99,16 +100,18 @@ class Builder {
       }
       m_selection.warnings.push_back(message);
     }
-    if (take_own([](const Resource& resource) {
+    const std::string pip_package = m_site.catalog.package("system-pip");
+    if (take_own([&](const Resource& resource) {
           return resource.kind == "package" && !resource.is_absent() &&
-                 includes(resource.keys["name"].texts(), k_pip_package);
+                 includes(resource.keys["name"].texts(), pip_package);
         }) == nullptr) {
-      add("package", Value::map_of({{"name", Value::of(k_pip_package)}}), "python");
+      add("package", Value::map_of({{"name", Value::of(pip_package)}}), "python");
     }
     const Value& installer = m_resources.back().keys;
     m_after = Value::of(installer["id"].text_or("package:" + join(installer["name"].texts(), " ")));
     const Value* last = find_option(m_chosen, "python")->row->find("pip");
-    add_requirements({last == nullptr ? "pip>=19" : "pip==" + last->text}, "", "python",
+    add_requirements({last == nullptr ? m_site.catalog.package("least-pip") : "pip==" + last->text},
+                     "", "python",
                      last == nullptr ? "an older pip cannot install the frameworks' wheels"
                                      : "it is the last pip that runs on this Python");
     m_resources.back().keys.set("id", m_after = Value::of("stack:pip"));
@@ -128,17 +131,17 @@ class Builder {
 
   // PyTorch goes first, or a package that needs it would fetch another build.
   void add_pip() {
-    add_requirements(m_packages.torch, m_packages.torch_index, "pytorch");
+    add_requirements(m_packages.torch, m_packages.torch_index, name_of(Packaging::indexes));
     const bool only_ptxas = m_packages.has_ptxas_wheel && m_packages.pip.size() == 1;
-    add_requirements(m_packages.pip, "", "tensorflow",
+    add_requirements(m_packages.pip, "", name_of(Packaging::toolkit),
                      only_ptxas ? "XLA needs ptxas, which conda's CUDA runtime lacks" : "");
   }
 
   void add_xla_links() {
     const auto link = [&](const std::string& path, const std::string& target,
                           const std::string& reason) {
-      add("link", in_place({{"path", Value::of(path)}, {"to", Value::of(target)}}), "tensorflow",
-          reason);
+      add("link", in_place({{"path", Value::of(path)}, {"to", Value::of(target)}}),
+          name_of(Packaging::toolkit), reason);
     };
     const std::string python = first_numbers(m_selection.find("python")->version, 2);
     link("bin/ptxas", "../lib/python" + python + "/site-packages/nvidia/cuda_nvcc/bin/ptxas",
@@ -160,18 +163,27 @@ class Builder {
       folders.emplace_back(m_site.facts.is_windows() ? "$CONDA_PREFIX/Library/bin"
                                                      : "$CONDA_PREFIX/lib");
     }
-    if (!is_on_windows_path() && (m_selection.find("pytorch") == nullptr || uses_xla())) {
+    if (!is_on_windows_path() && (!has_framework() || uses_xla())) {
       append(folders, m_selection.library_folders);
     }
-    // cuDNN 8 opens libcuda.so by that name, which WSL's loader cache lacks.
-    if (m_site.facts.wsl && cudnn != nullptr && is_within(cudnn->version, "8")) {
+
+    if (m_site.facts.wsl && cudnn != nullptr && !cudnn->version.empty() &&
+        m_site.catalog.meets_threshold("cudnn-opens-bare-libcuda", cudnn->version)) {
       folders.emplace_back("/usr/lib/wsl/lib");
     }
     return folders;
   }
 
+  [[nodiscard]] bool has_framework() const {
+    return std::ranges::any_of(m_site.catalog.frameworks(), [&](const Framework& each) {
+      return m_selection.find(each.name) != nullptr;
+    });
+  }
+
   [[nodiscard]] bool uses_xla() const {
-    return m_selection.find("tensorflow") != nullptr || m_selection.find("jax") != nullptr;
+    return std::ranges::any_of(m_site.catalog.frameworks(), [&](const Framework& each) {
+      return each.loads_toolkit() && m_selection.find(each.name) != nullptr;
+    });
   }
 
   // Where XLA finds bin/ptxas and nvvm/libdevice. The wheel has both, and Windows gets no links.
@@ -187,17 +199,39 @@ class Builder {
     const std::string home = xla_home();
     // Between double quotes, XLA takes a backslash for an escape.
     const std::string quoted = m_site.facts.is_windows() ? "'%s'" : R"("%s")";
-    // XLA stops at a flag that it does not know, so the oldest stacks do not get this one.
     if (m_place.is_conda() && uses_xla() && !home.empty() && m_selection.find("cuda") != nullptr &&
-        is_in_range(m_selection.find("cuda")->version, ">= 11")) {
+        m_site.catalog.meets_threshold("xla-takes-data-dir", m_selection.find("cuda")->version)) {
       variables.set("XLA_FLAGS",
                     Value::map_of({{"path", Value::of(home)},
                                    {"format", Value::of("--xla_gpu_cuda_data_dir=" + quoted)}}));
     }
-    if (m_stack["tensorflow"]["memory_growth"].flag() == true) {
-      variables.set(k_memory_growth, Value::of("true"));
+    for (const auto& framework : m_site.catalog.frameworks()) {
+      for (const auto& variable : switched_on(framework)) {
+        variables.set(variable, Value::of("true"));
+      }
     }
     return variables;
+  }
+
+  // Returns the variables of the framework's switches that the recipe turns on.
+  [[nodiscard]] Strings switched_on(const Framework& framework) const {
+    Strings variables;
+    for (const auto& each : framework.switches) {
+      if (m_stack[framework.name][each.key].flag() == true) {
+        variables.push_back(each.variable);
+      }
+    }
+    return variables;
+  }
+
+  // Outside conda only switches set variables, so their block is named after their framework.
+  [[nodiscard]] std::string block_name() const {
+    for (const auto& framework : m_site.catalog.frameworks()) {
+      if (!m_place.is_conda() && !switched_on(framework).empty()) {
+        return framework.name;
+      }
+    }
+    return "cuda";
   }
 
   // Outside conda, the toolkit's own paths are in the shell already.
@@ -213,7 +247,7 @@ class Builder {
       return;
     }
     add("environment",
-        Value::map_of({{"name", Value::of(m_place.is_conda() ? "cuda" : "tensorflow")},
+        Value::map_of({{"name", Value::of(block_name())},
                        {"scope", Value::of(m_place.is_conda() ? "conda" : "shell")},
                        {"env", m_place.is_conda() ? Value::of(m_place.text) : Value{}},
                        {"prepend", prepend},
@@ -253,7 +287,7 @@ std::vector<Resource> python_resources(Selection& selection, const Options& chos
                                        std::vector<Resource>& own) {
   const bool from_conda = std::ranges::any_of(
       selection.components, [](const auto& entry) { return entry.second.from == "conda"; });
-  if (!from_conda && !has_python_side(site.stack)) {
+  if (!from_conda && !has_python_side(site.stack, site.catalog)) {
     return {};
   }
   return Builder(selection, chosen, request, site, own).build();

@@ -5,6 +5,7 @@
 #include "stack/candidates.hpp"
 #include "stack/fixes.hpp"
 #include "stack/lister.hpp"
+#include "stack/read_constraints.hpp"
 #include "stack/releases.hpp"
 #include "stack/select.hpp"
 #include "stack/series.hpp"
@@ -13,9 +14,15 @@
 namespace provision::stack {
 namespace {
 
-constexpr std::string_view k_no_fix =
-    "no change of versions fixes that; change a `from`, the cards or the target";
-constexpr std::string_view k_no_source = " cannot be had from these sources";
+// A refusal stays in these parts until it is worded, since another source may change both.
+struct Refusal {
+  std::string clash;  // It is empty if only the sources of `subject` are at fault.
+  std::string subject;
+  std::string component;  // It is set if `subject` names a component that the recipe may change.
+  Strings fixes;
+  Strings details;
+  Position position;
+};
 
 const char* name_of(Owner owner) {
   switch (owner) {
@@ -41,10 +48,10 @@ std::string label_of(const std::string& name, const Constraint& constraint) {
   return constraint.label(name);
 }
 
-std::string stack_text(const Options& stack) {
+std::string stack_text(const Options& stack, const Catalog& catalog) {
   Strings labels;
   for (const auto& option : stack) {
-    if (!option.version.empty() && is_component(option.component)) {
+    if (!option.version.empty() && catalog.is_component(option.component)) {
       labels.push_back(option.label);
     }
   }
@@ -55,7 +62,7 @@ std::string stack_text(const Options& stack) {
 Strings rules_of(Constraints clashing, const Fix& fix, const Site& site) {
   for (const auto& option : fix.stack) {
     const bool stays =
-        is_framework(option.component) || (option.component == "cuda" && fix.changes.empty());
+        option.framework != nullptr || (option.component == "cuda" && fix.changes.empty());
     const auto constraint = clashing.parts.find(option.component);
     if (stays && constraint != clashing.parts.end() && !constraint->second.is_fixed() &&
         !constraint->second.is_left_to_pip() && constraint->second.admits(option.version)) {
@@ -64,11 +71,11 @@ Strings rules_of(Constraints clashing, const Fix& fix, const Site& site) {
   }
   // Each build of PyTorch has its own cuDNN. If only that changes, the fix's build is the one
   // meant.
-  if (const Option* torch = find_option(fix.stack, "pytorch");
-      torch != nullptr && clashing.has("pytorch") && clashing.has("cudnn") &&
+  if (const Option* torch = find_option(fix.stack, Packaging::indexes);
+      torch != nullptr && clashing.has(torch->component) && clashing.has("cudnn") &&
       fix.changes.size() == 1 &&
       fix.constraints.parts.at("cudnn").text() != clashing.parts.at("cudnn").text()) {
-    clashing.parts.at("pytorch").build = torch->build;
+    clashing.parts.at(torch->component).build = torch->build;
   }
   // Beside a toolkit that can only be wheels, the rules on cuDNN's other sources would mislead.
   if (clashing.has("cuda") && clashing.parts.at("cuda").sources == Strings{"pip"} &&
@@ -111,8 +118,8 @@ std::optional<std::string> next_error(const Fix& fix, const Site& site) {
 }
 
 std::string nearest_text(const Fix& fix, const std::string& more, const Site& site) {
-  return next_error(fix, site).value_or("the nearest stack that works: " + stack_text(fix.stack) +
-                                        more);
+  return next_error(fix, site).value_or(
+      "the nearest stack that works: " + stack_text(fix.stack, site.catalog) + more);
 }
 
 // What the recipe would give if this key had no `from`, and the sentence that says so.
@@ -134,7 +141,7 @@ std::optional<std::pair<Options, std::string>> without_source(const std::string&
   return found;
 }
 
-void add_rules_and_fixes(Problem& problem, const Core& core, const Constraints& constraints,
+void add_rules_and_fixes(Refusal& refusal, const Core& core, const Constraints& constraints,
                          const Site& site) {
   std::vector<Fix> fixes = recipe_fixes(core, constraints, site);
   const std::optional<Fix> by_hand = machine_fix(constraints, fixes.empty(), site);
@@ -145,32 +152,34 @@ void add_rules_and_fixes(Problem& problem, const Core& core, const Constraints& 
   for (const auto& fix : fixes) {
     ways.push_back(join(fix.changes, " with "));
   }
-  problem.hint = ways.empty() ? "" : "change to " + join(ways, ", or to ");
+  if (!ways.empty()) {
+    refusal.fixes.push_back("change to " + join(ways, ", or to "));
+  }
   if (by_hand) {
-    problem.hint +=
-        (ways.empty() ? "" : "; or ") + by_hand->remedy +
-        (by_hand->changes.empty() ? "" : ", and change to " + join(by_hand->changes, " with "));
+    refusal.fixes.push_back(
+        by_hand->remedy +
+        (by_hand->changes.empty() ? "" : ", and change to " + join(by_hand->changes, " with ")));
   }
   if (!fixes.empty()) {
-    problem.details = rules_of(core.constraints, fixes.front(), site);
-    problem.details.push_back(nearest_text(fixes.front(), "", site));
+    refusal.details = rules_of(core.constraints, fixes.front(), site);
+    refusal.details.push_back(nearest_text(fixes.front(), "", site));
     return;
   }
   // No stack works until the machine has changed, so none is called the nearest.
   if (by_hand) {
-    problem.details = rules_of(core.constraints, *by_hand, site);
+    refusal.details = rules_of(core.constraints, *by_hand, site);
     if (const auto error = next_error(*by_hand, site)) {
-      problem.details.push_back(*error);
+      refusal.details.push_back(*error);
     }
     return;
   }
-  problem.hint = k_no_fix;
+
   const auto nearest = for_nearest_card(core.constraints, site);
-  problem.details = rules_of(core.constraints, nearest.value_or(Fix{}), site);
+  refusal.details = rules_of(core.constraints, nearest.value_or(Fix{}), site);
   if (nearest) {
-    problem.details.push_back(fmt::format("the nearest stack is for {}: {}",
+    refusal.details.push_back(fmt::format("the nearest stack is for {}: {}",
                                           nearest->stack.front().label,
-                                          stack_text(nearest->stack)));
+                                          stack_text(nearest->stack, site.catalog)));
   }
 }
 
@@ -211,42 +220,47 @@ std::optional<std::string> missing_library(const Core& core, const Site& site) {
   return std::nullopt;
 }
 
-std::string clash_of(const Core& core, const Site& site) {
+Refusal clash_of(const Core& core, const Site& site) {
   const Candidates candidates = candidates_for(core.constraints, site);
   Strings things;
+  std::string last;
   Strings machine;
   for (size_t part = 0; part < candidates.parts.size(); ++part) {
     const std::string& name = candidates.names[part];
     const Options& options = candidates.parts[part];
     if (options.empty()) {
-      return absence_of(name, core.constraints.parts.at(name));
+      return {absence_of(name, core.constraints.parts.at(name))};
     }
     if (name == "gpu" || name == "target") {
       machine.push_back(options.front().label);
     } else if (includes(core.bound, name)) {
       things.push_back(label_of(name, core.constraints.parts.at(name)));
-    } else if (is_framework(name)) {
+      last = core.constraints.parts.at(name).is_fixed() ? "" : name;
+    } else if (core.constraints.is_framework(name)) {
       things.push_back(name);
+      last = name;
     } else if (name == "tensorrt" || (is_library(name) && site.stack.has(name))) {
       things.push_back(library_label(name, core, site));
+      last = name;
     }
   }
   if (const auto missing = missing_library(core, site)) {
-    return *missing;
+    return {*missing};
   }
   if (core.constraints.on_target && things.size() + machine.size() == 2 && !things.empty()) {
-    return things.front() + " is not available for " + machine.back();
+    return {things.front() + " is not available for " + machine.back()};
   }
   if (core.constraints.on_target && things.empty() && machine.size() == 2) {
-    return fmt::format("no {} that is listed for {} suits {}",
-                       core.constraints.has("driver") ? "driver" : "cuda", machine.back(),
-                       machine.front());
+    return {fmt::format("no {} that is listed for {} suits {}",
+                        core.constraints.has("driver") ? "driver" : "cuda", machine.back(),
+                        machine.front())};
   }
   append(things, machine);
   if (things.size() < 2) {
-    return (things.empty() ? "the stack" : things.front()) + std::string(k_no_source);
+    return {.subject = things.empty() ? "the stack" : things.front(), .component = last};
   }
-  return things.front() + " cannot work with " + join({things.begin() + 1, things.end()}, " and ");
+  return {things.front() + " cannot work with " +
+          join({things.begin() + 1, things.end()}, " and ")};
 }
 
 Position position_of(const Core& core, const Site& site) {
@@ -262,39 +276,58 @@ Position position_of(const Core& core, const Site& site) {
   return position;
 }
 
-}  // namespace
-
-Problem explain_refusal(const Constraints& constraints, const Site& site) {
+Refusal refusal_of(const Constraints& constraints, const Site& site) {
   const Core core = core_of(constraints, site);
-  Problem problem{clash_of(core, site), "", position_of(core, site)};
+  Refusal refusal = clash_of(core, site);
+  refusal.position = position_of(core, site);
   // Advice must not rest on the hope that a card is other than the catalog thinks.
   Constraints as_listed = constraints;
   for (auto& card : as_listed.cards) {
     card.sure = true;
   }
-  add_rules_and_fixes(problem, core, as_listed, site);
-  return problem;
+  add_rules_and_fixes(refusal, core, as_listed, site);
+  return refusal;
 }
 
-void offer_other_source(Problem& refusal, const Request& request, const Constraints& constraints,
+void offer_other_source(Refusal& refusal, const Request& request, const Constraints& constraints,
                         const Site& site) {
-  for (const auto& key : component_names()) {
+  for (const auto& key : site.catalog.components()) {
     const Value* from = key == "driver" ? nullptr : request.stack[key].find("from");
     const auto other = from == nullptr ? std::nullopt : without_source(key, request, site);
     if (!other) {
       continue;
     }
-    if (refusal.message.ends_with(k_no_source) && !refusal.message.starts_with(key)) {
-      refusal.message = replace_all(refusal.message, k_no_source,
-                                    fmt::format(" cannot work with {} from {}", key, from->text));
+    if (refusal.clash.empty() && refusal.component != key) {
+      refusal.clash =
+          fmt::format("{} cannot work with {} from {}", refusal.subject, key, from->text);
     }
-    refusal.hint = fmt::format("leave out the `from` of {}{}", key,
-                               refusal.hint == k_no_fix ? "" : "; or " + refusal.hint);
+    refusal.fixes.insert(refusal.fixes.begin(), "leave out the `from` of " + key);
     refusal.details =
         rules_of(core_of(constraints, site).constraints, {.stack = other->first}, site);
     refusal.details.push_back(other->second);
     return;
   }
+}
+
+Problem problem_of(const Refusal& refusal) {
+  return {
+      refusal.clash.empty() ? refusal.subject + " cannot be had from these sources" : refusal.clash,
+      refusal.fixes.empty()
+          ? "no change of versions fixes that; change a `from`, the cards or the target"
+          : join(refusal.fixes, "; or "),
+      refusal.position, refusal.details};
+}
+
+}  // namespace
+
+Problem explain_refusal(const Constraints& constraints, const Site& site) {
+  return problem_of(refusal_of(constraints, site));
+}
+
+Problem explain_refusal(const Constraints& constraints, const Request& request, const Site& site) {
+  Refusal refusal = refusal_of(constraints, site);
+  offer_other_source(refusal, request, constraints, site);
+  return problem_of(refusal);
 }
 
 }  // namespace provision::stack

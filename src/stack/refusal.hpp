@@ -4,12 +4,10 @@
 
 namespace provision::stack {
 
-// For constraints that nothing meets: what clashes, by which rules, and the nearest stack that
+// Tells what clashes in constraints that nothing meets, by which rules, and the nearest stack that
 // works.
 Problem explain_refusal(const Constraints& constraints, const Site& site);
-
-// If the stack would work without one of its `from` keys, makes that the refusal's first fix.
-void offer_other_source(Problem& refusal, const Request& request, const Constraints& constraints,
-                        const Site& site);
+// If the stack would work without one of the request's `from` keys, that is this one's first fix.
+Problem explain_refusal(const Constraints& constraints, const Request& request, const Site& site);
 
 }  // namespace provision::stack

@@ -29,12 +29,12 @@ Options with_quietest_builds(Candidates candidates, Options chosen) {
   for (size_t part = 0; part < chosen.size(); ++part) {
     std::erase_if(candidates.parts[part], [&](const Option& option) {
       return option.tier > chosen[part].tier ||
-             (is_framework(option.component) && option.version != chosen[part].version);
+             (option.framework != nullptr && option.version != chosen[part].version);
     });
   }
   for (size_t part = 0; part < chosen.size(); ++part) {
     for (const auto& build : candidates.parts[part]) {
-      if (!is_framework(build.component) || build.build == chosen[part].build ||
+      if (build.framework == nullptr || build.build == chosen[part].build ||
           warnings_of(chosen).empty()) {
         continue;
       }
@@ -50,8 +50,8 @@ Options with_quietest_builds(Candidates candidates, Options chosen) {
 }
 
 // The driver is the most intrusive to replace, so it is kept first.
-Options keep_what_serves(Candidates& candidates, Options chosen) {
-  Strings order = component_names();
+Options keep_what_serves(Candidates& candidates, Options chosen, const Catalog& catalog) {
+  Strings order = catalog.components();
   // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
   std::rotate(order.begin(), order.end() - 1, order.end());
   for (const auto& name : order) {
@@ -97,14 +97,14 @@ std::string why_of(const Option& option, const Constraint& constraint, const Opt
                ? "the branch in use"
                : "the one that the recipe's range names";
   }
-  if (option.from == "pip" && !is_framework(option.component)) {
+  if (option.from == "pip" && option.framework == nullptr) {
     return contains(option.version, ".") ? "the framework's wheels bring it"
                                          : "the framework's wheels bring one of that series";
   }
-  const Option* tensorflow = find_option(chosen, "tensorflow");
-  if (tensorflow != nullptr && (option.component == "cuda" || option.component == "cudnn") &&
-      is_within(option.version, (*tensorflow->row)[option.component].text)) {
-    return "what TensorFlow was tested with";
+  const Option* tested = find_option(chosen, Packaging::toolkit);
+  if (tested != nullptr && (option.component == "cuda" || option.component == "cudnn") &&
+      is_within(option.version, (*tested->row)[option.component].text)) {
+    return fmt::format("what {} was tested with", tested->framework->title);
   }
   if (option.version.empty()) {
     return "conda chooses";
@@ -204,7 +204,7 @@ void warn_of_unseen_driver(Selection& selection, const Options& chosen, const Si
 
 }  // namespace
 
-Options choose(const Constraints& constraints, const Site& site) {
+std::optional<Options> try_choose(const Constraints& constraints, const Site& site) {
   Candidates candidates = candidates_for(constraints, site);
   Parts installed = candidates.parts;
   bool keeps = false;
@@ -216,10 +216,17 @@ Options choose(const Constraints& constraints, const Site& site) {
     chosen = search(candidates.parts).chosen;
   }
   if (!chosen) {
-    throw Error(explain_refusal(constraints, site));
+    return std::nullopt;
   }
-  Options kept = keep_what_serves(candidates, *chosen);
+  Options kept = keep_what_serves(candidates, *chosen, site.catalog);
   return with_quietest_builds(std::move(candidates), std::move(kept));
+}
+
+Options choose(const Constraints& constraints, const Site& site) {
+  if (auto chosen = try_choose(constraints, site)) {
+    return std::move(*chosen);
+  }
+  throw Error(explain_refusal(constraints, site));
 }
 
 Strings warnings_of(const Options& chosen) {

@@ -7,6 +7,8 @@ namespace provision::stack {
 // One option for each part, keeping what is installed where it can. Throws an Error if nothing
 // meets the constraints.
 Options choose(const Constraints& constraints, const Site& site);
+// Returns nothing where choose() would throw.
+std::optional<Options> try_choose(const Constraints& constraints, const Site& site);
 // Of the advice that a choice does not follow, and of what the catalog does not know.
 Strings warnings_of(const Options& chosen);
 // The components that the stack itself installs or relies on.

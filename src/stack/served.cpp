@@ -10,7 +10,7 @@ namespace provision::stack {
 namespace {
 
 // pip leaves an installed build alone, and so does provision, unless the recipe points to another.
-bool keeps_build(const Release& release, const Constraint& constraint, const Facts& facts) {
+bool keeps_build(const Release& release, const Constraint& constraint, const Site& site) {
   if (release.installed == nullptr || !constraint.is_left_to_pip() ||
       release.installed->build.empty()) {
     return false;
@@ -20,7 +20,7 @@ bool keeps_build(const Release& release, const Constraint& constraint, const Fac
     return build == constraint.build;
   }
   return constraint.indexes.tags.empty() || includes(constraint.indexes.tags, tag_of(build)) ||
-         build == constraint.indexes.cuda_for(*release.row, facts);
+         build == constraint.indexes.cuda_for(*release.row, site);
 }
 
 bool suits_python(const Value& row, const Constraints& constraints, const Site& site) {
@@ -36,39 +36,44 @@ bool suits_python(const Value& row, const Constraints& constraints, const Site& 
       pythons, [&](const Release& each) { return is_in_range(each.version, row["python"].text); });
 }
 
-bool suits_pairs(const Release& release, const Constraints& constraints, const Catalog& catalog) {
-  const Option torch{.component = "pytorch", .version = release.version, .row = release.row};
+bool suits_pairs(const Framework& framework, const Release& release, const Constraints& constraints,
+                 const Catalog& catalog) {
+  const Option torch{.component = framework.name,
+                     .version = release.version,
+                     .row = release.row,
+                     .framework = &framework};
   return std::ranges::all_of(pins_of(torch, catalog), [&](const Pin& pin) {
-    return !includes(torch_pairs(), pin.package) || !constraints.has(pin.package) ||
+    return !includes(framework.pairs, pin.package) || !constraints.has(pin.package) ||
            pin.leaves_room_for(constraints.parts.at(pin.package));
   });
 }
 
-bool has_wheel(const std::string& framework, const Release& release, const Constraints& constraints,
+bool has_wheel(const Framework& framework, const Release& release, const Constraints& constraints,
                const Site& site) {
   const Value& row = *release.row;
   const Value& glibc = platform_of(site)["glibc"];
   if (glibc.is_set() && row.has("glibc") && dotted(glibc.text) < dotted(row["glibc"].text)) {
     return false;
   }
-  const std::string& build = constraints.parts.at(framework).build;
+  const std::string& build = constraints.parts.at(framework.name).build;
   return suits_python(row, constraints, site) &&
-         (framework != "pytorch" || ((build.empty() || includes(row["builds"].texts(), build)) &&
-                                     suits_pairs(release, constraints, site.catalog)));
+         (framework.packaging != Packaging::indexes ||
+          ((build.empty() || includes(row["builds"].texts(), build)) &&
+           suits_pairs(framework, release, constraints, site.catalog)));
 }
 
 // Beyond x86-64, the catalog knows PyPI's builds alone, so the stack takes no other by itself.
 bool is_held_to_pypi(const Constraint& constraint, const Site& site) {
-  const bool is_open = !constraint.provided && !site.stack["pytorch"].has("index");
-  return !is_x86(site.facts) && constraint.build.empty() && constraint.indexes.tags.empty() &&
-         (is_open || constraint.indexes.has_pypi);
+  const std::string& torch = site.catalog.framework(Packaging::indexes).name;
+  const bool is_open = !constraint.provided && !site.stack[torch].has("index");
+  return !site.catalog.has_gpu_stacks(site.facts) && constraint.build.empty() &&
+         constraint.indexes.tags.empty() && (is_open || constraint.indexes.has_pypi);
 }
 
 }  // namespace
 
 std::string served_cuda(const Release& release, const Constraint& constraint, const Site& site) {
-  const Facts& facts = site.facts;
-  if (keeps_build(release, constraint, facts)) {
+  if (keeps_build(release, constraint, site)) {
     return release.installed->build;
   }
   if (!constraint.build.empty()) {
@@ -78,21 +83,21 @@ std::string served_cuda(const Release& release, const Constraint& constraint, co
   if (release.knowledge == Release::Knowledge::newer && !constraint.indexes.tags.empty()) {
     return cuda_of_tag(constraint.indexes.tags.front());
   }
-  return is_held_to_pypi(constraint, site) ? pypi_cuda(*release.row, facts)
-                                           : constraint.indexes.cuda_for(*release.row, facts);
+  return is_held_to_pypi(constraint, site) ? pypi_cuda(*release.row, site)
+                                           : constraint.indexes.cuda_for(*release.row, site);
 }
 
 void judge_for_processor(Option& option, const Constraint& constraint, const Site& site) {
   const std::string& arch = site.facts.arch;
-  // JAX publishes the same builds for aarch64.
-  if (is_x86(site.facts) || constraint.for_cpu ||
-      (option.component == "jax" && option.from == "pip" && arch == "aarch64")) {
+  const Strings same_wheels = site.catalog.processor(site.facts)["same_wheels"].texts();
+  if (site.catalog.has_gpu_stacks(site.facts) || constraint.for_cpu ||
+      (option.from == "pip" && includes(same_wheels, option.component))) {
     return;
   }
-  const bool is_torch = option.component == "pytorch";
+  const bool is_torch = is_packaged(option.framework, Packaging::indexes);
   const bool from_pypi =
       option.from == "pip" && (is_torch ? is_held_to_pypi(constraint, site) : !constraint.provided);
-  if (from_pypi && is_torch && option.build == pypi_cuda(*option.row, site.facts)) {
+  if (from_pypi && is_torch && option.build == pypi_cuda(*option.row, site)) {
     return;
   }
   if (from_pypi && !(constraint.provided && option.kept)) {
@@ -109,13 +114,14 @@ void judge_for_processor(Option& option, const Constraint& constraint, const Sit
                   option.label, arch);
 }
 
-Releases taken_by_pip(const std::string& framework, const Releases& releases,
+Releases taken_by_pip(const Framework& framework, const Releases& releases,
                       const Constraints& constraints, const Site& site) {
-  const Constraint& constraint = constraints.parts.at(framework);
+  const Constraint& constraint = constraints.parts.at(framework.name);
   const auto taken = std::ranges::find_if(releases, [&](const Release& each) {
-    return framework == "pytorch" ? keeps_build(each, constraint, site.facts) &&
-                                        suits_pairs(each, constraints, site.catalog)
-                                  : each.installed != nullptr;
+    return framework.packaging == Packaging::indexes
+               ? keeps_build(each, constraint, site) &&
+                     suits_pairs(framework, each, constraints, site.catalog)
+               : each.installed != nullptr;
   });
   if (taken != releases.end()) {
     return {*taken};
@@ -127,7 +133,7 @@ Releases taken_by_pip(const std::string& framework, const Releases& releases,
 }
 
 bool is_bounded(const Option& framework, const Constraint& constraint) {
-  return is_framework(framework.component) && constraint.is_left_to_pip() && framework.tier > 0;
+  return framework.framework != nullptr && constraint.is_left_to_pip() && framework.tier > 0;
 }
 
 void bound_open_ranges(std::vector<Resource>& own, const Place& place,
@@ -137,7 +143,7 @@ void bound_open_ranges(std::vector<Resource>& own, const Place& place,
       continue;
     }
     for (const auto& spec : resource.keys["packages"].each()) {
-      const auto mention = mention_in(spec, "pip");
+      const auto mention = mention_in(spec, "pip", *constraints.catalog);
       const Option* option = mention ? find_option(chosen, mention->component) : nullptr;
       if (option == nullptr || !is_bounded(*option, constraints.parts.at(option->component))) {
         continue;

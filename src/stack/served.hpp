@@ -14,7 +14,7 @@ void judge_for_processor(Option& option, const Constraint& constraint, const Sit
 
 // Of the releases that the recipe's own requirement admits, the one that is installed, or else
 // those that pip finds a wheel of. All of them if it finds none.
-Releases taken_by_pip(const std::string& framework, const Releases& releases,
+Releases taken_by_pip(const Framework& framework, const Releases& releases,
                       const Constraints& constraints, const Site& site);
 
 // pip takes the newest release that a requirement admits. Where an older one was chosen, this gives

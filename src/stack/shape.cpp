@@ -44,25 +44,33 @@ Shape add_on(const std::string& name) {
   return either({switch_or_range, system_component_keys(name, {})});
 }
 
-Shape build_key() {
-  return key("build", text(), "conda's build string.");
-}
-
-Shape framework(std::vector<Shape> more) {
-  more.push_back(build_key());
-  return component({"conda", "pip"}, more);
-}
-
-Shape tensorflow_shape() {
-  const Shape version = text([](const std::string& value) {
+// Only the toolkit packaging can install a release candidate.
+Shape framework_version(const Framework& framework) {
+  if (framework.packaging != Packaging::toolkit) {
+    return range_shape();
+  }
+  return text([](const std::string& value) {
     range_shape().check(is_candidate(value) ? leading_version(value) : value);
   });
-  return either(
-      {version,
-       component_keys(
-           {"conda", "pip"},
-           {key("memory_growth", flag(), "Takes GPU memory on demand, not at once."), build_key()},
-           version)});
+}
+
+Shape framework_shape(const Framework& framework) {
+  std::vector<Shape> more;
+  if (framework.packaging == Packaging::indexes) {
+    more = {key("with", list(choice(framework.pairs)), "Default: both."),
+            key("index", url_shape(),
+                "An index in place of " + framework.title + "'s own for that CUDA.")};
+  }
+  for (const auto& each : framework.switches) {
+    more.push_back(key(each.key, flag(), each.description));
+  }
+  const bool on_conda = !framework.conda.empty();
+  if (on_conda) {
+    more.push_back(key("build", text(), "conda's build string."));
+  }
+  const Shape version = framework_version(framework);
+  return either({version, component_keys(on_conda ? Strings{"conda", "pip"} : Strings{"pip"}, more,
+                                         version)});
 }
 
 Shape python_shape() {
@@ -70,12 +78,6 @@ Shape python_shape() {
                    {key("env", text(), "The conda environment's name. Default: the recipe's."),
                     key("prefix", text(), "The environment's folder, in place of a name."),
                     key("shell_init", shells_shape(), "Shells that get conda's start-up block.")});
-}
-
-Shape pytorch_shape() {
-  return framework(
-      {key("with", list(choice({"torchvision", "torchaudio"})), "Default: both."),
-       key("index", url_shape(), "An index in place of PyTorch's own for that CUDA.")});
 }
 
 Shape jupyter_shape() {
@@ -87,8 +89,8 @@ Shape jupyter_shape() {
 
 }  // namespace
 
-Shape stack_shape() {
-  Shape shape = record({
+Shape stack_shape(const Catalog& catalog) {
+  std::vector<Shape> keys{
       key("gpu", one_or_list(text()),
           "Cards that must all work, by name or compute capability. Default: the machine's. "
           "`true` makes the recipe's own packages work on those."),
@@ -98,14 +100,19 @@ Shape stack_shape() {
       key("cudnn", system_component("cudnn", {"conda", "pip", "tarball"}), "cuDNN."),
       key("tensorrt", system_component("tensorrt", {"tarball"}), "TensorRT."),
       key("python", python_shape(), "Python, and the environment that holds the stack."),
-      key("tensorflow", tensorflow_shape(), "TensorFlow."),
-      key("pytorch", pytorch_shape(), "PyTorch."),
-      key("jax", framework({}), "JAX."),
-      key("packages", list(text(check_package)), "More packages for that Python."),
-      key("jupyter", jupyter_shape(), "A Jupyter kernel for that Python."),
-      key("container_toolkit", add_on("container_toolkit"), "NVIDIA's container toolkit."),
-      key("fabric_manager", add_on("fabric_manager"), "Fabric Manager, at the driver's version."),
-  });
+  };
+  for (const auto& framework : catalog.frameworks()) {
+    keys.push_back(key(framework.name, framework_shape(framework), framework.title + "."));
+  }
+  append(keys,
+         {
+             key("packages", list(text(check_package)), "More packages for that Python."),
+             key("jupyter", jupyter_shape(), "A Jupyter kernel for that Python."),
+             key("container_toolkit", add_on("container_toolkit"), "NVIDIA's container toolkit."),
+             key("fabric_manager", add_on("fabric_manager"),
+                 "Fabric Manager, at the driver's version."),
+         });
+  Shape shape = record(std::move(keys));
   shape.definition = "stack";
   return shape;
 }

@@ -4,6 +4,7 @@
 #include "stack/fixes.hpp"
 #include "stack/library_wheels.hpp"
 #include "stack/python_resources.hpp"
+#include "stack/read_constraints.hpp"
 #include "stack/refusal.hpp"
 #include "stack/select.hpp"
 #include "stack/served.hpp"
@@ -14,20 +15,17 @@ namespace provision::stack {
 namespace {
 
 Options choose_for(const Request& request, const Constraints& constraints, const Site& site) {
-  try {
-    return choose(constraints, site);
-  } catch (const Error& error) {
-    Problem refusal = error.problems().front();
-    offer_other_source(refusal, request, constraints, site);
-    throw Error(refusal);
+  if (auto chosen = try_choose(constraints, site)) {
+    return std::move(*chosen);
   }
+  throw Error(explain_refusal(constraints, request, site));
 }
 
 // The recipe's other environments must make sense too, and suit the stack's driver.
 Strings judge_other_places(const Request& request, const Constraints& of_stack,
                            const Options& chosen, const Site& site, std::vector<Resource>& own) {
   Strings warnings;
-  std::vector<Place> seen{place_of(request)};
+  std::vector<Place> seen{place_of(request, site.catalog)};
   for (const auto& resource : request.resources) {
     const auto place = place_of(resource);
     if (!place || includes(seen, *place)) {
@@ -53,8 +51,8 @@ Strings warn_of_open_ranges(const Constraints& constraints, const Options& chose
   Strings warnings;
   for (const auto& [name, constraint] : constraints.parts) {
     const Option* option = find_option(chosen, name);
-    if (constraints.needs_gpu && is_framework(name) && constraint.provided && !constraint.for_cpu &&
-        option != nullptr && !is_bounded(*option, constraint) &&
+    if (constraints.needs_gpu && constraints.is_framework(name) && constraint.provided &&
+        !constraint.for_cpu && option != nullptr && !is_bounded(*option, constraint) &&
         constraint.mentioned(true).empty()) {
       warnings.push_back("the recipe's packages leave the version of " + name + " open; put " +
                          name + " in `stack` to get one that fits, such as " + option->version);
@@ -64,7 +62,7 @@ Strings warn_of_open_ranges(const Constraints& constraints, const Options& chose
 }
 
 std::vector<Choice> choices_of(const Selection& selection, const Constraints& constraints) {
-  Strings names = component_names();
+  Strings names = constraints.catalog->components();
   append(names, {"container_toolkit", "fabric_manager"});
   std::vector<Choice> choices;
   for (const auto& name : names) {
@@ -81,7 +79,7 @@ std::vector<Choice> choices_of(const Selection& selection, const Constraints& co
 void add_judged(Resolution& resolution, const Constraints& constraints, const Options& chosen,
                 const Value& stack) {
   std::vector<Choice> judged;
-  for (const auto& name : component_names()) {
+  for (const auto& name : constraints.catalog->components()) {
     const auto found = constraints.parts.find(name);
     if (found == constraints.parts.end() || !found->second.provided || !found->second.is_named) {
       continue;
@@ -99,7 +97,7 @@ void add_judged(Resolution& resolution, const Constraints& constraints, const Op
     judged.push_back({name, constraint.text(),
                       constraint.is_wheel ? "pip" : constraint.sources.front(), why, true,
                       constraint.for_cpu});
-    if (is_framework(name) && !constraint.for_cpu && stack["gpu"].flag() == true) {
+    if (constraints.is_framework(name) && !constraint.for_cpu && stack["gpu"].flag() == true) {
       resolution.own_frameworks.push_back(name);
     }
   }
@@ -126,12 +124,6 @@ size_t changes_needed(const Request& request, const Facts& facts, const Catalog&
 
 }  // namespace
 
-const Strings& component_names() {
-  static const Strings k_names{"tensorflow", "pytorch", "jax",      "python",
-                               "cuda",       "cudnn",   "tensorrt", "driver"};
-  return k_names;
-}
-
 Resolution resolve(const Request& request, const Facts& facts, const Catalog& catalog) {
   const Site site{request.stack, request.folder, facts, catalog};
   const Constraints constraints = constraints_of(request, site);
@@ -140,8 +132,8 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
   Selection selection = selection_of(chosen, constraints, site);
   append(selection.warnings, warn_of_open_ranges(constraints, chosen));
   std::vector<Resource> own = request.resources;
-  bound_open_ranges(own, place_of(request), constraints, chosen);
-  bound_own_cudnn(own, place_of(request), chosen, catalog);
+  bound_open_ranges(own, place_of(request, catalog), constraints, chosen);
+  bound_own_cudnn(own, place_of(request, catalog), chosen, catalog);
   append(selection.warnings, judge_other_places(request, constraints, chosen, site, own));
 
   Resolution resolution{.needs_gpu = constraints.needs_gpu};
@@ -157,9 +149,9 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
       resolution.standing.push_back(name);
     }
   }
-  if (const Option* torch = find_option(chosen, "pytorch");
+  if (const Option* torch = find_option(chosen, Packaging::indexes);
       torch != nullptr && constraints.needs_gpu &&
-      constraints.parts.at("pytorch").is_left_to_pip()) {
+      constraints.parts.at(torch->component).is_left_to_pip()) {
     tie_own_torch(own, *torch, request, site);
   }
   append(resolution.resources, python_resources(selection, chosen, request, site, own));

@@ -56,10 +56,7 @@ struct Resolution {
   Strings library_folders;
 };
 
-recipe::Shape stack_shape();
-
-// The components that have versions to choose, in the order in which they are chosen.
-const Strings& component_names();
+recipe::Shape stack_shape(const Catalog& catalog);
 
 // A pure function of its arguments and of any `manifest` file that the stack names. Throws an
 // Error for a stack that cannot work.

@@ -21,8 +21,9 @@ std::string table_of(const std::string& component) {
 
 // Where a part could be had from is another question, so each is taken to be there.
 void add_part(Constraints& constraints, const std::string& component) {
+  const Framework* framework = constraints.catalog->framework(component);
   Constraint constraint{.sources = {"conda"}, .provided = true};
-  if (is_framework(component)) {
+  if (framework != nullptr) {
     constraint.sources = {"pip"};
   } else if (component == "driver") {
     constraint.sources = {"host"};
@@ -30,13 +31,16 @@ void add_part(Constraints& constraints, const std::string& component) {
     constraint.sources = {"pip", "conda"};
   }
   constraints.parts.emplace(component, constraint);
-  if (is_framework(component)) {
+  if (framework != nullptr) {
     add_part(constraints, "python");
   }
-  if (is_framework(component) || component == "cudnn") {
+  if (framework != nullptr && !framework->extends.empty()) {
+    add_part(constraints, framework->extends);
+  }
+  if (framework != nullptr || component == "cudnn") {
     add_part(constraints, "cuda");
   }
-  if (component == "tensorflow" || component == "jax") {
+  if (framework != nullptr && framework->loads_toolkit()) {
     add_part(constraints, "cudnn");
   }
 }
@@ -66,7 +70,7 @@ bool bears_on(const std::string& component, const Constraints& constraints,
                ? constraints.cards.empty() && (constraints.has("cuda") || constraints.has("driver"))
                : constraints.has_framework();
   }
-  if (is_framework(component)) {
+  if (constraints.is_framework(component)) {
     return !constraints.has_framework() || question.ranges.contains(component);
   }
   return constraints.has_framework() || constraints.parts.size() > 1 || !constraints.has("python");
@@ -109,7 +113,7 @@ void add_rules(Answer& answer, const Option& option, const Catalog& catalog) {
       answer.rules.push_back(rule);
     }
   }
-  if (!is_framework(option.component)) {
+  if (option.framework == nullptr) {
     return;
   }
   for (const auto& pin : pins_of(option, catalog)) {
@@ -127,7 +131,8 @@ Answer survey(const Question& question, const Catalog& catalog) {
   const Path folder;
   const Facts facts = catalog.fresh_facts({});
   const Site site{stack, folder, facts, catalog};
-  Constraints constraints{.cards = named_cards(Value::list_of(question.cards), catalog),
+  Constraints constraints{.catalog = &catalog,
+                          .cards = named_cards(Value::list_of(question.cards), catalog),
                           .on_target = false};
   for (const auto& [component, range] : question.ranges) {
     constraints = with(constraints, component, range);
@@ -161,7 +166,7 @@ Answer survey(const Question& question, const Catalog& catalog) {
       answer.example.push_back(option.label);
     }
   }
-  Strings components = component_names();
+  Strings components = catalog.components();
   components.emplace_back("gpu");
   for (const auto& component : components) {
     const bool is_named =

@@ -12,8 +12,8 @@ namespace {
 class TorchBuild {
  public:
   TorchBuild(const Option& torch, std::string tag, const Request& request)
-      : m_torch(torch), m_tag(std::move(tag)) {
-    const auto found = std::ranges::find(request.installed, "pytorch", &Installed::component);
+      : m_torch(torch), m_package(torch.framework->package()), m_tag(std::move(tag)) {
+    const auto found = std::ranges::find(request.installed, torch.component, &Installed::component);
     if (found != request.installed.end()) {
       m_installed = found->wheels;
     }
@@ -21,7 +21,7 @@ class TorchBuild {
 
   // PyPI's wheels have no tag in their version. What is installed and right keeps its origin.
   void choose_origin(bool is_on_pypi) {
-    const Wheel* torch = installed("torch");
+    const Wheel* torch = installed(m_package);
     const bool is_there = torch != nullptr && !torch->tag.empty() &&
                           is_within(leading_version(torch->version), m_torch.version);
     const bool has_tag = is_there && contains(torch->version, "+");
@@ -49,15 +49,14 @@ class TorchBuild {
   // Empty if the catalog does not know it.
   [[nodiscard]] std::string release_of(const std::string& name) const {
     const Value& row = *m_torch.row;
-    if (name == "torch") {
+    if (name == m_package) {
       return m_torch.version;
     }
     if (row["version"].text != m_torch.version) {
       return "";
     }
     const std::string cuda = cuda_of_tag(m_tag);
-    return name == "torchaudio" ? row["torchaudio_for"][cuda].text_or(row[name].text)
-                                : row[name].text;
+    return row[name + "_for"][cuda].text_or(row[name].text);
   }
 
   [[nodiscard]] std::string requirement(const std::string& name) const {
@@ -86,15 +85,16 @@ class TorchBuild {
 
  private:
   const Option& m_torch;
+  std::string m_package;
   std::string m_tag;
   std::map<std::string, Wheel> m_installed;
   bool m_is_tagged = true;
 };
 
 // The bound that the stack's `packages` put on a pair.
-std::optional<Limit> own_limit(const std::string& name, const Value& stack) {
-  for (const auto& spec : stack["packages"].each()) {
-    if (const Mention mention = package_in(spec, manager_of(spec.text, "pip"));
+std::optional<Limit> own_limit(const std::string& name, const Site& site) {
+  for (const auto& spec : site.stack["packages"].each()) {
+    if (const Mention mention = package_in(spec, manager_of(spec.text, "pip", site.catalog));
         mention.package == name && mention.limit) {
       return mention.limit;
     }
@@ -110,8 +110,9 @@ bool is_left_behind(const std::string& name, const TorchBuild& build, const Opti
     return false;
   }
   const Constraint present{.limits = {range_limit(leading_version(wheel->version), {})}};
-  const Wheel* old_torch = build.installed("torch");
-  const bool torch_moves = old_torch == nullptr || build.is_other_build("torch") ||
+  const Wheel* old_torch = build.installed(torch.framework->package());
+  const bool torch_moves = old_torch == nullptr ||
+                           build.is_other_build(torch.framework->package()) ||
                            !is_within(leading_version(old_torch->version), torch.version);
   return torch_moves && (build.is_other_build(name) ||
                          std::ranges::any_of(pins_of(torch, catalog), [&](const Pin& pin) {
@@ -122,7 +123,7 @@ bool is_left_behind(const std::string& name, const TorchBuild& build, const Opti
 }  // namespace
 
 TorchRequest torch_request(const Option& torch, const Request& request, const Site& site) {
-  const Value& own_index = site.stack["pytorch"]["index"];
+  const Value& own_index = site.stack[torch.component]["index"];
   const Indexes indexes = indexes_at(own_index.text);
   const std::string tag = indexes.tags.empty() ? tag_of(torch.build) : indexes.tags.front();
   TorchBuild build(torch, tag, request);
@@ -130,26 +131,27 @@ TorchRequest torch_request(const Option& torch, const Request& request, const Si
     build.set_tagged(false);
   } else if (cuda_of_tag(tag).empty()) {
     // The tags of ROCm's wheels need not be their index's name.
-    build.set_tagged(build.is_other_build("torch"));
+    build.set_tagged(build.is_other_build(torch.framework->package()));
   } else {
     const bool is_unknown = own_index.is_set() && indexes.tags.empty();
-    build.choose_origin(indexes.tags.empty() && (torch.build == pypi_cuda(*torch.row, site.facts) ||
-                                                 (is_unknown && !is_x86(site.facts))));
+    build.choose_origin(indexes.tags.empty() &&
+                        (torch.build == pypi_cuda(*torch.row, site) ||
+                         (is_unknown && !site.catalog.has_gpu_stacks(site.facts))));
   }
 
-  TorchRequest wanted{{build.requirement("torch")}, own_index.text};
+  TorchRequest wanted{{build.requirement(torch.framework->package())}, own_index.text};
   if (!own_index.is_set() && build.is_tagged()) {
     const Value& index = site.catalog.row("pytorch_indexes", "cuda", torch.build);
     wanted.index = index["url"].text_or("https://download.pytorch.org/whl/" + tag);
     wanted.is_index_confirmed = index.is_set() && !is_unconfirmed(index);
   }
-  for (const auto& name : torch_pairs()) {
-    if (!includes(pairs_in(site.stack), name) &&
+  for (const auto& name : torch.framework->pairs) {
+    if (!includes(pairs_in(*torch.framework, site), name) &&
         !is_left_behind(name, build, torch, site.catalog)) {
       continue;
     }
     // The resolver has checked that the recipe's own bound suits this torch.
-    const auto limit = own_limit(name, site.stack);
+    const auto limit = own_limit(name, site);
     const std::string pair = build.release_of(name);
     const bool is_overruled = limit && !pair.empty() && !limit->admits(pair);
     if (!is_overruled) {
@@ -165,14 +167,14 @@ TorchRequest torch_request(const Option& torch, const Request& request, const Si
 void tie_own_torch(std::vector<Resource>& own, const Option& torch, const Request& request,
                    const Site& site) {
   for (auto& resource : own) {
-    if (resource.kind != "pip" || place_of(resource) != place_of(request)) {
+    if (resource.kind != "pip" || place_of(resource) != place_of(request, site.catalog)) {
       continue;
     }
     const Indexes indexes = indexes_of(resource.keys);
     const bool has_index = includes(indexes.tags, tag_of(torch.build));
     TorchBuild build(torch, tag_of(torch.build), request);
-    if (!build.is_other_build("torch") ||
-        !(has_index || (indexes.has_pypi && torch.build == pypi_cuda(*torch.row, site.facts)))) {
+    if (!build.is_other_build(torch.framework->package()) ||
+        !(has_index || (indexes.has_pypi && torch.build == pypi_cuda(*torch.row, site)))) {
       continue;
     }
     build.set_tagged(has_index);

@@ -70,7 +70,8 @@ Strings toolkit_libraries(const std::string& cuda, const Facts& facts, const Cat
   return {};
 }
 
-std::string library_of(const std::string& component, const std::string& version, bool windows) {
+std::string library_of(const std::string& component, const std::string& version, bool windows,
+                       const Catalog& catalog) {
   const std::string major = first_numbers(version, 1);
   if (component == "cudnn") {
     return windows ? "cudnn64_" + major + ".dll" : "libcudnn.so." + major;
@@ -78,7 +79,8 @@ std::string library_of(const std::string& component, const std::string& version,
   if (!windows) {
     return "libnvinfer.so." + major;
   }
-  return is_in_range(version, ">= 10") ? "nvinfer_" + major + ".dll" : "nvinfer.dll";
+  return catalog.meets_threshold("tensorrt-numbers-dll", version) ? "nvinfer_" + major + ".dll"
+                                                                  : "nvinfer.dll";
 }
 
 }  // namespace provision::stack

@@ -21,6 +21,7 @@ void require_meaning_on_target(const Value& stack, const Facts& facts);
 // Those that frameworks load from that toolkit. None if the catalog does not know them.
 Strings toolkit_libraries(const std::string& cuda, const Facts& facts, const Catalog& catalog);
 // Of "cudnn" or "tensorrt": "libcudnn.so.8" or "cudnn64_8.dll".
-std::string library_of(const std::string& component, const std::string& version, bool windows);
+std::string library_of(const std::string& component, const std::string& version, bool windows,
+                       const Catalog& catalog);
 
 }  // namespace provision::stack

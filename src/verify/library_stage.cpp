@@ -11,11 +11,16 @@ namespace {
 
 constexpr auto k_exercised = std::to_array<std::string_view>({"cublas", "cudnn"});
 
-// PyTorch's older wheels link some libraries in, and rename others.
-bool may_be_linked_in(const std::string& library, const Expectation& expected) {
-  const auto* part = expected.find(library_stem(library) == "cudnn" ? "cudnn" : "cuda");
-  return library_stem(library) != "nvinfer" && part != nullptr && part->from == "pip" &&
-         expected.find("tensorflow") == nullptr && expected.find("jax") == nullptr;
+// A framework that brings its own CUDA may link a library in, or rename it. This returns the title
+// of such a framework, or empty text if the library must be a file.
+std::string may_link_in(const std::string& library, const Request& request) {
+  const auto* part = request.expected->find(library_stem(library) == "cudnn" ? "cudnn" : "cuda");
+  const stack::Frameworks frameworks = expected_frameworks(request);
+  if (library_stem(library) == "nvinfer" || part == nullptr || part->from != "pip" ||
+      std::ranges::any_of(frameworks, &stack::Framework::loads_toolkit)) {
+    return "";
+  }
+  return frameworks.empty() ? "the framework" : frameworks.front().title;
 }
 
 class LibraryStage {
@@ -25,7 +30,8 @@ class LibraryStage {
         m_python(python),
         m_environment(request.environment),
         m_is_windows(request.facts.is_windows()) {
-    if (m_is_windows && request.expected && request.expected->find("tensorflow") != nullptr) {
+    if (m_is_windows && std::ranges::count(expected_frameworks(request), stack::Packaging::toolkit,
+                                           &stack::Framework::packaging) > 0) {
       return;  // There it looks on the Path alone.
     }
     // Wheels find these through their run paths, which come after the variable.
@@ -83,8 +89,9 @@ class LibraryStage {
 
   void load_expected(const Expectation& expected) {
     for (Check check : load(expected.libraries)) {
-      if (is_absent(check) && may_be_linked_in(check.id, expected)) {
-        check = {check.id, CheckStatus::skipped, "not a file of its own in PyTorch's wheels"};
+      if (const std::string title = may_link_in(check.id, m_request);
+          is_absent(check) && !title.empty()) {
+        check = {check.id, CheckStatus::skipped, "not a file of its own in " + title + "'s wheels"};
       } else if (check.status == CheckStatus::fail) {
         check.detail += whereabouts(check, expected);
       }

@@ -32,6 +32,8 @@ std::vector<host::CountedCard> count_cards(const Report& probe, const Request& r
 Checks card_count_checks(const Report& probe, const Request& request);
 // Fails the check `deviceN.peers` of each GPU that does not reach another behind an NVSwitch.
 void require_switched_peers(Checks& devices, const Report& probe, const Request& request);
+// Returns the frameworks that the recipe has, or none without a recipe.
+stack::Frameworks expected_frameworks(const Request& request);
 PythonSurvey survey_python(const Request& request);
 Checks library_checks(const Request& request, const PythonSurvey& python, const Cards& cards);
 Checks framework_checks(const Request& request, const PythonSurvey& python, const Cards& cards);

@@ -36,6 +36,7 @@ struct Request {
   Facts facts;
   std::chrono::seconds time_limit;  // Of a probe. Frameworks get several times as long.
   host::FindMisfit find_misfit;
+  stack::Frameworks frameworks;  // These are all that the catalog has.
 };
 
 // Runs the stages, and hands each stage's checks to `on_stage` as soon as they are known. Each

@@ -7,7 +7,6 @@
 #include "host/system.hpp"
 #include "packages/pip/markers.hpp"
 #include "stack/place.hpp"
-#include "stack/series.hpp"
 #include "util/encoding.hpp"
 #include "util/limits.hpp"
 
@@ -22,18 +21,19 @@ bool is_private_input(const std::string& name) {
 }
 
 // A system Python that is too old for the frameworks is ignored, as the user will hardly want it.
-std::string own_python(const Machine& machine) {
+std::string own_python(const Machine& machine, const stack::Catalog& catalog) {
   std::string version;
   best_effort([&] {
     const std::string found =
         version_of_python(machine.files(machine.self), Path(stack::k_system_python));
-    version = !found.empty() && stack::is_in_range(found, ">= 3.9") ? found : "";
+    version = !found.empty() && catalog.meets_threshold("current-python", found) ? found : "";
   });
   return version;
 }
 
 Exit run_import(const Options& options, Console& console) {
   require_new_file(options);
+  const stack::Catalog catalog(options.catalog);
   const auto read = [](const std::string& name) {
     return host::read_input(name, limits::k_recipe_size.most);
   };
@@ -50,13 +50,14 @@ Exit run_import(const Options& options, Console& console) {
       .python = python == options.ranges.end() || python->second == "latest"
                     ? ""
                     : replace_all(python->second, " ", ""),
-      .own_python = host::is_windows() ? "" : own_python(Machine::open(std::nullopt, std::nullopt)),
+      .own_python =
+          host::is_windows() ? "" : own_python(Machine::open(std::nullopt, std::nullopt), catalog),
       .is_for_windows = host::is_windows()};
-  return hand_over(draft::import_file(
-                       source, [&](const Path& path) { return read(path.str()); }, choices,
-                       stack::Catalog(options.catalog)),
-                   options.arguments, options, console, false,
-                   is_private_input(options.subject) ? k_private_file_mode : k_file_mode);
+  return hand_over(
+      draft::import_file(
+          source, [&](const Path& path) { return read(path.str()); }, choices, catalog),
+      options.arguments, options, console, false,
+      is_private_input(options.subject) ? k_private_file_mode : k_file_mode);
 }
 
 void check_import_flags(const Options& options) {

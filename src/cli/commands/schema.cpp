@@ -5,8 +5,8 @@ namespace provision::cli {
 
 namespace {
 
-Exit run_schema(const Options& /*options*/, Console& console) {
-  console.document(recipe::to_json_schema(whole_recipe_shape()));
+Exit run_schema(const Options& options, Console& console) {
+  console.document(recipe::to_json_schema(whole_recipe_shape(options)));
   return Exit::done;
 }
 

@@ -103,7 +103,8 @@ Strings xla_homes(const Context& context, const Python& python, const Framework&
 
 void check_xla(Context& context, const Python& python) {
   const Framework* tensorflow = python.framework("tensorflow");
-  if (tensorflow == nullptr || tensorflow->cuda.empty() || context.facts.arch != "x86_64" ||
+  if (tensorflow == nullptr || tensorflow->cuda.empty() ||
+      !context.catalog.has_gpu_stacks(context.facts) ||
       !context.has_quirk("tensorflow-compiles", tensorflow->version) ||
       context.has_found("cudart-missing")) {
     return;

@@ -32,7 +32,7 @@ std::string cudnn_version(const Context& context, const Library& dll) {
   }
   // A header may be left from a release of another major version.
   const std::string version = numbers.size() == 2 ? join(numbers, ".") : "";
-  return dll.path.name() == library_of("cudnn", version, true) ? version : "";
+  return dll.path.name() == library_of("cudnn", version, true, context.catalog) ? version : "";
 }
 
 class DllChecks {
@@ -63,8 +63,8 @@ class DllChecks {
       find({dll, tensorflow.label(), "CUDA " + tensorflow.cuda});
     }
     const std::string& least = tensorflow.row["cudnn"].text;
-    const auto cudnn =
-        find({library_of("cudnn", least, true), tensorflow.label(), "cuDNN " + least});
+    const auto cudnn = find({library_of("cudnn", least, true, m_context.catalog),
+                             tensorflow.label(), "cuDNN " + least});
     const std::string version = cudnn ? cudnn_version(m_context, *cudnn) : "";
     if (cudnn && !version.empty() && dotted(version) < dotted(least)) {
       m_context.found({"cudnn-version-mismatch",

@@ -183,7 +183,7 @@ bool check_secure_boot(Context& context) {
   if (!context.facts.secure_boot || is_lax || !host::module_source(context.files, "nvidia")) {
     return false;
   }
-  const std::string key = dkms_key(context.facts, context.files).str();
+  const std::string key = dkms_key(context.catalog.completed(context.facts), context.files).str();
   const std::string certificate = context.probe.start(key, SIZE_MAX);
   if (is_enrolled(context.probe, certificate)) {
     return false;

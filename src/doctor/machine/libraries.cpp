@@ -297,7 +297,7 @@ void check_libraries(Context& context) {
     }
     if (each.table == "pytorch") {
       check_jit_linker(context, *context.python, each);
-    } else if (context.wants_gpu() && context.facts.arch == "x86_64") {
+    } else if (context.wants_gpu() && context.catalog.has_gpu_stacks(context.facts)) {
       add_needs_of(context, *context.python, each, needs);
       if (each.table == "tensorflow") {
         check_cupti(context, *context.python, each);

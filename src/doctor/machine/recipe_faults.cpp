@@ -17,7 +17,8 @@ std::string named_version(const Value& component) {
 
 void check_pythons(Context& context, const Value& stack) {
   const std::string python = named_version(stack["python"]);
-  for (const char* framework : {"tensorflow", "pytorch", "jax"}) {
+  for (const auto& each : context.catalog.frameworks()) {
+    const std::string& framework = each.name;
     const std::string version = named_version(stack[framework]);
     Strings ranges;
     for (const auto& row : context.catalog.rows(framework)) {
@@ -91,7 +92,7 @@ void check_recipe(Context& context) {
   if (part.stack.has("python")) {
     check_pythons(context, part.stack);
   }
-  check_windows(context, part.stack["tensorflow"]);
+  check_windows(context, part.stack[context.catalog.framework(Packaging::toolkit).name]);
   for (const auto& package : part.stack["packages"].each()) {
     check_pip_package(context, package);
     check_conda_package(context, package);

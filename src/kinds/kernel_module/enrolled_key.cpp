@@ -98,9 +98,9 @@ bool is_enrolled(const host::Probe& probe, const std::string& certificate) {
 
 Path dkms_key(const Facts& facts, const host::FileView& files) {
   const auto settings = dkms_settings(files);
-  const bool is_ubuntu = facts.os == "ubuntu" || includes(facts.os_like, "ubuntu");
-  if (is_ubuntu && !settings.contains("mok_signing_key") && !settings.contains("mok_certificate")) {
-    return Path("/var/lib/shim-signed/mok/MOK.der");
+  if (!facts.dkms_certificate.empty() && !settings.contains("mok_signing_key") &&
+      !settings.contains("mok_certificate")) {
+    return Path(facts.dkms_certificate);
   }
   const auto own = settings.find("mok_certificate");
   if (own == settings.end()) {

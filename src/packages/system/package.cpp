@@ -135,10 +135,9 @@ Goals package_goals(const Resource& resource, Setting& setting) {
 
 // dnf 5's commands, output and version locks all differ from dnf 4's.
 bool has_dnf5(const Machine& machine) {
-  constexpr size_t k_first_fedora = 41;
   const Facts& facts = machine.facts;
   if (machine.is_preview) {
-    return facts.os == "fedora" && parse_number(facts.release).value_or(0) >= k_first_fedora;
+    return facts.dnf5;
   }
   return facts.package_manager == "dnf" &&
          machine.files(machine.self).resolve(Path("/usr/bin/dnf")).name() == "dnf5";

@@ -1,4 +1,7 @@
-"""Tells which frameworks this Python has, and where wheels put CUDA, without importing any."""
+"""Tells which frameworks this Python has, and where wheels put CUDA, without importing any.
+
+Each argument is NAME=MODULE of a framework.
+"""
 
 import sys
 
@@ -10,7 +13,6 @@ import importlib.util
 import json
 import os
 
-MODULES = {"tensorflow": "tensorflow", "pytorch": "torch", "jax": "jax"}
 LIBRARY_FOLDERS = (
     "nvidia/*/bin" if os.name == "nt" else "nvidia/*/lib",
     "torch/lib",
@@ -24,7 +26,8 @@ def tell(**message: object) -> None:
 
 def main() -> None:
     tell(fact="python", value=sys.executable)
-    for name, module in MODULES.items():
+    for argument in sys.argv[1:]:
+        name, module = argument.split("=")
         spec = importlib.util.find_spec(module)
         # What an uninstaller leaves behind is a folder with no origin.
         if spec is not None and spec.has_location:

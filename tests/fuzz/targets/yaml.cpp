@@ -3,6 +3,7 @@
 #include "recipe/yaml.hpp"
 
 #include "app/input.hpp"
+#include "catalog/catalog.hpp"
 #include "catalog/tables.hpp"
 #include "fuzz/support/target.hpp"
 #include "recipe/variables.hpp"
@@ -40,7 +41,8 @@ void check_escaping(std::string_view text) {
 
 void check_shapes(Value value) {
   static const recipe::Shape k_recipe = whole_recipe_shape();
-  static const recipe::Shape k_catalog = stack::catalog_shape();
+  static const recipe::Shape k_catalog =
+      stack::catalog_shape(stack::built_in_catalog().frameworks());
   Problems problems;
   recipe::check_shape(value, k_catalog, "the catalog", problems);
   recipe::Variables variables(problems);

@@ -22,7 +22,7 @@ TEST(Catalog, EveryBuiltInRowFitsItsTable) {
     if (file.name.starts_with("catalog/")) {
       Problems problems;
       const Value tables = recipe::parse_yaml(std::string(file.name), file.content, problems);
-      recipe::check_shape(tables, catalog_shape(), "the catalog", problems);
+      recipe::check_shape(tables, catalog_shape(catalog().frameworks()), "the catalog", problems);
       try {
         problems.throw_if_any();
       } catch (const Error& error) {
@@ -289,7 +289,7 @@ size_t expect_fixes_resolve(const Case& given, const Problem& refusal) {
   SCOPED_TRACE(refusal.message + "; " + refusal.hint);
   if (refusal.hint.starts_with("no change of versions")) {
     Case open = given;
-    for (const auto& name : component_names()) {
+    for (const auto& name : catalog().components()) {
       if (open.request.stack.has(name)) {
         open.request.stack.set(name, Value::of("latest"));
       }

@@ -1,0 +1,43 @@
+# The packages and the version bounds that provision's code asks for by name. src/catalog/tables.cpp
+# describes each key.
+
+# These packages set the version of a component that is no framework.
+component_packages:
+  - {component: python, from: conda, names: [python], source: &forge conda-forge}
+  - {component: cuda, from: conda, names: [cudatoolkit, cuda-version, cuda-toolkit, pytorch-cuda], source: conda-forge; PyTorch's channel}
+  - {component: cudnn, from: conda, names: [cudnn], source: *forge}
+
+# <major> stands for the major version of CUDA.
+package_names:
+  - {name: conda-toolkit, names: [cudatoolkit], source: *forge}
+  # The marker only names a version. A toolkit is installed if the runtime is there too.
+  - {name: conda-toolkit-marker, names: [cuda-version], source: *forge}
+  - {name: conda-toolkit-runtime, names: [cuda-cudart], source: *forge}
+  # These outrank the marker, since NVIDIA's channel mixes its versions freely.
+  - {name: conda-toolkit-pins, names: [pytorch-cuda], source: &channel PyTorch's channel}
+  - {name: conda-cpu-markers, names: [cpuonly], source: *channel}
+  - {name: cudnn-wheel, names: [nvidia-cudnn-cu<major>], source: PyPI}
+  - {name: plugin-wheel, names: [jax-cuda<major>-plugin], source: PyPI}
+  - {name: jupyter-kernel, names: [ipykernel], source: PyPI; conda-forge}
+  - {name: system-pip, names: [python3-pip], source: common knowledge}
+  # An older pip cannot install the frameworks' wheels.
+  - {name: least-pip, names: ["pip>=19"], source: &none not recorded}
+  # These globs match the packages that may use a GPU without a framework.
+  - {name: gpu-packages, names: ["cupy*", "numba*", "nvidia*", "*cuda*", "*gpu*", "*-cu1?*"], source: &ours chosen for provision}
+
+thresholds:
+  # Before these releases, the package `tensorflow` has no GPU code.
+  - {name: main-wheel-has-gpu-code, versions: ">= 2.1", source: *none}
+  # PyTorch's builds for these toolkits bring the cuDNN of the column `cudnn`.
+  - {name: build-brings-cudnn, versions: ">= 11", source: *none}
+  # XLA stops at a flag that it does not know, so stacks with an older toolkit do not get this one.
+  - {name: xla-takes-data-dir, versions: ">= 11", source: *none}
+  # These releases of cuDNN open libcuda.so by that name, which WSL's loader cache lacks.
+  - {name: cudnn-opens-bare-libcuda, versions: 8, source: github.com/facebookresearch/nougat/issues/105}
+  # These releases of TensorRT have their major version in the name of their DLL.
+  - {name: tensorrt-numbers-dll, versions: ">= 10", source: *none}
+  # The catalog starts at Kepler. An id below Maxwell's first that it lacks is Fermi's or older, and
+  # only these drivers can start such a card.
+  - {name: drives-unlisted-cards, versions: "< 400", before_id: "0x1340", source: *none}
+  # `import` takes the system's Python as a guide only if the frameworks still support it.
+  - {name: current-python, versions: ">= 3.9", source: *ours}
