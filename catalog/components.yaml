@@ -27,9 +27,10 @@ frameworks:
     conda: [pytorch, pytorch-gpu]
     short_name: torch
     pairs: [torchvision, torchaudio]
+    index: https://download.pytorch.org/whl/<tag>
     script: pytorch_check
     script_needs: {numpy: [torchvision]}
-    source: *indexes
+    source: PyPI; conda-forge; the pattern of PyTorch's indexes
   - name: jax
     title: JAX
     module: jax

@@ -114,6 +114,7 @@ Table frameworks_table() {
            key("binary", text(), "The package with its compiled code, if that is another."),
            key("short_name", text(), "Another answer that `init` takes for it."),
            key("pairs", list(pip_name_shape()), "The packages that are released with it."),
+           key("index", text(), "The index of the build <tag>, if that has no row of its own."),
            key("extends", text(), "The framework that it runs on, which is installed with it."),
            key("switches", list(switch_shape()), "Keys of its own that each set a variable."),
            key("script", text(), "The built-in program that verifies it."),

@@ -28,6 +28,7 @@ void require_same_code(const Value& row, const Framework& built_in) {
   refuse_if(own.packaging != built_in.packaging, "packaging");
   refuse_if(own.script != built_in.script, "script");
   refuse_if(own.pairs != built_in.pairs, "pairs");
+  refuse_if(own.index.empty() != built_in.index.empty(), "index");
   refuse_if(own.conda.empty(), "conda");
   refuse_if(own.binary != built_in.binary, "binary");
   refuse_if(!own.extends.empty(), "extends");
@@ -40,11 +41,12 @@ void require_plain_wheels(const Value& row) {
                 "provision uses that name already, so choose another", row["name"].position);
   }
   if (row["packaging"].text_or("wheels") != "wheels") {
-    throw Error(fmt::format("the packaging '{}' serves only its built-in framework",
-                            row["packaging"].text),
-                "write `packaging: wheels`, or leave the key out", row["packaging"].position);
+    throw Error(
+        fmt::format("the packaging '{}' serves only its built-in framework", row["packaging"].text),
+        "write `packaging: wheels`, or leave the key out", row["packaging"].position);
   }
-  for (const char* key : {"conda", "binary", "short_name", "pairs", "script", "script_needs"}) {
+  for (const char* key :
+       {"conda", "binary", "short_name", "pairs", "index", "script", "script_needs"}) {
     if (row.has(key)) {
       throw Error(fmt::format("'{}' is only for the built-in frameworks", key),
                   "leave it out; a site's framework comes from pip, and has a `check`",
@@ -95,6 +97,7 @@ Framework Framework::from_row(const Value& row) {
                       .binary = row["binary"].text,
                       .short_name = row["short_name"].text,
                       .pairs = row["pairs"].texts(),
+                      .index = row["index"].text,
                       .extends = row["extends"].text,
                       .script = row["script"].text,
                       .check = row["check"].text};

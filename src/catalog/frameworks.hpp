@@ -32,6 +32,7 @@ struct Framework {
   std::string binary;
   std::string short_name;
   Strings pairs;
+  std::string index;
   std::string extends;
   std::vector<Switch> switches;
   std::string script;

@@ -266,6 +266,10 @@ void add_pins(Needs& needs, const Option& option, const Constraints& constraints
 
 void add_windows_build(Needs& needs, const Option& option, const Catalog& catalog) {
   const Value* row = windows_build(option.component, option.version, catalog);
+  if (row == nullptr && is_packaged(option.framework, Packaging::wheels)) {
+    needs.push_back(never("target", "has no row in the catalog's table windows_builds"));
+    return;
+  }
   if (row == nullptr) {
     needs.push_back(never("target",
                           "uses no GPU on native Windows; it does under WSL2, for which "

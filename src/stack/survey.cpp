@@ -119,7 +119,8 @@ void add_rules(Answer& answer, const Option& option, const Catalog& catalog) {
   for (const auto& pin : pins_of(option, catalog)) {
     answer.rules.push_back(option.label + " goes with " + pin.requirement);
   }
-  if (windows_build(option.component, option.version, catalog) == nullptr) {
+  if (option.framework->packaging != Packaging::wheels &&
+      windows_build(option.component, option.version, catalog) == nullptr) {
     answer.rules.push_back(option.label + " uses no GPU on native Windows, but does under WSL2");
   }
 }

@@ -142,7 +142,7 @@ TorchRequest torch_request(const Option& torch, const Request& request, const Si
   TorchRequest wanted{{build.requirement(torch.framework->package())}, own_index.text};
   if (!own_index.is_set() && build.is_tagged()) {
     const Value& index = site.catalog.row("pytorch_indexes", "cuda", torch.build);
-    wanted.index = index["url"].text_or("https://download.pytorch.org/whl/" + tag);
+    wanted.index = index["url"].text_or(replace_all(torch.framework->index, "<tag>", tag));
     wanted.is_index_confirmed = index.is_set() && !is_unconfirmed(index);
   }
   for (const auto& name : torch.framework->pairs) {

@@ -123,10 +123,10 @@ def test_versions_lists_it(machine):
     assert works["gradlet"]["versions"] == ["1.0.0"]
 
 
-def test_another_processor_needs_a_row(machine):
-    recipe = machine.recipe(stack={"gradlet": "2", "driver": HOST}, target={"arch": "ppc64le"})
-    assert "no CUDA build for ppc64le" in machine.refusal("validate", recipe, *site(machine))
-    flags = site(machine, processors=[{"name": "ppc64le", "same_wheels": ["gradlet"], **OURS}])
+def test_another_processor_needs_its_row_to_name_it(machine):
+    recipe = machine.recipe(stack={"gradlet": "2", "driver": HOST}, target={"arch": "aarch64"})
+    assert "no CUDA build for aarch64" in machine.refusal("validate", recipe, *site(machine))
+    flags = site(machine, processors=[{"name": "aarch64", "same_wheels": ["gradlet"], **OURS}])
     assert machine.json("validate", recipe, *flags)["valid"]
 
 
