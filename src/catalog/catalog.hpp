@@ -11,8 +11,8 @@
 
 namespace provision::stack {
 
-// Version knowledge, as tables of rows that each name their source. A built-in file is parsed when
-// one of its tables is first needed.
+// The catalog holds version knowledge, as tables of rows that each name their source. A built-in
+// file is parsed when one of its tables is first needed.
 class Catalog {
  public:
   // Reads and checks the YAML files of `site`, and throws an Error for what is wrong with them.
@@ -20,7 +20,7 @@ class Catalog {
 
   // A site's rows come first, and replace the built-in ones that have the same key.
   [[nodiscard]] const std::vector<Value>& rows(std::string_view table) const;
-  // The first row whose `key` is `text`, or a null value.
+  // Returns the first row whose `key` is `text`, or a null value.
   [[nodiscard]] const Value& row(std::string_view table, std::string_view key,
                                  std::string_view text) const;
 

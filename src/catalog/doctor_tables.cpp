@@ -1,4 +1,4 @@
-// The columns of the tables in catalog/doctor.yaml.
+// This file lists the columns of the tables in catalog/doctor.yaml.
 #include "catalog/tables.hpp"
 
 namespace provision::stack {

@@ -51,7 +51,7 @@ struct Framework {
 
 using Frameworks = std::vector<Framework>;
 
-// A null `framework` stands for a component that is none, and has no packaging.
+// `framework` is null for a component such as cuda, which has no packaging.
 inline bool is_packaged(const Framework* framework, Packaging packaging) {
   return framework != nullptr && framework->packaging == packaging;
 }

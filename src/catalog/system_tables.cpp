@@ -1,4 +1,5 @@
-// The columns of the system's tables. catalog/systems.yaml explains conditions and <words>.
+// This file lists the columns of the system's tables. catalog/systems.yaml explains conditions and
+// <words>.
 #include "catalog/tables.hpp"
 #include "engine/keys.hpp"
 #include "recipe/conditions.hpp"
@@ -13,7 +14,7 @@ Shape texts() {
   return one_or_list(text());
 }
 
-// The keys of a resource, which may hold <words>.
+// A resource's keys may hold <words>.
 Shape resource_keys() {
   return map(either({text(), list(text()), map(texts())}));
 }

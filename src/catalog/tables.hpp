@@ -3,7 +3,7 @@
 #include "catalog/frameworks.hpp"
 #include "recipe/shape.hpp"
 
-// What the catalog's tables hold.
+// These declarations say what the catalog's tables hold.
 namespace provision::stack {
 
 struct Table {

@@ -13,7 +13,7 @@ Option target_option(const Site& site) {
   return option;
 }
 
-// Then it has no option because what is asked of it clashes, and not because it is unknown.
+// If the catalog knows each range, a component lacks options because its ranges clash.
 bool knows_each_range(const std::string& name, const Constraints& constraints, const Site& site) {
   Constraints one = constraints;
   one.parts.at(name).build.clear();

@@ -5,10 +5,11 @@
 
 namespace provision::stack {
 
-// The options of each card, of the target and of each component, keyed as in `names`.
+// This holds the options of each card, of the target and of each component, in the order of
+// `names`.
 struct Candidates {
   Parts parts;
-  Strings names;  // "gpu", "target", or the component.
+  Strings names;  // Each is "gpu", "target", or a component.
 
   [[nodiscard]] Options& of(const std::string& name);
 };

@@ -19,7 +19,7 @@ bool has_words(const Strings& words, const Strings& globs) {
   return !globs.empty() && found != words.end();
 }
 
-// "gtx 1080 ti" for "GTX1080Ti" and "GTX-1080-Ti".
+// Returns "gtx 1080 ti" for "GTX1080Ti" and "GTX-1080-Ti".
 Strings words_of(const std::string& name) {
   std::string text = replace_all(replace_all(to_lower(name), "-", " "), "_", " ");
   for (const std::string word : {"gtx", "rtx"}) {
@@ -65,7 +65,7 @@ std::optional<WantedCard> by_id(const Gpu& gpu, const Catalog& catalog) {
   return by_name(gpu.name, catalog);
 }
 
-// "8.6" for "8.6" and "sm_86"; else empty.
+// Returns "8.6" for "8.6" and "sm_86", and empty text for anything else.
 std::string capability_in(const std::string& text) {
   if (text.starts_with("sm_") && text.size() > 4 && parse_number(text.substr(3))) {
     return text.substr(3).insert(text.size() - 4, ".");

@@ -5,10 +5,10 @@
 
 namespace provision::stack {
 
-// Constraints that nothing meets, less all that plays no part in the clash.
+// A core holds constraints that nothing meets, without the parts that are not in the clash.
 struct Core {
   Constraints constraints;
-  Strings bound;  // The parts whose versions the recipe or the machine settles.
+  Strings bound;  // The recipe or the machine settles the versions of these parts.
 };
 
 Core core_of(const Constraints& constraints, const Site& site);

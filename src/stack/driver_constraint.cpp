@@ -20,7 +20,7 @@ void mention_next_releases(Constraint& driver) {
   }
 }
 
-// Where a range admits none of the branches that the catalog offers, those that its bounds lie in.
+// If a range admits no branch that the catalog offers, this returns the branches of its bounds.
 Strings unlisted_branches(const Constraint& driver, const Strings& offered) {
   Strings branches;
   for (const auto& version : driver.mentioned()) {
@@ -80,7 +80,7 @@ class DriverReader {
     return includes(m_request.upgrades, "driver") || m_request.system.is_driver_incomplete;
   }
 
-  // For a stack that does not name its driver.
+  // This serves a stack that does not name its driver.
   Strings driver_sources(const std::string& version) {
     const Facts& facts = m_site.facts;
     if (offered_versions("driver", "system", "", m_site).empty()) {
@@ -90,7 +90,7 @@ class DriverReader {
       }
       return {"host"};
     }
-    // One that is not loaded yet may be half installed, so the stack still looks after it.
+    // A driver that is not loaded yet may be half installed, so the stack still looks after it.
     const bool runs = facts.has_driver && (facts.driver.empty() || facts.driver == version);
     const bool may_serve = (runs || facts.driver_origin == "runfile") && !needs_fresh_driver();
     return may_serve ? Strings{"host", "system"} : Strings{"system"};

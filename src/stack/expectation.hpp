@@ -6,11 +6,11 @@
 
 namespace provision::stack {
 
-// What the resolved stack should look like on the machine of `setting`.
+// Returns what the resolved stack should look like on the machine of `setting`.
 Expectation expectation_of(const Request& request, const Resolution& resolution,
                            const Catalog& catalog, Setting setting);
 
-// Every library that the catalog knows of a toolkit or of cuDNN, newest first.
+// Returns every library that the catalog knows of a toolkit or of cuDNN, newest first.
 Strings known_libraries(const Facts& facts, const Catalog& catalog);
 
 }  // namespace provision::stack

@@ -10,7 +10,7 @@
 namespace provision::stack {
 namespace {
 
-// The distinct versions of `options`, the nearest to `wanted` first.
+// Returns the distinct versions of `options`, the nearest to `wanted` first.
 Strings by_distance(const Options& options, const std::string& wanted) {
   Strings sorted{wanted};
   for (const auto& option : options) {
@@ -31,7 +31,7 @@ Strings by_distance(const Options& options, const std::string& wanted) {
   return nearest;
 }
 
-// Leaves the part only its nearest version that works. Some version must.
+// Narrows the part to its nearest version that works. At least one version must work.
 std::string narrow_to_nearest(Candidates& candidates, const std::string& name,
                               const std::string& wanted) {
   const Options all = candidates.of(name);
@@ -46,7 +46,7 @@ std::string narrow_to_nearest(Candidates& candidates, const std::string& name,
   return "";
 }
 
-// Who wrote "cudnn: 9" is told 8, and not 8.9.7.29.
+// A user who wrote "cudnn: 9" is told 8, and not 8.9.7.29.
 std::string as_exact_as(const std::string& written, const std::string& name,
                         const std::string& version) {
   const size_t least = name == "driver" || is_library(name) ? 1 : 2;
@@ -132,7 +132,7 @@ std::optional<Fix> first_fix(const Constraints& constraints, bool may_change, co
   return fixes.empty() ? std::nullopt : std::optional(fixes.front());
 }
 
-// The branch that is there or, with none, the newest that the catalog lists for any system.
+// Returns the branch that is there or, with none, the newest that the catalog lists for any system.
 std::string usual_branch(const Constraint& driver, const Catalog& catalog) {
   Strings branches{"0"};
   for (const auto& row : catalog.rows("system_packages")) {
@@ -143,8 +143,8 @@ std::string usual_branch(const Constraint& driver, const Catalog& catalog) {
                        1);
 }
 
-// "driver 525 to 580", "driver 570 or later with the open kernel module". It starts at the working
-// branch that is nearest to `usual`, and the fix's stack becomes the one with that.
+// Returns text such as "driver 525 to 580". The range starts at the working branch that is nearest
+// to `usual`, and the fix's stack becomes the one with that branch.
 std::string settle_drivers(Fix& fix, const std::string& usual, const Site& site) {
   Candidates all = candidates_for(fix.constraints, site);
   // A card whose compute capability is in doubt keeps the one that the fix takes. Cards come first.

@@ -23,7 +23,7 @@ Need wheels_bring_none(const Option& framework, const std::string& component) {
                {"pip"});
 }
 
-// For wheels that leave the toolkit's minor version to pip.
+// Some wheels leave the toolkit's minor version to pip, which takes the newest.
 Need newest_toolkit_need(const std::string& lowest, const Catalog& catalog) {
   std::string newest = lowest;
   for (const auto& row : catalog.rows("cuda")) {
@@ -154,7 +154,7 @@ void add_index_needs(Needs& needs, const Option& option, const Constraints& cons
          {build_need(option, option.build, constraint, {"pip"}),
           need("cuda", option.build, "its wheels bring that, and run on it", Strength::advised)});
   if (catalog.meets_threshold("build-brings-cudnn", option.build)) {
-    // One that the recipe's packages take from conda may be there for another program.
+    // A cuDNN that the recipe's packages take from conda may be there for another program.
     const Constraint* cudnn = constraints.has("cudnn") ? &constraints.parts.at("cudnn") : nullptr;
     const bool named =
         cudnn != nullptr && !cudnn->limits.empty() && (!cudnn->provided || cudnn->is_wheel);
@@ -166,7 +166,7 @@ void add_index_needs(Needs& needs, const Option& option, const Constraints& cons
       constraints.has(plugin) && !constraints.parts.at(plugin).for_cpu) {
     add_plugin_bound(needs, *option.row, plugin, catalog);
   }
-  // Its own toolkit runs, whichever lies beside it.
+  // The wheel runs on its own toolkit, whichever other one is installed.
   const std::string reason = "in its build for CUDA " + option.build;
   if (const Value* newest = catalog.row("cuda", "version", option.build).find("newest_gpu")) {
     needs.push_back(firm(need("gpu", "<= " + first_numbers(newest->text, 1), reason)));

@@ -5,7 +5,7 @@
 namespace provision::stack {
 namespace {
 
-// The host, then the folders.
+// Returns the host, and then the folders.
 Strings segments_of(const std::string& url) {
   const size_t scheme = url.find("://");
   Strings segments =

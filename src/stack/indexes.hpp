@@ -2,28 +2,30 @@
 
 #include "stack/selection.hpp"
 
-// Which build of PyTorch an index serves. A build is named by its tag: "cu130", "cpu", "rocm6.4".
+// These functions tell which build of PyTorch an index serves. A build is named by a tag, such as
+// "cu130", "cpu" or "rocm6.4".
 namespace provision::stack {
 
-// The indexes that one pip step asks. With neither member set, nothing is known of them.
+// One pip step asks these indexes. With neither member set, nothing is known of them.
 struct Indexes {
-  Strings tags;           // Of those that serve one build each, in the order that pip prefers.
-  bool has_pypi = false;  // Or what is taken for a mirror of it.
+  Strings tags;  // Each is the tag of an index that serves one build. pip prefers the first.
+  bool has_pypi = false;  // An index with no tag counts as a mirror of PyPI.
 
-  // Whether pip gets a build without CUDA from them, whichever release it takes.
+  // Returns whether pip gets a build without CUDA from them, whichever release it takes.
   [[nodiscard]] bool lack_cuda(const Facts& facts) const;
-  // The toolkit of the build that pip takes of this row's release; empty if that is not known.
+  // Returns the toolkit of the build that pip takes of this row's release; empty if that is not
+  // known.
   [[nodiscard]] std::string cuda_for(const Value& row, const Site& site) const;
 };
 
-// Of a pip resource's keys.
+// Reads the keys of a pip resource.
 Indexes indexes_of(const Value& keys);
-// Of the stack's `pytorch.index`.
+// Reads the stack's `pytorch.index`.
 Indexes indexes_at(const std::string& url);
 
-// The toolkit of PyPI's wheel for the target; empty if it has none.
+// Returns the toolkit of PyPI's wheel for the target; empty if it has none.
 std::string pypi_cuda(const Value& row, const Site& site);
-// "cu118" for "11.8".
+// Returns "cu118" for "11.8".
 std::string tag_of(const std::string& cuda);
 
 }  // namespace provision::stack

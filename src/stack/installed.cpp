@@ -139,8 +139,8 @@ void note_pip(Found& found, const SitePackages& site, const host::FileView& file
 
 struct InstalledLibrary {
   const char* component;
-  const char* name;    // Of its file, and the start of its package's.
-  const char* folder;  // Below the place of its tarball.
+  const char* name;    // The names of its file and of its package start with this.
+  const char* folder;  // It lies below the tarball's folder.
 };
 
 constexpr std::array k_libraries{InstalledLibrary{"cudnn", "libcudnn", "lib64"},
@@ -167,7 +167,7 @@ void note_debs(Found& found, const InstalledLibrary& library, const DpkgDatabase
   }
 }
 
-// libcudnn.so.8.9.7; the shorter names are links to it.
+// The file has a name such as libcudnn.so.8.9.7, and the shorter names are links to it.
 void note_files(Found& found, const InstalledLibrary& library, const Strings& names,
                 const std::string& from, const std::string& build) {
   const std::string stem = std::string(library.name) + ".so.";

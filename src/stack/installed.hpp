@@ -5,17 +5,17 @@
 
 namespace provision::stack {
 
-// The components in the stack's Python, from conda's and pip's records, and the system's cuDNN and
-// TensorRT. It starts no program.
+// Finds the components in the stack's Python, from conda's and pip's records, and the system's
+// cuDNN and TensorRT. It starts no program.
 std::vector<Installed> read_installed(const Request& request, const Catalog& catalog,
                                       Setting setting);
-// The latter alone.
+// Finds only the system's cuDNN and TensorRT.
 std::vector<Installed> read_system_libraries(const Machine& machine);
 
 // This starts no program either.
 SystemState read_system(const Request& request, const Machine& machine);
 
-// Where the stack's Python is, or will be.
+// Returns where the stack's Python is, or will be.
 Path python_of(const Request& request, const Catalog& catalog, Setting& setting);
 
 }  // namespace provision::stack

@@ -23,7 +23,7 @@ std::string cudnn_wheel_of(const Option& framework, const Catalog& catalog) {
   return catalog.package("cudnn-wheel", first_numbers(framework.build, 1));
 }
 
-// The first release that does not run on one of the cards, or empty.
+// Returns the first release that does not run on one of the cards, or empty text.
 std::string first_to_drop_a_card(const Options& chosen, const Catalog& catalog) {
   std::string first;
   for (const auto& release : releases_in(catalog.rows("cudnn"))) {

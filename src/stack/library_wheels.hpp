@@ -2,16 +2,16 @@
 
 #include "stack/releases.hpp"
 
-// The wheels of cuDNN and NCCL that lie beside a framework.
+// These functions choose the wheels of cuDNN and NCCL that are installed with a framework.
 namespace provision::stack {
 
-// The releases of cuDNN that pip can install, the best first. A bare major version stands for
-// whichever release the framework's wheels lead pip to.
+// Returns the releases of cuDNN that pip can install, the best first. A bare major version stands
+// for whichever release the framework's wheels lead pip to.
 Releases cudnn_wheels(const Releases& known, const Constraints& constraints,
                       const Catalog& catalog);
 
-// What pip must be asked for beside the stack's TensorFlow or JAX, so that it gets the chosen cuDNN
-// and an NCCL.
+// Returns what pip must be asked for with the stack's TensorFlow or JAX, so that it gets the chosen
+// cuDNN and an NCCL.
 Strings library_requirements(const Option& framework, const Options& chosen,
                              const Catalog& catalog);
 

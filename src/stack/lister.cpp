@@ -14,7 +14,7 @@
 namespace provision::stack {
 namespace {
 
-// How many numbers a version must share with a row to borrow its rules.
+// Returns how many numbers a version must share with a row to borrow its rules.
 size_t depth_of(const std::string& component) {
   if (component == "driver") {
     return 0;
@@ -129,7 +129,8 @@ class Lister {
     }
     for (const auto& release : releases) {
       const Value& row = *release.row;
-      // JAX's extras and libraries were others before the oldest row, so that tells nothing.
+      // JAX had other extras and libraries before the oldest row, so an older release cannot borrow
+      // it.
       if (m_framework->packaging == Packaging::plugin &&
           dotted(release.version) < dotted(m_known.back().version)) {
         continue;
@@ -205,7 +206,8 @@ class Lister {
     }
   }
 
-  // What the stack cannot change: it is what is there, or, if that is unknown, what is asked for.
+  // The stack cannot change this component. It is the installed version or, if that is unknown, the
+  // one asked for.
   void add_fixed(const std::string& from) {
     const bool is_known = std::ranges::any_of(
         m_constraint.installed, [&](const Installed& each) { return each.from == from; });
@@ -261,7 +263,7 @@ class Lister {
                : first_numbers(option.version, m_component == "driver" ? 1 : 3);
   }
 
-  // What is not offered stays in the list, so that a clash of versions is told before that.
+  // A version that is not offered stays in the list, so that a clash of versions is reported first.
   void add_offered(const std::string& from) {
     const Strings offered = offered_versions(m_component, from, "", m_site);
     const auto is_offered = [&](const std::string& version) {
@@ -314,7 +316,7 @@ class Lister {
     }
   }
 
-  // The series of the toolkits that the system can have.
+  // Returns the series of the toolkits that the system can have.
   [[nodiscard]] Strings system_toolkits() const {
     Strings all;
     for (const auto& toolkit : m_toolkits) {
@@ -370,7 +372,7 @@ class Lister {
     }
   }
 
-  // Of a library that has no table, the offers alone tell which toolkits it is built for.
+  // For a library that has no table, only the offers tell which toolkits it is built for.
   void add_for_other_toolkits(const std::string& from, const Strings& offered) {
     if (std::ranges::any_of(offered,
                             [&](const std::string& each) { return m_constraint.admits(each); })) {

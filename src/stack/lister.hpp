@@ -5,7 +5,7 @@
 
 namespace provision::stack {
 
-// The ways to have one component, the best first. `toolkits` are the options of "cuda".
+// Returns the ways to have one component, the best first. `toolkits` are the options of "cuda".
 Options options_of(const std::string& component, const Constraints& constraints, const Site& site,
                    const Options& toolkits);
 

@@ -2,19 +2,19 @@
 
 #include "stack/constraints.hpp"
 
-// The rules: what a row of the catalog asks of the other parts of a stack.
+// These rules say what a row of the catalog asks of the other parts of a stack.
 namespace provision::stack {
 
 using Needs = std::vector<Need>;
 
-// Of an option that has its row. An unconfirmed row's rules only advise.
+// The option must have its row. An unconfirmed row's rules only advise.
 Needs needs_of(const Option& option, const Constraints& constraints, const Catalog& catalog);
 Needs card_needs(const Value& architecture, bool windows_driver, const Catalog& catalog);
-// Of a driver that has only this kernel module. `where` follows that in the rule.
+// These hold for a driver that has only this kernel module. `where` follows the module in the rule.
 Needs module_needs(const std::string& module, const std::string& where, const Catalog& catalog);
-// Of a PyTorch that comes with torchvision or torchaudio.
+// These hold for a framework that is installed with its pairs.
 Needs pair_needs(const Option& option);
-// Of a release that is newer than its row.
+// These hold for a release that is newer than its row.
 Needs later_needs(const Option& option);
 
 // Spells out a bound that is a major version, since "<= 8" does not tell a reader that 8.9 meets
@@ -32,7 +32,7 @@ Need firm(Need need);
 void add_range(Needs& needs, const Value& row, const char* key, const std::string& on,
                Strength strength = Strength::required);
 void add_glibc(Needs& needs, const Value& row);
-// A need that no option from these sources meets; with no sources, no option at all.
+// No option from these sources meets this need. With no sources, no option meets it at all.
 Need never(std::string on, std::string rule, Strings from = {});
 // Turns the requirements on versions into advice, but for the firm ones.
 void soften(Needs& needs);

@@ -7,34 +7,34 @@
 namespace provision::stack {
 
 enum class Strength {
-  preferred,  // Guides the choice, silently.
-  advised,    // Gives a warning.
+  preferred,  // It guides the choice silently.
+  advised,    // It gives a warning.
   required,
 };
 
-// One rule: what an option asks of another part of the stack.
+// A need is one rule that an option sets for another part of the stack.
 struct Need {
-  std::string on;                     // A component, "gpu" or "target".
-  std::optional<VersionRange> range;  // Without one, nothing meets it.
-  std::string rule;                   // What follows the option's label in a sentence.
+  std::string on;                     // It is a component, "gpu" or "target".
+  std::optional<VersionRange> range;  // Without a range, nothing meets the need.
+  std::string rule;                   // This text follows the option's label in a sentence.
   Strength strength = Strength::required;
-  Strings from;              // If not empty, it holds only for options from these sources.
-  bool firm = false;         // It holds even where the rest of its row is in doubt.
-  bool is_sentence = false;  // The rule does without the label.
+  Strings from;       // If any are listed, the need holds only for options from these sources.
+  bool firm = false;  // It holds even where the rest of its row is in doubt.
+  bool is_sentence = false;  // The rule is shown without the label.
 };
 
-// One way to have a part of the stack. A card and the target are parts too.
+// This is one way to have a part of the stack. A card and the target are parts too.
 struct Option {
   std::string component;
-  std::string version;  // Empty if it is unknown, and then any range takes it.
+  std::string version;  // It is empty if unknown, and then any range takes it.
   std::string from;
   std::string label;
-  const Value* row = nullptr;  // Of the catalog.
-  std::string build;           // The toolkit that it is built for.
+  const Value* row = nullptr;  // The catalog owns the row.
+  std::string build;           // The option is built for this toolkit.
   std::vector<Need> needs;
-  size_t tier = 0;  // The rank of its source. A lower one is chosen whenever it can be.
+  size_t tier = 0;  // This ranks its source. A lower tier is chosen whenever it can be.
   bool kept = false;
-  std::string caveat;                    // The warning that choosing it gives.
+  std::string caveat;                    // Choosing the option gives this warning.
   const Framework* framework = nullptr;  // It is null for any other component.
   std::vector<Version> readings;         // A series counts as its first and as its last release.
 
@@ -44,7 +44,7 @@ struct Option {
 
 using Options = std::vector<Option>;
 
-// A need of `owner` that `other` does not meet.
+// In a clash, `other` does not meet a need of `owner`.
 struct Clash {
   const Option* owner;
   const Need* need;
@@ -55,13 +55,13 @@ struct Clash {
   }
 };
 
-// In both directions.
+// Returns the clashes in both directions.
 std::vector<Clash> clashes(const Option& one, const Option& other, Strength at_least);
 
-// Whether neither has a required need that the other does not meet.
+// Returns whether neither has a required need that the other does not meet.
 bool agree(const Option& one, const Option& other);
 
-// The option for a component, or null.
+// Returns the option for a component, or null.
 const Option* find_option(const Options& options, std::string_view component);
 const Option* find_option(const Options& options, Packaging packaging);
 

@@ -12,7 +12,7 @@ struct Occurrence {
   std::string from;
   std::string text;
   bool is_alias = false;
-  Indexes indexes;  // Of PyTorch from pip.
+  Indexes indexes;  // They are set only for PyTorch from pip.
 };
 
 using Occurrences = std::vector<Occurrence>;
@@ -97,7 +97,7 @@ bool gives_way(const Occurrence& one, const Occurrence& other, const Catalog& ca
              : mine.for_cpu && one.is_alias && !other.is_alias;
 }
 
-// The signs of a build without CUDA that lie in other packages than the framework's own.
+// Other packages than the framework's own can show that its build has no CUDA.
 void mark_cpu_builds(Occurrences& all, const Catalog& catalog) {
   for (auto& each : all) {
     Mention& mention = each.mention;

@@ -2,18 +2,18 @@
 
 #include "stack/constraints.hpp"
 
-// What a recipe's own lists of packages say about the stack's components.
+// These functions read what a recipe's own lists of packages say about the stack's components.
 namespace provision::stack {
 
-// One of the stack's `packages`, which comes `from` conda or pip.
+// Adds one of the stack's `packages`, which comes `from` conda or pip.
 void add_stack_package(Constraints& constraints, const Value& spec, const std::string& from,
                        const Catalog& catalog);
-// Those of the conda_env and pip resources for that place. They know a component by all its names,
-// unless the stack installs a framework, and so settles CUDA by itself.
+// Adds the packages of the conda_env and pip resources for that place. Aliases count too, unless
+// the stack installs a framework and so settles CUDA by itself.
 void add_own_packages(Constraints& constraints, const Place& place, const Request& request,
                       const Site& site);
 
-// Whether the recipe names a framework, and nothing that it installs is meant for CUDA.
+// Returns whether the recipe names a framework, and nothing that it installs is meant for CUDA.
 bool has_only_builds_without_cuda(const Constraints& constraints, const Request& request);
 
 }  // namespace provision::stack

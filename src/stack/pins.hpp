@@ -2,16 +2,16 @@
 
 #include "stack/constraints.hpp"
 
-// What a framework's release asks of other Python packages.
+// These functions tell what a framework's release asks of other Python packages.
 namespace provision::stack {
 
 struct Pin {
   std::string package;
-  std::string requirement;  // "numpy<2"
+  std::string requirement;  // An example is "numpy<2".
   bool unconfirmed = false;
-  std::string tolerated;  // A wider requirement, within which it is known to work too.
+  std::string tolerated;  // The framework is known to work within this wider requirement too.
 
-  // Whether some version meets both it and the constraint.
+  // Returns whether some version meets both it and the constraint.
   [[nodiscard]] bool leaves_room_for(const Constraint& constraint) const;
 };
 
@@ -19,11 +19,11 @@ struct Pin {
 bool is_pair(const std::string& package, const Catalog& catalog);
 // Returns the pairs of that framework that a stack installs.
 Strings pairs_in(const Framework& framework, const Site& site);
-// Whether any release of a framework has a pin on it.
+// Returns whether any release of a framework has a pin on it.
 bool is_pinned(const std::string& package, const Catalog& catalog);
-// The bounds that its wheel does not declare.
+// Returns the bounds that the framework's wheel does not declare.
 std::vector<Pin> companions_of(const Option& framework, const Catalog& catalog);
-// Those, and the releases that pair with it.
+// Returns those bounds, and the releases of its pairs.
 std::vector<Pin> pins_of(const Option& framework, const Catalog& catalog);
 
 }  // namespace provision::stack

@@ -51,7 +51,7 @@ class PythonLister {
   }
 
  private:
-  // Null unless the stack itself has the component.
+  // Returns null unless the stack itself has the component.
   [[nodiscard]] const Option* own(const std::string& component) const {
     return m_selection.find(component) == nullptr ? nullptr : find_option(m_chosen, component);
   }
@@ -173,7 +173,7 @@ class PythonLister {
     }
   }
 
-  // Then it is conda's, with the recipe's own bounds.
+  // Such a package comes from conda, with the recipe's own bounds.
   [[nodiscard]] bool is_asked_of_conda(const std::string& package) const {
     return std::ranges::any_of(m_site.stack["packages"].each(), [&](const Value& spec) {
       return manager_of(spec.text, "pip", m_site.catalog) == "conda" &&
@@ -199,7 +199,7 @@ class PythonLister {
     }
     if (manager == "pip" && !m_packages.torch.empty() &&
         is_pair(package_in(spec, manager).package, m_site.catalog)) {
-      // PyPI's may be built for another CUDA.
+      // PyPI's wheel of a pair may be built for another CUDA.
       m_packages.torch.push_back(as_pip_requirement(spec.text));
     } else if (manager == "pip") {
       m_packages.pip.push_back(as_pip_requirement(spec.text));

@@ -6,11 +6,11 @@
 
 namespace provision::stack {
 
-// What the stack asks of conda and of pip.
+// The stack asks conda and pip for these packages.
 struct PythonPackages {
   Strings conda;
   Strings pip;
-  Strings torch;  // From `torch_index`, or from PyPI if that is empty.
+  Strings torch;  // They come from `torch_index`, or from PyPI if that is empty.
   std::string torch_index;
   bool has_conda_toolkit = false;
   bool has_ptxas_wheel = false;

@@ -45,7 +45,7 @@ class Builder {
     return m_site.catalog.framework(packaging).name;
   }
 
-  // Null if the recipe has none that matches.
+  // Returns null if the recipe has none that matches.
   Resource* take_own(const std::function<bool(const Resource&)>& matches) {
     const auto found = std::ranges::find_if(m_own, matches);
     if (found == m_own.end()) {
@@ -56,7 +56,7 @@ class Builder {
     return &m_resources.back();
   }
 
-  // `entries`, after the key that says which Python is meant.
+  // Returns `entries`, after the key that says which Python is meant.
   [[nodiscard]] Value in_place(std::vector<std::pair<std::string, Value>> entries) const {
     entries.insert(entries.begin(),
                    {m_place.is_conda() ? "env" : "python", Value::of(m_place.text)});
@@ -150,7 +150,7 @@ class Builder {
          "XLA looks for libdevice there");
   }
 
-  // Every program there has the toolkit's folders already.
+  // If so, every program has the toolkit's folders already.
   [[nodiscard]] bool is_on_windows_path() const {
     return m_site.facts.is_windows() && m_stack["cuda"]["paths"].text != "none";
   }
@@ -186,7 +186,8 @@ class Builder {
     });
   }
 
-  // Where XLA finds bin/ptxas and nvvm/libdevice. The wheel has both, and Windows gets no links.
+  // Returns where XLA finds bin/ptxas and nvvm/libdevice. The wheel has both, and Windows gets no
+  // links.
   [[nodiscard]] std::string xla_home() const {
     if (m_packages.has_ptxas_wheel && m_site.facts.is_windows()) {
       return "$CONDA_PREFIX/Lib/site-packages/nvidia/cuda_nvcc";
@@ -255,7 +256,8 @@ class Builder {
         "cuda", prepend.is_set() ? "programs must find the environment's CUDA" : "");
   }
 
-  // In a conda environment the kernel runs the activation scripts. Elsewhere it needs their gist.
+  // In a conda environment the kernel runs the activation scripts. Elsewhere it needs the
+  // variables.
   void add_kernel() {
     const Value& jupyter = m_stack["jupyter"];
     Value variables = m_place.is_conda() ? Value{} : settings();
@@ -276,7 +278,7 @@ class Builder {
   const Value& m_stack;
   std::vector<Resource>& m_own;
   PythonPackages m_packages;
-  Value m_after;  // What pip waits for.
+  Value m_after;  // pip waits for this resource.
   std::vector<Resource> m_resources;
 };
 

@@ -33,14 +33,14 @@ void add_bases(Constraints& constraints) {
   }
 }
 
-// Whether the stack itself installs or relies on something of NVIDIA's.
+// Returns whether the stack itself installs or relies on something of NVIDIA's.
 bool asks_for_cuda(const Constraints& constraints) {
   return std::ranges::any_of(constraints.parts, [](const auto& entry) {
     return entry.first != "python" && !entry.second.for_cpu;
   });
 }
 
-// What the components that are there cannot do without.
+// Adds the components that the present ones cannot do without.
 void add_implied(Constraints& constraints, bool installs) {
   const bool installs_cuda =
       installs && std::ranges::any_of(constraints.parts, [&](const auto& entry) {
@@ -191,7 +191,7 @@ class Reader {
     }
   }
 
-  // The least intrusive first.
+  // The least intrusive source comes first.
   [[nodiscard]] Strings usual_sources(const std::string& component) const {
     const std::string cuda = source_of(m_stack["cuda"]);
     const bool conda_first = m_place.is_conda() && (cuda.empty() || cuda == "conda");

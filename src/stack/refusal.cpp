@@ -14,7 +14,8 @@
 namespace provision::stack {
 namespace {
 
-// A refusal stays in these parts until it is worded, since another source may change both.
+// A refusal stays in parts until it is worded, since leaving out a `from` may change its clash and
+// its fixes.
 struct Refusal {
   std::string clash;  // It is empty if only the sources of `subject` are at fault.
   std::string subject;
@@ -92,7 +93,7 @@ std::optional<Fix> for_nearest_card(const Constraints& clashing, const Site& sit
   }
   Releases known = releases_in(site.catalog.rows("architectures"));
   const Version card = dotted(clashing.cards.front().capability);
-  // The newer ones upwards, then the older ones downwards.
+  // Newer architectures are tried first, upwards, and then older ones, downwards.
   std::reverse(known.begin(), std::ranges::find_if(known, [&](const Release& each) {
                  return dotted(each.version) <= card;
                }));
@@ -122,7 +123,7 @@ std::string nearest_text(const Fix& fix, const std::string& more, const Site& si
       "the nearest stack that works: " + stack_text(fix.stack, site.catalog) + more);
 }
 
-// What the recipe would give if this key had no `from`, and the sentence that says so.
+// Returns what the recipe would give if this key had no `from`, and the sentence that says so.
 std::optional<std::pair<Options, std::string>> without_source(const std::string& key,
                                                               Request request, const Site& site) {
   Value words = request.stack[key];
@@ -183,7 +184,7 @@ void add_rules_and_fixes(Refusal& refusal, const Core& core, const Constraints& 
   }
 }
 
-// For a component that has no option at all.
+// This explains a component that has no option at all.
 std::string absence_of(const std::string& component, const Constraint& constraint) {
   if (constraint.is_fixed()) {
     return fmt::format("{} is not {}", label_of(component, constraint), constraint.text());
@@ -195,7 +196,7 @@ std::string absence_of(const std::string& component, const Constraint& constrain
                      constraint.sources.size() == 1 ? " from " + constraint.sources.front() : "");
 }
 
-// "cudnn 9.3", "cudnn from apt".
+// Returns text such as "cudnn 9.3" or "cudnn from apt".
 std::string library_label(const std::string& name, const Core& core, const Site& site) {
   if (includes(core.bound, name)) {
     return label_of(name, core.constraints.parts.at(name));

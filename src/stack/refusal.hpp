@@ -7,7 +7,7 @@ namespace provision::stack {
 // Tells what clashes in constraints that nothing meets, by which rules, and the nearest stack that
 // works.
 Problem explain_refusal(const Constraints& constraints, const Site& site);
-// If the stack would work without one of the request's `from` keys, that is this one's first fix.
+// This also offers to leave out one of the request's `from` keys, if the stack would then work.
 Problem explain_refusal(const Constraints& constraints, const Request& request, const Site& site);
 
 }  // namespace provision::stack

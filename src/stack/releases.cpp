@@ -60,7 +60,7 @@ void add_installed(Releases& found, const Installed& installed, const Releases& 
   }
 }
 
-// "10.1" is installed for all that a constraint for 10.1.243 can tell.
+// A toolkit that is known only as "10.1" may be the 10.1.243 that a constraint asks for.
 bool could_be(const Installed& installed, const Constraint& constraint) {
   return refined(installed.version, constraint).has_value();
 }

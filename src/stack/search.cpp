@@ -8,13 +8,13 @@ namespace {
 
 using Possible = std::vector<const Option*>;
 
-// Options that one part lost to another, of whose options `partner` was the best.
+// One part lost these options to another part, whose best option was `partner`.
 struct Loss {
   Possible options;
   const Option* partner = nullptr;
 };
 
-// The options of one part that are still possible, and what took the others.
+// A domain holds the options of one part that are still possible, and what took the others.
 struct Domain {
   Possible options;
   std::vector<Loss> losses;
@@ -37,8 +37,8 @@ Clash telling_clash(const Loss& loss) {
   });
 }
 
-// Why the options that would have suited one of `others` were lost. What the target lacks is
-// told for each source.
+// Returns why the options that would have suited one of `others` were lost. What the target lacks
+// is told for each source.
 std::vector<Clash> telling_clashes(const Loss& loss, const Possible& others) {
   std::map<std::string, Possible> by_source;
   for (const Option* option : loss.options) {

@@ -179,7 +179,7 @@ bool takes_place_of(const Option& option, const Installed& installed) {
          (installed.from == "system" || installed.build == option.build);
 }
 
-// What the stack moves, although the recipe's ranges would let it stay.
+// Warns of what the stack replaces although the recipe's ranges would let it stay.
 void warn_of_moves(Selection& selection, const Option& option, const Constraint& constraint) {
   for (const auto& installed : constraint.installed) {
     if (!option.kept && takes_place_of(option, installed) && !option.version.empty() &&

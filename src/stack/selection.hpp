@@ -8,27 +8,28 @@
 
 namespace provision::stack {
 
-// One part of a stack, as the resolver settled it.
+// This is one part of a stack, as the resolver settled it.
 struct Component {
-  // Dotted numbers, as exact as the recipe or the catalog makes it: a driver's branch ("570"), a
-  // toolkit's series ("10.1") or release, a framework's release. Empty if none is known.
+  // The version is as exact as the recipe or the catalog makes it: a driver's branch ("570"), a
+  // toolkit's series ("10.1"), or a release. It is empty if none is known.
   std::string version;
-  // "host", "system" (the target's package manager), "tarball", "conda" or "pip".
+  // It is "host", "system" (the target's package manager), "tarball", "conda" or "pip".
   std::string from;
   bool hold = true;
   bool kept = false;  // It is installed and serves, so it stays as it is.
   std::string why;
-  Value wanted;  // The recipe's own words, with their places. Null if the resolver added it.
+  Value wanted;  // This is the recipe's own entry, or null if the resolver added the component.
 };
 
-// Versions that fit each other, the target and its cards.
+// A selection holds versions that fit each other, the target and its cards.
 struct Selection {
-  std::map<std::string, Component> components;  // By their keys in `stack`.
+  std::map<std::string, Component> components;  // The keys are those of `stack`.
   bool knows_cards = false;
   bool open_module = false;
-  std::string driver_range;  // The releases of the driver's branch that suit the whole stack.
+  std::string driver_range;  // These releases of the driver's branch suit the whole stack.
   Strings warnings;
-  // Of a system toolkit, once its resources are made. Empty among the system's own files.
+  // These are set once a system toolkit's resources are made. They stay empty if it lies among the
+  // system's own files.
   std::string toolkit_home;
   Strings library_folders;
 
@@ -38,10 +39,10 @@ struct Selection {
   }
 };
 
-// What turning a selection into resources may consult.
+// The resolver and the code that makes resources may consult these inputs.
 struct Site {
   const Value& stack;
-  const Path& folder;  // Where the stack's relative paths start.
+  const Path& folder;  // The stack's relative paths start here.
   const Facts& facts;
   const Catalog& catalog;
 

@@ -3,7 +3,7 @@
 #include "util/text.hpp"
 #include "util/version_range.hpp"
 
-// Dotted versions, which may stand for a whole series.
+// These functions handle dotted versions, which may stand for a whole series.
 namespace provision::stack {
 
 inline constexpr const char* k_above_all = "9999";
@@ -16,7 +16,7 @@ inline bool is_in_range(std::string_view version, std::string_view range) {
   return VersionRange::parse(Scheme::dotted, range).contains(dotted(version));
 }
 
-// "3.11" for the first two numbers of "3.11.4".
+// Returns "3.11" for the first two numbers of "3.11.4".
 inline std::string first_numbers(std::string_view version, size_t count) {
   size_t end = 0;
   for (size_t taken = 0; taken < count && end != std::string_view::npos; ++taken) {
@@ -30,7 +30,7 @@ inline bool is_within(const std::string& version, const std::string& series) {
          (version.size() == series.size() || version[series.size()] == '.');
 }
 
-// "2.3.1" for "2.3.1+cu118" and "2.3.1rc2". Empty if it starts with no number.
+// Returns "2.3.1" for "2.3.1+cu118" and "2.3.1rc2", and empty text if it starts with no number.
 inline std::string leading_version(std::string_view text) {
   text = text.substr(0, text.find_first_not_of("0123456789."));
   Strings numbers = split(text, '.');
@@ -38,14 +38,14 @@ inline std::string leading_version(std::string_view text) {
   return join(numbers, ".");
 }
 
-// "2.7" for "2.6".
+// Returns "2.7" for "2.6".
 inline std::string next_series(const std::string& version) {
   Strings numbers = split(version, '.');
   numbers.back() = std::to_string(parse_number(numbers.back()).value_or(0) + 1);
   return join(numbers, ".");
 }
 
-// A release candidate, such as "2.6.0rc2".
+// A release candidate looks like "2.6.0rc2".
 inline bool is_candidate(const std::string& text) {
   const std::string release = leading_version(text);
   return split(release, '.').size() == 3 && text.starts_with(release + "rc") &&

@@ -2,18 +2,18 @@
 
 #include "stack/releases.hpp"
 
-// What pip makes of a framework where the stack cannot choose for it.
+// These functions predict what pip installs of a framework where the stack cannot choose for it.
 namespace provision::stack {
 
-// The toolkit of the one build of a PyTorch release that the constraint can get. Empty if the stack
-// may choose among the builds, or if the index does not tell.
+// Returns the toolkit of the one build of a PyTorch release that the constraint can get. It is
+// empty if the stack may choose among the builds, or if the index does not tell.
 std::string served_cuda(const Release& release, const Constraint& constraint, const Site& site);
 
-// Replaces the rules of a framework's option that hold for x86-64 only, on any other processor.
+// Replaces the rules of a framework's option on a processor that the rows do not describe.
 void judge_for_processor(Option& option, const Constraint& constraint, const Site& site);
 
-// Of the releases that the recipe's own requirement admits, the one that is installed, or else
-// those that pip finds a wheel of. All of them if it finds none.
+// Narrows `releases` to the installed one, or else to those that pip finds a wheel of. If it finds
+// none, all are returned.
 Releases taken_by_pip(const Framework& framework, const Releases& releases,
                       const Constraints& constraints, const Site& site);
 

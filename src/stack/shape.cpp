@@ -1,4 +1,4 @@
-// The keys of a recipe's `stack`.
+// This file lists the keys of a recipe's `stack`.
 #include "catalog/tables.hpp"
 #include "engine/keys.hpp"
 #include "stack/packages.hpp"

@@ -110,7 +110,7 @@ bool resolves(const Request& request, const Facts& facts, const Catalog& catalog
   return succeeds([&] { resolve(request, facts, catalog); });
 }
 
-// To the versions of a stack that has no solution.
+// Counts the versions that must change in a stack that has no solution.
 size_t changes_needed(const Request& request, const Facts& facts, const Catalog& catalog) {
   const Site site{request.stack, request.folder, facts, catalog};
   try {

@@ -55,7 +55,7 @@ Constraints with(Constraints constraints, const std::string& component, const st
   return constraints;
 }
 
-// A warning that the question has by itself is not this release's.
+// Warnings that the question has without this release are not held against it.
 Fit fit_of(const Constraints& constraints, size_t warnings, const Site& site) {
   if (!can_meet(constraints, site)) {
     return Fit::no;

@@ -2,27 +2,27 @@
 
 #include "stack/stack.hpp"
 
-// What works with what, found by asking the resolver about each release of the catalog.
+// A survey finds what works with what, by asking the resolver about each release of the catalog.
 namespace provision::stack {
 
 struct Question {
-  std::map<std::string, std::string> ranges;  // By component.
+  std::map<std::string, std::string> ranges;  // The keys are components.
   Strings cards;
 };
 
 enum class Fit { no, with_warning, yes };
 
-// The releases of a component, or for "gpu" the compute capabilities, oldest first.
+// A span lists the releases of a component, or for "gpu" the compute capabilities, oldest first.
 struct Span {
   std::string component;
   std::vector<std::pair<std::string, Fit>> releases;
 };
 
 struct Answer {
-  Strings subjects;         // What was asked about, in words.
-  std::vector<Span> spans;  // Of all that the question leaves open.
-  Strings example;          // One whole stack: "python 3.10".
-  Strings rules;            // Those of what was asked about, in that stack.
+  Strings subjects;         // They name what was asked about.
+  std::vector<Span> spans;  // Each part that the question leaves open has one.
+  Strings example;          // This is one whole stack, in items such as "python 3.10".
+  Strings rules;            // The subjects have these rules in that stack.
   Strings warnings;
   Strings sources;
 };

@@ -8,7 +8,7 @@
 namespace provision::stack {
 namespace {
 
-// One build of a release, and how its wheels are asked for.
+// This is one build of a release, and how its wheels are asked for.
 class TorchBuild {
  public:
   TorchBuild(const Option& torch, std::string tag, const Request& request)
@@ -19,7 +19,8 @@ class TorchBuild {
     }
   }
 
-  // PyPI's wheels have no tag in their version. What is installed and right keeps its origin.
+  // PyPI's wheels have no tag in their version. An installed wheel of the right build keeps its
+  // origin.
   void choose_origin(bool is_on_pypi) {
     const Wheel* torch = installed(m_package);
     const bool is_there = torch != nullptr && !torch->tag.empty() &&
@@ -46,7 +47,7 @@ class TorchBuild {
     return wheel != nullptr && !wheel->tag.empty() && !wheel->tag.starts_with(m_tag);
   }
 
-  // Empty if the catalog does not know it.
+  // Returns empty text if the catalog does not know the release.
   [[nodiscard]] std::string release_of(const std::string& name) const {
     const Value& row = *m_torch.row;
     if (name == m_package) {
@@ -91,7 +92,7 @@ class TorchBuild {
   bool m_is_tagged = true;
 };
 
-// The bound that the stack's `packages` put on a pair.
+// Returns the bound that the stack's `packages` put on a pair.
 std::optional<Limit> own_limit(const std::string& name, const Site& site) {
   for (const auto& spec : site.stack["packages"].each()) {
     if (const Mention mention = package_in(spec, manager_of(spec.text, "pip", site.catalog));
@@ -102,7 +103,7 @@ std::optional<Limit> own_limit(const std::string& name, const Site& site) {
   return std::nullopt;
 }
 
-// Whether a pair that the stack does not ask for is installed, and would no longer load.
+// Returns whether a pair that the stack does not ask for is installed, and would no longer load.
 bool is_left_behind(const std::string& name, const TorchBuild& build, const Option& torch,
                     const Catalog& catalog) {
   const Wheel* wheel = build.installed(name);

@@ -2,17 +2,17 @@
 
 #include "stack/constraints.hpp"
 
-// The requirements that get one build of PyTorch, and the same build of its pairs. pip takes any
-// installed build for `torch==2.10.0`, so they depend on what is there.
+// These functions make the requirements that get one build of PyTorch, and the same build of its
+// pairs. pip takes any installed build for `torch==2.10.0`, so they depend on what is there.
 namespace provision::stack {
 
 struct TorchRequest {
   Strings requirements;
-  std::string index;  // Empty for PyPI.
+  std::string index;  // It is empty for PyPI.
   bool is_index_confirmed = true;
 };
 
-// For the PyTorch that the stack installs with pip.
+// `torch` is the PyTorch that the stack installs with pip.
 TorchRequest torch_request(const Option& torch, const Request& request, const Site& site);
 
 // Adds constraints to the recipe's own pip resources where the build that is installed is not the

@@ -1,4 +1,5 @@
-// Whether the driver lists every card, and whether those behind an NVSwitch reach each other.
+// These checks tell whether the driver lists every card, and whether those behind an NVSwitch reach
+// each other.
 
 #include <fmt/core.h>
 
@@ -12,7 +13,7 @@ using host::CountedCard;
 
 constexpr const char* k_visible_devices = "CUDA_VISIBLE_DEVICES";
 
-// One for each GPU, also if the probe ended before it had told them all.
+// Returns a slot for each GPU, even if the probe ended before it had told them all.
 Strings slots_in(const Report& probe) {
   const auto told = probe.facts.find("slot");
   Strings slots = told == probe.facts.end() ? Strings{} : told->second;
@@ -88,7 +89,7 @@ Strings absences(const std::vector<CountedCard>& cards, CardState state) {
   return texts;
 }
 
-// The model that most of the cards are. A card for a screen, beside the board, is not on the
+// Returns the model that most of the cards are. A card that only drives a screen is not on the
 // switch.
 std::string board_model(const std::vector<host::BusCard>& cards) {
   std::map<std::string, size_t> counts;
@@ -99,7 +100,7 @@ std::string board_model(const std::vector<host::BusCard>& cards) {
   return most == counts.end() ? "" : most->first;
 }
 
-// The numbers of the GPUs that an NVSwitch would join. MIG instances have no peers.
+// Returns the numbers of the GPUs that an NVSwitch would join. MIG instances have no peers.
 std::vector<size_t> gpus_on_board(const Strings& slots, const std::vector<host::BusCard>& cards) {
   const std::string model = board_model(cards);
   std::vector<size_t> numbers;

@@ -128,7 +128,7 @@ class VersionJudge {
   Strings m_faults;
 };
 
-// For a driver that is missing or too old.
+// The remedy is for a driver that is missing or too old.
 void add_remedy(Check& check, const Facts& facts) {
   if (check.status != CheckStatus::fail || !has_windows_driver(facts)) {
     return;

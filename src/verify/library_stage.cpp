@@ -32,7 +32,7 @@ class LibraryStage {
         m_is_windows(request.facts.is_windows()) {
     if (m_is_windows && std::ranges::count(expected_frameworks(request), stack::Packaging::toolkit,
                                            &stack::Framework::packaging) > 0) {
-      return;  // There it looks on the Path alone.
+      return;  // On Windows such a framework searches only the Path.
     }
     // Wheels find these through their run paths, which come after the variable.
     m_environment.append(library_variable(request.facts), python.library_folders);
@@ -72,7 +72,8 @@ class LibraryStage {
                                                    m_environment.value("PATH")));
   }
 
-  // Not one that is there and lacks a library of its own. Windows gives one reason for both.
+  // A library that only lacks a dependency is not absent, although Windows gives one reason for
+  // both.
   [[nodiscard]] bool is_absent(const Check& check) const {
     if (m_is_windows) {
       return check.status == CheckStatus::fail && folder_on_path(check.id).empty();
@@ -114,7 +115,8 @@ class LibraryStage {
                : fmt::format("; it is in {}, which the user's shell does not search", folder);
   }
 
-  // With no recipe, only what can be put to work: the wheels' copy, or else the newest.
+  // With no recipe, only libraries that can be exercised are loaded: the wheels' copy, or else the
+  // newest.
   void load_any() {
     for (const auto name : k_exercised) {
       Strings releases = m_request.known_libraries;
@@ -192,7 +194,7 @@ class LibraryStage {
     return {"nvcc", CheckStatus::pass, "release " + release};
   }
 
-  // On each card, since a library may have code for one and not for another.
+  // This runs on each card, since a library may have code for one and not for another.
   void exercise(const std::string& library, const Cards& cards) {
     const std::string name = library_stem(library);
     if (cards.working.empty()) {

@@ -1,4 +1,4 @@
-// Runs the programs of scripts/ in the user's Python, and in their Jupyter kernel.
+// These stages run the programs of scripts/ in the user's Python, and in their Jupyter kernel.
 
 #include <nlohmann/json.hpp>
 
@@ -19,7 +19,7 @@ std::string embedded_script(const std::string& name) {
   return std::string(*text);
 }
 
-// One text, with the harness in place of its import, so that nothing is written to disk.
+// The harness takes the place of its import, so that nothing is written to disk.
 std::string program_of(const std::string& name) {
   Strings lines = split_lines(embedded_script(name));
   const bool imports_harness = std::erase_if(lines, [](const std::string& line) {

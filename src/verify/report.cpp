@@ -11,7 +11,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Sets these lines apart from whatever a driver prints, which may end in an unfinished line.
+// The mark sets these lines apart from whatever a driver prints, which may end in an unfinished
+// line.
 constexpr std::string_view k_mark = "[probe] ";
 
 std::string line_of(const Json& message) {

@@ -7,7 +7,7 @@
 #include "host/command.hpp"
 #include "verify/check.hpp"
 
-// What a probe tells its parent, a line at a time, so that a hang or a crash can be placed. The
+// A probe reports to its parent a line at a time, so that a hang or a crash can be placed. The
 // scripts in scripts/ write the same lines.
 namespace provision::verify {
 
@@ -21,9 +21,9 @@ struct Report {
   std::vector<Check> checks;
   std::map<std::string, Strings> facts;
 
-  // The last value that was given. Empty if none was.
+  // Returns the last value that was given, or empty text.
   [[nodiscard]] std::string fact(const std::string& name) const;
-  // Whether a check failed, or found its card busy.
+  // Returns whether a check failed, or found its card busy.
   [[nodiscard]] bool met_trouble() const;
 };
 

@@ -8,7 +8,8 @@ namespace provision::verify {
 
 Report run_job(Job job) {
   Command& command = job.launch.command;
-  // Numbers the cards as nvidia-smi does, unless that would change which ones the user chose.
+  // The cards are numbered as nvidia-smi does it, unless that would change which ones the user
+  // chose.
   if (!command.environment.contains("CUDA_VISIBLE_DEVICES")) {
     command.environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
   }

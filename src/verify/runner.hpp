@@ -6,13 +6,13 @@
 namespace provision::verify {
 
 struct Job {
-  std::string id;  // Of the check that fails if the probe reports none.
+  std::string id;  // The check with this id fails if the probe reports none.
   host::Launch launch;
 };
 
 // A probe that cannot start, or is interrupted, is a failed check too.
 Report run_job(Job job);
-// All at once, so that a card that hangs holds up no other.
+// The jobs run at once, so that a card that hangs holds up no other.
 std::vector<Report> run_jobs(const std::vector<Job>& jobs);
 
 }  // namespace provision::verify

@@ -3,31 +3,32 @@
 #include "verify/runner.hpp"
 #include "verify/verify.hpp"
 
-// The parent's side of each stage.
+// These functions are the parent's side of each stage.
 namespace provision::verify {
 
-// What the kernels' stage found out about the GPUs.
+// The kernels' stage found this out about the GPUs.
 struct Cards {
   size_t count = 0;
   size_t busy = 0;
-  Strings working;  // Their numbers.
+  Strings working;  // The GPUs with these numbers passed.
 };
 
-// What the Python in use has installed.
+// This tells what the Python in use has installed.
 struct PythonSurvey {
-  std::string program;  // Empty if there is none.
+  std::string program;  // It is empty if there is no Python.
   Strings frameworks;
-  Strings library_folders;  // Those that wheels brought.
+  Strings library_folders;  // Wheels brought these folders.
   Checks trouble;
 };
 
-// This program as a probe.
+// The job runs this program as a probe.
 Job probe_job(const std::string& id, const Strings& arguments,
               const host::UserEnvironment& environment, std::chrono::seconds time_limit);
 
-// The kernel module, the device nodes and the versions, beside what the driver's probe reported.
+// Checks the kernel module, the device nodes and the versions, and adds what the driver's probe
+// reported.
 Checks driver_checks(const Report& probe, const Request& request);
-// Each card of the PCI bus, against those that the driver's probe listed.
+// Compares each card of the PCI bus with those that the driver's probe listed.
 std::vector<host::CountedCard> count_cards(const Report& probe, const Request& request);
 Checks card_count_checks(const Report& probe, const Request& request);
 // Fails the check `deviceN.peers` of each GPU that does not reach another behind an NVSwitch.

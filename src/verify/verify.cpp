@@ -22,7 +22,7 @@ struct CardChecks {
   Cards cards;
 };
 
-// A process for each GPU, so that one bad card cannot take the others' results with it.
+// Each GPU gets a process, so that one bad card cannot take the others' results with it.
 CardChecks check_cards(size_t count, const Request& request) {
   const std::string depth(name_of(request.depth));
   CardChecks found{.cards = {count}};

@@ -15,26 +15,25 @@ namespace provision::verify {
 
 using Checks = std::vector<Check>;
 
-// The hidden command under which this program is its own probe.
+// This is the hidden command under which this program is its own probe.
 inline constexpr std::string_view k_probe_command = "__probe";
 
-// The check that counts the cards. Its figures `listed` and `cards` say how many of all are
-// checked.
+// This check counts the cards. Its figures `listed` and `cards` say how many of all are checked.
 inline constexpr std::string_view k_card_count = "driver.cards";
-// A skipped check that warns of cards that do not work, but fail nothing.
+// This skipped check warns of cards that do not work, but fails nothing.
 inline constexpr std::string_view k_unusable_cards = "driver.unusable";
 
 struct Request {
   Depth depth = Depth::standard;
-  // Without one, whatever `environment` has of libraries and frameworks is checked.
+  // Without an expectation, all libraries and frameworks in `environment` are checked.
   std::optional<Expectation> expected;
-  Strings known_libraries;  // The catalog's, newest first.
+  Strings known_libraries;  // They are the catalog's, newest first.
   host::UserEnvironment environment;
-  // The user's before activation, as a notebook server has it.
+  // This gives the user's environment before activation, as a notebook server has it.
   std::function<host::UserEnvironment()> plain_environment;
   const host::FileView& files;
   Facts facts;
-  std::chrono::seconds time_limit;  // Of a probe. Frameworks get several times as long.
+  std::chrono::seconds time_limit;  // It limits a probe. Frameworks get several times as long.
   host::FindMisfit find_misfit;
   stack::Frameworks frameworks;  // These are all that the catalog has.
 };
@@ -45,13 +44,14 @@ void run_stages(const Request& request, const std::function<void(Checks)>& in_st
 
 struct DriverStart {
   Checks checks;
-  std::vector<host::CountedCard> cards;  // None unless it started.
+  std::vector<host::CountedCard> cards;  // It is empty unless the driver started.
 };
 
-// Only whether the driver loads and starts, and which cards it lists.
+// Checks only whether the driver loads and starts, and which cards it lists.
 DriverStart check_driver(const Request& request);
 
-// The child's side: `arguments` follow k_probe_command. It reports, line by line, to `report`.
+// This is the child's side. `arguments` follow k_probe_command. It reports, line by line, to
+// `report`.
 void run_probe(const Strings& arguments, const std::function<void(const std::string&)>& report);
 
 }  // namespace provision::verify

@@ -12,7 +12,8 @@
 namespace provision::verify {
 namespace {
 
-// A 64-bit linear congruential generator (Knuth's MMIX), several times as fast as std::mt19937.
+// This is a 64-bit linear congruential generator (Knuth's MMIX), several times as fast as
+// std::mt19937.
 class Random {
  public:
   explicit Random(uint32_t seed) : m_state(seed) { next(); }
@@ -58,7 +59,8 @@ void require_same(std::span<const Word> gpu, std::span<const Word> cpu) {
       cpu.size(), first.in1 - gpu.begin(), shown(*first.in1), shown(*first.in2)));
 }
 
-// Modulo 2^64. Unset unless all are whole numbers that a float holds exactly.
+// The sum is taken modulo 2^64. There is none unless all are whole numbers that a float holds
+// exactly.
 std::optional<uint64_t> weighted_sum(std::span<const float> numbers,
                                      const std::vector<uint64_t>& weights) {
   uint64_t sum = 0;
@@ -116,7 +118,8 @@ Product Product::random(unsigned size, uint32_t seed) {
   return product;
 }
 
-// Freivalds's test: (a b) w = a (b w). With odd weights, one wrong result in a row always shows.
+// This is Freivalds's test: (a b) w = a (b w). With odd weights, one wrong result in a row always
+// shows.
 void Product::require_answer(std::span<const float> gpu) const {
   require_written(gpu);
   std::vector<uint64_t> weights;

@@ -7,14 +7,14 @@
 
 namespace provision::verify {
 
-// A function of NVIDIA's, declared here so that building needs no toolkit.
+// NVIDIA's functions are declared with this type, so that building needs no toolkit.
 template <typename... Parameters>
 struct Function {
   const char* symbol;
-  bool is_timed = false;  // It is called while the card's clock runs, so it is not announced.
+  bool is_timed = false;  // It is called while the card's clock runs, so the call is not reported.
 };
 
-// A library whose functions return 0, or the number of an error.
+// This wraps a library whose functions return 0, or the number of an error.
 class Api {
  public:
   Api(host::Library library, Reporter& reporter) : m_library(library), m_reporter(reporter) {}

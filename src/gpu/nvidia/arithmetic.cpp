@@ -14,13 +14,13 @@ unsigned groups_of(unsigned size, unsigned count) {
   return (count + size - 1) / size;
 }
 
-// Odd, so that the last block is not full.
+// The length is odd, so that the last block is not full.
 unsigned vector_length(const Card& card, Depth depth) {
   const auto wanted = by_depth<size_t>(depth, 1U << 21U, 1U << 24U, 1U << 26U);
   return static_cast<unsigned>(std::min(wanted, card.room(depth) / 16) - 2) | 1U;
 }
 
-// With k_block_size words to spare, which no kernel may touch.
+// The buffer has k_block_size spare words, which no kernel may touch.
 class GuardedOutput {
  public:
   GuardedOutput(const Card& card, size_t count)

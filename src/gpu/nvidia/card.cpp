@@ -99,7 +99,7 @@ void Card::launch_with(Handle kernel, unsigned blocks, void** arguments) const {
 
 double Card::time(const std::function<void()>& work) const {
   constexpr int k_rounds = 3;
-  work();  // Loads what it needs, and keeps the card busy while the rest is queued.
+  work();  // This first call loads its code, and keeps the card busy while the rest is queued.
   m_driver.call(k_record_event, m_events[0], nullptr);
   for (int round = 0; round < k_rounds; ++round) {
     work();

@@ -7,7 +7,7 @@
 
 namespace provision::verify {
 
-// A GPU, with a context that lasts as long as the process.
+// This is a GPU, with a context that lasts as long as the process.
 class Card {
  public:
   // Enters the context. Throws Busy if others occupy the card.
@@ -19,7 +19,7 @@ class Card {
   [[nodiscard]] Handle context() const { return m_context; }
   [[nodiscard]] size_t free_bytes() const { return m_free; }
   [[nodiscard]] size_t total_bytes() const { return m_total; }
-  // The bytes that a check may take. The rest is left to others.
+  // Returns the bytes that a check may take. The rest is left to others.
   [[nodiscard]] size_t room(Depth depth) const;
 
   // Has the driver compile the PTX.
@@ -48,13 +48,13 @@ class Card {
   size_t m_total = 0;
 };
 
-// What memory holds before a kernel writes to it. As a float it is not a number.
+// Memory holds this before a kernel writes to it. As a float it is not a number.
 inline constexpr uint32_t k_unwritten = 0xffc0dead;
 
-// Words of a card's memory, in the context that is current.
+// A buffer holds words of a card's memory, in the context that is current.
 class Buffer {
  public:
-  // Filled with k_unwritten. Throws Busy if others have taken the memory.
+  // Fills the buffer with k_unwritten. Throws Busy if others have taken the memory.
   Buffer(const Driver& driver, size_t words);
   template <typename Word>
   Buffer(const Driver& driver, const std::vector<Word>& content) : Buffer(driver, content.size()) {

@@ -2,11 +2,11 @@
 
 #include "gpu/nvidia/card.hpp"
 
-// The child's side of each check. Each throws an Error if it fails.
+// These checks run in the child process. Each throws an Error if it fails.
 namespace provision::verify {
 
 Pass describe_device(const Driver& driver, int number);
-// The card's row of the peer-to-peer matrix.
+// Returns the card's row of the peer-to-peer matrix.
 Pass describe_peers(const Driver& driver, int number, int count);
 
 Pass check_addition(const Card& card, Depth depth);
@@ -20,7 +20,7 @@ Pass check_peer_copies(const Card& from, const std::vector<Card>& all, Depth dep
 Pass check_cublas(const Card& card, const std::string& library, Reporter& reporter);
 Pass check_cudnn(const Card& card, const std::string& library, Reporter& reporter);
 
-// `amount` in `seconds`, in thousands of millions a second and to three digits or so.
+// Returns the rate in thousands of millions a second, to about three digits.
 double giga_rate(double amount, double seconds);
 
 }  // namespace provision::verify

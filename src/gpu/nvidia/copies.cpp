@@ -49,7 +49,7 @@ Pass check_host_copies(const Card& card, Depth depth) {
   const Driver& driver = card.driver();
   const Words sent = random_words(words_to_copy(card, depth), card.number());
   const size_t bytes = sent.size() * sizeof(uint32_t);
-  void* pinned = nullptr;  // Goes with the process.
+  void* pinned = nullptr;  // The memory is freed when the process ends.
   driver.call(k_allocate_pinned, &pinned, bytes);
   const std::span staging(static_cast<uint32_t*>(pinned), sent.size());
   const Buffer buffer(driver, sent.size());

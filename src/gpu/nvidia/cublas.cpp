@@ -10,7 +10,8 @@ namespace {
 
 constexpr Function<Handle*> k_create{"cublasCreate_v2"};
 constexpr Function<Handle, int*> k_version{"cublasGetVersion_v2"};
-// Two transpositions, m, n and k; then alpha, A, B, beta and C, each matrix with its stride.
+// It takes two transpositions, m, n and k, and then alpha, A, B, beta and C. Each matrix has a
+// stride.
 constexpr Function<Handle, int, int, unsigned, unsigned, unsigned, const float*, DevicePointer,
                    unsigned, DevicePointer, unsigned, const float*, DevicePointer, unsigned>
     k_multiply{"cublasSgemm_v2"};

@@ -6,7 +6,7 @@
 
 namespace provision::verify {
 
-// A call to the driver that failed. Its hint is the likely cause.
+// This reports a failed call to the driver. Its hint is the likely cause.
 class CudaError : public Error {
  public:
   // `name` is the driver's own for `code`, and empty if it has none.

@@ -12,23 +12,25 @@ namespace {
 constexpr int k_float = 0;
 constexpr int k_channels_first = 0;
 constexpr int k_cross_correlation = 1;
-constexpr int k_implicit_gemm = 0;  // Exact for whole numbers, unlike Winograd's method or an FFT.
+// This algorithm is exact for whole numbers, unlike Winograd's method or an FFT.
+constexpr int k_implicit_gemm = 0;
 
 constexpr Function<Handle*> k_create_cudnn{"cudnnCreate"};
 constexpr Function<Handle*> k_create_tensor{"cudnnCreateTensorDescriptor"};
 constexpr Function<Handle*> k_create_filter{"cudnnCreateFilterDescriptor"};
 constexpr Function<Handle*> k_create_convolution{"cudnnCreateConvolutionDescriptor"};
-// Layout, type and four sizes.
+// It takes the layout, the type and four sizes.
 constexpr Function<Handle, int, int, int, int, int, int> k_set_tensor{"cudnnSetTensor4dDescriptor"};
-// Type, layout and four sizes.
+// It takes the type, the layout and four sizes.
 constexpr Function<Handle, int, int, int, int, int, int> k_set_filter{"cudnnSetFilter4dDescriptor"};
-// Padding, stride and dilation in pairs, the mode, and from cuDNN 6 on the type.
+// It takes padding, stride and dilation in pairs, the mode, and from cuDNN 6 on the type.
 constexpr Function<Handle, int, int, int, int, int, int, int, int> k_set_convolution{
     "cudnnSetConvolution2dDescriptor"};
-// Input, filter, convolution, output and algorithm.
+// It takes the input, the filter, the convolution, the output and the algorithm.
 constexpr Function<Handle, Handle, Handle, Handle, Handle, int, size_t*> k_workspace_size{
     "cudnnGetConvolutionForwardWorkspaceSize"};
-// Alpha, input, filter, convolution, algorithm, workspace, beta and output.
+// It takes alpha, the input, the filter, the convolution, the algorithm, the workspace, beta and
+// the output.
 constexpr Function<Handle, const float*, Handle, DevicePointer, Handle, DevicePointer, Handle, int,
                    DevicePointer, size_t, const float*, Handle, DevicePointer>
     k_convolve{"cudnnConvolutionForward"};

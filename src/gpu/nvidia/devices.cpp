@@ -1,4 +1,4 @@
-// What NVIDIA's sample deviceQuery prints.
+// This file reports what NVIDIA's sample deviceQuery prints.
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@ namespace {
 
 struct Property {
   const char* name;
-  int attribute;  // As cuda.h numbers it.
+  int attribute;  // The number is from cuda.h.
 };
 
 constexpr auto k_properties = std::to_array<Property>({
@@ -74,7 +74,7 @@ std::map<std::string, double> properties_of(const Driver& driver, Device device)
     try {
       figures[property.name] = driver.attribute(static_cast<Attribute>(property.attribute), device);
     } catch (const CudaError& error) {
-      if (!error.is_invalid_value()) {  // What an older driver says of a newer property.
+      if (!error.is_invalid_value()) {  // An older driver gives that error for a newer property.
         throw;
       }
     }

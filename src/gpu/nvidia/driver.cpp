@@ -11,8 +11,8 @@ Strings library_names() {
 #ifdef _WIN32
   return {"nvcuda.dll"};
 #else
-  // Never libcuda.so, which may be the toolkit's stub. WSL's folder is not always in the loader's
-  // cache.
+  // libcuda.so is never tried, since it may be the toolkit's stub. WSL's folder is not always in
+  // the loader's cache.
   return {"libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1"};
 #endif
 }

@@ -4,12 +4,12 @@
 
 #include "gpu/nvidia/api.hpp"
 
-// The parts of CUDA's driver API that the probes need. Drivers from 384 on have them all.
+// The probes need these parts of CUDA's driver API. Drivers from 384 on have them all.
 namespace provision::verify {
 
 using Device = int;
 using DevicePointer = uint64_t;
-using Handle = void*;  // A context, module, kernel, event or stream.
+using Handle = void*;  // This is a context, module, kernel, event or stream.
 
 // Symbols without their _v2 exist too, and take 32-bit sizes and pointers.
 inline constexpr Function<unsigned> k_init{"cuInit"};
@@ -36,10 +36,11 @@ inline constexpr Function<void**, size_t> k_allocate_pinned{"cuMemAllocHost_v2"}
 inline constexpr Function<DevicePointer, unsigned, size_t> k_set_words{"cuMemsetD32_v2"};
 inline constexpr Function<DevicePointer, const void*, size_t> k_upload{"cuMemcpyHtoD_v2"};
 inline constexpr Function<void*, DevicePointer, size_t> k_download{"cuMemcpyDtoH_v2"};
-// Where to and its context, where from and its context, and the bytes.
+// It takes the destination and its context, the source and its context, and the size in bytes.
 inline constexpr Function<DevicePointer, Handle, DevicePointer, Handle, size_t> k_copy_to_peer{
     "cuMemcpyPeer"};
-// The kernel, the grid's x, y and z, the block's, shared bytes, a stream, arguments and extras.
+// It takes the kernel, the grid's and the block's three sizes, the shared bytes, a stream, the
+// arguments and extras.
 inline constexpr Function<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                           unsigned, Handle, void**, void**>
     k_launch{"cuLaunchKernel"};
@@ -47,7 +48,7 @@ inline constexpr Function<Handle*, unsigned> k_create_event{"cuEventCreate"};
 inline constexpr Function<Handle, Handle> k_record_event{"cuEventRecord", true};
 inline constexpr Function<float*, Handle, Handle> k_milliseconds_between{"cuEventElapsedTime"};
 
-// As cuda.h numbers them.
+// The numbers are from cuda.h.
 enum class Attribute {
   multiprocessors = 16,
   kernel_time_limit = 17,
@@ -73,7 +74,8 @@ class Driver final : public Api {
   // Starts the driver, if it has not started yet.
   [[nodiscard]] Device device(int number) const;
   [[nodiscard]] int attribute(Attribute attribute, Device device) const;
-  // From its memory's clock and bus, in bytes a second. Zero if the driver does not tell.
+  // Returns bytes a second, from the memory's clock and bus. It is zero if the driver does not
+  // tell.
   [[nodiscard]] double rated_bandwidth(Device device) const;
 
  protected:

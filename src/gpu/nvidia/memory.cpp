@@ -1,4 +1,4 @@
-// Fills the card's memory with a pattern and with its inverse, and reads each back.
+// This check fills the card's memory with a pattern and with its inverse, and reads each back.
 
 #include <fmt/core.h>
 
@@ -20,7 +20,7 @@ struct Pattern {
   uint32_t seed;
   uint32_t flip;
 
-  // As kernels.cu has it, but word by word, so that the two check each other.
+  // This computes the pattern of kernels.cu word by word, so that the two check each other.
   [[nodiscard]] uint32_t word_at(size_t index) const {
     constexpr std::array<uint32_t, 4> k_masks{0, 0xffffffff, 0xaaaaaaaa, 0x0f0f0f0f};
     return (static_cast<uint32_t>(index / 4) * k_pattern_step + seed) ^ flip ^
@@ -40,7 +40,7 @@ class MemoryTest {
     }
   }
 
-  // All is written before any is read, so that two addresses of one cell show.
+  // All memory is written before any is read, which reveals two addresses that share a cell.
   void run(uint32_t flip) const {
     for (uint32_t i = 0; i < m_pieces.size(); ++i) {
       fill(m_pieces[i], {i, flip});
@@ -62,7 +62,7 @@ class MemoryTest {
     }
   }
 
-  // In GB/s: writing, then reading.
+  // Returns the rates of writing and of reading, in GB/s.
   [[nodiscard]] std::pair<double, double> rates() const {
     const Buffer& piece = m_pieces.front();
     const auto bytes = static_cast<double>(piece.words() * sizeof(uint32_t));
@@ -84,7 +84,7 @@ class MemoryTest {
                   m_faults.address());
   }
 
-  // How many quads are wrong, and which one is.
+  // Returns how many quads are wrong, and which one is.
   [[nodiscard]] Words faults_in(const Buffer& piece, Pattern pattern) const {
     m_card.driver().call(k_set_words, m_faults.address(), 0, m_faults.words());
     inspect(piece, pattern);

@@ -1,4 +1,4 @@
-// The child's side of verification:
+// The child process of verification takes these commands:
 //
 //   driver                       starts the driver, and lists its GPUs
 //   open NODE                    opens a card's device node
@@ -41,7 +41,7 @@ int count_gpus(const Driver& driver) {
   return count;
 }
 
-// Empty for a card that does not tell. Its own probe will say why.
+// Returns empty text if the card does not tell. Its own probe will say why.
 std::string slot_of_gpu(const Driver& driver, int number) {
   try {
     const Device device = driver.device(number);

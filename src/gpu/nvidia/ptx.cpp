@@ -15,8 +15,8 @@ struct Header {
   int target;
 };
 
-// The first serves the cards below clang's oldest target; the others, a driver that has dropped
-// old targets. The kernels use no instruction that differs between them.
+// The first header serves the cards below clang's oldest target. The others serve a driver that has
+// dropped old targets. The kernels use no instruction that differs between them.
 constexpr std::array k_other_headers{Header{"5.0", 30}, Header{"5.0", 50}, Header{"6.3", 75}};
 
 std::string with_header(std::string_view ptx, const Header& header) {

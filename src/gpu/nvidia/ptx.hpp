@@ -4,8 +4,8 @@
 
 namespace provision::verify {
 
-// The compiled-in PTX, then the same code under other headers, to try if a driver refuses it.
-// `capability` is the card's: 86 for 8.6.
+// Returns the compiled-in PTX, and then the same code under other headers, to try if a driver
+// refuses it. `capability` is 86 for a card with 8.6.
 Strings ptx_candidates(int capability);
 
 }  // namespace provision::verify

@@ -28,7 +28,7 @@ bool Reporter::check(const std::string& id, const std::function<Pass()>& work) {
   return check.status == CheckStatus::pass;
 }
 
-// A repeated launch says nothing, so that writing does not enter its time.
+// A repeated call is not reported, so that writing the report does not count in its time.
 void Reporter::call(std::string_view function) {
   if (function != m_last_call) {
     m_last_call = function;

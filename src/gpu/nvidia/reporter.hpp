@@ -7,19 +7,19 @@
 
 namespace provision::verify {
 
-// What a check that passed has to tell.
+// A check that passed returns this.
 struct Pass {
   std::string detail;
   std::map<std::string, double> figures;
 };
 
-// Others occupy the card.
+// This is thrown when other programs occupy the card.
 class Busy : public Error {
  public:
   using Error::Error;
 };
 
-// A probe's voice.
+// A probe reports to its parent through this.
 class Reporter {
  public:
   explicit Reporter(std::function<void(const std::string&)> write) : m_write(std::move(write)) {}
@@ -28,7 +28,7 @@ class Reporter {
   // call to the driver has failed, or the card is busy, later checks are left out: they would only
   // say the same.
   bool check(const std::string& id, const std::function<Pass()>& work);
-  // Comes before each call that may hang or crash.
+  // This must precede each call that may hang or crash.
   void call(std::string_view function);
   void fact(std::string_view name, std::string_view value) const;
 
@@ -38,7 +38,7 @@ class Reporter {
   bool m_stopped = false;
 };
 
-// Its message and its hint.
+// Returns the error's message and its hint.
 std::string explain(const Error& error);
 
 }  // namespace provision::verify

@@ -36,8 +36,8 @@ Value Assembly::driver_packages() const {
   return rows.empty() ? Value{} : target.fill((*rows.front())["names"]);
 }
 
-// A packaged driver may lack a library that a toolkit needs. Beside any other, that one would
-// clash.
+// A packaged driver may lack a library that a toolkit needs. With any other driver, the package of
+// that library would clash.
 bool Assembly::forbids_driver() const {
   const Facts& facts = site.facts;
   return facts.wsl || facts.container || facts.driver_origin == "runfile" ||

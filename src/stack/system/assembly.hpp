@@ -5,18 +5,18 @@
 
 namespace provision::stack {
 
-// The resources of a stack's system side, as they are gathered.
+// An assembly gathers the resources of a stack's system side.
 class Assembly {
  public:
   Assembly(Selection& for_selection, const Request& of_request, const Site& at_site);
 
-  // The component, if it comes from there.
+  // Returns the component if it comes from that source, and null otherwise.
   [[nodiscard]] const Component* from(const std::string& source, const std::string& name) const;
-  // The series of the stack's toolkit, or empty.
+  // Returns the series of the stack's toolkit, or empty.
   [[nodiscard]] std::string cuda() const;
-  // Globs on the packages that make up a Linux driver here.
+  // Returns globs on the packages that make up a Linux driver here.
   [[nodiscard]] Value driver_packages() const;
-  // Whether those must stay out, even as dependencies.
+  // Returns whether those packages must stay out, even as dependencies.
   [[nodiscard]] bool forbids_driver() const;
 
   // Adds a resource on behalf of `component`, and returns its id: "stack:" and `name`, numbered
@@ -27,14 +27,15 @@ class Assembly {
   Strings add_packages(const std::string& name, const Offer& offer, const Value& common,
                        const std::string& component);
   void add_repositories(const Offer& offer, const std::string& component);
-  // All that an offer needs: repositories, packages that are held as one, and what follows them.
+  // Adds all that an offer needs: repositories, packages that are held as one, and what follows
+  // them.
   Strings install(const std::string& name, const Offer& offer, Value common = {});
 
   Selection& selection;
   const Request& request;
   const Site& site;
   Target target;
-  bool names_kernel;  // The recipe's own packages do.
+  bool names_kernel;  // The recipe's own packages name a kernel.
   std::vector<Resource> resources;
 
  private:
@@ -44,7 +45,7 @@ class Assembly {
 };
 
 // Each adds one part of the stack, if the selection has it.
-void add_driver(Assembly& assembly);  // With Fabric Manager.
+void add_driver(Assembly& assembly);  // This adds Fabric Manager too.
 void add_toolkit(Assembly& assembly);
 
 }  // namespace provision::stack

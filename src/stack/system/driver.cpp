@@ -53,7 +53,7 @@ void add_proof_and_reboot(Assembly& assembly, const Strings& packages, bool need
   add_reboot(assembly, steps);
 }
 
-// What the old branch leaves that clashes with nothing, such as its firmware, would stay for ever.
+// The old branch's packages that clash with nothing, such as its firmware, would otherwise stay.
 void retire_old_branch(Assembly& assembly, const Offer& offer) {
   const std::string old = first_numbers(assembly.site.facts.driver_on_disk, 1);
   const auto rows = assembly.target.rows("driver_packages");
@@ -76,7 +76,7 @@ void blacklist_rivals(Assembly& assembly) {
                k_driver, "the kernel's own drivers would take the card first");
 }
 
-// Which of the installed packages must be of the release that a step chooses.
+// This says which of the installed packages must be of the release that a step chooses.
 enum class Judged { fabric_manager, both };
 
 Value release_keys(Assembly& assembly, const std::string& range, Judged judged) {
@@ -98,7 +98,7 @@ Value driver_keys(const Assembly& assembly, const Component& driver, const Value
                         {"driver_release", release}});
 }
 
-// It refuses to start beside any driver but that of its own version.
+// Fabric Manager refuses to start with any driver but that of its own version.
 Strings add_fabric_manager(Assembly& assembly, const std::string& version, const Value& release) {
   const Component* manager = assembly.selection.find(k_fabric_manager);
   if (manager == nullptr) {
@@ -117,7 +117,8 @@ Strings add_fabric_manager(Assembly& assembly, const std::string& version, const
       Value::map_of({{"driver_release", release}}));
 }
 
-// One that was installed by hand would stop with the old driver, and the cards' links with it.
+// A Fabric Manager that was installed by hand would stop with the old driver, and the cards' links
+// with it.
 Strings move_fabric_manager(Assembly& assembly, const Component& driver, const Value& release) {
   const Request& request = assembly.request;
   const auto offer =
@@ -178,7 +179,7 @@ void keep_driver(Assembly& assembly, const Component& driver) {
   const Facts& facts = assembly.site.facts;
   const SystemState& system = assembly.request.system;
   assembly.target.set_trait("open", facts.open_module);
-  // Under Secure Boot too, a module that DKMS builds stays that.
+  // A module that DKMS builds is still built by DKMS under Secure Boot.
   assembly.target.set_trait("secure_boot", facts.secure_boot && !system.has_dkms_source);
   if (system.has_rival && facts.driver.empty()) {
     blacklist_rivals(assembly);

@@ -58,7 +58,7 @@ std::optional<std::vector<Value>> own_installers(const std::string& name, const 
 
 void add_driver_installer(Assembly& assembly, const Component& driver) {
   if (driver.kept) {
-    // The run that installed it may still owe one.
+    // The run that installed the driver may still owe a reboot.
     assembly.add("reboot", "reboot", Value::map_of({{"after_changes", Value::list_of({})}}),
                  k_driver_part);
     return;

@@ -9,17 +9,17 @@ namespace {
 constexpr std::string_view k_image = "linux-image-";
 
 struct BootKernel {
-  std::string release;  // Empty if only the package manager will know it.
-  std::string flavour;  // What follows "linux-image-" in the package that brings its updates.
+  std::string release;  // It is empty if only the package manager will know it.
+  std::string flavour;  // This follows "linux-image-" in the package that brings its updates.
   bool gets_updates = false;
-  std::string version;  // That the recipe asks of that package.
+  std::string version;  // The recipe asks for this version of that package.
 };
 
 bool starts_with_digit(const std::string& text) {
   return parse_number(text.substr(0, 1)).has_value();
 }
 
-// "cloud-amd64" of "6.1.0-18-cloud-amd64".
+// Returns "cloud-amd64" for "6.1.0-18-cloud-amd64".
 std::string flavour_of(const std::string& kernel) {
   Strings parts = split(kernel, '-');
   std::erase_if(parts, starts_with_digit);
@@ -31,7 +31,8 @@ bool is_flavour(const std::string& text, const Value& system) {
                              [&](const std::string& glob) { return matches_glob(glob, text); });
 }
 
-// The release or flavour in the name of a kernel's package. Empty for any other package.
+// Returns the release or flavour in the name of a kernel's package, or empty text for any other
+// package.
 std::string kernel_in(const std::string& name, const Value& system) {
   const std::string plain = replace_all(name, "-unsigned", "");
   if (!plain.starts_with("linux-") || contains(plain, "-dbg")) {
@@ -42,7 +43,8 @@ std::string kernel_in(const std::string& name, const Value& system) {
   return (is_image && starts_with_digit(rest)) || is_flavour(rest, system) ? rest : "";
 }
 
-// The flavour of the installed package that has brought the kernel, and will bring later ones.
+// Returns the flavour of the installed package that has brought the kernel, and will bring later
+// ones.
 std::string installed_flavour(const std::string& release, const SystemState& state) {
   std::string found;
   for (const auto& [name, package] : state.kernel_packages) {
@@ -80,7 +82,7 @@ BootKernel kernel_of_release(const std::string& release, const Value& system,
   return {release, flavour, !state.kernel_packages.contains(std::string(k_image) + release)};
 }
 
-// Whether the package that the recipe names is there already, so that the kernel stays.
+// Returns whether the package that the recipe names is there already, so that the kernel stays.
 bool is_in_place(const std::string& name, const std::string& range, const SystemState& state,
                  const Facts& facts) {
   const bool is_apt = facts.is_debian_like();
@@ -137,7 +139,7 @@ std::optional<BootKernel> kernel_in_recipe(const Value& system, const Request& r
   return std::nullopt;
 }
 
-// Those of a kernel that was built here, or that came from another vendor.
+// A kernel that was built here, or that came from another vendor, has its own headers.
 bool has_own_headers(const std::string& release, const SystemState& state, const Facts& facts) {
   if (!state.has_headers || release != facts.boot_kernel) {
     return false;
@@ -145,7 +147,7 @@ bool has_own_headers(const std::string& release, const SystemState& state, const
   if (facts.is_debian_like()) {
     return !state.kernel_packages.contains("linux-headers-" + release);
   }
-  // Red Hat's own end in a tag such as ".el9_4".
+  // Red Hat's own kernels end in a tag such as ".el9_4".
   const std::string build = replace_all(release, "." + facts.arch, "");
   const std::string tag = build.substr(build.rfind('.') + 1);
   return !tag.starts_with("el") || tag.find_first_not_of("0123456789_", 2) != std::string::npos;

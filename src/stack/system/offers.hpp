@@ -4,20 +4,20 @@
 
 namespace provision::stack {
 
-// One version of a component, and the row that says how to install it.
+// This is one version of a component, and the row that says how to install it.
 struct Offer {
   std::string version;
   Value row;
 };
 
-// The target's offer of `version`, or its newest within that series. `cuda` is the toolkit that it
-// must be built for, or empty.
+// Returns the target's offer of `version`, or its newest within that series. `cuda` is the toolkit
+// that it must be built for, or empty.
 std::optional<Offer> find_offer(const std::string& name, const Component& component,
                                 const std::string& cuda, const Target& target, const Site& site);
-// The same, but throws an Error that names what is offered.
+// This is like find_offer(), but throws an Error that names what is offered.
 Offer require_offer(const std::string& name, const Component& component, const std::string& cuda,
                     const Target& target, const Site& site);
-// The rows of all the tarballs that an offer's release is made of, one for each `part`.
+// Returns the rows of all the tarballs that an offer's release is made of, one for each `part`.
 std::vector<Value> parts_of(const std::string& name, const Offer& offer, const Target& target,
                             const Site& site);
 

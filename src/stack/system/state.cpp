@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view k_nvidias_label = "NVIDIA CUDA";
 
-// A machine with no kernel of its own, and a Kubernetes node, are lent their driver.
+// A machine with no kernel of its own, or a Kubernetes node, gets its driver from outside.
 bool is_driver_incomplete(const Facts& facts, const host::FileView& files) {
   if (facts.driver_origin == "runfile" || facts.boot_kernel.empty() ||
       facts.installed_driver().empty() || host::Probe(files).has("/run/nvidia/driver/usr")) {
@@ -18,7 +18,7 @@ bool is_driver_incomplete(const Facts& facts, const host::FileView& files) {
   return facts.driver_on_disk.empty() || host::driver_library_version(files, facts.arch).empty();
 }
 
-// dpkg's paragraph on the package that has libcuda.
+// Returns dpkg's paragraph on the package that has libcuda.
 std::string driver_library_paragraph(const host::FileView& files) {
   const std::string status = files.read(k_dpkg_status).value_or("");
   for (const std::string_view paragraph : paragraphs_of(status)) {

@@ -7,22 +7,23 @@
 
 namespace provision::stack {
 
-// What a real Linux machine's files tell of its kernel and driver, beyond the facts. Nothing is
-// set for an imagined one.
+// This holds what a Linux machine's files tell of its kernel and driver, beyond the facts. Nothing
+// is set in a preview.
 struct SystemState {
   struct Package {
     std::string version;
     std::string depends;
   };
 
-  std::map<std::string, Package> kernel_packages;  // dpkg's that are named linux-*.
-  bool has_headers = false;                        // Of the kernel that will boot.
-  bool has_module = false;                         // Likewise.
+  // These are dpkg's packages that are named linux-*.
+  std::map<std::string, Package> kernel_packages;
+  bool has_headers = false;  // The kernel that will boot has its headers.
+  bool has_module = false;   // That kernel has the driver's module.
   bool has_dkms_source = false;
-  bool is_driver_incomplete = false;  // Its libraries are gone, or its module's files.
+  bool is_driver_incomplete = false;  // The driver's libraries or its module's files are gone.
   bool has_rival = false;             // nouveau or nova_core is loaded.
   bool has_fabric_manager = false;
-  // Whether the installed driver is from NVIDIA's apt repository. It reads large files.
+  // This tells whether the installed driver is from NVIDIA's apt repository. It reads large files.
   std::function<bool()> has_nvidias_build;
 };
 

@@ -7,7 +7,7 @@
 namespace provision::stack {
 namespace {
 
-// The component's layout, with its <words> filled in.
+// Returns the component's layout, with its <words> filled in.
 Value lay_out(Assembly& assembly, const std::string& name, const Offer& offer,
               const Places& toolkit) {
   Target& target = assembly.target;
@@ -43,8 +43,8 @@ Strings add_archives(Assembly& assembly, const std::string& name, const std::str
   return ids;
 }
 
-// Those that the recipe names must all be there. The layout's are taken as far as a release has
-// them.
+// The parts that the recipe names must all be there. The layout's parts are taken as far as a
+// release has them.
 std::vector<Value> choose_parts(std::vector<Value> parts, const Value& layout,
                                 const Value& wanted) {
   const auto name_of = [](const Value& row) { return row["part"].text; };

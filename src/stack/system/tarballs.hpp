@@ -4,16 +4,16 @@
 
 namespace provision::stack {
 
-// Where the toolkit and the libraries beside it end up.
+// The toolkit and its libraries end up in these places.
 struct Places {
-  std::string home;            // Empty where the toolkit lies among the system's own files.
-  std::string library_folder;  // In `home`.
-  Strings libraries;           // The folders that the loader does not know.
-  Strings makers;              // Ids of the resources that make `home`.
+  std::string home;            // It is empty where the toolkit lies among the system's own files.
+  std::string library_folder;  // It lies in `home`.
+  Strings libraries;           // The loader does not know these folders.
+  Strings makers;              // The resources with these ids make `home`.
 };
 
 Places add_toolkit_tarballs(Assembly& assembly, const Component& cuda);
-// cuDNN or TensorRT.
+// `name` is "cudnn" or "tensorrt".
 void add_library_tarball(Assembly& assembly, const std::string& name, const Component& component,
                          Places& places);
 

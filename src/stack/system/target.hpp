@@ -6,8 +6,8 @@
 
 namespace provision::stack {
 
-// The machine as the catalog's system tables see it: which rows apply, and what their <words>
-// stand for. catalog/systems.yaml describes both.
+// A target is the machine as the catalog's system tables see it. It knows which rows apply, and
+// what their <words> stand for. catalog/systems.yaml describes both.
 class Target {
  public:
   explicit Target(const Site& site);
@@ -15,12 +15,12 @@ class Target {
   void define(const std::string& word, std::string text) { m_words[word] = std::move(text); }
   void set_trait(const std::string& trait, bool holds);
 
-  // Its row of the table `systems`, or a null value.
+  // Returns its row of the table `systems`, or a null value.
   [[nodiscard]] const Value& system() const;
   [[nodiscard]] bool suits(const Value& row) const;
-  // Those that suit, a site's own first.
+  // Returns the rows that apply, with a site's own first.
   [[nodiscard]] std::vector<const Value*> rows(std::string_view table) const;
-  // A copy with its <words> replaced, and without its conditions or places in the catalog.
+  // Returns a copy with its <words> replaced, and without its conditions or places in the catalog.
   [[nodiscard]] Value fill(const Value& value) const;
 
  private:
