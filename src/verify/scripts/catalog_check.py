@@ -5,6 +5,8 @@ import importlib
 import os
 from typing import Any, Dict, List
 
+Globals = Dict[str, Any]
+
 # The three sizes differ, so that a transposed answer cannot pass.
 ROWS, DEPTH, COLUMNS = 24, 40, 16
 
@@ -21,7 +23,7 @@ class RowCheck:
 
     def __init__(self, title: str, module: str, source: str) -> None:
         self.title, self.module, self.source = title, module, source
-        self.functions = {}  # type: Dict[str, Any]
+        self.functions = {}  # type: Globals
         self.count = 0
 
     def survey(self) -> Outcome:
@@ -50,7 +52,9 @@ class RowCheck:
         if not isinstance(answer, tuple) or len(answer) != 2:
             raise Failure("product() must return the rows, and the number of the GPU that has them")
         rows, place = answer
-        confirm_placement("GPU {}".format(place) if type(place) is int else place, "GPU " + str(gpu))
+        confirm_placement(
+            "GPU {}".format(place) if type(place) is int else place, "GPU " + str(gpu)
+        )
         if [[round(float(value), 1) for value in row] for row in rows] != expected:
             raise Failure("the product is wrong")
         return {"detail": "a product agrees with the CPU's"}
