@@ -26,13 +26,14 @@ systems:
   - {name: rhel7, when: {os: centos, release: 7, arch: x86_64}, source: *names}
 
 # The package manager that a preview assumes. On a machine, provision looks for it. The first row
-# that fits counts, and Red Hat's family comes last because it has the most names.
+# that fits counts, and Red Hat's family comes last because it has the most names. `dnf5_from` and
+# `dkms_certificate` count from any row that names the system.
 distributions:
-  - {name: ubuntu, os: ubuntu, package_manager: apt, dkms_certificate: /var/lib/shim-signed/mok/MOK.der, source: common knowledge}
-  - {name: debian, os: [debian, linuxmint, pop, kali, raspbian, elementary, zorin, neon, devuan], package_manager: apt, source: common knowledge}
+  - {name: debian, os: [debian, ubuntu, linuxmint, pop, kali, raspbian, elementary, zorin, neon, devuan], package_manager: apt, source: common knowledge}
+  - {name: ubuntu-dkms, os: ubuntu, package_manager: apt, dkms_certificate: /var/lib/shim-signed/mok/MOK.der, source: common knowledge}
   - {name: unmanaged, os: [windows, sles, sled, opensuse*, arch, manjaro, alpine, gentoo, nixos], source: common knowledge}
   - {name: amazon2, os: [amzn, alinux], release: 2, package_manager: yum, source: common knowledge}
-  - {name: fedora, os: fedora, package_manager: dnf, dnf5_from: 41, source: common knowledge}
+  - {name: fedora-dnf5, os: fedora, package_manager: dnf, dnf5_from: 41, source: common knowledge}
   - {name: rhel7, os: "*", release: 7, package_manager: yum, source: common knowledge}
   - {name: rhel, os: "*", package_manager: dnf, source: common knowledge}
 

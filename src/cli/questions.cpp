@@ -55,8 +55,7 @@ Options ask_for_stack(Options options, const Facts& facts, const stack::Catalog&
                       Console& console) {
   console.status({{"This is " + draft::describe(facts, catalog) + "."}, {}});
   std::string component;
-  // `init` has flags for the built-in frameworks only, and must be able to repeat the answer as
-  // one.
+  // `init` has flags for the built-in frameworks only, and it repeats the answer as a flag.
   const std::string& usual = catalog.framework(stack::Packaging::indexes).name;
   Strings choices{usual};
   std::map<std::string, std::string> short_names;

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from rigs import cuda, pip, wheels
+from rigs import cuda, frameworks, pip, wheels
 from rigs.cuda import details
 from rigs.documents import error_text
 from rigs.stacks import HOST, UBUNTU, shown, validated, versions
@@ -137,7 +137,7 @@ def test_it_is_installed_and_verified(conda_user):
     for version in ("2.0.0", "3.0.0"):
         wheels.publish(index, "gradlet_gpu", version, "nvidia-cuda-runtime-cu12", files=files)
     machine.flags += ["--mirror", f"{pip.PYPI}={index.as_uri()}", *site(machine)]
-    cuda.install_driver(machine)
+    frameworks.stand_in_for_lower_rungs(machine, machine.home / "env/bin/python")
     machine.env |= cuda.settings(devices=2, version=12040)
     python = {"prefix": machine.home / "env"}
     recipe = machine.recipe(stack={"gradlet": "latest", "python": python, "driver": HOST})
@@ -149,6 +149,10 @@ def test_it_is_installed_and_verified(conda_user):
     document = machine.json("verify", recipe)
     assert document["verified"]
     assert {"gradlet", "gradlet.gpu0", "gradlet.gpu1"} <= set(details(document, "pass"))
+
+    machine.run("lock", recipe)
+    machine.settled(recipe, "--locked")
+    assert "gradlet.gpu1" in details(machine.json("verify"), "pass")
 
     for fault, check, detail in [
         ("blind", "gradlet", "no GPU in Gradlet"),
