@@ -88,6 +88,8 @@ Project::Project(const recipe::Recipe& recipe, Machine for_machine, const stack:
   stack::Request wanted{part.stack, part.resources, name, recipe.folder, request.upgrades};
   wanted.installed = stack::read_installed(wanted, catalog, setting);
   wanted.system = stack::read_system(wanted, machine);
+  wanted.system_python = stack::read_system_python(wanted, machine);
+  wanted.is_preview = machine.is_preview;
   wanted.is_for_lock =
       locked != nullptr || request.purpose == Purpose::lock || request.purpose == Purpose::bundle;
   if (wanted.is_for_lock) {

@@ -5,7 +5,9 @@
 #include "app/pending_verification.hpp"
 #include "doctor/diagnose.hpp"
 #include "engine/keys.hpp"
+#include "host/probe.hpp"
 #include "host/windows_gpu.hpp"
+#include "packages/conda/tool.hpp"
 #include "stack/card_support.hpp"
 #include "stack/expectation.hpp"
 #include "verify/verify.hpp"
@@ -112,6 +114,11 @@ class Verifier {
       m_terminal = host::terminal_environment(user(), stack.conda_prefix);
       m_terminal->prepend(library_variable(m_machine.facts), stack.unlisted_libraries);
       m_terminal->prepend("PATH", stack.unlisted_programs);
+      if (const Path prefix = prefix_of(stack.python.value_or(Path()));
+          stack.python && host::Probe(m_machine.files(user())).has((prefix / "pyvenv.cfg").str())) {
+        m_terminal->variables["VIRTUAL_ENV"] = prefix.str();
+        m_terminal->prepend("PATH", {stack.python->parent().str()});
+      }
     }
     return *m_terminal;
   }

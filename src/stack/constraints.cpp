@@ -87,4 +87,8 @@ const Value& platform_of(const Site& site) {
   return found == rows.end() ? k_none : *found;
 }
 
+std::string system_python_of(const Request& request, const Site& site) {
+  return platform_of(site)["python"].text_or(request.system_python);
+}
+
 }  // namespace provision::stack

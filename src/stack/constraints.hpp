@@ -74,4 +74,7 @@ Owner owner_of(const std::string& component, const Constraint& constraint);
 // Returns the catalog's row for the target, or a null value.
 const Value& platform_of(const Site& site);
 
+// Returns the series of the Python that the target brings, or empty text if that is not known.
+std::string system_python_of(const Request& request, const Site& site);
+
 }  // namespace provision::stack

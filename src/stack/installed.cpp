@@ -7,6 +7,7 @@
 #include "packages/apt/dpkg_database.hpp"
 #include "packages/conda/records.hpp"
 #include "packages/conda/tool.hpp"
+#include "packages/pip/markers.hpp"
 #include "packages/pip/site_packages.hpp"
 #include "stack/indexes.hpp"
 #include "stack/packages.hpp"
@@ -210,14 +211,16 @@ Found read_python(const Request& request, const Catalog& catalog, Setting& setti
   best_effort([&] {
     const Place place = place_of(request, catalog);
     const Path python = python_of(request, catalog, setting);
-    const User& user = place.is_conda() ? machine.actor_for(python) : machine.target_user();
+    const User& user = place.is_user_site() ? machine.target_user() : machine.actor_for(python);
     const host::FileView& files = machine.files(user);
     if (place.is_conda()) {
       note_conda(found, read_conda_records(files, prefix_of(python)), catalog);
+    } else if (!place.venv.empty()) {
+      note(found, "python", version_of_python(files, python), "uv");
     } else if (const std::string name = files.resolve(python).name(); contains(name, ".")) {
       note(found, "python", replace_all(name, "python", ""), "system");
     }
-    note_pip(found, {files, {.python = python, .user_site = !place.is_conda()}, user}, files,
+    note_pip(found, {files, {.python = python, .user_site = place.is_user_site()}, user}, files,
              catalog);
   });
   return found;
@@ -260,6 +263,13 @@ Path python_of(const Request& request, const Catalog& catalog, Setting& setting)
   const Resource resource{"conda_env", keys, {}, request.folder};
   return place.is_conda() ? python_of(conda_prefix(keys[place.key], resource, setting))
                           : path_of(keys[place.key], resource, setting.machine);
+}
+
+std::string read_system_python(const Request& request, const Machine& machine) {
+  return source_of(request.stack["python"]) == "uv"
+             ? first_numbers(version_of_python(machine.files(machine.self), Path(k_system_python)),
+                             2)
+             : "";
 }
 
 }  // namespace provision::stack

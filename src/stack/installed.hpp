@@ -18,4 +18,7 @@ SystemState read_system(const Request& request, const Machine& machine);
 // Returns where the stack's Python is, or will be.
 Path python_of(const Request& request, const Catalog& catalog, Setting& setting);
 
+// Returns the series of /usr/bin/python3. It is empty unless the stack makes a virtual environment.
+std::string read_system_python(const Request& request, const Machine& machine);
+
 }  // namespace provision::stack

@@ -56,6 +56,8 @@ class Lister {
     } else if (from == "host" || m_constraint.is_fixed() ||
                (m_component == "python" && from == "system")) {
       add_fixed(from);
+    } else if (from == "uv") {
+      add_uvs_pythons();
     } else if (from == "system" || from == "tarball") {
       is_library(m_component) ? add_offered_libraries(from) : add_offered(from);
     } else {
@@ -221,6 +223,22 @@ class Lister {
       }
       if (!is_known || release.installed != nullptr) {
         add(release, from);
+      }
+    }
+  }
+
+  // The system's own Python comes first, since it needs no download.
+  void add_uvs_pythons() {
+    Releases releases = admit(m_known, "uv");
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile a subrange.
+    std::stable_partition(releases.begin(), releases.end(), [&](const Release& each) {
+      return includes(m_constraint.first_choices, each.version);
+    });
+    const std::string supported = m_site.catalog.uv(m_site.facts).pythons;
+    for (const auto& release : releases) {
+      if (Option& option = add(release, "uv"); !is_in_range(release.version, supported)) {
+        option.needs.push_back(
+            never("target", "is not among the Pythons that uv supports, " + supported));
       }
     }
   }

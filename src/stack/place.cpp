@@ -37,6 +37,11 @@ Place place_of(const Request& request, const Catalog& catalog) {
   if (source_of(python) == "system") {
     return {"python", k_system_python};
   }
+  if (source_of(python) == "uv") {
+    const std::string folder = without_trailing_slashes(
+        python["prefix"].text_or("~/.venvs/" + python["env"].text_or(request.recipe_name)));
+    return {"python", folder + "/bin/python", folder};
+  }
   if (python.has("prefix")) {
     return {"prefix", python["prefix"].text};
   }

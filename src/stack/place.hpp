@@ -12,7 +12,11 @@ struct Place {
   std::string key;
   std::string text;  // It is spelled as in the recipe.
 
+  std::string venv;  // This is the folder of the virtual environment, if the stack makes one.
+
   [[nodiscard]] bool is_conda() const { return key != "python"; }
+  // The system's Python takes packages in the user's site folder.
+  [[nodiscard]] bool is_user_site() const { return !is_conda() && venv.empty(); }
   bool operator==(const Place& other) const { return text == other.text; }
 };
 

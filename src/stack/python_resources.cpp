@@ -15,13 +15,18 @@ class Builder {
       : m_selection(selection),
         m_chosen(chosen),
         m_place(place_of(request, site.catalog)),
+        m_request(request),
         m_site(site),
         m_stack(site.stack),
         m_own(own),
         m_packages(python_packages(selection, chosen, request, site)) {}
 
   std::vector<Resource> build() {
-    m_place.is_conda() ? add_environment() : add_system_python();
+    if (m_place.is_conda()) {
+      add_environment();
+    } else {
+      m_place.is_user_site() ? add_system_python() : add_venv();
+    }
     add_pip();
     if (m_packages.has_ptxas_wheel && !m_site.facts.is_windows()) {
       add_xla_links();
@@ -89,6 +94,21 @@ class Builder {
     own->keys.locate(own->position);
   }
 
+  void add_venv() {
+    const std::string& version = m_selection.find("python")->version;
+    Value interpreter = m_stack["python"]["interpreter"];
+    // A preview has no files that would show the system's Python.
+    if (!interpreter.is_set() && m_request.is_preview &&
+        version == system_python_of(m_request, m_site)) {
+      interpreter = Value::of("system");
+    }
+    add("venv",
+        Value::map_of({{"path", Value::of(m_place.venv)},
+                       {"python", Value::of(version)},
+                       {"interpreter", interpreter}}),
+        "python");
+  }
+
   void add_system_python() {
     const Value& platform = platform_of(m_site);
     if (platform["managed"].flag() == true &&
@@ -123,7 +143,7 @@ class Builder {
       add("pip",
           in_place({{"packages", Value::list_of(requirements)},
                     {"index", index.empty() ? Value{} : Value::of(index)},
-                    {"user", m_place.is_conda() ? Value{} : Value::of("true")},
+                    {"user", m_place.is_user_site() ? Value::of("true") : Value{}},
                     {"after", m_after}}),
           cause, reason);
     }
@@ -264,7 +284,10 @@ class Builder {
     if (!m_place.is_conda() && !library_folders().empty()) {
       variables.set("LD_LIBRARY_PATH", Value::of(join(library_folders(), ":")));
     }
-    const std::string name = m_place.text.substr(m_place.text.find_last_of("/\\") + 1);
+    const std::string& path = m_place.venv.empty() ? m_place.text : m_place.venv;
+    std::string name = path.substr(path.find_last_of("/\\") + 1);
+    // Every project's environment may be called .venv.
+    name = !m_place.venv.empty() && name.starts_with('.') ? m_request.recipe_name : name;
     Value keys = Value::map_of({{"name", Value::of(jupyter["name"].text_or(name))},
                                 {"display_name", jupyter["display_name"]}});
     append(keys.items, in_place({{"scope", jupyter["scope"]}, {"set", variables}}).items);
@@ -274,6 +297,7 @@ class Builder {
   Selection& m_selection;
   const Options& m_chosen;
   Place m_place;
+  const Request& m_request;
   const Site& m_site;
   const Value& m_stack;
   std::vector<Resource>& m_own;

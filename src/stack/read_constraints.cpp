@@ -124,6 +124,9 @@ class Reader {
       constraint.installed = installed(entry.first, constraint);
       constraint.owner = owner_of(entry.first, constraint);
     }
+    if (!m_place.venv.empty()) {
+      m_constraints.parts["python"].first_choices = {system_python_of(m_request, m_site)};
+    }
     m_constraints.on_windows = m_constraints.needs_gpu && m_site.facts.is_windows();
     m_constraints.windows_driver = has_windows_driver(m_site.facts);
     m_constraints.cards = named_cards(m_stack["gpu"], m_site.catalog);
@@ -140,8 +143,9 @@ class Reader {
   void require_consistent_sources() const {
     for (const auto& item : m_stack.items) {
       const std::string from = source_of(item);
-      if (!m_place.is_conda() && (from == "conda" || item.has("build") || item.has("env") ||
-                                  item.has("prefix") || item.has("shell_init"))) {
+      const bool names_a_place = m_place.is_user_site() && (item.has("env") || item.has("prefix"));
+      if (!m_place.is_conda() &&
+          (from == "conda" || item.has("build") || item.has("shell_init") || names_a_place)) {
         throw Error(fmt::format("{} asks for conda, and Python is not conda's", item.key),
                     "take Python from conda, or leave conda's keys out", item.position);
       }
@@ -162,6 +166,17 @@ class Reader {
         throw Error(item.key + " comes from pip only with a framework's wheels",
                     "add a framework, or take it from conda", item["from"].position);
       }
+    }
+    if (const Value* interpreter = m_stack["python"].find("interpreter");
+        interpreter != nullptr && m_place.venv.empty()) {
+      throw Error("'interpreter' goes with `from: uv`", "add that, or leave this key out",
+                  interpreter->key_position);
+    }
+    if (const Value& name = m_stack["python"]["env"];
+        name.is_set() && !m_place.venv.empty() &&
+        (!is_word(name.text, "._+-") || name.text.starts_with('.'))) {
+      throw Error("'" + name.text + "' cannot be an environment's name",
+                  "give a folder as `prefix`", name.position);
     }
     if (m_stack["python"].has("env") && m_stack["python"].has("prefix")) {
       throw Error("'env' and 'prefix' cannot be given together", "leave one out",

@@ -92,6 +92,9 @@ std::string why_of(const Option& option, const Constraint& constraint, const Opt
   if (option.kept || option.from == "host") {
     return "it is installed, and serves";
   }
+  if (option.from == "uv" && includes(constraint.first_choices, option.version)) {
+    return "the system's series";
+  }
   if (includes(constraint.first_choices, option.version)) {
     return is_within(facts.installed_driver(), option.version)
                ? "the branch in use"

@@ -74,9 +74,11 @@ Shape framework_shape(const Framework& framework) {
 }
 
 Shape python_shape() {
-  return component({"conda", "system", "apt", "dnf", "yum"},
-                   {key("env", text(), "The conda environment's name. Default: the recipe's."),
+  return component({"conda", "uv", "system", "apt", "dnf", "yum"},
+                   {key("env", text(), "The environment's name. Default: the recipe's."),
                     key("prefix", text(), "The environment's folder, in place of a name."),
+                    key("interpreter", choice({"system", "conda", "uv"}),
+                        "With `from: uv`, where the Python itself comes from."),
                     key("shell_init", shells_shape(), "Shells that get conda's start-up block.")});
 }
 

@@ -32,6 +32,8 @@ struct Request {
   std::vector<Installed> installed;  // The facts tell of the driver and system toolkits.
   SystemState system;
   bool is_for_lock = false;  // A lock's choices must serve other machines too.
+  bool is_preview = false;
+  std::string system_python;  // This is the series of /usr/bin/python3, if a venv may use it.
 };
 
 struct Choice {

@@ -52,6 +52,10 @@ void require_meaning_on_target(const Value& stack, const Facts& facts) {
       throw Error(key + " exists for Linux only", "leave it out", stack[key].key_position);
     }
   }
+  if (source_of(stack["python"]) == "uv") {
+    throw Error("provision makes no virtual environments on Windows", "take Python from conda",
+                stack["python"]["from"].position);
+  }
   if (source_of(stack["python"]) == "system") {
     throw Error("Windows has no Python of its own", "take Python from conda",
                 stack["python"]["from"].position);

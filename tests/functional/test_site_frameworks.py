@@ -137,7 +137,7 @@ def test_it_is_installed_and_verified(conda_user):
     for version in ("2.0.0", "3.0.0"):
         wheels.publish(index, "gradlet_gpu", version, "nvidia-cuda-runtime-cu12", files=files)
     machine.flags += ["--mirror", f"{pip.PYPI}={index.as_uri()}", *site(machine)]
-    frameworks.stand_in_for_lower_rungs(machine, machine.home / "env/bin/python")
+    frameworks.stand_in_for_earlier_stages(machine, machine.home / "env/bin/python")
     machine.env |= cuda.settings(devices=2, version=12040)
     python = {"prefix": machine.home / "env"}
     recipe = machine.recipe(stack={"gradlet": "latest", "python": python, "driver": HOST})

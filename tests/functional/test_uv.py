@@ -9,6 +9,7 @@ import pytest
 from rigs import pip, uv
 from rigs.documents import changes, package_changes
 from rigs.package_requests import in_venv
+from rigs.stacks import versions
 from rigs.tree import sha256, shape, snapshot, touched
 from rigs.watch import traced
 from rigs.web import WebServer, with_login
@@ -135,8 +136,9 @@ def test_a_later_step_is_held_to_what_an_earlier_one_needs(uv_user, uv_index, sc
 
 def test_a_missing_project_of_a_later_step_is_refused_before_any_change(uv_user):
     recipe = uv_user.recipe(uv.venv(), in_venv("tinylib"), in_venv("no-such", options=["--pre"]))
+    before = snapshot(uv_user.home)
     assert "no-such" in uv_user.refusal("apply", recipe)
-    assert not (uv_user.home / "venv").exists()
+    assert touched(before, snapshot(uv_user.home)) == set()
 
 
 def test_the_wheels_of_the_former_cuda_go_and_those_in_use_stay(uv_user, uv_index):
@@ -310,3 +312,47 @@ def test_a_lock_a_bundle_and_a_bill_of_materials(uv_user, uv_index, ordinary):
     parts = json.loads(uv_user.run("sbom", recipe).stdout)["components"]
     (tinylib,) = (part for part in parts if part.get("purl") == "pkg:pypi/tinylib@2.0")
     assert tinylib["hashes"][0]["content"] == sha256(next(uv_index.folder.glob("tinylib/*2.0*")))
+
+
+def test_a_stack_makes_an_environment_with_the_systems_python(uv_user):
+    stack = {"python": {"from": "uv"}, "packages": ["tinyapp"], "jupyter": True}
+    check = {"id": "activated", "run": ["python", "-c", "import tinyapp"]}
+    run = uv_user.converge(uv_user.recipe(stack=stack, verify=[check], name="lab"))
+    prefix = uv_user.home / ".venvs/lab"
+    assert (prefix / "bin/python").samefile("/usr/bin/python3")
+    assert [(each["id"], each["status"]) for each in run["checks"]] == [("activated", "pass")]
+    shell = f"{run['activate'][0]} && python -c 'import sys, tinylib; print(sys.prefix)'"
+    assert uv_user.execute("bash", "-c", shell).stdout.strip() == str(prefix)
+    kernel = uv_user.home / ".local/share/jupyter/kernels/lab/kernel.json"
+    started = uv_user.execute(*json.loads(kernel.read_text())["argv"])
+    assert json.loads(started.stdout)["prefix"] == str(prefix)
+
+
+@pytest.mark.parametrize(
+    ("stack", "python", "kinds"),
+    [
+        ({"pytorch": "2.16"}, "3.12", ["venv", "pip"]),
+        ({"tensorflow": "2.14", "cuda": {"from": "host"}}, "3.11", ["venv", "venv", "venv", "pip"]),
+    ],
+)
+def test_a_stack_takes_the_systems_series_if_that_suits(machine, stack, python, kinds):
+    stack = {"python": {"from": "uv", "prefix": ".venv"}, "driver": {"from": "host"}} | stack
+    target = {"os": "ubuntu", "release": "24.04"}
+    plan = machine.json("plan", machine.recipe(stack=stack, target=target), "--fresh")
+    assert versions(plan)["python"] == python
+    assert [step["kind"] for step in changes(plan) if step["kind"] in kinds] == kinds
+
+
+@pytest.mark.parametrize(
+    ("stack", "words"),
+    [
+        ({"python": {"from": "uv", "version": "3.7"}}, "that uv supports"),
+        ({"python": {"from": "uv", "shell_init": ["bash"]}}, "asks for conda"),
+        ({"python": {"from": "uv"}, "cuda": {"from": "conda"}}, "asks for conda"),
+        ({"python": {"from": "uv"}, "packages": ["conda-forge::gdal"]}, "conda"),
+        ({"python": {"from": "uv", "env": "../up"}}, "cannot be an environment's name"),
+        ({"python": {"interpreter": "system"}}, "goes with `from: uv`"),
+    ],
+)
+def test_a_stack_that_uv_cannot_make_is_refused(machine, stack, words):
+    assert words in machine.refusal("validate", machine.recipe(stack=stack))

@@ -7,9 +7,10 @@ import tarfile
 import pytest
 
 from rigs import conda, pip, uv
+from rigs.debian import USER
 from rigs.documents import changes, package_changes
 from rigs.package_requests import environment, in_venv
-from rigs.tree import sha256, shape
+from rigs.tree import owner_of, sha256, shape
 from rigs.web import WebServer
 
 pytestmark = pytest.mark.tier("python")
@@ -146,3 +147,26 @@ def test_uv_ranks_indexes_as_pip_does(user, scratch):
     user.execute(python, "-m", "pip", "install", *flags, "same", "newest")
     for module in ("same.py", "newest.py"):
         assert (prefix / conda.SITE_PACKAGES / module).read_text() == (by_pip / module).read_text()
+
+
+def test_an_image_gets_an_environment_for_its_user_and_one_for_all(image, uv_index):
+    image.flags += ["--mirror", f"{pip.PYPI}={uv_index.url}", "--user", USER]
+    shared = in_venv("tinylib==1.0", python="/opt/lab/bin/python")
+    recipe = image.recipe(uv.venv(), in_venv("tinyapp"), uv.venv("/opt/lab"), shared)
+    before = shape(image.root / "opt"), shape(image.root / "home")
+    image.run("lock", recipe)
+    image.converge(recipe, "--locked")
+    image.inside(f"/home/{USER}/venv/bin/python", "-Bc", "import tinyapp")
+    assert owner_of(image.root / f"home/{USER}/venv/pyvenv.cfg") == owner_of(
+        image.root / "home" / USER
+    )
+    assert list(image.root.glob("opt/lab/lib/*/site-packages/__pycache__/tinylib.*.pyc"))
+    image.run("undo")
+    assert (shape(image.root / "opt"), shape(image.root / "home")) == before
+
+
+def test_root_makes_an_environment_that_its_user_owns(guest, uv_index):
+    guest.flags += ["--mirror", f"{pip.PYPI}={uv_index.url}", "--user", USER]
+    guest.converge(guest.recipe(uv.venv(), in_venv("tinyapp")))
+    home = guest.root / "home" / USER
+    assert {owner_of(path) for path in (home / "venv/lib").rglob("*")} == {owner_of(home)}

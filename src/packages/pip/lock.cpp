@@ -99,7 +99,7 @@ class Locker {
 std::vector<LockedPackage> lock_with_pip(const PipTransaction& transaction, bool is_new,
                                          const std::vector<LockedPackage>& earlier,
                                          const User& user, const Services& services) {
-  const host::Files own;
+  const host::Files own = host::Files().as(user);
   PipTransaction here = transaction;
   here.python = services.tools.on_this_machine(transaction.python);
   const SitePackages site(is_new ? own : services.machine.files(user), here, user);

@@ -160,6 +160,15 @@ Command uv_command(Strings arguments, const PipTransaction& transaction, const U
   if (tools.network().offline) {
     command.environment["UV_OFFLINE"] = "1";
   }
+  // uv would make a lock file in the home even in a dry run, although it has no logins stored
+  // there.
+  const std::string data = run.settings.variable("XDG_DATA_HOME");
+  const Path logins = (data.empty() ? run.user.home / ".local/share" : Path() / data) /
+                      "uv/credentials/credentials.toml";
+  if (!heeds_own_settings(run) || !run.services.machine.files(run.user).inspect(logins).exists() ||
+      run.services.machine.is_tree()) {
+    command.environment["UV_CREDENTIALS_DIR"] = tools.scratch(run.user, "uv-credentials").str();
+  }
   drop_variables(command, run);
   set_sources(command, run);
   set_authorities(command, run);
