@@ -9,6 +9,7 @@
 #include "lock/bundled_recipe.hpp"
 #include "lock/fit.hpp"
 #include "lock/locker.hpp"
+#include "packages/conda/lock.hpp"
 #include "util/redact.hpp"
 
 namespace provision {
@@ -62,9 +63,7 @@ lock::Locked lock_project(const Workspace& workspace) {
   const Project& project = workspace.project();
   lock::Locked locked = lock::make_lock(project.goals, workspace.services());
   locked.lock.stack = lock::choices_of(project.part.stack, project.stack);
-  // The lock names micromamba, since the machine that it is applied to may have no conda.
-  if (std::ranges::any_of(locked.lock.sets,
-                          [](const auto& each) { return each.second.manager == "conda"; })) {
+  if (needs_micromamba(locked.lock)) {
     // The catalog may have no micromamba for this processor.
     best_effort([&] {
       locked.lock.micromamba =

@@ -4,11 +4,10 @@
 #include "app/recipe_source.hpp"
 #include "engine/run/preflight.hpp"
 #include "engine/state_file.hpp"
+#include "engine/subject.hpp"
 #include "host/system.hpp"
 #include "kinds/dropped.hpp"
 #include "kinds/service/unit_log.hpp"
-#include "packages/subjects.hpp"
-#include "packages/system/manager.hpp"
 
 namespace provision {
 
@@ -25,10 +24,8 @@ bool Runner::repair() {
     return true;
   }
   m_lock.require();
-  // dpkg may still be running after provision was killed.
-  if (std::ranges::count(ledger_file.ledger.unfinished_effects, subjects::k_package,
-                         &Effect::subject) > 0) {
-    system_manager(services.machine.facts).wait(services, m_request.lock_timeout);
+  for (const Subject* subject : Subject::all_in(ledger_file.ledger.unfinished_effects)) {
+    subject->wait(services, m_request.lock_timeout);
   }
   const Goals goals = repair_goals(ledger_file.ledger.unfinished_effects, services);
   outcome.plan = make_plan(goals, services, Depth::solve);

@@ -17,7 +17,7 @@ struct LockedPackage {
 
 // A set holds all that one step installs.
 struct LockedSet {
-  std::string manager;  // "apt", "dnf", "conda" or "pip".
+  std::string manager;  // This is the name of a PackageManager.
   Strings asks;         // The recipe asked for these. They are sorted.
   std::vector<LockedPackage> packages;
   Strings removes;

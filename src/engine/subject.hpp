@@ -56,6 +56,8 @@ class Subject {
   [[nodiscard]] virtual std::unique_ptr<Goal> inverse(const Effects& group,
                                                       UndoContext& context) const = 0;
 
+  // Waits for a program that a killed run may have left working on such things.
+  virtual void wait(const Services& /*services*/, std::chrono::seconds /*timeout*/) const {}
   // Plans what finishes or discards the work of a killed step. `effects` are all of that step's.
   virtual void repair(const Effects& /*effects*/, Step& /*step*/, Context& /*context*/) const {}
   // Returns a goal that runs once all the killed steps have been repaired, or null.

@@ -128,4 +128,9 @@ Path make_trial_environment(const CondaTransaction& transaction, const LockedSet
   return trial.prefix;
 }
 
+bool needs_micromamba(const Lock& lock) {
+  return std::ranges::any_of(lock.sets,
+                             [](const auto& each) { return each.second.manager == "conda"; });
+}
+
 }  // namespace provision

@@ -24,4 +24,7 @@ std::vector<Command> locked_conda_commands(const CondaTransaction& transaction,
 Path make_trial_environment(const CondaTransaction& transaction, const LockedSet& set,
                             const User& user, const Services& services);
 
+// The machine that a lock is applied to may have no conda, so the lock must name a micromamba.
+bool needs_micromamba(const Lock& lock);
+
 }  // namespace provision

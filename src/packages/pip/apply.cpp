@@ -205,7 +205,7 @@ class PipRun {
 
   struct Copy {
     Path file;
-    Path copy;  // On this machine.
+    Path copy;  // It is on this machine.
     FileState state;
   };
 
@@ -244,13 +244,13 @@ class PipRun {
   const Solution& m_solution;
   bool m_forced;
   const Job& m_job;
-  SitePackages m_site;  // As it was before the step.
+  SitePackages m_site;  // It is as it was before the step.
   PackageEffects m_effects;
   Solution m_leaving;       // The removal of all that is removed or replaced.
-  std::set<Path> m_shared;  // Files of those that a package that stays has too.
+  std::set<Path> m_shared;  // These are files of those that a package that stays has too.
   std::set<Path> m_strays;
   std::set<std::string> m_sharers;
-  std::set<std::string> m_overwritten;  // The sharers whose own content differs.
+  std::set<std::string> m_overwritten;  // These are the sharers whose own content differs.
 };
 
 std::optional<Solution> solve_or_leave_to_pip(PipTransaction& transaction, const SitePackages& site,

@@ -9,20 +9,20 @@ namespace provision {
 
 inline constexpr const char* k_pypi = "https://pypi.org/simple";
 
-// With a solution, the arguments that install exactly that, or that remove it if the transaction is
-// for absence. Without one, those that let pip solve.
+// With a solution, this returns the arguments that install exactly that, or that remove it if the
+// transaction is for absence. Without one, the arguments let pip solve.
 Strings pip_arguments(const PipTransaction& transaction, const Solution* solution,
                       ToolEnvironment& tools);
 
-// What makes `solution` so with no solver. Removals come first, since they would take along the
-// files that a new wheel shares with an old one.
+// Returns what makes `solution` so with no solver. Removals come first, since they would take along
+// the files that a new wheel shares with an old one.
 std::vector<Strings> solved_pip_arguments(PipTransaction transaction, const Solution& solution,
                                           ToolEnvironment& tools);
-// The same, also for a package whose version stays.
+// Does the same, also for a package whose version stays.
 std::vector<Strings> forcing_pip_arguments(const PipTransaction& transaction,
                                            const Solution& solution, ToolEnvironment& tools);
 
-// A requirement without its extras, as a constraint must be.
+// Returns a requirement without its extras, as a constraint must be.
 std::string as_constraint(const PipRequirement& requirement);
 
 // Makes arguments ready to run. pip is held to the pins of earlier steps, and to each version that

@@ -8,7 +8,8 @@
 namespace provision {
 namespace {
 
-// By who asks. pip lists each version of a package that it tried, and any one of those would do.
+// The key is who asks. pip lists each version of a package that it tried, and any one of those
+// would do.
 using Bounds = std::map<std::string, std::vector<PipRequirement>>;
 
 // If any version meets the bounds, then one does that is zero, or at or just above one of them.

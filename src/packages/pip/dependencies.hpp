@@ -13,12 +13,12 @@ using PackageNames = std::set<std::string>;
 struct UnmetDependency {
   std::string dependant;
   PipRequirement requirement;
-  std::string installed;  // Empty if it is not.
+  std::string installed;  // It is empty if it is not.
 
   [[nodiscard]] std::string str() const;
 };
 
-// What the packages of one Python need of each other, by their own metadata.
+// This is what the packages of one Python need of each other, by their own metadata.
 class Dependencies {
  public:
   struct Closure {
@@ -29,10 +29,10 @@ class Dependencies {
 
   Dependencies(const SitePackages& site, const Facts& facts);
 
-  // The installed packages that `requirements` name, and all that those need.
+  // Returns the installed packages that `requirements` name, and all that those need.
   [[nodiscard]] Closure closure_of(const Strings& requirements,
                                    Extras extras = Extras::as_asked) const;
-  // What the packages that are not among `names` lack.
+  // Returns what the packages that are not among `names` lack.
   [[nodiscard]] std::vector<UnmetDependency> unmet_outside(const PackageNames& names) const;
 
  private:

@@ -2,12 +2,13 @@
 
 #include "engine/context.hpp"
 
-// What the conda step before a pip step will do to their environment.
+// This is what the conda step before a pip step will do to their environment.
 namespace provision {
 
-// The series of the Python that it brings, such as 3.12. Empty if the one that is there stays.
+// Returns the series of the Python that it brings, such as 3.12. It is empty if the one that is
+// there stays.
 std::string coming_python(const Path& python, const Context& context);
-// The versions of the Python packages that it brings, by their names on PyPI.
+// Returns the versions of the Python packages that it brings, by their names on PyPI.
 std::map<std::string, std::string> coming_conda_packages(const Path& python,
                                                          const Context& context);
 

@@ -151,7 +151,7 @@ class Pip final : public WheelInstaller {
     PipTransaction asked = request.transaction;
     asked.python = request.foresight.python.value_or(asked.python);
     Strings arguments = pip_arguments(asked, nullptr, tools);
-    const Path report = tools.put(request.user, "pip-report.json", "");  // So that it is private.
+    const Path report = tools.put(request.user, "pip-report.json", "");  // This makes it private.
     append(arguments, {"--dry-run", "--report", report.str()});
     Command question = pip_command(arguments, asked, site, request.user, request.services);
     // pip takes metadata at the front of Python's path for what is installed.

@@ -12,14 +12,15 @@ class PinClash : public Error {
   using Error::Error;
 };
 
-// What an earlier step will make of the environment, for a solve ahead of that step.
+// This is what an earlier step will make of the environment, for a solve ahead of that step.
 struct Foresight {
-  std::optional<Path> python;  // That of a trial environment, if its own is yet to come.
-  std::map<std::string, std::string> conda_packages;  // New versions, by their names on PyPI.
+  std::optional<Path> python;  // It is that of a trial environment, if its own is yet to come.
+  std::map<std::string, std::string>
+      conda_packages;               // These are new versions, by their names on PyPI.
   bool may_change_sources = false;  // An earlier command might publish a package, or name an index.
 };
 
-// What an installer is asked to solve.
+// This is what an installer is asked to solve.
 struct WheelRequest {
   PipTransaction transaction;  // It asks for the earlier steps' packages too.
   const SitePackages& site;    // It may be a projection.
@@ -28,7 +29,7 @@ struct WheelRequest {
   const Services& services;
 };
 
-// Where a command may look for packages.
+// This is where a command may look for packages.
 enum class Sources {
   usual,        // It heeds the recipe and the user's settings.
   recipe_only,  // A lock can name only the indexes that the recipe does.
@@ -42,16 +43,16 @@ class WheelInstaller {
   virtual ~WheelInstaller() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
-  // The first arguments of a command such as "install".
+  // Returns the first arguments of a command such as "install".
   [[nodiscard]] virtual Strings start(const std::string& verb, const Path& python) const = 0;
   // Makes arguments ready to run.
   [[nodiscard]] virtual Command command(Strings arguments, const PipTransaction& transaction,
                                         Sources sources, const User& user,
                                         const Services& services) const = 0;
 
-  // Unset if the program is too old to tell what it would do.
+  // The result is unset if the program is too old to tell what it would do.
   [[nodiscard]] virtual std::optional<PipOutcome> solve(const WheelRequest& request) const = 0;
-  // The files for a lock. Unless the Python `is_new`, its packages count for nothing.
+  // Returns the files for a lock. Unless the Python `is_new`, its packages count for nothing.
   [[nodiscard]] virtual std::vector<ChosenFile> choose_files(const WheelRequest& request,
                                                              bool is_new) const = 0;
   // Finds out whether it can get a batch, for `python` if that is set. `needs` gets what each of
@@ -60,23 +61,24 @@ class WheelInstaller {
                                   const User& user, const Services& services,
                                   std::map<std::string, Strings>* needs) const = 0;
 
-  // The arguments that bring a batch into `folder`, and leave the environment alone.
+  // Returns the arguments that bring a batch into `folder`, and leave the environment alone.
   [[nodiscard]] virtual Strings fetch_arguments(const PipBatch& batch,
                                                 const std::optional<PythonBuild>& python,
                                                 const Path& folder,
                                                 ToolEnvironment& tools) const = 0;
-  // Whether that unpacks them. They are then installed from the program's own cache.
+  // Returns whether that unpacks them. They are then installed from the program's own cache.
   [[nodiscard]] virtual bool unpacks() const { return false; }
   // Runs when `solution` has been installed.
   virtual void finish(const PipTransaction& /*transaction*/, const Solution& /*solution*/,
                       const Job& /*job*/) const {}
 
-  // Whether pip does the step if this program cannot.
+  // Returns whether pip does the step if this program cannot.
   [[nodiscard]] virtual bool is_optional() const { return false; }
   // Throws an Error, without solving, if it cannot serve that environment. `python` is its version.
   virtual void require_suited(const WheelRequest& /*request*/,
                               const std::string& /*python*/) const {}
-  // A Python to solve with, if an earlier step of this program's own is yet to make `python`.
+  // Returns a Python to solve with, if an earlier step of this program's own is yet to make
+  // `python`.
   [[nodiscard]] virtual std::optional<Path> stand_in(const Path& /*python*/, const User& /*user*/,
                                                      const Context& /*context*/) const {
     return std::nullopt;

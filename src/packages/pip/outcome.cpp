@@ -20,7 +20,8 @@ std::string without_cuda_series(const std::string& name) {
   return join(parts, "-");
 }
 
-// Those that the step's packages needed, or that a wheel for another CUDA series takes over from.
+// Returns those that the step's packages needed, or that a wheel for another CUDA series takes over
+// from.
 PackageNames former_cuda_wheels(const Dependencies& before, const PipTransaction& transaction,
                                 const Solution& solution) {
   PackageNames wheels = before.closure_of(transaction.requirements).installed;

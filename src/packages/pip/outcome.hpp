@@ -15,20 +15,20 @@ struct ChosenFile {
   std::optional<uint64_t> size;
 };
 
-// What a pip step comes to, and what that does to the rest of its environment.
+// This is what a pip step comes to, and what that does to the rest of its environment.
 struct PipOutcome {
   Solution solution;
-  std::map<std::string, std::string> metadata;  // Of each package that it installs.
-  // What the packages outside the recipe have now, and would lack.
+  std::map<std::string, std::string> metadata;  // The key is each package that it installs.
+  // This holds what the packages outside the recipe have now, and would lack.
   std::vector<UnmetDependency> broken;
-  std::vector<ChosenFile> files;  // Those that have to be fetched.
+  std::vector<ChosenFile> files;  // These are those that have to be fetched.
 };
 
-// A METADATA file with just what a solver reads.
+// Returns a METADATA file with just what a solver reads.
 std::string wheel_metadata(const std::string& name, const std::string& version,
                            const Strings& requirements, const Strings& extras);
 
-// The requirements of all the steps of its environment.
+// Returns the requirements of all the steps of its environment.
 Strings all_pins_of(const PipTransaction& transaction);
 
 // Adds the removal of the CUDA wheels that the changes leave unused, and finds what they break.

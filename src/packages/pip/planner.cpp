@@ -19,7 +19,7 @@
 namespace provision {
 namespace {
 
-// "cu126" for .../whl/cu126. Empty for an index that is not named after a build.
+// Returns "cu126" for .../whl/cu126. It is empty for an index that is not named after a build.
 std::string build_tag_of(const std::string& index) {
   Strings folders = split(index, '/');
   std::erase(folders, "");

@@ -5,9 +5,9 @@
 
 namespace provision {
 
-// What the pip goals of a recipe share.
+// This is what the pip goals of a recipe share.
 struct PipResources {
-  std::vector<std::pair<std::string, PipTransaction>> transactions;  // With the resources' ids.
+  std::vector<std::pair<std::string, PipTransaction>> transactions;  // Each has its resource's id.
   std::map<std::pair<Path, std::string>, Path> trial_pythons;        // By Python and series.
 };
 

@@ -19,7 +19,7 @@ class PipRequirement {
   [[nodiscard]] const std::string& marker() const { return m_marker; }  // After ';', not evaluated.
   [[nodiscard]] const std::string& str() const { return m_text; }       // As it was written.
 
-  // Whether pip would keep `version` if it were installed: pre-releases count.
+  // Returns whether pip would keep `version` if it were installed: pre-releases count.
   [[nodiscard]] bool matches(const Version& version) const;
 
  private:

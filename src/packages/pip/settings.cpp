@@ -19,7 +19,7 @@ std::string setting_value(std::string_view literal) {
   return value;
 }
 
-// The listed settings with the destinations left blank, or nothing if they name none.
+// Returns the listed settings with the destinations left blank, or nothing if they name none.
 std::string without_destinations(const std::string& listing) {
   const Strings destinations{"target", "prefix", "root"};
   std::map<std::string, std::string> sections;

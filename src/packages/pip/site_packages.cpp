@@ -55,7 +55,7 @@ SitePackages::SitePackages(const host::FileView& files, const PipTransaction& tr
   const Path base = real.parent().parent();
   const Path prefix = venv ? beside : base;
 
-  // "python3.11", from the program's name or else from the one such folder.
+  // The name, such as "python3.11", comes from the program or else from the one such folder.
   std::string python = real.name().substr(0, real.name().find_last_of("0123456789") + 1);
   for (const auto& name : contains(python, ".") ? Strings{} : files.list(prefix / "lib")) {
     python = matches_glob("python?.*", name) &&
@@ -127,7 +127,8 @@ void SitePackages::read_folder(const Path& folder) {
     if (!is_python_metadata(entry) || entry.starts_with('~')) {
       continue;
     }
-    // name-version[-pyX.Y], where only old tools leave a '-' in the name, and some no version.
+    // The form is name-version[-pyX.Y]. Only old tools leave a '-' in the name, and some give no
+    // version.
     const Strings parts = split(entry.substr(0, entry.rfind('.')), '-');
     auto version = std::find_if(parts.begin() + 1, parts.end(), [](const std::string& part) {
       return parse_number(part.substr(0, 1)).has_value();
@@ -227,7 +228,7 @@ std::vector<RecordedFile> SitePackages::record_of(const std::string& name) const
   }
   std::vector<RecordedFile> record;
   for (const auto& line : split_lines(m_files.read(*folder / "RECORD").value_or(""))) {
-    // CSV: the path, in quotes if it has commas, then a hash and a size.
+    // Each line is CSV: the path, in quotes if it has commas, then a hash and a size.
     const bool is_quoted = line.starts_with('"');
     const size_t end = std::min(line.find(',', is_quoted ? line.rfind('"') : 0), line.size());
     std::string path =

@@ -11,51 +11,52 @@
 
 namespace provision {
 
-// Whether an entry of site-packages describes a distribution.
+// Returns whether an entry of site-packages describes a distribution.
 bool is_python_metadata(std::string_view name);
 
-// Versions from before PEP 440, and some of conda's, are not.
+// Versions from before PEP 440 are not, and neither are some of conda's.
 bool is_python_version(const std::string& text);
 
 // A line of a wheel's RECORD.
 struct RecordedFile {
-  std::string path;  // From the site folder.
-  std::string hash;  // "sha256=" and URL-safe Base64, or empty.
+  std::string path;  // It starts at the site folder.
+  std::string hash;  // It is "sha256=" and URL-safe Base64, or empty.
 };
 
-// What one Python has installed, read from its .dist-info and .egg-info folders.
+// This is what one Python has installed, read from its .dist-info and .egg-info folders.
 class SitePackages {
  public:
   SitePackages(const host::FileView& files, const PipTransaction& transaction, const User& user);
 
-  // Just those of one folder.
+  // Reads just one folder.
   SitePackages(const host::FileView& files, const Path& folder);
 
-  // Empty if it is not installed.
+  // The result is empty if it is not installed.
   [[nodiscard]] std::string version_of(const std::string& name) const;
-  // Its .dist-info, which lies beside its modules.
+  // Returns its .dist-info, which lies beside its modules.
   [[nodiscard]] std::optional<Path> folder_of(const std::string& name) const;
   [[nodiscard]] bool meets(const PipRequirement& requirement) const;
-  // The head of its METADATA, and the dependencies that it lists, whatever their markers.
+  // Returns the head of its METADATA, and the dependencies that it lists, whatever their markers.
   [[nodiscard]] std::string metadata_of(const std::string& name) const;
   [[nodiscard]] const std::vector<PipRequirement>& requirements_of(const std::string& name) const;
   [[nodiscard]] bool is_from_conda(const std::string& name) const;
-  // Whether it was installed from a folder, a repository or a file's address.
+  // Returns whether it was installed from a folder, a repository or a file's address.
   [[nodiscard]] bool is_from_a_source(const std::string& name) const;
-  // Whether pip or uv took it from an index, so that pip can do that again.
+  // Returns whether pip or uv took it from an index, so that pip can do that again.
   [[nodiscard]] bool is_from_an_index(const std::string& name) const;
-  // The names that a package needs. Markers count as met, but for extras without `with_extras`.
+  // Returns the names that a package needs. Markers count as met, but for extras without
+  // `with_extras`.
   [[nodiscard]] Strings dependencies_of(const std::string& name, bool with_extras) const;
-  // What its RECORD lists.
+  // Returns what its RECORD lists.
   [[nodiscard]] std::vector<RecordedFile> record_of(const std::string& name) const;
   [[nodiscard]] std::vector<Path> files_of(const std::string& name) const;
-  // Where packages were looked for.
+  // Returns where packages were looked for.
   [[nodiscard]] const std::vector<Path>& folders() const { return m_folders; }
   // These two map names to versions.
   [[nodiscard]] std::map<std::string, std::string> versions() const;
   [[nodiscard]] std::map<std::string, std::string> installed_by_conda() const;
   [[nodiscard]] bool is_externally_managed() const { return m_externally_managed; }
-  // Where pip writes, and the folder in it that takes the modules.
+  // Returns where pip writes, and the folder in it that takes the modules.
   [[nodiscard]] const Path& destination() const { return m_destination; }
   [[nodiscard]] const Path& site_folder() const { return m_site_folder; }
   [[nodiscard]] const Path& python() const { return m_python; }

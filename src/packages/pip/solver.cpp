@@ -22,7 +22,7 @@ Solution removals_of(const PipTransaction& transaction, const SitePackages& site
   return solution;
 }
 
-// The installer's answer within `bounds`. Unset for an old pip.
+// Returns the installer's answer within `bounds`. It is unset for an old pip.
 std::optional<PipOutcome> solve_within(const Strings& bounds, const WheelRequest& step) {
   WheelRequest request = step;
   PipTransaction& asked = request.transaction;

@@ -10,17 +10,19 @@ namespace provision {
 // Each size takes a request, and only a plan shows them.
 enum class Sizes { asked, left_out };
 
-// What pip would do to `site`, which may be a projection. Unset if this pip is too old to tell.
+// Returns what pip would do to `site`, which may be a projection. It is unset if this pip is too
+// old to tell.
 std::optional<PipOutcome> ask_pip(const PipTransaction& transaction, const SitePackages& site,
                                   const User& user, const Services& services, Sizes sizes,
                                   const Foresight& foresight = {});
 
-// The same as a step runs. Throws an Error if it would break a package that the plan did not name.
+// Does the same as a step runs. Throws an Error if it would break a package that the plan did not
+// name.
 std::optional<Solution> solve_pip(const PipTransaction& transaction, const SitePackages& site,
                                   const User& user, const Services& services, Sizes sizes);
 
 // Makes a folder in which an installer takes the wanted packages of the site, and conda's coming
-// ones, for installed. It holds only their metadata. Unset if there are none.
+// ones, for installed. It holds only their metadata. It is unset if there are none.
 std::optional<Path> write_stubs(const WheelRequest& request,
                                 const std::function<bool(const std::string&)>& is_wanted);
 

@@ -4,17 +4,19 @@
 #include "packages/pip/site_packages.hpp"
 #include "packages/pip/transaction.hpp"
 
-// Where pip's packages came from, so that they come back from there. pip keeps no record of that.
+// These functions tell where pip's packages came from, so that they come back from there. pip keeps
+// no record of that.
 namespace provision {
 
-// For storing. A netrc can give the credentials again.
+// Returns a source that may be stored. A netrc can give the credentials again.
 std::string storable_address(const std::string& address);
-// With storable addresses.
+// Returns the source with addresses that may be stored.
 PipSource source_of(const PipTransaction& transaction);
-// pip's arguments for a package that came from a file, a folder or a repository. Else empty.
+// Returns pip's arguments for a package that came from a file, a folder or a repository. It is
+// empty otherwise.
 Strings direct_source_of(const SitePackages& site, const std::string& name);
 
-// The source of each version that provision has installed for one Python.
+// This holds the source of each version that provision has installed for one Python.
 class KnownSources {
  public:
   KnownSources(const StateFolder& state, const Path& python, const host::FileView& files);
@@ -25,11 +27,12 @@ class KnownSources {
   // Forgets the build of a version that is about to be installed, until note_builds() sees it.
   void await_build(const std::string& name, const std::string& version);
   void note_builds(const SitePackages& site);
-  // For a package that is about to go, so that undo can tell whether it finds the same one.
+  // Notes the build of a package that is about to go, so that undo can tell whether it finds the
+  // same one.
   void note_former_build(const SitePackages& site, const std::string& name);
-  // Empty if it is not known.
+  // The result is empty if it is not known.
   [[nodiscard]] std::string build(const std::string& name, const std::string& version) const;
-  // Whether someone has put another build of the same version in place of provision's.
+  // Returns whether someone has put another build of the same version in place of provision's.
   [[nodiscard]] bool is_other_build(const SitePackages& site, const std::string& name) const;
   [[nodiscard]] const Path& file() const { return m_file; }
   [[nodiscard]] std::string text() const;
@@ -37,24 +40,24 @@ class KnownSources {
  private:
   Path m_file;
   std::map<std::string, PipSource> m_sources;
-  std::map<std::string, std::string> m_builds;  // The hash of each one's list of files.
+  std::map<std::string, std::string> m_builds;  // This holds the hash of each one's list of files.
 };
 
-// Packages that one run of pip can get.
+// These are packages that one run of pip can get.
 struct PipBatch {
   PipTransaction transaction;
   Solution solution;
   Strings direct;
 };
-// What `solution` installs, sorted by `transaction.sources`.
+// Returns what `solution` installs, sorted by `transaction.sources`.
 std::vector<PipBatch> batches_of(const PipTransaction& transaction, const Solution& solution);
-// With `verb` for "install", and without dependencies.
+// Returns the arguments with `verb` for "install", and without dependencies.
 Strings batch_arguments(const PipBatch& batch, const std::string& verb, ToolEnvironment& tools);
-// What makes pip choose wheels for another Python than the one that runs it.
+// Returns what makes pip choose wheels for another Python than the one that runs it.
 Strings flags_for(const PythonBuild& python);
 
-// The changes with a known build for which pip gets another one, or none. It installs them in a
-// folder of their own to find out.
+// Returns the changes with a known build for which pip gets another one, or none. It installs them
+// in a folder of their own to find out.
 Solution other_builds(const PipTransaction& transaction, Solution solution,
                       const KnownSources& known, const std::optional<PythonBuild>& python,
                       const User& user, const Services& services);
@@ -63,7 +66,7 @@ Solution other_builds(const PipTransaction& transaction, Solution solution,
 CommandResult probe_batch(PipBatch batch, const std::string& verb, const Strings& flags,
                           const std::optional<PythonBuild>& python, const User& user,
                           const Services& services);
-// A new folder for such work.
+// Returns a new folder for such work.
 Path trial_folder(const User& user, ToolEnvironment& tools);
 
 }  // namespace provision

@@ -27,7 +27,7 @@ Path scripts_folder(const SitePackages& site) {
   return site.destination().parent() / "bin";
 }
 
-// Files that making or using an environment leaves, and that no wheel brings.
+// These are files that making or using an environment leaves, and that no wheel brings.
 bool is_part_of_environment(const std::string& name) {
   return name == "__pycache__" || is_python_metadata(name) || name.ends_with(".pth") ||
          name.starts_with('~') || name.starts_with("_virtualenv") || name == "pydoc.bat" ||

@@ -8,7 +8,7 @@
 // pip overwrites a file that belongs to no package without a word.
 namespace provision {
 
-// The modules, data and scripts of an environment that no package lists.
+// Returns the modules, data and scripts of an environment that no package lists.
 std::set<Path> stray_files(const SitePackages& site);
 
 // Throws an Error if a wheel in `folder` would put other content in place of one of `strays`.

@@ -8,13 +8,14 @@ namespace provision {
 
 class WheelInstaller;
 
-// Where pip took a package from.
+// This is where pip took a package from.
 struct PipSource {
-  std::string index;  // Empty for pip's own choice.
+  std::string index;  // It is empty for pip's own choice.
   Strings extra_indexes;
   Strings find_links;
   Strings options;
-  Strings direct;  // pip's arguments for one that came from a file, a folder or a repository.
+  Strings
+      direct;  // These are pip's arguments for one that came from a file, a folder or a repository.
 
   bool operator==(const PipSource&) const = default;
 };
@@ -32,17 +33,18 @@ struct PipTransaction {
   bool user_site = false;
   bool absent = false;
   Strings extra_indexes;
-  Strings find_links;  // Addresses.
+  Strings find_links;  // These are addresses.
   Strings constraints;
   Strings options;
-  std::map<std::string, Strings> hashes;  // By project.
-  // What the other pip steps of its environment ask for. The earlier ones have run by then.
+  std::map<std::string, Strings> hashes;  // The key is the project.
+  // This holds what the other pip steps of its environment ask for. The earlier ones have run by
+  // then.
   Strings earlier_pins;
   Strings later_pins;
-  Strings breaks;  // The packages outside the recipe that the plan showed it to break.
-  std::map<std::string, PipSource> sources;  // Of the packages that come from elsewhere.
+  Strings breaks;  // These are the packages outside the recipe that the plan showed it to break.
+  std::map<std::string, PipSource> sources;  // It lists only packages that come from elsewhere.
   std::vector<Path> backed_up;               // The user's work, which this deletes or overwrites.
-  std::shared_ptr<const WheelInstaller> installer;  // Null for pip itself.
+  std::shared_ptr<const WheelInstaller> installer;  // It is null for pip itself.
 
   operator Transaction() const;  // NOLINT(google-explicit-constructor): it is one.
 };

@@ -66,7 +66,7 @@ class PipReversal final : public PackagesReversal {
   }
 
  private:
-  // The Python of another series that an earlier step brings back.
+  // Returns the Python of another series that an earlier step brings back.
   static std::optional<PythonBuild> coming_python(const Path& prefix, const Step& step,
                                                   const Context& context) {
     const auto now = python_in(read_conda_records(context.machine.files(step.user), prefix));

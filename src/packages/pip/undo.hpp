@@ -6,7 +6,7 @@
 namespace provision {
 
 UndoData undo_data_of(const PipTransaction& transaction);
-// The transaction of the step that had the effect, as far as its undo data tell it.
+// Returns the transaction of the step that had the effect, as far as its undo data tell it.
 PipTransaction pip_transaction_of(const Effect& effect);
 Inventory inventory_of(const PipTransaction& transaction, const host::FileView& files,
                        const User& user);

@@ -12,7 +12,7 @@ namespace {
 
 struct LinkedFile {
   Path path;
-  std::string hash;  // Empty if the record has none, as for a script that conda has made.
+  std::string hash;  // It is empty if the record has none, as for a script that conda has made.
 };
 
 std::vector<LinkedFile> linked_files(const CondaRecord& record, const Path& prefix,

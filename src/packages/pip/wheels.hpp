@@ -18,7 +18,7 @@ void expect_of_pip(PackageEffects& effects, const PipTransaction& transaction,
 // Records what else pip did, and keeps the source of that.
 void settle_with_pip(PackageEffects& effects, const PipTransaction& transaction, const Job& job);
 
-// Whether the lock has all that `solution` installs.
+// Returns whether the lock has all that `solution` installs.
 bool is_locked_for_pip(const Solution& solution, const Job& job);
 
 // The wheels of what a solution installs. With them at hand, nothing is removed that a failed
@@ -29,9 +29,9 @@ class Wheels {
   Wheels(PipTransaction transaction, const Solution& solution,
          const std::optional<PythonBuild>& python, const Job& job);
 
-  // Those for which `is_wanted` holds, or all.
+  // Returns those for which `is_wanted` holds, or all.
   void install(const std::function<bool(const std::string&)>& is_wanted = {}) const;
-  // Where they lie. The root folder if there are none.
+  // Returns where they lie, or the root folder if there are none.
   [[nodiscard]] const Path& folder() const { return m_folder; }
 
  private:

@@ -3,11 +3,11 @@
 #include "engine/context.hpp"
 #include "engine/transaction.hpp"
 
-// conda's and pip's packages that are on record, but have lost files.
+// These are conda's and pip's packages that are on record, but have lost files.
 namespace provision {
 
 struct Damage {
-  PackageChange package;  // From its version to the same.
+  PackageChange package;  // It goes from its version to the same.
   Path lost;              // One of those files.
   std::string finding;    // Empty if the loss is all that there is to say.
 };

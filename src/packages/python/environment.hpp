@@ -3,7 +3,7 @@
 #include "engine/context.hpp"
 #include "packages/conda/survey.hpp"
 
-// What conda environments and virtual ones have in common.
+// This is what conda environments and virtual ones have in common.
 namespace provision {
 
 // Plans the deletion of an environment. `survey` finds the user's work there, which is backed up.
@@ -11,7 +11,7 @@ void remove_environment(const Effect& environment, Step& step, Context& context,
                         const std::function<UsersWork()>& survey);
 // Discards what a killed deletion has left.
 void finish_removal(const Effect& environment, Step& step, Context& context);
-// The first few of `names`, and how many more there are.
+// Returns the first few of `names`, and how many more there are.
 std::string first_names(Strings names);
 
 }  // namespace provision

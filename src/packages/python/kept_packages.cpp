@@ -14,8 +14,8 @@ namespace {
 
 struct PackageNeed {
   std::string name;
-  std::function<bool(const std::string& state)> accepts;  // Unset if any version will do.
-  bool is_optional = false;  // By an extra, and which were asked for is not on record.
+  std::function<bool(const std::string& state)> accepts;  // It is unset if any version will do.
+  bool is_optional = false;  // An extra needs it, and nothing records which extras were asked for.
   bool is_users = false;     // The dependant was installed by hand, perhaps with that extra.
 };
 using NeedsOf = std::function<std::vector<PackageNeed>(const std::string& name)>;
@@ -95,7 +95,7 @@ class Keeper {
   bool m_keeps_a_version = false;
 };
 
-// The extras that installed packages ask of each other.
+// Returns the extras that installed packages ask of each other.
 std::map<std::string, Strings> extras_in_use(const SitePackages& site) {
   std::map<std::string, Strings> extras;
   for (const auto& [name, version] : site.versions()) {
@@ -139,8 +139,8 @@ NeedsOf pip_needs(const SitePackages& site, const Effects& effects, Manner manne
   };
 }
 
-// When a virtual environment was made, or 0 for any other Python. Running `venv` again over an
-// environment rewrites its settings too, but leaves packages that are older than those.
+// Returns when a virtual environment was made, or 0 for any other Python. Running `venv` again over
+// an environment rewrites its settings too, but leaves packages that are older than those.
 int64_t time_of_making(const SitePackages& site) {
   const Path prefix = site.python().parent().parent();
   const int64_t made = site.files().inspect(prefix / "pyvenv.cfg").modified;

@@ -3,12 +3,13 @@
 #include "engine/undo/reversal.hpp"
 #include "packages/pip/site_packages.hpp"
 
-// Which of an environment's packages can go back without breaking one that stays.
+// These functions tell which of an environment's packages can go back without breaking one that
+// stays.
 namespace provision {
 
 struct WayBack {
   Solution solution;
-  std::map<std::string, std::string> kept;  // Each with the package for whose sake it stays.
+  std::map<std::string, std::string> kept;  // The value is the package for whose sake it stays.
   bool is_new_venv = false;  // Packages stay because their virtual environment was made anew.
 };
 

@@ -4,10 +4,10 @@
 
 namespace provision {
 
-// The names of some packages, and of all that they depend on.
+// This holds the names of some packages, and of all that they depend on.
 struct Needed {
   Strings installed;
-  Strings missing;  // Dependencies only.
+  Strings missing;  // Only dependencies are listed here.
 };
 
 }  // namespace provision

@@ -4,13 +4,13 @@
 #include "packages/python/kept_packages.hpp"
 #include "packages/subjects.hpp"
 
-// What undoing conda's and pip's packages has in common.
+// This is what undoing conda's and pip's packages has in common.
 namespace provision {
 
-// Each package's state by its name, as effects spell it.
+// Returns each package's state by its name, as effects spell it.
 using Inventory = std::map<std::string, std::string>;
 
-// Empty if the package is not there.
+// The result is empty if the package is not there.
 std::string state_in(const Inventory& inventory, const std::string& name);
 PackageChange change_between(const Effect& effect, const std::string& from, const std::string& to);
 // Adds to a step a change for which no solver is asked. It writes in `folder`.

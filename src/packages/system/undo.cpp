@@ -195,6 +195,9 @@ class PackageSubject final : public SystemSubject {
       });
     }
   }
+  void wait(const Services& services, std::chrono::seconds timeout) const override {
+    system_manager(services.machine.facts).wait(services, timeout);
+  }
   [[nodiscard]] std::unique_ptr<Goal> last_repair(const Effects& effects,
                                                   const Services& services) const override {
     return system_manager(services.machine.facts).repair_goal(effects, services);

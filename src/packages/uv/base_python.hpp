@@ -7,13 +7,14 @@ namespace provision {
 
 // Where the Python of a virtual environment comes from.
 struct BasePython {
-  std::optional<Path> program;  // Unset if uv is to download one.
+  std::optional<Path> program;  // It is unset if uv is to download one.
   std::string origin;           // "system", "conda" or "uv".
   Path downloads_to;            // Where uv keeps such a Python.
   std::string passed_over;      // Why conda-forge could not serve, if it was tried.
   bool is_named = false;        // The recipe allows no other origin.
 
-  // Whether `venv` may stay, since it has that `version` from an origin that the recipe allows.
+  // Returns whether `venv` may stay, since it has that `version` from an origin that the recipe
+  // allows.
   [[nodiscard]] bool suits(const Venv& venv, const std::string& version) const;
 };
 

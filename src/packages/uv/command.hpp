@@ -24,7 +24,7 @@ Path uv_program(const PipTransaction& transaction, const UvRun& run);
 // Makes arguments that start with "uv" ready to run.
 Command uv_command(Strings arguments, const PipTransaction& transaction, const UvRun& run);
 
-// Whether uv can install below `folder` with links to its cache, which take no space.
+// Returns whether uv can install below `folder` with links to its cache, which take no space.
 bool shares_files_with_cache(const Path& folder, const UvRun& run);
 
 }  // namespace provision

@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* k_uv_entry = "uv";
 
-// Unset if the program does not start, or is no uv.
+// The result is unset if the program does not start, or is no uv.
 std::optional<Version> version_of_uv(const Path& program, const User& user,
                                      const Services& services) {
   std::optional<Version> version;

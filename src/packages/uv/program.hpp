@@ -8,7 +8,7 @@ namespace provision {
 // The release of uv that provision fetches, and what it takes in its place.
 struct UvRelease {
   std::string version;
-  std::optional<Download> wheel;  // Unset if the catalog has none for the processor.
+  std::optional<Download> wheel;  // It is unset if the catalog has none for the processor.
   std::string least;              // An older uv on the machine is passed over.
   std::string pythons;            // The range of those that uv supports.
 };
@@ -25,7 +25,7 @@ class Uv {
   // Throws an Error if the machine has none, and none of `indexes` has the pinned one. The path is
   // as programs see it.
   Path program(const Strings& indexes, const User& user, const Services& services);
-  // Whether that is the pinned one.
+  // Returns whether that is the pinned one.
   [[nodiscard]] bool is_fetched(const User& user) const { return m_fetched.contains(user.uid); }
   void add_undo_data(UndoData& data);
 
@@ -35,7 +35,7 @@ class Uv {
 
   std::function<UvRelease()> m_read_release;
   std::optional<UvRelease> m_release;
-  std::map<uint32_t, Path> m_programs;  // By user.
+  std::map<uint32_t, Path> m_programs;  // The key is the user's id.
   std::set<uint32_t> m_fetched;
 };
 

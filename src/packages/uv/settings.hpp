@@ -4,13 +4,13 @@
 
 namespace provision {
 
-// What a user has told pip and uv about indexes. uv reads none of pip's settings by itself, and
-// would take a private package's name from PyPI.
+// This is what a user has told pip and uv about indexes. uv reads none of pip's settings by itself,
+// and would take a private package's name from PyPI.
 struct IndexSettings {
   std::map<std::string, std::string> variables;  // All that the user's programs start with.
 
   // These are pip's.
-  std::string index;  // Empty for PyPI.
+  std::string index;  // It is empty for PyPI.
   Strings extra_indexes;
   Strings find_links;  // Addresses.
   Strings trusted_hosts;
@@ -22,7 +22,7 @@ struct IndexSettings {
 
   bool uv_has_indexes = false;  // uv's own settings name some.
 
-  // Empty if it is not set.
+  // The result is empty if it is not set.
   [[nodiscard]] std::string variable(const std::string& name) const;
 };
 

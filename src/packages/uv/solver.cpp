@@ -14,7 +14,7 @@ namespace {
 // A planned package's metadata has this field, so that a later step can have uv read the real one.
 constexpr std::string_view k_planned_from = "Planned-From: ";
 
-// What `uv pip install --dry-run --exact` has listed.
+// This is what `uv pip install --dry-run --exact` has listed.
 struct UvChanges {
   std::map<std::string, std::string> added;  // The version is empty for one that has an address.
   PackageNames removed;
@@ -85,7 +85,7 @@ class UvQuestion {
     return outcome;
   }
 
-  // Whether uv's cache holds all that solve() has chosen.
+  // Returns whether uv's cache holds all that solve() has chosen.
   [[nodiscard]] bool has_all() const { return m_has_all; }
 
   [[nodiscard]] std::vector<ChosenFile> compile(const Strings& requirements,

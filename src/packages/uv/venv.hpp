@@ -8,7 +8,7 @@ namespace provision {
 
 // A virtual environment, as its files show it.
 struct Venv {
-  std::string version;  // Of its Python.
+  std::string version;  // This is the version of its Python.
   Path base;            // The interpreter that it was made from.
   // provision counts those that it makes in one place, from 1. This is 0 for anyone else's.
   uint64_t generation = 0;
@@ -17,19 +17,19 @@ struct Venv {
   [[nodiscard]] bool is_ours() const { return generation > 0; }
 };
 
-// Unset if the folder holds none.
+// The result is unset if the folder holds none.
 std::optional<Venv> read_venv(const host::FileView& files, const Path& prefix);
-// Whether uv has made it, and nobody has added pip.
+// Returns whether uv has made it, and nobody has added pip.
 bool lacks_pip(const host::FileView& files, const Path& prefix, const User& user);
 Claim venv_claim(const Path& prefix);
 
 // Lists the files of a new environment in it. That marks it as provision's, and as complete.
 void mark_as_ours(const host::Files& files, const Path& prefix, uint64_t generation);
-// What in an environment provision did not make, or someone has changed since.
+// Returns what in an environment provision did not make, or someone has changed since.
 UsersWork users_work_in_venv(const Path& prefix, const Effects& ours, const User& user,
                              const Services& services);
-// The same, where each package that provision has ever installed at `first_prefix` counts as its
-// own. The ledger forgets those of an environment that was set aside.
+// Does the same, where each package that provision has ever installed at `first_prefix` counts as
+// its own. The ledger forgets those of an environment that was set aside.
 UsersWork users_work_in_venv(const Path& prefix, Effects ours, const Path& first_prefix,
                              const User& user, const Services& services);
 
