@@ -4,7 +4,7 @@
 #include "doctor/machine/loader.hpp"
 #include "host/user_environment.hpp"
 #include "recipe/conditions.hpp"
-#include "stack/card_support.hpp"
+#include "stack/cards.hpp"
 #include "verify/verify.hpp"
 
 namespace provision {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "doctor/finding.hpp"
+#include "doctor/diagnose.hpp"
 #include "engine/plan/plan.hpp"
 #include "util/event.hpp"
-#include "verify/check.hpp"
-#include "verify/depth.hpp"
+#include "verify/report.hpp"
 
 namespace provision {
 

@@ -4,7 +4,7 @@
 
 #include "app/resume.hpp"
 #include "app/target.hpp"
-#include "engine/run/idle.hpp"
+#include "engine/run/executor.hpp"
 #include "engine/run/preflight.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "app/input.hpp"
 #include "engine/ledger/ownership.hpp"
 #include "host/system.hpp"
+#include "packages/pip/sources.hpp"
 
 namespace provision {
 namespace {
@@ -77,6 +79,45 @@ Strings name_clash_of(const Input& input, const Ledger& ledger) {
       "the name {} was last applied from another file, {}, so this plan works on that file's "
       "environment and records; if this is another project, give it another `name`",
       name, known->second.str())};
+}
+
+namespace {
+
+void add_addresses_in(const Value& value, ToolEnvironment& tools) {
+  for (const auto& item : value.items) {
+    add_addresses_in(item, tools);
+  }
+  const std::string stored = storable_address(value.text);
+  // The user's own --mirror for the stored address wins.
+  if (stored != value.text && !value.unresolved && tools.network().mirrored(stored) == stored) {
+    tools.add_mirror({stored, tools.network().mirrored(value.text)});
+  }
+}
+
+void add_addresses_in(const recipe::Part& part, ToolEnvironment& tools) {
+  add_addresses_in(part.stack, tools);
+  for (const auto& resource : part.resources) {
+    if (resource.kind == "pip" || resource.kind == "conda_env") {
+      add_addresses_in(resource.keys, tools);
+    }
+  }
+}
+
+}  // namespace
+
+void restore_credentials(const Path& file, const PlanRequest& request, ToolEnvironment& tools) {
+  // A failure is ignored: most undos need no index, and one that does reports its own error.
+  best_effort([&] {
+    if (host::Files().follow(file).type != FileType::regular) {
+      return;
+    }
+    const recipe::Recipe recipe =
+        recipe::load(file.str(), request.choices, whole_recipe_shape(request));
+    add_addresses_in(recipe.body, tools);
+    for (const auto& extra : recipe.extras) {
+      add_addresses_in(extra.part, tools);
+    }
+  });
 }
 
 }  // namespace provision

@@ -5,7 +5,7 @@
 #include "fetch/network.hpp"
 #include "host/facts.hpp"
 #include "recipe/recipe.hpp"
-#include "verify/depth.hpp"
+#include "verify/report.hpp"
 
 // These requests say what the functions of app/ are to do.
 namespace provision {

@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "app/boot_hook.hpp"
-#include "engine/state_file.hpp"
+#include "engine/state_folder.hpp"
 #include "fetch/url.hpp"
 #include "host/system.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 
 namespace provision {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "app/boot_hook.hpp"
 #include "app/resume.hpp"
-#include "host/registry.hpp"
-#include "util/windows_quote.hpp"
+#include "host/windows_settings.hpp"
+#include "util/quote.hpp"
 
 namespace provision {
 namespace {

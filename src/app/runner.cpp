@@ -3,7 +3,7 @@
 #include "app/rebooting.hpp"
 #include "app/recipe_source.hpp"
 #include "engine/run/preflight.hpp"
-#include "engine/state_file.hpp"
+#include "engine/state_folder.hpp"
 #include "engine/subject.hpp"
 #include "host/system.hpp"
 #include "kinds/dropped.hpp"

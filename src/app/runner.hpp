@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/outcome.hpp"
-#include "engine/run/run_lock.hpp"
+#include "engine/run/runs.hpp"
 
 namespace provision {
 

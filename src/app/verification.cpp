@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "app/pending_verification.hpp"
 #include "doctor/diagnose.hpp"
 #include "engine/keys.hpp"
+#include "engine/state_folder.hpp"
+#include "host/facts.hpp"
 #include "host/probe.hpp"
-#include "host/windows_gpu.hpp"
 #include "packages/conda/tool.hpp"
-#include "stack/card_support.hpp"
+#include "stack/cards.hpp"
 #include "stack/expectation.hpp"
 #include "verify/verify.hpp"
 
@@ -228,6 +228,31 @@ Verification verify_machine(const Machine& machine, const std::optional<image::C
     excuse ? verifier.add({*excuse}) : verifier.run_stages(std::nullopt);
   }
   return verifier.finish([] { return size_t{0}; });
+}
+
+PendingVerification::PendingVerification(const StateFolder& state, const std::string& recipe)
+    : m_file(state.path() / "unverified" / Sha256::of(recipe).hex()) {
+  if (const auto text = host::Files().read(m_file)) {
+    const Strings words = split_words(*text);
+    m_depth =
+        verify::depth_named(words.empty() ? "" : words.front()).value_or(verify::Depth::standard);
+    m_has_failed = !includes(words, "due");
+  }
+}
+
+void PendingVerification::add(verify::Depth depth, bool has_failed) {
+  if (depth <= m_depth && (m_has_failed || !has_failed)) {
+    return;
+  }
+  m_depth = std::max(m_depth, depth);
+  m_has_failed = m_has_failed || has_failed;
+  write_state_file(m_file, std::string(name_of(m_depth)) + (m_has_failed ? " failed\n" : " due\n"));
+}
+
+void PendingVerification::pass(verify::Depth depth) {
+  if (depth >= m_depth && host::Files().inspect(m_file).exists()) {
+    host::Files().remove(m_file);
+  }
 }
 
 }  // namespace provision

@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "app/other_records.hpp"
 #include "app/recipe_source.hpp"
-#include "app/stored_addresses.hpp"
+#include "app/runs.hpp"
 #include "app/target.hpp"
-#include "engine/ledger/conflicts.hpp"
+#include "engine/ledger/ownership.hpp"
 #include "host/system.hpp"
 #include "kinds/dropped.hpp"
-#include "kinds/follow_ups.hpp"
 #include "kinds/reboot.hpp"
 
 namespace provision {

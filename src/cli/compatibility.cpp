@@ -4,7 +4,6 @@
 
 #include "catalog/tables.hpp"
 #include "stack/releases.hpp"
-#include "stack/series.hpp"
 
 namespace provision::cli {
 namespace {

@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "cli/document_json.hpp"
 #include "cli/verification_text.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 #include "util/redact.hpp"
 #include "util/secrets.hpp"
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "app/outcome.hpp"
 #include "app/verification.hpp"
+#include "doctor/diagnose.hpp"
 #include "engine/run/executor.hpp"
 #include "recipe/recipe.hpp"
 #include "stack/stack.hpp"
@@ -21,5 +24,12 @@ std::string errors_document(const std::vector<Problem>& problems,
 std::string facts_document(const Facts& facts);
 // Throws an Error unless `text` is what facts_document() wrote.
 Facts read_facts_document(const std::string& file_name, const std::string& text);
+
+using Json = nlohmann::ordered_json;
+
+// Returns the fields as a document, with the format's version added and secrets hidden.
+std::string finish(const Json& fields);
+
+Json findings_of(const std::vector<Finding>& findings);
 
 }  // namespace provision::cli

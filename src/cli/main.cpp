@@ -5,7 +5,7 @@
 #include "cli/advice.hpp"
 #include "cli/command.hpp"
 #include "cli/configuration.hpp"
-#include "cli/diagnosis.hpp"
+#include "cli/doctor_output.hpp"
 #include "cli/documents.hpp"
 #include "cli/terminal.hpp"
 #include "host/system.hpp"

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/advice.hpp"
-#include "cli/document_json.hpp"
+#include "cli/documents.hpp"
 #include "cli/output_file.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/questions.hpp"

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "engine/run/idle.hpp"
+#include "engine/run/executor.hpp"
 #include "util/quote.hpp"
 
 namespace provision::cli {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/diagnosis.hpp"
+#include "cli/doctor_output.hpp"
 #include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "host/process.hpp"
@@ -133,6 +133,36 @@ std::string run_document(const Workspace& workspace, Outcome outcome) {
   outcome.report.statuses.insert(outcome.report.statuses.begin(), repairs.size(), StepStatus::done);
   outcome.name = outcome.name == "unchanged" && !repairs.empty() ? "changed" : outcome.name;
   return plan_document(workspace.project().name, workspace.project().stack, outcome.plan, &outcome);
+}
+
+namespace {
+
+std::map<std::string, size_t> counts_of(const Lock& lock) {
+  std::map<std::string, size_t> counts;
+  for (const auto& entry : lock.sets) {
+    counts[entry.second.manager] += entry.second.packages.size();
+  }
+  return counts;
+}
+
+}  // namespace
+
+std::string contents_of(const Lock& lock) {
+  Strings parts;
+  for (const auto& [manager, count] : counts_of(lock)) {
+    parts.push_back(count_of(count, manager + " package"));
+  }
+  parts.push_back(count_of(lock.files.size(), "other file"));
+  return join(parts, ", ");
+}
+
+Json lock_document(const Project& project, const lock::Locked& locked, const Path& file) {
+  return {{"recipe", project.name},
+          {"target", lock::target_of(project.machine.facts)},
+          {"file", file.str()},
+          {"packages", counts_of(locked.lock)},
+          {"files", locked.lock.files.size()},
+          {"warnings", locked.warnings}};
 }
 
 }  // namespace provision::cli

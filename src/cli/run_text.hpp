@@ -1,7 +1,9 @@
 #pragma once
 
+#include "app/locking.hpp"
 #include "app/runs.hpp"
 #include "cli/command.hpp"
+#include "cli/documents.hpp"
 
 // These functions make the text of a plan and of a run.
 namespace provision::cli {
@@ -23,5 +25,10 @@ Exit show_plan(Workspace& workspace, const Options& options, Console& console);
 // It leaves what --json prints in `document`.
 Exit apply_and_report(const Options& options, Console& console, std::string& document);
 Exit take_back_and_report(const Chooser& choose, const Options& options, Console& console);
+
+// These functions make what `lock` and `bundle` print.
+
+std::string contents_of(const Lock& lock);
+Json lock_document(const Project& project, const lock::Locked& locked, const Path& file);
 
 }  // namespace provision::cli

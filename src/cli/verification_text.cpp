@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "cli/advice.hpp"
-#include "cli/diagnosis.hpp"
+#include "cli/doctor_output.hpp"
 #include "host/system.hpp"
 #include "verify/verify.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "doctor/scanner.hpp"
 #include "host/system.hpp"
-#include "util/placeholders.hpp"
+#include "util/text.hpp"
 
 namespace provision::doctor {
 namespace {

@@ -1,6 +1,6 @@
 #include "doctor/signs.hpp"
 
-#include "util/placeholders.hpp"
+#include "util/text.hpp"
 
 namespace provision::doctor {
 namespace {

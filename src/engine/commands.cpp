@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/windows_programs.hpp"
-#include "host/system_path.hpp"
+#include "engine/windows_variables.hpp"
+#include "host/system.hpp"
 #include "util/quote.hpp"
 
 namespace provision {

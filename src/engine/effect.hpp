@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "host/file_state.hpp"
+#include "host/file_view.hpp"
 #include "util/path.hpp"
 #include "util/text.hpp"
 

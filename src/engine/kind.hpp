@@ -4,7 +4,7 @@
 #include <set>
 
 #include "engine/goal.hpp"
-#include "recipe/resource.hpp"
+#include "recipe/recipe.hpp"
 #include "recipe/shape.hpp"
 
 namespace provision {

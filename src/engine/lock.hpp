@@ -3,7 +3,7 @@
 #include <map>
 
 #include "engine/transaction.hpp"
-#include "fetch/download.hpp"
+#include "fetch/cache.hpp"
 
 namespace provision {
 

@@ -7,7 +7,7 @@
 #include "host/facts.hpp"
 #include "host/files.hpp"
 #include "host/known_hashes.hpp"
-#include "host/registry.hpp"
+#include "host/windows_settings.hpp"
 
 namespace provision {
 

@@ -5,9 +5,9 @@
 
 #include "engine/effect.hpp"
 #include "engine/transaction.hpp"
-#include "fetch/archive_entry.hpp"
-#include "fetch/download.hpp"
-#include "host/command.hpp"
+#include "fetch/archive_reader.hpp"
+#include "fetch/cache.hpp"
+#include "host/process.hpp"
 #include "host/variable.hpp"
 #include "util/blocks.hpp"
 

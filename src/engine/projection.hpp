@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/file_state.hpp"
+#include "host/file_view.hpp"
 #include "host/variable.hpp"
 #include "util/path.hpp"
 #include "util/sha256.hpp"

@@ -1,8 +1,8 @@
 #include "engine/state_folder.hpp"
 
 #include "fetch/archive_index.hpp"
-#include "host/file_system.hpp"
 #include "host/own_folder.hpp"
+#include "host/system.hpp"
 
 namespace provision {
 namespace {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "engine/machine.hpp"
+#include "engine/operation.hpp"
 #include "engine/projection.hpp"
+#include "host/windows_settings.hpp"
 
 namespace provision {
 
@@ -49,5 +51,17 @@ Strings edited_folders(const EditVariable& edit);
 // Fills in the edit's `before` and `after`, from the projection or else from the registry. Throws
 // an Error if the value would grow past Windows's limit.
 EditVariable worked_out(EditVariable edit, const Machine& machine, Projection& projection);
+
+struct InstalledProgram {
+  std::string name;
+  std::string version;  // It is as its vendor wrote it.
+};
+
+// Returns the entries of Windows's list of installed programs that match `glob`, ignoring case.
+std::vector<InstalledProgram> installed_programs(const host::RegistryView& registry,
+                                                 const std::string& glob);
+
+// Returns how that list differs from what is wanted, or empty text if it has such a program.
+std::string missing_program(const WantedProgram& wanted, const host::RegistryView& registry);
 
 }  // namespace provision

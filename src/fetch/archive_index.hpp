@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fetch/archive_entry.hpp"
+#include "fetch/archive_reader.hpp"
 #include "fetch/spool.hpp"
 
 namespace provision::fetch {

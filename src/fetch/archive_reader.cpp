@@ -7,7 +7,7 @@
 #include <clocale>
 #include <utility>
 
-#include "fetch/interrupt.hpp"
+#include "fetch/fault.hpp"
 #include "host/system.hpp"
 #include "host/workers.hpp"
 #include "util/error.hpp"

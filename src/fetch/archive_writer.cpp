@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "fetch/interrupt.hpp"
+#include "fetch/fault.hpp"
 #include "util/error.hpp"
 
 namespace provision::fetch {

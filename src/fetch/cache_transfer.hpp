@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "fetch/download.hpp"
+#include "fetch/cache.hpp"
 #include "fetch/partial_file.hpp"
 #include "fetch/transfer.hpp"
 

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "fetch/cache.hpp"
-#include "fetch/download.hpp"
 #include "fetch/network.hpp"
 #include "util/event.hpp"
 

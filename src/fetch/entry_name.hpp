@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "fetch/archive_entry.hpp"
+#include "fetch/archive_reader.hpp"
 
 namespace provision::fetch {
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "fetch/http.hpp"
+#include "host/process.hpp"
+#include "util/error.hpp"
 
 namespace provision::fetch {
 
@@ -12,5 +14,11 @@ struct Fault {
 };
 
 Fault diagnose(const Answer& answer);
+
+inline void stop_if_interrupted() {
+  if (host::interrupted()) {
+    throw Interrupted("interrupted", "run the same command again: it goes on from here");
+  }
+}
 
 }  // namespace provision::fetch

@@ -2,8 +2,8 @@
 
 #include <fstream>
 
+#include "fetch/fault.hpp"
 #include "fetch/gunzip.hpp"
-#include "fetch/interrupt.hpp"
 #include "host/system.hpp"
 #include "util/limits.hpp"
 

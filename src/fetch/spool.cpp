@@ -1,6 +1,6 @@
 #include "fetch/spool.hpp"
 
-#include "fetch/interrupt.hpp"
+#include "fetch/fault.hpp"
 #include "util/error.hpp"
 
 namespace provision::fetch {

@@ -6,7 +6,6 @@
 
 #include "fetch/fault.hpp"
 #include "fetch/http.hpp"
-#include "fetch/interrupt.hpp"
 #include "fetch/url.hpp"
 #include "host/files.hpp"
 #include "util/redact.hpp"

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "fetch/archive_entry.hpp"
+#include "fetch/archive_reader.hpp"
 #include "fetch/spool.hpp"
 #include "host/files.hpp"
 

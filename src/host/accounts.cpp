@@ -1,7 +1,5 @@
 #include "host/accounts.hpp"
 
-#include "host/account_source.hpp"
-
 namespace provision::host {
 namespace {
 

@@ -58,4 +58,52 @@ size_t terminal_columns();  // It measures standard error, and gives 80 if that 
 // Reads a line from the controlling terminal, even while standard input carries something else.
 std::optional<std::string> read_terminal_line();
 
+// Whether a device cgroup, of either version, or the node's mode keeps this process from it. The
+// device is not opened, so a broken one is not denied.
+bool is_device_denied(const Path& node);
+// Opens the device and closes it again, or throws an Error. A broken card may make this hang.
+void try_device(const Path& node);
+
+// Returns a number that two paths of this machine share if they lie on one file system. A path that
+// cannot be reached gets its nearest ancestor's.
+uint64_t file_system_of(const Path& path);
+
+// Returns text that differs between a folder and a later one at its path. It is empty if there is
+// no folder, or its file system does not tell.
+std::string creation_stamp(const Path& folder);
+// overlayfs recreates a folder at the first write below it, which changes its stamp. This makes
+// that happen now.
+void fix_creation_stamp(const Path& folder);
+
+// Root's programs are found on this PATH, whatever the caller's is.
+inline constexpr const char* k_system_path =
+    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+// A shared library, loaded for the rest of the process's life: drivers do not unload safely.
+class Library {
+ public:
+  // Throws an Error with the loader's reason.
+  explicit Library(const std::string& name);
+
+  // Returns null if there is no such symbol.
+  [[nodiscard]] void* find(const char* symbol) const;
+  // Returns the file that the loader found.
+  [[nodiscard]] std::string path() const;
+
+ private:
+  void* m_handle;
+};
+
+struct Signature {
+  std::string
+      fault;  // Why Windows does not trust the file, as in "is not signed". Empty if it does.
+  std::string name;     // The signer's common name.
+  std::string subject;  // In full, as PowerShell's Get-AuthenticodeSignature shows it.
+  bool revocation_checked = false;
+};
+
+// Asks Windows about the signature in a file. Without `may_use_network`, only the revocation lists
+// that it already has count.
+Signature read_signature(const Path& file, bool may_use_network);
+
 }  // namespace provision::host

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "host/file_view.hpp"
 #include "host/process.hpp"
 
 namespace provision::host {
@@ -26,5 +29,9 @@ UserEnvironment own_environment(const User& self);
 // the conda environment at `conda_prefix`, if any, is activated. Trouble with the shell becomes the
 // caveat.
 UserEnvironment terminal_environment(const User& user, const std::optional<Path>& conda_prefix);
+
+// Returns the variables that activation sets before it runs an environment's scripts. Those of
+// `conda env config vars` win over those of its packages.
+std::map<std::string, std::string> conda_variables(const FileView& files, const Path& prefix);
 
 }  // namespace provision::host

@@ -1,8 +1,18 @@
 #include "host/windows_settings.hpp"
 
 #include "host/system.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
+
+std::optional<RegistryValue> RegistryView::try_read(const RegistryKey& key,
+                                                    const std::string& name) const {
+  try {
+    return read(key, name);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 bool limits_path_length() {
   const RegistryKey key{Hive::machine, R"(System\CurrentControlSet\Control\FileSystem)"};

@@ -1,6 +1,6 @@
 #include "image/checklist.hpp"
 
-#include "engine/plan/sealed_json.hpp"
+#include "engine/plan/plan_file.hpp"
 #include "util/error.hpp"
 
 namespace provision::image {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stack/expected.hpp"
+#include "stack/expectation.hpp"
 
 namespace provision::image {
 

@@ -2,7 +2,7 @@
 
 #include "engine/goal.hpp"
 #include "image/checklist.hpp"
-#include "recipe/resource.hpp"
+#include "recipe/recipe.hpp"
 
 // An image gets these goals besides those that its recipe names.
 namespace provision::image {

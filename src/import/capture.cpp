@@ -8,7 +8,7 @@
 #include "packages/pip/site_packages.hpp"
 #include "stack/installed.hpp"
 #include "stack/place.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::draft {
 namespace {

@@ -5,14 +5,13 @@
 #include <set>
 
 #include "import/capture.hpp"
-#include "import/credentials.hpp"
 #include "import/source.hpp"
 #include "packages/conda/records.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/pip/site_packages.hpp"
 #include "stack/packages.hpp"
-#include "stack/series.hpp"
-#include "util/json_depth.hpp"
+#include "stack/releases.hpp"
+#include "util/limits.hpp"
 #include "util/redact.hpp"
 
 namespace provision::draft {

@@ -3,6 +3,8 @@
 #include "catalog/catalog.hpp"
 #include "host/facts.hpp"
 #include "import/draft.hpp"
+#include "recipe/recipe.hpp"
+#include "stack/stack.hpp"
 
 // These functions add what a list of packages leaves unsaid, to a draft with one environment.
 namespace provision::draft {
@@ -15,5 +17,10 @@ void choose_python(Draft& draft, const std::string& own, const Facts& facts,
                    const stack::Catalog& catalog);
 // If the packages are for a GPU, this adds the driver, verification and any CUDA that they lack.
 void add_gpu_part(Draft& draft, const Facts& facts, const stack::Catalog& catalog);
+
+// Loads the draft's text as a recipe. Throws an Error if it is not a valid one.
+recipe::Recipe recipe_of(const Draft& draft);
+// The request has the draft's extras turned on.
+stack::Request request_of(const Draft& draft, const Facts& facts);
 
 }  // namespace provision::draft

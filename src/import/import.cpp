@@ -6,8 +6,7 @@
 #include <utility>
 
 #include "import/completion.hpp"
-#include "import/credentials.hpp"
-#include "import/trial.hpp"
+#include "import/source.hpp"
 #include "packages/conda/spec.hpp"
 #include "packages/pip/requirement.hpp"
 

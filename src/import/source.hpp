@@ -48,4 +48,11 @@ void read_conda_package(const SourceLine& line, Reading& reading);
 // Returns the channel of a package's address as a recipe would name it, and its platform's folder.
 std::pair<std::string, std::string> channel_of(const std::string& url);
 
+// A recipe is meant to be passed on, so each credential of `draft` becomes a secret variable from
+// the environment, with a note that says so.
+void take_out_credentials(Draft& draft);
+
+// This judges by the look of the script's lines.
+bool may_hold_secret(const std::string& script);
+
 }  // namespace provision::draft

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "import/trial.hpp"
+#include "import/completion.hpp"
 #include "stack/cards.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::draft {
 namespace {

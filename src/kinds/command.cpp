@@ -4,10 +4,9 @@
 
 #include "engine/commands.hpp"
 #include "engine/keys.hpp"
-#include "engine/windows_programs.hpp"
+#include "engine/windows_variables.hpp"
 #include "kinds/kinds.hpp"
 #include "util/quote.hpp"
-#include "util/windows_quote.hpp"
 
 namespace provision {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/ledger/ownership.hpp"
+#include "engine/plan/plan.hpp"
 
 // These functions find what an edit of a recipe file has dropped. Blocks, variables, start-up
 // scripts and the files of a superseded archive would stay in force beside what replaces them, so
@@ -17,5 +18,9 @@ Effects dropped_among(const Effects& leftovers, const Ledger& ledger, const Read
 
 // Returns the keys of the effects whose undo would overwrite a change, or needs a lost backup.
 std::set<std::string> changed_among(const Effects& effects, const Services& services);
+
+// Appends the steps, and their goals, that make a plan's changes take effect where no resource does
+// so: restarts of services, a reload of systemd's units, and a reboot.
+void add_follow_ups(Plan& plan, Goals& goals, const std::string& recipe, const Services& services);
 
 }  // namespace provision

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/machine.hpp"
-#include "recipe/resource.hpp"
+#include "recipe/recipe.hpp"
 
 namespace provision {
 

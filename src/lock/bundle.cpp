@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/plan/sealed_json.hpp"
+#include "engine/plan/plan_file.hpp"
 #include "fetch/archive_reader.hpp"
 #include "fetch/archive_writer.hpp"
 #include "fetch/entry_name.hpp"

@@ -1,8 +1,13 @@
 #pragma once
 
-#include "lock/inventory.hpp"
+#include "engine/package_manager.hpp"
 
 namespace provision::lock {
+
+// Lists all of the system's packages, those of the goals' environments, and the goals' downloads
+// that are in place. `lock` may be null; it only supplies hashes that no package manager has kept.
+std::vector<InstalledItem> take_inventory(const Goals& goals, const Lock* lock,
+                                          const Services& services);
 
 // Returns a CycloneDX 1.6 document. `version` is provision's own.
 std::string write_sbom(const std::string& recipe, const std::vector<InstalledItem>& items,

@@ -17,4 +17,15 @@ struct Candidates {
 // A component that the stack only judges, and the catalog does not know, is left out.
 Candidates candidates_for(const Constraints& constraints, const Site& site);
 
+// A core holds constraints that nothing meets, without the parts that are not in the clash.
+struct Core {
+  Constraints constraints;
+  Strings bound;  // The recipe or the machine settles the versions of these parts.
+};
+
+Core core_of(const Constraints& constraints, const Site& site);
+
+Outcome outcome_of(const Constraints& constraints, const Site& site);
+bool can_meet(const Constraints& constraints, const Site& site);
+
 }  // namespace provision::stack

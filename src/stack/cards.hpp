@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/card_census.hpp"
 #include "stack/option.hpp"
 #include "stack/selection.hpp"
 
@@ -31,5 +32,14 @@ bool has_card_named(const Strings& globs, const Site& site);
 
 // The likely compute capability comes first, and then the others that the card may have.
 Options card_options(const WantedCard& card, bool windows_driver, const Catalog& catalog);
+
+// These functions tell whether the driver that a machine has can start a card.
+
+// Judges the loaded driver, or else the installed one.
+std::optional<host::Misfit> misfit_of(const WantedCard& card, const Facts& facts,
+                                      const host::Probe& probe, const Catalog& catalog);
+// The result judges the machine's own cards. It keeps references to the arguments.
+host::FindMisfit misfit_finder(const Facts& facts, const host::FileView& files,
+                               const Catalog& catalog);
 
 }  // namespace provision::stack

@@ -1,6 +1,6 @@
 #include "stack/constraints.hpp"
 
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "host/windows_gpu.hpp"
-#include "stack/series.hpp"
+#include "host/facts.hpp"
+#include "stack/releases.hpp"
 #include "stack/system.hpp"
 
 namespace provision::stack {

@@ -6,7 +6,7 @@
 #include "packages/conda/tool.hpp"
 #include "stack/installed.hpp"
 #include "stack/place.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {

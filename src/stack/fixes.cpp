@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "host/windows_gpu.hpp"
+#include "host/facts.hpp"
 #include "stack/candidates.hpp"
-#include "stack/pins.hpp"
-#include "stack/series.hpp"
+#include "stack/library_wheels.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 namespace {

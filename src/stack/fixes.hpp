@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stack/core.hpp"
+#include "stack/candidates.hpp"
 
 namespace provision::stack {
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "catalog/tables.hpp"
-#include "stack/pins.hpp"
-#include "stack/series.hpp"
+#include "stack/library_wheels.hpp"
+#include "stack/releases.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {

@@ -3,16 +3,16 @@
 #include <array>
 
 #include "engine/keys.hpp"
-#include "host/windows_gpu.hpp"
+#include "host/facts.hpp"
 #include "packages/apt/dpkg_database.hpp"
 #include "packages/conda/records.hpp"
 #include "packages/conda/tool.hpp"
-#include "packages/pip/markers.hpp"
+#include "packages/pip/requirement.hpp"
 #include "packages/pip/site_packages.hpp"
 #include "stack/indexes.hpp"
 #include "stack/packages.hpp"
 #include "stack/place.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 namespace {

@@ -5,9 +5,7 @@
 #include "catalog/tables.hpp"
 #include "stack/library_wheels.hpp"
 #include "stack/needs.hpp"
-#include "stack/pins.hpp"
 #include "stack/releases.hpp"
-#include "stack/series.hpp"
 #include "stack/served.hpp"
 #include "stack/system.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "catalog/tables.hpp"
 #include "stack/framework_needs.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {

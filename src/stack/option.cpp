@@ -1,6 +1,6 @@
 #include "stack/option.hpp"
 
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 namespace {

@@ -1,8 +1,8 @@
 #include "stack/own_packages.hpp"
 
-#include "packages/pip/markers.hpp"
-#include "stack/pins.hpp"
-#include "stack/series.hpp"
+#include "packages/pip/requirement.hpp"
+#include "stack/library_wheels.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 namespace {

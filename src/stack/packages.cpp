@@ -2,7 +2,7 @@
 
 #include "packages/conda/spec.hpp"
 #include "packages/pip/requirement.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 namespace {

@@ -4,8 +4,7 @@
 
 #include "stack/library_wheels.hpp"
 #include "stack/packages.hpp"
-#include "stack/pins.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/torch_wheels.hpp"
 #include "stack/windows.hpp"
 

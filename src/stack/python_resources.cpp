@@ -1,9 +1,9 @@
 #include "stack/python_resources.hpp"
 
 #include "catalog/tables.hpp"
-#include "host/windows_gpu.hpp"
+#include "host/facts.hpp"
 #include "stack/constraints.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "stack/driver_constraint.hpp"
 #include "stack/own_packages.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {

@@ -8,7 +8,6 @@
 #include "stack/read_constraints.hpp"
 #include "stack/releases.hpp"
 #include "stack/select.hpp"
-#include "stack/series.hpp"
 #include "stack/system.hpp"
 
 namespace provision::stack {

@@ -1,7 +1,6 @@
 #include "stack/releases.hpp"
 
 #include "catalog/tables.hpp"
-#include "stack/series.hpp"
 
 namespace provision::stack {
 namespace {

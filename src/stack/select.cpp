@@ -4,7 +4,7 @@
 
 #include "stack/candidates.hpp"
 #include "stack/refusal.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 namespace {

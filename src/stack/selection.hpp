@@ -4,7 +4,7 @@
 
 #include "catalog/catalog.hpp"
 #include "host/facts.hpp"
-#include "recipe/resource.hpp"
+#include "recipe/recipe.hpp"
 
 namespace provision::stack {
 

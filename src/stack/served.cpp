@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "stack/library_wheels.hpp"
 #include "stack/needs.hpp"
-#include "stack/pins.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 namespace {

@@ -2,7 +2,7 @@
 #include "catalog/tables.hpp"
 #include "engine/keys.hpp"
 #include "stack/packages.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/stack.hpp"
 #include "stack/system.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "catalog/catalog.hpp"
 #include "host/facts.hpp"
-#include "recipe/resource.hpp"
+#include "recipe/recipe.hpp"
 #include "recipe/shape.hpp"
 #include "stack/system/state.hpp"
 

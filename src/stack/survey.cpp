@@ -2,11 +2,9 @@
 
 #include "catalog/tables.hpp"
 #include "stack/candidates.hpp"
-#include "stack/core.hpp"
-#include "stack/pins.hpp"
+#include "stack/library_wheels.hpp"
 #include "stack/releases.hpp"
 #include "stack/select.hpp"
-#include "stack/series.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::stack {

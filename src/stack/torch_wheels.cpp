@@ -1,8 +1,8 @@
 #include "stack/torch_wheels.hpp"
 
 #include "catalog/tables.hpp"
-#include "stack/pins.hpp"
-#include "stack/series.hpp"
+#include "stack/library_wheels.hpp"
+#include "stack/releases.hpp"
 #include "stack/served.hpp"
 
 namespace provision::stack {

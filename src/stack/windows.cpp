@@ -1,7 +1,7 @@
 #include "stack/windows.hpp"
 
 #include "stack/place.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/catalog.hpp"
-#include "host/windows_gpu.hpp"
+#include "host/facts.hpp"
 
 // Windows differs from Linux in its drivers' numbers and its libraries' names.
 namespace provision::stack {

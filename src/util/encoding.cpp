@@ -1,11 +1,13 @@
 #include "util/encoding.hpp"
 
 #include <fmt/core.h>
+#include <openssl/evp.h>
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <iterator>
 #include <utility>
+#include <vector>
 
 #include "util/error.hpp"
 #include "util/text.hpp"
@@ -120,6 +122,13 @@ std::string lookalike_in(std::string_view text) {
     }
   }
   return "";
+}
+
+std::string to_base64(std::string_view text) {
+  const std::vector<unsigned char> bytes(text.begin(), text.end());
+  std::vector<unsigned char> encoded(4 * (bytes.size() / 3 + 1) + 1);
+  const int size = EVP_EncodeBlock(encoded.data(), bytes.data(), static_cast<int>(bytes.size()));
+  return {encoded.begin(), encoded.begin() + size};
 }
 
 }  // namespace provision

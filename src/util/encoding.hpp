@@ -29,4 +29,6 @@ std::string utf8_of(char32_t code);
 // one, and that is easily taken for it. Empty if there is none.
 std::string lookalike_in(std::string_view text);
 
+std::string to_base64(std::string_view text);
+
 }  // namespace provision

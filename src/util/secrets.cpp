@@ -8,7 +8,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "util/base64.hpp"
 #include "util/encoding.hpp"
 #include "util/text.hpp"
 

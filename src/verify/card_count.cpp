@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "verify/stages.hpp"
+#include "verify/runner.hpp"
 
 namespace provision::verify {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "host/facts.hpp"
 #include "host/probe.hpp"
-#include "host/windows_gpu.hpp"
-#include "verify/stages.hpp"
+#include "verify/runner.hpp"
 
 namespace provision::verify {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "host/dll_folders.hpp"
+#include "host/facts.hpp"
 #include "host/probe.hpp"
-#include "host/windows_gpu.hpp"
 #include "util/error.hpp"
-#include "verify/stages.hpp"
+#include "verify/runner.hpp"
 
 namespace provision::verify {
 namespace {

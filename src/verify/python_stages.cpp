@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "host/windows_gpu.hpp"
+#include "host/facts.hpp"
 #include "util/embedded.hpp"
 #include "util/error.hpp"
-#include "verify/stages.hpp"
+#include "verify/runner.hpp"
 
 namespace provision::verify {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 
 namespace provision::verify {
 namespace {

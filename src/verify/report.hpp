@@ -1,15 +1,63 @@
 #pragma once
 
+#include <array>
 #include <chrono>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "host/command.hpp"
-#include "verify/check.hpp"
+#include "doctor/diagnose.hpp"
+#include "host/process.hpp"
+
+namespace provision {
+
+enum class CheckStatus { pass, fail, skipped, deferred };
+
+// Each stage depends on the earlier ones. `recipe` is for a recipe's own checks.
+enum class Stage { driver, devices, kernels, libraries, framework, jupyter, recipe };
+
+// This is one result of verification.
+struct Check {
+  std::string id;
+  CheckStatus status = CheckStatus::skipped;
+  std::string detail;
+  Stage stage = Stage::recipe;
+  bool busy = false;                      // It was skipped, since others occupy the card.
+  std::map<std::string, double> figures;  // Each name has its unit, as in "gb_per_s".
+  std::string output;                     // A failed probe printed this.
+  std::vector<Finding> findings;
+};
+
+}  // namespace provision
+
+namespace provision::verify {
+
+enum class Depth { quick, standard, full };
+
+inline constexpr auto k_depth_names =
+    std::to_array<std::string_view>({"quick", "standard", "full"});
+
+inline std::string_view name_of(Depth depth) {
+  return k_depth_names.at(static_cast<size_t>(depth));
+}
+
+inline std::optional<Depth> depth_named(std::string_view name) {
+  for (const Depth depth : {Depth::quick, Depth::standard, Depth::full}) {
+    if (name_of(depth) == name) {
+      return depth;
+    }
+  }
+  return std::nullopt;
+}
+
+template <typename Amount>
+Amount by_depth(Depth depth, Amount quick, Amount standard, Amount full) {
+  return std::array{quick, standard, full}.at(static_cast<size_t>(depth));
+}
 
 // A probe reports to its parent a line at a time, so that a hang or a crash can be placed. The
 // scripts in scripts/ write the same lines.
-namespace provision::verify {
 
 std::string begin_line(std::string_view id);
 std::string call_line(std::string_view function);

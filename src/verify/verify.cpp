@@ -1,6 +1,6 @@
 #include "verify/verify.hpp"
 
-#include "verify/stages.hpp"
+#include "verify/runner.hpp"
 
 namespace provision::verify {
 namespace {

@@ -7,9 +7,8 @@
 #include "host/facts.hpp"
 #include "host/file_view.hpp"
 #include "host/user_environment.hpp"
-#include "stack/expected.hpp"
-#include "verify/check.hpp"
-#include "verify/depth.hpp"
+#include "stack/expectation.hpp"
+#include "verify/report.hpp"
 
 namespace provision::verify {
 

@@ -17,7 +17,7 @@
 
 #include "host/files.hpp"
 #include "host/system.hpp"
-#include "util/windows_quote.hpp"
+#include "util/quote.hpp"
 
 namespace provision::host {
 namespace {

@@ -3,12 +3,12 @@
 
 #include "app/target.hpp"
 #include "cli/command.hpp"
-#include "cli/document_json.hpp"
+#include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/pruning.hpp"
 #include "engine/ledger/tidying.hpp"
-#include "engine/run/run_lock.hpp"
-#include "packages/conda/links.hpp"
+#include "engine/run/runs.hpp"
+#include "packages/conda/records.hpp"
 
 namespace provision::cli {
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "app/pending_verification.hpp"
+#include "app/verification.hpp"
 #include "cli/advice.hpp"
 #include "cli/command.hpp"
 #include "cli/documents.hpp"

@@ -2,7 +2,6 @@
 #include "app/workspace.hpp"
 #include "cli/advice.hpp"
 #include "cli/command.hpp"
-#include "cli/diagnosis.hpp"
 #include "cli/doctor_output.hpp"
 #include "cli/documents.hpp"
 #include "cli/run_text.hpp"

@@ -5,11 +5,11 @@
 
 #include "cli/advice.hpp"
 #include "cli/command.hpp"
-#include "cli/document_json.hpp"
+#include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "cli/pruning.hpp"
 #include "engine/ledger/tidying.hpp"
-#include "engine/run/run_lock.hpp"
+#include "engine/run/runs.hpp"
 #include "engine/subject.hpp"
 
 namespace provision::cli {

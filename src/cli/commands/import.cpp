@@ -5,7 +5,7 @@
 #include "cli/command.hpp"
 #include "cli/new_recipe.hpp"
 #include "host/system.hpp"
-#include "packages/pip/markers.hpp"
+#include "packages/pip/requirement.hpp"
 #include "stack/place.hpp"
 #include "util/encoding.hpp"
 #include "util/limits.hpp"

@@ -5,9 +5,9 @@
 #include "cli/questions.hpp"
 #include "host/system.hpp"
 #include "import/capture.hpp"
+#include "import/completion.hpp"
 #include "import/import.hpp"
 #include "import/starter.hpp"
-#include "import/trial.hpp"
 
 namespace provision::cli {
 

@@ -3,7 +3,7 @@
 #include "cli/advice.hpp"
 #include "cli/command.hpp"
 #include "cli/compatibility.hpp"
-#include "cli/document_json.hpp"
+#include "cli/documents.hpp"
 #include "cli/plan_text.hpp"
 #include "stack/survey.hpp"
 #include "util/quote.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "doctor/machine/context.hpp"
+#include "util/text.hpp"
 
 // Each check adds its findings and notes to the context. examine.cpp gives their order.
 namespace provision::doctor {
@@ -30,5 +31,22 @@ std::string driver_remedy(const Facts& facts);
 
 // Returns a fix that puts folders on the conda environment's library path, if there is one.
 std::vector<AutoFix> library_path_fix(const Context& context, const Strings& folders);
+
+// This gathers the missing libraries or DLLs of one finding.
+struct Lack {
+  Strings evidence;
+  Strings folders;     // These folders hold some of them.
+  std::string absent;  // This must be installed for the others.
+
+  // `folder` is empty if no folder has the library, and then `source` must be installed.
+  void add(std::string sentence, const std::string& folder, const std::string& source) {
+    evidence.push_back(std::move(sentence));
+    if (folder.empty()) {
+      absent = source;
+    } else {
+      add_once(folders, folder);
+    }
+  }
+};
 
 }  // namespace provision::doctor

@@ -6,7 +6,7 @@
 #include "doctor/machine/start_up_files.hpp"
 #include "host/facts.hpp"
 #include "packages/conda/tool.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "util/encoding.hpp"
 
 namespace provision::doctor {

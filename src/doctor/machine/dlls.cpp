@@ -2,9 +2,8 @@
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
-#include "doctor/machine/lack.hpp"
 #include "host/dll_folders.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::doctor {

@@ -3,11 +3,11 @@
 #include <map>
 
 #include "catalog/catalog.hpp"
-#include "doctor/finding.hpp"
+#include "doctor/diagnose.hpp"
 #include "engine/machine.hpp"
 #include "host/card_census.hpp"
 #include "recipe/recipe.hpp"
-#include "stack/expected.hpp"
+#include "stack/expectation.hpp"
 
 namespace provision::doctor {
 

@@ -1,7 +1,7 @@
 #include "doctor/machine/examine.hpp"
 #include "recipe/variables.hpp"
 #include "recipe/yaml.hpp"
-#include "util/placeholders.hpp"
+#include "util/text.hpp"
 
 namespace provision::doctor {
 namespace {

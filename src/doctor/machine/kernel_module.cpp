@@ -4,7 +4,7 @@
 #include "doctor/machine/checks.hpp"
 #include "host/kernels.hpp"
 #include "kinds/kernel_module/module_goals.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::doctor {
 namespace {

@@ -2,9 +2,8 @@
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
-#include "doctor/machine/lack.hpp"
-#include "host/windows_gpu.hpp"
-#include "stack/series.hpp"
+#include "host/facts.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::doctor {
 namespace {

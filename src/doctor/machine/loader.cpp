@@ -1,7 +1,7 @@
 #include "doctor/machine/loader.hpp"
 
 #include "host/dll_folders.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::doctor {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "host/facts.hpp"
 #include "host/probe.hpp"
-#include "host/windows_gpu.hpp"
 
 namespace provision::doctor {
 

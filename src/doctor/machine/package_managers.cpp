@@ -111,18 +111,18 @@ void check_clashes(Context& context, const Sources& sources) {
   for (const auto& [first, second] : find_clashes(sources)) {
     const AptSource& worse = worse_of(context, *first, *second);
     const AptSource& better = &worse == first ? *second : *first;
-    if (includes(places, place_of(worse))) {
+    if (includes(places, location_of(worse))) {
       continue;
     }
-    places.push_back(place_of(worse));
+    places.push_back(location_of(worse));
     lines[worse.file].push_back(worse.line);
     fault.evidence.push_back(fmt::format("{} {} is listed twice: {}, and {}", worse.url,
                                          worse.suite, describe(better), describe(worse)));
     // Removing an entry must not lose anything that the other entry lacks.
-    is_clean_cut = is_clean_cut && std::ranges::count(sources, place_of(worse), place_of) == 1 &&
-                   std::ranges::all_of(worse.components, [&](const auto& name) {
-                     return includes(better.components, name);
-                   });
+    is_clean_cut =
+        is_clean_cut && std::ranges::count(sources, location_of(worse), location_of) == 1 &&
+        std::ranges::all_of(worse.components,
+                            [&](const auto& name) { return includes(better.components, name); });
   }
   if (places.empty()) {
     return;
@@ -175,7 +175,7 @@ void check_key(Context& context, const Sources& sources, const AptSource& source
     return;
   }
   Fault fault{"apt-no-pubkey",
-              {fmt::format("{} lists {}, and no keyring for it has the key {}", place_of(source),
+              {fmt::format("{} lists {}, and no keyring for it has the key {}", location_of(source),
                            source.url, fingerprint.hex())}};
   if (!context.has_found(fault.id) && source.file.parent().name() == "sources.list.d" &&
       std::ranges::count(sources, source.file, &AptSource::file) == 1) {
@@ -211,7 +211,7 @@ void check_cuda_sources(Context& context, const Sources& sources) {
       check_key(context, sources, source, repository);
     } else if (matches_glob(others, address) && !contains(address, "/wsl-")) {
       foreign.push_back(
-          fmt::format("{} lists {}, and this is {}", place_of(source), source.url, system));
+          fmt::format("{} lists {}, and this is {}", location_of(source), source.url, system));
     }
   }
   // If the right repository is there too, the other was added on purpose, for an older toolkit.

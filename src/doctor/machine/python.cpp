@@ -2,7 +2,7 @@
 
 #include "packages/conda/tool.hpp"
 #include "stack/packages.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/windows.hpp"
 
 namespace provision::doctor {

@@ -4,7 +4,7 @@
 #include "doctor/machine/checks.hpp"
 #include "host/gpu_users.hpp"
 #include "stack/packages.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::doctor {
 namespace {

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::doctor {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/context.hpp"
-#include "recipe/resource.hpp"
+#include "recipe/recipe.hpp"
 
 namespace provision {
 

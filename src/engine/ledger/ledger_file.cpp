@@ -6,7 +6,7 @@
 
 #include "engine/ledger/ledger.hpp"
 #include "engine/run/record_json.hpp"
-#include "engine/state_file.hpp"
+#include "engine/state_folder.hpp"
 #include "engine/step.hpp"
 #include "host/files.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/ledger/ledger.hpp"
+#include "engine/step.hpp"
 #include "engine/undo/reversal.hpp"
 
 // Compares what recipes own with what a recipe names now.
@@ -53,5 +54,10 @@ bool share(Ledger& ledger, const std::string& recipe, const WantedThings& wanted
 void give_up_leftovers(Ledger& ledger, const std::string& recipe, const WantedThings& wanted_things,
                        RunNumber run);
 void give_up_all(Ledger& ledger, const std::string& recipe, RunNumber run);
+
+// Returns a warning for each file, link or block that `steps` change while another recipe owns it.
+// The `replaced` recipes do not count, since they own nothing afterwards.
+Strings conflicts_with_other_recipes(const std::vector<Step>& steps, const Ledger& ledger,
+                                     const std::string& recipe, const Strings& replaced);
 
 }  // namespace provision

@@ -9,4 +9,7 @@ namespace provision {
 // clashing claims, an unknown id, or a cycle.
 Goals order(Goals goals);
 
+// Throws an Error for each thing that two goals claim.
+void require_distinct_claims(const Goals& goals);
+
 }  // namespace provision

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "engine/package_manager.hpp"
-#include "host/file_system.hpp"
 #include "host/files.hpp"
+#include "host/system.hpp"
 
 namespace provision {
 namespace {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "engine/context.hpp"
 #include "engine/plan/plan.hpp"
 #include "engine/run/job.hpp"
+#include "host/gpu_users.hpp"
 
 namespace provision {
 
@@ -27,5 +29,9 @@ struct RunSettings {
 // plan was made from: a step has failed unless its goal is met afterwards.
 Report execute(const Plan& plan, const Goals& goals, const Services& services, Journal& journal,
                Spools spools, const RunSettings& settings);
+
+std::string describe(const host::GpuProcess& process);
+// Waits up to `patience` for the GPUs to be idle. Throws an Error that lists who is still on them.
+void require_idle_gpus(const Services& services, std::chrono::seconds patience);
 
 }  // namespace provision

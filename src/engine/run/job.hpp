@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "engine/context.hpp"
 #include "engine/run/journal.hpp"
 
@@ -29,5 +31,8 @@ struct Job : Services {
   void require_shown(const std::vector<PackageChange>& changes, const Solution& shown,
                      const std::function<bool(const PackageChange&)>& is_asked_for) const;
 };
+
+// Returns what Windows or its installer service means by an exit code, or empty text if unknown.
+std::string windows_meaning_of(int exit_code);
 
 }  // namespace provision

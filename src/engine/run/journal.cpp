@@ -6,7 +6,7 @@
 #include "engine/package_manager.hpp"
 #include "engine/reboot.hpp"
 #include "engine/run/record_json.hpp"
-#include "engine/state_file.hpp"
+#include "engine/state_folder.hpp"
 #include "engine/undo/parts.hpp"
 #include "host/process.hpp"
 #include "util/redact.hpp"

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include "engine/package_manager.hpp"
-#include "engine/run/installer.hpp"
-#include "engine/run/variables.hpp"
-#include "engine/state_file.hpp"
+#include "engine/run/perform.hpp"
+#include "engine/state_folder.hpp"
 #include "engine/windows_variables.hpp"
 #include "fetch/archive_index.hpp"
 #include "fetch/unpack.hpp"
-#include "host/file_system.hpp"
+#include "host/system.hpp"
 
 namespace provision {
 namespace {

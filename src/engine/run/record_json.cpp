@@ -7,7 +7,7 @@
 #include "engine/projected_view.hpp"
 #include "engine/subject.hpp"
 #include "fetch/url.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 #include "util/redact.hpp"
 
 namespace provision {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "gpu/nvidia/answers.hpp"
-#include "gpu/nvidia/checks.hpp"
+#include "gpu/nvidia/card.hpp"
 #include "gpu/nvidia/kernel_sizes.hpp"
 
 namespace provision::verify {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "gpu/nvidia/answers.hpp"
-#include "gpu/nvidia/checks.hpp"
+#include "gpu/nvidia/card.hpp"
 
 namespace provision::verify {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "gpu/nvidia/checks.hpp"
+#include "gpu/nvidia/card.hpp"
 #include "gpu/nvidia/cuda_error.hpp"
 
 namespace provision::verify {

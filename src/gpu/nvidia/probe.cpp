@@ -9,9 +9,8 @@
 
 #include <fmt/core.h>
 
-#include "gpu/nvidia/checks.hpp"
+#include "gpu/nvidia/card.hpp"
 #include "gpu/nvidia/cuda_error.hpp"
-#include "host/device_nodes.hpp"
 #include "host/files.hpp"
 #include "host/system.hpp"
 #include "verify/report.hpp"

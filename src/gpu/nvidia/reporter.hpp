@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "util/error.hpp"
-#include "verify/check.hpp"
+#include "verify/report.hpp"
 
 namespace provision::verify {
 

@@ -2,6 +2,11 @@
 
 #include <sys/types.h>
 
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "host/platform.hpp"
 #include "host/posix/descriptor.hpp"
 #include "host/process.hpp"
 
@@ -32,5 +37,21 @@ class Child {
   Descriptor m_out;
   Descriptor m_err;
 };
+
+// One thing that a child does between fork and exec. Another thread may have held any lock at the
+// fork, so `call` makes system calls only: it allocates nothing and throws nothing.
+struct Preparation {
+  std::string what;            // It follows "cannot": "enter the folder /srv".
+  std::function<bool()> call;  // It returns false, with errno set, if it failed.
+};
+
+using Preparations = std::vector<Preparation>;
+
+// These preparations leave the child inside the tree, still as root.
+Preparations confinement_preparations(const Confinement& confinement);
+
+// Takes out of this process's `variables` the secrets and credentials that `user` must not see. A
+// user who ran sudo keeps their own credentials, but gets no secret variable either.
+void withhold_secrets(Variables& variables, const User& user);
 
 }  // namespace provision::host

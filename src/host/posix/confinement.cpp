@@ -9,9 +9,9 @@
 #include <cerrno>
 
 #include "host/files.hpp"
+#include "host/posix/child.hpp"
 #include "host/posix/descriptor.hpp"
 #include "host/posix/mount_table.hpp"
-#include "host/posix/preparation.hpp"
 #include "host/posix/walk.hpp"
 
 namespace provision::host {

@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <random>
 #include <system_error>
 
 namespace provision::host {
@@ -135,6 +137,23 @@ void sync_folder(const Descriptor& folder, const Attempt& attempt) {
   if ((!readable.is_open() || fsync(readable.get()) < 0) && errno != EACCES && errno != EINVAL) {
     attempt.fail(errno);
   }
+}
+
+std::string make_with_unique_name(std::string_view prefix,
+                                  const std::function<int(const std::string&)>& make,
+                                  const Attempt& attempt) {
+  constexpr int k_tries = 100;
+  thread_local std::random_device random;
+  for (int tries = 0; tries < k_tries; ++tries) {
+    std::string name = fmt::format("{}{:08x}", prefix, random());
+    if (make(name) >= 0) {
+      return name;
+    }
+    if (errno != EEXIST) {
+      attempt.fail(errno);
+    }
+  }
+  attempt.fail("no unused name was found");
 }
 
 }  // namespace provision::host

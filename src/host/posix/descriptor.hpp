@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -44,5 +45,11 @@ void write_all(const Descriptor& file, std::string_view data, const Attempt& att
 Strings names_in(const Descriptor& folder, const Attempt& attempt);
 // Makes the folder's entries durable, where it can be read and its file system is able to.
 void sync_folder(const Descriptor& folder, const Attempt& attempt);
+
+// Offers names that start with `prefix` until `make` finds one free, and returns that one.
+// `make` answers as a system call does, with EEXIST for a name in use.
+std::string make_with_unique_name(std::string_view prefix,
+                                  const std::function<int(const std::string&)>& make,
+                                  const Attempt& attempt);
 
 }  // namespace provision::host

@@ -1,5 +1,3 @@
-#include "host/file_system.hpp"
-
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/ioctl.h>
@@ -11,6 +9,7 @@
 #include <array>
 
 #include "host/posix/descriptor.hpp"
+#include "host/system.hpp"
 
 namespace provision::host {
 namespace {

@@ -6,9 +6,9 @@
 #include <cerrno>
 
 #include "host/posix/attributes.hpp"
+#include "host/posix/descriptor.hpp"
 #include "host/posix/identity.hpp"
 #include "host/posix/planted.hpp"
-#include "host/posix/unique_name.hpp"
 #include "host/posix/walk.hpp"
 #include "host/system_disk.hpp"
 #include "host/workers.hpp"

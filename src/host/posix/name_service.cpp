@@ -4,7 +4,6 @@
 
 #include <cerrno>
 
-#include "host/account_source.hpp"
 #include "host/accounts.hpp"
 #include "host/posix/identity.hpp"
 #include "host/system.hpp"

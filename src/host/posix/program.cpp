@@ -5,8 +5,8 @@
 #include <cerrno>
 
 #include "host/platform.hpp"
-#include "host/posix/inheritance.hpp"
-#include "host/system_path.hpp"
+#include "host/posix/child.hpp"
+#include "host/system.hpp"
 
 namespace provision::host {
 namespace {

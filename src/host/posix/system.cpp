@@ -2,19 +2,25 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 
+#include "host/attempt.hpp"
 #include "host/platform.hpp"
 #include "host/posix/descriptor.hpp"
 #include "host/posix/planted.hpp"
 #include "host/posix/walk.hpp"
 #include "host/process.hpp"
+#include "host/windows_settings.hpp"
+#include "util/error.hpp"
 
 namespace provision::host {
 namespace {
@@ -207,6 +213,91 @@ std::optional<std::string> read_terminal_line() {
     line += c;
   }
   return std::nullopt;
+}
+
+Signature read_signature(const Path& /*file*/, bool /*may_use_network*/) {
+  return {.fault = "has a signature that only Windows can check"};
+}
+
+std::shared_ptr<const RegistryView> open_registry() {
+  return std::make_shared<RegistryView>();
+}
+
+std::optional<uint32_t> read_registry_number(const RegistryKey& /*key*/,
+                                             const std::string& /*name*/) {
+  return std::nullopt;
+}
+
+void write_registry(const RegistryKey& /*key*/, const std::string& name,
+                    const std::optional<RegistryValue>& /*value*/) {
+  throw Error("cannot write " + name + ": only Windows has a registry");
+}
+
+bool broadcast_environment_change() {
+  return false;
+}
+
+Library::Library(const std::string& name) : m_handle(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (m_handle == nullptr) {
+    const char* said = dlerror();
+    std::string_view reason = said != nullptr ? said : "the loader gave no reason";
+    if (const std::string repeated = name + ": "; reason.starts_with(repeated)) {
+      reason.remove_prefix(repeated.size());
+    }
+    throw Error("cannot load " + name + ": " + std::string(reason));
+  }
+}
+
+std::string Library::path() const {
+  const link_map* entry = nullptr;
+  return dlinfo(m_handle, RTLD_DI_LINKMAP, static_cast<void*>(&entry)) == 0 ? entry->l_name : "";
+}
+
+void* Library::find(const char* symbol) const {
+  return dlsym(m_handle, symbol);
+}
+
+namespace {
+
+using SignalAction = struct sigaction;
+
+std::atomic<bool> g_interrupted{false};
+static_assert(std::atomic<bool>::is_always_lock_free, "a signal handler sets it");
+
+void note_interrupt(int /*signal*/) {
+  g_interrupted = true;
+}
+
+}  // namespace
+
+void catch_interrupts() {
+  SignalAction action{};
+  action.sa_handler = note_interrupt;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  SignalAction ignore{};
+  ignore.sa_handler = SIG_IGN;
+  sigaction(SIGPIPE, &ignore, nullptr);
+  // Under nohup, a lost connection is meant to change nothing.
+  SignalAction hang_up{};
+  if (sigaction(SIGHUP, nullptr, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) {
+    sigaction(SIGHUP, &action, nullptr);
+  }
+}
+
+bool interrupted() {
+  return g_interrupted;
+}
+
+bool is_device_denied(const Path& node) {
+  return access(node.str().c_str(), R_OK | W_OK) != 0 && (errno == EPERM || errno == EACCES);
+}
+
+void try_device(const Path& node) {
+  const Attempt attempt("open", node);
+  const Descriptor device(open(node.str().c_str(), O_RDWR | O_NOCTTY | O_CLOEXEC));
+  attempt.check(device.get());
 }
 
 }  // namespace provision::host

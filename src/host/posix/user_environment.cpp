@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "host/conda_variables.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"
 #include "host/system.hpp"

@@ -1,7 +1,6 @@
-#include "host/authenticode.hpp"
-
 #include <fmt/core.h>
 
+#include "host/system.hpp"
 #include "host/windows/certificates.hpp"
 // After windows.h.
 #include <softpub.h>

@@ -1,6 +1,6 @@
 // The calls of SystemDisk that only look.
 
-#include "host/file_system.hpp"
+#include "host/system.hpp"
 #include "host/windows/security.hpp"
 #include "host/windows/walk.hpp"
 

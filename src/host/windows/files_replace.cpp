@@ -1,8 +1,8 @@
 // The calls of SystemDisk that put something in place in one move.
 
-#include "host/windows/file_time.hpp"
 #include "host/windows/moves.hpp"
 #include "host/windows/security.hpp"
+#include "host/windows/win32.hpp"
 
 namespace provision::host {
 namespace {

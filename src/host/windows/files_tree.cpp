@@ -1,6 +1,6 @@
 // The calls of SystemDisk that make folders, set permissions and remove.
 
-#include "host/file_system.hpp"
+#include "host/system.hpp"
 #include "host/windows/moves.hpp"
 #include "host/windows/security.hpp"
 #include "util/windows_names.hpp"

@@ -5,7 +5,6 @@
 
 #include <array>
 
-#include "host/account_source.hpp"
 #include "host/accounts.hpp"
 #include "host/system.hpp"
 #include "host/windows/security.hpp"

@@ -5,7 +5,7 @@
 #include "host/platform.hpp"
 #include "host/system.hpp"
 #include "host/windows/security.hpp"
-#include "util/windows_quote.hpp"
+#include "util/quote.hpp"
 
 namespace provision::host {
 namespace {

@@ -1,5 +1,3 @@
-#include "host/registry.hpp"
-
 #include <fmt/core.h>
 
 #include "host/windows/win32.hpp"

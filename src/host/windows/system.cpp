@@ -1,14 +1,19 @@
+// After windows.h.
+
 #include "host/system.hpp"
 
-#include "host/windows/win32.hpp"
-// After windows.h.
 #include <tlhelp32.h>
 #include <wincrypt.h>
+#include <windows.h>
 
+#include <atomic>
 #include <memory>
 
+#include "host/attempt.hpp"
 #include "host/platform.hpp"
+#include "host/process.hpp"
 #include "host/windows/certificates.hpp"
+#include "host/windows/win32.hpp"
 
 namespace provision::host {
 namespace {
@@ -130,6 +135,59 @@ void stream_input(const std::string& name, const DataSink& sink) {
     attempt.check(file.is_open());
   }
   read_up_to(file.is_open() ? file.get() : GetStdHandle(STD_INPUT_HANDLE), SIZE_MAX, sink, attempt);
+}
+
+bool is_device_denied(const Path& /*node*/) {
+  return false;
+}
+
+void try_device(const Path& node) {
+  Attempt("open", node).fail("Windows has no device nodes");
+}
+
+namespace {
+
+std::atomic<bool> g_interrupted{false};
+
+// Runs in a thread of its own. When the window closes, the process ends as soon as this returns,
+// so it uses up the few seconds that Windows gives.
+BOOL WINAPI note_interrupt(DWORD event) {
+  g_interrupted = true;
+  if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) {
+    Sleep(INFINITE);
+  }
+  return TRUE;
+}
+
+}  // namespace
+
+void catch_interrupts() {
+  SetConsoleCtrlHandler(note_interrupt, TRUE);
+}
+
+bool interrupted() {
+  return g_interrupted;
+}
+
+// A bare name is searched for as programs usually do, with the PATH last. What a DLL that is named
+// by its path needs is first looked for beside it.
+Library::Library(const std::string& name)
+    : m_handle(LoadLibraryExW(to_wide(replace_all(name, "/", "\\")).c_str(), nullptr,
+                              Path::is_absolute(name) ? LOAD_WITH_ALTERED_SEARCH_PATH : 0)) {
+  if (m_handle == nullptr) {
+    const int code = last_error();
+    Attempt("load " + name).fail(code);
+  }
+}
+
+std::string Library::path() const {
+  return plain_name(read_text([this](wchar_t* buffer, DWORD size) {
+    return GetModuleFileNameW(static_cast<HMODULE>(m_handle), buffer, size);
+  }));
+}
+
+void* Library::find(const char* symbol) const {
+  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(m_handle), symbol));
 }
 
 }  // namespace provision::host

@@ -6,12 +6,11 @@
 
 #include <cstring>
 
-#include "host/conda_variables.hpp"
 #include "host/files.hpp"
 #include "host/platform.hpp"
-#include "host/registry.hpp"
 #include "host/system.hpp"
 #include "host/windows/security.hpp"
+#include "host/windows_settings.hpp"
 #include "util/path_list.hpp"
 #include "util/windows_names.hpp"
 

@@ -5,8 +5,8 @@
 #include <array>
 #include <cstring>
 
-#include "host/windows/file_time.hpp"
 #include "host/windows/security.hpp"
+#include "host/windows/win32.hpp"
 #include "util/windows_names.hpp"
 
 namespace provision::host {

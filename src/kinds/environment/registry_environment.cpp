@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/windows_variables.hpp"
-#include "kinds/environment/shadows.hpp"
+#include "kinds/environment/variables.hpp"
 #include "util/windows_names.hpp"
 
 namespace provision {

@@ -3,7 +3,7 @@
 #include "engine/goal.hpp"
 #include "host/kernels.hpp"
 #include "host/probe.hpp"
-#include "packages/system/kernel_packages.hpp"
+#include "packages/system/driver_release.hpp"
 
 namespace provision {
 

@@ -1,6 +1,6 @@
 #include "kinds/service/unit_log.hpp"
 
-#include "engine/state_file.hpp"
+#include "engine/state_folder.hpp"
 #include "kinds/service/unit_files.hpp"
 
 namespace provision {

@@ -8,12 +8,10 @@
 #include "packages/apt/kept_debs.hpp"
 #include "packages/apt/lock.hpp"
 #include "packages/apt/output.hpp"
-#include "packages/apt/service_policy.hpp"
 #include "packages/apt/setup.hpp"
 #include "packages/apt/solver.hpp"
-#include "packages/subjects.hpp"
+#include "packages/kinds.hpp"
 #include "packages/system/apply.hpp"
-#include "packages/system/recorder.hpp"
 
 namespace provision {
 namespace {

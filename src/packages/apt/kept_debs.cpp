@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "packages/apt/dpkg_database.hpp"
-#include "packages/apt/dpkg_files.hpp"
 #include "packages/apt/setup.hpp"
 #include "packages/system/apply.hpp"
 

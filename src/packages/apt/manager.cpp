@@ -3,7 +3,6 @@
 #include "engine/locked.hpp"
 #include "packages/apt/apply.hpp"
 #include "packages/apt/dpkg_database.hpp"
-#include "packages/apt/dpkg_files.hpp"
 #include "packages/apt/lock.hpp"
 #include "packages/apt/setup.hpp"
 #include "packages/apt/solver.hpp"

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "engine/lock.hpp"
-#include "host/command.hpp"
+#include "host/process.hpp"
 
 // These functions parse what apt prints in the C locale.
 namespace provision {

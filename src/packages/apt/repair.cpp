@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "packages/apt/apply.hpp"
-#include "packages/apt/service_policy.hpp"
+#include "packages/apt/setup.hpp"
 #include "packages/system/manager.hpp"
 #include "packages/system/undo.hpp"
 

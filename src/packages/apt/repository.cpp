@@ -1,3 +1,5 @@
+#include "packages/system/repository.hpp"
+
 #include <fmt/core.h>
 
 #include "engine/files/file_planner.hpp"
@@ -6,7 +8,6 @@
 #include "packages/apt/apply.hpp"
 #include "packages/apt/sources.hpp"
 #include "packages/system/package.hpp"
-#include "packages/system/repository_goal.hpp"
 
 namespace provision {
 namespace {

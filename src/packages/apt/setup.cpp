@@ -4,7 +4,7 @@
 
 #include "engine/files/file_goal.hpp"
 #include "fetch/url.hpp"
-#include "host/system_path.hpp"
+#include "host/system.hpp"
 #include "packages/apt/dpkg_database.hpp"
 #include "packages/apt/output.hpp"
 #include "util/redact.hpp"

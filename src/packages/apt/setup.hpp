@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/context.hpp"
+#include "util/path.hpp"
 
 namespace provision {
 
@@ -31,5 +32,13 @@ Strings past_mirror_list(const std::string& url, const host::FileView& files);
 
 // Returns whether set_up_apt() takes a planned file into account.
 bool is_copied_for_apt(const Path& path);
+
+// This script keeps packages' scripts from starting services while apt runs.
+
+inline const Path k_service_policy{"/usr/sbin/policy-rc.d"};
+// The machine's own policy is kept here meanwhile.
+inline const Path k_saved_policy{"/usr/sbin/policy-rc.d.provision-saved"};
+inline constexpr std::string_view k_no_services =
+    "#!/bin/sh\n# provision is installing packages.\nexit 101\n";
 
 }  // namespace provision

@@ -94,7 +94,7 @@ Problem clash_of(const AptSource& first, const AptSource& second, bool first_is_
           ? fmt::format("add the resource `- file: {{path: {}, state: absent}}`", second.file.str())
           : fmt::format("give this repository `replaces: [{}]`", second.file.str());
   return {fmt::format("{} lists {} with another key than {} does, and apt refuses that",
-                      place_of(second), identity_of(second), first.file.str()),
+                      location_of(second), identity_of(second), first.file.str()),
           first_is_ours ? fmt::format("delete that entry, or {} to remove the whole file", removal)
                         : "delete the older of the two entries",
           {},
@@ -125,16 +125,16 @@ std::string line_of(const AptSource& source, const Strings& components) {
 
 }  // namespace
 
-std::string place_of(const AptSource& source) {
+std::string location_of(const AptSource& source) {
   return fmt::format("{}:{}", source.file.str(), source.line);
 }
 
 std::string describe(const AptSource& source) {
   const std::string key = key_of(source);
   if (key.empty()) {
-    return place_of(source) + " has no signed-by";
+    return location_of(source) + " has no signed-by";
   }
-  return place_of(source) +
+  return location_of(source) +
          (key.starts_with("-----") ? " holds a key of its own" : " has signed-by=" + key);
 }
 

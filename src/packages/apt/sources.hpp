@@ -20,8 +20,8 @@ struct AptSource {
 
 std::vector<AptSource> read_sources(const host::FileView& files);
 
-std::string place_of(const AptSource& source);  // It returns "FILE:LINE".
-std::string describe(const AptSource& source);  // It gives the source's place and key.
+std::string location_of(const AptSource& source);  // It returns "FILE:LINE".
+std::string describe(const AptSource& source);     // It gives the source's place and key.
 
 // A clash is one source that is listed with two keys, which stops every apt command.
 using AptClash = std::pair<const AptSource*, const AptSource*>;

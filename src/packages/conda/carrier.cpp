@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "packages/conda/carry_over.hpp"
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/pip/command.hpp"
 #include "packages/python/damage.hpp"

@@ -6,12 +6,12 @@
 
 #include "engine/files/file_planner.hpp"
 #include "packages/conda/damage.hpp"
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/pip/command.hpp"
-#include "packages/pip/markers.hpp"
+#include "packages/pip/files.hpp"
+#include "packages/pip/requirement.hpp"
 #include "packages/pip/sources.hpp"
-#include "packages/pip/users_files.hpp"
 
 namespace provision {
 namespace {

@@ -19,7 +19,7 @@
 #include "packages/conda/windows_finder.hpp"
 #include "packages/kinds.hpp"
 #include "packages/pip/site_packages.hpp"
-#include "packages/python/users_work.hpp"
+#include "packages/python/environment.hpp"
 #include "util/quote.hpp"
 
 namespace provision {

@@ -5,7 +5,7 @@
 #include "engine/locked.hpp"
 #include "fetch/url.hpp"
 #include "packages/conda/channels.hpp"
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/solver.hpp"
 
 namespace provision {

@@ -7,7 +7,7 @@
 #include "packages/conda/tool.hpp"
 #include "packages/conda/undo.hpp"
 #include "packages/python/apply.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 
 namespace provision {
 

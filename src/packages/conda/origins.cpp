@@ -5,7 +5,7 @@
 #include "engine/run/intents.hpp"
 #include "packages/conda/channels.hpp"
 #include "packages/conda/history.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 #include "util/redact.hpp"
 
 namespace provision {

@@ -5,8 +5,9 @@
 #include <sstream>
 
 #include "packages/conda/spec.hpp"
+#include "packages/conda/undo.hpp"
 #include "util/error.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 
 namespace provision {
 namespace {
@@ -133,6 +134,45 @@ Needed needed_conda_packages(const host::FileView& files, const CondaRecords& re
 
 std::string name_in_dependency(const std::string& spec) {
   return spec.substr(0, spec.find_first_of(" =<>!~["));
+}
+
+namespace {
+
+std::set<Path> link_targets_in(const Path& prefix, const host::FileView& files) {
+  std::set<Path> targets;
+  for (const auto& entry : read_conda_records(files, prefix)) {
+    for (const auto& file : first_conda_files(files, entry.second)) {
+      if (const FileState state = files.inspect(prefix / file);
+          Path::is_absolute(state.link_target)) {
+        targets.emplace(state.link_target);
+        break;
+      }
+    }
+  }
+  return targets;
+}
+
+}  // namespace
+
+std::vector<Path> spare_linked_caches(std::vector<Stored>& cached, const Ledger& ledger,
+                                      const Machine& machine) {
+  std::set<Path> prefixes;
+  for (const auto& holding : ledger.holdings) {
+    if (holding.effect.subject == subjects::k_conda_package) {
+      prefixes.insert(holding.effect.place);
+    }
+  }
+  std::vector<Path> linked;
+  for (const auto& prefix : prefixes) {
+    const auto targets = link_targets_in(prefix, machine.files(machine.actor_for(prefix)));
+    if (std::erase_if(cached, [&](const Stored& item) {
+          return std::ranges::any_of(targets,
+                                     [&](const Path& path) { return path.is_within(item.path); });
+        }) > 0) {
+      linked.push_back(prefix);
+    }
+  }
+  return linked;
 }
 
 }  // namespace provision

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/ledger/tidying.hpp"
 #include "host/file_view.hpp"
 #include "packages/python/needed.hpp"
 
@@ -38,5 +39,10 @@ std::string conda_channel_of(const host::FileView& files, const CondaRecord& rec
 std::string channel_in_address(const std::string& url);
 Needed needed_conda_packages(const host::FileView& files, const CondaRecords& records,
                              Strings names);
+
+// Takes out of `cached` the folders that an environment's files are symbolic links into, and
+// returns them. Earlier releases made such environments under conda's setting always_softlink.
+std::vector<Path> spare_linked_caches(std::vector<Stored>& cached, const Ledger& ledger,
+                                      const Machine& machine);
 
 }  // namespace provision

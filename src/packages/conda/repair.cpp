@@ -1,12 +1,12 @@
 // This file finishes or discards what a killed conda has left.
 
 #include "engine/files/file_planner.hpp"
+#include "packages/conda/damage.hpp"
 #include "packages/conda/history.hpp"
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/survey.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/conda/undo.hpp"
-#include "packages/conda/unpacked.hpp"
 #include "packages/pip/sources.hpp"
 #include "packages/python/damage.hpp"
 #include "packages/python/environment.hpp"

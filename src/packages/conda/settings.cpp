@@ -6,7 +6,7 @@
 #include "host/process.hpp"
 #include "host/system.hpp"
 #include "recipe/yaml.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 
 namespace provision {
 namespace {

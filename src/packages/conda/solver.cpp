@@ -12,7 +12,7 @@
 #include "packages/conda/lookup.hpp"
 #include "packages/conda/spec.hpp"
 #include "packages/conda/tool.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 
 namespace provision {
 namespace {

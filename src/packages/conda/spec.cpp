@@ -4,7 +4,6 @@
 
 #include "util/error.hpp"
 #include "util/text.hpp"
-#include "util/versions/argument.hpp"
 #include "util/versions/conda_constraint.hpp"
 #include "util/versions/scan.hpp"
 

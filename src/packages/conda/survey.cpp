@@ -3,7 +3,7 @@
 #include "packages/conda/history.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/conda/undo.hpp"
-#include "packages/pip/users_files.hpp"
+#include "packages/pip/files.hpp"
 
 namespace provision {
 namespace {

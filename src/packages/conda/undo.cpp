@@ -3,11 +3,13 @@
 #include "engine/ledger/ownership.hpp"
 #include "engine/subject.hpp"
 #include "packages/conda/carry_over.hpp"
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/solver.hpp"
+#include "packages/conda/survey.hpp"
 #include "packages/conda/tool.hpp"
+#include "packages/pip/files.hpp"
 #include "packages/pip/sources.hpp"
-#include "packages/pip/users_files.hpp"
+#include "packages/python/environment.hpp"
 #include "packages/python/kept_packages.hpp"
 
 namespace provision {
@@ -205,6 +207,38 @@ bool changes_series(const Effect& effect) {
   return effect.subject == subjects::k_conda_package && effect.name == "python" &&
          !effect.before.empty() && !effect.after.empty() &&
          series_of(python_in_state(effect.before)) != series_of(python_in_state(effect.after));
+}
+
+// This goal removes a conda environment that provision made.
+
+namespace {
+
+class EnvironmentGoal final : public Goal {
+ public:
+  EnvironmentGoal(Effect environment, Effects inside)
+      : m_environment(std::move(environment)), m_inside(std::move(inside)) {}
+
+  void plan(Step& step, Context& context) const override {
+    const Path& prefix = m_environment.place;
+    const ProjectedView files = context.files(step.user);
+    if (files.resolve(prefix) != prefix || !is_conda_environment(files, prefix)) {
+      return;
+    }
+    remove_environment(m_environment, step, context, [&] {
+      return users_work_in(prefix, m_inside, context.machine.files(step.user), step.user,
+                           context.state);
+    });
+  }
+
+ private:
+  Effect m_environment;
+  Effects m_inside;
+};
+
+}  // namespace
+
+std::unique_ptr<Goal> environment_reversal(Effect environment, Effects inside) {
+  return std::make_unique<EnvironmentGoal>(std::move(environment), std::move(inside));
 }
 
 }  // namespace provision

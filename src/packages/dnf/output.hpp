@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/transaction.hpp"
-#include "host/command.hpp"
+#include "host/process.hpp"
 
 // These functions parse what dnf 4 and yum 3 print in the C locale.
 namespace provision {

@@ -1,6 +1,6 @@
 #include "packages/dnf/tool.hpp"
 
-#include "host/system_path.hpp"
+#include "host/system.hpp"
 
 namespace provision {
 namespace {

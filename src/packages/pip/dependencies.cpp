@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "packages/pip/markers.hpp"
+#include "packages/pip/requirement.hpp"
 
 namespace provision {
 

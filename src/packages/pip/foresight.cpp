@@ -2,7 +2,7 @@
 
 #include "host/system.hpp"
 #include "packages/conda/displaced.hpp"
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/solver.hpp"
 #include "packages/conda/tool.hpp"
 

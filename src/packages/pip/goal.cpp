@@ -1,7 +1,15 @@
 #include "packages/pip/goal.hpp"
 
+#include <fmt/core.h>
+
+#include "engine/keys.hpp"
+#include "fetch/url.hpp"
+#include "packages/conda/tool.hpp"
+#include "packages/kinds.hpp"
 #include "packages/pip/installer.hpp"
 #include "packages/pip/planner.hpp"
+#include "packages/pip/requirement.hpp"
+#include "packages/pip/site_packages.hpp"
 
 namespace provision {
 
@@ -69,6 +77,142 @@ void choose_installers(const Goals& goals, const InstallerChoice& choose) {
       pip->offer(choose);
     }
   }
+}
+
+namespace {
+
+using namespace recipe::shapes;
+
+PipTransaction transaction_of(const Resource& resource, const Path& python) {
+  const Value& keys = resource.keys;
+  PipTransaction transaction{.python = python,
+                             .requirements = keys["packages"].texts(),
+                             .index = keys["index"].text,
+                             .user_site = keys["user"].flag() == true,
+                             .absent = resource.is_absent(),
+                             .extra_indexes = keys["extra_indexes"].texts(),
+                             .constraints = keys["constraints"].texts(),
+                             .options = keys["options"].texts()};
+  for (const auto& place : keys["find_links"].texts()) {
+    transaction.find_links.push_back(
+        contains(place, "://") ? place : fetch::file_url(resource.folder.at(place)));
+  }
+  for (const auto& project : keys["hashes"].items) {
+    append(transaction.hashes[normalize_python_name(project.key)], project.texts());
+  }
+  for (const auto& item : keys["packages"].each()) {
+    const std::string name = PipRequirement::parse(item.text).name();
+    if (!transaction.hashes.empty() && !transaction.hashes.contains(name)) {
+      throw Error(fmt::format("'hashes' has none for {}", name),
+                  "pip takes hashes for all packages and their dependencies, or for none",
+                  item.position);
+    }
+  }
+  return transaction;
+}
+
+// Resources share a run of pip only where all but their requirements agree.
+std::string batch_of(const PipTransaction& transaction) {
+  Strings more;
+  for (const Strings* list : {&transaction.extra_indexes, &transaction.find_links,
+                              &transaction.constraints, &transaction.options}) {
+    more.push_back(join(*list, " "));
+  }
+  for (const auto& [name, hashes] : transaction.hashes) {
+    more.push_back(name + " " + join(hashes, " "));
+  }
+  return fmt::format("pip {} {} {} {}|{}", transaction.python.str(), transaction.index,
+                     transaction.user_site, transaction.absent, join(more, "|"));
+}
+
+Goals pip_goals(const Resource& resource, Setting& setting) {
+  const Machine& machine = setting.machine;
+  const Value& keys = resource.keys;
+  const Path python = keys.has("env") ? python_of(conda_prefix(keys["env"], resource, setting))
+                                      : path_of(keys["python"], resource, machine);
+  const Path prefix = prefix_of(python);
+  if (keys.has("env") && !resource.is_absent()) {
+    require_conda_environment(prefix, keys["env"], setting);
+  }
+  const PipTransaction transaction = transaction_of(resource, python);
+  const bool named = keys.has("env") && keys["env"].text.find_first_of("/\\") == std::string::npos;
+  auto goal = pip_goal(transaction);
+  goal->outline.title =
+      "pip packages in " +
+      (named ? keys["env"].text : machine.shown(keys.has("env") ? prefix : python));
+  goal->outline.user = named ? machine.user.value_or(machine.self) : machine.actor_for(python);
+  if (transaction.user_site) {
+    goal->outline.user = machine.target_user();
+  }
+  for (const auto& text : transaction.requirements) {
+    if (const auto requirement = PipRequirement::parse(text);
+        marker_holds(requirement, machine.facts, "") != false) {
+      goal->claims.push_back(
+          python_package_claim(requirement.name(), keys.has("env") ? prefix : python));
+    }
+  }
+  goal->provides = goal->claims;
+  goal->places = {python};
+  goal->batch = batch_of(transaction);
+  return only(std::move(goal));
+}
+
+void check_requirement(const std::string& text) {
+  PipRequirement::parse(text);
+}
+
+void check_constraint(const std::string& text) {
+  if (!PipRequirement::parse(text).extras().empty()) {
+    throw Error("a constraint takes no extras", "leave out what is in brackets");
+  }
+}
+
+void check_place(const std::string& text) {
+  if (contains(text, "://")) {
+    url_shape().check(text);
+  }
+}
+
+void check_option(const std::string& text) {
+  const Strings known{"--pre",        "--no-index",     "--prefer-binary",
+                      "--no-binary=", "--only-binary=", "--trusted-host="};
+  const size_t end = std::min(text.find('='), text.size() - 1) + 1;
+  if (!includes(known, text.substr(0, end)) ||
+      (contains(text, "=") && !is_word(text.substr(end), "._-,:[]"))) {
+    throw Error(fmt::format("'{}' is not an option that pip is given here", text),
+                "choose from: " + join(known, ", "));
+  }
+}
+
+}  // namespace
+
+Kind pip_kind() {
+  Kind kind{"pip",
+            "Python packages, installed with pip.",
+            record(
+                {
+                    key("env", text(), "A conda environment's name or prefix."),
+                    key("python", text(), "An interpreter's path, in place of env."),
+                    required("packages", one_or_list(text(check_requirement)),
+                             "Requirements, such as numpy<2."),
+                    key("index", url_shape(), "An index in place of PyPI."),
+                    key("extra_indexes", one_or_list(url_shape()), "More indexes, of equal rank."),
+                    key("find_links", one_or_list(text(check_place)),
+                        "Pages or folders that hold packages."),
+                    key("constraints", list(text(check_constraint)),
+                        "Bounds on packages, which do not ask for them."),
+                    key("hashes", map(one_or_list(sha256_shape()), word("a project's name", "._-")),
+                        "Project to the SHA-256 of each file that may be installed."),
+                    key("options", list(text(check_option)), "Of pip's, such as --pre."),
+                    key("user", flag(), "Installs in the user's site folder."),
+                },
+                {one_of({"env", "python"}), apart({"env", "python"})}),
+            {"env", "python"},
+            pip_goals,
+            true,
+            true};
+  kind.overlap = Overlap::inside_environment;
+  return kind;
 }
 
 }  // namespace provision

@@ -8,10 +8,8 @@
 #include "host/system.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/pip/command.hpp"
-#include "packages/pip/conflict.hpp"
-#include "packages/pip/settings.hpp"
 #include "packages/pip/solver.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 
 namespace provision {
 

@@ -8,13 +8,13 @@
 #include "packages/pip/files.hpp"
 #include "packages/pip/foresight.hpp"
 #include "packages/pip/lock.hpp"
-#include "packages/pip/markers.hpp"
+#include "packages/pip/requirement.hpp"
 #include "packages/pip/solver.hpp"
 #include "packages/pip/sources.hpp"
 #include "packages/pip/undo.hpp"
 #include "packages/pip/user_site.hpp"
 #include "packages/python/damage.hpp"
-#include "packages/python/users_work.hpp"
+#include "packages/python/environment.hpp"
 
 namespace provision {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "host/facts.hpp"
+#include "host/file_view.hpp"
 #include "util/text.hpp"
 #include "util/version.hpp"
 
@@ -29,5 +31,13 @@ class PipRequirement {
   Strings m_specifiers;
   std::string m_marker;
 };
+
+// Returns whether a requirement's marker holds on that machine; unset if that cannot be told.
+// `python` is a release, a series, or empty.
+std::optional<bool> marker_holds(const PipRequirement& requirement, const Facts& facts,
+                                 const std::string& python, const std::string& extra = "");
+
+// The result is as exact as the interpreter's files tell it, and empty if they do not.
+std::string version_of_python(const host::FileView& files, const Path& python);
 
 }  // namespace provision

@@ -4,6 +4,7 @@
 #include "packages/pip/installer.hpp"
 #include "packages/pip/outcome.hpp"
 #include "packages/pip/transaction.hpp"
+#include "util/text.hpp"
 
 namespace provision {
 
@@ -25,5 +26,15 @@ std::optional<Solution> solve_pip(const PipTransaction& transaction, const SiteP
 // ones, for installed. It holds only their metadata. It is unset if there are none.
 std::optional<Path> write_stubs(const WheelRequest& request,
                                 const std::function<bool(const std::string&)>& is_wanted);
+
+// This is pip's account of why it found no solution.
+
+// Returns its lines, such as "vllm 0.36.0 depends on torch==2.14.0". It is empty if it tells of no
+// conflict.
+Strings causes_of_conflict(std::string_view output);
+
+// Returns whether no version at all could meet them. pip also tells of a conflict when the bounds
+// agree, and the version that they leave is not on the index.
+bool is_contradiction(const Strings& causes);
 
 }  // namespace provision

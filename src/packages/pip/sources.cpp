@@ -6,9 +6,9 @@
 #include <set>
 
 #include "host/windows_settings.hpp"
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/pip/command.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 #include "util/redact.hpp"
 
 namespace provision {

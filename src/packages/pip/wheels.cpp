@@ -1,7 +1,7 @@
 #include "packages/pip/wheels.hpp"
 
 #include "engine/locked.hpp"
-#include "engine/state_file.hpp"
+#include "engine/state_folder.hpp"
 #include "packages/pip/command.hpp"
 #include "packages/pip/lock.hpp"
 #include "packages/pip/undo.hpp"

@@ -14,4 +14,8 @@ void finish_removal(const Effect& environment, Step& step, Context& context);
 // Returns the first few of `names`, and how many more there are.
 std::string first_names(Strings names);
 
+// conda and pip delete all of a package that they replace. If that holds files edited by hand, or
+// the user built the package, the step becomes destructive and backs those files up.
+void guard_users_work(Step& step, const Context& context);
+
 }  // namespace provision

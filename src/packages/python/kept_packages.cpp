@@ -5,7 +5,7 @@
 #include "packages/conda/damage.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/conda/undo.hpp"
-#include "packages/pip/markers.hpp"
+#include "packages/pip/requirement.hpp"
 #include "packages/pip/sources.hpp"
 #include "packages/pip/undo.hpp"
 

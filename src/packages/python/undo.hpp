@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/undo/parts.hpp"
+#include "packages/kinds.hpp"
 #include "packages/python/kept_packages.hpp"
-#include "packages/subjects.hpp"
 
 // This is what undoing conda's and pip's packages has in common.
 namespace provision {

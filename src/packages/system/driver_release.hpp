@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/goal.hpp"
+#include "engine/run/job.hpp"
 #include "engine/transaction.hpp"
 #include "packages/system/database.hpp"
 #include "packages/system/transaction.hpp"
@@ -34,5 +36,28 @@ std::string release_fault(const std::vector<PackageChange>& changes,
 
 // Returns globs for the packages that the transaction counts as the driver's.
 Strings driver_packages_of(const PackageTransaction& transaction);
+
+// This file has what installing packages needs to know of kernels and DKMS.
+
+// The build of a module waits for this claim.
+inline const Claim k_kernels{"kernels"};
+bool is_kernel_package(const std::string& name);
+
+// Returns the private keys that DKMS makes by itself, when it first builds a module.
+std::vector<Path> generated_signing_keys();
+
+// All clones of an image would share a key that DKMS makes in it. So the destructor deletes the
+// private keys that have appeared in an image since the constructor ran.
+class NewSigningKeys {
+ public:
+  explicit NewSigningKeys(const Job& job);
+  NewSigningKeys(const NewSigningKeys&) = delete;
+  NewSigningKeys& operator=(const NewSigningKeys&) = delete;
+  ~NewSigningKeys();
+
+ private:
+  host::Files m_files;
+  std::vector<Path> m_missing;
+};
 
 }  // namespace provision

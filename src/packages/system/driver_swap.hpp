@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/context.hpp"
 #include "engine/effect.hpp"
 #include "engine/transaction.hpp"
 #include "packages/system/database.hpp"
@@ -15,5 +16,12 @@ void require_whole_driver(const Effects& effects, const PackageTransaction& tran
 // The journal records which of the packages belong to a driver.
 UndoData undo_data_of(const PackageTransaction& transaction);
 bool is_of_driver(const Effect& effect);
+
+// Plans the removal of the files that a repository's `replaces` names, each by its path or by a
+// glob in the last part. The repository's `own` files stay, and a glob leaves all of provision's.
+void plan_replaced(const Strings& patterns, const std::vector<Path>& own, Step& step,
+                   Context& context);
+
+void check_replaced(const std::string& pattern);
 
 }  // namespace provision

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "packages/system/driver_release.hpp"
 #include "packages/system/driver_swap.hpp"
-#include "packages/system/kernel_packages.hpp"
 #include "packages/system/package_goal.hpp"
 
 namespace provision {

@@ -5,7 +5,7 @@
 #include "engine/files/file_goal.hpp"
 #include "engine/keys.hpp"
 #include "packages/kinds.hpp"
-#include "packages/system/kernel_packages.hpp"
+#include "packages/system/driver_release.hpp"
 #include "packages/system/manager.hpp"
 #include "util/version_range.hpp"
 

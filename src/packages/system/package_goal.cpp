@@ -5,7 +5,7 @@
 #include "engine/locked.hpp"
 #include "fetch/url.hpp"
 #include "packages/dnf/work.hpp"
-#include "packages/subjects.hpp"
+#include "packages/kinds.hpp"
 #include "packages/system/driver_release.hpp"
 #include "packages/system/origins.hpp"
 #include "packages/system/package.hpp"

@@ -6,8 +6,8 @@
 #include "engine/keys.hpp"
 #include "fetch/url.hpp"
 #include "packages/kinds.hpp"
+#include "packages/system/driver_swap.hpp"
 #include "packages/system/manager.hpp"
-#include "packages/system/replaced.hpp"
 
 namespace provision {
 namespace {

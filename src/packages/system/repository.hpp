@@ -1,7 +1,9 @@
 #pragma once
 
+#include "engine/files/file_goal.hpp"
 #include "engine/kind.hpp"
 #include "fetch/openpgp.hpp"
+#include "packages/system/driver_swap.hpp"
 
 namespace provision {
 
@@ -28,5 +30,34 @@ void add_key(const SigningKey& key, Wants& wants);
 
 Goals apt_repository_goals(const Resource& resource, Setting& setting);
 Goals rpm_repository_goals(const Resource& resource, Setting& setting);
+
+// This goal covers a repository's files, its key, and the files that it replaces.
+class RepositoryGoal : public FileGoal {
+ public:
+  using FileGoal::FileGoal;
+
+  std::optional<SigningKey> key;
+  Strings replaces;
+
+  void trust(const SigningKey& signer) {
+    key = signer;
+    claims.push_back(file_claim(signer.keyring));
+    places.push_back(signer.keyring);
+  }
+
+  void add_wants(Wants& wants) const override {
+    if (key) {
+      add_key(*key, wants);
+    }
+  }
+
+  void plan(Step& step, Context& context) const override {
+    if (key) {
+      plan_key(*key, step, context);
+    }
+    plan_replaced(replaces, places, step, context);
+    FileGoal::plan(step, context);
+  }
+};
 
 }  // namespace provision

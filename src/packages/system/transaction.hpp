@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/transaction.hpp"
-#include "fetch/download.hpp"
+#include "fetch/cache.hpp"
 #include "util/version_range.hpp"
 
 namespace provision {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/undo/parts.hpp"
-#include "packages/subjects.hpp"
+#include "packages/kinds.hpp"
 
 namespace provision {
 

@@ -1,6 +1,6 @@
 #include "packages/uv/base_python.hpp"
 
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/kinds.hpp"
 #include "util/version_range.hpp"

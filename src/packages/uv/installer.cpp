@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/pip/files.hpp"
 #include "packages/pip/goal.hpp"

@@ -2,7 +2,7 @@
 
 #include "engine/files/file_planner.hpp"
 #include "engine/keys.hpp"
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/kinds.hpp"
 #include "packages/python/environment.hpp"
@@ -210,15 +210,15 @@ void check_python_version(const std::string& text) {
 
 Kind venv_kind() {
   Kind kind{"venv",
-          "A virtual environment, made by uv.",
-          record({required("path", text(), "Its folder."),
-                  key("python", text(check_python_version),
-                      "Its Python: a series such as 3.12, or a release."),
-                  key("interpreter", choice({"system", "conda", "uv"}),
-                      "Where that comes from. Default: the first of these that has it.")},
-                 {if_present_one_of({"python"})}),
-          {"path"},
-          venv_goals};
+            "A virtual environment, made by uv.",
+            record({required("path", text(), "Its folder."),
+                    key("python", text(check_python_version),
+                        "Its Python: a series such as 3.12, or a release."),
+                    key("interpreter", choice({"system", "conda", "uv"}),
+                        "Where that comes from. Default: the first of these that has it.")},
+                   {if_present_one_of({"python"})}),
+            {"path"},
+            venv_goals};
   kind.only_on_linux = {{.hint = "use `conda_env`"}};
   return kind;
 }

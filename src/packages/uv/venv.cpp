@@ -1,11 +1,11 @@
 #include "packages/uv/venv.hpp"
 
 #include "engine/effect.hpp"
-#include "packages/conda/python.hpp"
+#include "packages/conda/lookup.hpp"
 #include "packages/conda/tool.hpp"
-#include "packages/pip/markers.hpp"
+#include "packages/kinds.hpp"
+#include "packages/pip/requirement.hpp"
 #include "packages/pip/sources.hpp"
-#include "packages/subjects.hpp"
 
 namespace provision {
 

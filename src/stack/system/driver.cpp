@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "host/kernels.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/system/assembly.hpp"
 #include "stack/system/installers.hpp"
 #include "stack/windows.hpp"

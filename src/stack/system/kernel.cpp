@@ -1,6 +1,6 @@
 #include "stack/system/kernel.hpp"
 
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "util/version_range.hpp"
 
 namespace provision::stack {

@@ -4,7 +4,7 @@
 
 #include "host/files.hpp"
 #include "recipe/yaml.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::stack {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/system.hpp"
 #include "stack/system/installers.hpp"
 #include "stack/system/manifest.hpp"

@@ -3,7 +3,7 @@
 #include "recipe/conditions.hpp"
 #include "stack/cards.hpp"
 #include "stack/windows.hpp"
-#include "util/placeholders.hpp"
+#include "util/text.hpp"
 
 namespace provision::stack {
 namespace {

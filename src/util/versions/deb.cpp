@@ -1,7 +1,7 @@
 #include "util/versions/deb.hpp"
 
 #include "util/text.hpp"
-#include "util/versions/evr.hpp"
+#include "util/versions/rpm.hpp"
 #include "util/versions/scan.hpp"
 
 namespace provision::versions::deb {

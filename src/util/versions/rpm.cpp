@@ -1,7 +1,6 @@
 #include "util/versions/rpm.hpp"
 
 #include "util/text.hpp"
-#include "util/versions/evr.hpp"
 #include "util/versions/scan.hpp"
 
 namespace provision::versions::rpm {

@@ -3,6 +3,9 @@
 #include <compare>
 #include <string_view>
 
+#include "util/error.hpp"
+#include "util/text.hpp"
+
 // The version parsers share these functions. Each `take` removes what it returns from `text`.
 namespace provision::versions {
 
@@ -48,6 +51,17 @@ constexpr std::weak_ordering compare_numbers(std::string_view a, std::string_vie
   take_while(a, is_zero);
   take_while(b, is_zero);
   return a.size() == b.size() ? a <=> b : a.size() <=> b.size();
+}
+
+// A package specification is handed to conda or pip as it was written. Throws an Error, whose
+// message is the reason alone, if they could take it for more than one package.
+inline void require_plain_argument(std::string_view text) {
+  if (contains(text, "\t") || printable(text) != text) {
+    throw Error("it holds a control character");
+  }
+  if (trim(text).starts_with('-')) {
+    throw Error("it starts with '-', like an option");
+  }
 }
 
 }  // namespace provision::versions

@@ -12,7 +12,7 @@
 #include "image/checklist.hpp"
 #include "lock/bundle.hpp"
 #include "lock/lock_file.hpp"
-#include "util/json_depth.hpp"
+#include "util/limits.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -2,8 +2,8 @@
 // includes; and the same text as a marker.
 
 #include "fuzz/support/target.hpp"
+#include "import/completion.hpp"
 #include "import/import.hpp"
-#include "import/trial.hpp"
 #include "util/encoding.hpp"
 #include "util/versions/pep508_marker.hpp"
 

@@ -13,7 +13,7 @@
 #include "packages/dnf/solver.hpp"
 #include "packages/dnf/work.hpp"
 #include "packages/pip/solver.hpp"
-#include "verify/stages.hpp"
+#include "verify/runner.hpp"
 
 namespace provision::fuzz {
 namespace {

@@ -35,7 +35,7 @@ Path recipe_folder() {
 
 recipe::Recipe load(std::string_view text) {
   static const Path k_folder = recipe_folder();
-  static const recipe::Shape k_shape = whole_recipe_shape();
+  static const recipe::Shape k_shape = whole_recipe_shape({});
 
   const size_t manifest = std::min(text.find("\n@@ "), text.size());
   const auto sections = sections_of(text.substr(manifest));

@@ -11,7 +11,6 @@
 #include "util/quote.hpp"
 #include "util/redact.hpp"
 #include "util/secrets.hpp"
-#include "util/windows_quote.hpp"
 
 namespace provision::fuzz {
 namespace {

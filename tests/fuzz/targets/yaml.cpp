@@ -40,7 +40,7 @@ void check_escaping(std::string_view text) {
 }
 
 void check_shapes(Value value) {
-  static const recipe::Shape k_recipe = whole_recipe_shape();
+  static const recipe::Shape k_recipe = whole_recipe_shape({});
   static const recipe::Shape k_catalog =
       stack::catalog_shape(stack::built_in_catalog().frameworks());
   Problems problems;

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "packages/pip/conflict.hpp"
+#include "packages/pip/solver.hpp"
 
 namespace provision {
 namespace {

@@ -4,7 +4,7 @@
 #include <regex>
 
 #include "recipe/yaml.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/stack.hpp"
 
 namespace provision::stack {

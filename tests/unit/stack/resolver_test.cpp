@@ -4,7 +4,7 @@
 
 #include "catalog/tables.hpp"
 #include "recipe/yaml.hpp"
-#include "stack/series.hpp"
+#include "stack/releases.hpp"
 #include "stack/stack.hpp"
 #include "util/embedded.hpp"
 

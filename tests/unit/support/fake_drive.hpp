@@ -5,7 +5,7 @@
 #include <set>
 
 #include "host/attempt.hpp"
-#include "host/file_state.hpp"
+#include "host/file_view.hpp"
 
 namespace provision {
 

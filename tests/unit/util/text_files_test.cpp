@@ -7,8 +7,8 @@
 #include "util/encoding.hpp"
 #include "util/error.hpp"
 #include "util/mode.hpp"
-#include "util/placeholders.hpp"
 #include "util/quote.hpp"
+#include "util/text.hpp"
 
 namespace provision {
 namespace {

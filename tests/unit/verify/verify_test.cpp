@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "util/error.hpp"
-#include "verify/stages.hpp"
+#include "verify/runner.hpp"
 
 namespace provision::verify {
 namespace {

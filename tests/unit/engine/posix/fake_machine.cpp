@@ -4,7 +4,7 @@
 
 #include "engine/plan/order.hpp"
 #include "engine/run/preflight.hpp"
-#include "engine/run/run_lock.hpp"
+#include "engine/run/runs.hpp"
 
 namespace provision {
 namespace {

@@ -1,6 +1,7 @@
 // These cases cover which recipe owns what, and what `remove` may therefore delete.
 
-#include "engine/ledger/conflicts.hpp"
+#include "engine/ledger/ownership.hpp"
+
 #include "engine/posix/engine_fixture.hpp"
 
 namespace provision {

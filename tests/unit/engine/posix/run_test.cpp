@@ -1,7 +1,7 @@
 // These cases cover which steps the executor takes, in what order, and when it stops.
 
 #include "engine/posix/engine_fixture.hpp"
-#include "engine/run/run_lock.hpp"
+#include "engine/run/runs.hpp"
 
 namespace provision {
 namespace {

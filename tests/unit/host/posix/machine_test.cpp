@@ -5,7 +5,6 @@
 
 #include "host/accounts.hpp"
 #include "host/facts.hpp"
-#include "host/library.hpp"
 #include "host/process.hpp"
 #include "host/system.hpp"
 #include "privileges.hpp"

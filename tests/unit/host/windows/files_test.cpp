@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "host/file_system.hpp"
 #include "host/process.hpp"
+#include "host/system.hpp"
 #include "host/windows/walk.hpp"
 #include "support/scratch_folder.hpp"
 

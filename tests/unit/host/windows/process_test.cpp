@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "host/accounts.hpp"
-#include "host/library.hpp"
+#include "host/system.hpp"
 #include "host/user_environment.hpp"
 #include "support/scratch_folder.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "host/files.hpp"
 #include "support/scratch_folder.hpp"
-#include "verify/stages.hpp"
+#include "verify/runner.hpp"
 
 namespace provision::verify {
 namespace {
