@@ -1,5 +1,6 @@
 """The README's recipe from PyPI, for an ordinary user, and its second day."""
 
+import os
 import re
 import shutil
 
@@ -86,3 +87,32 @@ def test_another_python_comes_and_goes(user, readme, first):
     assert works(user, recipe)[:2] == (first[0], "3.12")
     user.run("undo")
     assert works(user, write(user, readme)) == first
+
+
+def disk_used(*folders):
+    """Counts a file with several names once."""
+    files = {
+        (s.st_dev, s.st_ino): s.st_blocks for f in folders for s in map(os.lstat, f.rglob("*"))
+    }
+    return sum(files.values()) * 512
+
+
+def test_uv_installs_its_wheels(user, first):
+    sites = user.home.glob("micromamba/envs/lab/lib/python3.*/site-packages")
+    installers = {path.read_text().strip() for s in sites for path in s.glob("torch*/INSTALLER")}
+    assert installers == {"uv"}
+
+
+def test_a_second_virtual_environment_takes_little_disk(user, readme):
+    used = []
+    for name in ("one", "two"):
+        recipe = user.recipe(name=name, stack=readme["stack"] | {"python": {"from": "uv"}})
+        user.converge(recipe, "--skip-verify")
+        used.append(disk_used(user.home))
+    one, two = (disk_used(user.home / ".venvs" / name) for name in ("one", "two"))
+    print(f"each environment holds {one:,} bytes; the second added {used[1] - used[0]:,}")
+    assert min(one, two) > 2**30
+    assert used[1] - used[0] < 0.05 * one
+    trained = user.execute(user.home / ".venvs/two/bin/python", "-c", TRAIN).stdout
+    assert trained.startswith(f"{readme['stack']['pytorch']}.")
+    user.run("check", recipe, "--deep")
