@@ -40,7 +40,7 @@ Shape lock_shape() {
       {required("name", token(), "Its name."), required("version", token(), "Its version."),
        key("build", token(), "conda's build."), key("needs", list(text()), "Names.")});
   const Shape set =
-      record({required("manager", choice({"apt", "dnf", "conda", "pip", "uv"}), "Who installs it."),
+      record({required("manager", token(), "Who installs it."),
               key("asks", list(text()), "What the recipe asked for."),
               key("presupposes", list(token()), "What the system had already."),
               key("removes", list(token()), "What has to go."),
