@@ -144,14 +144,14 @@ class VenvGoal final : public Goal {
 
   // Later steps see an environment with no packages, so that the first of them can be exact.
   void project(FilePlanner& planner, const Step& step, Context& context, const Path& prefix) const {
-    const FileState folder{FileType::directory, k_folder_mode, step.user.uid, step.user.gid};
+    const FileState directory{FileType::directory, k_folder_mode, step.user.uid, step.user.gid};
     const FileState file{FileType::regular, k_file_mode, step.user.uid, step.user.gid};
     const Path library = prefix / ("lib/python" + series_of({m_transaction.python}));
     std::erase_if(context.projection.files,
                   [&](const auto& each) { return each.first.is_within(prefix); });
     for (const Path& path :
          {prefix, prefix / "bin", prefix / "lib", library, library / "site-packages"}) {
-      planner.project(path, {folder});
+      planner.project(path, {directory});
     }
     planner.project(python_of(prefix), {file, ""});
     planner.project(prefix / "pyvenv.cfg", {file, "version_info = " + m_transaction.python + "\n"});
