@@ -71,6 +71,12 @@ def test_it_trains_a_model(first, readme):
     assert first[0].startswith(f"{readme['stack']['pytorch']}.")
 
 
+def test_uv_installs_its_wheels(user, first):
+    sites = user.home.glob("micromamba/envs/lab/lib/python3.*/site-packages")
+    installers = {path.read_text().strip() for s in sites for path in s.glob("torch*/INSTALLER")}
+    assert installers == {"uv"}
+
+
 def test_a_cuda_12_release_comes_and_goes(user, readme, first):
     recipe = write(user, readme, pytorch="2.10")
     user.run("apply", recipe, "--skip-verify")
@@ -95,12 +101,6 @@ def disk_used(*folders):
         (s.st_dev, s.st_ino): s.st_blocks for f in folders for s in map(os.lstat, f.rglob("*"))
     }
     return sum(files.values()) * 512
-
-
-def test_uv_installs_its_wheels(user, first):
-    sites = user.home.glob("micromamba/envs/lab/lib/python3.*/site-packages")
-    installers = {path.read_text().strip() for s in sites for path in s.glob("torch*/INSTALLER")}
-    assert installers == {"uv"}
 
 
 def test_a_second_virtual_environment_takes_little_disk(user, readme):
