@@ -26,11 +26,12 @@ struct FileState {
   uint64_t size = 0;
   int64_t modified = 0;  // Seconds since 1970.
   std::string link_target;
-  // Windows, and a file that is only planned, leave these four as they are here.
+  // Windows, and a file that is only planned, leave these five as they are here.
   uint64_t names = 1;  // This counts its hard links.
   uint64_t device = 0;
   uint64_t inode = 0;
   uint64_t changed = 0;  // Nanoseconds since 1970. No program can set it.
+  uint64_t written = 0;  // This is `modified` in nanoseconds.
   // inspect() leaves these unset, since reading them takes extra system calls.
   std::optional<ExtendedAttributes> extended;
 

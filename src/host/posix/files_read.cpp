@@ -88,7 +88,8 @@ FileState SystemDisk::inspect(const Path& path) const {
                   .names = status->st_nlink,
                   .device = status->st_dev,
                   .inode = status->st_ino,
-                  .changed = nanoseconds(status->st_ctim)};
+                  .changed = nanoseconds(status->st_ctim),
+                  .written = nanoseconds(status->st_mtim)};
   if (state.type == FileType::link) {
     auto target = read_link(place.folder, place.name);
     if (!target) {

@@ -134,6 +134,17 @@ class Pip final : public WheelInstaller {
     }
     command = tools.as_tool(command, user);
     ignore_other_destinations(command, user, tools);
+    if (transaction.has_complete_source && sources == Sources::usual) {
+      const IndexSettings todays =
+          settings(transaction.python, services.machine.files(user), user, services);
+      for (auto& argument : command.arguments) {
+        argument = todays.with_login(argument);
+      }
+      // pip passes over an empty variable, but a blank empties the list that its files give.
+      command.environment["PIP_EXTRA_INDEX_URL"] = " ";
+      command.environment["PIP_FIND_LINKS"] = " ";
+      command.environment["PIP_NO_INDEX"] = "0";
+    }
     move_credentials_to_variables(command);
     if (sources == Sources::recipe_only) {
       command.environment["PIP_CONFIG_FILE"] =
@@ -252,6 +263,11 @@ class Pip final : public WheelInstaller {
 };
 
 }  // namespace
+
+IndexSettings WheelInstaller::settings(const Path& python, const host::FileView& files,
+                                       const User& user, const Services& services) const {
+  return read_pip_settings(prefix_of(python), files, user, services);
+}
 
 const WheelInstaller& installer_of(const PipTransaction& transaction) {
   static const Pip k_pip;

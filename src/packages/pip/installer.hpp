@@ -2,6 +2,7 @@
 
 #include "engine/run/job.hpp"
 #include "packages/pip/outcome.hpp"
+#include "packages/pip/settings.hpp"
 #include "packages/pip/sources.hpp"
 
 namespace provision {
@@ -49,6 +50,10 @@ class WheelInstaller {
   [[nodiscard]] virtual Command command(Strings arguments, const PipTransaction& transaction,
                                         Sources sources, const User& user,
                                         const Services& services) const = 0;
+
+  // Returns the user's settings that it heeds for that Python.
+  [[nodiscard]] virtual IndexSettings settings(const Path& python, const host::FileView& files,
+                                               const User& user, const Services& services) const;
 
   // The result is unset if the program is too old to tell what it would do.
   [[nodiscard]] virtual std::optional<PipOutcome> solve(const WheelRequest& request) const = 0;

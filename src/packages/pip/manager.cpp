@@ -2,6 +2,7 @@
 
 #include "engine/package_manager.hpp"
 #include "packages/conda/tool.hpp"
+#include "packages/pip/command.hpp"
 #include "packages/pip/lock.hpp"
 #include "packages/pip/undo.hpp"
 #include "packages/python/apply.hpp"
@@ -9,6 +10,53 @@
 namespace provision {
 
 namespace {
+
+// A file of settings that the recipe writes counts too.
+IndexSettings settings_for_lock(const PipTransaction& pip, const User& user,
+                                const LockContext& locking) {
+  Context context{static_cast<const Services&>(locking.context)};
+  const auto read = [&] {
+    return installer_of(pip).settings(pip.python, context.files(user), user, context);
+  };
+  const std::vector<Path> files = read().files;
+  for (const auto& goal : locking.goals) {
+    if (std::ranges::any_of(
+            files, [&](const Path& file) { return includes(goal->claims, file_claim(file)); })) {
+      Step step = goal->outline;
+      best_effort([&] { goal->plan(step, context); });
+    }
+  }
+  return read();
+}
+
+// A lock must serve machines that have other settings, so it follows the recipe alone. Only the
+// user can tell whether an index in their settings is a copy of PyPI, or has private packages.
+void require_recipes_indexes(const PipTransaction& pip, const User& user,
+                             const LockContext& locking) {
+  if (!pip.index.empty() || includes(pip.options, "--no-index")) {
+    return;
+  }
+  const Network& network = locking.context.tools.network();
+  const IndexSettings settings = settings_for_lock(pip, user, locking);
+  if (settings.no_index && network.mirrored(k_pypi) == k_pypi) {
+    throw Error("pip's settings turn PyPI off, and a lock follows only the recipe",
+                "give the step an `index`");
+  }
+  Strings mains{settings.index, settings.of_uv.index};
+  Strings extras = settings.extra_indexes;
+  append(extras, settings.of_uv.extra_indexes);
+  Strings asked = pip.extra_indexes;
+  asked.push_back(network.mirrored(k_pypi));
+  // A mirror of PyPI outranks the main index of the settings, as it does for apply.
+  auto index = index_left_out(asked.back() == k_pypi ? mains : Strings{}, {});
+  index = index ? index : index_left_out(extras, asked);
+  if (index) {
+    throw Error(
+        fmt::format("your settings name the index {}, and a lock follows only the recipe", *index),
+        fmt::format("give the step that `index`; or, if it is a copy of PyPI, add --mirror {}={}",
+                    k_pypi, *index));
+  }
+}
 
 class PipManager final : public PackageManager {
  public:
@@ -60,6 +108,7 @@ class PipManager final : public PackageManager {
     PipTransaction pip = transaction.get<PipTransaction>();
     const User& user = goal.outline.user;
     const Machine& machine = context.context.machine;
+    require_recipes_indexes(pip, user, context);
     std::vector<LockedPackage> earlier;
     for (const auto& step : context.earlier) {
       if (const auto* other = step.transaction.get_if<PipTransaction>();

@@ -270,11 +270,27 @@ class PipPlanner {
       m_context.require_access(m_step, m_site.destination());
       outcome = set != nullptr ? plan_locked(*set, locked) : plan_solving();
     }
-    add_reinstall(m_step, m_context, m_transaction, damages, m_site.destination());
+    add_reinstall(m_step, m_context, set != nullptr ? m_transaction : repairing(damages), damages,
+                  m_site.destination());
     guard_users_work(m_step, m_context);
     if (outcome) {
       project_outcome(*outcome, m_site, m_context.projection);
     }
+  }
+
+  PipTransaction repairing(const std::vector<Damage>& damages) {
+    const auto changed = m_step.packages();
+    Solution damaged;
+    for (const auto& damage : damages) {
+      if (std::ranges::count(changed, damage.package.name, &PackageChange::name) == 0) {
+        damaged.changes.push_back(damage.package);
+      }
+    }
+    PipTransaction transaction = m_transaction;
+    if (!damaged.changes.empty() && m_context.depth == Depth::solve) {
+      find_installed_builds(transaction, damaged, m_step, m_context);
+    }
+    return transaction;
   }
 
   PipOutcome plan_locked(const LockedSet& set, const Solution& solution) {

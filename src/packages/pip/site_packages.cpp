@@ -51,7 +51,11 @@ SitePackages::SitePackages(const host::FileView& files, const PipTransaction& tr
   }
   const Path real = files.resolve(transaction.python);
   const Path beside = transaction.python.parent().parent();
-  const auto venv = files.read(beside / "pyvenv.cfg");
+  auto venv = files.read(beside / "pyvenv.cfg");
+  // One that has lost that file still holds its own packages, and not the system's.
+  if (!venv && files.inspect(beside / k_venv_mark).exists()) {
+    venv.emplace();
+  }
   const Path base = real.parent().parent();
   const Path prefix = venv ? beside : base;
 

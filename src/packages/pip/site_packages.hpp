@@ -18,6 +18,9 @@ bool is_python_metadata(std::string_view name);
 bool is_python_version(const std::string& text);
 
 // A line of a wheel's RECORD.
+// A virtual environment that provision has made lists its first files in this one.
+inline constexpr const char* k_venv_mark = ".provision-files";
+
 struct RecordedFile {
   std::string path;  // It starts at the site folder.
   std::string hash;  // It is "sha256=" and URL-safe Base64, or empty.

@@ -20,14 +20,26 @@ Strings storable_addresses(const Strings& addresses) {
   return stored;
 }
 
-// A transaction that is for that source already keeps its credentials.
-PipTransaction taking_from(PipTransaction transaction, const PipSource& source) {
-  if (source != source_of(transaction)) {
-    transaction.index = source.index;
-    transaction.extra_indexes = source.extra_indexes;
-    transaction.find_links = source.find_links;
-    transaction.options = source.options;
+// An address that the transaction has too keeps its credentials.
+PipTransaction taking_from(PipTransaction transaction, PipSource source) {
+  if (source == source_of(transaction)) {
+    return transaction;
   }
+  Strings own{transaction.index};
+  append(own, transaction.extra_indexes);
+  append(own, transaction.find_links);
+  const auto restore = [&](std::string& address) {
+    const auto found = std::ranges::find(own, address, storable_address);
+    address = found == own.end() ? address : *found;
+  };
+  restore(source.index);
+  std::ranges::for_each(source.extra_indexes, restore);
+  std::ranges::for_each(source.find_links, restore);
+  transaction.index = source.index;
+  transaction.extra_indexes = source.extra_indexes;
+  transaction.find_links = source.find_links;
+  transaction.options = source.options;
+  transaction.has_complete_source = source.is_complete;
   return transaction;
 }
 
@@ -60,8 +72,23 @@ std::string storable_address(const std::string& address) {
 }
 
 PipSource source_of(const PipTransaction& transaction) {
-  return {storable_address(transaction.index), storable_addresses(transaction.extra_indexes),
-          storable_addresses(transaction.find_links), transaction.options};
+  return {storable_address(transaction.index),
+          storable_addresses(transaction.extra_indexes),
+          storable_addresses(transaction.find_links),
+          transaction.options,
+          {},
+          transaction.has_complete_source};
+}
+
+PipTransaction transaction_for(const PipTransaction& transaction, const std::string& name) {
+  const auto other = transaction.sources.find(name);
+  return other == transaction.sources.end() ? transaction : taking_from(transaction, other->second);
+}
+
+bool is_one_place(const PipSource& source) {
+  const size_t indexes =
+      includes(source.options, "--no-index") ? 0 : 1 + source.extra_indexes.size();
+  return source.is_complete && indexes + source.find_links.size() == 1;
 }
 
 // The file is that of PEP 610.
@@ -97,8 +124,12 @@ KnownSources::KnownSources(const StateFolder& state, const Path& python,
   try {
     for (const auto& source : json.at("sources")) {
       for (const auto& pin : source.at("packages")) {
-        m_sources[pin] = {source.at("index"), source.at("extra_indexes"), source.at("find_links"),
-                          source.at("options")};
+        m_sources[pin] = {source.at("index"),
+                          source.at("extra_indexes"),
+                          source.at("find_links"),
+                          source.at("options"),
+                          {},
+                          source.value("complete", false)};
       }
     }
     m_builds = json.value("builds", m_builds);
@@ -161,7 +192,8 @@ std::string KnownSources::text() const {
       sources.push_back({{"index", source.index},
                          {"extra_indexes", source.extra_indexes},
                          {"find_links", source.find_links},
-                         {"options", source.options}});
+                         {"options", source.options},
+                         {"complete", source.is_complete}});
     }
     sources[index]["packages"].push_back(pin);
   }
@@ -224,6 +256,8 @@ CommandResult probe_batch(PipBatch batch, const std::string& verb, const Strings
   const SitePackages site(services.machine.files(user), batch.transaction, user);
   Strings arguments = batch_arguments(batch, verb, tools);
   append(arguments, flags);
+  // Only when forced does uv ask the index again, so a trial must be forced as the real run is.
+  append(arguments, verb == "install" ? Strings{"--force-reinstall"} : Strings{});
   append(arguments, python && batch.direct.empty() ? flags_for(*python) : Strings{});
   return run_and_log(pip_command(arguments, batch.transaction, site, user, services), user,
                      services);
@@ -244,10 +278,15 @@ Solution other_builds(const PipTransaction& transaction, Solution solution,
   for (const auto& batch : batches_of(transaction, solution)) {
     services.events(Notice{"comparing the builds of the former versions"});
     const Path folder = trial_folder(user, services.tools);
-    probe_batch(batch, "install", {"--no-compile", "--target", folder.str()}, python, user,
+    // Under --target, uv would list scripts and data files as if they were modules.
+    const bool has_prefix = installer_of(transaction).unpacks();
+    probe_batch(batch, "install",
+                {"--no-compile", has_prefix ? "--prefix" : "--target", folder.str()}, python, user,
                 services);
     const host::Files files = host::Files(services.tools.on_this_machine(folder)).as(user);
-    const SitePackages trial(files, Path());
+    const Strings series = has_prefix ? files.list(Path("/lib")) : Strings{};
+    const SitePackages trial(
+        files, series.empty() ? Path() : Path("/lib") / series.front() / "site-packages");
     std::ranges::copy_if(batch.solution.changes, std::back_inserter(others.changes),
                          [&](const PackageChange& change) {
                            return build_of(trial, change.name) !=

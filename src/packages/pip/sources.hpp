@@ -12,6 +12,11 @@ namespace provision {
 std::string storable_address(const std::string& address);
 // Returns the source with addresses that may be stored.
 PipSource source_of(const PipTransaction& transaction);
+// Returns the transaction with the source of that package.
+PipTransaction transaction_for(const PipTransaction& transaction, const std::string& name);
+// Returns whether a version can only be one build there. Among several places, an installer passes
+// over one that it cannot reach.
+bool is_one_place(const PipSource& source);
 // Returns pip's arguments for a package that came from a file, a folder or a repository. It is
 // empty otherwise.
 Strings direct_source_of(const SitePackages& site, const std::string& name);

@@ -16,6 +16,8 @@ struct PipSource {
   Strings options;
   Strings
       direct;  // These are pip's arguments for one that came from a file, a folder or a repository.
+  // It lists what the user's settings named too, so today's settings may add nothing to it.
+  bool is_complete = false;
 
   bool operator==(const PipSource&) const = default;
 };
@@ -45,6 +47,7 @@ struct PipTransaction {
   std::map<std::string, PipSource> sources;  // It lists only packages that come from elsewhere.
   std::vector<Path> backed_up;               // The user's work, which this deletes or overwrites.
   std::shared_ptr<const WheelInstaller> installer;  // It is null for pip itself.
+  bool has_complete_source = false;  // Its indexes are those of a complete PipSource.
 
   operator Transaction() const;  // NOLINT(google-explicit-constructor): it is one.
 };

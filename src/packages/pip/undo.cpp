@@ -22,6 +22,65 @@ namespace {
 
 constexpr const char* k_hashes_of = "hashes of ";
 
+// Two indexes may have different builds under one version, as PyPI and PyTorch's have had. What
+// its source does not give is looked for where the step looks, and then where pip does. Returns
+// what is found nowhere.
+Solution find_builds(PipTransaction& transaction, Solution wanted, const KnownSources& known,
+                     const std::optional<PythonBuild>& python, const User& user,
+                     const Context& context) {
+  // A file, a folder or a repository has no stand-in.
+  std::erase_if(wanted.changes, [&](const PackageChange& change) {
+    const auto source = transaction.sources.find(change.name);
+    return source != transaction.sources.end() && !source->second.direct.empty();
+  });
+  Solution wrong = other_builds(transaction, wanted, known, python, user, context);
+  std::erase_if(wrong.changes, [&](const PackageChange& change) {
+    std::vector<PipSource> tried{source_of(transaction_for(transaction, change.name))};
+    for (const auto& source : {source_of(transaction), PipSource{}}) {
+      PipTransaction other = transaction;
+      other.sources[change.name] = source;
+      if (!includes(tried, source) &&
+          other_builds(other, {{change}}, known, python, user, context).changes.empty()) {
+        transaction = other;
+        return true;
+      }
+      tried.push_back(source);
+    }
+    return false;
+  });
+  return wrong;
+}
+
+Error cannot_come_back(const PipBatch& batch, const CommandResult& result) {
+  return failure_of(
+      fmt::format("{} cannot be brought back: {}", join(batch.transaction.requirements, ", "),
+                  installer_of(batch.transaction).name()),
+      result,
+      "see that the index or folder that it came from can be reached; if its address "
+      "has a secret, give that as for apply, or give the address with --mirror");
+}
+
+// Throws an Error unless `transaction` now has a working source for all of the batch that failed.
+template <typename Attempt>
+void require_moved(const PipBatch& failed, const CommandResult& result,
+                   const PipTransaction& transaction, const Attempt& attempt) {
+  for (const auto& batch : batches_of(transaction, failed.solution)) {
+    if (source_of(batch.transaction) == source_of(failed.transaction) || !attempt(batch).ok()) {
+      throw cannot_come_back(batch, result);
+    }
+  }
+}
+
+void note_other_builds(const Solution& wrong, const char* verb, Step& step) {
+  for (const auto& change : wrong.changes) {
+    step.destructive = true;
+    step.notes.push_back(
+        fmt::format("{} {} would come back as another build than the one that you had; to keep "
+                    "yours, install it again as you did before, and then {}",
+                    change.name, change.to, verb));
+  }
+}
+
 class PipReversal final : public PackagesReversal {
  public:
   using PackagesReversal::PackagesReversal;
@@ -125,6 +184,7 @@ class PipReversal final : public PackagesReversal {
     const KnownSources known(context.state, transaction.python, context.files(step.user));
     Solution unknown;
     Solution rest;
+    Solution doubtful;
     for (const auto& change : solution.changes) {
       const Strings direct = split_lines(effect_on(change.name).detail);
       const auto source = direct.empty() ? known.find(change.name, change.to)
@@ -133,6 +193,10 @@ class PipReversal final : public PackagesReversal {
         transaction.sources[change.name] = *source;
       }
       (source ? rest : unknown).changes.push_back(change);
+      // The build on record may be that for the Python which goes.
+      if (!source || (!python && !is_one_place(*source))) {
+        doubtful.changes.push_back(change);
+      }
     }
     std::map<std::string, Strings> former_needs;
     const auto attempt = [&](const PipBatch& group) {
@@ -150,37 +214,14 @@ class PipReversal final : public PackagesReversal {
     }
     for (const auto& group : batches_of(transaction, rest)) {
       if (const CommandResult result = attempt(group); !result.ok()) {
-        throw failure_of(
-            fmt::format("{} cannot be brought back: {}", join(group.transaction.requirements, ", "),
-                        installer_of(transaction).name()),
-            result,
-            "see that the index or folder that it came from can be reached; if its address "
-            "has a secret, give that as for apply, or give the address with --mirror");
+        // An index that has moved may have the same builds at its new address.
+        find_builds(transaction, group.solution, known, python, step.user, context);
+        require_moved(group, result, transaction, attempt);
       }
     }
-    find_former_builds(transaction, unknown, known, python, step, context);
+    note_other_builds(find_builds(transaction, doubtful, known, python, step.user, context), "undo",
+                      step);
     return former_needs;
-  }
-
-  // Two indexes may have different builds under one version, as PyPI and PyTorch's have had.
-  static void find_former_builds(PipTransaction& transaction, const Solution& unknown,
-                                 const KnownSources& known,
-                                 const std::optional<PythonBuild>& python, Step& step,
-                                 const Context& context) {
-    const Solution wrong = other_builds(transaction, unknown, known, python, step.user, context);
-    for (const auto& change : wrong.changes) {
-      PipTransaction usual = transaction;
-      usual.sources[change.name] = {};
-      if (other_builds(usual, {{change}}, known, python, step.user, context).changes.empty()) {
-        transaction = usual;
-        continue;
-      }
-      step.destructive = true;
-      step.notes.push_back(
-          fmt::format("{} {} would come back as another build than the one that you had; to keep "
-                      "yours, install it again as you did before, and then undo",
-                      change.name, change.to));
-    }
   }
 
   static void back_up_edits(PipTransaction& transaction, const Solution& solution,
@@ -276,6 +317,38 @@ void force_packages(Step& step, const PipTransaction& transaction, Solution solu
   const ProjectedView files = context.files(step.user);
   add_forced(step, {transaction, std::move(solution), true},
              files.resolve(SitePackages(files, transaction, step.user).destination()), context);
+}
+
+void find_installed_builds(PipTransaction& transaction, const Solution& damaged, Step& step,
+                           const Context& context) {
+  const ProjectedView files = context.files(step.user);
+  const SitePackages site(files, transaction, step.user);
+  const WheelInstaller& installer = installer_of(transaction);
+  const PipSource todays = source_in_effect(
+      transaction, installer.settings(transaction.python, files, step.user, context),
+      context.tools.network());
+  KnownSources known(context.state, transaction.python, files);
+  Solution doubtful;
+  for (const auto& change : damaged.changes) {
+    const auto source = known.find(change.name, change.to);
+    known.note_former_build(site, change.name);
+    if (source && source->is_complete && *source != todays) {
+      transaction.sources[change.name] = *source;
+    }
+    if (source != todays || !is_one_place(todays)) {
+      doubtful.changes.push_back(change);
+    }
+  }
+  const Solution wrong = find_builds(transaction, doubtful, known, {}, step.user, context);
+  for (const auto& batch : batches_of(transaction, wrong)) {
+    const CommandResult result = installer.try_batch(batch, {}, step.user, context, nullptr);
+    if (result.ok()) {
+      note_other_builds(batch.solution, "apply", step);
+    } else if (context.projection.doubt_at(files.resolve(site.destination())).empty()) {
+      // Otherwise an earlier step may yet repair the Python, or publish the package.
+      throw cannot_come_back(batch, result);
+    }
+  }
 }
 
 void hold_to_hashes(PipTransaction& transaction, const Origin& origin, const Solution& solution) {

@@ -13,6 +13,10 @@ Inventory inventory_of(const PipTransaction& transaction, const host::FileView& 
 // Adds to a step a change for which no solver is asked.
 void force_packages(Step& step, const PipTransaction& transaction, Solution solution,
                     Context& context);
+// Has the packages that lost files come from where they came. The step is destructive if that gives
+// another build, and an Error is thrown if it gives none.
+void find_installed_builds(PipTransaction& transaction, const Solution& damaged, Step& step,
+                           const Context& context);
 // A step that is finished after a kill is held to the hashes that it had. Former versions have
 // none.
 void hold_to_hashes(PipTransaction& transaction, const Origin& origin, const Solution& solution);

@@ -17,9 +17,23 @@ std::vector<LockedPackage> locked_wheels(Solution solution, const Job& job) {
                                    .value_or(std::vector<LockedPackage>{});
 }
 
-PipSource source_in(const PipTransaction& transaction, const std::string& name) {
-  const auto other = transaction.sources.find(name);
-  return other == transaction.sources.end() ? source_of(transaction) : other->second;
+// A lock's files come from the recipe's indexes, whatever the settings say.
+IndexSettings settings_in(const PipTransaction& transaction, const Solution& solution,
+                          const Job& job) {
+  return is_locked_for_pip(solution, job)
+             ? IndexSettings{}
+             : installer_of(transaction)
+                   .settings(transaction.python, job.files, job.step.user, job);
+}
+
+void note_source(KnownSources& known, const PackageChange& change,
+                 const PipTransaction& transaction, const IndexSettings& settings, const Job& job) {
+  const auto other = transaction.sources.find(change.name);
+  if (other == transaction.sources.end() || other->second.direct.empty()) {
+    known.add(
+        change.name, change.to,
+        source_in_effect(transaction_for(transaction, change.name), settings, job.tools.network()));
+  }
 }
 
 // Unlike Job::run(), it does not count as a change to the machine.
@@ -64,6 +78,7 @@ void expect_of_pip(PackageEffects& effects, const PipTransaction& transaction,
                    const Solution& solution, const Job& job) {
   const SitePackages site(job.files, transaction, job.step.user);
   KnownSources known(job.state, transaction.python, job.files);
+  const IndexSettings settings = settings_in(transaction, solution, job);
   for (const auto& change : solution.changes) {
     known.note_former_build(site, change.name);
     if (change.removes()) {
@@ -71,7 +86,7 @@ void expect_of_pip(PackageEffects& effects, const PipTransaction& transaction,
     }
     // A package that is only fixed has come from where it came from.
     if (change.from != change.to || !known.find(change.name, change.to)) {
-      known.add(change.name, change.to, source_in(transaction, change.name));
+      note_source(known, change, transaction, settings, job);
     }
     known.await_build(change.name, change.to);
   }
@@ -82,8 +97,11 @@ void expect_of_pip(PackageEffects& effects, const PipTransaction& transaction,
 
 void settle_with_pip(PackageEffects& effects, const PipTransaction& transaction, const Job& job) {
   KnownSources known(job.state, transaction.python, job.files);
-  for (const auto& [name, version] : effects.settle()) {
-    known.add(name, version, source_in(transaction, name));
+  const Inventory unforeseen = effects.settle();
+  const IndexSettings settings =
+      unforeseen.empty() ? IndexSettings{} : settings_in(transaction, {}, job);
+  for (const auto& [name, version] : unforeseen) {
+    note_source(known, {name, "", version}, transaction, settings, job);
   }
   known.note_builds(SitePackages(job.files, transaction, job.step.user));
   write_state_file(known.file(), known.text());

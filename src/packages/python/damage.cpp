@@ -28,8 +28,14 @@ std::vector<Strings> commands_for(const ChangePackages& change,
                           : locked_conda_arguments(*conda, change.shown, true);
   }
   const auto& pip = change.transaction.get<PipTransaction>();
-  return locked.empty() ? forcing_pip_arguments(pip, change.shown, tools)
-                        : locked_pip_arguments(pip, locked, k_locked_folder);
+  if (!locked.empty()) {
+    return locked_pip_arguments(pip, locked, k_locked_folder);
+  }
+  std::vector<Strings> commands;
+  for (const auto& batch : batches_of(pip, change.shown)) {
+    append(commands, forcing_pip_arguments(batch.transaction, batch.solution, tools));
+  }
+  return commands;
 }
 
 }  // namespace

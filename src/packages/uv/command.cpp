@@ -56,29 +56,48 @@ void drop_variables(Command& command, const UvRun& run) {
   }
 }
 
+// uv ranks its own indexes above those that it is given, so it must not see them.
+void hide_own_indexes(Command& command, const UvRun& run) {
+  const PipSource& own = run.settings.of_uv;
+  if (own == PipSource{}) {
+    return;
+  }
+  append(command.unset,
+         {"UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"});
+  command.environment["UV_CONFIG_FILE"] =
+      run.services.tools.put(run.user, "uv.toml", run.settings.rest_of_uv).str();
+}
+
 // Any user can read a command line, and addresses may hold credentials, so they go in variables.
-void set_sources(Command& command, const UvRun& run) {
-  const IndexSettings pips = run.sources == Sources::usual ? run.settings : IndexSettings{};
+void set_sources(Command& command, const PipTransaction& transaction, const UvRun& run) {
+  const IndexSettings todays = run.sources == Sources::usual ? run.settings : IndexSettings{};
+  const IndexSettings pips = transaction.has_complete_source ? IndexSettings{} : todays;
+  const bool is_uvs = heeds_own_settings(run) && todays.leaves_indexes_to_uv(transaction);
+  if (heeds_own_settings(run) && !is_uvs) {
+    hide_own_indexes(command, run);
+  }
   Strings& arguments = command.arguments;
   const Strings named = take_values(arguments, "--index-url");
   Strings extras = pips.extra_indexes;
   append(extras, take_values(arguments, "--extra-index-url"));
-  Strings links = pips.find_links;
+  Strings links = pips.of_uv.find_links;
+  append(links, pips.find_links);
   append(links, take_values(arguments, "--find-links"));
   const auto add = [&](const std::string& name, Strings values, const char* separator) {
+    for (auto& value : values) {
+      value = todays.with_login(value);
+    }
     if (!values.empty()) {
-      const std::string own = heeds_own_settings(run) ? run.settings.variable(name) : "";
-      values.insert(values.begin(), own.empty() ? 0 : 1, own);
+      std::erase(command.unset, name);
       command.environment[name] = join(values, separator);
     }
   };
   if (const std::string index = named.empty() ? pips.index : named.back(); !index.empty()) {
-    command.environment["UV_DEFAULT_INDEX"] = index;
+    add("UV_DEFAULT_INDEX", {index}, "");
     command.unset.emplace_back("UV_INDEX_URL");
   }
-  // pip takes the best version on any index, and of equal ones that on the last index. With indexes
-  // of its own, uv keeps its rule that the first one to have a name decides.
-  if (!extras.empty() && !(heeds_own_settings(run) && run.settings.uv_has_indexes)) {
+  // pip takes the best version on any index, and of equal ones that on the last index.
+  if (!extras.empty()) {
     command.environment["UV_INDEX_STRATEGY"] = "unsafe-best-match";
   }
   add("UV_EXTRA_INDEX_URL", {extras.rbegin(), extras.rend()}, " ");
@@ -86,11 +105,13 @@ void set_sources(Command& command, const UvRun& run) {
     link = replace_all(link.starts_with('/') ? fetch::file_url(Path(link)) : link, ",", "%2C");
   }
   add("UV_FIND_LINKS", links, ",");
-  add("UV_INSECURE_HOST", pips.trusted_hosts, " ");
+  Strings hosts = split_words(heeds_own_settings(run) ? todays.variable("UV_INSECURE_HOST") : "");
+  append(hosts, todays.trusted_hosts);
+  add("UV_INSECURE_HOST", hosts, " ");
   if (pips.no_index) {
     add_once(arguments, "--no-index");
   }
-  if (pips.takes_prereleases) {
+  if (todays.takes_prereleases) {
     command.environment["UV_PRERELEASE"] = "allow";
   }
 }
@@ -170,7 +191,7 @@ Command uv_command(Strings arguments, const PipTransaction& transaction, const U
     command.environment["UV_CREDENTIALS_DIR"] = tools.scratch(run.user, "uv-credentials").str();
   }
   drop_variables(command, run);
-  set_sources(command, run);
+  set_sources(command, transaction, run);
   set_authorities(command, run);
   return tools.as_tool(command, run.user);
 }

@@ -19,11 +19,11 @@ namespace {
 // A file that is edited in one environment changes in the cache too, since the two are one file.
 // uv unpacked the wheel's WHEEL with the others, so only a newer file can have been edited.
 bool differs_from_its_wheel(const SitePackages& site, const std::string& name) {
-  const int64_t unpacked =
-      site.files().inspect(site.folder_of(name).value_or(Path()) / "WHEEL").modified;
+  const uint64_t unpacked =
+      site.files().inspect(site.folder_of(name).value_or(Path()) / "WHEEL").written;
   return lost_file_of(site, name, true) ||
          std::ranges::any_of(edited_files_of(site, name, "WHEEL"), [&](const Path& file) {
-           return site.files().inspect(file).modified > unpacked;
+           return site.files().inspect(file).written > unpacked;
          });
 }
 
@@ -44,7 +44,8 @@ class UvInstaller final : public WheelInstaller {
                                 Sources sources, const User& user,
                                 const Services& services) const override {
     const Machine& machine = services.machine;
-    const bool installs = includes(arguments, "install") && !includes(arguments, "--target");
+    const bool installs = includes(arguments, "install") && !includes(arguments, "--target") &&
+                          !includes(arguments, "--prefix");
     Command result = uv_command(std::move(arguments), transaction,
                                 run_for(transaction, machine.files(user), sources, user, services));
     // Those who cannot write there would compile each module at each start.
@@ -52,6 +53,12 @@ class UvInstaller final : public WheelInstaller {
       result.environment["UV_COMPILE_BYTECODE"] = "1";
     }
     return result;
+  }
+
+  [[nodiscard]] IndexSettings settings(const Path& python, const host::FileView& files,
+                                       const User& user, const Services& services) const override {
+    const IndexSettings pips = WheelInstaller::settings(python, files, user, services);
+    return m_stands_for_pip ? pips : with_uv_settings(pips, files, user);
   }
 
   void require_suited(const WheelRequest& request, const std::string& python) const override {
@@ -138,7 +145,7 @@ class UvInstaller final : public WheelInstaller {
  private:
   [[nodiscard]] UvRun run_for(const PipTransaction& transaction, const host::FileView& files,
                               Sources sources, const User& user, const Services& services) const {
-    return {*m_uv,   read_index_settings(prefix_of(transaction.python), files, user, services),
+    return {*m_uv,   settings(transaction.python, files, user, services),
             user,    services,
             sources, m_stands_for_pip};
   }
@@ -150,6 +157,7 @@ class UvInstaller final : public WheelInstaller {
     if (m_stands_for_pip && !run.settings.others.empty()) {
       throw Error("uv cannot follow pip's setting " + run.settings.others.front());
     }
+    require_one_set_of_indexes(request.transaction, run.settings);
     return run;
   }
 

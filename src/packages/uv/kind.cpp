@@ -128,11 +128,15 @@ class VenvGoal final : public Goal {
     step.notes.push_back(
         fmt::format("moves the environment that is there to {}, and starts with no packages",
                     context.machine.shown(aside)));
+    if (files.inspect(prefix / k_pip_settings).exists()) {
+      step.notes.emplace_back("the new one keeps its pip.conf");
+    }
     if (!old.is_ours()) {
       step.destructive = true;
       step.notes.emplace_back("provision did not make that environment");
     } else if (context.depth == Depth::solve) {
       Strings lost = users_work_in_venv(prefix, {}, prefix, step.user, context).names;
+      std::erase(lost, k_pip_settings);
       step.destructive = !lost.empty();
       if (step.destructive) {
         step.notes.push_back("the new one lacks what others put there or changed: " +
@@ -147,11 +151,19 @@ class VenvGoal final : public Goal {
     const FileState directory{FileType::directory, k_folder_mode, step.user.uid, step.user.gid};
     const FileState file{FileType::regular, k_file_mode, step.user.uid, step.user.gid};
     const Path library = prefix / ("lib/python" + series_of({m_transaction.python}));
+    const ProjectedView files = context.files(step.user);
+    ProjectedFile settings{files.inspect(prefix / k_pip_settings)};
+    if (settings.state.type == FileType::regular) {
+      settings.content = files.read(prefix / k_pip_settings);
+    }
     std::erase_if(context.projection.files,
                   [&](const auto& each) { return each.first.is_within(prefix); });
     for (const Path& path :
          {prefix, prefix / "bin", prefix / "lib", library, library / "site-packages"}) {
       planner.project(path, {directory});
+    }
+    if (settings.state.exists()) {
+      planner.project(prefix / k_pip_settings, settings);
     }
     planner.project(python_of(prefix), {file, ""});
     planner.project(prefix / "pyvenv.cfg", {file, "version_info = " + m_transaction.python + "\n"});

@@ -20,8 +20,10 @@ constexpr const char* k_uv_pythons =
 
 UvRun venv_run(const VenvTransaction& transaction, const host::FileView& files, const User& user,
                const Services& services) {
-  return {*transaction.uv, read_index_settings(transaction.prefix, files, user, services), user,
-          services};
+  return {
+      *transaction.uv,
+      with_uv_settings(read_pip_settings(transaction.prefix, files, user, services), files, user),
+      user, services};
 }
 
 Command venv_command(const VenvTransaction& transaction, const User& user,
@@ -64,6 +66,17 @@ uint64_t set_aside(const Path& prefix, const Path& aside, const Job& job) {
   return venv->generation;
 }
 
+// Without its pip.conf, the new environment would take private names from PyPI.
+void keep_pip_settings(const Path& aside, const Path& prefix, const host::Files& files) {
+  const FileState state = files.inspect(aside / k_pip_settings);
+  if (state.type == FileType::link) {
+    files.make_link(prefix / k_pip_settings, state.link_target);
+  } else if (state.type == FileType::regular) {
+    files.write(prefix / k_pip_settings, files.read(aside / k_pip_settings).value_or(""),
+                {state.mode});
+  }
+}
+
 class UvManager final : public PackageManager {
  public:
   [[nodiscard]] std::string_view name() const override { return "uv"; }
@@ -103,6 +116,9 @@ class UvManager final : public PackageManager {
     if (const CommandResult result = job.run(command); !result.ok()) {
       job.journal.note_cut_short();  // The next run discards what uv has left.
       throw failure_of("uv", result);
+    }
+    if (venv.aside) {
+      keep_pip_settings(*venv.aside, prefix, job.files);
     }
     mark_as_ours(job.files, prefix, generation);
   }

@@ -1,207 +1,184 @@
 #include "packages/uv/settings.hpp"
 
+#include <toml++/toml.h>
+
+#include <cctype>
+#include <sstream>
+
 #include "fetch/url.hpp"
-#include "util/ini.hpp"
+#include "packages/pip/installer.hpp"
+#include "util/redact.hpp"
 
 namespace provision {
 
 namespace {
 
-using Entries = std::map<std::string, std::string>;
-
-// These change how pip talks or waits, or provision overrides them for pip too.
-constexpr std::array k_harmless{"break-system-packages",
-                                "cache-dir",
-                                "config-file",
-                                "default-timeout",
-                                "disable-pip-version-check",
-                                "exists-action",
-                                "no-cache-dir",
-                                "no-color",
-                                "no-compile",
-                                "no-input",
-                                "no-python-version-warning",
-                                "no-warn-conflicts",
-                                "no-warn-script-location",
-                                "prefix",
-                                "progress-bar",
-                                "quiet",
-                                "require-virtualenv",
-                                "resume-retries",
-                                "retries",
-                                "root",
-                                "root-user-action",
-                                "target",
-                                "timeout",
-                                "user",
-                                "verbose"};
-
-std::string pip_setting_name(std::string_view key) {
-  return replace_all(to_lower(key.substr(key.starts_with("--") ? 2 : 0)), "_", "-");
-}
-
-// The executor withholds some variables from another user, so a program is asked what it gets.
-Entries variables_of(const User& user, const Services& services) {
-  const CommandResult result = services.tools.probe({{"/usr/bin/env", "-0"}}, user);
-  if (!result.ok()) {
-    throw failure_of("env", result);
-  }
-  Entries variables;
-  for (const auto& entry : split(result.out, '\0')) {
-    if (const size_t sign = entry.find('='); sign != std::string::npos) {
-      variables[entry.substr(0, sign)] = entry.substr(sign + 1);
-    }
-  }
-  return variables;
-}
-
-class SettingsReader {
+// What is read first ranks first.
+class UvSettingsReader {
  public:
-  SettingsReader(const host::FileView& files, const User& user, IndexSettings& settings)
-      : m_files(files), m_user(user), m_settings(settings) {}
+  explicit UvSettingsReader(IndexSettings& settings) : m_settings(settings) {}
 
-  // The order is that of pip's manual, under "Configuration".
-  void read_pips(const Path& prefix) {
-    std::map<std::string, Entries> sections;
-    for (const auto& file : pip_files(prefix)) {
-      for (const auto& section : Ini(m_files.read(file).value_or(""), "=:").sections) {
-        for (const auto& [key, value] : section.entries) {
-          sections[section.name][pip_setting_name(key)] = value;
-        }
+  void read_variables() {
+    for (const std::string name :
+         {"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"}) {
+      for (const auto& word : split_words(replace_all(m_settings.variable(name), "\n", " "))) {
+        // The form is [NAME=]ADDRESS.
+        const size_t sign = word.find('=');
+        const bool is_named = sign < word.find_first_of(":/");
+        add_index(address_of(is_named ? word.substr(sign + 1) : word,
+                             is_named ? word.substr(0, sign) : ""),
+                  name == "UV_DEFAULT_INDEX" || name == "UV_INDEX_URL");
       }
     }
-    Entries from_variables;
-    for (const auto& [name, value] : m_settings.variables) {
-      if (name.starts_with("PIP_")) {
-        from_variables[pip_setting_name(name.substr(std::string_view("PIP_").size()))] = value;
-      }
-    }
-    Entries effective;
-    for (const Entries* level : {&sections["global"], &sections["install"], &from_variables}) {
-      for (const auto& [key, value] : *level) {
-        if (!value.empty()) {
-          effective[key == "pypi-url" ? "index-url" : key] = value;
-        }
-      }
-    }
-    for (const auto& [key, value] : effective) {
-      take(key, value);
+    for (const auto& place : split(m_settings.variable("UV_FIND_LINKS"), ',')) {
+      add_links(address_of(place));
     }
   }
 
-  void read_uvs() {
-    std::vector<Path> files{user_folder() / "uv/uv.toml", Path("/etc/uv/uv.toml")};
-    for (const auto& folder : system_folders()) {
-      files.push_back(folder / "uv/uv.toml");
+  void read_file(const Path& file, const std::string& text) {
+    toml::table table;
+    try {
+      table = toml::parse(text);
+    } catch (const toml::parse_error& error) {
+      throw Error("cannot read " + file.str() + ": " + error.what(), "correct that file of uv's");
     }
-    if (const std::string named = m_settings.variable("UV_CONFIG_FILE"); !named.empty()) {
-      files.push_back(Path() / named);
+    m_folder = file.parent();
+    if (toml::table* of_pip = table["pip"].as_table()) {
+      take_indexes(*of_pip);
     }
-    m_settings.uv_has_indexes =
-        !(m_settings.variable("UV_INDEX") + m_settings.variable("UV_EXTRA_INDEX_URL")).empty() ||
-        std::ranges::any_of(files, [&](const Path& file) {
-          return contains(m_files.read(file).value_or(""), "index");
-        });
+    take_indexes(table);
+    for (const auto& [key, value] : m_rest) {
+      table.insert_or_assign(key, value);
+    }
+    m_rest = table;
+    std::ostringstream rest;
+    rest << m_rest << "\n";
+    m_settings.rest_of_uv = rest.str();
   }
 
  private:
-  [[nodiscard]] Path user_folder() const {
-    const std::string folder = m_settings.variable("XDG_CONFIG_HOME");
-    return folder.empty() ? m_user.home / ".config" : Path() / folder;
+  // uv finds the login of a named index in two variables.
+  [[nodiscard]] std::string address_of(const std::string& place, std::string name = "") const {
+    const size_t scheme = place.find("://");
+    if (scheme == std::string::npos) {
+      return place.empty() ? place : fetch::file_url(m_folder / place);
+    }
+    for (char& letter : name) {
+      const auto code = static_cast<unsigned char>(letter);
+      letter = std::isalnum(code) != 0 ? static_cast<char>(std::toupper(code)) : '_';
+    }
+    const auto part = [&](const char* suffix) {
+      return replace_all(fetch::percent_encode(m_settings.variable("UV_INDEX_" + name + suffix)),
+                         "/", "%2F");
+    };
+    const std::string login = part("_USERNAME") + ":" + part("_PASSWORD");
+    return login == ":" ? place : without_login(place).insert(scheme + 3, login + "@");
   }
 
-  [[nodiscard]] std::vector<Path> system_folders() const {
-    const std::string list = m_settings.variable("XDG_CONFIG_DIRS");
-    std::vector<Path> folders;
-    for (const auto& folder : split(list.empty() ? "/etc/xdg" : list, ':')) {
-      folders.push_back(Path() / folder);
+  void add_index(const std::string& address, bool is_default) {
+    PipSource& own = m_settings.of_uv;
+    if (is_default) {
+      own.index = own.index.empty() ? address : own.index;
+    } else if (!address.empty()) {
+      own.extra_indexes.insert(own.extra_indexes.begin(), address);
     }
-    return folders;
   }
 
-  // A later file wins.
-  [[nodiscard]] std::vector<Path> pip_files(const Path& prefix) const {
-    const std::string named = m_settings.variable("PIP_CONFIG_FILE");
-    std::vector<Path> files;
-    if (named == "/dev/null") {
-      return files;
+  void add_links(const std::string& address) {
+    if (!address.empty()) {
+      m_settings.of_uv.find_links.push_back(address);
     }
-    for (const auto& folder : system_folders()) {
-      files.push_back(folder / "pip/pip.conf");
-    }
-    files.emplace_back("/etc/pip.conf");
-    const bool has_named = !named.empty() && m_files.follow(Path() / named).exists();
-    if (!has_named) {
-      append(files, {m_user.home / ".pip/pip.conf", user_folder() / "pip/pip.conf"});
-    }
-    files.push_back(prefix / "pip.conf");
-    if (has_named) {
-      files.push_back(Path() / named);
-    }
-    return files;
   }
 
-  [[nodiscard]] Path path_in(const std::string& text) const {
-    return text.starts_with("~/") ? m_user.home / text.substr(2) : Path() / text;
+  static toml::array take_list(toml::table& table, const char* key) {
+    toml::array list = table[key].is_array() ? *table[key].as_array() : toml::array();
+    table.erase(key);
+    return list;
   }
 
-  [[nodiscard]] std::string address_in(const std::string& text) const {
-    return contains(text, "://") ? text : fetch::file_url(path_in(text));
-  }
-
-  void add_links(const Strings& places) {
-    for (const auto& place : places) {
-      // pip passes over a folder that is not there, where uv would stop.
-      const auto folder = fetch::local_path_of(address_in(place));
-      if (!folder || m_files.follow(*folder).exists()) {
-        m_settings.find_links.push_back(address_in(place));
+  void take_indexes(toml::table& table) {
+    for (const auto& entry : take_list(table, "index")) {
+      const toml::node_view<const toml::node> index(entry);
+      const std::string address =
+          address_of(index["url"].value_or(std::string()), index["name"].value_or(std::string()));
+      // An explicit index serves only a project's pyproject.toml.
+      if (index["explicit"].value_or(false)) {
+        continue;
+      }
+      if (index["format"].value_or(std::string()) == "flat") {
+        add_links(address);
+      } else {
+        add_index(address, index["default"].value_or(false));
       }
     }
-  }
-
-  void take(const std::string& key, const std::string& value) {
-    const bool is_on = includes(Strings{"1", "y", "yes", "t", "true", "on"}, to_lower(trim(value)));
-    const Strings words = split_words(replace_all(value, "\n", " "));
-    if (key == "index-url") {
-      m_settings.index = address_in(std::string(trim(value)));
-    } else if (key == "extra-index-url") {
-      for (const auto& word : words) {
-        m_settings.extra_indexes.push_back(address_in(word));
-      }
-    } else if (key == "find-links") {
-      add_links(words);
-    } else if (key == "trusted-host") {
-      m_settings.trusted_hosts = words;
-    } else if (key == "cert") {
-      m_settings.authorities = path_in(std::string(trim(value))).str();
-    } else if (key == "no-index") {
-      m_settings.no_index = is_on;
-    } else if (key == "pre") {
-      m_settings.takes_prereleases = is_on;
-    } else if (!includes(k_harmless, key)) {
-      m_settings.others.push_back(key);
+    for (const auto& entry : take_list(table, "extra-index-url")) {
+      add_index(address_of(entry.value_or(std::string())), false);
     }
+    for (const auto& entry : take_list(table, "find-links")) {
+      add_links(address_of(entry.value_or(std::string())));
+    }
+    add_index(address_of(table["index-url"].value_or(std::string())), true);
+    table.erase("index-url");
   }
 
-  const host::FileView& m_files;
-  const User& m_user;
   IndexSettings& m_settings;
+  Path m_folder;  // A relative path starts here.
+  toml::table m_rest;
 };
+
+// uv reads the user's file, and the first of the system's that is there.
+std::vector<Path> uv_files(const IndexSettings& settings, const User& user) {
+  if (const std::string named = settings.variable("UV_CONFIG_FILE"); !named.empty()) {
+    return {Path() / named};
+  }
+  if (includes(Strings{"1", "y", "yes", "t", "true", "on"},
+               to_lower(settings.variable("UV_NO_CONFIG")))) {
+    return {};
+  }
+  std::vector<Path> files;
+  for (const auto& folder : settings.folders(user)) {
+    files.push_back(folder / "uv/uv.toml");
+  }
+  std::rotate(files.begin(), files.end() - 1, files.end());
+  files.emplace_back("/etc/uv/uv.toml");
+  return files;
+}
 
 }  // namespace
 
-std::string IndexSettings::variable(const std::string& name) const {
-  const auto found = variables.find(name);
-  return found == variables.end() ? "" : found->second;
+IndexSettings with_uv_settings(IndexSettings settings, const host::FileView& files,
+                               const User& user) {
+  UvSettingsReader reader(settings);
+  reader.read_variables();
+  const std::vector<Path> paths = uv_files(settings, user);
+  append(settings.files, paths);
+  for (const auto& path : paths) {
+    if (const auto text = files.read(path)) {
+      reader.read_file(path, *text);
+      if (path != paths.front()) {
+        break;
+      }
+    }
+  }
+  return settings;
 }
 
-IndexSettings read_index_settings(const Path& prefix, const host::FileView& files, const User& user,
-                                  const Services& services) {
-  IndexSettings settings{variables_of(user, services)};
-  SettingsReader reader(files, user, settings);
-  reader.read_pips(prefix);
-  reader.read_uvs();
-  return settings;
+void require_one_set_of_indexes(const PipTransaction& transaction, const IndexSettings& settings) {
+  if (!transaction.index.empty() || settings.leaves_indexes_to_uv(transaction) ||
+      settings.no_index || includes(transaction.options, "--no-index")) {
+    return;
+  }
+  Strings own = settings.of_uv.extra_indexes;
+  own.push_back(settings.of_uv.index);
+  Strings asked = settings.extra_indexes;
+  append(asked, transaction.extra_indexes);
+  asked.push_back(settings.index);
+  if (const auto index = index_left_out(own, asked)) {
+    throw PinClash(
+        "uv's settings name the index " + *index + ", but the step or pip's settings name others",
+        "say which one the packages come from, with `index` in the step; or name the same "
+        "indexes for uv and pip");
+  }
 }
 
 }  // namespace provision

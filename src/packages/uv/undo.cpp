@@ -106,7 +106,8 @@ bool holds_only_uvs_files(const Path& prefix, const Path& folder, const host::Fi
       return holds_only_uvs_files(prefix, folder / name, files);
     }
     if (folder == prefix) {
-      return includes(Strings{".gitignore", "CACHEDIR.TAG", "lib64", "pyvenv.cfg"}, name) ||
+      return includes(Strings{".gitignore", "CACHEDIR.TAG", "lib64", "pyvenv.cfg", k_pip_settings},
+                      name) ||
              name.starts_with(host::k_temporary_prefix);
     }
     return folder == prefix / "bin"

@@ -11,8 +11,6 @@ namespace provision {
 
 namespace {
 
-constexpr const char* k_own_files = ".provision-files";
-
 // The first line is the generation. Each other one is a hash, a blank and a path.
 void list_files(const host::FileView& files, const Path& prefix, const Path& folder,
                 std::string& text) {
@@ -29,8 +27,8 @@ void list_files(const host::FileView& files, const Path& prefix, const Path& fol
 
 std::set<Path> untouched_own_files(const host::FileView& files, const Path& prefix) {
   // uv leaves its lock file when it has installed something.
-  std::set<Path> paths{prefix / k_own_files, prefix / ".lock"};
-  for (const auto& line : split_lines(files.read(prefix / k_own_files).value_or(""))) {
+  std::set<Path> paths{prefix / k_venv_mark, prefix / ".lock"};
+  for (const auto& line : split_lines(files.read(prefix / k_venv_mark).value_or(""))) {
     const size_t blank = line.find(' ');
     const Path path = prefix / line.substr(blank + 1);
     if (blank != std::string::npos &&
@@ -48,7 +46,7 @@ std::optional<Venv> read_venv(const host::FileView& files, const Path& prefix) {
     return std::nullopt;
   }
   const bool has_settings = files.inspect(prefix / "pyvenv.cfg").exists();
-  const std::string mark = files.read(prefix / k_own_files).value_or("");
+  const std::string mark = files.read(prefix / k_venv_mark).value_or("");
   const uint64_t generation = parse_number(mark.substr(0, mark.find('\n'))).value_or(0);
   if (!has_settings && generation == 0) {
     return std::nullopt;
@@ -77,7 +75,7 @@ void mark_as_ours(const host::Files& files, const Path& prefix, uint64_t generat
   list_files(files, prefix, prefix, text);
   // The mark must not outlast the files in a power cut.
   files.sync(prefix);
-  files.write(prefix / k_own_files, text);
+  files.write(prefix / k_venv_mark, text);
 }
 
 UsersWork users_work_in_venv(const Path& prefix, const Effects& ours, const User& user,
@@ -96,7 +94,9 @@ UsersWork users_work_in_venv(const Path& prefix, Effects ours, const Path& first
       ours.push_back({.subject = subjects::k_pip_package, .name = name, .after = version});
     }
   }
-  return users_work_in_venv(prefix, ours, user, services);
+  std::set<Path> own = untouched_own_files(files, prefix);
+  own.erase(prefix / k_pip_settings);  // It was copied from the user's, which may be gone by now.
+  return users_work_in(prefix, ours, files, user, services.state, own);
 }
 
 }  // namespace provision

@@ -6,6 +6,9 @@
 
 namespace provision {
 
+// pip reads this file at the top of an environment.
+inline constexpr const char* k_pip_settings = "pip.conf";
+
 // A virtual environment, as its files show it.
 struct Venv {
   std::string version;  // This is the version of its Python.
