@@ -17,10 +17,10 @@ bool is_python_metadata(std::string_view name);
 // Versions from before PEP 440 are not, and neither are some of conda's.
 bool is_python_version(const std::string& text);
 
-// A line of a wheel's RECORD.
 // A virtual environment that provision has made lists its first files in this one.
 inline constexpr const char* k_venv_mark = ".provision-files";
 
+// A line of a wheel's RECORD.
 struct RecordedFile {
   std::string path;  // It starts at the site folder.
   std::string hash;  // It is "sha256=" and URL-safe Base64, or empty.
