@@ -221,6 +221,10 @@ failures:
       - cudaErrorInsufficientDriver
       - The NVIDIA driver on your system is too old
       - unsatisfied condition cuda <version>, please update your driver
+      # https://github.com/vllm-project/vllm/issues/31700
+      - PTX was compiled with an unsupported toolchain
+      - CUDA_ERROR_UNSUPPORTED_PTX_VERSION
+      - cudaErrorUnsupportedPtxVersion
     source: https://github.com/uzh-rpg/rpg_open_remode/issues/9
 
   - id: fabric-manager-802
@@ -246,6 +250,7 @@ failures:
     fix: Install a build of the framework for a later CUDA. Its release notes say which one first knows the card.
     explains: [gpu-not-in-build, cudnn-init-failed]
     signs:
+      # PyTorch's wordings are in its torch/cuda/__init__.py. card-runs-build takes the harmless ones.
       # Where the list is cut off: no release of PyTorch has dropped a card above sm_75.
       - text: &capabilities CUDA capability sm_{card=<number>} is not compatible with the current PyTorch installation[. The current PyTorch install supports CUDA capabilities {built=[[sm_|compute_]<number>[a|f|]]+}|]
         if: card > built|75
@@ -253,6 +258,12 @@ failures:
       - text: &limits cuda capability {card=<version>} Minimum and Maximum cuda capability supported by this version of PyTorch is {lowest=<version>} - {highest=<number>.<number>}
         if: card > highest
         says: The card's capability is {card}, and the build stops at {highest}.
+      # This is the last entry of a list, and gpu-too-old takes the first.
+      - text: which supports hardware CC {highest=<number>.<number>}<end>[<number>.<number>|][except <number>.<number>|] [Please follow|No published|Your installed]
+        after: &card compute capability (CC) {card=<number>.<number>}. The following list
+        if: card > highest
+        says: The card's capability is {card}, and the build stops at {highest}.
+      - which requires CUDA_VERSION >= <number> to work properly
     source: https://github.com/meituan/YOLOv6/issues/350
 
   - id: gpu-too-old
@@ -263,6 +274,10 @@ failures:
       - PyTorch no longer supports this GPU because it is too old
       - {text: *capabilities, if: card < built, says: "The card is sm_{card}."}
       - {text: *limits, if: card < lowest, says: "The card's capability is {card}, and the build starts at {lowest}."}
+      - text: hardware CCs it supports [-|] {lowest=<number>.<number>} which
+        after: *card
+        if: card < lowest
+        says: The card's capability is {card}, and the build starts at {lowest}.
       - The minimum required Cuda capability is <number>
     source: https://github.com/alievk/avatarify-python/issues/58
 
@@ -274,14 +289,44 @@ failures:
       - CUDA_ERROR_NO_BINARY_FOR_GPU
       - cudaErrorNoKernelImageForDevice
       - CUDA capability sm_<number> is not compatible with the current PyTorch installation
+      # PyTorch also warns of some cards with a later minor version, such as 8.7, that can run the build.
+      - compute capability (CC) <number>.0. The following list shows the CCs
     source: https://github.com/alievk/avatarify-python/issues/58
+
+  - id: rocm-gpu-not-in-build
+    cause: This ROCm build has no code for the AMD card's architecture.
+    fix: Install a build that lists the card's gfx name, which `rocminfo` shows. Setting HSA_OVERRIDE_GFX_VERSION to a close architecture, such as 10.3.0 for gfx1031, has worked for some cards.
+    explains: [gpu-not-in-build]
+    signs:
+      - "[HIP|ROCm] error [invalid device function|no kernel image is available]"
+      - hipErrorInvalidDeviceFunction
+      - hipErrorNoBinaryForGpu[! continue parsing]
+      - {text: "rocBLAS error Cannot read <gap> for GPU arch {card=gfx<word>}", says: "The card is {card}."}
+    source: https://github.com/ROCm/rocALUTION/issues/197
+
+  - id: shm-too-small
+    cause: /dev/shm is too small for the memory that NCCL or a DataLoader's workers share. Docker gives a container 64 MB by default.
+    fix: Start the container with `--shm-size=8g` or `--ipc=host`. In Kubernetes, mount an emptyDir whose medium is Memory at /dev/shm. On a host, see what fills it with `df -h /dev/shm`.
+    signs:
+      # NCCL's src/os/linux.cc. Its earlier releases give no reason.
+      - failed to extend /dev/shm/nccl
+      - Error while creating shared memory segment <gap> No space left on device
+      - might be caused by insufficient shared memory
+      - workers are out of shared memory
+      - unable to [write to|allocate shared memory(shm) for] file /torch_<word> No space left on device
+    source: https://github.com/pytorch/pytorch/issues/5040
 
   # Libraries
   - id: cudart-missing
     cause: The loader cannot find the CUDA runtime in the version that the program was built for. On a machine without a GPU that is to be expected.
     fix: If that toolkit is installed, add its lib64 folder to LD_LIBRARY_PATH (on Windows, its bin folder to PATH). If not, install it; renaming the file of another version is no substitute.
     explains: [cublas-missing, cupti-missing]
-    libraries: [libcudart.so<version>, cudart64_<number>.dll]
+    # The sign takes the loader's own message, so as to leave torchaudio's to torchvision-mismatch.
+    libraries: ["libcudart.so[!<version> cannot open shared]<version>", cudart64_<number>.dll]
+    signs:
+      - text: &no-cudart "{library=libcudart.so<version>} cannot open shared"
+        not_after: &torchaudio torchaudio/_extension[/__init__|/utils|].py [line|] <number>, in
+        says: "Not found: {library}."
     source: https://github.com/tensorflow/tensorflow/issues/45930
 
   - id: cublas-missing
@@ -355,8 +400,45 @@ failures:
   - id: nvjitlink-symbol
     cause: The loader took libnvJitLink from an older CUDA 12 toolkit, and not the one that came with the framework's wheels.
     fix: Put site-packages/nvidia/nvjitlink/lib at the front of LD_LIBRARY_PATH. Taking the system's toolkit off that path should work too.
-    signs: ["undefined symbol [__|]nvJitLink", "symbol __nvJitLink<word>[,|] version libnvJitLink"]
+    signs:
+      - undefined symbol [__|]nvJitLink
+      - symbol __nvJitLink<word>[,|] version libnvJitLink
+      # https://github.com/jax-ml/jax/pull/33838
+      - text: "[The cuSPARSE library was not found|Unable to load cuSPARSE. Is it installed]"
+        says: JAX reports that as a missing cuSPARSE, so first see that cuSPARSE is installed.
     source: https://github.com/pytorch/pytorch/issues/111469
+
+  - id: nccl-too-old
+    cause: The NCCL that was loaded is older than the one that the framework was built with. NCCL's wheels for different CUDA versions overwrite each other's library, and a system's copy can come first.
+    fix: Uninstall every nvidia-nccl wheel, then install the one that the framework requires. Take any other libnccl off LD_LIBRARY_PATH and LD_PRELOAD.
+    signs:
+      # NCCL looks for several versions of a plugin's entry point, and does without.
+      - text: undefined symbol nccl[!Net|CollNet|Tuner|Profiler|EnvPlugin|GinPlugin]
+        not_after: &linker ld.lld error
+    source: https://github.com/pytorch/pytorch/issues/186591
+
+  - id: cuda-majors-mixed
+    cause: The environment has libraries of two major versions of CUDA. Their wheels can overwrite each other's files, and some programs refuse to run with both.
+    fix: Keep the version that the framework was built for. Uninstall the packages of both, such as those ending in -cu12 and -cu13, and install that version's again. Take any other toolkit off the loader's path.
+    signs:
+      - Multiple libcudart libraries found  # From cuDNN's frontend.
+      - text: multiple CuPy packages are installed in your environment cupy-cuda{one=<number>}x, cupy-cuda{other=<number>}x
+        if: one != other
+    source: https://github.com/gpustack/gpustack/issues/5459
+
+  - id: glibc-too-old
+    cause: A binary was built on a system with a later glibc than this one has.
+    fix: Install a build for an older system, build the package here from source, or use a container of a later distribution. Do not replace the system's glibc.
+    signs:
+      # A "weak version" that is not found is only a warning.
+      - {text: ".so.<number> version {symbols=GLIBC_<number>.<version>} not found", says: "It needs {symbols}."}
+    source: https://github.com/pytorch/pytorch/issues/38765
+
+  - id: execstack-refused
+    cause: A library asks for an executable stack, which glibc no longer grants to a running program since 2.41.
+    fix: Upgrade the package that holds the library. Failing that, clear the flag with `execstack -c FILE`, or start the program with GLIBC_TUNABLES=glibc.rtld.execstack=2.
+    signs: [cannot enable executable stack as shared object requires]
+    source: https://github.com/conda-forge/pytorch-cpu-feedstock/issues/350
 
   - id: glibcxx-missing
     cause: The libstdc++.so.6 that was loaded, whose path starts the message, is too old for the module that needs it.
@@ -423,6 +505,37 @@ failures:
       - {text: "gcc versions later than {newest=<version>} are not supported", says: "It takes gcc {newest} at most."}
     source: https://github.com/fireice-uk/xmr-stak/issues/733
 
+  - id: nvcc-unsupported-arch
+    cause: The CUDA compiler does not know an architecture that it was asked to build for. The toolkit is older than that card, or has dropped it.
+    fix: Compare it with `nvcc --list-gpu-arch`. Use a toolkit that lists it, or leave it out of TORCH_CUDA_ARCH_LIST or CMAKE_CUDA_ARCHITECTURES. If Triton ran ptxas, upgrade Triton, which has its own copy.
+    signs:
+      - {text: "Unsupported gpu architecture {arch=[compute|sm]_<number>[a<end>|f<end>|]}", says: &arch "It was asked for {arch}."}
+      - {text: "Value {arch=sm_<number>[a|f|]} is not defined for option gpu-[name|architecture]", says: *arch}
+    source: the messages of nvcc and ptxas
+
+  - id: nvcc-missing
+    cause: A package compiles CUDA code, and finds no nvcc. The frameworks' wheels and CUDA's runtime images do not include it.
+    fix: Install the toolkit of the framework's CUDA version, or use a devel image, and set CUDA_HOME to its folder. A prebuilt wheel of the package needs no compiler.
+    signs:
+      - &no-nvcc "[was requested, but nvcc was not found|CUDA_HOME environment variable is not set|CUDA_HOME does not exist, unable to compile]"
+      - No such file or directory [/usr/local/cuda[-<version>|]/bin/|]nvcc<end>
+      - bin/nvcc [not found|No such file or directory]
+      - No CMAKE_CUDA_COMPILER could be found
+      - Failed to find nvcc. Compiler
+    source: https://github.com/Dao-AILab/flash-attention/issues/1736
+
+  - id: triton-needs-compiler
+    cause: Triton and torch.compile build code while the program runs, and find no C or C++ compiler. Slim and runtime images have none.
+    fix: Install gcc and g++ where the program runs (build-essential with apt), or name them in CC and CXX.
+    signs: [Failed to find C compiler. Please specify via CC, No working C++ compiler found in torch]
+    source: https://github.com/triton-lang/triton/pull/982
+
+  - id: python-headers-missing
+    cause: The compiler cannot find Python.h, which distributions package apart from Python. Triton needs it even while a program runs.
+    fix: Install the headers of the Python in use, such as python3.12-dev with apt or python3.12-devel with dnf.
+    signs: ["[fatal error|Cannot open include file] Python.h [No such file|file not found]"]
+    source: the messages of gcc and clang
+
   # conda, pip and Python
   - id: conda-tos-not-accepted
     cause: conda will not use Anaconda's own channels until someone has accepted their terms of service, and here it could not ask.
@@ -469,20 +582,74 @@ failures:
         says: pip found none of {package}.
     source: https://github.com/efenatuyo/xool/issues/9
 
+  - id: build-needs-torch
+    cause: A package imports torch in order to build itself. pip and uv build in an environment of their own, which has no torch even if yours does.
+    fix: Install torch and the package's other build tools first, and then the package with `--no-build-isolation`. A prebuilt wheel for your torch needs no build.
+    explains: [jupyter-wrong-kernel]
+    signs:
+      - text: No module named torch<end>
+        after: [did not run successfully, The build backend returned an error, _in_process.py, setuptools/build_meta.py, pip-setuptools-caller]
+    source: https://github.com/Dao-AILab/flash-attention/issues/1421
+
+  - id: pkg-resources-removed
+    cause: A package imports pkg_resources. setuptools removed it in release 82, and newer environments may have no setuptools at all.
+    fix: Upgrade that package, or install `setuptools<82`. If it failed while building, put that line in a file and pass it with `--build-constraint`, or install it first and pass `--no-build-isolation`.
+    signs: [No module named pkg_resources<end>]
+    source: https://github.com/datahub-project/datahub/pull/16137
+
   - id: torch-cpu-build
     cause: This PyTorch is a build for the CPU alone. Solvers pick one without a word when no GPU build fits the other pins.
     fix: Install it again, asking for a CUDA version that this PyTorch release has a build for, and see that `torch.version.cuda` is then set.
-    signs: [Torch not compiled with CUDA enabled]
+    explains: [torchvision-mismatch, torch-extension-abi, torchcodec-load, nvcc-missing]
+    signs:
+      - Torch not compiled with CUDA enabled
+      # ldd lists these as not found for every extension, so they are not under `libraries`.
+      - text: "{library=lib[torch|c10]_cuda.so} cannot open shared object file"
+        says: An extension needs {library}, which only CUDA builds have. If yours has it, import torch before the extension.
+      # A version with +cpu is a fault only beside something that needs CUDA.
+      - with CUDA <number> (you have <version>[dev<number>|] cpu<end>
+      - text: *no-nvcc
+        after: &cpu-torch <start>[Py|]torch[.__version__| version|-|] <number>.<version>[dev<number>|] cpu
+      - {text: "undefined symbol _ZN[K|][3c10|2at]4cuda", after: *cpu-torch}
+      - {text: "operator torchvision::nms does not exist", after: *cpu-torch, not_after: "torchvision[.__version__| version|-|] <version>[dev<number>|] cpu"}
     source: https://github.com/astooke/rlpyt/issues/146
 
   - id: torchvision-mismatch
-    cause: torchvision was built for another PyTorch release, or another CUDA, than the PyTorch beside it.
-    fix: Reinstalling torch and torchvision together, in one command and from one index, should give a matching pair.
+    cause: torchvision or torchaudio was built for another PyTorch release, or another CUDA, than the PyTorch beside it.
+    fix: Reinstalling it together with torch, in one command and from one index, should give a matching pair.
     signs:
-      - PyTorch and torchvision were compiled with different CUDA [major|] versions
+      - PyTorch and [torchvision|torchaudio] were compiled with different CUDA [major|] versions
       - operator torchvision::nms does not exist
       - Couldn't load custom C++ ops. This can happen if your PyTorch and torchvision versions are incompatible
+      # https://github.com/boson-ai/higgs-audio/issues/177
+      - {text: *no-cudart, after: *torchaudio, says: "torchaudio needs {library}."}
     source: https://github.com/pytorch/vision/issues/8985
+
+  - id: torch-extension-abi
+    cause: A compiled extension, such as flash-attn or xFormers, was built for another PyTorch release, CUDA version or C++ ABI than the installed one.
+    fix: Install the extension's build for this very PyTorch, or the PyTorch that it was built for. Otherwise build it again, with `--no-build-isolation --no-cache-dir`.
+    explains: [torchcodec-load]
+    signs:
+      - {text: "undefined symbol [_Z[N|NK|TIN|TVN][3c10|2at|5torch|6caffe2]|aoti_torch_|torch_]", not_after: *linker}
+      - xFormers can't load C++/CUDA extensions
+      - libtorch_cuda_[cu|cpp].so cannot open shared object file
+    source: https://github.com/Dao-AILab/flash-attention/issues/1644
+
+  - id: torchcodec-load
+    cause: TorchCodec cannot load its library. It needs FFmpeg's shared libraries, and a PyTorch release that matches its own.
+    fix: Install FFmpeg with its shared libraries, in a version that the message lists. If it is there, install the TorchCodec that its README pairs with your PyTorch.
+    signs: [Could not load libtorchcodec]
+    source: https://github.com/meta-pytorch/torchcodec, src/torchcodec/_internally_replaced_utils.py
+
+  - id: bitsandbytes-no-binary
+    cause: This bitsandbytes has no library for the CUDA or ROCm version that PyTorch was built with.
+    fix: Upgrade bitsandbytes, or install a PyTorch for a version that it has a library for. BNB_CUDA_VERSION picks another of its libraries, as 130 does for CUDA 13.0.
+    signs:
+      - Configured [CUDA|ROCm] binary not found at
+      - No compatible [CUDA|ROCm] binary found at
+      - Could not find the bitsandbytes [CUDA|ROCm] binary
+      - Required library version not found libbitsandbytes
+    source: https://github.com/bitsandbytes-foundation/bitsandbytes, bitsandbytes/cextension.py
 
   - id: torch-toolkit-mismatch
     cause: A PyTorch extension is being compiled by an nvcc of another CUDA than PyTorch itself was.
@@ -529,6 +696,60 @@ failures:
         says: It has no {module}.
     source: https://github.com/jupyter/notebook/issues/2120
 
+  - id: python-abi-mismatch
+    cause: A compiled module was built for another version of Python than the one that imports it.
+    fix: Install the package again with this Python, by `python -m pip install --force-reinstall --no-cache-dir`. See that PYTHONPATH names no other Python's packages.
+    signs:
+      - Python version mismatch module was compiled for
+      - {text: "undefined symbol [_|]Py[!Init|ModExport|torch]", not_after: *linker}
+    source: the messages of pybind11 and the loader of glibc
+
+  # Any binary or package. These leave out what a row above names.
+  - id: wrong-processor
+    cause: A binary was built for another processor or word size than this machine's.
+    fix: Compare `file FILE` with `uname -m`, and install the build for this machine. An environment or image that was copied from another kind of machine has to be made again.
+    signs:
+      - .so[.<version>|] [wrong ELF class|ELF file data encoding not]
+      - cannot execute binary file Exec format error
+    source: the messages of bash and the loader of glibc
+
+  - id: library-damaged
+    cause: A library's file is cut short, or is no library. A full disk, an interrupted download or a copy that turned links into text can do that.
+    fix: Install the package that holds it again, without the installer's cache. First see that the disk has room.
+    signs: [".so[.<version>|] [file too short|invalid ELF header]"]
+    source: &loader the loader of glibc
+
+  - id: library-missing
+    cause: A binary needs a shared library that the loader cannot find.
+    fix: Install the package that has it, which `apt-file search` or `dnf provides` names. If the file is there, add its folder to LD_LIBRARY_PATH.
+    signs:
+      # Only a program that cannot start counts, because programs try many libraries that they can do without.
+      - >-
+        error while loading shared libraries
+        [!lib[cuda.so|nvidia-ml.so.1|cudart.|cublas|cusolver|cufft.|cufile.|curand|cusparse|cutensor.|cudnn|cupti|nccl.|npp
+        |nvjpeg.|nvrtc|nvJitLink|nvToolsExt|nvshmem_host|nvinfer|nvonnxparser|nvparsers|torch_cuda|c10_cuda]]
+        <word>[[.|-]<word>]+ cannot open shared object file
+    source: *loader
+
+  - id: symbol-missing
+    cause: A binary needs a symbol that none of the loaded libraries has. Usually one of them is of another version than it was built with.
+    fix: See with `ldd FILE` which libraries it gets, and take any stray copy off LD_LIBRARY_PATH. Otherwise install the binary and that library again, from one source.
+    signs:
+      # LD_DEBUG reports each optional symbol too, but with no file's name before it.
+      - >-
+        [ImportError|OSError|symbol lookup error[! undefined]]<gap> undefined symbol
+        [![__|]nvJitLink|iJIT_|nccl|[_|]Py[!torch]|_Z[N|NK|TIN|TVN][3c10|2at|5torch|6caffe2]|aoti_torch_|torch_]
+    source: *loader
+
+  - id: requirement-unmet
+    cause: An installed package requires another that is absent, or is there in a version that it does not accept. That matters only if you use the first.
+    fix: "`python -m pip check` lists them all. Install the packages in one command, so that the solver sees every requirement, or give them separate environments."
+    signs:
+      - is the source of the following dependency conflicts
+      # The digit ends the package's version, which a program's remark on an optional module lacks.
+      - "[0|1|2|3|4|5|6|7|8|9] [has requirement <gap>, but you have|requires <word>[[[.|-]<word>]+|], which is not installed]"
+    source: the messages of pip
+
   - id: wsl-libcuda-not-symlink
     cause: In /usr/lib/wsl/lib, Windows provides libcuda as copies and not as links, which ldconfig complains of. As a rule nothing fails because of it.
     fix: To silence it, make libcuda.so and libcuda.so.1 links to libcuda.so.1.1. The next driver update may bring the copies back.
@@ -539,7 +760,7 @@ failures:
 # first may be there, and lack a dependency, so each form takes the name beside the reason.
 load_errors:
   - {text: "<library> cannot open shared object file", source: the loader of glibc}
-  - {text: "error while loading shared libraries <library>", source: the loader of glibc}
+  - {text: "error while loading shared libraries <library>[!<version> [wrong ELF class|cannot enable]]", source: the loader of glibc}
   - {text: "dlerror <library>", source: "TensorFlow, whatever the language of the loader's reason"}
   - {text: "Could not load dynamic library <library>[![<word>|]<version> dlerror]", source: "TensorFlow, with the reason cut off"}
   - {text: "Couldn't open CUDA library <library>", source: early releases of TensorFlow}
@@ -621,6 +842,14 @@ harmless:
     meaning: nvcc and PyTorch differ only in CUDA's minor version, and extensions build across that.
     signs: [has a minor version mismatch with the version that was used to compile PyTorch]
     source: *model
+
+  - id: card-runs-build
+    meaning: PyTorch warns that it was not built for this card, but a card runs the code for an earlier minor version of its architecture, as 12.1 runs that for 12.0.
+    signs:
+      - {text: *capabilities, if: card runs built}
+      - {text: *limits, if: card runs highest}
+      - {text: "which supports hardware CC {built=<number>.<number>}<end>", after: *card, if: card runs built}
+    source: https://github.com/pytorch/pytorch/pull/166185
 
   - id: smi-above-nvcc
     meaning: nvidia-smi shows the latest CUDA that the driver could run, and nvcc the toolkit that is installed. The first may well be higher.

@@ -29,6 +29,12 @@ std::vector<uint64_t> first_known(const Strings& operands, const Captures& captu
   return {};
 }
 
+// A card runs the code for its own major version, up to its own minor: 89 runs 86, but not 75.
+bool runs(uint64_t card, uint64_t code) {
+  constexpr uint64_t k_minors = 10;
+  return card / k_minors == code / k_minors && card >= code;
+}
+
 std::string any_of(const Value& patterns) {
   return "[" + join(patterns.texts(), "|") + "]";
 }
@@ -81,9 +87,9 @@ void check_ids(const char* key, const std::string& table, const stack::Catalog& 
 
 Comparison Comparison::parse(std::string_view text, const Strings& names) {
   const Strings words = split_words(text);
-  if (words.size() != 3 || !includes(Strings{"<", ">", "!="}, words[1])) {
+  if (words.size() != 3 || !includes(Strings{"<", ">", "!=", "runs"}, words[1])) {
     throw Error("'" + std::string(text) + "' is not a comparison",
-                "write two captures with <, > or != between them");
+                "write two captures with <, >, != or runs between them");
   }
   for (const auto& operand : split(words[0] + "|" + words[2], '|')) {
     if (!includes(names, operand) && !parse_number(operand)) {
@@ -101,8 +107,14 @@ Comparison Comparison::parse(std::string_view text, const Strings& names) {
 bool Comparison::holds(const Captures& captures) const {
   const auto left = first_known({m_left}, captures);
   const auto right = first_known(m_right, captures);
-  return !left.empty() && !right.empty() && std::ranges::all_of(right, [&](uint64_t other) {
-    const uint64_t one = left.front();
+  if (left.empty() || right.empty()) {
+    return false;
+  }
+  const uint64_t one = left.front();
+  if (m_relation == "runs") {
+    return std::ranges::any_of(right, [&](uint64_t code) { return runs(one, code); });
+  }
+  return std::ranges::all_of(right, [&](uint64_t other) {
     return one != other && (m_relation == "!=" || (m_relation == "<") == (one < other));
   });
 }

@@ -6,7 +6,8 @@
 namespace provision::doctor {
 
 // A comparison such as "card > built|75" tests the left capture against each number of the right
-// one. The value after the bar stands in for a missing capture.
+// one. The value after the bar stands in for a missing capture. "card runs built" holds if a card
+// of that compute capability runs the code for any one of the numbers.
 class Comparison {
  public:
   // Throws an Error.

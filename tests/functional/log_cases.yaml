@@ -390,6 +390,271 @@
     + conda activate nets
     CondaError: Run 'conda init' before 'conda activate'
 
+# Python's packages, and what they compile.
+- finds: [gpu-too-new]
+  names: ["is 12.0", "at 9.0"]
+  log: |
+    UserWarning: Found GPU0 RTX 5070 which is of compute capability (CC) 12.0.
+    The following list shows the CCs this version of PyTorch was built for and the hardware CCs it supports:
+    - 5.0 which supports hardware CC >=5.0,<6.0 except {5.3}
+    - 6.0 which supports hardware CC >=6.0,<7.0 except {6.2}
+    - 6.1 which supports hardware CC >=6.1,<7.0 except {6.2}
+    - 7.0 which supports hardware CC >=7.0,<8.0 except {7.2}
+    - 7.5 which supports hardware CC >=7.5,<8.0
+    - 8.0 which supports hardware CC >=8.0,<9.0 except {8.7}
+    - 8.6 which supports hardware CC >=8.6,<9.0 except {8.7}
+    - 9.0 which supports hardware CC >=9.0,<10.0
+    Please follow the instructions at https://pytorch.org/get-started/locally/ to install a PyTorch release
+- finds: [gpu-too-new]
+  log: |
+    UserWarning: Found GPU0 H100 which is of compute capability (CC) 9.0.
+    The following list shows the CCs this version of PyTorch was built for and the hardware CCs it supports:
+    - 7.5 which supports hardware CC >=7.5,<8.0
+    - 8.0 which supports hardware CC >=8.0,<9.0 except {8.7}
+    - 8.6 which supports hardware CC >=8.6,<9.0 except {8.7}
+    Your installed torch==2.14.0 does not include kernels for this GPU.
+- finds: [gpu-too-new]
+  log: |
+    Found GPU0 RTX 5070 which is of cuda capability 12.0.
+    Minimum and Maximum cuda capability supported by this version of PyTorch is
+    (5.0) - (9.0)
+- finds: [gpu-too-new]
+  log: |
+    Found GPU0 RTX 2080 which requires CUDA_VERSION >= 10000 to
+     work properly, but your PyTorch was compiled
+- finds: [gpu-too-old]
+  names: ["is 6.1", "at 7.5"]
+  log: |
+    UserWarning: Found GPU0 GTX 1080 which is of compute capability (CC) 6.1.
+    The following list shows the CCs this version of PyTorch was built for and the hardware CCs it supports:
+    - 7.5 which supports hardware CC >=7.5,<8.0
+    - 8.0 which supports hardware CC >=8.0,<9.0 except {8.7}
+    - 12.0 which supports hardware CC >=12.0,<13.0
+    Please follow the instructions at https://pytorch.org/get-started/locally/ to install a PyTorch release
+- finds: [gpu-too-old]
+  log: |
+    Found GPU0 A100 which is of cuda capability 8.0.
+    Minimum and Maximum cuda capability supported by this version of PyTorch is
+    (8.6) - (12.0)
+- finds: [gpu-not-in-build]
+  log: |
+    UserWarning: Found GPU0 Thor which is of compute capability (CC) 11.0.
+    The following list shows the CCs this version of PyTorch was built for and the hardware CCs it supports:
+    - 8.0 which supports hardware CC >=8.0,<9.0 except {8.7}
+    - 10.0 which supports hardware CC >=10.0,<11.0 except {10.1}
+    - 12.0 which supports hardware CC >=12.0,<13.0
+    Please follow the instructions at https://pytorch.org/get-started/locally/ to install a PyTorch release
+- finds: [gpu-not-in-build]
+  harmless: [card-runs-build]
+  log: |
+    Found GPU0 GB10 which is of cuda capability 12.1.
+    Minimum and Maximum cuda capability supported by this version of PyTorch is
+    (8.0) - (12.0)
+    RuntimeError: CUDA error: no kernel image is available for execution on the device
+- finds: [gpu-too-old]
+  names: ["is 7.5"]
+  harmless: [card-runs-build]
+  log: |
+    Found GPU0 GB10 which is of cuda capability 12.1.
+    Minimum and Maximum cuda capability supported by this version of PyTorch is
+    (8.0) - (12.0)
+    Found GPU0 Tesla T4 which is of cuda capability 7.5.
+    Minimum and Maximum cuda capability supported by this version of PyTorch is
+    (8.0) - (12.0)
+- finds: [driver-too-old]
+  log: |
+    CUDA error 222 at ops.cu:88: the provided PTX was compiled with an unsupported toolchain.
+- finds: [driver-too-old]
+  log: |
+    cuModuleLoadData returned CUDA_ERROR_UNSUPPORTED_PTX_VERSION (222)
+- finds: [rocm-gpu-not-in-build]
+  log: |
+    torch.AcceleratorError: HIP error: invalid device function
+- finds: [rocm-gpu-not-in-build]
+  log: |
+    RuntimeError: HIP error: no kernel image is available for execution on the device
+- finds: [rocm-gpu-not-in-build]
+  names: [gfx1032]
+  log: |
+    rocBLAS error: Cannot read /opt/rocm/lib/rocblas/library/TensileLibrary.dat: Illegal seek for GPU arch : gfx1032
+- finds: [shm-too-small]
+  log: |
+    gpu7:41:90 [1] NCCL WARN Error: failed to extend /dev/shm/nccl-x7Qp2a to 4194660 bytes
+- finds: [shm-too-small]
+  log: |
+    ERROR: Unexpected bus error encountered in worker. This might be caused by insufficient shared memory (shm).
+- finds: [shm-too-small]
+  log: |
+    RuntimeError: unable to write to file </torch_77_31415_2>: No space left on device (28)
+- finds: [nvjitlink-symbol]
+  names: [JAX]
+  log: |
+    RuntimeError: Unable to load cuSPARSE. Is it installed?
+- finds: [nccl-too-old]
+  log: |
+    ImportError: /srv/env/site-packages/torch/lib/libtorch_cuda.so: undefined symbol: ncclGroupSimulateEnd
+- finds: [cuda-majors-mixed]
+  log: |
+    RuntimeError: Multiple libcudart libraries found: libcudart.so.12 and libcudart.so.13
+- finds: [cuda-majors-mixed]
+  log: |
+    CuPy may not function correctly because multiple CuPy packages are installed
+    in your environment:
+
+      cupy-cuda11x, cupy-cuda12x
+- finds: [glibc-too-old]
+  names: [GLIBC_2.29]
+  log: |
+    OSError: /lib64/libm.so.6: version `GLIBC_2.29' not found (required by /srv/ops.so)
+- finds: [execstack-refused]
+  log: |
+    ImportError: libctranslate2.so.4: cannot enable executable stack as shared object requires: Invalid argument
+- finds: [nvcc-unsupported-arch]
+  names: [compute_100a]
+  log: |
+    nvcc fatal   : Unsupported gpu architecture 'compute_100a'
+- finds: [nvcc-unsupported-arch]
+  names: [sm_121a]
+  log: |
+    ptxas fatal   : Value 'sm_121a' is not defined for option 'gpu-name'
+- finds: [nvcc-missing]
+  log: |
+    setup.py:90: UserWarning: mamba_ssm was requested, but nvcc was not found.
+- finds: [nvcc-missing]
+  log: |
+    OSError: CUDA_HOME environment variable is not set. Please set it to your CUDA install root.
+- finds: [nvcc-missing]
+  log: |
+    FileNotFoundError: [Errno 2] No such file or directory: '/usr/local/cuda-12.4/bin/nvcc'
+- finds: [nvcc-missing]
+  log: |
+    /bin/sh: 1: /opt/cuda/bin/nvcc: not found
+- finds: [nvcc-missing]
+  log: |
+    CMake Error at CMakeLists.txt:1 (project):
+      No CMAKE_CUDA_COMPILER could be found.
+- finds: [nvcc-missing]
+  log: |
+    Failed to find nvcc.
+
+    Compiler requires the CUDA toolkit.  Please set the CUDAToolkit_ROOT variable.
+- finds: [triton-needs-compiler]
+  log: |
+    InductorError: RuntimeError: Failed to find C compiler. Please specify via CC environment variable or set triton.knobs.build.impl.
+- finds: [triton-needs-compiler]
+  log: |
+    InvalidCxxCompiler: No working C++ compiler found in torch._inductor.config.cpp.cxx: (None, 'g++')
+- finds: [python-headers-missing]
+  log: |
+    ops.c:1:10: fatal error: 'Python.h' file not found
+- finds: [python-headers-missing]
+  log: |
+    ops.c(1): fatal error C1083: Cannot open include file: 'Python.h': No such file or directory
+- finds: [build-needs-torch]
+  log: |
+    Cell In[2], line 1
+    python setup.py egg_info did not run successfully.
+    ModuleNotFoundError: No module named 'torch'
+- finds: [pkg-resources-removed]
+  log: |
+    ImportError: No module named pkg_resources
+- finds: [torch-extension-abi]
+  log: |
+    ImportError: /srv/env/site-packages/vllm/_C.abi3.so: undefined symbol: _ZN2at4_ops5zeros4callEv
+- finds: [torch-extension-abi]
+  log: |
+    OSError: /srv/env/site-packages/torchaudio/lib/libtorchaudio.so: undefined symbol: aoti_torch_abi_version
+- finds: [torch-extension-abi]
+  log: |
+    xFormers can't load C++/CUDA extensions. xFormers was built for:
+        PyTorch 2.5.1+cu124 with CUDA 1204 (you have 2.6.0+cu124)
+- finds: [torch-extension-abi]
+  log: |
+    RuntimeError: Could not load libtorchcodec. Likely causes:
+    FFmpeg version 6: libtorchcodec_core6.so: undefined symbol: _ZN3c1013MessageLogger6streamEv
+- finds: [torchcodec-load]
+  log: |
+    RuntimeError: Could not load libtorchcodec. Likely causes:
+    2. The PyTorch version (2.9.0+cpu) is not compatible with this version of TorchCodec.
+    FFmpeg version 7: libavutil.so.59: cannot open shared object file: No such file or directory
+- finds: [bitsandbytes-no-binary]
+  log: |
+    bitsandbytes library load error: No compatible CUDA binary found at /srv/env/site-packages/bitsandbytes/libbitsandbytes_cuda140.so
+- finds: [bitsandbytes-no-binary]
+  log: |
+    CUDA SETUP: Required library version not found: libbitsandbytes_cuda124.so. Maybe you need to compile it from source?
+- finds: [python-abi-mismatch]
+  log: |
+    ImportError: /srv/env/site-packages/ops.so: undefined symbol: _PyThreadState_UncheckedGet
+- finds: [python-abi-mismatch]
+  log: |
+    ImportError: Python version mismatch: module was compiled for Python 3.10, but the interpreter version is incompatible: 3.12.3
+- finds: [wrong-processor]
+  log: |
+    ./train: error while loading shared libraries: libcudnn.so.9: wrong ELF class: ELFCLASS32
+- finds: [library-damaged]
+  log: |
+    OSError: /srv/env/site-packages/nvidia/cudnn/lib/libcudnn.so.9: file too short
+- finds: [library-missing]
+  log: |
+    python: error while loading shared libraries: libpython3.12.so.1.0: cannot open shared object file: No such file or directory
+- finds: [library-missing]
+  log: |
+    ./fetch: error while loading shared libraries: libcurl.so.4: cannot open shared object file: No such file or directory
+- finds: [symbol-missing]
+  log: |
+    ImportError: /usr/lib/libgdal.so.30: undefined symbol: TIFFReadRGBATileExt, version LIBTIFF_4.0
+- finds: [requirement-unmet]
+  log: |
+    ERROR: pip's dependency resolver does not currently take into account all the packages that are installed. This behaviour is the source of the following dependency conflicts.
+    vllm 0.8.5 requires torch==2.6.0, but you have torch 2.7.0 which is incompatible.
+# A CPU build of PyTorch, and what follows from it.
+- finds: [torch-cpu-build]
+  names: [libc10_cuda.so]
+  log: |
+    OSError: libc10_cuda.so: cannot open shared object file: No such file or directory
+- finds: [torch-cpu-build]
+  log: |
+    xFormers can't load C++/CUDA extensions. xFormers was built for:
+        PyTorch 2.5.1+cu124 with CUDA 1204 (you have 2.5.1+cpu)
+- finds: [torch-cpu-build]
+  log: |
+    torch.__version__  = 2.8.0+cpu
+    OSError: CUDA_HOME environment variable is not set. Please set it to your CUDA install root.
+- finds: [torch-cpu-build]
+  log: |
+    PyTorch version: 2.8.0+cpu
+    ImportError: ops.so: undefined symbol: _ZN3c104cuda9SetDeviceEi
+- finds: [torch-cpu-build]
+  log: |
+    Successfully installed torch-2.8.0+cpu torchvision-0.23.0
+    RuntimeError: operator torchvision::nms does not exist
+- finds: [torch-cpu-build]
+  log: |
+    RuntimeError: Could not load libtorchcodec. Likely causes:
+    FFmpeg version 7: libtorch_cuda.so: cannot open shared object file: No such file or directory
+- finds: [torch-cpu-build]
+  log: |
+    RuntimeError: operator torchvision::nms does not exist
+    AssertionError: Torch not compiled with CUDA enabled
+- finds: [torchvision-mismatch]
+  log: |
+    Successfully installed torch-2.8.0+cpu torchvision-0.20.0+cpu
+    RuntimeError: operator torchvision::nms does not exist
+- finds: [torchvision-mismatch]
+  log: |
+    RuntimeError: Detected that PyTorch and TorchAudio were compiled with different CUDA versions.
+- finds: [torchvision-mismatch]
+  names: [libcudart.so.12]
+  log: |
+    File "/srv/env/site-packages/torchaudio/_extension/utils.py", line 60, in _load_lib
+    OSError: libcudart.so.12: cannot open shared object file: No such file or directory
+- finds: [cudart-missing]
+  names: [libcudart.so.12]
+  log: |
+    File "/srv/env/site-packages/cupy/__init__.py", line 16, in <module>
+    ImportError: libcudart.so.12: cannot open shared object file: No such file or directory
+
 # What is no fault.
 - harmless: [duplicate-registration]
   log: |
@@ -463,3 +728,81 @@
     Not found: Key dense/bias not found in checkpoint
 - log: |
     Core Nvidia library libnvidia-ml.so.1 not found in /usr/lib/wsl/drivers/iigd_dch.inf_amd64_29
+- harmless: [card-runs-build]
+  log: |
+    Found GPU0 GB10 which is of cuda capability 12.1.
+    Minimum and Maximum cuda capability supported by this version of PyTorch is
+    (8.0) - (12.0)
+- harmless: [card-runs-build]
+  log: |
+    RTX 4090 with CUDA capability sm_89 is not compatible with the current PyTorch installation.
+    The current PyTorch install supports CUDA capabilities sm_70 sm_75 sm_80 sm_86.
+- harmless: [card-runs-build]
+  log: |
+    RTX 4090 with CUDA capability sm_89 is not compatible with the current PyTorch installation.
+    The current PyTorch install supports CUDA capabilities sm_80 sm_90.
+- harmless: [card-runs-build]
+  log: |
+    UserWarning: Found GPU0 Orin which is of compute capability (CC) 8.7.
+    The following list shows the CCs this version of PyTorch was built for and the hardware CCs it supports:
+    - 8.0 which supports hardware CC >=8.0,<9.0 except {8.7}
+    - 9.0 which supports hardware CC >=9.0,<10.0
+    - 12.0 which supports hardware CC >=12.0,<13.0
+    No published PyTorch CUDA builds for release 2.13.0+cu130 support this GPU.
+- harmless: [card-runs-build]
+  log: |
+    UserWarning: Found GPU0 Orin which is of compute capability (CC) 8.7.
+    The following list shows the CCs this version of PyTorch was built for and the hardware CCs it supports:
+    - 7.5 which supports hardware CC >=7.5,<8.0
+    - 8.0 which supports hardware CC >=8.0,<9.0 except {8.7}
+    - 8.6 which supports hardware CC >=8.6,<9.0 except {8.7}
+    Please follow the instructions at https://pytorch.org/get-started/locally/ to install a PyTorch release
+- log: |
+    Successfully installed torch-2.8.0+cpu
+    PyTorch version: 2.8.0+cpu
+- log: |
+    $ ldd ops.so
+        libc10_cuda.so => not found
+        libtorch_cuda.so => not found
+- log: |
+    $ nvcc --version
+    bash: nvcc: command not found
+- log: |
+    No CUDA runtime is found, using CUDA_HOME='/usr/local/cuda'
+- log: |
+    nvcc warning : Support for offline compilation for architectures prior to '<compute/sm/lto>_75' will be removed in a future release
+- log: |
+    UserWarning: pkg_resources is deprecated as an API.
+    ModuleNotFoundError: No module named 'pkg_resources.py2_warn'
+- log: |
+    File "train.py", line 1, in <module>
+    ModuleNotFoundError: No module named 'torch'
+- log: |
+    Getting requirements to build wheel did not run successfully.
+    ModuleNotFoundError: No module named 'torchvision'
+- log: |
+    ops.c:1:10: fatal error: boost/python.h: No such file or directory
+- log: |
+    No prebuilt binary for CUDA 13.1, loading CUDA 13.0 instead. Set BNB_CUDA_VERSION to override.
+- log: |
+    NCCL INFO NET/Plugin: libnccl-net.so: undefined symbol: ncclNetPlugin_v10
+- log: |
+    NCCL WARN Error while attaching to shared memory segment /dev/shm/nccl-x7Qp2a (size 0), error: No such file or directory (2)
+- log: |
+    OutOfResources: out of resource: shared memory, Required: 131072, Hardware limit: 101376.
+- log: |
+    hip_platform.cpp:715 : init: Returned hipErrorNoBinaryForGpu : continue parsing remaining modules
+- log: |
+    ld: warning: ops.o: missing .note.GNU-stack section implies executable stack
+- log: |
+    ./train: /lib64/libc.so.6: weak version `GLIBC_2.34' not found (required by ./train)
+- log: |
+    ERROR: ld.so: object '/opt/hook.so' from LD_PRELOAD cannot be preloaded (wrong ELF class: ELFCLASS32): ignored.
+- log: |
+    modprobe: ERROR: could not insert 'loop': Exec format error
+- log: |
+    4120: /usr/lib/libomp.so: error: symbol lookup error: undefined symbol: ompt_start_tool (fatal)
+- log: |
+    ld.lld: error: undefined symbol: PyLong_FromLong
+- log: |
+    Plotting requires matplotlib, which is not installed.

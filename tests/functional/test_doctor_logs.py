@@ -175,6 +175,22 @@ def test_the_messages_of_verify_are_known(machine, message, kind):
     assert ids(read(machine, message)) == [kind]
 
 
+NAMED_LIBRARIES = """
+libcuda.so.1 libnvidia-ml.so.1 libcudart.so.12 libcublasLt.so.12 libcusolver.so.11
+libcufft.so.11 libcufile.so.0 libcurand.so.10 libcusparseLt.so.0 libcutensor.so.2
+libcudnn_ops.so.9 libcupti.so.12 libnccl.so.2 libnppc.so.12 libnvjpeg.so.12 libnvrtc.so.12
+libnvJitLink.so.12 libnvToolsExt.so.1 libnvshmem_host.so.3 libnvinfer.so.10
+libnvonnxparser.so.10 libnvparsers.so.8 libtorch_cuda.so libc10_cuda.so
+"""
+
+
+@pytest.mark.parametrize("library", NAMED_LIBRARIES.split())
+def test_a_library_with_a_rule_of_its_own_gets_only_that(machine, library):
+    log = f"./a: error while loading shared libraries: {library}: cannot open shared object file"
+    (found,) = ids(read(machine, log))
+    assert found != "library-missing"
+
+
 def test_standard_input_gives_cause_evidence_and_fix(machine):
     log = f"starting\r\n10%\r90%\r\n{CUDNN}"
     text = machine.run("doctor", "--log", "-", input=log, exit=2).stdout

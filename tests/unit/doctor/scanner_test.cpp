@@ -85,6 +85,14 @@ TEST(Comparison, HoldsAgainstEveryNumberOrTheStandIn) {
   EXPECT_FALSE(above.holds({{"card", "75"}}));
 }
 
+TEST(Comparison, ACardRunsTheCodeOfItsMajorVersionUpToItsMinor) {
+  const auto runs = Comparison::parse("card runs built", {"card", "built"});
+  EXPECT_TRUE(runs.holds({{"card", "12.1"}, {"built", "12.0"}}));
+  EXPECT_TRUE(runs.holds({{"card", "86"}, {"built", "sm_75sm_86sm_90"}}));
+  EXPECT_FALSE(runs.holds({{"card", "80"}, {"built", "sm_75sm_86sm_90"}}));
+  EXPECT_FALSE(runs.holds({{"card", "89"}}));
+}
+
 TEST(Rank, FoldsASymptomIntoACauseThatIsSeveralStepsAway) {
   const stack::Catalog catalog(std::nullopt);
   std::vector findings{finding_of("torch-cpu-build", {"cpuonly"}, catalog),
