@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from rigs.real_environments import Store
 from rigs.site import REPOSITORY, call
 
 
@@ -21,3 +22,9 @@ def dist(session_scratch):
         return copy / "dist"
 
     return release
+
+
+@pytest.fixture(scope="session")
+def store(session_scratch):
+    """Where real environments and wheels are kept."""
+    return Store(session_scratch / "real-environments")
