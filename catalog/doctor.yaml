@@ -27,6 +27,7 @@ quirks:
   - {name: cudnn-wheels, names: [nvidia-cudnn-cu11, nvidia-cudnn-cu12, nvidia-cudnn-cu13], source: PyPI}
   - {name: profilers, names: [tensorboard-plugin-profile, xprof], source: "TensorFlow's guide to its profiler"}
   - {name: extension-builders, names: [deepspeed, apex, ninja], unconfirmed: true, source: "torch.utils.cpp_extension builds with ninja; the others call it"}
+  - {name: triton-users, names: [vllm, sglang, unsloth, liger-kernel], source: their requirements on PyPI}
   # The mirror list, the mirror, and where their packages went.
   - {name: centos-hosts, names: [mirrorlist.centos.org, mirror.centos.org, vault.centos.org], source: github.com/epics-base/epics-base/issues/524}
 

@@ -26,6 +26,7 @@ package_names:
   - {name: gpu-packages, names: ["cupy*", "numba*", "nvidia*", "*cuda*", "*gpu*", "*-cu1?*"], source: &ours chosen for provision}
 
 thresholds:
+  - {name: glibc-allows-executable-stack, versions: "< 2.41", source: "glibc's NEWS for 2.41"}
   # Before these releases, the package `tensorflow` has no GPU code.
   - {name: main-wheel-has-gpu-code, versions: ">= 2.1", source: *none}
   # PyTorch's builds for these toolkits bring the cuDNN of the column `cudnn`.

@@ -17,6 +17,7 @@ ROWS = (
     ("packages",),
     ("kinds", "catalog"),
     ("stack",),
+    ("inspect",),
     ("import", "lock", "image", "doctor"),
     ("verify",),
     ("gpu",),

@@ -1,7 +1,7 @@
 #include "app/examination.hpp"
 
 #include "app/project.hpp"
-#include "doctor/machine/loader.hpp"
+#include "inspect/library_path.hpp"
 #include "host/user_environment.hpp"
 #include "recipe/conditions.hpp"
 #include "stack/cards.hpp"
@@ -22,7 +22,7 @@ Machine without_gpu_facts(Machine machine) {
 std::optional<doctor::Trial> try_cuda(const Machine& machine, const host::UserEnvironment& user,
                                       const stack::Catalog& catalog,
                                       std::chrono::seconds time_limit) {
-  const doctor::Loader loader(machine.files(user.user), machine.facts, user.variables);
+  const inspect::LibraryPath loader(machine.files(user.user), machine.facts, user.variables);
   if (!loader.find(driver_library(machine.facts))) {
     return std::nullopt;
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "app/inspection_checks.hpp"
 #include "app/rebooting.hpp"
 #include "app/runner.hpp"
 #include "app/target.hpp"
@@ -95,6 +96,7 @@ void verify_run(const Workspace& workspace, const RunRequest& request, Frontend&
 }  // namespace
 
 Outcome apply_recipe(Workspace& workspace, const RunRequest& request, Frontend& frontend) {
+  workspace.check_wheels_with(wheel_check_for(workspace.project(), request));
   Runner runner(workspace, request, frontend);
   Outcome& outcome = runner.outcome;
   if (runner.repair()) {

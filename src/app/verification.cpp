@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "app/inspection_checks.hpp"
 #include "doctor/diagnose.hpp"
 #include "engine/keys.hpp"
 #include "engine/state_folder.hpp"
@@ -129,7 +130,7 @@ class Verifier {
       return;
     }
     for (auto& check : checks) {
-      if (check.status == CheckStatus::fail) {
+      if (check.status == CheckStatus::fail && check.findings.empty()) {
         check.findings = doctor::diagnose(check.output + "\n" + check.detail, m_catalog).findings;
         m_frontend.on(Trace{check.output});
       }
@@ -185,6 +186,7 @@ class Verifier {
 Verification verify_project(const Workspace& workspace, const RunRequest& request,
                             verify::Depth depth, bool before_reboot, Frontend& frontend) {
   const Project& project = workspace.project();
+  const bool has_changed = depth > verify::Depth::quick;
   PendingVerification pending(workspace.services().state, project.name);
   const bool keeps_record =
       project.stack.needs_gpu && !project.machine.facts.image && !request.dry_run;
@@ -197,6 +199,7 @@ Verification verify_project(const Workspace& workspace, const RunRequest& reques
   depth = failed_before ? std::max(depth, pending.depth()) : depth;
 
   Verifier verifier(project.machine, request, depth, frontend);
+  verifier.add(inspection_checks(workspace, request, has_changed, frontend));
   verifier.work_through(project.checklist(), before_reboot);
   Verification result = verifier.finish([&] {
     size_t changes = 0;

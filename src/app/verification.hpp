@@ -28,9 +28,12 @@ struct Verification {
   [[nodiscard]] bool failed() const {
     return cause() != nullptr || interrupted || (failed_before && met_busy_card());
   }
-  // Something was proved, and nothing is left to prove.
+  // Something was proved, and nothing is left to prove. An inspection runs nothing, so it proves nothing.
   [[nodiscard]] bool verified() const {
-    return has(CheckStatus::pass) && !has(CheckStatus::fail) && !has(CheckStatus::deferred) &&
+    const bool has_proof = std::ranges::any_of(checks, [](const Check& check) {
+      return check.status == CheckStatus::pass && check.stage != Stage::binaries;
+    });
+    return has_proof && !has(CheckStatus::fail) && !has(CheckStatus::deferred) &&
            !met_busy_card() && !interrupted;
   }
 };

@@ -17,6 +17,9 @@ class Workspace {
   [[nodiscard]] const Input& input() const { return m_input; }
   [[nodiscard]] const Project& project() const { return m_project; }
   [[nodiscard]] const Services& services() const { return m_services; }
+  void check_wheels_with(std::shared_ptr<const WheelCheck> check) {
+    m_services.wheel_check = std::move(check);
+  }
   // The ledger is read at the first call, which a run makes under its lock.
   LedgerFile& ledger_file();
   [[nodiscard]] WantedThings wanted_things(const Named& named);

@@ -195,6 +195,7 @@ std::vector<Table> fixed_tables(Strings frameworks) {
   append(all, machine_tables(framework));
   append(all, system_tables(framework));
   append(all, failure_tables());
+  append(all, binary_tables());
   return all;
 }
 

@@ -16,6 +16,7 @@ struct Table {
 // Each `framework` is the shape of a column that names a framework.
 std::vector<Table> system_tables(const recipe::Shape& framework);
 std::vector<Table> doctor_tables(const recipe::Shape& framework);
+std::vector<Table> binary_tables();
 Table frameworks_table();
 std::vector<Table> release_tables(const Frameworks& frameworks);
 

@@ -14,7 +14,7 @@ enum class Exit {
   not_verified = 5
 };
 
-enum class Argument { none, recipe_or_none, recipe, run, file, shell, command };
+enum class Argument { none, recipe_or_none, recipe, run, file, target, shell, command };
 
 // The parser, the help, the man page and completion all work from these declarations.
 struct Subcommand {
@@ -44,6 +44,7 @@ Subcommand plan_command();
 Subcommand apply_command();
 Subcommand check_command();
 Subcommand verify_command();
+Subcommand inspect_command();
 Subcommand doctor_command();
 Subcommand history_command();
 Subcommand undo_command();

@@ -61,7 +61,7 @@ std::string_view name_of(CheckStatus status) {
 
 std::string_view name_of(Stage stage) {
   constexpr auto k_names = std::to_array<std::string_view>(
-      {"driver", "devices", "kernels", "libraries", "framework", "jupyter", "recipe"});
+      {"driver", "devices", "kernels", "libraries", "framework", "jupyter", "recipe", "binaries"});
   return k_names.at(static_cast<size_t>(stage));
 }
 
@@ -170,7 +170,7 @@ Lines verdict_text(const Verification& verification, const Options& options) {
   if (!verification.verified()) {
     return {};
   }
-  if (verification.checks.front().stage == Stage::recipe) {
+  if (std::ranges::count(verification.checks, Stage::driver, &Check::stage) == 0) {
     return {{"Verified.", Tone::good}};
   }
   Lines lines = success_text(verification);

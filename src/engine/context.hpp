@@ -21,6 +21,15 @@ enum class Depth {
   solve,    // Solvers run too, and they write to the cache and the scratch folder.
 };
 
+// This looks at wheels that have been fetched, before they are installed.
+class WheelCheck {
+ public:
+  virtual ~WheelCheck() = default;
+  // `folder` is on this machine, and holds them packed or unpacked. Throws an Error to refuse them.
+  virtual void require_usable(const Path& folder, const Strings& requirements,
+                              const User& user) const = 0;
+};
+
 // These objects last for a whole run.
 struct Services {
   const Machine& machine;
@@ -29,6 +38,7 @@ struct Services {
   ToolEnvironment& tools;
   EventSink events;
   const Lock* lock = nullptr;  // It is set under --locked.
+  std::shared_ptr<const WheelCheck> wheel_check;
 
   // Fetches the download if the cache lacks it, and returns its path there.
   [[nodiscard]] Path obtain(const Download& download) const;

@@ -40,6 +40,14 @@ struct InstalledItem {
   std::string place;  // This is its environment, or where it was put.
 };
 
+// This is what a transaction asks of one Python.
+struct PythonRequest {
+  Path python;
+  bool user_site = false;
+  Strings requirements;  // These are in pip's form.
+  Strings names;         // These are the manager's own names.
+};
+
 // A program that installs packages. Each has a folder below packages/, which also holds the goals
 // that solve with it and the subjects that undo and repair its work.
 class PackageManager {
@@ -50,6 +58,11 @@ class PackageManager {
   [[nodiscard]] virtual std::string_view name() const = 0;
   // Returns the environment that the transaction makes or changes as a whole, if there is one.
   [[nodiscard]] virtual std::optional<Path> environment(const Transaction& /*transaction*/) const {
+    return std::nullopt;
+  }
+  // Returns nothing unless the transaction installs packages for a Python.
+  [[nodiscard]] virtual std::optional<PythonRequest> python_request(
+      const Transaction& /*transaction*/) const {
     return std::nullopt;
   }
   [[nodiscard]] virtual Footprint footprint(const Transaction& transaction,

@@ -8,6 +8,7 @@
 #include "util/mode.hpp"
 #include "util/path.hpp"
 #include "util/sha256.hpp"
+#include <memory>
 
 namespace provision {
 
@@ -57,6 +58,28 @@ struct Permissions {
 
 namespace provision::host {
 
+// A file that is read in pieces, since it may be far larger than the memory.
+class OpenFile {
+ public:
+  virtual ~OpenFile() = default;
+  [[nodiscard]] virtual uint64_t size() const = 0;
+  // Returns fewer bytes only where the file ends.
+  [[nodiscard]] virtual std::string read(uint64_t offset, size_t count) const = 0;
+};
+
+class FileInMemory final : public OpenFile {
+ public:
+  explicit FileInMemory(std::string bytes) : m_bytes(std::move(bytes)) {}
+
+  [[nodiscard]] uint64_t size() const override { return m_bytes.size(); }
+  [[nodiscard]] std::string read(uint64_t offset, size_t count) const override {
+    return m_bytes.substr(std::min(offset, size()), count);
+  }
+
+ private:
+  std::string m_bytes;
+};
+
 // A view reads the files below one root, and has no way to write. Links resolve inside that root,
 // absolute ones too. A missing path is no error. Any other failure, such as no permission or a loop
 // of links, is an Error that names the path and the cause.
@@ -73,6 +96,11 @@ class FileView {
   [[nodiscard]] virtual std::optional<std::string> read_start(const Path& path,
                                                               size_t limit) const = 0;
   [[nodiscard]] virtual Sha256 hash(const Path& path) const = 0;
+  // Returns null if the file is missing.
+  [[nodiscard]] virtual std::unique_ptr<OpenFile> open(const Path& path) const {
+    auto bytes = read(path);
+    return bytes ? std::make_unique<FileInMemory>(std::move(*bytes)) : nullptr;
+  }
 
   // Only a readable regular file or folder has any.
   [[nodiscard]] virtual ExtendedAttributes extended_attributes(const Path& /*path*/) const {

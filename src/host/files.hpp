@@ -29,6 +29,9 @@ class Files final : public FileView {
                                                       size_t limit) const override {
     return m_disk->read_start(path, limit);
   }
+  [[nodiscard]] std::unique_ptr<OpenFile> open(const Path& path) const override {
+    return m_disk->open(path);
+  }
   [[nodiscard]] ExtendedAttributes extended_attributes(const Path& path) const override {
     return m_disk->extended_attributes(path);
   }

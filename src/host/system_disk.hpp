@@ -19,6 +19,7 @@ class SystemDisk final : public Disk {
   [[nodiscard]] Path resolve(const Path& path) const override;
   [[nodiscard]] std::optional<std::string> read_start(const Path& path,
                                                       size_t limit) const override;
+  [[nodiscard]] std::unique_ptr<OpenFile> open(const Path& path) const override;
   [[nodiscard]] ExtendedAttributes extended_attributes(const Path& path) const override;
   [[nodiscard]] Strings list(const Path& folder) const override;
   [[nodiscard]] bool may_write_in(const Path& folder) const override;

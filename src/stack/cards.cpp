@@ -33,11 +33,8 @@ WantedCard card_of(const std::string& name, const Value& row) {
 }
 
 std::optional<WantedCard> by_name(const std::string& name, const Catalog& catalog) {
-  const Strings words = words_of(name);
   for (const auto& row : catalog.rows("cards")) {
-    if (std::ranges::any_of(row["names"].texts(), [&](const std::string& globs) {
-          return has_words(words, split_words(to_lower(globs)));
-        })) {
+    if (has_name(name, row["names"].texts())) {
       return card_of(name, row);
     }
   }
@@ -83,6 +80,13 @@ Option card_option(const WantedCard& card, const std::string& capability, const 
 }
 
 }  // namespace
+
+bool has_name(const std::string& name, const Strings& globs) {
+  const Strings words = words_of(name);
+  return std::ranges::any_of(globs, [&](const std::string& glob) {
+    return has_words(words, split_words(to_lower(glob)));
+  });
+}
 
 std::vector<WantedCard> named_cards(const Value& gpu, const Catalog& catalog) {
   std::vector<WantedCard> cards;

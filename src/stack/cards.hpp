@@ -27,6 +27,8 @@ std::string module_for(const std::vector<WantedCard>& cards, const Site& site);
 // Returns the same words for the driver on the disk, or empty text if there is none.
 std::string installed_module(const Facts& facts);
 
+// Returns whether a card's name has the words of one of the globs, as "RTX 4090" has "rtx ?090".
+bool has_name(const std::string& name, const Strings& globs);
 // Returns whether a card of the stack's `gpu`, or else of the machine, has a name with such words.
 bool has_card_named(const Strings& globs, const Site& site);
 

@@ -14,8 +14,9 @@ namespace provision {
 
 enum class CheckStatus { pass, fail, skipped, deferred };
 
-// Each stage depends on the earlier ones. `recipe` is for a recipe's own checks.
-enum class Stage { driver, devices, kernels, libraries, framework, jupyter, recipe };
+// Each stage depends on the earlier ones. `recipe` is for a recipe's own checks, and `binaries`
+// for the inspection, which needs no GPU.
+enum class Stage { driver, devices, kernels, libraries, framework, jupyter, recipe, binaries };
 
 // This is one result of verification.
 struct Check {

@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import archive, first_run, no_change, stack
+from bench import archive, first_run, inspection, no_change, stack
 from bench.arena import Arena
 from rigs import debian
 from rigs.site import CACHE
@@ -15,6 +15,7 @@ PARTS = {
     "peers": no_change.beside_peers,
     "scale": no_change.at_scale,
     "stack": stack.no_change,
+    "inspect": inspection.large_environment,
     "archive": archive.fetch_and_check,
     "first-18.04": first_run.bionic,
     "first-16.04": first_run.xenial,

@@ -50,12 +50,11 @@ class Arena:
         self.binary, self.folder = folder / "provision", folder
         shutil.copy(binary, self.binary)
         self.root = folder / "root"
-        self._base = cached("bench-peers-1", _with_peers)
 
     def fresh_root(self, base=None):
         """In place of the last one."""
         shutil.rmtree(self.root, ignore_errors=True)
-        call("cp", "-a", base or self._base, self.root)
+        call("cp", "-a", base or cached("bench-peers-1", _with_peers), self.root)
         systemd.install(self.binary, self.root, "/usr/local/bin/provision")
         # Not as a package: the stand-ins have one of that name.
         systemd.install(shutil.which("curl"), self.root, "/usr/local/bin/curl")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from rigs import conda, pip
+from rigs import binaries, conda, pip
 from rigs.machine import recipe_text
 from rigs.site import REPOSITORY
 from rigs.tree import sha256
@@ -133,6 +133,7 @@ def reader(conda_user, pypi_server, conda_server):
     }
     for name, text in files.items():
         user.write(name, text, 0o755)
+    binaries.Environment(folder / ".venv").module("fast", code=["sm_70 compute_70:8.0"])
     user.env["PATH"] = f"{folder}/bin:{user.binary.parent}:/usr/bin:/bin"
     user.env["PROVISION_CONFIG"] = folder / "site.yaml"
     for number, name in enumerate(["a", "old", "b", "test"]):

@@ -9,9 +9,9 @@ import yaml
 
 from doctor_cases import HEALTHY, ILL
 from doctor_cases.packages import cuda_source
-from rigs import cuda
+from rigs import binaries, cuda
 from rigs.documents import parse
-from rigs.sickbed import DRIVER, ENV, HOME, KERNEL, LIB, Tree, ids
+from rigs.sickbed import DRIVER, ENV, HOME, KERNEL, Tree, ids
 from rigs.site import REPOSITORY
 from rigs.tree import snapshot, touched
 
@@ -127,16 +127,18 @@ def test_unreadable_and_odd_files_leave_the_rest_examined(tree):
 
 
 def test_the_real_loaders_cache_decides(image):
-    """ldconfig lists a library under its soname, so one without that name is not found."""
+    """A listed folder counts only once ldconfig has run."""
     assert image.json("doctor")["findings"] == []
-    (real,) = (image.root / LIB[1:]).glob("libstdc++.so.6.*")
-    newer = image.write(image.root / "opt/gcc/libstdc++.so.6.0.99", real.read_bytes())
-    image.write(image.root / "etc/ld.so.conf.d/00-gcc.conf", "/opt/gcc\n")
-    newer.with_name("libstdc++.so.6").symlink_to(newer.name)
-    image.write(image.root / "etc/environment", f"LD_LIBRARY_PATH={LIB}\n")
-    assert image.json("doctor")["findings"] == []
+    site = image.root / "opt/env/lib/python3.11/site-packages"
+    runtime = binaries.library(image.root / "opt/cuda/libcudart.so.12")
+    binaries.library(site / f"fast{binaries.SUFFIX}", needs=[runtime])
+    image.write(image.root / "opt/env/bin/python", "")
+    image.write(image.root / "opt/env/pyvenv.cfg", "")
+    image.write(image.root / "etc/environment", "PATH=/opt/env/bin\n")
+    image.write(image.root / "etc/ld.so.conf.d/cuda.conf", "/opt/cuda\n")
+    assert ids(image.json("doctor", exit=2)) == ["cudart-missing"]
     image.inside("ldconfig")
-    assert ids(image.json("doctor", exit=2)) == ["glibcxx-missing"]
+    assert image.json("doctor")["findings"] == []
 
 
 def found_here(machine, *args, **options):

@@ -1,6 +1,8 @@
-"""The part of scripts/gpu-check that applies a recipe, with stand-ins for driver and PyTorch."""
+"""Parts of scripts/gpu-check, with stand-ins for the driver and PyTorch."""
 
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -31,3 +33,16 @@ def test_it_applies_a_recipe_on_the_machines_own_python(machine, venv, gpus_in_t
     assert {
         path for path in touched(before, snapshot(venv.folder)) if "__pycache__" not in str(path)
     } == set()
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
+def test_its_samples_get_each_verdict_and_a_card_that_runs_none_disagrees(machine):
+    # The stand-in driver answers questions, but NVIDIA's runtime cannot launch a kernel on it.
+    variables = {"LD_LIBRARY_PATH": cuda.install_driver(machine).parent}
+    variables["PATH"] = f"{Path(shutil.which('nvcc')).parent}:/usr/bin:/bin"
+    script = [sys.executable, "-B", REPOSITORY / "scripts/gpu-check", "--binary", machine.binary]
+    lines = machine.execute(*script, "--only", "inspect", env=variables, exit=1).stdout
+    for verdict in ("runs", "compiles", "partly", "cannot", "unknown"):
+        assert f"ok      the sample for {verdict} gets {verdict}" in lines
+        mark = "ok    " if verdict in ("cannot", "unknown") else "MISSED"
+        assert f"{mark}  the card agrees with {verdict}" in lines

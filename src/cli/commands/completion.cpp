@@ -42,6 +42,7 @@ Offer offer_for(Argument argument) {
       return offer;
     }
     case Argument::file:
+    case Argument::target:
       return {k_files};
     case Argument::shell:
       return {k_no_files, completed_shells()};

@@ -129,6 +129,10 @@ void check_cards(Context& context) {
       continue;
     }
     has_build = true;
+    // On Linux, check_binaries() reads the build's own code.
+    if (!context.facts.is_windows()) {
+      continue;
+    }
     const bool is_torch = framework.table == "pytorch";
     const Value& index = context.catalog.row("pytorch_indexes", "cuda", framework.cuda);
     check_user(framework.label(), framework.cuda,

@@ -13,9 +13,11 @@ void check_driver(Context& context);
 void check_card_count(Context& context);
 void check_cards(Context& context);
 void check_libraries(Context& context);
+void check_binaries(Context& context);
 void check_dlls(Context& context);
 void check_compilers(Context& context);
 void check_python_packages(Context& context);
+void check_shared_memory(Context& context);
 void check_jupyter(Context& context);
 void check_recipe(Context& context);
 
@@ -29,6 +31,8 @@ std::string missing_library_id(const std::string& library);
 // Returns the extra advice for a missing or old Windows driver. Linux's own driver needs none.
 std::string driver_remedy(const Facts& facts);
 
+// Adds the fix that installs the torchvision of the installed torch, if the catalog knows it.
+void pin_torchvision(Fault& fault, const Context& context, const Python& python);
 // Returns a fix that puts folders on the conda environment's library path, if there is one.
 std::vector<AutoFix> library_path_fix(const Context& context, const Strings& folders);
 

@@ -133,6 +133,31 @@ void check_xla(Context& context, const Python& python) {
   }
 }
 
+// Triton compiles a small Python module with the system's compiler before its first kernel.
+void check_triton(Context& context, const Python& python) {
+  if (python.version_of("triton").empty()) {
+    return;
+  }
+  const std::string needs = fmt::format("triton {} compiles C at run time", python.version_of("triton"));
+  // torch brings it along, and needs it only for torch.compile.
+  const Strings users = context.quirk("triton-users")["names"].texts();
+  const auto user = std::ranges::find_if(users, [&](const auto& name) { return !python.version_of(name).empty(); });
+  const auto report = [&](const char* id, const std::string& lack) {
+    if (user == users.end()) {
+      context.note(fmt::format("{}, and {} ({}). That matters only for torch.compile.", needs, lack, id));
+    } else {
+      context.found({id, {fmt::format("{} uses {}, and {}", *user, replace_all(needs, " compiles", ", which compiles"), lack)}});
+    }
+  };
+  const Path base = context.user_files.resolve(python.program).parent().parent();
+  const Path header = base / "include" / python.site.site_folder().parent().name() / "Python.h";
+  if (!context.variable("CC") && !context.program("gcc") && !context.program("clang")) {
+    report("triton-needs-compiler", "neither gcc nor clang is on the PATH");
+  } else if (!context.user_probe.has(header.str())) {
+    report("python-headers-missing", "there is no " + header.str());
+  }
+}
+
 }  // namespace
 
 std::optional<uint64_t> gcc_major(const host::Probe& probe, const Path& program) {
@@ -159,7 +184,10 @@ void check_compilers(Context& context) {
   }
   if (home) {
     check_torch_toolkit(context, *context.python, *home);
+  } else if (!context.python->version_of("deepspeed").empty() && !context.program("nvcc", {"/usr/local/cuda/bin"})) {
+    context.found({"nvcc-missing", {"deepspeed compiles its kernels at first use, and no nvcc is in CUDA_HOME, on the PATH or in /usr/local/cuda"}});
   }
+  check_triton(context, *context.python);
   check_xla(context, *context.python);
 }
 

@@ -1,13 +1,17 @@
 #pragma once
 
 #include "doctor/machine/examine.hpp"
-#include "doctor/machine/loader.hpp"
+#include "inspect/library_path.hpp"
 #include "doctor/machine/python.hpp"
 #include "packages/apt/dpkg_database.hpp"
 #include "stack/cards.hpp"
 #include "stack/system/target.hpp"
 
 namespace provision::doctor {
+
+using inspect::folders_of;
+using inspect::Library;
+using inspect::LibraryPath;
 
 // This is a fault as a check saw it. An empty `fix` or `cause` leaves the catalog's general one.
 struct Fault {
@@ -58,7 +62,7 @@ class Context {
   std::vector<stack::WantedCard> cards;
   Variables variables;
   Strings new_terminal_path;
-  Loader loader;
+  LibraryPath loader;
   std::optional<Python> python;
   std::optional<DpkgDatabase> dpkg;
   Examination result;

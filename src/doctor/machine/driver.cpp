@@ -16,7 +16,7 @@ bool is_stub(const Library& library) {
 }
 
 // ldconfig gives a stub the driver's soname, and some programs ask for the bare name.
-std::optional<Library> first_stub(const Loader& loader) {
+std::optional<Library> first_stub(const LibraryPath& loader) {
   Strings folders = loader.path();
   append(folders, loader.system_folders());
   if (auto library = loader.find("libcuda.so.1"); library && is_stub(*library)) {

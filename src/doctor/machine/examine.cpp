@@ -84,7 +84,9 @@ Examination examine(const Subject& subject) {
   if (on_linux) {
     attempt(context, check_package_managers, "the package manager");
     attempt(context, check_libraries, "the libraries");
+    attempt(context, check_binaries, "the binaries");
     attempt(context, check_compilers, "the compilers");
+    attempt(context, check_shared_memory, "the shared memory");
   } else {
     attempt(context, check_dlls, "the DLLs");
   }

@@ -213,57 +213,6 @@ void check_cupti(Context& context, const Python& python, const Framework& tensor
   }
 }
 
-// A wheel's library has no full version in its name. It is in nvidia/*/lib, beside the wheel's
-// record.
-std::string jit_linker_version(const Context& context, const Library& library) {
-  if (contains(library.version, ".")) {
-    return library.version;
-  }
-  const Path site = library.real.parent().parent().parent().parent();
-  for (const auto& name : context.user_probe.list(site.str())) {
-    if (matches_glob("nvidia_nvjitlink*-*.dist-info", name)) {
-      return first_numbers(split(name, '-')[1], 2);
-    }
-  }
-  return library.version;
-}
-
-void check_jit_linker(Context& context, const Python& python, const Framework& torch) {
-  const std::string soname = "libnvJitLink.so." + first_numbers(torch.cuda, 1);
-  const auto own = context.loader.find_in(python.wheel_folders("torch", "lib"), soname);
-  auto first = context.loader.find_in(context.loader.path(), soname);
-  if (first) {
-    first->version = jit_linker_version(context, *first);
-  }
-  if (own && first && contains(first->version, ".") &&
-      dotted(first->version) < dotted(torch.cuda)) {
-    const std::string folder = own->path.parent().str();
-    context.found(
-        {"nvjitlink-symbol",
-         {fmt::format("{} is built for CUDA {}", torch.label(), torch.cuda),
-          fmt::format("LD_LIBRARY_PATH puts {} before the wheel's own", describe(*first))},
-         fmt::format("Take {} out of LD_LIBRARY_PATH, or put {} first.", first->path.parent().str(),
-                     folder),
-         library_path_fix(context, {folder})});
-  }
-}
-
-// The version in libstdc++'s file name rises with the GLIBCXX versions that it holds.
-void check_standard_library(Context& context) {
-  const auto first = context.loader.find_in(context.loader.path(), "libstdc++.so.6");
-  const auto systems = context.loader.find_in_system("libstdc++.so.6");
-  if (first && systems && contains(first->version, ".") && contains(systems->version, ".") &&
-      dotted(first->version) < dotted(systems->version)) {
-    const bool is_condas = includes(conda_libraries(context), first->path.parent().str());
-    context.found({"glibcxx-missing",
-                   {fmt::format("LD_LIBRARY_PATH puts {} before the system's newer {}",
-                                describe(*first), describe(*systems))},
-                   is_condas
-                       ? "Run `conda install -c conda-forge libstdcxx-ng` in this environment."
-                       : "Take " + first->path.parent().str() + " out of LD_LIBRARY_PATH."});
-  }
-}
-
 }  // namespace
 
 std::string missing_library_id(const std::string& library) {
@@ -288,15 +237,13 @@ std::vector<AutoFix> library_path_fix(const Context& context, const Strings& fol
 }
 
 void check_libraries(Context& context) {
-  check_standard_library(context);
   std::vector<Need> needs;
   for (const auto& each : context.python ? context.python->frameworks : std::vector<Framework>{}) {
     if (each.cuda.empty() || !each.stock || !context.python) {
       continue;
     }
-    if (each.table == "pytorch") {
-      check_jit_linker(context, *context.python, each);
-    } else if (context.wants_gpu() && context.catalog.has_gpu_stacks(context.facts)) {
+    // PyTorch is linked to its libraries, so its binaries tell what it needs.
+    if (each.table != "pytorch" && context.wants_gpu() && context.catalog.has_gpu_stacks(context.facts)) {
       add_needs_of(context, *context.python, each, needs);
       if (each.table == "tensorflow") {
         check_cupti(context, *context.python, each);

@@ -12,6 +12,7 @@ using namespace stack;
 Python::Python(const host::FileView& files, const Path& interpreter, const User& user,
                bool user_site, const Catalog& catalog)
     : program(interpreter),
+      has_user_site(user_site),
       site(files, {.python = interpreter, .user_site = user_site}, user),
       m_probe(files) {
   if (const Path prefix = prefix_of(program); m_probe.has((prefix / "conda-meta").str())) {

@@ -36,6 +36,7 @@ class Python {
   [[nodiscard]] Strings wheel_folders(const std::string& package, const std::string& part) const;
 
   Path program;
+  bool has_user_site;
   std::optional<Path> conda_prefix;
   CondaRecords conda;
   SitePackages site;

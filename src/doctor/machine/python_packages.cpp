@@ -70,26 +70,20 @@ void check_clash(Context& context, const Python& python, const Value& row) {
   context.found(fault);
 }
 
-// "12" from torchvision's `cuda = 12010`, or from its tag.
-std::string vision_cuda_major(const Python& python) {
-  constexpr uint64_t k_major = 1000;
-  const auto number = parse_number(python.setting("torchvision", "cuda"));
-  return number ? std::to_string(*number / k_major)
-                : first_numbers(cuda_of_tag(python.site.version_of("torchvision")), 1);
-}
-
 void check_torchvision(Context& context, const Python& python, const Framework& torch) {
   const std::string version = python.version_of("torchvision");
   const std::string& pair = torch.row["torchvision"].text;
   if (version.empty() || !torch.stock || python.is_from_conda("torchvision")) {
     return;
   }
-  const std::string major = vision_cuda_major(python);
-  const bool other_release = !pair.empty() && !is_within(version, first_numbers(pair, 2));
+  const std::string major = first_numbers(cuda_of_tag(python.site.version_of("torchvision")), 1);
+  // On Linux the binaries tell whether two releases go together.
+  const bool other_release =
+      context.facts.is_windows() && !pair.empty() && !is_within(version, first_numbers(pair, 2));
   const bool is_for_cpu = python.site.version_of("torchvision").ends_with("+cpu");
   const bool other_cuda =
       !torch.cuda.empty() && (major.empty() ? is_for_cpu : !is_within(torch.cuda, major));
-  if (!other_release && !other_cuda) {
+  if ((!other_release && !other_cuda) || context.has_found("torchvision-mismatch")) {
     return;
   }
   Fault fault{
@@ -98,12 +92,8 @@ void check_torchvision(Context& context, const Python& python, const Framework& 
            ? fmt::format("{} goes with torchvision {}, not {}", torch.label(), pair, version)
            : fmt::format("{} is built for CUDA {}, and torchvision for {}", torch.label(),
                          torch.cuda, major.empty() ? "the CPU" : "CUDA " + major)}};
-  // A tag such as +cu118 marks a build from PyTorch's own index.
-  const std::string tag = python.site.version_of("torch").substr(torch.version.size());
-  const Value& index = context.catalog.row("pytorch_indexes", "cuda", torch.cuda)["url"];
-  if (!pair.empty() && (tag.empty() ? other_release : index.is_set())) {
-    add_pin(fault, context, python, "torchvision", "torchvision==" + pair + tag,
-            tag.empty() ? Value{} : index);
+  if (other_release || contains(python.site.version_of("torch"), "+")) {
+    pin_torchvision(fault, context, python);
   }
   context.found(fault);
 }
@@ -177,6 +167,21 @@ void check_terms(Context& context) {
 }
 
 }  // namespace
+
+void pin_torchvision(Fault& fault, const Context& context, const Python& python) {
+  const Framework* torch = python.framework("pytorch");
+  if (torch == nullptr || !torch->stock || !torch->row.has("torchvision")) {
+    return;
+  }
+  // A tag such as +cu118 marks a build from PyTorch's own index.
+  const std::string tag = python.site.version_of("torch").substr(torch->version.size());
+  const std::string pair = torch->row["torchvision"].text + tag;
+  const Value& index = context.catalog.row("pytorch_indexes", "cuda", torch->cuda)["url"];
+  if ((tag.empty() || index.is_set()) && pair != python.site.version_of("torchvision")) {
+    add_pin(fault, context, python, "torchvision", "torchvision==" + pair,
+            tag.empty() ? Value{} : index);
+  }
+}
 
 void check_python_packages(Context& context) {
   if (context.python) {

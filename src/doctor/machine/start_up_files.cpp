@@ -150,4 +150,11 @@ Variables read_start_up_files(const host::Probe& probe, const std::optional<User
   return variables;
 }
 
+Variables read_activation(const host::Probe& probe, Variables variables, const Path& prefix) {
+  Shell shell{std::move(variables)};
+  shell.variables["CONDA_PREFIX"] = prefix.str();
+  read_folder(probe, prefix / "etc/conda/activate.d", shell);
+  return shell.variables;
+}
+
 }  // namespace provision::doctor

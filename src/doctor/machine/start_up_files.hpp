@@ -11,4 +11,7 @@ namespace provision::doctor {
 Variables read_start_up_files(const host::Probe& probe, const std::optional<User>& user,
                               const std::optional<Path>& conda_prefix);
 
+// Returns `variables` as they would be after that conda environment's activation, read likewise.
+Variables read_activation(const host::Probe& probe, Variables variables, const Path& prefix);
+
 }  // namespace provision::doctor

@@ -44,11 +44,38 @@ Place nearest_folder(const Descriptor& root, const User* user, const Path& path)
   return walk(root, path, Last::enter);
 }
 
+class FileOnDisk final : public OpenFile {
+ public:
+  FileOnDisk(Descriptor file, Attempt attempt)
+      : m_file(std::move(file)),
+        m_attempt(std::move(attempt)),
+        m_size(static_cast<uint64_t>(status_of(m_file, m_attempt).st_size)) {}
+
+  [[nodiscard]] uint64_t size() const override { return m_size; }
+
+  [[nodiscard]] std::string read(uint64_t offset, size_t count) const override {
+    std::string bytes(std::min<uint64_t>(count, m_size - std::min(offset, m_size)), '\0');
+    for (size_t done = 0; done < bytes.size();) {
+      const ssize_t got = TEMP_FAILURE_RETRY(pread(m_file.get(), &bytes[done], bytes.size() - done,
+                                                   static_cast<off_t>(offset + done)));
+      m_attempt.check(got);
+      done += static_cast<size_t>(got);
+      bytes.resize(got == 0 ? done : bytes.size());
+    }
+    return bytes;
+  }
+
+ private:
+  Descriptor m_file;
+  Attempt m_attempt;
+  uint64_t m_size;
+};
+
 }  // namespace
 
 SystemDisk::SystemDisk(const Path& root) {
   const Attempt attempt("open the folder", root);
-  Descriptor folder(open("/", O_PATH | O_DIRECTORY | O_CLOEXEC));
+  Descriptor folder(::open("/", O_PATH | O_DIRECTORY | O_CLOEXEC));
   attempt.check(folder.get());
   if (!root.is_root()) {
     Place place = walk(folder, root, Last::enter);
@@ -136,6 +163,12 @@ std::optional<std::string> SystemDisk::read_start(const Path& path, size_t limit
     return std::nullopt;
   }
   return read_text(*file, limit, attempt);
+}
+
+std::unique_ptr<OpenFile> SystemDisk::open(const Path& path) const {
+  const Attempt attempt("read", path);
+  auto file = open_to_read(m_root->folder, m_user.get(), path, attempt);
+  return file ? std::make_unique<FileOnDisk>(std::move(*file), attempt) : nullptr;
 }
 
 void SystemDisk::stream(const Path& path, const ByteSink& sink) const {

@@ -79,6 +79,10 @@ std::optional<std::string> SystemDisk::read_start(const Path& path, size_t limit
   return content;
 }
 
+std::unique_ptr<OpenFile> SystemDisk::open(const Path& path) const {
+  return Disk::open(path);
+}
+
 void SystemDisk::stream(const Path& path, const ByteSink& sink) const {
   const Attempt attempt("read", path);
   const Handle file = open_to_read(m_root->locate(path), attempt);

@@ -8,6 +8,7 @@
 #include "packages/conda/undo.hpp"
 #include "packages/python/apply.hpp"
 #include "util/limits.hpp"
+#include "packages/conda/spec.hpp"
 
 namespace provision {
 
@@ -19,6 +20,16 @@ class CondaManager final : public PackageManager {
 
   [[nodiscard]] std::optional<Path> environment(const Transaction& transaction) const override {
     return transaction.get<CondaTransaction>().prefix;
+  }
+
+  [[nodiscard]] std::optional<PythonRequest> python_request(
+      const Transaction& transaction) const override {
+    const auto& conda = transaction.get<CondaTransaction>();
+    PythonRequest request{python_of(conda.prefix)};
+    for (const auto& spec : conda.specs) {
+      request.names.push_back(CondaSpec::parse(spec).name());
+    }
+    return request;
   }
 
   [[nodiscard]] Footprint footprint(const Transaction& transaction,

@@ -43,7 +43,10 @@ class PipRun {
   void run() {
     const auto batches = batches_of(m_transaction, m_solution);
     const bool removes = std::ranges::any_of(m_solution.changes, &PackageChange::removes);
-    if (removes || !m_shared.empty() || !m_strays.empty() || batches.size() != 1 ||
+    // Fetching first costs an installer that unpacks next to nothing, and protects what works now.
+    const bool checks_first = m_job.wheel_check && !m_forced && !m_leaving.changes.empty() &&
+                              installer_of(m_transaction).unpacks();
+    if (removes || checks_first || !m_shared.empty() || !m_strays.empty() || batches.size() != 1 ||
         is_locked_for_pip(m_solution, m_job)) {
       remove_then_install();
     } else {
@@ -133,6 +136,10 @@ class PipRun {
     const Wheels wheels(m_transaction, m_solution, std::nullopt, m_job);
     if (!m_strays.empty() && !wheels.folder().is_root()) {
       require_spared(m_strays, wheels.folder(), m_site, m_job);
+    }
+    if (m_job.wheel_check && !m_forced && !wheels.folder().is_root()) {
+      m_job.wheel_check->require_usable(m_job.tools.on_this_machine(wheels.folder()),
+                                        m_transaction.requirements, m_job.step.user);
     }
     const std::vector<Wheels> sharers = fetch_sharers();
     const auto copies = copy_shared_files();

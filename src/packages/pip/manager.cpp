@@ -62,6 +62,13 @@ class PipManager final : public PackageManager {
  public:
   [[nodiscard]] std::string_view name() const override { return "pip"; }
 
+  [[nodiscard]] std::optional<PythonRequest> python_request(
+      const Transaction& transaction) const override {
+    const auto& pip = transaction.get<PipTransaction>();
+    return pip.absent ? std::nullopt
+                      : std::optional(PythonRequest{pip.python, pip.user_site, pip.requirements});
+  }
+
   [[nodiscard]] Footprint footprint(const Transaction& transaction,
                                     const User& user) const override {
     const auto& pip = transaction.get<PipTransaction>();

@@ -337,7 +337,7 @@ def forward_compatibility_on_a_data_centre_card(tree):
     tree.torch("2.9.0+cu130", "13.0")
 
 
-@ill("gpu-too-new", "above 7.5")
+@ill("gpu-too-new", "sm_70, sm_75")
 def ampere_under_cuda_10(tree):
     tree.workstation().torch("1.12.1", "10.2")
 
@@ -347,7 +347,7 @@ def ada_under_a_build_for_ampere(tree):
     tree.workstation().torch("1.13.1", "11.7").card("0x2684")
 
 
-@ill("gpu-too-old", "compute capability 6.1")
+@ill("gpu-too-old", "CUDA 12.9 or earlier")
 def pascal_under_cuda_12_8(tree):
     tree.workstation().torch("2.8.0", "12.8").card("0x1b06")
 

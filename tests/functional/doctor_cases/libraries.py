@@ -115,43 +115,6 @@ def tensorflow_that_compiles_nothing(tree):
     tree.workstation().tensorflow("2.10.1").remove(f"{ENV}/bin/ptxas", f"{ENV}/nvvm")
 
 
-def with_jit_linker(tree, version):
-    tree.workstation().torch().library("/usr/local/cuda/lib64", "libnvJitLink.so.12", version)
-    tree.export("LD_LIBRARY_PATH=/usr/local/cuda/lib64")
-
-
-@ill("nvjitlink-symbol", "version 12.0.140", fixable=True)
-def older_jit_linker_first(tree):
-    with_jit_linker(tree, "12.0.140")
-
-
-@ill("nvjitlink-symbol", "version 12.0", fixable=True)
-def older_wheel_of_jit_linker_first(tree):
-    tree.workstation().torch().put("/opt/old/nvidia/nvjitlink/lib/libnvJitLink.so.12")
-    tree.put("/opt/old/nvidia_nvjitlink_cu12-12.0.140.dist-info/INSTALLER")
-    tree.export("LD_LIBRARY_PATH=/opt/old/nvidia/nvjitlink/lib")
-
-
-@healthy
-def newer_jit_linker_first(tree):
-    with_jit_linker(tree, "12.2.140")
-
-
-def with_standard_library(tree, version):
-    tree.workstation().tensorflow().library(LIB, "libstdc++.so.6", "6.0.30")
-    tree.library(f"{ENV}/lib", "libstdc++.so.6", version)
-
-
-@ill("glibcxx-missing", "libstdcxx-ng")
-def condas_older_standard_library_first(tree):
-    with_standard_library(tree, "6.0.26")
-
-
-@healthy
-def condas_newer_standard_library_first(tree):
-    with_standard_library(tree, "6.0.33")
-
-
 @ill("nvcc-unsupported-gcc", "-ccbin g++-8")
 def gcc_too_new_for_nvcc(tree):
     tree.gcc(11)
@@ -182,7 +145,7 @@ def wsl_without_windowss_driver(tree):
     tree.wants(stack={"driver": {"from": "host"}})
 
 
-@ill("driver-too-old", "528.33 or later, or take a build for an older CUDA. To install the driver")
+@ill("driver-too-old", "528.33 or later. To install the driver")
 def wsl_with_an_old_windows_driver(tree):
     store = "/usr/lib/wsl/drivers/nv_dispi.inf_amd64_0123"
     tree.wsl().torch("2.2.2", "12.1").put(f"{store}/libcuda.so.1.1")

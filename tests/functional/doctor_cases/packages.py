@@ -80,13 +80,13 @@ def build_for_another_vendors_card(tree):
 
 @ill("torchvision-mismatch", "'torchvision==0.19.1'", fixable=True)
 def torchvision_of_another_release(tree):
-    tree.torch().wheel("torchvision", "0.21.0")
+    tree.torch().extension("torchvision", release="0.21.0", calls=["_ZN2at5laterEv"])
 
 
 @ill("torchvision-mismatch", "whl/cu118", fixable=True)
 def torchvision_for_another_cuda(tree):
-    tree.torch("2.4.1+cu118", "11.8").wheel("torchvision", "0.19.1")
-    tree.put(f"{SITE}/torchvision/version.py", "cuda = 12010\n")
+    runtime = tree.torch("2.4.1+cu118", "11.8").elf(f"{SITE}/torchvision/libcudart.7ec1eba6.so.12")
+    tree.extension("torchvision", runtime, release="0.19.1", rpath="$ORIGIN")
 
 
 @ill("torchvision-mismatch", "torchvision for the CPU", fixable=True)

@@ -7,6 +7,9 @@ from rigs.real_environments import BROKEN, DRIVER_STUB, WITHOUT_SYSTEM_CUDA, WOR
 
 pytestmark = pytest.mark.real
 
+# Every symbol is there, and PyTorch then refuses the release that cuDNN reports.
+UNDECIDED = ["cudnn-older-on-path"]
+
 
 def each_of(cases):
     return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
@@ -47,7 +50,13 @@ def test_inspect_passes_a_working_environment(machine, store, case):
     assert not cannot_run(document), document["findings"]
 
 
-@each_of(BROKEN)
+@each_of([case for case in BROKEN if case.name in UNDECIDED])
+def test_inspect_doubts_what_the_files_do_not_settle(machine, store, case):
+    findings = inspect(machine, store, case, exit=0)["findings"]
+    assert {each["package"] for each in findings if each["verdict"] == "unknown"} & set(case.blamed)
+
+
+@each_of([case for case in BROKEN if case.name not in UNDECIDED])
 def test_inspect_blames_the_broken_package(machine, store, case):
     document = inspect(machine, store, case, exit=2)
     assert document["verdict"] == "cannot"

@@ -17,7 +17,7 @@ SCHEMA_OF_COMMAND = {
     **dict.fromkeys(("lock", "bundle"), "lock"),
     **dict.fromkeys(("init", "import"), "draft"),
     **{name: name for name in ("history", "cache", "versions")},
-    **{name: name for name in ("doctor", "facts", "list", "validate", "show", "verify")},
+    **{name: name for name in ("doctor", "facts", "inspect", "list", "validate", "show", "verify")},
 }
 
 

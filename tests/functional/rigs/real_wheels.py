@@ -43,7 +43,7 @@ def wheel(store: Store, name: str) -> Path:
 def architectures(store: Store, name: str) -> set[str]:
     """Such as {"sm_75", "sm_100f", "compute_90"}, over all of the wheel's libraries."""
     file = wheel(store, name)
-    tools, pins = _cuobjdumps(store), [NEW_CUOBJDUMP, OLD_CUOBJDUMP]
+    tools, pins = cuobjdumps(store), [NEW_CUOBJDUMP, OLD_CUOBJDUMP]
 
     def ask(folder: Path) -> None:
         found = set()
@@ -55,7 +55,7 @@ def architectures(store: Store, name: str) -> set[str]:
     return set(answer.read_text().split())
 
 
-def _cuobjdumps(store: Store) -> list[Path]:
+def cuobjdumps(store: Store) -> list[Path]:
     def install(folder: Path) -> None:
         store.install_from_pypi(folder / "new", NEW_CUOBJDUMP)
         store.install_from_conda_forge(folder / "old", OLD_CUOBJDUMP)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import shutil
 from pathlib import Path
+from typing import Any
 
+from rigs import binaries
 from rigs.documents import Document
 from rigs.machine import Machine
 
@@ -20,6 +22,16 @@ SITE = f"{ENV}/lib/python3.10/site-packages"
 EFI = "/sys/firmware/efi/efivars"
 CUDA_11 = "cudart.so.11.0 cublas.so.11 cublasLt.so.11 cufft.so.10 curand.so.10 cusolver.so.11"
 CUDA_12 = "cudart.so.12 cublas.so.12 cublasLt.so.12 cufft.so.11 cusolver.so.11"
+
+MODULE = ".cpython-310-x86_64-linux-gnu.so"
+# PyPI's builds of PyTorch have machine code for these, by their CUDA.
+TORCH_CODE = {
+    "10": "sm_37 sm_50 sm_60 sm_70 sm_75",
+    "11": "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86",
+    "12": "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90",
+    "12.8": "sm_70 sm_75 sm_80 sm_86 sm_90 sm_100 sm_120",
+    "13": "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120",
+}
 
 
 class Tree(Machine):
@@ -167,8 +179,32 @@ class Tree(Machine):
         self.wheel("torch", version)
         lines = f"cuda: Optional[str] = {cuda!r}\nhip: Optional[str] = {hip}\n"
         self.put(f"{SITE}/torch/version.py", lines)
-        self.put(f"{SITE}/nvidia/nvjitlink/lib/libnvJitLink.so.12")
+        if cuda:
+            major = cuda.partition(".")[0]
+            soname = {"10": cuda, "11": "11.0"}.get(major, major)
+            runtime = self.elf(f"{SITE}/torch/lib/libcudart.so.{soname}", defines=["_ZN2at3addEv"])
+            linker = self.elf(
+                f"{SITE}/nvidia/nvjitlink/lib/libnvJitLink.so.12", defines=["__nvJitLink_12_1"]
+            )
+            kernels = self.elf(
+                f"{SITE}/torch/lib/libtorch_cuda.so",
+                needs=[runtime, linker],
+                calls=["__nvJitLink_12_1"],
+                runpath="$ORIGIN:$ORIGIN/../../nvidia/nvjitlink/lib",
+                code=[TORCH_CODE.get(cuda, TORCH_CODE[major])],
+            )
+            self.elf(f"{SITE}/torch/_C{MODULE}", needs=[kernels], runpath="$ORIGIN/lib")
         return self
+
+    def elf(self, path: str, *flags: str, **options: Any) -> Path:
+        """A real library. It needs no libc, since the tree has none."""
+        return binaries.library(self.at(path), flags=["-nostdlib", *flags], **options)
+
+    def extension(self, name: str, *needs: Path, **options: Any) -> Path:
+        """A package that is linked to PyTorch."""
+        self.wheel(name, options.pop("release", "1.0"))
+        torch = self.at(f"{SITE}/torch/lib/libtorch_cuda.so")
+        return self.elf(f"{SITE}/{name}/_C{MODULE}", needs=[torch, *needs], **options)
 
     def tensorflow(self, version: str = "2.12.0", *, on_path: bool = True) -> Tree:
         """With conda's CUDA 11.8, set up as TensorFlow's own guide says."""

@@ -1,6 +1,6 @@
 // A line that serves as a file's name, and then the text of each file that describes a system.
 
-#include "doctor/machine/loader.hpp"
+#include "inspect/library_path.hpp"
 #include "doctor/machine/start_up_files.hpp"
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
@@ -54,7 +54,7 @@ void fuzz_system(std::string_view input) {
   const Facts facts{.family = "linux", .arch = "x86_64"};
   accepts([&] { host::gather_facts(files, input.starts_with("\177ELF")); });
   host::newest_wsl_driver(probe);
-  accepts([&] { std::ignore = doctor::Loader(files, facts, {}).find("libcuda.so.1"); });
+  accepts([&] { std::ignore = inspect::LibraryPath(files, facts, {}).find("libcuda.so.1"); });
   accepts([&] { doctor::read_start_up_files(probe, User{.home = Path("/home/a")}, {}); });
   accepts([&] { find_unit(files, "a.service"); });
   accepts([&] { host::restrictions_at(host::parse_mount_table(input), Path("/a/b")); });

@@ -1,26 +1,10 @@
-#include "doctor/machine/loader.hpp"
+#include "inspect/library_path.hpp"
 
 #include "host/dll_folders.hpp"
 #include "stack/releases.hpp"
+#include "inspect/bytes.hpp"
 
-namespace provision::doctor {
-namespace {
-
-size_t number_at(std::string_view bytes, size_t offset) {
-  size_t number = 0;
-  for (size_t i = 4; i > 0 && offset + 4 <= bytes.size(); --i) {
-    number = number * 256 + static_cast<unsigned char>(bytes[offset + i - 1]);
-  }
-  return number;
-}
-
-std::string text_at(std::string_view bytes, size_t offset) {
-  bytes.remove_prefix(std::min(offset, bytes.size()));
-  return std::string(bytes.substr(0, bytes.find('\0')));
-}
-
-}  // namespace
-
+namespace provision::inspect {
 Strings folders_of(const std::string& list) {
   if (contains(list, ":\\")) {
     return host::folders_on_path(list);
@@ -34,7 +18,7 @@ Strings folders_of(const std::string& list) {
   return folders;
 }
 
-Loader::Loader(const host::FileView& files, const Facts& facts,
+LibraryPath::LibraryPath(const host::FileView& files, const Facts& facts,
                const std::map<std::string, std::string>& variables)
     : m_files(files), m_probe(files) {
   const auto value = [&](const std::string& name) {
@@ -55,7 +39,7 @@ Loader::Loader(const host::FileView& files, const Facts& facts,
   read_cache();
 }
 
-void Loader::read_configuration(const Path& file, int depth) {
+void LibraryPath::read_configuration(const Path& file, int depth) {
   constexpr int k_deepest = 3;
   const Strings lines = depth == 0 && !m_probe.has(file.str())
                             ? Strings{"include ld.so.conf.d/*.conf"}
@@ -76,7 +60,7 @@ void Loader::read_configuration(const Path& file, int depth) {
 }
 
 // The layout is that of glibc's dl-cache.h. Before 2.32, a table in an older layout comes first.
-void Loader::read_cache() {
+void LibraryPath::read_cache() {
   constexpr size_t k_count_offset = 20;
   constexpr size_t k_header_size = 48;
   constexpr size_t k_entry_size = 24;
@@ -84,14 +68,14 @@ void Loader::read_cache() {
   const std::string_view cache =
       std::string_view(file).substr(std::min(file.find("glibc-ld.so.cache1.1"), file.size()));
   const size_t end =
-      std::min(k_header_size + number_at(cache, k_count_offset) * k_entry_size, cache.size());
+      std::min(k_header_size + (cache.size() < k_header_size ? 0 : u32_at(cache, k_count_offset)) * k_entry_size, cache.size());
   for (size_t entry = k_header_size; entry + k_entry_size <= end; entry += k_entry_size) {
-    m_cache.emplace(text_at(cache, number_at(cache, entry + 4)),
-                    text_at(cache, number_at(cache, entry + 8)));
+    m_cache.emplace(text_at(cache, u32_at(cache, entry + 4)),
+                    text_at(cache, u32_at(cache, entry + 8)));
   }
 }
 
-std::optional<Library> Loader::open(const Path& path) const {
+std::optional<Library> LibraryPath::open(const Path& path) const {
   // The loader passes over a 32-bit library.
   if (!m_probe.has(path.str()) || m_probe.start(path.str(), 5) == "\177ELF\1") {
     return std::nullopt;
@@ -103,7 +87,7 @@ std::optional<Library> Loader::open(const Path& path) const {
       mark == std::string::npos ? "" : stack::leading_version(real.name().substr(mark + 4))};
 }
 
-std::optional<Library> Loader::find_in(const Strings& folders, const std::string& soname) const {
+std::optional<Library> LibraryPath::find_in(const Strings& folders, const std::string& soname) const {
   for (const auto& folder : folders) {
     if (auto library = open(Path(folder) / soname)) {
       return library;
@@ -112,23 +96,34 @@ std::optional<Library> Loader::find_in(const Strings& folders, const std::string
   return std::nullopt;
 }
 
-std::optional<Library> Loader::find_in_system(const std::string& soname) const {
+std::vector<Path> LibraryPath::system_candidates(const std::string& soname) const {
+  std::vector<Path> paths;
   for (auto [each, end] = m_cache.equal_range(soname); each != end; ++each) {
-    if (auto library = open(Path() / each->second)) {
+    paths.push_back(Path() / each->second);
+  }
+  for (const auto& folder : m_cache.empty() ? system_folders() : m_defaults) {
+    paths.push_back(Path(folder) / soname);
+  }
+  return paths;
+}
+
+std::optional<Library> LibraryPath::find_in_system(const std::string& soname) const {
+  for (const auto& path : system_candidates(soname)) {
+    if (auto library = open(path)) {
       return library;
     }
   }
-  return find_in(m_cache.empty() ? system_folders() : m_defaults, soname);
+  return std::nullopt;
 }
 
-std::optional<Library> Loader::find(const std::string& soname, const Strings& own) const {
+std::optional<Library> LibraryPath::find(const std::string& soname, const Strings& own) const {
   Strings first = m_path;
   append(first, own);
   const auto library = find_in(first, soname);
   return library ? library : find_in_system(soname);
 }
 
-Strings Loader::system_folders() const {
+Strings LibraryPath::system_folders() const {
   Strings folders;
   for (const auto& each : m_listed) {
     folders.push_back(each.folder);
@@ -137,4 +132,4 @@ Strings Loader::system_folders() const {
   return folders;
 }
 
-}  // namespace provision::doctor
+}  // namespace provision::inspect

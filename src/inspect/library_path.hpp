@@ -5,7 +5,7 @@
 #include "host/facts.hpp"
 #include "host/probe.hpp"
 
-namespace provision::doctor {
+namespace provision::inspect {
 
 struct Library {
   Path path;
@@ -14,7 +14,7 @@ struct Library {
 };
 
 // Finds libraries as the dynamic loader does, from files alone.
-class Loader {
+class LibraryPath {
  public:
   struct Listed {
     std::string folder;
@@ -22,7 +22,7 @@ class Loader {
     size_t line = 0;
   };
 
-  Loader(const host::FileView& files, const Facts& facts,
+  LibraryPath(const host::FileView& files, const Facts& facts,
          const std::map<std::string, std::string>& variables);
 
   // Looks in LD_LIBRARY_PATH or on Windows's Path, then in a program's `own` folders, then among
@@ -32,6 +32,9 @@ class Loader {
   [[nodiscard]] std::optional<Library> find_in(const Strings& folders,
                                                const std::string& soname) const;
   [[nodiscard]] std::optional<Library> find_in_system(const std::string& soname) const;
+
+  // Returns the places where the system may have that library, in the loader's order.
+  [[nodiscard]] std::vector<Path> system_candidates(const std::string& soname) const;
 
   [[nodiscard]] const Strings& path() const { return m_path; }
   // Returns the lines of ld.so.conf and what it includes. They count once ldconfig has run.
@@ -55,4 +58,4 @@ class Loader {
 // Returns the absolute folders of a variable such as PATH.
 Strings folders_of(const std::string& list);
 
-}  // namespace provision::doctor
+}  // namespace provision::inspect
