@@ -1,7 +1,41 @@
 #include "inspect/binaries.hpp"
+
 #include "host/probe.hpp"
 
 namespace provision::inspect {
+
+namespace {
+
+constexpr size_t k_page_size = 2048;
+constexpr size_t k_cached_pages = 8192;
+
+class CachedFile final : public host::OpenFile {
+ public:
+  CachedFile(std::unique_ptr<host::OpenFile> file, uint64_t id, std::vector<CachedPage>& pages)
+      : m_file(std::move(file)), m_id(id), m_pages(pages) {}
+
+  [[nodiscard]] uint64_t size() const override { return m_file->size(); }
+
+  [[nodiscard]] std::string read(uint64_t offset, size_t count) const override {
+    const uint64_t number = offset / k_page_size;
+    if (count > k_page_size - offset % k_page_size) {
+      return m_file->read(offset, count);
+    }
+    constexpr uint64_t k_prime = 1237;
+    CachedPage& page = m_pages[(number + m_id * k_prime) % m_pages.size()];
+    if (page.file != m_id || page.number != number) {
+      page = {m_id, number, m_file->read(number * k_page_size, k_page_size)};
+    }
+    return page.bytes.substr(std::min(offset % k_page_size, page.bytes.size()), count);
+  }
+
+ private:
+  std::unique_ptr<host::OpenFile> m_file;
+  uint64_t m_id;
+  std::vector<CachedPage>& m_pages;
+};
+
+}  // namespace
 
 Binary::Binary(Path its_path, const Elf::Opener& opener) : path(std::move(its_path)) {
   const std::string name = path.name();
@@ -42,7 +76,9 @@ std::shared_ptr<const host::OpenFile> Binaries::open(const Path& path) {
       oldest->second.elf->close();
     }
   }
-  return m_files.open(path);
+  m_pages.resize(k_cached_pages);
+  auto file = m_files.open(path);
+  return file ? std::make_shared<CachedFile>(std::move(file), ++m_opened, m_pages) : nullptr;
 }
 
 const Binary* Binaries::at(const Path& path) {
@@ -55,7 +91,8 @@ const Binary* Binaries::at(const Path& path) {
   bool exists = true;
   best_effort([&] {
     const FileType type = m_files.inspect(path).type;
-    real = type == FileType::link ? m_files.resolve(path) : real_folder(path.parent()) / path.name();
+    real =
+        type == FileType::link ? m_files.resolve(path) : real_folder(path.parent()) / path.name();
     exists = type == FileType::link ? m_files.inspect(real).exists() : type != FileType::missing;
   });
   if (exists) {

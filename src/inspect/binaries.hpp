@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+
 #include "inspect/device_code.hpp"
 #include "util/path.hpp"
 
@@ -17,12 +18,19 @@ struct Binary {
 
   Path path;
   std::optional<Elf> elf;
-  std::string problem;      // It says why there is no `elf`.
-  bool is_damaged = false;  // The loader would fail too. Otherwise the file is only unreadable.
+  std::string problem;        // It says why there is no `elf`.
+  bool is_damaged = false;    // The loader would fail too. Otherwise the file is only unreadable.
   bool is_extension = false;  // Python can import it.
   bool is_for_amd = false;
   DeviceCode code;
   std::string code_problem;
+};
+
+// Looking up symbols takes many small reads, which mostly fall on the same few pages.
+struct CachedPage {
+  uint64_t file = 0;
+  uint64_t number = 0;
+  std::string bytes;
 };
 
 // Reads each file once, however many names lead to it.
@@ -32,7 +40,8 @@ class Binaries {
 
   // Returns null if there is no such file.
   const Binary* at(const Path& path);
-  // Returns whether the folder has such an entry. It is fast for a folder that is asked about often.
+  // Returns whether the folder has such an entry. It is fast for a folder that is asked about
+  // often.
   bool has(const Path& path);
   // Returns the folder with its links followed.
   const Path& real_folder(const Path& folder);
@@ -50,6 +59,8 @@ class Binaries {
   std::map<Path, Strings> m_listings;
   std::map<Path, Path> m_real_folders;
   std::deque<Path> m_open;
+  std::vector<CachedPage> m_pages;
+  uint64_t m_opened = 0;
 };
 
 // Returns whether it is a name such as libx.so or libx.so.1.2.
