@@ -9,14 +9,14 @@ binaries:
     source: &files the files of the wheels on PyPI
   - name: cudnn-9
     packages: ["*"]
-    opener: [libcudnn.so.9*]
+    opener: [libcudnn.so.9*, libcudnn-*.so.9*]
     opens: [libcudnn_graph.so.9, libcudnn_ops.so.9, libcudnn_cnn.so.9, libcudnn_engines_precompiled.so.9,
             libcudnn_engines_runtime_compiled.so.9, libcudnn_heuristic.so.9]
     parts_id: cudnn-version-mismatch
     source: the names in libcudnn.so.9
   - name: cudnn-8
     packages: ["*"]
-    opener: [libcudnn.so.8*]
+    opener: [libcudnn.so.8*, libcudnn-*.so.8*]
     opens: [libcudnn_ops_infer.so.8, libcudnn_cnn_infer.so.8]
     parts_id: cudnn-version-mismatch
     source: the names in libcudnn.so.8
@@ -137,6 +137,18 @@ binaries:
   - {name: cupy-finds-wheels, packages: ["cupy-cuda*"], versions: ">= 14", finds: ["nvidia-*"], source: its use of cuda-pathfinder}
   - {name: cupy-misses-wheels, packages: ["cupy-cuda*"], versions: "< 14", may_find: ["nvidia-*"], source: cupy/_environment.py}
 
+  - name: ctranslate2
+    packages: [ctranslate2]
+    versions: 4
+    main: ["ctranslate2/_ext.*so"]
+    opener: ["libctranslate2*"]
+    opens: [libcublas.so.12]
+    may_find: ["nvidia-*", torch]
+    source: the names in its library; its guide to installing
+
+  - {name: numpy, packages: [numpy, numpy-base], main: ["_multiarray_umath.*so"], source: numpy/_core/multiarray.py}
+  - {name: scipy, packages: [scipy], main: ["linalg/_fblas.*so"], source: scipy/linalg/blas.py}
+  - {name: mpi4py, packages: [mpi4py], one_of: ["mpi4py/MPI.*so"], finds: [mpich, openmpi, impi-rt], source: mpi4py/_mpiabi.py}
   - {name: optional-parts, packages: [numba, torch-c-dlpack-ext], optional: true, source: they try each of these files and go on without it}
   - {name: run-time-compilers, packages: [deepspeed, flashinfer-python, numba-cuda, tilelang, warp-lang, pycuda], compilers: [], source: their documentation}
 

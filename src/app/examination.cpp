@@ -1,8 +1,9 @@
 #include "app/examination.hpp"
 
+#include "app/inspection.hpp"
 #include "app/project.hpp"
-#include "inspect/library_path.hpp"
 #include "host/user_environment.hpp"
+#include "inspect/library_path.hpp"
 #include "recipe/conditions.hpp"
 #include "stack/cards.hpp"
 #include "verify/verify.hpp"
@@ -63,6 +64,9 @@ doctor::Wanted Examiner::wanted_of(const Machine& machine, Strings& notes) const
       }
       const Project project(*m_recipe, as_it_is ? machine : without_gpu_facts(machine), m_catalog);
       wanted.expected = project.expected;
+      if (const auto pythons = pythons_of(project); !wanted.expected.python && !pythons.empty()) {
+        wanted.python = pythons.front().python;
+      }
       wanted.needs_gpu = project.stack.needs_gpu;
       break;
     } catch (const Error& error) {

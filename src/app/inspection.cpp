@@ -18,8 +18,12 @@ const User& user_of(const Machine& machine) {
   return machine.user ? *machine.user : machine.self;
 }
 
-inspect::Request request_for(const Facts& facts, const GpuChoice& choice,
-                             const stack::Catalog& catalog, Strings& warnings) {
+inspect::Request request_for(const Facts& facts, GpuChoice choice, const stack::Catalog& catalog,
+                             Strings& warnings) {
+  // The table of verdicts has room only for the number.
+  for (auto& card : choice.cards) {
+    card.insert(0, card.size() == 4 && parse_number(card) ? "RTX " : "");
+  }
   return {.cards = inspect::cards_from(
               choice.cards.empty() ? stack::cards_of(facts, catalog, warnings)
                                    : stack::named_cards(Value::list_of(choice.cards), catalog)),
@@ -177,6 +181,9 @@ std::vector<Inspection> inspect_target(const PlanRequest& request, const std::st
   const bool is_python = path.parent().name() == "bin" && path.name().starts_with("python");
   const bool is_library =
       inspect::is_library_name(path.name()) || probe.start(path.str(), 4) == "\177ELF";
+  if (probe.start(path.str(), 7) == "!<arch>") {
+    throw Error(path.str() + " is a static library", "give a shared library that is linked to it");
+  }
   if (!is_wheel && !is_folder && !is_python && !is_library) {
     return inspect_recipe(request, target, choice, events);
   }

@@ -21,21 +21,28 @@ bool is_fatal(const inspect::Finding& finding, const inspect::Report& report) {
          package != report.packages.end() && package->verdict == Verdict::cannot;
 }
 
+std::string headline_of(const inspect::Finding& finding) {
+  return fmt::format("{} cannot {}{}", finding.package, finding.cards.empty() ? "load" : "run on ",
+                     join(finding.cards, ", "));
+}
+
 std::string sentence_of(const inspect::Finding& finding) {
-  return fmt::format("{} cannot {}{}: {}: {}", finding.package,
-                     finding.cards.empty() ? "load" : "run on ", join(finding.cards, ", "),
-                     finding.file.name(), finding.cause);
+  return fmt::format("{}: {}: {}", headline_of(finding), finding.file.name(), finding.cause);
 }
 
 std::string summary_of(const inspect::Report& report) {
   Strings cards;
   std::ranges::transform(report.cards, std::back_inserter(cards), &inspect::Card::name);
-  const auto unknown =
-      std::ranges::count(report.packages, Verdict::unknown, &inspect::PackageReport::verdict);
-  return fmt::format("no fault in the binaries of {}{}{}",
-                     count_of(report.packages.size(), "package"),
-                     cards.empty() || report.has_usual_cards ? "" : ", for " + join(cards, ", "),
-                     unknown == 0 ? "" : fmt::format("; those of {} do not tell", unknown));
+  Strings unknown;
+  for (const auto& package : report.packages) {
+    if (package.verdict == Verdict::unknown) {
+      unknown.push_back(package.name);
+    }
+  }
+  return fmt::format(
+      "no fault in the binaries of {}{}{}", count_of(report.packages.size(), "package"),
+      cards.empty() || report.has_usual_cards ? "" : ", for " + join(cards, ", "),
+      unknown.empty() ? "" : "; `provision inspect` cannot tell of " + join(unknown, ", "));
 }
 
 Check check_of(const Inspection& inspection, const Machine& machine, bool only_warns,
@@ -55,7 +62,7 @@ Check check_of(const Inspection& inspection, const Machine& machine, bool only_w
       has_warned = true;
     }
     if (is_needed) {
-      check.detail = check.status == CheckStatus::pass ? sentence_of(finding) : check.detail;
+      check.detail = check.status == CheckStatus::pass ? headline_of(finding) : check.detail;
       check.status = CheckStatus::fail;
       check.findings.push_back({finding.id,
                                 fmt::format("{}: {}", finding.package, finding.cause),

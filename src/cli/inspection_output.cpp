@@ -36,6 +36,10 @@ std::string cards_text(const inspect::Report& report) {
   return report.has_usual_cards ? "the usual cards" : join(names, ", ");
 }
 
+bool uses_gpu(const inspect::Report& report) {
+  return std::ranges::any_of(report.packages, &inspect::PackageReport::uses_gpu);
+}
+
 // Seven cards fit a terminal only with short words.
 std::string cell_of(Verdict verdict, bool is_short) {
   if (is_short && (verdict == Verdict::compiles || verdict == Verdict::unknown)) {
@@ -44,55 +48,70 @@ std::string cell_of(Verdict verdict, bool is_short) {
   return std::string(name_of(verdict));
 }
 
-Lines verdict_table(const inspect::Report& report, bool is_verbose) {
-  const bool is_short = report.cards.size() > 4;
-  Strings heads{"package"};
-  size_t cells = 0;
-  for (const auto& card : report.cards) {
+std::string label_of(const inspect::PackageReport& package, size_t room) {
+  const std::string label(trim(package.name + " " + package.version));
+  if (label.size() <= room) {
+    return label;
+  }
+  return package.name.size() <= room ? package.name : package.name.substr(0, room - 3) + "...";
+}
+
+std::string row_text(const std::string& label, size_t width, const Strings& cells,
+                     const std::vector<size_t>& widths) {
+  std::string text = fmt::format("  {:{}} ", label, width);
+  for (size_t i = 0; i < cells.size(); ++i) {
+    text += fmt::format(" {:{}}", cells[i], widths[i]);
+  }
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+Lines verdict_table(const inspect::Report& report,
+                    const std::vector<inspect::PackageReport>& shown) {
+  constexpr size_t k_least_room = 20;
+  const bool has_cards = !report.cards.empty() && uses_gpu(report);
+  const bool is_short = has_cards && report.cards.size() > 4;
+  Strings heads;
+  std::vector<size_t> widths;
+  size_t taken = 3;
+  for (const auto& card : has_cards ? report.cards : std::vector<inspect::Card>{{"verdict"}}) {
     heads.push_back(is_short ? replace_all(card.name, "RTX ", "") : card.name);
-    cells += std::max<size_t>(heads.back().size(), is_short ? 6 : 9) + 1;
+    widths.push_back(std::max(heads.back().size(),
+                              name_of(is_short ? Verdict::cannot : Verdict::compiles).size()));
+    taken += widths.back() + 1;
   }
-  const size_t room =
-      std::max<size_t>(k_terminal_width - std::min(cells + 3, k_terminal_width), 20);
-  std::vector<std::pair<Strings, Verdict>> rows{{heads, Verdict::runs}};
-  size_t width = heads.front().size();
-  for (const auto& package : report.packages) {
-    if (!is_verbose && !package.uses_gpu && package.verdict == Verdict::runs &&
-        report.packages.size() > 1) {
-      continue;
-    }
-    std::string label(trim(package.name + " " + package.version));
-    label = label.size() <= room ? label : package.name;
-    Strings row{label.size() <= room ? label : label.substr(0, room - 3) + "..."};
-    width = std::max(width, row.front().size());
-    for (const Verdict each :
-         package.by_card.empty() ? std::vector{package.verdict} : package.by_card) {
-      row.push_back(cell_of(each, is_short));
-    }
-    rows.emplace_back(row, package.verdict);
+  const size_t room = std::max(k_terminal_width - std::min(taken, k_terminal_width), k_least_room);
+  size_t width = std::string_view("package").size();
+  for (const auto& package : shown) {
+    width = std::max(width, label_of(package, room).size());
   }
-  Lines lines;
-  for (const auto& [row, verdict] : rows) {
-    std::string text = fmt::format("  {:{}} ", row.front(), width);
-    for (size_t i = 1; i < row.size(); ++i) {
-      text +=
-          fmt::format(" {:{}}", row[i],
-                      std::max<size_t>(i < heads.size() ? heads[i].size() : 0, is_short ? 6 : 9));
+  Lines lines{{row_text("package", width, heads, widths), Tone::faint, k_never_folded}};
+  bool needs_key = false;
+  for (const auto& package : shown) {
+    Strings cells;
+    for (const Verdict each : has_cards ? package.by_card : std::vector{package.verdict}) {
+      cells.push_back(cell_of(each, is_short));
+      needs_key = needs_key || cells.back() != name_of(each);
     }
-    lines.push_back({text.substr(0, text.find_last_not_of(' ') + 1),
-                     lines.empty() ? Tone::faint : tone_for(verdict), k_never_folded});
+    lines.push_back({row_text(label_of(package, room), width, cells, widths),
+                     tone_for(package.verdict), k_never_folded});
   }
-  const auto shows = [&](const char* word) {
-    return std::ranges::any_of(rows, [&](const auto& row) { return includes(row.first, word); });
-  };
-  if (shows("PTX") || shows("?")) {
+  if (needs_key) {
     lines.push_back(
         {"  PTX: the driver compiles it first.  ?: the files do not tell.", Tone::faint});
   }
-  if (const size_t others = report.packages.size() + 1 - rows.size(); others > 0) {
-    lines.resize(rows.size() == 1 ? 0 : lines.size());
+  return lines;
+}
+
+Lines packages_text(const inspect::Report& report, bool is_verbose) {
+  std::vector<inspect::PackageReport> shown;
+  std::ranges::copy_if(report.packages, std::back_inserter(shown), [&](const auto& package) {
+    return is_verbose || package.uses_gpu || package.verdict != Verdict::runs ||
+           report.packages.size() == 1;
+  });
+  Lines lines = shown.empty() ? Lines{} : verdict_table(report, shown);
+  if (const size_t others = report.packages.size() - shown.size(); others > 0) {
     lines.push_back({fmt::format("  {} with no GPU code {}.",
-                                 count_of(others, rows.size() == 1 ? "package" : "other package"),
+                                 count_of(others, shown.empty() ? "package" : "other package"),
                                  others == 1 ? "loads" : "load"),
                      Tone::faint});
   }
@@ -133,16 +152,21 @@ Lines findings_lines(const Inspection& inspection, bool is_verbose) {
            std::ranges::find(report.packages, finding.package, &inspect::PackageReport::name)
                    ->verdict == Verdict::cannot;
   };
-  const bool shows_all = is_verbose || (report.findings.size() <= k_most_of_the_rest &&
-                                        std::ranges::none_of(report.findings, stops));
+  const bool has_few = !report.has_usual_cards && report.findings.size() <= k_most_of_the_rest &&
+                       std::ranges::none_of(report.findings, stops);
   Lines lines;
   size_t left_out = 0;
-  std::set<std::string> shown;
+  std::set<std::string> ids;
+  std::set<std::string> packages;
   for (const auto& finding : report.findings) {
     // NVIDIA's own libraries mostly repeat what has been said of the framework that brought them.
-    const bool is_repeat =
-        !shown.insert(finding.id).second && finding.package.starts_with("nvidia-");
-    if (shows_all || (stops(finding) && !is_repeat)) {
+    const bool is_repeat = !ids.insert(finding.id).second && finding.package.starts_with("nvidia-");
+    const bool is_first = packages.insert(finding.package).second;
+    const bool is_grave =
+        stops(finding) ||
+        (is_first && (finding.verdict == Verdict::cannot ||
+                      (finding.verdict == Verdict::unknown && !finding.is_about_gpu)));
+    if (is_verbose || has_few || (is_grave && !is_repeat)) {
       append(lines, finding_text(finding, inspection));
     } else {
       ++left_out;
@@ -174,16 +198,23 @@ std::string conclusion_of(const inspect::Report& report) {
                                                                             : least;
   }
   if (report.packages.empty()) {
-    return "It holds no binaries.";
+    return "No package's binaries were found.";
   }
   if (report.verdict == Verdict::cannot) {
     return fmt::format("{} cannot run.", join(names[Verdict::cannot], ", "));
   }
-  std::string text = report.has_usual_cards ? "No fault holds on every card. Name yours with --gpu."
-                                            : "Nothing was found that would fail.";
-  if (!report.has_usual_cards && names.contains(Verdict::unknown)) {
-    text += fmt::format(" The files of {} do not tell.", join(names[Verdict::unknown], ", "));
+  Strings sentences;
+  if (report.has_usual_cards && uses_gpu(report)) {
+    sentences.emplace_back("No fault holds on every card. Name yours with --gpu.");
+  } else if (names.contains(Verdict::partly)) {
+    sentences.push_back(fmt::format("Parts of {} would fail.", join(names[Verdict::partly], ", ")));
   }
+  if (names.contains(Verdict::unknown)) {
+    sentences.push_back(
+        fmt::format("The files do not tell of {}.", join(names[Verdict::unknown], ", ")));
+  }
+  std::string text =
+      sentences.empty() ? "Nothing was found that would fail." : join(sentences, " ");
   if (report.driver.empty() && !least.empty()) {
     text += fmt::format(" The driver must be {} or later; --driver judges one.", least);
   }
@@ -222,14 +253,14 @@ Verdict worst_of(const std::vector<Inspection>& inspections) {
 Lines inspection_text(const Inspection& inspection, bool is_verbose) {
   const inspect::Report& report = inspection.report;
   std::string heading = inspection.target.str();
-  if (!report.cards.empty()) {
+  if (!report.cards.empty() && (uses_gpu(report) || !report.has_usual_cards)) {
     heading += fmt::format(" on {}{}", cards_text(report),
                            report.driver.empty() ? "" : ", driver " + report.driver);
   }
   Lines lines = wrapped("", heading, inspection_width(), Tone::strong);
   if (!report.packages.empty()) {
     lines.emplace_back();
-    append(lines, verdict_table(report, is_verbose));
+    append(lines, packages_text(report, is_verbose));
   }
   append(lines, findings_lines(inspection, is_verbose));
   lines.emplace_back();

@@ -13,6 +13,9 @@ namespace provision::inspect {
 
 namespace {
 
+constexpr const char* k_readable =
+    "`inspect` reads wheels and libraries for Linux with glibc, on x86-64 or aarch64";
+
 class ScratchCopy final : public host::OpenFile {
  public:
   ScratchCopy() : m_file(host::Files().open_scratch_in(host::temporary_folder())) {
@@ -93,7 +96,9 @@ void add_unrecorded(Contents& contents, const SitePackages& site, const Claims& 
       if (libraries.empty()) {
         continue;
       }
-      const std::string name = normalize_python_name(entry.substr(0, entry.find_first_of("-.")));
+      const std::string stem = entry.substr(0, entry.find_first_of("-."));
+      const std::string name =
+          normalize_python_name(stem.substr(std::min(stem.find_first_not_of('_'), stem.size())));
       const auto known = std::ranges::find(contents.packages, name, &Package::name);
       if (known == contents.packages.end()) {
         contents.packages.push_back({name, "", libraries, folder});
@@ -104,9 +109,11 @@ void add_unrecorded(Contents& contents, const SitePackages& site, const Claims& 
   }
 }
 
-void add_python_packages(Contents& contents, const SitePackages& site, Claims& claims) {
+// In a folder that a .pth file adds, an egg is what `setup.py develop` has left.
+void add_python_packages(Contents& contents, const SitePackages& site, Claims& claims,
+                         bool is_layer = false) {
   for (const auto& [name, version] : site.versions()) {
-    if (site.is_from_conda(name)) {
+    if (site.is_from_conda(name) || contents.find(name) != nullptr) {
       continue;
     }
     const Path metadata = site.folder_of(name).value_or(Path());
@@ -118,13 +125,49 @@ void add_python_packages(Contents& contents, const SitePackages& site, Claims& c
     for (const auto& file : site.record_of(name)) {
       claims.add(package, package.site, file.path);
     }
-    if (contains(host::Probe(site.files()).text((metadata / "direct_url.json").str()),
-                 "\"editable\"")) {
+    const host::Probe probe(site.files());
+    const std::string wheel =
+        package.libraries.empty() ? "" : probe.text((metadata / "WHEEL").str());
+    package.is_for_one_python =
+        contains(wheel, "Tag: cp") && !contains(wheel, "-abi3-") && !contains(wheel, "-none-");
+    package.is_editable =
+        (is_layer && !metadata.name().ends_with(".dist-info")) ||
+        contains(probe.text((metadata / "direct_url.json").str()), "\"editable\"");
+    if (package.is_editable) {
       contents.notes.push_back(
           name + " is editable, and the libraries in its own folder were not inspected.");
     }
     contents.packages.push_back(std::move(package));
   }
+}
+
+// A line of a .pth file adds a folder, as when one environment is laid over another.
+std::vector<Path> layers_of(const SitePackages& site) {
+  const host::Probe probe(site.files());
+  std::vector<Path> layers;
+  for (const auto& folder : site.folders()) {
+    for (const auto& name : probe.list(folder.str())) {
+      for (const auto& line :
+           split_lines(name.ends_with(".pth") ? probe.text((folder / name).str()) : "")) {
+        const Strings quoted = split(replace_all(line, "\"", "'"), '\'');
+        const bool is_call = contains(line, "addsitedir(") && quoted.size() == 3;
+        if (is_call || (!line.empty() && !line.starts_with('#') && !line.starts_with("import"))) {
+          add_once(layers, folder / (is_call ? quoted[1] : trim(line)));
+        }
+      }
+    }
+  }
+  return layers;
+}
+
+// An upgrade of the system can leave a virtual environment with another Python than its packages'.
+std::string former_python_of(const Path& prefix, const SitePackages& site) {
+  const host::Probe probe(site.files());
+  const Strings names =
+      probe.has((prefix / "pyvenv.cfg").str()) ? probe.list((prefix / "lib").str()) : Strings{};
+  const auto other =
+      std::ranges::find_if(names, [](const auto& name) { return name.starts_with("python3."); });
+  return other == names.end() || includes(names, site.site_folder().parent().name()) ? "" : *other;
 }
 
 void add_conda_packages(Contents& contents, const Path& prefix, const SitePackages& site,
@@ -210,10 +253,16 @@ Contents read_environment(const Path& python, const User& user, bool user_site, 
   add_python_packages(contents, site, claims);
   add_conda_packages(contents, prefix_of(python), site, claims);
   add_unrecorded(contents, site, claims);
+  for (const auto& layer : layers_of(site)) {
+    best_effort(
+        [&] { add_python_packages(contents, SitePackages(site.files(), layer), claims, true); });
+  }
+  contents.former_python = former_python_of(prefix_of(python), site);
   link_packages(contents);
   for (const auto& unmet : Dependencies(site, facts).unmet_outside({})) {
     const auto dependant = std::ranges::find(contents.packages, unmet.dependant, &Package::name);
-    if (dependant != contents.packages.end()) {
+    if (dependant != contents.packages.end() &&
+        (!unmet.installed.empty() || contents.find(unmet.requirement.name()) == nullptr)) {
       dependant->unmet.push_back(unmet);
     }
   }
@@ -230,6 +279,13 @@ Contents read_unpacked(const Path& folder, Binaries& binaries) {
 Contents read_wheel(const Path& file, Binaries& binaries) {
   const Strings parts = split(file.name(), '-');
   Package package{normalize_python_name(parts.front()), parts.size() > 1 ? parts[1] : "", {}, file};
+  if (const std::string& platform = parts.back();
+      parts.size() > 4 && platform != "any.whl" &&
+      (!contains(platform, "linux") || contains(platform, "musl") ||
+       (!contains(platform, "x86_64") && !contains(platform, "aarch64")))) {
+    throw Error(fmt::format("{} is for {}", file.name(), platform.substr(0, platform.find('.'))),
+                k_readable);
+  }
   fetch::ArchiveReader reader(file);
   while (const auto member = reader.next()) {
     const Path path = file / (Path() / member->name).str().substr(1);
@@ -249,6 +305,9 @@ Contents read_library(const Path& file, Binaries& binaries) {
   if (binary == nullptr || (!binary->elf && !binary->is_damaged)) {
     throw Error(fmt::format("cannot inspect {}: {}", file.str(),
                             binary == nullptr ? "it does not exist" : binary->problem));
+  }
+  if (binary->elf && binary->elf->processor != "x86_64" && binary->elf->processor != "aarch64") {
+    throw Error(fmt::format("{} is for {}", file.name(), binary->elf->processor), k_readable);
   }
   return {{{file.name(), "", {file}, file.parent()}}};
 }

@@ -16,6 +16,8 @@ struct Package {
   Strings needs;         // These do not.
   std::vector<UnmetDependency> unmet;
   bool has_dependants = false;
+  bool is_editable = false;
+  bool is_for_one_python = false;  // Its wheel's tags name one version.
 };
 
 // This lists what a target holds.
@@ -25,6 +27,7 @@ struct Contents {
   std::optional<Path> python;
   std::string python_tag;  // This is how its extensions' names spell it, as in "312" or "314t".
   bool is_conda = false;
+  std::string former_python;  // Its packages lie in the folder of this other version.
   Strings notes;
 
   [[nodiscard]] const Package* find(std::string_view name) const;

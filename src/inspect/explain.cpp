@@ -62,7 +62,8 @@ class Explainer {
             fmt::format("Install {} again.", owner_of(m_failure.file)));
         break;
       case Kind::unreadable:
-        set("library-damaged", fmt::format("It could not be read: {}.", m_failure.name), "");
+        set("library-damaged", fmt::format("It could not be read: {}.", m_failure.name),
+            "See that the file is whole, and that its users may read it.");
         m_finding.verdict = Verdict::unknown;
         break;
     }
@@ -136,6 +137,7 @@ class Explainer {
         fmt::format("It needs {}, which the loader does not find.", name),
         fmt::format("Install the package that has {}.", name));
     if (!copies.empty() && m_subject.system.binaries.at(copies.front()) == nullptr) {
+      m_finding.is_loss = true;
       m_finding.cause += fmt::format(" {} is gone.", m_subject.shown(copies.front()));
       m_finding.fix = fmt::format("Install {} again.", owner_of(copies.front()));
     } else if (framework != nullptr &&
@@ -151,6 +153,11 @@ class Explainer {
     } else if (!copies.empty() && row_for("libraries", name).has("comes_with")) {
       m_finding.folder = copies.front().parent();
       m_finding.fix = fmt::format("Add {} to LD_LIBRARY_PATH.", m_finding.folder->str());
+    } else if (!copies.empty() && !row_for("libraries", name).is_set()) {
+      m_finding.verdict = Verdict::unknown;
+      m_finding.cause +=
+          fmt::format(" Its Python code may load {}.", m_subject.shown(copies.front()));
+      m_finding.fix.clear();
     } else {
       lacks_outside_library(major);
     }
@@ -177,11 +184,26 @@ class Explainer {
     }
     if (blame_requirement(stem == "cudart" ? "*cuda-runtime*" : "*" + stem + "*")) {
       m_finding.id = m_finding.id == "library-missing" ? "requirement-unmet" : m_finding.id;
+    } else if (const Package* editable = editable_provider()) {
+      m_finding.verdict = Verdict::unknown;
+      m_finding.cause +=
+          fmt::format(" It may lie in the folder of {}, which is editable.", editable->name);
+      m_finding.fix.clear();
     } else if (m_subject.system.path == nullptr) {
       m_finding.verdict = Verdict::unknown;
       m_finding.cause = fmt::format("It needs {} from the system, which cannot be seen from here.",
                                     m_failure.name);
     }
+  }
+
+  [[nodiscard]] const Package* editable_provider() const {
+    const auto& packages = m_subject.contents.packages;
+    const auto found = std::ranges::find_if(packages, [&](const Package& each) {
+      return each.is_editable &&
+             (includes(m_subject.package.dependencies, each.name) ||
+              matches_any(Rules(each, m_subject.catalog).all("provides"), Path() / m_failure.name));
+    });
+    return found == packages.end() ? nullptr : &*found;
   }
 
   void old_glibc() {

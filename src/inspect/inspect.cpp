@@ -53,10 +53,11 @@ class Inspection {
     if (m_contents.python && !m_subjects.empty()) {
       start.emplace(m_system, *m_contents.python);
     }
-    for (Subject& subject : m_subjects) {
-      judge(subject, start);
+    if (!reports_broken_python(start)) {
+      for (Subject& subject : m_subjects) {
+        judge(subject, start);
+      }
     }
-    require_python();
     note_what_is_harmless();
     std::ranges::stable_sort(m_report.findings, std::greater(), &Finding::verdict);
     for (const auto& package : m_report.packages) {
@@ -230,22 +231,45 @@ class Inspection {
     m_report.packages.push_back(std::move(report));
   }
 
-  void require_python() {
+  // Returns why the interpreter does not start with these packages, or empty text.
+  [[nodiscard]] std::string python_problem(const std::optional<Process>& start) const {
     // A conda environment need not hold a Python.
-    if (!m_contents.python || (m_contents.is_conda && m_contents.find("python") == nullptr) ||
-        m_system.binaries.at(*m_contents.python) != nullptr) {
-      return;
+    if (!m_contents.python || (m_contents.is_conda && m_contents.find("python") == nullptr)) {
+      return {};
     }
-    const Verdict verdict = m_request.is_elsewhere ? Verdict::unknown : Verdict::cannot;
+    if (m_system.binaries.at(*m_contents.python) == nullptr) {
+      return "The environment's interpreter is gone.";
+    }
+    if (!m_contents.former_python.empty()) {
+      return fmt::format("Its packages are for {}, and the interpreter is now another.",
+                         m_contents.former_python);
+    }
+    const auto failure = start ? start->start_failure : std::nullopt;
+    return failure && failure->kind == LoadFailure::Kind::library
+               ? fmt::format("It needs {}, which the loader does not find.", failure->name)
+               : "";
+  }
+
+  // Returns whether nothing else is worth judging. The interpreter of another machine may be there.
+  bool reports_broken_python(const std::optional<Process>& start) {
+    const std::string problem = python_problem(start);
+    if (problem.empty()) {
+      return false;
+    }
+    const bool is_seen =
+        !m_request.is_elsewhere && (m_subjects.empty() || m_system.path != nullptr);
+    const Verdict verdict = is_seen ? Verdict::cannot : Verdict::unknown;
     m_report.packages.push_back(
         {"python", "", verdict, std::vector(m_report.cards.size(), verdict)});
-    m_report.findings.push_back({.id = "library-damaged",
-                                 .verdict = verdict,
-                                 .package = "python",
-                                 .file = *m_contents.python,
-                                 .cause = "The environment's interpreter is gone.",
-                                 .fix = "Install that Python again, or make the environment anew.",
-                                 .is_about_gpu = false});
+    m_report.findings.push_back(
+        {.id = m_contents.former_python.empty() ? "library-damaged" : "python-abi-mismatch",
+         .verdict = verdict,
+         .package = "python",
+         .file = m_contents.python.value_or(Path()),
+         .cause = problem,
+         .fix = "Install that Python again, or make the environment anew.",
+         .is_about_gpu = false});
+    return is_seen;
   }
 
   // Unmet requirements and mixed toolkits count against a package only if it does not load.

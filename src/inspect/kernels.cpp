@@ -47,7 +47,7 @@ class KernelJudge {
     bool has_needed = false;
     size_t libraries = 0;
     for (const auto& file : m_subject.files) {
-      if (file.binary == nullptr || !file.binary->has_kernels()) {
+      if (file.binary == nullptr || !(file.binary->has_kernels() || hides_kernels(file))) {
         continue;
       }
       ++libraries;
@@ -100,6 +100,13 @@ class KernelJudge {
       worst.cause += " The packages that depend on it may not call it on this card.";
     }
     report(worst);
+  }
+
+  // cuFFT keeps its kernels in a form of its own, beside one empty container for its oldest card.
+  [[nodiscard]] bool hides_kernels(const Subject::File& file) const {
+    const DeviceCode& code = file.binary->code;
+    return code.containers.empty() && !code.architectures.empty() &&
+           matches_any(m_subject.rules.all("by_card"), file.path);
   }
 
   [[nodiscard]] bool is_named_in(const char* list) const {
@@ -221,6 +228,10 @@ class KernelJudge {
   [[nodiscard]] std::optional<Finding> judge_driver(const Subject::File& file) {
     const Value& row =
         m_catalog.row("architectures", "version", capability_text(m_card.capability));
+    const DriverNeed need = driver_need_of(file);
+    // A driver that is new enough for the build may still be too old for the card.
+    const std::string first =
+        is_below(row["first_driver"].text, need.least) ? need.least : row["first_driver"].text;
     if (is_below(m_driver.version, row["first_driver"].text) ||
         (!m_driver.is_of_windows && is_below(row["last_driver"].text, m_driver.version))) {
       const bool is_old = is_below(m_driver.version, row["first_driver"].text);
@@ -228,11 +239,9 @@ class KernelJudge {
           .id = "no-devices-found",
           .file = file.path,
           .cause = fmt::format("Driver {} does not support this card.", m_driver.version),
-          .fix = fmt::format("Install driver {} or {}.",
-                             row[is_old ? "first_driver" : "last_driver"].text,
+          .fix = fmt::format("Install driver {} or {}.", is_old ? first : row["last_driver"].text,
                              is_old ? "later" : "earlier")};
     }
-    const DriverNeed need = driver_need_of(file);
     least_driver =
         least_driver.empty() || is_below(least_driver, need.least) ? need.least : least_driver;
     if (is_below(m_version, need.least)) {
@@ -337,6 +346,9 @@ class KernelJudge {
     std::optional<Finding> of_code;
     if (!binary.code.containers.empty()) {
       of_code = judge_code(file);
+    } else if (hides_kernels(file) &&
+               m_card.capability < binary.code.architectures.begin()->number) {
+      of_code = lacks_code(file);
     }
     if (!binary.code_problem.empty() ||
         (binary.code.unread > 0 &&

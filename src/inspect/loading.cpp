@@ -192,7 +192,7 @@ class PackageLoader {
     for (const File& file : m_subject.files) {
       // An opener that no main file has loaded is loaded now.
       if (matches_any(m_rules.all("opener"), file.path) && !m_subject.has_failed &&
-          !m_tried.empty() &&
+          !m_rules.says("optional") &&
           (is_loaded(file) ||
            (file.binary != nullptr && file.binary->is_extension && !m_process.open(file.path)))) {
         open_parts_of(file);
@@ -296,8 +296,7 @@ class PackageLoader {
            needs_any(*attempt.file.binary, m_subject.framework->rules.all("provides"));
   }
 
-  // Where no rule names the main files, a package cannot work if none of its most telling ones
-  // loads.
+  // Where no rule names the main files, the largest and the most of its telling ones decide.
   [[nodiscard]] Verdict verdict_without_rule(const std::vector<Attempt>& attempts) const {
     std::vector<Attempt> telling;
     std::ranges::copy_if(attempts, std::back_inserter(telling),
@@ -308,13 +307,18 @@ class PackageLoader {
     }
     telling = telling.empty() ? attempts : telling;
     const auto has_failed = [](const Attempt& each) { return each.fault.has_value(); };
-    if (!std::ranges::all_of(telling, has_failed)) {
-      const auto size_of = [](const Attempt& each) {
-        return each.file.binary != nullptr && each.file.binary->elf ? each.file.binary->elf->size
-                                                                    : UINT64_MAX;
-      };
-      return has_failed(*std::ranges::max_element(telling, {}, size_of)) ? Verdict::unknown
-                                                                         : Verdict::partly;
+    const auto size_of = [](const Attempt& each) {
+      return each.file.binary != nullptr && each.file.binary->elf ? each.file.binary->elf->size
+                                                                  : UINT64_MAX;
+    };
+    if (!has_failed(*std::ranges::max_element(telling, {}, size_of))) {
+      return Verdict::partly;
+    }
+    // Builds for several releases of a library lie side by side in some packages, and one is
+    // enough.
+    const auto failed = static_cast<size_t>(std::ranges::count_if(telling, has_failed));
+    if (failed < telling.size() && (is_tied || failed * 2 <= telling.size())) {
+      return Verdict::unknown;
     }
     // A plain library may be optional to a dependant, or a plug-in whose host has its symbols.
     const bool is_plug_in = !is_tied && telling.front().kind == LoadFailure::Kind::symbol;
@@ -353,9 +357,12 @@ class PackageLoader {
           std::ranges::count_if(attempts,
                                 [](const Attempt& each) { return each.fault.has_value(); }) -
           1;
-      finding->verdict = std::min(finding->verdict, verdict);
+      // No package goes without a library that it has installed for its modules.
+      const bool is_broken = finding->is_loss && is_extension(attempts.front());
+      finding->verdict = is_broken ? finding->verdict : std::min(finding->verdict, verdict);
       finding->is_about_gpu = false;
-      finding->cause += others > 0 ? fmt::format(" {} more of its files do not load.", others) : "";
+      finding->cause +=
+          others > 0 ? fmt::format(" In all, {} of its files do not load.", others + 1) : "";
       m_subject.add(*finding);
     }
   }

@@ -1,4 +1,5 @@
 #include "inspect/process.hpp"
+
 #include "stack/releases.hpp"
 
 namespace provision::inspect {
@@ -10,7 +11,8 @@ using Kind = LoadFailure::Kind;
 constexpr size_t k_most_libraries = 4096;
 
 bool matches_a_glob(const Strings& globs, std::string_view text) {
-  return std::ranges::any_of(globs, [&](const std::string& glob) { return matches_glob(glob, text); });
+  return std::ranges::any_of(globs,
+                             [&](const std::string& glob) { return matches_glob(glob, text); });
 }
 
 std::string glibc_in(const std::string& version) {
@@ -34,7 +36,6 @@ void add_candidates(const Strings& folders, const Path& origin, const std::strin
 }
 
 }  // namespace
-
 
 bool is_below(const std::string& have, const std::string& least) {
   return !have.empty() && !least.empty() &&
@@ -61,12 +62,12 @@ Process::Process(System& system, const Path& python) : m_system(&system) {
   if (const Binary* binary = system.binaries.at(python); binary != nullptr && binary->elf) {
     m_objects.push_back({binary, binary->path});
     m_global = {0};
-    // An interpreter whose own libraries are out of sight, or built in, may have any symbol.
-    m_has_interpreter = !map_closure(0, m_global) &&
-                        std::ranges::any_of(m_objects, [](const Object& object) {
-                          const Elf* elf = elf_of(object);
-                          return elf != nullptr && elf->defines(Symbol("Py_Initialize"));
-                        });
+    start_failure = map_closure(0, m_global);
+    // Where no file defines Python's own symbols, as for a script, all of them are assumed.
+    m_has_interpreter = !start_failure && std::ranges::any_of(m_objects, [](const Object& object) {
+      const Elf* elf = elf_of(object);
+      return elf != nullptr && elf->defines(Symbol("Py_Initialize"));
+    });
   }
   const auto preloaded = system.variables.find("LD_PRELOAD");
   for (const auto& name : preloaded == system.variables.end()

@@ -8,7 +8,8 @@ namespace provision::inspect {
 // This is the system that a target is to be loaded on.
 struct System {
   Binaries& binaries;
-  // It is null if the system's own libraries cannot be seen, as for a machine that is only described.
+  // It is null if the system's own libraries cannot be seen, as for a machine that is only
+  // described.
   const LibraryPath* path = nullptr;
   std::map<std::string, std::string> variables;
   Strings assumed;  // Libraries that match these globs are taken to be there, and to be right.
@@ -22,8 +23,8 @@ struct LoadFailure {
   enum class Kind { library, version, symbol, stack, processor, damaged, unreadable };
 
   Kind kind = Kind::library;
-  Path file;         // This file is at fault, or lacks something.
-  std::string name;  // It names what is lacking, or says what is wrong.
+  Path file;                     // This file is at fault, or lacks something.
+  std::string name;              // It names what is lacking, or says what is wrong.
   std::optional<Path> provider;  // This library should have had the version or the symbol.
 };
 
@@ -59,8 +60,10 @@ class Process {
     return std::ranges::find(m_objects, &binary, &Object::binary) != m_objects.end();
   }
 
-  // A package's Python code may load these by their paths, so they serve where the loader finds none.
+  // A package's Python code may load these by their paths, so they serve where the loader finds
+  // none.
   std::vector<Path> nearby;
+  std::optional<LoadFailure> start_failure;  // The interpreter itself lacks a library.
 
  private:
   using Indexes = std::vector<size_t>;

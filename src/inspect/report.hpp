@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+
 #include "inspect/device_code.hpp"
 #include "util/path.hpp"
 
@@ -27,10 +28,11 @@ struct Finding {
   Path file;
   std::string cause;
   std::string fix;
-  Strings cards;               // It is empty if the finding holds on any card.
-  bool is_about_gpu = true;    // Otherwise the package fails on the CPU too.
+  Strings cards;                // It is empty if the finding holds on any card.
+  bool is_about_gpu = true;     // Otherwise the package fails on the CPU too.
   bool is_other_build = false;  // The package is built for the CPU or for AMD, perhaps on purpose.
-  std::optional<Path> folder;  // Putting it first on the library path would fix the fault.
+  bool is_loss = false;         // A library that it needs is on record, and is gone.
+  std::optional<Path> folder;   // Putting it first on the library path would fix the fault.
 };
 
 struct PackageReport {

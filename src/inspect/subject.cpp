@@ -29,7 +29,8 @@ void choose_python(Subject& subject) {
   if (other != subject.files.end() && other->path.is_within(subject.package.site) &&
       std::ranges::none_of(subject.files, is_importable)) {
     // A package in pure Python may carry faster modules for some Pythons, and do without them.
-    const bool is_needed = matches_any(subject.rules.all("main"), other->path) ||
+    const bool is_needed = subject.package.is_for_one_python ||
+                           matches_any(subject.rules.all("main"), other->path) ||
                            (other->binary != nullptr && other->binary->has_kernels());
     subject.add({.id = "python-abi-mismatch",
                  .verdict = is_needed ? Verdict::cannot : Verdict::unknown,

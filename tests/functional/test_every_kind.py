@@ -160,7 +160,7 @@ def test_undo_and_remove(name, request):
         (CASES, set()),
         (
             WINDOWS_CASES,
-            {"package", "repository", "link", "kernel_module", "modulefile", "service"},
+            {"package", "repository", "link", "kernel_module", "modulefile", "service", "venv"},
         ),
     ],
     ids=["linux", "windows"],

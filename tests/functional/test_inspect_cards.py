@@ -190,7 +190,7 @@ def test_with_no_card_the_table_fits_a_terminal_and_only_a_fault_on_all_counts(m
     env.torch(code=["sm_80 sm_90 compute_90:8.7"])
     env.module("a-package-with-a-very-long-name-indeed", "1.0.0.dev20260101", code=["sm_80"])
     lines = machine.run("inspect", env.prefix).stdout.splitlines()
-    table = [line for line in lines if line.startswith("  ")]
+    table = lines[2 : lines.index("", 2)]
     assert max(map(len, table)) <= 80
     assert table[0].split() == ["package", "V100", "T4", "A100", "4090", "H100", "B200", "5090"]
     assert table[1].split() == [
@@ -206,6 +206,13 @@ def test_with_no_card_the_table_fits_a_terminal_and_only_a_fault_on_all_counts(m
     ]
     env.module("ancient", code=["sm_35"])
     assert "ancient cannot run" in machine.run("inspect", env.prefix, exit=2).stdout
+
+
+def test_a_card_may_be_named_as_the_table_names_it(machine, env):
+    env.torch()
+    assert machine.json("inspect", env.prefix, "--gpu", "4090")["packages"][0]["cards"] == {
+        "RTX 4090": "runs"
+    }
 
 
 def test_every_named_card_must_work(machine, env):
@@ -285,8 +292,14 @@ def test_a_library_for_arm_is_read_here(machine):
         (["text.whl"], "text.whl"),
         (["home", "--gpu", "RTX 9999"], "no card 'RTX 9999'"),
         (["home", "--driver", ">= 580"], "one version"),
+        (["home", "--driver", "12.4"], "looks like CUDA's"),
+        (["cffi-2.0-cp311-cp311-win_amd64.whl"], "is for win_amd64"),
+        (["cffi-2.0-cp311-cp311-musllinux_1_2_x86_64.whl"], "is for musllinux"),
+        (["cffi-2.0-cp311-cp311-manylinux2014_ppc64le.whl"], "is for manylinux2014_ppc64le"),
+        (["libstatic.a"], "static library"),
     ],
 )
 def test_bad_input_is_refused(machine, arguments, message):
     machine.write("text.whl", "not a zip")
+    machine.write("libstatic.a", b"!<arch>\n\xff")
     assert message in machine.refusal("inspect", *arguments)

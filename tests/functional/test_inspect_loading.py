@@ -157,6 +157,55 @@ def test_an_optional_module_does_not_stop_its_package(machine, env, scratch):
     assert machine.json("inspect", env.prefix)["verdict"] == "partly"
 
 
+def test_a_module_whose_own_library_is_gone(machine, env):
+    core = library(env.site / f"fast/core{SUFFIX}", source="char large[99999] = {1};")
+    blas = library(env.site / "fast.libs/libblas-1a2b.so")
+    linear = library(env.site / f"fast/linear{SUFFIX}", needs=[blas], rpath="$ORIGIN/../fast.libs")
+    env.add("fast", "1.0", core, blas, linear)
+    blas.unlink()
+    assert fault(machine, env, "import fast.linear")["fix"] == "Install fast again."
+
+
+def test_a_package_whose_largest_and_most_modules_fail(machine, env, scratch):
+    lost, large = [library(scratch / "libhdf5.so.999")], "char large[99999] = {1};"
+    files = [library(env.site / f"fast/{name}{SUFFIX}", needs=lost, source=large) for name in "ab"]
+    env.add("fast", "1.0", *files, library(env.site / f"fast/c{SUFFIX}"))
+    assert fault(machine, env, "import fast.a")["id"] == "library-missing"
+
+
+def test_a_library_of_an_unrelated_package_leaves_it_open(machine, env):
+    other = library(env.site / "other/libmpx.so.12")
+    env.add("other", "1.0", other)
+    env.module("fast", needs=[other])
+    assert fault(machine, env, f"import ctypes; ctypes.CDLL('{other}'); import fast._C") is None
+    assert machine.json("inspect", env.prefix)["verdict"] == "unknown"
+
+
+@pytest.mark.parametrize("line", ["{}", "import site; site.addsitedir('{}')"])
+def test_a_framework_in_the_environment_below(machine, env, scratch, line):
+    base = Environment(scratch / "base")
+    env.module("fast", needs=[base.torch()], calls=["_ZN2at3addEv"], requires=["torch"])
+    (env.site / "base.pth").write_text(line.format(base.site) + "\n")
+    assert fault(machine, env, "import torch._C, fast._C") is None
+    document = machine.json("inspect", env.prefix, "--gpu", "A100")
+    assert (document["verdict"], document["notes"]) == ("runs", [])
+
+
+def test_an_editable_framework_leaves_its_extensions_open(machine, env, scratch):
+    env.module("fast", needs=[library(scratch / "source/libc10.so")])
+    env.add("torch", "2.9.0")
+    (env.site / "torch-2.9.0.dist-info/direct_url.json").write_text(
+        '{"dir_info": {"editable": true}}'
+    )
+    assert machine.json("inspect", env.prefix)["verdict"] == "unknown"
+
+
+def test_a_virtual_environment_whose_python_has_been_upgraded(machine, env):
+    env.module("fast")
+    env.site.parent.rename(env.site.parent.with_name("python3.10"))
+    assert fault(machine, env, "import fast._C")["package"] == "python"
+
+
 def test_python_code_may_load_a_dependencys_library_by_its_path(machine, env):
     engine = library(env.site / "engine_libs/libengine.so.1", defines=["start"])
     env.add("engine-libs", "1.0", engine)
@@ -198,11 +247,11 @@ def test_condas_records_and_activation(machine, env):
         files = {"depends": [], "files": [str(file.relative_to(env.prefix))]}
         machine.write(env.prefix / f"conda-meta/{name}-2.5.1-cuda_0.json", json.dumps(files))
     machine.write(env.prefix / "conda-meta/history", "")
-    findings = machine.json("inspect", env.prefix, "--gpu", "A100", exit=2)["findings"]
+    findings = machine.json("inspect", env.prefix, "--gpu", "A100")["findings"]
     assert [each["package"] for each in findings] == ["pytorch"]
     script = 'export LD_LIBRARY_PATH="$CONDA_PREFIX/opt/libkernels"\n'
     machine.write(env.prefix / "etc/conda/activate.d/paths.sh", script)
-    machine.run("inspect", env.prefix, "--gpu", "A100")
+    assert machine.json("inspect", env.prefix, "--gpu", "A100")["verdict"] == "runs"
     packages = machine.json("inspect", env.prefix, "--gpu", "T4", exit=2)["packages"]
     assert {each["name"]: each["verdict"] for each in packages}["pytorch"] == "cannot"
 

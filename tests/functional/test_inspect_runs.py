@@ -67,6 +67,7 @@ def test_a_needed_package_that_cannot_load_fails_each_apply_until_it_is_fixed(us
         in user.execute(user.home / "venv/bin/python", "-c", "import core", exit=1).stderr
     )
     user.run("inspect", recipe, exit=2)
+    assert "library-missing" in user.run("doctor", recipe, exit=2).stdout
     user.write(user.home / ".profile", f"export LD_LIBRARY_PATH={missing.parent}\n")
     assert user.json("apply", recipe)["verified"] is False
     user.run("inspect", recipe)

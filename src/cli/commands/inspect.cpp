@@ -31,6 +31,11 @@ void check_inspect_flags(const Options& options) {
       driver != options.ranges.end() &&
           (driver->second.empty() || stack::leading_version(driver->second) != driver->second),
       "--driver takes one version here", "write a branch such as 580, or a release");
+  constexpr size_t k_branch_digits = 3;
+  refuse_if(driver != options.ranges.end() &&
+                stack::first_numbers(driver->second, 1).size() < k_branch_digits,
+            "--driver takes the driver's version, and that looks like CUDA's",
+            "nvidia-smi shows it as Driver Version, such as 580.65.06");
   refuse_if(std::ranges::any_of(
                 options.cards,
                 [](const std::string& card) { return Value::of(card).flag().has_value(); }),

@@ -62,6 +62,8 @@ void check_binaries(Context& context) {
                         .facts = context.facts,
                         .variables = [&] { return context.variables; }},
                        context.catalog);
+  const bool is_recipes =
+      python.program == context.wanted.python || python.program == context.wanted.expected.python;
   // The checks before this one know more of a fault that they have found.
   const std::vector<Finding> known = context.result.diagnosis.findings;
   for (const auto& finding : report.findings) {
@@ -73,7 +75,7 @@ void check_binaries(Context& context) {
     if (report.has_usual_cards && !finding.cards.empty() && finding.id != "driver-too-old") {
       continue;
     }
-    if (holds_on_all(finding, report) && is_of_gpu_stack(finding, report)) {
+    if (holds_on_all(finding, report) && (is_recipes || is_of_gpu_stack(finding, report))) {
       report_fault(context, python, finding);
     } else if (finding.cards.empty()) {
       context.note(fmt::format("{} cannot load. {}", finding.package, finding.cause));

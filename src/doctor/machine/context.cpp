@@ -93,6 +93,9 @@ void Context::find_cards() {
 
 void Context::find_python() {
   std::optional<Path> path = wanted.expected.python;
+  if (!path && wanted.python && user_probe.has(wanted.python->str())) {
+    path = wanted.python;
+  }
   if (path && !user_probe.has(path->str())) {
     note(
         fmt::format("The recipe's Python, {}, is not there yet, or has been lost; `provision plan` "

@@ -19,6 +19,7 @@ struct Wanted {
   std::vector<Value> targets;
   Expectation expected;  // This is empty if the recipe's stack has no solution.
   bool needs_gpu = false;
+  std::optional<Path> python;  // The recipe installs packages here, if its stack has no Python.
 };
 
 // A trial records how a real start of CUDA went.
