@@ -26,7 +26,7 @@ std::optional<LoadFailure> failure_alone(const Subject::File& file, const System
 
 // A wheel may carry linker scripts, and plain libraries for other processors.
 bool counts_alone(const Binary& binary, const Subject& subject) {
-  return binary.is_extension || subject.files.size() == 1 ||
+  return binary.is_extension || subject.files.front().path.name() == subject.package.name ||
          (binary.elf && binary.elf->processor == subject.system.processor);
 }
 

@@ -61,6 +61,8 @@ archive: {{source: a, sha256: {HASH}, to: /a, mode: 644, owner: a, group: b, kee
 conda_env: {{name: a, channels: [conda-forge], packages: [python=3.11], cuda: 11.8}}
 conda_env: {{prefix: /opt/a, packages: [a], shell_init: [bash, zsh, fish]}}
 conda_env: {{name: a, state: absent}}
+venv: {{path: ~/a, python: "3.12", interpreter: conda}}
+venv: {{path: ~/a, state: absent}}
 pip: {{env: a, packages: ["a[b]>=1,<2"], index: "{URL}"}}
 pip: {{env: a, packages: [a], extra_indexes: ["{URL}"], find_links: [b], constraints: ["c<2"]}}
 pip: {{env: a, packages: [a==1], hashes: {{a: {HASH}}}, options: [--pre]}}

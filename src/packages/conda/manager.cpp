@@ -4,11 +4,11 @@
 #include "packages/conda/lock.hpp"
 #include "packages/conda/records.hpp"
 #include "packages/conda/solver.hpp"
+#include "packages/conda/spec.hpp"
 #include "packages/conda/tool.hpp"
 #include "packages/conda/undo.hpp"
 #include "packages/python/apply.hpp"
 #include "util/limits.hpp"
-#include "packages/conda/spec.hpp"
 
 namespace provision {
 
@@ -29,7 +29,7 @@ class CondaManager final : public PackageManager {
     for (const auto& spec : conda.specs) {
       request.names.push_back(CondaSpec::parse(spec).name());
     }
-    return request;
+    return conda.serves_venvs ? std::nullopt : std::optional(request);
   }
 
   [[nodiscard]] Footprint footprint(const Transaction& transaction,

@@ -33,6 +33,7 @@ struct CondaTransaction {
   std::optional<CarryOver> carry_over;
   // These are the user's files that the transaction deletes or overwrites.
   std::vector<Path> backed_up;
+  bool serves_venvs = false;  // It only holds their Python, and may be passed over for another.
 
   operator Transaction() const;  // NOLINT(google-explicit-constructor): it is one.
 };

@@ -15,7 +15,12 @@ class CondaAttempt final : public Goal {
   CondaAttempt(std::unique_ptr<Goal> goal, std::shared_ptr<BasePython> base)
       : Goal(*goal), m_goal(std::move(goal)), m_base(std::move(base)) {}
 
-  void add_wants(Wants& wants) const override { m_goal->add_wants(wants); }
+  void add_wants(Wants& wants) const override {
+    m_goal->add_wants(wants);
+    if (auto* conda = wants.packages ? wants.packages->get_if<CondaTransaction>() : nullptr) {
+      conda->serves_venvs = true;
+    }
+  }
 
   void plan(Step& step, Context& context) const override {
     if (!m_base->program) {

@@ -85,6 +85,11 @@ class UvManager final : public PackageManager {
     return transaction.get<VenvTransaction>().prefix;
   }
 
+  [[nodiscard]] std::optional<PythonRequest> python_request(
+      const Transaction& transaction) const override {
+    return {{python_of(transaction.get<VenvTransaction>().prefix)}};
+  }
+
   [[nodiscard]] Footprint footprint(const Transaction& transaction,
                                     const User& /*user*/) const override {
     return {transaction.get<VenvTransaction>().prefix};
