@@ -32,6 +32,7 @@ PORTABLE_LIBRARIES = (
     "archive.h",
     "archive_entry.h",
     "curl",
+    "cxxabi.h",
     "dtl",
     "fmt",
     "nlohmann",

@@ -28,7 +28,8 @@ struct Verification {
   [[nodiscard]] bool failed() const {
     return cause() != nullptr || interrupted || (failed_before && met_busy_card());
   }
-  // Something was proved, and nothing is left to prove. An inspection runs nothing, so it proves nothing.
+  // Something was proved, and nothing is left to prove. An inspection runs nothing, so it proves
+  // nothing.
   [[nodiscard]] bool verified() const {
     const bool has_proof = std::ranges::any_of(checks, [](const Check& check) {
       return check.status == CheckStatus::pass && check.stage != Stage::binaries;

@@ -49,7 +49,7 @@ std::string cell_of(Verdict verdict, bool is_short) {
 }
 
 std::string label_of(const inspect::PackageReport& package, size_t room) {
-  const std::string label(trim(package.name + " " + package.version));
+  std::string label(trim(package.name + " " + package.version));
   if (label.size() <= room) {
     return label;
   }

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "util/mode.hpp"
 #include "util/path.hpp"
 #include "util/sha256.hpp"
-#include <memory>
 
 namespace provision {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+
 #include "host/file_view.hpp"
 #include "util/error.hpp"
 

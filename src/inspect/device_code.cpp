@@ -2,6 +2,7 @@
 // (cuda_types/src/dark_api.rs) and cubloaty (fatbin.py), and the tests compare with cuobjdump.
 
 #include "inspect/device_code.hpp"
+
 #include <fmt/core.h>
 
 namespace provision::inspect {
@@ -123,7 +124,6 @@ class FatbinReader {
 };
 
 }  // namespace
-
 
 // The rules are those of the CUDA C++ Programming Guide, under "Binary Compatibility", "PTX
 // Compatibility" and "Feature Availability".

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <set>
+
 #include "inspect/elf.hpp"
 
 namespace provision::inspect {

@@ -1,5 +1,7 @@
 #include "inspect/elf.hpp"
+
 #include <fmt/core.h>
+
 #include "util/text.hpp"
 
 namespace provision::inspect {
@@ -74,8 +76,7 @@ uint32_t system_v_hash(std::string_view name) {
 
 }  // namespace
 
-
-Symbol::Symbol(std::string its_name) : name(std::move(its_name)), hash(5381) {
+Symbol::Symbol(std::string its_name) : name(std::move(its_name)) {
   for (const char byte : name) {
     hash = hash * 33 + static_cast<unsigned char>(byte);
   }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <set>
+
 #include "inspect/bytes.hpp"
 
 namespace provision::inspect {
@@ -22,7 +23,7 @@ struct Symbol {
   explicit Symbol(std::string its_name);
 
   std::string name;
-  uint32_t hash;
+  uint32_t hash = 5381;  // This is the hash of GNU's table, and its starting value.
   const NeededVersion* version = nullptr;
   uint32_t index = 0;  // This is its place in the table of the file that needs it.
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "catalog/catalog.hpp"
 #include "inspect/contents.hpp"
 #include "inspect/report.hpp"

@@ -1,8 +1,8 @@
 #include "inspect/library_path.hpp"
 
 #include "host/dll_folders.hpp"
-#include "stack/releases.hpp"
 #include "inspect/bytes.hpp"
+#include "stack/releases.hpp"
 
 namespace provision::inspect {
 Strings folders_of(const std::string& list) {
@@ -19,7 +19,7 @@ Strings folders_of(const std::string& list) {
 }
 
 LibraryPath::LibraryPath(const host::FileView& files, const Facts& facts,
-               const std::map<std::string, std::string>& variables)
+                         const std::map<std::string, std::string>& variables)
     : m_files(files), m_probe(files) {
   const auto value = [&](const std::string& name) {
     return variables.contains(name) ? variables.at(name) : "";
@@ -68,7 +68,9 @@ void LibraryPath::read_cache() {
   const std::string_view cache =
       std::string_view(file).substr(std::min(file.find("glibc-ld.so.cache1.1"), file.size()));
   const size_t end =
-      std::min(k_header_size + (cache.size() < k_header_size ? 0 : u32_at(cache, k_count_offset)) * k_entry_size, cache.size());
+      std::min(k_header_size + (cache.size() < k_header_size ? 0 : u32_at(cache, k_count_offset)) *
+                                   k_entry_size,
+               cache.size());
   for (size_t entry = k_header_size; entry + k_entry_size <= end; entry += k_entry_size) {
     m_cache.emplace(text_at(cache, u32_at(cache, entry + 4)),
                     text_at(cache, u32_at(cache, entry + 8)));
@@ -87,7 +89,8 @@ std::optional<Library> LibraryPath::open(const Path& path) const {
       mark == std::string::npos ? "" : stack::leading_version(real.name().substr(mark + 4))};
 }
 
-std::optional<Library> LibraryPath::find_in(const Strings& folders, const std::string& soname) const {
+std::optional<Library> LibraryPath::find_in(const Strings& folders,
+                                            const std::string& soname) const {
   for (const auto& folder : folders) {
     if (auto library = open(Path(folder) / soname)) {
       return library;

@@ -23,7 +23,7 @@ class LibraryPath {
   };
 
   LibraryPath(const host::FileView& files, const Facts& facts,
-         const std::map<std::string, std::string>& variables);
+              const std::map<std::string, std::string>& variables);
 
   // Looks in LD_LIBRARY_PATH or on Windows's Path, then in a program's `own` folders, then among
   // the system's.

@@ -199,8 +199,9 @@ class PackageLoader {
       }
     }
     // Opening one library may bring in another that has a rule, so the list grows.
-    for (size_t next = 0; next < m_subject.borrowed.size(); ++next) {
-      open_parts_of(File(m_subject.borrowed[next]));
+    size_t next = 0;
+    while (next < m_subject.borrowed.size()) {
+      open_parts_of(File(m_subject.borrowed[next++]));
     }
   }
 

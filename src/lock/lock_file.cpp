@@ -39,12 +39,11 @@ Shape lock_shape() {
   const Shape package = file_shape(
       {required("name", token(), "Its name."), required("version", token(), "Its version."),
        key("build", token(), "conda's build."), key("needs", list(text()), "Names.")});
-  const Shape set =
-      record({required("manager", token(), "Who installs it."),
-              key("asks", list(text()), "What the recipe asked for."),
-              key("presupposes", list(token()), "What the system had already."),
-              key("removes", list(token()), "What has to go."),
-              key("packages", list(package), "What is installed.")});
+  const Shape set = record({required("manager", token(), "Who installs it."),
+                            key("asks", list(text()), "What the recipe asked for."),
+                            key("presupposes", list(token()), "What the system had already."),
+                            key("removes", list(token()), "What has to go."),
+                            key("packages", list(package), "What is installed.")});
   const Shape component = record({key("asked", text(), "The recipe's range."),
                                   key("version", text(), "The version that was chosen."),
                                   key("from", text(), "Its source.")});

@@ -167,6 +167,10 @@ class Reader {
                     "add a framework, or take it from conda", item["from"].position);
       }
     }
+    require_consistent_place();
+  }
+
+  void require_consistent_place() const {
     if (const Value* interpreter = m_stack["python"].find("interpreter");
         interpreter != nullptr && m_place.venv.empty()) {
       throw Error("'interpreter' goes with `from: uv`", "add that, or leave this key out",

@@ -138,15 +138,20 @@ void check_triton(Context& context, const Python& python) {
   if (python.version_of("triton").empty()) {
     return;
   }
-  const std::string needs = fmt::format("triton {} compiles C at run time", python.version_of("triton"));
+  const std::string needs =
+      fmt::format("triton {} compiles C at run time", python.version_of("triton"));
   // torch brings it along, and needs it only for torch.compile.
   const Strings users = context.quirk("triton-users")["names"].texts();
-  const auto user = std::ranges::find_if(users, [&](const auto& name) { return !python.version_of(name).empty(); });
+  const auto user = std::ranges::find_if(
+      users, [&](const auto& name) { return !python.version_of(name).empty(); });
   const auto report = [&](const char* id, const std::string& lack) {
     if (user == users.end()) {
-      context.note(fmt::format("{}, and {} ({}). That matters only for torch.compile.", needs, lack, id));
+      context.note(
+          fmt::format("{}, and {} ({}). That matters only for torch.compile.", needs, lack, id));
     } else {
-      context.found({id, {fmt::format("{} uses {}, and {}", *user, replace_all(needs, " compiles", ", which compiles"), lack)}});
+      context.found({id,
+                     {fmt::format("{} uses {}, and {}", *user,
+                                  replace_all(needs, " compiles", ", which compiles"), lack)}});
     }
   };
   const Path base = context.user_files.resolve(python.program).parent().parent();
@@ -184,8 +189,11 @@ void check_compilers(Context& context) {
   }
   if (home) {
     check_torch_toolkit(context, *context.python, *home);
-  } else if (!context.python->version_of("deepspeed").empty() && !context.program("nvcc", {"/usr/local/cuda/bin"})) {
-    context.found({"nvcc-missing", {"deepspeed compiles its kernels at first use, and no nvcc is in CUDA_HOME, on the PATH or in /usr/local/cuda"}});
+  } else if (!context.python->version_of("deepspeed").empty() &&
+             !context.program("nvcc", {"/usr/local/cuda/bin"})) {
+    context.found({"nvcc-missing",
+                   {"deepspeed compiles its kernels at first use, and no nvcc is in CUDA_HOME, on "
+                    "the PATH or in /usr/local/cuda"}});
   }
   check_triton(context, *context.python);
   check_xla(context, *context.python);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "doctor/machine/examine.hpp"
-#include "inspect/library_path.hpp"
 #include "doctor/machine/python.hpp"
+#include "inspect/library_path.hpp"
 #include "packages/apt/dpkg_database.hpp"
 #include "stack/cards.hpp"
 #include "stack/system/target.hpp"

@@ -243,7 +243,8 @@ void check_libraries(Context& context) {
       continue;
     }
     // PyTorch is linked to its libraries, so its binaries tell what it needs.
-    if (each.table != "pytorch" && context.wants_gpu() && context.catalog.has_gpu_stacks(context.facts)) {
+    if (each.table != "pytorch" && context.wants_gpu() &&
+        context.catalog.has_gpu_stacks(context.facts)) {
       add_needs_of(context, *context.python, each, needs);
       if (each.table == "tensorflow") {
         check_cupti(context, *context.python, each);

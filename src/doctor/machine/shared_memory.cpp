@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+
 #include "doctor/machine/checks.hpp"
 
 namespace provision::doctor {
@@ -6,7 +7,8 @@ namespace provision::doctor {
 // NCCL passes data between cards through /dev/shm, of which Docker gives a container 64 MB.
 void check_shared_memory(Context& context) {
   constexpr std::string_view k_dockers_default = "size=65536k";
-  if (!context.running || !context.has_card || !context.python || context.python->frameworks.empty()) {
+  if (!context.running || !context.has_card || !context.python ||
+      context.python->frameworks.empty()) {
     return;
   }
   bool is_small = false;
@@ -21,7 +23,8 @@ void check_shared_memory(Context& context) {
     return name.starts_with("nvidia") && parse_number(name.substr(6));
   });
   if (is_small && cards > 1) {
-    context.found({"shm-too-small", {fmt::format("/dev/shm holds 64 MB, and there are {} cards", cards)}});
+    context.found(
+        {"shm-too-small", {fmt::format("/dev/shm holds 64 MB, and there are {} cards", cards)}});
   } else if (is_small) {
     context.note("/dev/shm holds 64 MB, which data loaders may outgrow (shm-too-small).");
   }

@@ -54,7 +54,7 @@ class CondaAttempt final : public Goal {
 // A file's name shows only the series, so one release of it is never taken from the system unasked.
 std::optional<Path> system_python(const std::string& version, const host::FileView& files) {
   for (const char* folder : {"/usr/bin", "/usr/local/bin"}) {
-    if (const Path program = Path(folder) / ("python" + version);
+    if (Path program = Path(folder) / ("python" + version);
         files.follow(program).type == FileType::regular) {
       return program;
     }

@@ -139,7 +139,8 @@ std::vector<Path> uv_files(const IndexSettings& settings, const User& user) {
   for (const auto& folder : settings.folders(user)) {
     files.push_back(folder / "uv/uv.toml");
   }
-  std::rotate(files.begin(), files.end() - 1, files.end());
+  files.insert(files.begin(), Path(files.back()));
+  files.pop_back();
   files.emplace_back("/etc/uv/uv.toml");
   return files;
 }

@@ -19,7 +19,7 @@ void look_up_symbols(const inspect::Elf& elf) {
 }
 
 void fuzz_binaries(std::string_view input) {
-  const auto file = std::make_shared<const host::FileInMemory>(std::string(input));
+  auto file = std::make_shared<const host::FileInMemory>(std::string(input));
   const inspect::Binary binary(Path("/libfuzzed.so"), [&] { return file; });
   require(binary.elf.has_value() == binary.problem.empty(), "a file is read, or has a problem");
   if (binary.elf) {

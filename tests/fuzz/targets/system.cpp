@@ -1,6 +1,5 @@
 // A line that serves as a file's name, and then the text of each file that describes a system.
 
-#include "inspect/library_path.hpp"
 #include "doctor/machine/start_up_files.hpp"
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
@@ -10,6 +9,7 @@
 #include "host/platform.hpp"
 #include "host/posix/mount_table.hpp"
 #include "host/wsl_driver.hpp"
+#include "inspect/library_path.hpp"
 #include "kinds/service/unit_files.hpp"
 
 namespace provision::fuzz {
