@@ -28,9 +28,38 @@ bool have_same_key(const Value& one, const Value& other, const Strings& keys) {
       keys, [&](const std::string& key) { return one[key].texts() == other[key].texts(); });
 }
 
-bool defines(const EmbeddedFile& file, const std::string& table) {
-  return file.name.starts_with("catalog/") &&
-         (file.content.starts_with(table + ":") || contains(file.content, "\n" + table + ":"));
+// A table starts with its name at the beginning of a line.
+std::multimap<std::string_view, const EmbeddedFile*> files_by_table() {
+  std::multimap<std::string_view, const EmbeddedFile*> files;
+  for (const auto& file : embedded_files()) {
+    std::string_view rest = file.name.starts_with("catalog/") ? file.content : "";
+    while (!rest.empty()) {
+      const std::string_view line = rest.substr(0, rest.find('\n'));
+      if (!line.empty() && line.front() != ' ' && line.front() != '#') {
+        files.emplace(line.substr(0, line.find(':')), &file);
+      }
+      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    }
+  }
+  return files;
+}
+
+// A run makes several catalogs, and each file is parsed once for all of them.
+std::vector<Value> built_in_rows(const std::string& table) {
+  static const auto k_files = files_by_table();
+  static std::map<const EmbeddedFile*, Value> parsed_files;
+  std::vector<Value> found;
+  for (auto [each, end] = k_files.equal_range(table); each != end; ++each) {
+    const EmbeddedFile* file = each->second;
+    Value& parsed = parsed_files[file];
+    if (!parsed.is_set()) {
+      Problems problems;
+      parsed = recipe::parse_yaml(std::string(file->name), file->content, problems);
+      problems.throw_if_any();
+    }
+    append(found, parsed[table].items);
+  }
+  return found;
 }
 
 }  // namespace
@@ -99,23 +128,6 @@ void Catalog::require_releases() const {
       }
     }
   }
-}
-
-std::vector<Value> Catalog::built_in_rows(const std::string& table) const {
-  std::vector<Value> found;
-  for (const auto& file : embedded_files()) {
-    if (!defines(file, table)) {
-      continue;
-    }
-    Value& parsed = m_files[file.name];
-    if (!parsed.is_set()) {
-      Problems problems;
-      parsed = recipe::parse_yaml(std::string(file.name), file.content, problems);
-      problems.throw_if_any();
-    }
-    append(found, parsed[table].items);
-  }
-  return found;
 }
 
 const std::vector<Value>& Catalog::rows(std::string_view table) const {

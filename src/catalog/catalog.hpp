@@ -53,14 +53,12 @@ class Catalog {
  private:
   using Tables = std::map<std::string, std::vector<Value>, std::less<>>;
 
-  [[nodiscard]] std::vector<Value> built_in_rows(const std::string& table) const;
   void add_site_frameworks(const std::vector<Value>& files);
   void require_releases() const;
 
   Tables m_site;
   mutable Frameworks m_frameworks;
   mutable Tables m_tables;
-  mutable std::map<std::string_view, Value> m_files;
 };
 
 // This serves what no site can change, such as the command line's flags.

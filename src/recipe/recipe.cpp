@@ -55,9 +55,9 @@ void keep_defaults_secret(const std::string& text) {
   }
 }
 
-class LibraryPath {
+class Loader {
  public:
-  LibraryPath(const Choices& choices, const Shape& shape) : m_choices(choices), m_shape(shape) {}
+  Loader(const Choices& choices, const Shape& shape) : m_choices(choices), m_shape(shape) {}
 
   Recipe load(const std::string& source) {
     read(source, source, m_choices.folder ? *m_choices.folder : host::working_folder());
@@ -337,7 +337,7 @@ Part Recipe::select(const Facts& facts) const {
 }
 
 Recipe load(const std::string& source, const Choices& choices, const Shape& shape) {
-  return LibraryPath(choices, shape).load(source);
+  return Loader(choices, shape).load(source);
 }
 
 std::vector<ShippedRecipe> shipped_recipes() {

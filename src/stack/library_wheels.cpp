@@ -96,7 +96,9 @@ Strings library_requirements(const Option& framework, const Options& chosen,
 
 void bound_own_cudnn(std::vector<Resource>& own, const Place& place, const Options& chosen,
                      const Catalog& catalog) {
-  const std::string dropping = first_to_drop_a_card(chosen, catalog);
+  // Most runs have no card to choose for, and so need not parse the table of cuDNN.
+  const bool has_card = std::ranges::count(chosen, "gpu", &Option::component) > 0;
+  const std::string dropping = has_card ? first_to_drop_a_card(chosen, catalog) : "";
   if (dropping.empty() || torch_pins_cudnn(chosen)) {
     return;
   }

@@ -1,6 +1,7 @@
 // A line that names a program, and then sections: "/PATH" for a file, and a number for the next
 // answer of a program, with that exit code.
 
+#include "catalog/catalog.hpp"
 #include "fuzz/support/bench.hpp"
 #include "fuzz/support/files.hpp"
 #include "fuzz/support/target.hpp"
@@ -58,7 +59,8 @@ void ask_probes(const MemoryFiles& files, const Services& services) {
                                 .plain_environment = [&] { return host::UserEnvironment{user}; },
                                 .files = files,
                                 .facts = services.machine.facts,
-                                .time_limit = std::chrono::minutes(1)};
+                                .time_limit = std::chrono::minutes(1),
+                                .frameworks = catalog().frameworks()};
   verify::driver_checks(verify::run_job({"driver", {{{"probe"}}}}), request);
   const verify::PythonSurvey python = verify::survey_python(request);
   const verify::Cards cards{1, 0, {"0"}};
