@@ -20,7 +20,7 @@ from rigs.tree import sha256
 from rigs.web import Authority, Proxy, WebServer
 
 NOTE = {"file": {"path": "~/note.txt", "content": "text"}}
-LAYERS = sorted({file.parts[-2] for file in REPOSITORY.glob("tests/unit/*/*.cpp")} | {"host"})
+LAYERS = sorted({file.parts[-2] for file in REPOSITORY.glob("tests/unit/*/*_test.cpp")} | {"host"})
 
 
 def archive_of(windows, data):
