@@ -14,6 +14,8 @@ from rigs.tree import sha256, shape, snapshot, touched
 from rigs.watch import traced
 from rigs.web import WebServer, with_login
 
+pytestmark = pytest.mark.tier("python")
+
 
 def python_of(machine, name="venv"):
     return machine.home / name / "bin/python"
