@@ -1,7 +1,6 @@
 """`inspect` on a real environment of over 10 GB, beside cuobjdump and `import torch`."""
 
 import dataclasses
-import os
 import statistics
 import subprocess
 import time
@@ -16,11 +15,13 @@ RUNS = 9
 
 def _run(*argv):
     """Gives the wall time, the peak megabytes and the exit code."""
+    # A child of this process would inherit its peak, so a small program starts the command.
     start = time.perf_counter()
-    process = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, process.returncode
+    done = subprocess.run(
+        ["time", "--format=%M", *argv], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    peak = int(done.stderr.split()[-1]) * 1024 / 1e6
+    return time.perf_counter() - start, peak, done.returncode
 
 
 def _warm(*argv):
@@ -38,7 +39,7 @@ def _has_device_code(file):
 def large_environment(arena):
     store = Store(CACHE / "real-environments")
     (vllm,) = (case for case in WORKING if case.name == "vllm-0.36")
-    more = ["tensorflow==2.20.0", "onnxruntime-gpu==1.32.0"]
+    more = ["tensorflow-cpu==2.20.0", "onnxruntime-gpu==1.32.0"]
     prefix = store.environment(
         dataclasses.replace(vllm, name="large", no_deps=[*vllm.no_deps, *more])
     )

@@ -149,7 +149,8 @@ def test_the_wheels_of_the_former_cuda_go_and_those_in_use_stay(uv_user, uv_inde
         uv_user.converge(uv_user.recipe(uv.venv(), in_venv(f"torch=={version}")))
         names = pip.installed(python_of(uv_user)).keys()
         assert names == {"torch", "numlib", f"nvidia_cudnn_cu{cuda}"}
-        uv_user.execute(python_of(uv_user), "-c", "import torch")
+        # Python would take byte code for current, since the sources have one size and one second.
+        uv_user.execute(python_of(uv_user), "-Bc", "import torch")
     uv_user.run("undo")
     uv_user.execute(python_of(uv_user), "-c", "import torch; assert torch.version == '1.1'")
 
