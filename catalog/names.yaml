@@ -19,6 +19,7 @@ package_names:
   - {name: cudnn-wheel, names: [nvidia-cudnn-cu<major>], source: PyPI}
   - {name: plugin-wheel, names: [jax-cuda<major>-plugin], source: PyPI}
   - {name: jupyter-kernel, names: [ipykernel], source: PyPI; conda-forge}
+  - {name: nccl-deb, names: [libnccl2], source: the row for nccl in system-packages.yaml}
   - {name: system-pip, names: [python3-pip], source: common knowledge}
   # An older pip cannot install the frameworks' wheels.
   - {name: least-pip, names: ["pip>=19"], source: &none not recorded}
@@ -32,6 +33,11 @@ package_names:
   # These globs match the packages that may use a GPU without a framework.
   - {name: gpu-packages, names: ["cupy*", "numba*", "nvidia*", "*cuda*", "*gpu*", "*-cu1?*"], source: &ours chosen for provision}
 
+container_engines:
+  - {name: docker, packages: [docker.io, docker-ce, docker, moby-engine], cdi_from: "25", default_from: "28.2", source: "the README of cncf-tags/container-device-interface; moby/moby pull request 49963"}
+  - {name: containerd, packages: [containerd, containerd.io, docker.io, docker-ce], cdi_from: "1.7", default_from: "2", source: &cdi the README of cncf-tags/container-device-interface}
+  - {name: podman, packages: [podman], cdi_from: "4.1", default_from: "4.1", source: *cdi}
+
 thresholds:
   # `provision catalog update` derives these releases. Earlier wheels do not state enough.
   - {name: derived-pytorch, versions: ">= 1.13", source: &stated the metadata of the wheels on PyPI}
@@ -42,6 +48,10 @@ thresholds:
   - {name: derived-cudnn, versions: ">= 9", source: *stated}
   - {name: cudnn-is-on-pypi, versions: ">= 11", source: *stated}
   - {name: glibc-allows-executable-stack, versions: "< 2.41", source: "glibc's NEWS for 2.41"}
+  # provision runs on no older glibc, so a release's row states only a later one.
+  - {name: glibc-is-stated, versions: "> 2.17", source: *ours}
+  # With a driver for these toolkits, DCGM needs its CUDA 12 package too for older cards.
+  - {name: dcgm-drops-older-cards, versions: 13, source: *none}
   # Before these releases, the package `tensorflow` has no GPU code.
   - {name: main-wheel-has-gpu-code, versions: ">= 2.1", source: *none}
   # PyTorch's builds for these toolkits bring the cuDNN of the column `cudnn`.

@@ -25,14 +25,12 @@ systems:
   - {name: debian11, when: {os: debian, release: 11, arch: x86_64}, flavour: amd64, flavours: *debian, source: *names}
   - {name: debian12, when: {os: debian, release: 12, arch: aarch64}, flavour: arm64, flavours: &debian_arm [arm64*, cloud-arm64, rt-arm64], source: &guide "NVIDIA's driver installation guide, editions 590 to 620"}
   - {name: debian13, when: {os: debian, release: 13, arch: aarch64}, flavour: arm64, flavours: *debian_arm, source: *guide}
-  - {name: ubuntu2404, when: {os: [ubuntu, pop], release: "24.04", arch: &both [x86_64, aarch64]}, kernel: "6.8", flavour: generic, flavours: &ubuntu [generic*, virtual*, lowlatency*, aws*, azure*, gcp*, gke*, ibm*, kvm, nvidia*, oem*, oracle*], source: *names}
+  - {name: ubuntu2404, when: {os: ubuntu, release: "24.04", arch: &both [x86_64, aarch64]}, kernel: "6.8", flavour: generic, flavours: &ubuntu [generic*, virtual*, lowlatency*, aws*, azure*, gcp*, gke*, ibm*, kvm, nvidia*, oem*, oracle*], source: *names}
   - {name: ubuntu2604, when: {os: ubuntu, release: "26.04", arch: *both}, kernel: "7.0", flavour: generic, flavours: *ubuntu, source: *guide}
-  - {name: ubuntu2204, when: {os: [ubuntu, pop], release: "22.04", arch: *both}, kernel: "5.15", flavour: generic, flavours: *ubuntu, source: *names}
+  - {name: ubuntu2204, when: {os: ubuntu, release: "22.04", arch: *both}, kernel: "5.15", flavour: generic, flavours: *ubuntu, source: *names}
   - {name: ubuntu2004, when: {os: ubuntu, release: "20.04", arch: x86_64}, kernel: "5.4", flavour: generic, flavours: *ubuntu, source: *names}
   - {name: ubuntu1804, when: {os: ubuntu, release: "18.04", arch: x86_64}, kernel: "4.15", flavour: generic, flavours: *ubuntu, source: *names}
   - {name: ubuntu1604, when: {os: ubuntu, release: "16.04", arch: x86_64}, kernel: "4.4", flavour: generic, flavours: *ubuntu, source: *names}
-  - {name: ubuntu2404, when: {os: linuxmint, release: 22, arch: x86_64}, release: "24.04", kernel: "6.8", flavour: generic, flavours: *ubuntu, source: &mint UBUNTU_CODENAME in Mint's os-release}
-  - {name: ubuntu2204, when: {os: linuxmint, release: 21, arch: x86_64}, release: "22.04", kernel: "5.15", flavour: generic, flavours: *ubuntu, source: *mint}
   - {name: rhel9, when: {os: [rocky, almalinux, rhel, centos], release: 9, arch: *both}, source: *names}
   - {name: rhel10, when: {os: [rocky, almalinux, rhel, centos], release: 10, arch: *both}, source: *guide}
   - {name: rhel8, when: {os: [rocky, almalinux, rhel], release: 8, arch: *both}, source: *names}

@@ -32,6 +32,21 @@ uv:
     python: ">= 3.8"
     source: PyPI's index
 
+# `--python-platform` names only these versions of glibc.
+uv_platforms:
+  - {glibc: "2.17", source: &named the help of uv 0.8}
+  - {glibc: "2.28", source: *named}
+  - {glibc: "2.31", source: *named}
+  - {glibc: "2.32", source: *named}
+  - {glibc: "2.33", source: *named}
+  - {glibc: "2.34", source: *named}
+  - {glibc: "2.35", source: *named}
+  - {glibc: "2.36", source: *named}
+  - {glibc: "2.37", source: *named}
+  - {glibc: "2.38", source: *named}
+  - {glibc: "2.39", source: *named}
+  - {glibc: "2.40", source: *named}
+
 # `least` is the oldest release that the tests run.
 pixi:
   - arch: x86_64

@@ -148,7 +148,7 @@ void CurrentCatalog::report(const stack::LookUp& look_up, stack::Resolution& res
   }
   for (auto& choice : resolution.choices) {
     if (choice.component == look_up.component && look_up.is_open && !choice.is_judged) {
-      choice.why += ", as of " + table.date();
+      choice.remark += ", as of " + table.date();
     }
   }
   if (result != nullptr || (m_may_ask && m_target.network.offline)) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "app/target.hpp"
+#include "packages/uv/program.hpp"
 #include "stack/cards.hpp"
 
 namespace provision {
@@ -16,8 +17,15 @@ struct SolverServices {
       : tools(machine, cache_directory(request, machine), network_of(request, machine)),
         downloader(fetch::Cache(cache_directory(request, machine) / "downloads"), tools.network(),
                    events),
-        services{machine, state,   downloader, tools,
-                 events,  nullptr, nullptr,    build_setting_for(part, machine, request)} {
+        services{machine,
+                 state,
+                 downloader,
+                 tools,
+                 events,
+                 nullptr,
+                 nullptr,
+                 stack::catalog_rows(request.catalog),
+                 capabilities_for(part, machine, request)} {
     tools.report_waits_to(events);
     host::catch_interrupts();
   }
@@ -63,28 +71,27 @@ Strings packages_to_upgrade(const PlanRequest& request, const stack::Catalog& ca
   return names;
 }
 
-BuildSetting build_setting_for(const recipe::Part& part, const Machine& machine,
-                               const Target& target) {
-  return {[&machine, target] { return catalog_for(target).micromamba(machine.facts); },
-          [&part, &machine, target] {
-            const stack::Catalog catalog = catalog_for(target);
-            Strings capabilities;
-            Strings unknown;
-            const auto named = stack::wants_no_gpu(part.stack)
-                                   ? std::vector<stack::WantedCard>{}
-                                   : stack::named_cards(part.stack["gpu"], catalog);
-            for (const auto& card :
-                 named.empty() ? stack::cards_of(machine.facts, catalog, unknown) : named) {
-              add_once(capabilities, card.capability);
-            }
-            std::ranges::sort(capabilities);
-            return capabilities;
-          }};
+std::function<Strings()> capabilities_for(const recipe::Part& part, const Machine& machine,
+                                          const Target& target) {
+  return [&part, &machine, target] {
+    const stack::Catalog catalog = catalog_for(target);
+    Strings capabilities;
+    Strings unknown;
+    const auto named = stack::wants_no_gpu(part.stack)
+                           ? std::vector<stack::WantedCard>{}
+                           : stack::named_cards(part.stack["gpu"], catalog);
+    for (const auto& card :
+         named.empty() ? stack::cards_of(machine.facts, catalog, unknown) : named) {
+      add_once(capabilities, card.capability);
+    }
+    std::ranges::sort(capabilities);
+    return capabilities;
+  };
 }
 
 projects::Expansion expand_part(recipe::Part& part, const recipe::Recipe& recipe, Machine& machine,
                                 const stack::Catalog& catalog, const PlanRequest& request,
-                                const Lock* lock, const Setting& setting, const EventSink& events) {
+                                const Lock* lock, Setting& setting, const EventSink& events) {
   name_machine(part.stack, request);
   const bool is_for_lock = request.purpose == Purpose::lock || request.purpose == Purpose::bundle;
   const bool solves =

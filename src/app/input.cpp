@@ -157,11 +157,10 @@ PlanRequest with_choices(PlanRequest request, const SavedPlan& saved) {
 
 // A project stands for a recipe that names only it. Its name is its folder, so that two clones of
 // one project do not share their records.
-void load_recipe(Input& input) {
+void load_recipe(Input& input, const std::optional<projects::ProjectFile>& project) {
   PlanRequest& request = input.request;
   const recipe::Shape shape = whole_recipe_shape(request);
   const Path path = folder_of(request) / request.recipe;
-  const auto project = project_named(request.recipe, request);
   if (!project) {
     if (host::Probe(host::Files()).has((path / "recipe.yaml").str())) {
       request.recipe = without_trailing_slashes(request.recipe) + "/recipe.yaml";
@@ -274,14 +273,16 @@ Input read_input(const PlanRequest& request) {
   }
   Input input{request};
   const std::string path = (folder_of(request) / request.recipe).str();
-  const auto text = project_named(request.recipe, request) ? std::nullopt : text_named(request);
+  auto project = project_named(request.recipe, request);
+  const auto text = project ? std::nullopt : text_named(request);
   if (text && is_plan_file(text->text)) {
     input.saved = read_plan_file(request.recipe, text->text);
     input.request = with_choices(request, input.saved->plan);
+    project = project_named(input.request.recipe, input.request);
   } else if (text && request.recipe == "-") {
     input.request.choices.texts[path] = *text;
   }
-  load_recipe(input);
+  load_recipe(input, project);
   input.recipe.describe = describer_for(input.request);
   if (input.saved) {
     require_left_out(input.saved->plan, input);

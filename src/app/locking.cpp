@@ -12,6 +12,7 @@
 #include "lock/locker.hpp"
 #include "lock/portable.hpp"
 #include "packages/conda/lock.hpp"
+#include "packages/conda/micromamba.hpp"
 #include "packages/system/package.hpp"
 #include "packages/uv/program.hpp"
 #include "util/redact.hpp"
@@ -35,9 +36,9 @@ std::vector<std::pair<Download, std::string>> downloads_of(const Lock& lock, con
       add(lock.file_at(url));
     }
   }
-  if (lock.micromamba) {
-    add(lock.micromamba->program);
-    add(lock.micromamba->runtime);
+  if (lock.bootstrap) {
+    add(lock.bootstrap->program);
+    add(lock.bootstrap->runtime);
   }
   for (const auto& entry : lock.sets) {
     for (const auto& package : entry.second.packages) {
@@ -107,9 +108,7 @@ void add_spare_pythons(lock::Locked& locked, const Workspace& workspace) {
       venvs.push_back(std::move(resource));
     }
   }
-  const stack::Catalog catalog = catalog_for(workspace.input().request);
-  Setting setting{project.machine, [&] { return catalog.micromamba(project.machine.facts); }};
-  offer_uv(setting, [&] { return catalog.uv(project.machine.facts); });
+  const Setting setting{project.machine, workspace.services().catalog};
   try {
     Goals goals = goals_of(venvs, setting);
     std::erase_if(goals, [&](const auto& goal) {
@@ -180,8 +179,7 @@ lock::Locked lock_project(const Workspace& workspace) {
   if (needs_micromamba(locked.lock)) {
     // The catalog may have no micromamba for this processor.
     best_effort([&] {
-      locked.lock.micromamba =
-          catalog_for(workspace.input().request).micromamba(project.machine.facts);
+      locked.lock.bootstrap = micromamba_for({project.machine, workspace.services().catalog});
     });
   }
   locked.warnings.insert(locked.warnings.begin(), project.stack.warnings.begin(),

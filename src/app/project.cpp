@@ -12,6 +12,7 @@
 #include "kinds/kinds.hpp"
 #include "lock/fit.hpp"
 #include "lock/portable.hpp"
+#include "packages/pixi/program.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "stack/cards.hpp"
@@ -75,22 +76,14 @@ Project::Project(const recipe::Recipe& recipe, Machine for_machine, stack::Catal
           ? &lock::section_for(*locks, machine, {part.stack, part.resources, name, recipe.folder},
                                catalog)
           : nullptr;
-  Setting setting{machine, [&] {
-                    return locked != nullptr && locked->micromamba
-                               ? *locked->micromamba
-                               : catalog.micromamba(machine.facts);
-                  }};
-  offer_uv(setting, [site = request.catalog, facts = machine.facts] {
-    return stack::Catalog(site).uv(facts);
-  });
+  Setting setting{machine, stack::catalog_rows(request.catalog),
+                  locked != nullptr ? locked->bootstrap : std::nullopt};
   // A conda package may have the name of a component, as cudnn has.
   Strings upgrades = request.upgrades;
   append(upgrades, packages_to_upgrade(request, catalog));
-  offer_pixi(
-      setting,
-      [site = request.catalog, facts = machine.facts] { return stack::Catalog(site).pixi(facts); },
-      upgrades,
-      [may_build = request.may_build] { return may_build && may_build("the pixi project"); });
+  offer_pixi(setting, upgrades, [may_build = request.may_build] {
+    return may_build && may_build("the pixi project");
+  });
   expansion = expand_part(part, recipe, machine, catalog, request, locked, setting, events);
   if (expansion.pins) {
     offer_pins(setting, expansion.pins);
@@ -99,7 +92,7 @@ Project::Project(const recipe::Recipe& recipe, Machine for_machine, stack::Catal
   stack::Request wanted{part.stack, part.resources, name.substr(name.rfind('/') + 1), recipe.folder,
                         request.upgrades};
   wanted.installed = stack::read_installed(wanted, catalog, setting);
-  wanted.system = stack::read_system(wanted, machine);
+  wanted.system = stack::read_system(wanted, catalog, machine);
   wanted.system_python = stack::read_system_python(wanted, machine);
   wanted.is_preview = machine.is_preview;
   wanted.today = machine.is_preview ? "" : host::utc_timestamp();

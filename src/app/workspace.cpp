@@ -11,6 +11,7 @@
 #include "engine/ledger/ownership.hpp"
 #include "host/system.hpp"
 #include "kinds/dropped.hpp"
+#include "kinds/kinds.hpp"
 #include "kinds/reboot.hpp"
 
 namespace provision {
@@ -99,7 +100,9 @@ Workspace::Workspace(Input input, const EventSink& events)
                  events,
                  m_project.lock ? &*m_project.lock : nullptr,
                  nullptr,
-                 build_setting_for(m_project.part, m_project.machine, m_input.request)} {
+                 stack::catalog_rows(m_input.request.catalog),
+                 capabilities_for(m_project.part, m_project.machine, m_input.request),
+                 &all_kinds()} {
   host::catch_interrupts();
   m_tools.report_waits_to(events);
   m_project.machine.deep = m_input.request.deep;

@@ -6,7 +6,7 @@
 
 #include "catalog/tables.hpp"
 #include "host/files.hpp"
-#include "packages/pip/command.hpp"
+#include "packages/system/base_system.hpp"
 #include "recipe/conditions.hpp"
 #include "recipe/yaml.hpp"
 #include "util/embedded.hpp"
@@ -187,11 +187,7 @@ const std::vector<Value>& Catalog::rows(std::string_view table) const {
 
 const Value& Catalog::row(std::string_view table, std::string_view key,
                           std::string_view text) const {
-  static const Value k_none;
-  const auto& all = rows(table);
-  const auto found =
-      std::ranges::find_if(all, [&](const Value& each) { return each[key].text == text; });
-  return found == all.end() ? k_none : *found;
+  return row_with(rows(table), key, text);
 }
 
 const Frameworks& Catalog::frameworks() const {
@@ -232,7 +228,7 @@ Strings Catalog::packages(std::string_view name) const {
 }
 
 std::string Catalog::package(std::string_view name, const std::string& major) const {
-  return replace_all(packages(name).at(0), "<major>", major);
+  return fill_placeholders(packages(name).at(0), {{"major", major}});
 }
 
 const Value& Catalog::processor(const Facts& facts) const {
@@ -245,50 +241,30 @@ bool Catalog::has_gpu_stacks(const Facts& facts) const {
   return processor(facts)["gpu_stacks"].flag() == true;
 }
 
-Micromamba Catalog::micromamba(const Facts& facts) const {
-  const auto download = [](const Value& found) {
-    return Download{found["url"].text, Sha256::parse(found["sha256"].text),
-                    parse_number(found["size"].text)};
+const Value& Catalog::platform(const Facts& facts) const {
+  static const Value k_none;
+  const auto find = [&](const Facts& system) -> const Value& {
+    const auto& all = rows("platforms");
+    const auto found = std::ranges::find_if(all, [&](const Value& each) {
+      return each["os"].text == system.os &&
+             (system.release + ".").starts_with(each["release"].text + ".");
+    });
+    return found == all.end() ? k_none : *found;
   };
-  if (facts.is_windows()) {
-    return {download(row("windows_micromamba", "package", "micromamba")),
-            download(row("windows_micromamba", "package", "vc14_runtime"))};
-  }
-  const Value& found = row("micromamba", "arch", facts.arch);
-  if (!found.is_set()) {
-    throw Error("there is no conda here, and the catalog has no micromamba for " + facts.arch,
-                "install conda or micromamba, or add a row with --catalog");
-  }
-  return {download(found)};
+  const Value& own = find(facts);
+  return own.is_set() || facts.release.empty() ? own : find(base_of(facts));
 }
 
-UvRelease Catalog::uv(const Facts& facts) const {
-  const Value& own = row("uv", "arch", facts.arch);
-  // What a release supports is the same on every processor.
-  const Value& found = own.is_set() ? own : rows("uv").front();
-  UvRelease release{found["version"].text, std::nullopt, found["least"].text, found["python"].text};
-  if (own.is_set()) {
-    release.wheel = {std::string(k_pypi) + "/uv/", Sha256::parse(own["sha256"].text),
-                     parse_number(own["size"].text), own["file"].text};
-  }
-  return release;
-}
-
-PixiRelease Catalog::pixi(const Facts& facts) const {
-  const Value& own = row("pixi", "arch", facts.arch);
-  PixiRelease release{std::nullopt, (own.is_set() ? own : rows("pixi").front())["least"].text};
-  if (own.is_set()) {
-    release.package = {own["url"].text, Sha256::parse(own["sha256"].text),
-                       parse_number(own["size"].text)};
-  }
-  return release;
+Facts Catalog::base_of(const Facts& facts) const {
+  return base_system(facts, rows("derivatives"));
 }
 
 Facts Catalog::fresh_facts(const std::vector<Value>& targets) const {
   Facts facts = recipe::first_system_of(targets);
-  const std::string major = facts.release.substr(0, facts.release.find('.'));
+  const Facts base = base_of(facts);
+  const std::string major = base.release.substr(0, base.release.find('.'));
   for (const auto& each : rows("distributions")) {
-    if (names_system(each, facts.os) && each["release"].text_or(major) == major) {
+    if (names_system(each, base.os) && each["release"].text_or(major) == major) {
       facts.package_manager = each["package_manager"].text;
       break;
     }
@@ -310,6 +286,13 @@ Facts Catalog::completed(Facts facts) const {
     }
   }
   return facts;
+}
+
+CatalogRows catalog_rows(const std::optional<Path>& site) {
+  return [site](std::string_view table) {
+    const Catalog catalog(site);
+    return catalog.rows(table);
+  };
 }
 
 const Catalog& built_in_catalog() {

@@ -4,10 +4,8 @@
 
 #include "catalog/derived.hpp"
 #include "catalog/frameworks.hpp"
-#include "engine/lock.hpp"
+#include "engine/kind.hpp"
 #include "host/facts.hpp"
-#include "packages/pixi/program.hpp"
-#include "packages/uv/program.hpp"
 #include "recipe/value.hpp"
 #include "util/path.hpp"
 
@@ -62,10 +60,11 @@ class Catalog {
   [[nodiscard]] Facts fresh_facts(const std::vector<Value>& targets) const;
   // Adds the facts that only the table `distributions` knows.
   [[nodiscard]] Facts completed(Facts facts) const;
-  // Throws an Error if there is none for that processor.
-  [[nodiscard]] Micromamba micromamba(const Facts& facts) const;
-  [[nodiscard]] UvRelease uv(const Facts& facts) const;
-  [[nodiscard]] PixiRelease pixi(const Facts& facts) const;
+  // Returns the row of `platforms` for that system or its base, or a null value.
+  [[nodiscard]] const Value& platform(const Facts& facts) const;
+  // Returns the facts with the names of the system that this one is built on, if it is a
+  // derivative.
+  [[nodiscard]] Facts base_of(const Facts& facts) const;
 
  private:
   using Tables = std::map<std::string, std::vector<Value>, std::less<>>;
@@ -85,6 +84,9 @@ class Catalog {
   mutable Frameworks m_frameworks;
   mutable Tables m_tables;
 };
+
+// Kinds and package managers, which lie below the catalog, read their tables through this.
+CatalogRows catalog_rows(const std::optional<Path>& site);
 
 // This serves what no site can change, such as the command line's flags.
 const Catalog& built_in_catalog();

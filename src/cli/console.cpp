@@ -12,6 +12,7 @@
 #include "host/system.hpp"
 #include "util/encoding.hpp"
 #include "util/redact.hpp"
+#include "util/wrap.hpp"
 
 namespace provision::cli {
 namespace {
@@ -49,33 +50,9 @@ Lines excerpt_of(const Position& position) {
           {fmt::format("  {} | {}^", std::string(number.size(), ' '), indent), Tone::bad}};
 }
 
-// Breaks between words, but not inside `a command`.
 Strings folded(std::string text, std::optional<size_t> hang, size_t width) {
-  constexpr size_t k_least_room = 20;
-  if (text.size() < width || (hang ? hang == k_never_folded : text.starts_with(' '))) {
-    return {text};
-  }
-  const size_t indent = text.find_first_not_of(' ');
-  const bool has_room = hang.value_or(0) + k_least_room <= width;
-  const std::string margin(has_room ? hang.value_or(0) : indent + 4, ' ');
-  Strings lines;
-  size_t first = has_room ? std::max(indent, hang.value_or(0)) : indent;
-  while (text.size() >= width) {
-    size_t cut = 0;
-    bool is_quoted = false;
-    for (size_t i = first + 1; i < text.size() && (i < width || cut == 0); ++i) {
-      is_quoted = is_quoted != (text[i - 1] == '`');
-      cut = text[i] == ' ' && text[i - 1] != ' ' && !is_quoted ? i : cut;
-    }
-    if (cut == 0) {
-      break;
-    }
-    lines.push_back(text.substr(0, cut));
-    text = margin + std::string(trim(text.substr(cut)));
-    first = margin.size();
-  }
-  lines.push_back(text);
-  return lines;
+  const bool stays_whole = hang ? hang == k_never_folded : text.starts_with(' ');
+  return stays_whole ? Strings{std::move(text)} : wrap(std::move(text), hang.value_or(0), width);
 }
 
 }  // namespace
@@ -179,7 +156,7 @@ void Console::problems(const std::vector<Problem>& problems) {
     }
     if (const std::string slip =
             lookalike_in(position.file ? position.line_text() : problem.message);
-        !slip.empty() && !contains(problem.message, "curly")) {
+        !slip.empty() && problem.kind != ProblemKind::lookalike) {
       lines.push_back({"  note: this holds " + slip, Tone::caution, k_hint_indent});
     }
     if (!problem.hint.empty()) {

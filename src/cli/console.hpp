@@ -28,6 +28,7 @@ struct Line {
   // the margin is wrapped, and an indented one stays whole, since it may be a diff or a command.
   std::optional<size_t> hang;
   Fold fold = Fold::none;
+  bool is_reason = false;  // It says why a step is needed.
 };
 
 inline constexpr size_t k_never_folded = SIZE_MAX;

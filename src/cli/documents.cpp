@@ -40,7 +40,7 @@ Json choices_of(const stack::Resolution& stack) {
     return {{"component", choice.component},
             {"version", or_null(choice.version)},
             {"from", choice.from},
-            {"why", choice.why}};
+            {"why", choice.why()}};
   });
 }
 

@@ -301,8 +301,6 @@ void refuse_contradictions(const Options& options) {
   refuse_if(options.quiet && options.verbose, "--quiet contradicts --verbose", one);
   refuse_if(previews > 0 && (options.prune || !options.replaced.empty()),
             "a preview has no past to prune or replace", "plan on the machine itself");
-  refuse_if(options.older_than && !options.prune, "--older-than goes with --prune",
-            "add that, or leave it out");
   refuse_if(!options.upgrades.empty() && options.locked, "--upgrade contradicts a lock",
             "run `provision lock` again, which chooses all afresh");
   refuse_if(options.dry_run && (options.metrics_file || options.junit_file),

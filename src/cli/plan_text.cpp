@@ -160,11 +160,12 @@ Lines downloads_text(const Step& step) {
   return lines;
 }
 
+Line labelled(const std::string& label, const std::string& text, Tone tone = Tone::plain) {
+  return {label + text, tone, label.size()};
+}
+
 Lines under_heading(Lines lines, Fold fold) {
   for (auto& line : lines) {
-    const bool is_prose = line.text.starts_with("why: ") || line.text.starts_with("note: ") ||
-                          line.text.starts_with("open: ");
-    line.hang = is_prose ? line.text.find(' ') + 1 : line.hang;
     line.hang = line.hang ? std::optional(*line.hang + k_indent.size()) : std::nullopt;
     line.text.insert(0, k_indent);
     line.fold = fold;
@@ -226,16 +227,17 @@ Lines work_text(const Step& step, const Machine& machine) {
   }
   Lines lines;
   for (const auto& reason : reasons) {
-    lines.push_back({(lines.empty() ? "why: " : "     ") + reason});
+    lines.push_back(lines.empty() ? labelled("why: ", reason) : Line{"     " + reason});
+    lines.back().is_reason = true;
   }
   if (!step.is_exact()) {
-    lines.push_back({"open: " + step.open_because, Tone::faint});
+    lines.push_back(labelled("open: ", step.open_because, Tone::faint));
   }
   if (step.user.uid != machine.self.uid && !machine.is_preview) {
     lines.push_back({"as: " + step.user.name, Tone::faint});
   }
   for (const auto& note : step.notes) {
-    lines.push_back({"note: " + note, step.destructive ? Tone::bad : Tone::plain});
+    lines.push_back(labelled("note: ", note, step.destructive ? Tone::bad : Tone::plain));
   }
   append(lines, downloads_text(step));
   append(lines, operations_text(step, machine));
@@ -309,7 +311,7 @@ Lines stack_text(const std::vector<stack::Choice>& choices) {
   std::vector<Strings> rows;
   rows.reserve(choices.size());
   for (const auto& choice : choices) {
-    rows.push_back({choice.component, choice.version, "from " + choice.from, choice.why});
+    rows.push_back({choice.component, choice.version, "from " + choice.from, choice.why()});
   }
   Lines lines{{"Stack", Tone::strong}};
   append(lines, table(rows, k_indent));

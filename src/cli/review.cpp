@@ -83,7 +83,7 @@ Review review_of(const Workspace& workspace, const Plan& plan,
   }
   for (const auto& choice : project.stack.choices) {
     review.stack.push_back(
-        {choice.component, safe(choice.version), safe(choice.from), safe(choice.why)});
+        {choice.component, safe(choice.version), safe(choice.from), safe(choice.why())});
   }
   for (const Strings* texts : {&plan.warnings, &plan.advisories}) {
     for (const auto& warning : *texts) {
@@ -242,10 +242,9 @@ std::string table_of(const Strings& heads, const std::vector<Strings>& rows) {
 // highlighters look for them.
 std::string block_of(const Lines& lines) {
   std::string text;
-  bool gives_reason = true;
   for (const auto& line : lines) {
-    gives_reason = gives_reason && (line.text.starts_with("why:") || line.text.starts_with(' '));
-    text += (!gives_reason && line.text.starts_with("  ") ? line.text.substr(2) : " " + line.text);
+    text +=
+        (!line.is_reason && line.text.starts_with("  ") ? line.text.substr(2) : " " + line.text);
     text += "\n";
   }
   std::string fence = "```";

@@ -43,7 +43,7 @@ Lines check_text(const Check& check, std::string_view stage, size_t id_width) {
   const std::string label =
       fmt::format("   {:9}  {:8}  {:{}}  ", stage, check.busy ? "busy" : name_of(check.status),
                   check.id, id_width);
-  const std::string detail = check.busy ? replace_all(check.detail, "busy: ", "") : check.detail;
+  const std::string& detail = check.detail;
   if (label.size() + k_least_room <= output_width()) {
     return wrapped(label, detail, output_width(), tone_of(check));
   }

@@ -61,7 +61,7 @@ Rows derive_cudnn(Reader& reader, Rows known) {
       replace_series(known, release.version,
                      {Value::map_of({{"version", Value::of(release.version)},
                                      {"cuda", Value::of(range)},
-                                     {"glibc", glibc_column(*release.wheel_for("x86_64"))},
+                                     {"glibc", glibc_column(*release.wheel_for("x86_64"), catalog)},
                                      {"source", Value::of("the wheels on PyPI")}})},
                      "cudnn", catalog);
     }

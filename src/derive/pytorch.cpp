@@ -102,7 +102,8 @@ std::string cuda_of(const Contents& contents) {
       stack::leading_version(quoted_after(contents.file(k_version_file), "\ncuda")), 2);
 }
 
-Value torch_row(const Release& release, const Contents& own, const Contents* arm) {
+Value torch_row(const Release& release, const Contents& own, const Contents* arm,
+                const stack::Catalog& catalog) {
   const std::string cuda = cuda_of(own);
   const std::string cudnn = own.bound({"nvidia-cudnn*"}, "==");
   if (cuda.empty() || cudnn.empty()) {
@@ -120,7 +121,7 @@ Value torch_row(const Release& release, const Contents& own, const Contents* arm
        {"pypi_arm_gpus", arm_cuda.empty() ? Value{} : cards_column(source, arm_cuda, "aarch64")},
        {"cudnn", Value::of(stack::first_numbers(cudnn, 1))},
        {"pypi_cudnn", Value::of(stack::first_numbers(cudnn, 3))},
-       {"glibc", glibc_column(*release.wheel_for("x86_64"))},
+       {"glibc", glibc_column(*release.wheel_for("x86_64"), catalog)},
        {"source", Value::of("the wheels on PyPI")}});
 }
 
@@ -169,7 +170,8 @@ Rows derive_pytorch(Reader& reader, Rows known) {
       continue;
     }
     try {
-      Value row = torch_row(release, own->second, arm != nullptr ? &on_arm.at(arm->name) : nullptr);
+      Value row = torch_row(release, own->second, arm != nullptr ? &on_arm.at(arm->name) : nullptr,
+                            reader.catalog);
       for (const auto& [name, candidates] : pairs) {
         add_pair(row, name, candidates);
       }

@@ -99,7 +99,7 @@ std::string quoted_after(std::string_view text, std::string_view marker);
 // Returns "9.3" for 9.3.0.75, and "9.10.2" for 9.10.2.21.
 std::string short_version(const std::string& version);
 // Every system that provision runs on has glibc 2.17, so only a later one is worth a column.
-Value glibc_column(const Wheel& wheel);
+Value glibc_column(const Wheel& wheel, const stack::Catalog& catalog);
 // Returns whether the release is to be read: it is in the range of derived releases, and unless all
 // are read anew, `known` does not cover it.
 bool needs_reading(const Release& release, const std::string& table, const Rows& known,

@@ -25,9 +25,10 @@ std::string short_version(const std::string& version) {
   return stack::first_numbers(version, numbers.size() > 2 && numbers[2] == "0" ? 2 : 3);
 }
 
-Value glibc_column(const Wheel& wheel) {
-  return !wheel.glibc.empty() && stack::is_in_range(wheel.glibc, "> 2.17") ? Value::of(wheel.glibc)
-                                                                           : Value{};
+Value glibc_column(const Wheel& wheel, const stack::Catalog& catalog) {
+  return !wheel.glibc.empty() && catalog.meets_threshold("glibc-is-stated", wheel.glibc)
+             ? Value::of(wheel.glibc)
+             : Value{};
 }
 
 bool needs_reading(const Release& release, const std::string& table, const Rows& known,

@@ -28,7 +28,8 @@ Value oldest_card(const std::string& build) {
 }
 
 // A release that does not state its cards is taken to keep those of the one before it.
-Value tensorflow_row(const Release& release, const Contents& contents, const Value& before) {
+Value tensorflow_row(const Release& release, const Contents& contents, const Value& before,
+                     const stack::Catalog& catalog) {
   const std::string cuda = lowest_cuda(contents);
   const std::string cudnn = lowest_of(contents, {"nvidia-cudnn*"});
   if (cuda.empty() || cudnn.empty()) {
@@ -49,7 +50,7 @@ Value tensorflow_row(const Release& release, const Contents& contents, const Val
        {"extra",
         text_if_any(quoted_after(contents.requirement({"nvidia-cudnn*"})->marker(), "extra"))},
        {"gpus", cards.is_set() ? cards : before["gpus"]},
-       {"glibc", glibc_column(*release.wheel_for("x86_64"))},
+       {"glibc", glibc_column(*release.wheel_for("x86_64"), catalog)},
        {"source",
         Value::of(cards.is_set() ? "the wheels on PyPI"
                                  : "the wheels on PyPI; an earlier release for the cards")}});
@@ -62,7 +63,8 @@ struct Plugin {
 };
 
 // The plugins come with the oldest CUDA first.
-Value jax_row(const std::vector<Plugin>& plugins, const std::map<std::string, Contents>& contents) {
+Value jax_row(const std::vector<Plugin>& plugins, const std::map<std::string, Contents>& contents,
+              const stack::Catalog& catalog) {
   const Release& release = plugins.front().release;
   Strings builds;
   std::string cudnn;
@@ -86,7 +88,7 @@ Value jax_row(const std::vector<Plugin>& plugins, const std::map<std::string, Co
                         {"builds", Value::list_of(builds)},
                         {"cudnn", Value::of(cudnn)},
                         {"cudnn_for", higher},
-                        {"glibc", glibc_column(*release.wheel_for("x86_64"))},
+                        {"glibc", glibc_column(*release.wheel_for("x86_64"), catalog)},
                         {"source", Value::of("the wheels of its plugins on PyPI")}});
 }
 
@@ -156,7 +158,8 @@ Rows derive_tensorflow(Reader& reader, Rows known) {
     try {
       if (const auto own = contents.find(release.wheel_for("x86_64")->name);
           own != contents.end()) {
-        replace_series(known, series.str(), {tensorflow_row(release, own->second, before)},
+        replace_series(known, series.str(),
+                       {tensorflow_row(release, own->second, before, reader.catalog)},
                        framework.name, reader.catalog);
       }
     } catch (const Error& error) {
@@ -181,7 +184,7 @@ Rows derive_jax(Reader& reader, Rows known) {
     try {
       Rows rows;
       for (const auto& entry : releases) {
-        rows.push_back(jax_row(entry.second, contents));
+        rows.push_back(jax_row(entry.second, contents, reader.catalog));
       }
       // An index that lacks some of the series must not take their rows away.
       const bool lacks_some =

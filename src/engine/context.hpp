@@ -9,12 +9,14 @@
 #include "engine/step.hpp"
 #include "engine/tool_environment.hpp"
 #include "fetch/downloader.hpp"
+#include "recipe/value.hpp"
 
 namespace provision {
 
 class PackageDatabase;
+struct Kind;
 
-// How far planning goes.
+// This says how far planning goes.
 enum class Depth {
   preview,  // The machine is only a description, so planning uses no network and runs no program.
   look,     // Planning finds what differs, with no network and no writes.
@@ -30,11 +32,8 @@ class WheelCheck {
                               const User& user) const = 0;
 };
 
-// A package that is built from source needs these. Few runs do, so they are looked up late.
-struct BuildSetting {
-  std::function<Micromamba()> micromamba;
-  std::function<Strings()> capabilities;  // These are the compute capabilities of the cards.
-};
+// This returns the rows of a table of the catalog. It is a function since few runs need any.
+using CatalogRows = std::function<std::vector<Value>(std::string_view table)>;
 
 // These objects last for a whole run.
 struct Services {
@@ -45,7 +44,10 @@ struct Services {
   EventSink events;
   const Lock* lock = nullptr;  // It is set under --locked.
   std::shared_ptr<const WheelCheck> wheel_check;
-  BuildSetting build;
+  CatalogRows catalog;
+  // This returns the compute capabilities of the cards, for a package that is built from source.
+  std::function<Strings()> capabilities;
+  const std::vector<Kind>* kinds = nullptr;  // Undo looks up the kind that a journal names.
 
   // Fetches the download if the cache lacks it, and returns its path there.
   [[nodiscard]] Path obtain(const Download& download) const;

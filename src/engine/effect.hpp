@@ -11,7 +11,7 @@ namespace provision {
 
 class Subject;
 
-// The subjects of the engine's own operations. An empty state always means "not there".
+// These are the subjects of the engine's own operations. An empty state always means "not there".
 namespace subjects {
 // `place` is the path, and a state is its digest_of(). `detail` is its permissions_text()
 // afterwards.
@@ -32,13 +32,13 @@ extern const Subject* const k_workplace;
 // code that wrote an entry reads it.
 using UndoData = std::map<std::string, Strings>;
 
-// The step that had an effect.
+// An origin is the step that had an effect.
 struct Origin {
   std::string id;
   std::string kind;
   std::string title;
   uint32_t uid = 0;
-  int64_t began = 0;  // Seconds since 1970.
+  int64_t began = 0;  // It counts seconds since 1970.
   bool takes_back = false;
   bool needs_reboot = false;
   bool disturbs_gpus = false;
@@ -70,7 +70,7 @@ struct Effect {
 
   [[nodiscard]] std::string key() const { return key_of(subject, place, name); }
   static std::string key_of(const Subject* subject, const Path& place, const std::string& name);
-  // Whether `state` is one that provision left, or found.
+  // Returns whether `state` is one that provision left, or found.
   [[nodiscard]] bool accounts_for(const std::string& state) const;
   // Merges in a later effect on the same thing.
   void extend(const Effect& later);

@@ -15,10 +15,10 @@ using LeadingFolders = std::map<std::string, Strings>;
 // A kind may consult this while it turns resources into goals.
 struct Setting {
   const Machine& machine;
-  // Returns the micromamba to install where there is no conda. Throws an Error if none suits.
-  std::function<Micromamba()> micromamba;
-  std::set<Claim> claimed;   // The goals so far have claimed these.
-  std::vector<Path> places;  // The goals so far put something at these paths.
+  CatalogRows catalog;
+  std::optional<Bootstrap> bootstrap;  // A lock has fixed this one, in place of the catalog's.
+  std::set<Claim> claimed;             // The goals so far have claimed these.
+  std::vector<Path> places;            // The goals so far put something at these paths.
   std::shared_ptr<LeadingFolders> leading_folders = std::make_shared<LeadingFolders>();
   // A kind keeps here what it has looked up for one resource, and needs for the next.
   std::map<std::string, std::any> findings;
@@ -43,6 +43,8 @@ struct Kind {
   Readers readers = Readers::unknown;
   std::vector<Restriction> only_on_linux;  // `mode`, `owner` and `group` are so for every kind.
   std::vector<Restriction> only_on_windows;
+  bool has_binary_files = false;  // Undo shows no diff of its files.
+  bool replaces_files = false;    // It writes no file in place, so undo splits hard links too.
 };
 
 using Kinds = std::vector<Kind>;

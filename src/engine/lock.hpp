@@ -28,8 +28,8 @@ struct LockedSet {
   [[nodiscard]] const LockedPackage* find(const std::string& name) const;
 };
 
-// The conda packages that provision takes micromamba from.
-struct Micromamba {
+// provision takes a package manager's program from these files, where the machine has none.
+struct Bootstrap {
   Download program;
   std::optional<Download> runtime;  // This is Visual C++'s runtime, which a new Windows lacks.
 };
@@ -43,7 +43,7 @@ struct Lock {
   };
 
   std::map<std::string, Choice> stack;  // The key is a component.
-  std::optional<Micromamba> micromamba;
+  std::optional<Bootstrap> bootstrap;
   std::map<std::string, Download> files;  // The key is an address.
   std::map<std::string, LockedSet> sets;  // The key is the id of a step.
 

@@ -19,7 +19,7 @@ struct Platform {
   std::string cuda;  // This is the newest that its driver runs. It is empty without a known driver.
 };
 
-// The machine or tree being provisioned, and for whom. It offers no way to write.
+// This is the machine or tree being provisioned, and for whom. It offers no way to write.
 class Machine {
  public:
   Machine() = default;
@@ -48,7 +48,7 @@ class Machine {
   // `below_root` becomes what files() shows. `self` and `user` must be set first.
   void set_files(const host::Files& below_root);
 
-  // Whether its programs run chrooted.
+  // Returns whether its programs run chrooted.
   [[nodiscard]] bool is_tree() const { return !root.is_root(); }
   // Throws an Error if there is none.
   [[nodiscard]] const User& target_user() const;
@@ -60,7 +60,7 @@ class Machine {
   // Returns the whole disk that provision runs on, which holds the state folder and the cache too.
   [[nodiscard]] const host::FileView& disk() const { return m_disk; }
   [[nodiscard]] const host::RegistryView& registry() const { return *m_registry; }
-  // Whether this process's environment is that user's own, on this machine.
+  // Returns whether this process's environment is that user's own, on this machine.
   [[nodiscard]] bool runs_as(const User& actor) const;
   [[nodiscard]] std::string shown(const Path& path) const;  // It writes ~ for the home.
   // Throws an Error for an owner or group that does not exist.

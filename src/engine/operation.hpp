@@ -39,7 +39,7 @@ struct BlockEdits {
   bool create = true;
 };
 
-// A file's former content, in the state folder.
+// A backup is a file's former content, in the state folder.
 struct Backup {
   Path file;
   Sha256 sha256;
@@ -96,7 +96,7 @@ struct RecordArchive {
   Download archive;
 };
 
-// An entry in Windows's list of installed programs.
+// This is an entry in Windows's list of installed programs.
 struct WantedProgram {
   std::string name;     // This is a glob.
   std::string version;  // This is a range, or empty for any version.

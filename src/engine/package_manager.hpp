@@ -29,7 +29,7 @@ struct LockContext {
   std::map<Path, Path> trial_pythons;  // The key is the Python that each stands in for.
 };
 
-// Something that is installed, as a bill of materials lists it.
+// An item is something that is installed, as a bill of materials lists it.
 struct InstalledItem {
   std::string type;  // This is its package URL type: deb, rpm, conda, pypi or generic.
   std::string name;
@@ -49,8 +49,8 @@ struct PythonRequest {
   Strings names;         // These are the manager's own names.
 };
 
-// A program that installs packages. Each has a folder below packages/, which also holds the goals
-// that solve with it and the subjects that undo and repair its work.
+// A manager is a program that installs packages. Each has a folder below packages/, which also
+// holds the goals that solve with it and the subjects that undo and repair its work.
 class PackageManager {
  public:
   virtual ~PackageManager() = default;

@@ -12,6 +12,9 @@ class ProjectedView final : public host::FileView {
       : m_disk(disk), m_files(projection.files) {}
 
   [[nodiscard]] FileState inspect(const Path& path) const override;
+  [[nodiscard]] FileState follow(const Path& path) const override {
+    return m_files.empty() ? m_disk.follow(path) : FileView::follow(path);
+  }
   [[nodiscard]] std::vector<FileState> inspect_each(const Path& top,
                                                     const Strings& paths) const override {
     return m_files.empty() ? m_disk.inspect_each(top, paths) : FileView::inspect_each(top, paths);

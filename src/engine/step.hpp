@@ -32,7 +32,7 @@ struct Watch {
   Strings watchers;  // These are the ids of all the steps that watch it.
 };
 
-// A part of a plan, as plain data.
+// A step is a part of a plan, as plain data.
 struct Step {
   std::string id;
   std::string kind;
@@ -65,6 +65,7 @@ struct Step {
 
   // These are only shown to the user.
   Strings notes;
+  bool shows_output = false;  // Its program is the user's own, so what that prints is shown.
   std::vector<FileDiff> diffs;
   std::vector<Strings> commands;
   std::string activation;  // This command activates the step's environment.

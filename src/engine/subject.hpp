@@ -8,9 +8,9 @@ class WantedThings;
 struct Reversal;
 struct UndoContext;
 
-// A sort of thing that steps change, such as a path, a pip package or a service's switch. It tells
-// the engine how such a thing is owned, undone and repaired. Each is one constant object, and
-// journals find it by its name.
+// A subject is a sort of thing that steps change, such as a path, a pip package or a service's
+// switch. It tells the engine how such a thing is owned, undone and repaired. Each is one constant
+// object, and journals find it by its name.
 class Subject {
  public:
   struct Traits {
@@ -30,11 +30,11 @@ class Subject {
   // Returns the subjects of `effects`, in the order in which they first appear.
   static std::vector<const Subject*> all_in(const Effects& effects);
 
-  // Whether a change made something that a recipe can own. An upgrade, for one, does not.
+  // Returns whether a change made something that a recipe can own. An upgrade, for one, does not.
   [[nodiscard]] virtual bool is_made_by(const Effect& effect) const {
     return effect.before.empty();
   }
-  // Whether a recipe still wants the thing.
+  // Returns whether a recipe still wants the thing.
   [[nodiscard]] virtual bool is_wanted(const Effect& effect, const WantedThings& wanted) const;
   // Copies what else must be kept of a later effect on the same thing.
   virtual void extend(Effect& /*effect*/, const Effect& /*later*/) const {}

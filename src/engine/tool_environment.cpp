@@ -93,7 +93,8 @@ Path ToolEnvironment::own_folder(const Path& parent, const User& user, std::stri
   const Path inner = Path() / folder;
   if (!inner.is_root()) {
     const std::string tool = inner.parts().front();
-    files.make_folders(Path() / tool, {tool == "apt" ? k_passable : k_private_folder_mode});
+    files.make_folders(Path() / tool,
+                       {m_passable.contains(tool) ? k_passable : k_private_folder_mode});
   }
   files.make_folders(inner);
   return share_as(top, fmt::format("{}-{}", parent == m_scratch ? "scratch" : "cache", user.uid)) /

@@ -30,6 +30,8 @@ class ToolEnvironment {
   // From here on, `events` hears of the time that passes while a program runs.
   void report_waits_to(EventSink events) { m_events = std::move(events); }
 
+  // A tool's folders are private, unless this is called first: some tools work under a second user.
+  void let_others_pass(const std::string& tool) { m_passable.insert(tool); }
   Path scratch(const User& user, std::string_view folder = "");
   Path cache(const User& user, std::string_view folder);
   Path put(const User& user, std::string_view name, std::string_view content,
@@ -86,6 +88,7 @@ class ToolEnvironment {
   std::vector<Path> m_stagings;
   std::map<uint32_t, Path> m_passing_caches;  // The key is a user's id.
   std::vector<host::Share> m_shares;
+  std::set<std::string> m_passable;
   std::set<std::string> m_done;
   // The registry had these variables when the run began.
   std::map<std::string, std::string> m_first_variables;

@@ -257,6 +257,7 @@ void ArchiveReader::fail() const {
       .hint = "it must be a whole zip or tar file; a tar may be compressed with gzip, bzip2, xz or "
               "zstd",
       .details = {"in " + m_file.str()},
+      .kind = ProblemKind::bad_archive,
   });
 }
 

@@ -11,7 +11,7 @@ namespace provision::host {
 
 // A misfit says why the loaded driver cannot start a card.
 struct Misfit {
-  std::string reason;        // "needs a driver of branch 580 or older, not 590.48.01"
+  std::string reason;  // An example is "needs a driver of branch 580 or older, not 590.48.01".
   bool is_outdated = false;  // The card is too old for the driver, rather than too new.
 };
 using FindMisfit = std::function<std::optional<Misfit>(const Gpu&)>;
@@ -20,7 +20,7 @@ using FindMisfit = std::function<std::optional<Misfit>(const Gpu&)>;
 struct CudaView {
   Strings listed;  // This has each GPU's slot, or is empty if the driver did not tell.
   Strings denied;  // The process may not use these device nodes.
-  std::optional<std::string> visible_devices;  // CUDA_VISIBLE_DEVICES
+  std::optional<std::string> visible_devices;  // This is CUDA_VISIBLE_DEVICES.
   // Returns what CUDA lists without that variable, or nothing if CUDA then does not start.
   std::function<std::optional<Strings>()> list_all;
   // Returns the error of each of these nodes that does not open.
@@ -42,7 +42,7 @@ struct CountedCard {
   std::string reason;  // It follows the card's name: "is kept for virtual machines by vfio-pci".
   std::string remedy;  // It follows a colon.
 
-  // "the card at 0000:01:00.0 (NAME) REASON"
+  // The text reads "the card at 0000:01:00.0 (NAME) REASON".
   [[nodiscard]] std::string str() const;
 };
 

@@ -14,7 +14,7 @@ using ByteSink = std::function<void(std::string_view)>;
 // A temporary file beside its final place is named with this and eight hexadecimal digits.
 inline constexpr std::string_view k_temporary_prefix = ".provision-";
 
-// A file on its way into place. Nothing shows under its name before commit(), so unwinding
+// This is a file on its way into place. Nothing shows under its name before commit(), so unwinding
 // cannot publish half a file.
 class AtomicFile {
  public:

@@ -11,22 +11,22 @@ namespace provision {
 
 struct Gpu {
   std::string address;    // This is its PCI address: "0000:01:00.0".
-  std::string device_id;  // "0x1b06"
+  std::string device_id;  // An example is "0x1b06".
   std::string name;       // It is known only while a driver is loaded.
 };
 
 // These facts describe the machine or tree being provisioned. Empty text means unknown.
 struct Facts {
-  std::string family;  // "linux" or "windows"
-  std::string os;      // ID of os-release: "debian"
-  Strings os_like;     // ID_LIKE
+  std::string family;  // It is "linux" or "windows".
+  std::string os;      // This is the ID of os-release, such as "debian".
+  Strings os_like;     // This is its ID_LIKE.
   std::string release;
   std::string codename;
-  std::string description;  // PRETTY_NAME
-  std::string arch;         // As uname spells it: "x86_64", "aarch64"
+  std::string description;  // This is its PRETTY_NAME.
+  std::string arch;         // It is spelt as uname does, such as "x86_64".
   std::string kernel;
   std::string glibc;            // Few runs need it, so gather_facts() leaves it to read_glibc().
-  std::string package_manager;  // "apt", "dnf" or "yum"
+  std::string package_manager;  // It is "apt", "dnf" or "yum".
   bool wsl = false;
   bool container = false;
   bool jetson = false;  // Its driver is part of the board's own system.
@@ -36,7 +36,7 @@ struct Facts {
   bool has_driver = false;
   std::string driver;          // This version is loaded.
   std::string driver_on_disk;  // This version is installed, and a reboot would load it.
-  std::string driver_origin;   // "package" or "runfile"
+  std::string driver_origin;   // It is "package" or "runfile".
   bool open_module = false;    // The installed driver has the open kernel module.
   std::string boot_kernel;     // This kernel will boot next.
   std::string boot_id;
@@ -51,9 +51,9 @@ struct Facts {
   std::string dkms_certificate;  // It is empty where DKMS keeps to its own default.
 
   [[nodiscard]] bool is_windows() const { return family == "windows"; }
-  // Whether packages are named, and files are placed, as Debian does it.
+  // Returns whether packages are named, and files are placed, as Debian does it.
   [[nodiscard]] bool is_debian_like() const { return package_manager == "apt"; }
-  // Whether the driver belongs to another system, so that no package may bring one.
+  // Returns whether the driver belongs to another system, so that no package may bring one.
   [[nodiscard]] bool borrows_driver() const { return wsl || container || jetson; }
   // Returns the version that the next boot will load.
   [[nodiscard]] const std::string& installed_driver() const {

@@ -25,7 +25,7 @@ struct FileState {
   uint32_t uid = 0;
   uint32_t gid = 0;
   uint64_t size = 0;
-  int64_t modified = 0;  // Seconds since 1970.
+  int64_t modified = 0;  // It counts seconds since 1970.
   std::string link_target;
   // Windows, and a file that is only planned, leave these five as they are here.
   uint64_t names = 1;  // This counts its hard links.
@@ -89,7 +89,9 @@ class FileView {
 
   // Follows links on the way, but not one in the last place.
   [[nodiscard]] virtual FileState inspect(const Path& path) const = 0;
-  // Does that for many paths, which start at `top`.
+  // Follows that one too.
+  [[nodiscard]] virtual FileState follow(const Path& path) const { return inspect(resolve(path)); }
+  // Does what inspect() does for many paths, which start at `top`.
   [[nodiscard]] virtual std::vector<FileState> inspect_each(const Path& top,
                                                             const Strings& paths) const {
     std::vector<FileState> states;
@@ -126,7 +128,6 @@ class FileView {
   [[nodiscard]] std::optional<std::string> read(const Path& path) const {
     return read_start(path, SIZE_MAX);
   }
-  [[nodiscard]] FileState follow(const Path& path) const { return inspect(resolve(path)); }
 };
 
 }  // namespace provision::host

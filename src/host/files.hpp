@@ -24,6 +24,7 @@ class Files final : public FileView {
 
   // The remaining calls go straight to the disk. FileView and Disk describe them.
   [[nodiscard]] FileState inspect(const Path& path) const override { return m_disk->inspect(path); }
+  [[nodiscard]] FileState follow(const Path& path) const override { return m_disk->follow(path); }
   [[nodiscard]] std::vector<FileState> inspect_each(const Path& top,
                                                     const Strings& paths) const override {
     return m_disk->inspect_each(top, paths);

@@ -15,12 +15,12 @@ struct PcieWidth {
 std::optional<PcieWidth> pcie_width(const FileView& files, const std::string& address);
 // Returns the addresses of the bridges between the processor and a device, the root port first.
 Strings bridges_above(const FileView& files, const std::string& address);
-// Whether the bridge's Access Control Services send traffic between its devices through the
+// Returns whether the bridge's Access Control Services send traffic between its devices through the
 // processor. Only root can tell.
 std::optional<bool> redirects_peers(const Probe& probe, const std::string& bridge);
 
 struct InfinibandPort {
-  std::string name;  // "mlx5_0/1"
+  std::string name;  // An example is "mlx5_0/1".
   bool is_active = false;
   bool has_link = false;  // A port that has a link and is not active lacks a subnet manager.
   uint64_t rate = 0;      // It is in whole Gb/s.

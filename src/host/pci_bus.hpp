@@ -18,7 +18,7 @@ struct BusCard {
 std::vector<BusCard> bus_cards(const Probe& probe, const Facts& facts);
 // Returns "0000:01:00" for "0000:01:00.0", since CUDA does not report the PCI function.
 std::string slot_of(const std::string& address);
-// Whether that kernel driver keeps devices for virtual machines.
+// Returns whether that kernel driver keeps devices for virtual machines.
 bool keeps_for_guests(const std::string& driver);
 // The kernel still lists such a card, but it answers every read with ones; lspci shows "rev ff".
 bool has_fallen_off(const Probe& probe, const std::string& address);
@@ -26,7 +26,7 @@ bool has_fallen_off(const Probe& probe, const std::string& address);
 Strings card_nodes(const Probe& probe);
 // From the B200 on, the switches are behind a ConnectX bridge, whose product data only root reads.
 bool manages_nvswitch(const Probe& probe, const std::string& adapter);
-// Whether an NVSwitch serves this system, and NVLink has not been turned off.
+// Returns whether an NVSwitch serves this system, and NVLink has not been turned off.
 bool uses_nvswitch(const Probe& probe);
 
 }  // namespace provision::host

@@ -28,8 +28,8 @@ Attempt attempt_to_start(const Launch& launch);
 
 class Transcript;
 
-// A started program, with all that it starts. When this is destroyed, a program that still runs is
-// killed if it may be stopped, and otherwise waited for.
+// This is a started program, with all that it starts. When this is destroyed, a program that still
+// runs is killed if it may be stopped, and otherwise waited for.
 class RunningProgram {
  public:
   virtual ~RunningProgram() = default;

@@ -42,7 +42,7 @@ inline const Path k_share_folder{"/run/provision"};
 // Inside a tree, this folder is writable even when the tree is not, and is gone afterwards.
 inline const Path k_private_temporary_folder{"/run/tmp"};
 
-// A file or folder of this machine, shown inside a tree.
+// A share shows a file or folder of this machine inside a tree.
 struct Share {
   Path source;
   Path target;  // It lies below k_share_folder, or is something that the tree already has.

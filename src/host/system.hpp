@@ -23,16 +23,17 @@ Path temporary_folder();
 Path own_executable();
 // Returns the DLLs that came with this program, and must lie beside a copy of it.
 std::vector<Path> own_libraries();
-// Whether a copy of this program would need the libraries that it was built with.
+// Returns whether a copy of this program would need the libraries that it was built with.
 bool needs_system_libraries();
 int64_t own_pid();
 std::string machine_architecture();  // It is spelled as uname does.
-std::string utc_timestamp();         // "2026-01-31T09:30:00Z"
+std::string utc_timestamp();         // An example is "2026-01-31T09:30:00Z".
 // Returns the distribution's bundle of certificate authorities. Windows has a store instead.
 std::optional<Path> system_ca_file();
 // Returns what that bundle or store holds, as PEM.
 std::string system_authorities();
-// Whether TLS, given no file of authorities, checks a server against the system's. Wine's does not.
+// Returns whether TLS, given no file of authorities, checks a server against the system's. Wine's
+// does not.
 bool tls_checks_by_itself();
 // A library offers a name both as bytes and as wide text. This returns, as UTF-8, the form that
 // loses nothing on this platform.
@@ -51,15 +52,15 @@ enum class Stream { out, err };
 bool write_output(Stream stream, std::string_view text);
 bool is_terminal(Stream stream);
 bool is_input_a_terminal();
-// Whether this process has a controlling terminal, wherever its streams lead.
+// Returns whether this process has a controlling terminal, wherever its streams lead.
 bool has_terminal();
 void write_terminal(std::string_view text);
 size_t terminal_columns();  // It measures standard error, and gives 80 if that fails.
 // Reads a line from the controlling terminal, even while standard input carries something else.
 std::optional<std::string> read_terminal_line();
 
-// Whether a device cgroup, of either version, or the node's mode keeps this process from it. The
-// device is not opened, so a broken one is not denied.
+// Returns whether a device cgroup, of either version, or the node's mode keeps this process from
+// it. The device is not opened, so a broken one is not denied.
 bool is_device_denied(const Path& node);
 // Opens the device and closes it again, or throws an Error. A broken card may make this hang.
 void try_device(const Path& node);

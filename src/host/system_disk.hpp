@@ -4,8 +4,8 @@
 
 namespace provision::host {
 
-// The real disk, which posix/ and windows/ each implement. Each call walks down from the root, and
-// the kernel checks the user's rights.
+// This is the real disk, which posix/ and windows/ each implement. Each call walks down from the
+// root, and the kernel checks the user's rights.
 class SystemDisk final : public Disk {
  public:
   explicit SystemDisk(const Path& root);
@@ -16,6 +16,7 @@ class SystemDisk final : public Disk {
   [[nodiscard]] std::shared_ptr<const Disk> as(const User& user) const override;
 
   [[nodiscard]] FileState inspect(const Path& path) const override;
+  [[nodiscard]] FileState follow(const Path& path) const override;
   [[nodiscard]] std::vector<FileState> inspect_each(const Path& top,
                                                     const Strings& paths) const override;
   [[nodiscard]] Path resolve(const Path& path) const override;

@@ -17,7 +17,7 @@ struct RegistryValue {
   bool operator==(const RegistryValue&) const = default;
 };
 
-// A change to an environment variable in the registry. An exact step stops unless it finds
+// This is a change to an environment variable in the registry. An exact step stops unless it finds
 // `before`. An open one edits what it finds.
 struct EditVariable {
   Hive hive = Hive::user;
@@ -30,7 +30,7 @@ struct EditVariable {
   // If it is set, the variable gets this value and type, in place of `text`.
   std::optional<RegistryValue> restored;
 
-  [[nodiscard]] std::string title() const;  // "the machine's Path"
+  [[nodiscard]] std::string title() const;  // An example is "the machine's Path".
   // Returns nothing where the variable is to be deleted.
   [[nodiscard]] std::optional<RegistryValue> applied_to(const std::optional<RegistryValue>& value,
                                                         const VariableLookup& lookup) const;

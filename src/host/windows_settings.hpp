@@ -51,7 +51,8 @@ bool broadcast_environment_change();
 // Returns nothing unless the value is a DWORD.
 std::optional<uint32_t> read_registry_number(const RegistryKey& key, const std::string& name);
 
-// Whether other programs' paths end at 259 characters, as they do unless LongPathsEnabled is set.
+// Returns whether other programs' paths end at 259 characters, as they do unless LongPathsEnabled
+// is set.
 bool limits_path_length();
 
 // These have the form of the variables http_proxy, https_proxy and no_proxy.

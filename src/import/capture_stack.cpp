@@ -203,7 +203,8 @@ class StackCapture {
 
   [[nodiscard]] std::string nccl_version() const {
     constexpr std::string_view k_stem = "/usr/lib64/libnccl.so.";
-    const InstalledPackage* package = m_site.dpkg ? m_site.dpkg->find("libnccl2") : nullptr;
+    const InstalledPackage* package =
+        m_site.dpkg ? m_site.dpkg->find(m_site.catalog.package("nccl-deb")) : nullptr;
     if (package != nullptr && package->installed) {
       return stack::leading_version(package->version);
     }

@@ -20,14 +20,14 @@ namespace {
 
 struct Verdict {
   stack::Constraints constraints;
-  stack::Options chosen;  // Empty if the versions clash.
+  stack::Options chosen;  // It is empty if the versions clash.
 
   [[nodiscard]] std::string version_of(const std::string& component) const {
     const stack::Option* option = stack::find_option(chosen, component);
     return option != nullptr ? stack::first_numbers(option->version, 2) : "";
   }
 
-  // Null unless the packages name it, and it is built for CUDA.
+  // Returns null unless the packages name it, and it is built for CUDA.
   [[nodiscard]] const stack::Constraint* for_gpu(const std::string& component) const {
     const auto found = constraints.parts.find(component);
     const bool is_there = found != constraints.parts.end() && found->second.is_named;

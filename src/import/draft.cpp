@@ -9,26 +9,12 @@
 #include "recipe/yaml.hpp"
 #include "util/redact.hpp"
 #include "util/versions/scan.hpp"
+#include "util/wrap.hpp"
 
 namespace provision::draft {
 namespace {
 
 constexpr size_t k_width = 100;
-
-// Puts what `replacement` gives for NAME in place of each ${NAME}.
-std::string replace_variables(std::string_view text, const Replacement& replacement) {
-  std::string result;
-  for (size_t at = 0; (at = text.find("${")) != std::string_view::npos;) {
-    result += text.substr(0, at);
-    text.remove_prefix(at + 2);
-    const std::string_view name = versions::take_while(text, [](char c) {
-      return is_word({&c, 1}, "_");
-    });
-    result +=
-        !name.empty() && versions::take(text, "}") ? replacement(name) : "${" + std::string(name);
-  }
-  return result.append(text);
-}
 
 std::string reference_to(std::string_view name) {
   return "${{ " + std::string(name) + " }}";
@@ -59,14 +45,11 @@ class Page {
   }
 
   void paragraph(const std::string& label, const std::string& text) {
-    std::string line = label;
-    for (const auto& word : split_words(redact(text))) {
-      if (line.size() > label.size() && line.size() + word.size() + 2 > k_width) {
-        comment(0, std::exchange(line, std::string(label.size(), ' ')));
-      }
-      line += word + " ";
+    // The mark of a comment and its space take two columns.
+    for (const auto& line :
+         wrap(label + join(split_words(redact(text)), " "), label.size(), k_width - 1)) {
+      comment(0, line);
     }
-    comment(0, line);
   }
 
   void items(size_t indent, const Items& items) {
@@ -218,6 +201,20 @@ void write_environment(Page& page, const Environment& environment) {
 }
 
 }  // namespace
+
+std::string replace_variables(std::string_view text, const Replacement& replacement) {
+  std::string result;
+  for (size_t at = 0; (at = text.find("${")) != std::string_view::npos;) {
+    result += text.substr(0, at);
+    text.remove_prefix(at + 2);
+    const std::string_view name = versions::take_while(text, [](char c) {
+      return is_word({&c, 1}, "_");
+    });
+    result +=
+        !name.empty() && versions::take(text, "}") ? replacement(name) : "${" + std::string(name);
+  }
+  return result.append(text);
+}
 
 std::vector<const PipPart*> Environment::pip_parts() const {
   std::vector<const PipPart*> parts;

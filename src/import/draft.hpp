@@ -4,6 +4,7 @@
 
 #include "util/error.hpp"
 #include "util/path.hpp"
+#include "util/secrets.hpp"
 #include "util/text.hpp"
 
 // A draft is a recipe that provision writes for a person to read and edit.
@@ -88,5 +89,8 @@ void drop_repeats(Strings& texts);
 std::string name_after(const Path& folder);
 // Returns the valid name for a recipe or an environment that is nearest to `text`.
 std::string as_name(const std::string& text, const std::string& fallback);
+
+// Puts what `replacement` gives for NAME in place of each ${NAME}.
+std::string replace_variables(std::string_view text, const Replacement& replacement);
 
 }  // namespace provision::draft

@@ -102,7 +102,9 @@ bool is_dockerfile(const std::string& name, const std::string& text) {
       return true;
     }
   }
-  for (const auto& line : split_lines(text)) {
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     const Strings words = split_words(line);
     if (!words.empty() && !words[0].starts_with('#') && words[0] != "ARG") {
       // Python's `from a import b` starts in the same way.

@@ -2,8 +2,8 @@
 
 namespace provision::draft {
 
-SiteFiles::SiteFiles(const Machine& for_machine, const stack::Catalog& catalog)
-    : machine(for_machine), probe(for_machine.files(for_machine.self)), m_catalog(catalog) {
+SiteFiles::SiteFiles(const Machine& for_machine, const stack::Catalog& known)
+    : machine(for_machine), catalog(known), probe(for_machine.files(for_machine.self)) {
   if (!machine.facts.is_debian_like()) {
     return;
   }
@@ -16,7 +16,7 @@ SiteFiles::SiteFiles(const Machine& for_machine, const stack::Catalog& catalog)
 }
 
 Strings SiteFiles::listed(const std::string& list) const {
-  return m_catalog.row("quirks", "name", list)["names"].texts();
+  return catalog.row("quirks", "name", list)["names"].texts();
 }
 
 bool SiteFiles::is_listed(const std::string& list, const std::string& text) const {

@@ -12,7 +12,7 @@ namespace provision::draft {
 // This class tells what a site has put on a machine from what its distribution has.
 class SiteFiles {
  public:
-  SiteFiles(const Machine& machine, const stack::Catalog& catalog);
+  SiteFiles(const Machine& for_machine, const stack::Catalog& known);
 
   // `list` names a row of the catalog's `quirks`.
   [[nodiscard]] Strings listed(const std::string& list) const;
@@ -25,12 +25,12 @@ class SiteFiles {
   [[nodiscard]] Strings settings_in(const std::string& path) const;
 
   const Machine& machine;
+  const stack::Catalog& catalog;
   const host::Probe probe;
   // It is empty with rpm, whose database only rpm can read.
   std::optional<DpkgDatabase> dpkg;
 
  private:
-  const stack::Catalog& m_catalog;
   std::set<Path> m_conffiles;
 };
 

@@ -25,7 +25,7 @@ stack::Resolution resolve(const Draft& draft, const Facts& facts, const Resolver
 
 std::string why_of(const stack::Choice& choice, bool is_asked_for) {
   const std::string why =
-      choice.why == "as the recipe says" && is_asked_for ? "as you asked" : choice.why;
+      choice.is_named && is_asked_for ? "as you asked" + choice.remark : choice.why();
   return fmt::format("{}; from {}", why, choice.from);
 }
 

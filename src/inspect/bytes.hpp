@@ -39,7 +39,7 @@ inline std::string text_at(std::string_view bytes, size_t offset) {
   return std::string(bytes.substr(0, bytes.find('\0')));
 }
 
-// A stretch of a file.
+// This is a stretch of a file.
 struct Span {
   uint64_t offset = 0;
   uint64_t size = 0;

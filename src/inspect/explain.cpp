@@ -45,8 +45,7 @@ class Explainer {
         m_failure.name.starts_with("GLIBC_") ? old_glibc() : no_symbol();
         break;
       case Kind::stack:
-        set("execstack-refused",
-            "It asks for an executable stack, which glibc refuses from 2.41 on.",
+        set("execstack-refused", "It asks for an executable stack, which this glibc refuses.",
             fmt::format("Install a later release of {}, or run `patchelf --clear-execstack` on the "
                         "file.",
                         owner_of(m_failure.file)));

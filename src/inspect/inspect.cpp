@@ -11,15 +11,6 @@ namespace provision::inspect {
 
 namespace {
 
-std::string glibc_of_platform(const Facts& facts, const stack::Catalog& catalog) {
-  for (const auto& row : catalog.rows("platforms")) {
-    if (row["os"].text == facts.os && stack::is_within(facts.release, row["release"].text)) {
-      return row["glibc"].text;
-    }
-  }
-  return {};
-}
-
 class Inspection {
  public:
   Inspection(const Contents& contents, Binaries& binaries, const Request& request,
@@ -117,7 +108,7 @@ class Inspection {
     }
     if (m_request.is_elsewhere || m_system.processor != facts.arch) {
       append(m_system.assumed, listed_names("system", m_catalog));
-      m_system.glibc = m_request.is_elsewhere ? glibc_of_platform(facts, m_catalog) : "";
+      m_system.glibc = m_request.is_elsewhere ? m_catalog.platform(facts)["glibc"].text : "";
     } else {
       m_system.variables = m_request.variables ? m_request.variables() : Variables{};
       m_system.path = &m_path.emplace(m_system.binaries.files(), facts, m_system.variables);

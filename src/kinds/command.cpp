@@ -217,6 +217,7 @@ std::unique_ptr<Goal> command_goal(RunCommand run, std::string title, const Reso
   auto goal = std::make_unique<CommandGoal>(run);
   Step& step = goal->outline;
   step.title = std::move(title);
+  step.shows_output = true;
   step.user = run.guard.creates ? machine.actor_for(*run.guard.creates) : machine.self;
   if (keys.has("as")) {
     step.user = keys["as"].text == "user" ? machine.target_user() : machine.self;

@@ -255,7 +255,13 @@ Kind archive_kind() {
       },
       {one_of({"url", "source"}), apart({"url", "source"})});
   keys.parts.add(attribute_keys());
-  return {"archive", "The files of a verified archive.", keys, {"to"}, archive_goals};
+  return {.name = "archive",
+          .description = "The files of a verified archive.",
+          .keys = keys,
+          .subject = {"to"},
+          .goals = archive_goals,
+          .has_binary_files = true,
+          .replaces_files = true};
 }
 
 }  // namespace provision

@@ -12,9 +12,7 @@
 
 namespace provision {
 
-namespace {
-
-const Kinds& kinds() {
+const Kinds& all_kinds() {
   static const Kinds k_kinds{
       package_kind(),
       repository_kind(),
@@ -45,15 +43,13 @@ const Kinds& kinds() {
   return k_kinds;
 }
 
-}  // namespace
-
 recipe::Shape resource_shape() {
-  return resource_shape(kinds());
+  return resource_shape(all_kinds());
 }
 
 Goals goals_of(const std::vector<Resource>& resources, Setting setting) {
   const Machine& machine = setting.machine;
-  Goals goals = goals_of(resources, kinds(), setting);
+  Goals goals = goals_of(resources, all_kinds(), setting);
   // These passes look at several resources at once.
   provide_package_sources(goals);
   provide_units(goals);

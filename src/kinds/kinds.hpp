@@ -23,6 +23,8 @@ Kind service_kind();
 Kind sysctl_kind();
 Kind user_kind();
 
+const Kinds& all_kinds();
+
 // Returns the shape of an item of a recipe's `resources`.
 recipe::Shape resource_shape();
 

@@ -128,16 +128,14 @@ Kind modulefile_kind() {
       key("mode", mode_shape(), "The file's permissions, such as 0644."),
   });
   keys.parts.add(variable_keys());
-  Kind kind{"modulefile",
-            "A module for Environment Modules and Lmod.",
-            keys,
-            {"name"},
-            modulefile_goals,
-            true,
-            true};
-  kind.readers = Readers::all_users;
-  kind.only_on_linux = {{.hint = "use `environment`"}};
-  return kind;
+  return {.name = "modulefile",
+          .description = "A module for Environment Modules and Lmod.",
+          .keys = keys,
+          .subject = {"name"},
+          .goals = modulefile_goals,
+          .comes_last = true,
+          .readers = Readers::all_users,
+          .only_on_linux = {{.hint = "use `environment`"}}};
 }
 
 }  // namespace provision

@@ -218,7 +218,7 @@ OpenBundle open_bundle(const Path& file, const fetch::Cache& cache,
       }
     }
   } catch (const Error& error) {
-    if (!std::string_view(error.what()).starts_with("cannot read the archive")) {
+    if (error.problems().front().kind != ProblemKind::bad_archive) {
       throw;
     }
     problem.details.emplace_back(error.what());

@@ -73,7 +73,7 @@ void compare_files(const Lock& lock, const Wants& wants, Strings& differences) {
   for (const auto& file : wants.files) {
     auto locked = lock.file_at(file.url + "#" + file.sha256.hex());
     locked = locked ? locked : lock.file_at(file.url);
-    const auto& tool = lock.micromamba;
+    const auto& tool = lock.bootstrap;
     const bool is_tool = tool && (tool->program.sha256 == file.sha256 ||
                                   (tool->runtime && tool->runtime->sha256 == file.sha256));
     if (is_locked(file) && !is_tool && (!locked || locked->sha256 != file.sha256)) {
@@ -139,7 +139,7 @@ void drop_spare_pythons(Lock& lock, const Goals& goals) {
     }
   }
   if (dropped > 0 && !needs_micromamba(lock)) {
-    lock.micromamba.reset();
+    lock.bootstrap.reset();
   }
 }
 

@@ -111,10 +111,10 @@ Value value_of(const Lock& lock) {
                        {"from", word_or_null(chosen.from)}}));
   }
   Value micromamba;
-  if (lock.micromamba) {
-    add(micromamba, value_of(lock.micromamba->program));
-    if (lock.micromamba->runtime) {
-      add(micromamba, value_of(*lock.micromamba->runtime));
+  if (lock.bootstrap) {
+    add(micromamba, value_of(lock.bootstrap->program));
+    if (lock.bootstrap->runtime) {
+      add(micromamba, value_of(*lock.bootstrap->runtime));
     }
   }
   Value files;
@@ -140,10 +140,10 @@ Lock lock_of(const Value& keys) {
     lock.stack[each.key] = {each["asked"].text, each["version"].text, each["from"].text};
   }
   for (const auto& each : keys["micromamba"].items) {
-    if (lock.micromamba) {
-      lock.micromamba->runtime = download_of(each);
+    if (lock.bootstrap) {
+      lock.bootstrap->runtime = download_of(each);
     } else {
-      lock.micromamba = {download_of(each)};
+      lock.bootstrap = {download_of(each)};
     }
   }
   for (const auto& each : keys["files"].items) {

@@ -22,9 +22,7 @@ constexpr const char* k_lock_for_here =
     "`provision lock --facts` on another machine";
 
 std::string listed_glibc(const Facts& facts, const stack::Catalog& catalog) {
-  const Value stack;
-  const Path folder;
-  return stack::platform_of({stack, folder, facts, catalog})["glibc"].text;
+  return catalog.platform(facts)["glibc"].text;
 }
 
 // This reads what target_of() writes. A rolling system has no release.

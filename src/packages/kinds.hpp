@@ -14,7 +14,7 @@ Kind venv_kind();
 
 }  // namespace provision
 
-// What package managers change.
+// Package managers change these.
 namespace provision::subjects {
 
 // The next three have the name of a system package as their `name`.

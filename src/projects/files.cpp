@@ -21,9 +21,8 @@ std::string start_of(const Path& file, const host::FileView& files) {
 }
 
 bool has_line_start(const std::string& text, const Strings& starts) {
-  return std::ranges::any_of(split_lines(text), [&](const std::string& line) {
-    return std::ranges::any_of(starts,
-                               [&](const std::string& start) { return line.starts_with(start); });
+  return std::ranges::any_of(starts, [&](const std::string& start) {
+    return text.starts_with(start) || contains(text, "\n" + start);
   });
 }
 

@@ -121,7 +121,7 @@ bool Fit::fits(const Pins& pins) const {
 
 std::string Fit::index_of(const std::string& tag) const {
   return m_catalog.row("pytorch_indexes", "cuda", stack::cuda_of_tag(tag))["url"].text_or(
-      replace_all(m_torch.index, "<tag>", tag));
+      fill_placeholders(m_torch.index, {{"tag", tag}}));
 }
 
 // The pairs refuse to load beside a torch of another build.

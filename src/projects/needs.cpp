@@ -16,14 +16,8 @@ namespace {
 
 // pip takes ${NAME} from the environment, which is how such files are given their secrets.
 std::string with_variables(const std::string& text) {
-  std::string result = text;
-  for (size_t at = 0; (at = result.find("${", at)) != std::string::npos;) {
-    const size_t end = result.find('}', at);
-    const std::string name = end == std::string::npos ? "" : result.substr(at + 2, end - at - 2);
-    if (!is_word(name, "_")) {
-      at += 2;
-      continue;
-    }
+  return draft::replace_variables(text, [](std::string_view found) {
+    const std::string name(found);
     const auto value = host::environment_variable(name);
     if (!value) {
       throw Error(fmt::format("the project needs the variable {}, which is not set", name),
@@ -33,10 +27,8 @@ std::string with_variables(const std::string& text) {
       keep_secret(*value);
       keep_address_secret(*value);
     }
-    result.replace(at, end + 1 - at, *value);
-    at += value->size();
-  }
-  return result;
+    return *value;
+  });
 }
 
 void add_part(PipTransaction& listed, const draft::PipPart& part) {

@@ -75,7 +75,7 @@ void credit_project(stack::Resolution& resolution, const Expansion& expansion,
   // The solve will close what the files leave open.
   if (expansion.pins) {
     std::erase_if(resolution.warnings,
-                  [](const std::string& text) { return text.starts_with(stack::k_open_range); });
+                  [&](const std::string& text) { return includes(resolution.open_ranges, text); });
   }
   for (auto& choice : resolution.choices) {
     const bool is_framework = choice.is_judged && catalog.framework(choice.component) != nullptr;
@@ -83,10 +83,10 @@ void credit_project(stack::Resolution& resolution, const Expansion& expansion,
       add_once(resolution.own_frameworks, choice.component);
     }
     if (choice.component == "python" && expansion.pins) {
-      choice.why = "it suits " + expansion.project->title();
+      choice.reason = "it suits " + expansion.project->title();
+      choice.remark.clear();
     } else if (choice.is_judged) {
-      choice.why = "for " + expansion.project->title() +
-                   choice.why.substr(std::min(choice.why.find_first_of(",;"), choice.why.size()));
+      choice.reason = "for " + expansion.project->title();
     }
   }
 }

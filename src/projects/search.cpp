@@ -7,6 +7,7 @@
 #include "packages/pip/direct.hpp"
 #include "packages/pip/tied_builds.hpp"
 #include "packages/python/environment.hpp"
+#include "packages/uv/program.hpp"
 #include "packages/uv/venv.hpp"
 #include "projects/pins.hpp"
 #include "stack/releases.hpp"
@@ -82,8 +83,9 @@ class Search {
                           : read_venv(input.site.files(), prefix_of(input.site.python()));
     m_present = venv && venv->starts ? stack::leading_version(venv->version) : "";
     m_is_users = venv && !venv->is_ours();
-    m_pythons = pythons_for(m_needs, {m_present, input.solver.system_python()}, input.catalog,
-                            input.catalog.uv(input.services.machine.facts).pythons);
+    m_pythons = pythons_for(
+        m_needs, {m_present, input.solver.system_python()}, input.catalog,
+        uv_release(input.services.machine.facts.arch, input.catalog.rows("uv")).pythons);
   }
 
   [[nodiscard]] const std::string& first_python() const { return m_pythons.front(); }

@@ -218,8 +218,8 @@ Pylock Solver::compile(const std::string& python, const Steering& steering) {
                    {"uv", "pip", "compile", "--python", sources.python.str(), "--python-version",
                     python, "--no-header", "--output-file", output.str(),
                     tools.put(user, "requirements.in", join(requirement_lines(), "\n")).str()});
-  if (const Machine& machine = m_run.services.machine; machine.solves_for) {
-    append(arguments, platform_flags("uv", machine.solves_for->glibc, machine.facts.arch));
+  if (m_run.services.machine.solves_for) {
+    append(arguments, uv_platform_flags(m_run.services));
   }
   if (project.format == Format::pyproject &&
       (!m_needs.is_package || !m_needs.unbuilt_name.empty())) {

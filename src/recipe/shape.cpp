@@ -196,11 +196,13 @@ void check_rule(const Rule& rule, const Value& value, const Shape& shape, const 
     }
   }
   const std::string& last = rule.keys.back();
-  const std::string add_last = fmt::format(
-      "add '{}': {}", last, std::ranges::find(shape.parts, last, &Shape::name)->description);
+  const auto add_last = [&] {
+    return fmt::format("add '{}': {}", last,
+                       std::ranges::find(shape.parts, last, &Shape::name)->description);
+  };
   if (rule.type == Rule::Type::one_needed && std::ranges::none_of(rule.keys, is_given)) {
     throw Error(fmt::format("{} needs '{}'", what, join(rule.keys, "' or '")),
-                rule.keys.size() > 1 ? "add one of these keys" : add_last);
+                rule.keys.size() > 1 ? "add one of these keys" : add_last());
   }
   if (rule.type == Rule::Type::apart && given.size() > 1) {
     throw Error(fmt::format("'{}' and '{}' cannot both be given", given[0]->key, given[1]->key),
@@ -211,13 +213,12 @@ void check_rule(const Rule& rule, const Value& value, const Shape& shape, const 
       (rule.value.empty() || first.text == rule.value)) {
     throw Error(fmt::format("'{}{}' needs '{}'", first.key,
                             rule.value.empty() ? "" : ": " + rule.value, last),
-                add_last, first.key_position);
+                add_last(), first.key_position);
   }
 }
 
 void check_record(const Value& value, const Shape& shape, const std::string& what,
                   Problems& problems) {
-  const Strings names = key_names(shape);
   // A misspelt required key is reported once, and not also as missing.
   std::string hints;
   for (const auto& item : value.items) {
@@ -226,7 +227,7 @@ void check_record(const Value& value, const Shape& shape, const std::string& wha
       check_shape(item, *part, "'" + item.key + "'", problems);
       continue;
     }
-    const std::string hint = suggest(item.key, names);
+    const std::string hint = suggest(item.key, key_names(shape));
     hints += hint;
     problems.add(shape.single_key && &item == value.items.data()
                      ? fmt::format("unknown kind of {} '{}'", shape.definition, item.key)

@@ -89,4 +89,11 @@ void Value::locate(const Position& place) {
   }
 }
 
+const Value& row_with(const std::vector<Value>& rows, std::string_view key, std::string_view text) {
+  static const Value k_none;
+  const auto found =
+      std::ranges::find_if(rows, [&](const Value& row) { return row[key].text == text; });
+  return found == rows.end() ? k_none : *found;
+}
+
 }  // namespace provision

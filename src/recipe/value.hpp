@@ -47,4 +47,7 @@ struct Value {
   void locate(const Position& place);
 };
 
+// Returns the first of `rows` whose `key` is `text`, or a null value. It refers into `rows`.
+const Value& row_with(const std::vector<Value>& rows, std::string_view key, std::string_view text);
+
 }  // namespace provision

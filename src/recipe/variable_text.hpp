@@ -10,7 +10,7 @@ namespace provision::recipe {
 struct FileVariable {
   std::string text;  // A list has the form that --set takes.
   bool is_list = false;
-  std::string place;  // "site.yaml:3"
+  std::string place;  // An example is "site.yaml:3".
 };
 
 using FileVariables = std::map<std::string, FileVariable>;

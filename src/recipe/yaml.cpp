@@ -85,9 +85,11 @@ class Builder final : public YAML::EventHandler {
                      position_of(mark));
     }
     if (tag == "?" && is_in_curly_quotes(text)) {
-      m_problems.add("curly quotes are no quotes to YAML, and would stay in the text",
-                     "type straight ones; to keep these, put straight ones around them",
-                     position_of(mark));
+      m_problems.add(
+          Error(Problem{.message = "curly quotes are no quotes to YAML, and would stay in the text",
+                        .hint = "type straight ones; to keep these, put straight ones around them",
+                        .position = position_of(mark),
+                        .kind = ProblemKind::lookalike}));
     }
     if (text.find('\0') != std::string::npos) {
       m_problems.add("text cannot hold a NUL character", "put binary content in a `source` file",

@@ -93,7 +93,7 @@ Core core_of(const Constraints& constraints, const Site& site) {
       }
       // The toolkit ties the other parts together, so it loses only its version.
       Constraint& toolkit = less.parts.at(name);
-      toolkit.loosen();
+      toolkit.allow_any_version();
       toolkit.disown();
     });
     const Constraint& constraint = constraints.parts.at(name);

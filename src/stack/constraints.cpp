@@ -4,10 +4,10 @@
 
 namespace provision::stack {
 
-void Constraint::loosen() {
+void Constraint::allow_any_version() {
   limits = {range_limit(">= 0", {})};
   build.clear();
-  is_loose = true;
+  is_any_version = true;
 }
 
 void Constraint::disown() {
@@ -79,12 +79,7 @@ Owner owner_of(const std::string& component, const Constraint& constraint) {
 }
 
 const Value& platform_of(const Site& site) {
-  static const Value k_none;
-  const auto& rows = site.catalog.rows("platforms");
-  const auto found = std::ranges::find_if(rows, [&](const Value& row) {
-    return row["os"].text == site.facts.os && is_within(site.facts.release, row["release"].text);
-  });
-  return found == rows.end() ? k_none : *found;
+  return site.catalog.platform(site.facts);
 }
 
 std::string system_python_of(const Request& request, const Site& site) {

@@ -25,20 +25,20 @@ struct Constraint {
   bool is_built = false;  // conda has solved for this very build.
   // It is a wheel of NVIDIA's. It lies in the environment, so the rules treat it as conda's.
   bool is_wheel = false;
-  bool is_loose = false;   // It stands for any version that the recipe might name.
+  bool is_any_version = false;  // It stands for any version that the recipe might name.
   bool is_latest = false;  // The recipe says `latest`, and so prefers no branch for its support.
 
-  void loosen();
+  void allow_any_version();
   void disown();  // Forgets what is installed.
 
   [[nodiscard]] bool is_fixed() const { return owner != Owner::recipe; }
   // Returns whether pip, and not the stack, picks among the releases that it admits.
   [[nodiscard]] bool is_left_to_pip() const {
-    return provided && is_named && !is_loose && !for_cpu && sources == Strings{"pip"};
+    return provided && is_named && !is_any_version && !for_cpu && sources == Strings{"pip"};
   }
   // Returns whether the recipe says something about its version.
   [[nodiscard]] bool is_stated() const {
-    return is_left_to_pip() || (!is_loose && !(limits.empty() && build.empty()));
+    return is_left_to_pip() || (!is_any_version && !(limits.empty() && build.empty()));
   }
   [[nodiscard]] bool admits(const std::string& version) const;
   [[nodiscard]] Strings mentioned(bool only_named = false) const;

@@ -63,11 +63,11 @@ void add_pins(Fix& fix, const std::string& package, const Catalog& catalog) {
   }
 }
 
-// `loose` has a solution. The result is resolved as the changed recipe would be.
-std::optional<Fix> pin_nearest(const Constraints& constraints, const Constraints& loose,
+// `relaxed` has a solution. The result is resolved as the changed recipe would be.
+std::optional<Fix> pin_nearest(const Constraints& constraints, const Constraints& relaxed,
                                const Strings& freed, const Site& site) {
-  Candidates candidates = candidates_for(loose, site);
-  Fix fix{.constraints = loose};
+  Candidates candidates = candidates_for(relaxed, site);
+  Fix fix{.constraints = relaxed};
   for (const auto& name : freed) {
     if (!site.catalog.is_component(name) || !includes(candidates.names, name)) {
       continue;
@@ -110,15 +110,15 @@ Strings changeable(const Core& core) {
 // Frees `first`, and whatever else still clashes then, up to `most` parts.
 std::optional<Fix> fix_by(const std::string& first, size_t most, const Constraints& constraints,
                           const Site& site) {
-  Constraints loose = constraints;
+  Constraints relaxed = constraints;
   Strings freed;
   for (Strings next{first}; !next.empty();) {
     freed.push_back(next.front());
-    loose.parts.at(next.front()).loosen();
-    if (can_meet(loose, site)) {
-      return pin_nearest(constraints, loose, freed, site);
+    relaxed.parts.at(next.front()).allow_any_version();
+    if (can_meet(relaxed, site)) {
+      return pin_nearest(constraints, relaxed, freed, site);
     }
-    next = freed.size() < most ? changeable(core_of(loose, site)) : Strings{};
+    next = freed.size() < most ? changeable(core_of(relaxed, site)) : Strings{};
   }
   return std::nullopt;
 }
@@ -220,7 +220,7 @@ std::optional<Fix> machine_fix(const Constraints& constraints, bool may_change, 
   }
   driver.sources = {"host"};
   if (driver.limits.empty()) {
-    driver.loosen();
+    driver.allow_any_version();
   }
   auto fix = first_fix(changed, may_change, site);
   if (fix) {

@@ -13,7 +13,7 @@ std::vector<Installed> read_installed(const Request& request, const Catalog& cat
 std::vector<Installed> read_system_libraries(const Machine& machine);
 
 // This starts no program either.
-SystemState read_system(const Request& request, const Machine& machine);
+SystemState read_system(const Request& request, const Catalog& catalog, const Machine& machine);
 
 // Returns where the stack's Python is, or will be.
 Path python_of(const Request& request, const Catalog& catalog, Setting& setting);

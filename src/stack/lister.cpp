@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "catalog/tables.hpp"
+#include "packages/uv/program.hpp"
 #include "stack/branches.hpp"
 #include "stack/library_wheels.hpp"
 #include "stack/needs.hpp"
@@ -233,7 +234,7 @@ class Lister {
     std::stable_partition(releases.begin(), releases.end(), [&](const Release& each) {
       return includes(m_constraint.first_choices, each.version);
     });
-    const std::string supported = m_site.catalog.uv(m_site.facts).pythons;
+    const std::string supported = uv_release(m_site.facts.arch, m_site.catalog.rows("uv")).pythons;
     for (const auto& release : releases) {
       if (Option& option = add(release, "uv"); !is_in_range(release.version, supported)) {
         option.needs.push_back(

@@ -72,7 +72,7 @@ void judge_own_resource(const Resource& resource, Constraints& constraints, cons
       add_once(constraints.warnings,
                fmt::format("`gpu: none` does not choose the build of a `pip` resource's {0}; list "
                            "{0} in the stack's `packages`, or give the resource `index: {1}`",
-                           torch.package(), replace_all(torch.index, "<tag>", "cpu")));
+                           torch.package(), fill_placeholders(torch.index, {{"tag", "cpu"}})));
     }
   }
 }

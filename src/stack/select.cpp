@@ -78,6 +78,13 @@ std::string why_from_host(const Option& option, const Facts& facts) {
   return facts.wsl ? "Windows provides it" : "none is installed by this recipe";
 }
 
+// The recipe has no say in a version that the machine dictates.
+bool is_named(const Option& option, const Constraint& constraint) {
+  const bool is_dictated = (option.from == "host" && constraint.sources.size() == 1) ||
+                           (option.component == "python" && option.from == "system");
+  return !is_dictated && includes(constraint.mentioned(true), option.version);
+}
+
 std::string why_of(const Option& option, const Constraint& constraint, const Options& chosen,
                    const Facts& facts) {
   if (option.from == "host" && constraint.sources.size() == 1) {
@@ -86,7 +93,7 @@ std::string why_of(const Option& option, const Constraint& constraint, const Opt
   if (option.component == "python" && option.from == "system") {
     return "the system's own";
   }
-  if (includes(constraint.mentioned(true), option.version)) {
+  if (is_named(option, constraint)) {
     return "as the recipe says";
   }
   if (option.kept || option.from == "host") {
@@ -171,6 +178,7 @@ void add_add_ons(Selection& selection, const Value& stack) {
     const Limit limit = range_limit(range, words.position);
     component.version = limit.names ? limit.mentioned.front() : "";
     component.range = limit.names || limit.mentioned.empty() ? "" : range;
+    component.is_named = limit.names && name != "fabric_manager";
     component.why = limit.names ? "as the recipe says" : "the one that the repository has";
     if (name == "nccl") {
       require_system_toolkit(selection, words);
@@ -284,7 +292,9 @@ Selection selection_of(const Options& chosen, const Constraints& constraints, co
         words["hold"].flag() != false,
         option.kept,
         why_of(option, constraint->second, chosen, site.facts),
-        words};
+        words,
+        "",
+        is_named(option, constraint->second)};
     warn_of_moves(selection, option, constraint->second);
     if (option.component == "driver") {
       selection.open_module = uses_open_module(option, constraints, site);

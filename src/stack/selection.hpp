@@ -19,7 +19,8 @@ struct Component {
   bool kept = false;  // It is installed and serves, so it stays as it is.
   std::string why;
   Value wanted;  // This is the recipe's own entry, or null if the resolver added the component.
-  std::string range;  // For an add-on, the package manager chooses within this.
+  std::string range;      // For an add-on, the package manager chooses within this.
+  bool is_named = false;  // The recipe names this version.
 };
 
 // A selection holds versions that fit each other, the target and its cards.

@@ -56,8 +56,8 @@ Strings warn_of_open_ranges(const Constraints& constraints, const Options& chose
     if (constraints.needs_gpu && constraints.is_framework(name) && constraint.provided &&
         !constraint.for_cpu && option != nullptr && !is_bounded(*option, constraint) &&
         constraint.mentioned(true).empty()) {
-      warnings.push_back(k_open_range + name + " open; put " + name +
-                         " in `stack` to get one that fits, such as " + option->version);
+      warnings.push_back("the recipe's packages leave the version of " + name + " open; put " +
+                         name + " in `stack` to get one that fits, such as " + option->version);
     }
   }
   return warnings;
@@ -75,8 +75,8 @@ std::vector<Choice> choices_of(const Selection& selection, const Constraints& co
           component->from == "pip" &&
           is_packaged(constraints.catalog->framework(name), Packaging::toolkit);
       const char* const how = has_gpu_code ? ", without CUDA's wheels" : ", built without CUDA";
-      choices.push_back({name, component->version, component->from,
-                         component->why + (for_cpu ? how : ""), false, for_cpu});
+      choices.push_back({name, component->version, component->from, component->why,
+                         for_cpu ? how : "", false, for_cpu, component->is_named});
     }
   }
   return choices;
@@ -92,18 +92,18 @@ void add_judged(Resolution& resolution, const Constraints& constraints, const Op
       continue;
     }
     const Constraint& constraint = found->second;
-    std::string why = "the recipe's packages name it";
+    std::string remark;
     const Option* option = find_option(chosen, name);
     const bool is_served = option != nullptr && constraint.indexes.has_pypi && !constraint.for_cpu;
     const std::string& build = is_served ? option->build : constraint.build;
     if (option != nullptr && is_bounded(*option, constraint)) {
-      why += "; no release after " + option->version + " suits";
+      remark += "; no release after " + option->version + " suits";
     }
-    why += build.empty() ? "" : ", built for CUDA " + build;
-    why += constraint.for_cpu ? ", built without CUDA" : "";
+    remark += build.empty() ? "" : ", built for CUDA " + build;
+    remark += constraint.for_cpu ? ", built without CUDA" : "";
     judged.push_back({name, constraint.text(),
-                      constraint.is_wheel ? "pip" : constraint.sources.front(), why, true,
-                      constraint.for_cpu});
+                      constraint.is_wheel ? "pip" : constraint.sources.front(),
+                      "the recipe's packages name it", remark, true, constraint.for_cpu});
     if (constraints.is_framework(name) && !constraint.for_cpu && stack["gpu"].flag() == true) {
       resolution.own_frameworks.push_back(name);
     }
@@ -164,13 +164,14 @@ Resolution resolve(const Request& request, const Facts& facts, const Catalog& ca
   const Options chosen =
       constraints.parts.empty() ? Options{} : choose_for(request, constraints, site);
   Selection selection = selection_of(chosen, constraints, site);
-  append(selection.warnings, warn_of_open_ranges(constraints, chosen));
+  const Strings open_ranges = warn_of_open_ranges(constraints, chosen);
+  append(selection.warnings, open_ranges);
   std::vector<Resource> own = request.resources;
   bound_open_ranges(own, place_of(request, catalog), constraints, chosen);
   bound_own_cudnn(own, place_of(request, catalog), chosen, catalog);
   append(selection.warnings, judge_other_places(request, constraints, chosen, site, own));
 
-  Resolution resolution{.needs_gpu = constraints.needs_gpu};
+  Resolution resolution{.open_ranges = open_ranges, .needs_gpu = constraints.needs_gpu};
   if (has_system_side(selection, request.stack)) {
     resolution.resources = system_resources(selection, request, site);
   }
@@ -244,7 +245,9 @@ Facts best_system(const std::vector<Value>& targets,
 std::vector<Facts> allowed_systems(const std::vector<Value>& targets, const Catalog& catalog) {
   const std::string arch = catalog.fresh_facts(targets).arch;
   std::vector<Facts> systems;
-  for (const auto& row : catalog.rows("platforms")) {
+  std::vector<Value> rows = catalog.rows("platforms");
+  append(rows, catalog.rows("derivatives"));
+  for (const auto& row : rows) {
     const Facts facts = catalog.fresh_facts({Value::map_of(
         {{"os", row["os"]}, {"release", row["release"]}, {"arch", Value::of(arch)}})});
     if (std::ranges::none_of(targets, [&](const Value& target) {

@@ -8,8 +8,6 @@
 
 namespace provision::stack {
 
-inline constexpr const char* k_open_range = "the recipe's packages leave the version of ";
-
 // This is an installed package of PyTorch's family.
 struct Wheel {
   std::string version;  // pip has "2.10.0" from PyPI, and "2.10.0+cu126" from PyTorch's index.
@@ -44,9 +42,13 @@ struct Choice {
   std::string component;
   std::string version;
   std::string from;
-  std::string why;
+  std::string reason;
+  std::string remark;      // It continues the reason, as ", built without CUDA" does.
   bool is_judged = false;  // The recipe's own packages install it. Its version is their range.
   bool for_cpu = false;    // The framework's build has no CUDA.
+  bool is_named = false;   // The recipe names this version.
+
+  [[nodiscard]] std::string why() const { return reason + remark; }
 };
 
 // A look-up names a derived table whose source may know more of a component than the catalog.
@@ -73,6 +75,7 @@ struct Resolution {
   std::vector<Choice> choices;
   std::vector<Resource> resources;  // The stack's come before the recipe's own.
   Strings warnings;
+  Strings open_ranges;  // These `warnings` say that the installer may choose an unfit release.
   bool needs_gpu = false;
   Strings standing;  // These components serve as they are, so `resources` does not make them.
   // Under `gpu: true`, these frameworks of the recipe's packages must use the GPU.

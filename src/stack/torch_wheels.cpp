@@ -150,7 +150,7 @@ TorchBuild build_to_ask_for(const Option& torch, const Request& request, const S
 TorchRequest torch_request(const Option& torch, const Request& request, const Site& site) {
   const Value& own_index = site.stack[torch.component]["index"];
   const TorchBuild build = build_to_ask_for(torch, request, site);
-  const std::string usual_index = replace_all(torch.framework->index, "<tag>", build.tag());
+  const std::string usual_index = fill_placeholders(torch.framework->index, {{"tag", build.tag()}});
   TorchRequest wanted{{build.requirement(torch.framework->package())}, own_index.text};
   if (!own_index.is_set() && wants_no_gpu(site.stack)) {
     wanted.index = usual_index;

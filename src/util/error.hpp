@@ -21,7 +21,7 @@ struct Position {
   [[nodiscard]] std::string line_text() const;
   // `column` counts bytes; editors count characters.
   [[nodiscard]] int character_column() const;
-  [[nodiscard]] std::string str() const;  // "recipe.yaml:3:7"
+  [[nodiscard]] std::string str() const;  // An example is "recipe.yaml:3:7".
 };
 
 // Code tells problems apart by their kind, and never by their text.
@@ -30,6 +30,9 @@ enum class ProblemKind {
   system_call,  // `system_code` says how it failed.
   download,     // `about` is the address.
   not_offered,  // `about` is a package that no repository has in the wanted version.
+  bad_archive,  // An archive is damaged, or in no known format.
+  no_library,   // `about` is a shared library that the loader found no file for.
+  lookalike,    // The message itself names a character that passes for a plain one.
   not_by_name,  // A requirement gives a file or an address, where a project's name must be.
 };
 

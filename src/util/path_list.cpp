@@ -148,9 +148,8 @@ size_t windows_length(std::string_view text) {
   size_t length = 0;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    const bool continues = (byte & 0xC0U) == 0x80U;
     const bool starts_pair = byte >= 0xF0U;
-    length += (continues ? 0 : 1) + (starts_pair ? 1 : 0);
+    length += (continues_character(c) ? 0 : 1) + (starts_pair ? 1 : 0);
   }
   return length;
 }

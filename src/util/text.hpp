@@ -47,8 +47,8 @@ constexpr bool continues_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
 }
 
-std::string format_size(uint64_t bytes);                    // "1.5 GB"
-std::string count_of(size_t count, std::string_view noun);  // "1 step", "2 steps"
+std::string format_size(uint64_t bytes);                    // An example is "1.5 GB".
+std::string count_of(size_t count, std::string_view noun);  // Examples are "1 step", "2 steps".
 
 template <typename Items, typename Item>
 bool includes(const Items& items, const Item& item) {

@@ -81,7 +81,7 @@ class LibraryStage {
     if (m_is_windows) {
       return check.status == CheckStatus::fail && folder_on_path(check.id).empty();
     }
-    return check.detail.starts_with(fmt::format("cannot load {}: cannot open", check.id));
+    return check.lacks_file;
   }
 
   void keep(const Check& check) {

@@ -75,8 +75,7 @@ std::optional<Check> wait_for_cards(const std::string& id, const Cards& cards) {
   if (cards.count == 0 || cards.busy < cards.count) {
     return std::nullopt;
   }
-  return Check{
-      .id = id, .status = CheckStatus::skipped, .detail = "busy: no GPU is free", .busy = true};
+  return Check{.id = id, .status = CheckStatus::skipped, .detail = "no GPU is free", .busy = true};
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ Check check_of(const Json& message) {
     check.status = status == "pass" ? CheckStatus::pass : CheckStatus::skipped;
   }
   check.busy = check.status == CheckStatus::skipped && message.value("busy", Json()) == true;
+  check.lacks_file = message.value("lacks_file", Json()) == true;
   if (const auto figures = message.find("figures");
       figures != message.end() && figures->is_object()) {
     for (const auto& figure : figures->items()) {
@@ -85,6 +86,7 @@ std::string check_line(const Check& check) {
                   {"status", passed ? "pass" : otherwise},
                   {"detail", check.detail},
                   {"busy", check.busy},
+                  {"lacks_file", check.lacks_file},
                   {"figures", check.figures}});
 }
 

@@ -61,6 +61,7 @@ struct Check {
   std::string card;  // This is the PCI address or the ports that a check of health is about.
   Repair action = Repair::none;
   std::map<std::string, std::string> properties;  // They are text, such as the VBIOS's version.
+  bool lacks_file = false;  // It failed since the loader found no library of the name `id`.
 };
 
 }  // namespace provision

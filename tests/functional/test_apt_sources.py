@@ -38,6 +38,27 @@ def test_a_clash_between_other_files_names_both(apt_image, apt_server):
     assert "later.list:1" in said
 
 
+def test_a_derivative_gets_components_from_the_archive_of_its_base(image, machine):
+    release = "ID=labix\nID_LIKE=debian\nVERSION_ID=3\nVERSION_CODENAME=lynx\n"
+    image.write(image.root / "usr/lib/os-release", release)
+    image.write(
+        image.root / "etc/apt/sources.list",
+        "deb http://labix.invalid/packages lynx main\n"
+        f"deb [signed-by={ARCHIVE_KEY}] http://mirror.invalid/debian bookworm main\n",
+    )
+    base = "{os: debian, release: 12, codename: bookworm}"
+    row = f"derivatives: [{{os: labix, release: 3, based_on: {base}, source: ours}}]"
+    site = machine.write("site/ours.yaml", row).parent
+    recipe = image.recipe({"repository": {"name": "more", "components_of": ["non-free"]}})
+    image.run("apply", recipe, "--catalog", site)
+    query = ["indextargets", "--no-release-info", "--format", "$(SITE) $(RELEASE) $(COMPONENT)"]
+    assert set(image.inside("apt-get", *query).stdout.splitlines()) == {
+        "http://labix.invalid/packages lynx main",
+        "http://mirror.invalid/debian bookworm main",
+        "http://mirror.invalid/debian bookworm non-free",
+    }
+
+
 def test_components_are_added_to_the_distributions_sources_alone(image):
     recipe = image.recipe(
         {"repository": {"name": "more", "components_of": ["contrib", "non-free"]}}

@@ -91,7 +91,7 @@ def test_yaml_examples_are_accepted(machine, page):
             machine.execute("ansible-playbook", "--syntax-check", machine.write("play.yml", text))
         elif "mirrors" in keys:
             machine.run("list", env={"PROVISION_CONFIG": machine.write("config.yaml", text)})
-        elif any(table in keys for table in ("failures", "frameworks", "tensorflow")):
+        elif {"derivatives", "failures", "frameworks", "tensorflow"} & set(map(str, keys)):
             machine.run("versions", "--catalog", machine.write("site/rows.yaml", text).parent)
         else:
             start = "" if "version" in keys else "version: 1\nname: example\n"

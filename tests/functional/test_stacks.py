@@ -357,27 +357,53 @@ def test_a_sites_rows_replace_and_extend_the_catalog(machine):
     assert "needs python 3.9" in machine.refusal("validate", recipe, *flags)
 
 
-def test_a_site_adds_a_derivative_of_debian(machine):
-    ours = {"source": "our own image"}
-    rows = {
-        "distributions": [{"name": "labix", "os": "labix", "package_manager": "apt", **ours}],
-        "systems": [
-            {"name": "debian12", "when": {"os": ["debian", "labix"], "release": 12}, **ours}
-            | {"flavour": "amd64"}
-        ],
-    }
+OURS = {"source": "our own image"}
+BASED_ON = {"os": "debian", "release": 12, "codename": "bookworm"}
+
+
+@pytest.mark.parametrize(
+    ("release", "rows"),
+    [
+        (
+            "3.1",
+            {"derivatives": [{"os": "labix", "release": 3, "based_on": BASED_ON, **OURS}]},
+        ),
+        (
+            12,
+            {
+                "distributions": [
+                    {"name": "labix", "os": "labix", "package_manager": "apt", **OURS}
+                ],
+                "systems": [
+                    {"name": "debian12", "when": {"os": ["debian", "labix"], "release": 12}, **OURS}
+                    | {"flavour": "amd64"}
+                ],
+            },
+        ),
+    ],
+    ids=["as a derivative", "as a system of its own"],
+)
+def test_a_site_adds_a_derivative_of_debian(machine, release, rows):
     site = machine.write("site/ours.yaml", yaml.dump(rows)).parent
 
-    def steps_on(system, *flags):
-        recipe = machine.recipe(stack={"driver": "535"}, target={"os": system, "release": 12})
+    def recipe_for(system, release):
+        return machine.recipe(stack={"driver": "535"}, target={"os": system, "release": release})
+
+    def steps_of(recipe, *flags):
         plan = machine.json("plan", recipe, "--fresh", *flags)
         return [(step["id"], step["commands"]) for step in plan["steps"]]
 
-    on_debian = steps_on("debian")
+    on_debian = steps_of(recipe_for("debian", 12))
     assert "apt-get" in str(on_debian)
-    assert steps_on("labix", "--catalog", site) == on_debian
-    recipe = machine.recipe(stack={"driver": "535"}, target={"os": "labix", "release": 12})
-    assert "labix" in machine.refusal("plan", recipe, "--fresh")
+    assert steps_of(recipe_for("labix", release), "--catalog", site) == on_debian
+    assert "labix" in machine.refusal("plan", recipe_for("labix", release), "--fresh")
+    assert "labix" in machine.refusal("plan", recipe_for("labix", 30), "--fresh", "--catalog", site)
+
+
+def test_a_derivative_has_the_python_of_its_base(machine):
+    stack = {"python": {"version": "3.9", "from": "system"}}
+    recipe = machine.recipe(stack=stack, target={"os": "linuxmint", "release": "22.1"})
+    assert "3.12" in machine.refusal("plan", recipe, "--fresh")
 
 
 def test_a_sites_mistakes_are_located(machine):

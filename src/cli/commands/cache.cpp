@@ -56,6 +56,11 @@ Exit run_cache(const Options& options, Console& console) {
   return Exit::done;
 }
 
+void check_cache_flags(const Options& options) {
+  refuse_if(options.older_than && !options.prune, "--older-than goes with --prune",
+            "add that, or leave it out");
+}
+
 }  // namespace
 
 Subcommand cache_command() {
@@ -66,6 +71,7 @@ Subcommand cache_command() {
                        picked(changing_flags(), {"--yes", "--dry-run"}),
                        picked(place_flags(), {"--cache-dir"})}),
       .examples = {{"cache --prune --older-than 30", "Delete those of over a month ago"}},
+      .check = check_cache_flags,
       .run = run_cache};
 }
 

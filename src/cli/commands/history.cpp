@@ -198,6 +198,8 @@ Exit run_history(const Options& options, Console& console) {
 void check_history_flags(const Options& options) {
   refuse_if(options.keep && !options.prune, "--keep goes with --prune",
             "add that, or leave it out");
+  refuse_if(options.older_than && !options.prune, "--older-than goes with --prune",
+            "add that, or leave it out");
   refuse_if(options.run && options.prune, "--prune takes no run",
             "choose them with --keep or --older-than");
 }

@@ -61,7 +61,7 @@ Exit run_init(const Options& options, Console& console) {
   if (options.capture) {
     const auto check = [&](const draft::Draft& draft) { return drift_of(draft, options, console); };
     return hand_over(draft::capture(options.env, name_for(options),
-                                    {machine, [&] { return catalog.micromamba(machine.facts); }},
+                                    {machine, stack::catalog_rows(options.catalog)},
                                     options.network, catalog, check),
                      options.arguments, options, console);
   }

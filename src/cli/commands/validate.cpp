@@ -26,7 +26,7 @@ void validate_conditional(const recipe::Part& part, const std::vector<Value>& co
     const Machine machine =
         Machine::for_preview(catalog.fresh_facts(with_own_system(own)), std::nullopt);
     problems.attempt(resource.position, [&] {
-      goals_of({resource}, {machine, [&] { return catalog.micromamba(machine.facts); }});
+      goals_of({resource}, {machine, [&](std::string_view table) { return catalog.rows(table); }});
     });
   }
 }

@@ -1,4 +1,4 @@
-// Whether a program on Windows finds each DLL that TensorFlow or the recipe needs.
+// This checks whether a program on Windows finds each DLL that TensorFlow or the recipe needs.
 #include <fmt/core.h>
 
 #include "doctor/machine/checks.hpp"
@@ -14,7 +14,7 @@ using namespace stack;
 struct DllNeed {
   std::string dll;
   std::string who;
-  std::string what;  // "CUDA 11.2"
+  std::string what;  // An example is "CUDA 11.2".
 };
 
 std::string cudnn_version(const Context& context, const Library& dll) {

@@ -14,8 +14,8 @@ struct Need {
   std::string soname;
   std::string who;
   Strings own_folders;  // Where `who` looks by itself.
-  std::string what;     // "CUDA 11.8"
-  std::string least;    // Of cuDNN.
+  std::string what;     // An example is "CUDA 11.8".
+  std::string least;    // This is the oldest cuDNN that serves.
 };
 
 Strings wheel_libraries(const Context& context) {

@@ -8,11 +8,11 @@
 namespace provision::doctor {
 
 struct Framework {
-  std::string table;    // Of the catalog: "tensorflow", "pytorch" or "jax".
-  std::string package;  // As pip names it.
-  std::string version;  // Its numbers alone.
-  Value row;            // Null for a release that the catalog lacks.
-  std::string cuda;     // The series that it is built for. Empty for a CPU build, or if unknown.
+  std::string table;    // It is the catalog's "tensorflow", "pytorch" or "jax".
+  std::string package;  // This is pip's name for it.
+  std::string version;  // It has only the numbers.
+  Value row;            // It is null for a release that the catalog lacks.
+  std::string cuda;     // It is built for this series, if that is known.
   bool cpu_only = false;
   bool stock = false;  // Its makers' own wheel, which is what the catalog describes.
 

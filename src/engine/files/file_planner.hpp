@@ -15,7 +15,7 @@ class FilePlanner {
   void show_no_diffs() { m_shows_diffs = false; }
   // Call this for an archive's files, whose hard links are the archive's own.
   void split_hard_links() { m_splits_links = true; }
-  // Whether a write to that file reaches its other names too.
+  // Returns whether a write to that file reaches its other names too.
   [[nodiscard]] bool keeps_links(const Path& path, const FileState& state) const;
 
   void want(const WriteFile& desired);
@@ -38,8 +38,8 @@ class FilePlanner {
   void project(const Path& path, ProjectedFile file);
 
  private:
-  // Returns the name under which the plan knows the file that `path` leads to.
-  Path written_name(const Path& path);
+  // Returns the name under which the plan knows a file that has several.
+  Path first_name_of(const Path& real, const FileState& state);
   std::optional<ProjectedFile> content_of(const WriteFile& desired, const Path& path);
   Attributes attributes_for(const WriteFile& desired, const FileState& state, bool is_written);
   void find_difference(const WriteFile& desired, const Path& path, const FileState& state);

@@ -31,8 +31,12 @@ DiffStyle diff_style_for(const WriteFile* write, const FileState& state) {
 }  // namespace
 
 void FilePlanner::want(const WriteFile& desired) {
-  const Path path = written_name(desired.path);
-  const FileState state = m_files.inspect(path);
+  Path path = m_files.resolve(desired.path);
+  FileState state = m_files.inspect(path);
+  if (keeps_links(path, state)) {
+    path = first_name_of(path, state);
+    state = m_files.inspect(path);
+  }
   name(path, std::holds_alternative<BlockEdits>(desired.content));
   if (const auto* edits = std::get_if<BlockEdits>(&desired.content)) {
     for (const auto& block : edits->blocks) {
@@ -99,12 +103,7 @@ bool FilePlanner::keeps_links(const Path& path, const FileState& state) const {
 }
 
 // Two resources may name two hard links of one file, as ~/.bashrc and ~/.zshrc can be.
-Path FilePlanner::written_name(const Path& path) {
-  Path real = m_files.resolve(path);
-  const FileState state = m_files.inspect(real);
-  if (!keeps_links(real, state)) {
-    return real;
-  }
+Path FilePlanner::first_name_of(const Path& real, const FileState& state) {
   Path& first =
       m_context.projection.first_names.try_emplace({state.device, state.inode}, real).first->second;
   if (m_files.inspect(first).inode != state.inode) {

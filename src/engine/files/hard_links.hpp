@@ -7,7 +7,8 @@
 // These functions handle files that have several names.
 namespace provision {
 
-// Whether `path` lies where a package manager shares files between its cache and environments.
+// Returns whether `path` lies where a package manager shares files between its cache and
+// environments.
 bool is_among_packages(const Path& path, const host::FileView& files);
 
 // Returns why a write to `path` must leave its other names with the old content, or empty text.

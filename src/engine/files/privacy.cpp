@@ -20,7 +20,7 @@ bool receives_secret(const WriteFile& desired) {
   return text != nullptr && holds_secret(*text);
 }
 
-// Whether the file does its job only if every user can read it.
+// Returns whether the file does its job only if every user can read it.
 bool is_for_everyone(const Path& path, const Step& step, const Machine& machine) {
   constexpr std::array k_read_at_login{"/etc/profile",     "/etc/profile.d", "/etc/environment",
                                        "/etc/bash.bashrc", "/etc/bashrc",    "/etc/zsh",

@@ -11,9 +11,9 @@ namespace provision {
 std::optional<Mode> private_mode_for(const WriteFile& desired, const FileState& state,
                                      bool is_written, const Step& step, const Machine& machine);
 
-// Whether `download` is a file of this machine that not everyone may read.
+// Returns whether `download` is a file of this machine that not everyone may read.
 bool is_private_source(const Download& download);
-// Whether the files of an `archive` resource are kept from other users, as its source is.
+// Returns whether the files of an `archive` resource are kept from other users, as its source is.
 bool is_private_archive(const Resource& resource, const Unpack& unpack);
 
 // Returns the mode for a folder that is made only because something lies in it.

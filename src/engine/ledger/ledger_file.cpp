@@ -31,7 +31,8 @@ class Groups {
   std::shared_ptr<const Origin> m_last;
 };
 
-void read_groups(const Json& groups, const std::function<void(Effect, const Json&)>& take) {
+void read_groups(const ParsedJson& groups,
+                 const std::function<void(Effect, const ParsedJson&)>& take) {
   for (const auto& group : groups) {
     const auto origin = origin_of(group);
     for (const auto& effect : group.at("effects")) {
@@ -47,32 +48,32 @@ Path spare_file(const StateFolder& state) {
 }  // namespace
 
 Ledger parse_ledger(const Path& file, std::string_view text) {
-  const Json json = parse_record(text);
+  const ParsedJson json = parse_record(text);
   try {
     require_known_format(json, file);
-    const Json& unfinished = json.at("unfinished");
+    const ParsedJson& unfinished = json.at("unfinished");
     Ledger ledger{json.at("through"),
                   {unfinished.at("run"), unfinished.at("command"), unfinished.at("recipe")}};
-    read_groups(json.at("holdings"), [&](Effect effect, const Json& record) {
+    read_groups(json.at("holdings"), [&](Effect effect, const ParsedJson& record) {
       ledger.holdings.push_back({std::move(effect)});
       for (const auto& owner : record.at("owners")) {
         ledger.holdings.back().owners.push_back({owner.at(0), owner.at(1), owner.at(2)});
       }
-      for (const auto& reading : record.value("named_by", Json::array())) {
+      for (const auto& reading : record.value("named_by", ParsedJson::array())) {
         ledger.holdings.back().named_by.push_back({reading.at(0), reading.at(1)});
       }
     });
-    read_groups(json.at("loose"), [&](Effect effect, const Json& /*record*/) {
+    read_groups(json.at("loose"), [&](Effect effect, const ParsedJson& /*record*/) {
       ledger.unfinished_effects.push_back(std::move(effect));
     });
-    for (const auto& each : json.value("journal_lines", Json::array())) {
+    for (const auto& each : json.value("journal_lines", ParsedJson::array())) {
       ledger.journal_lines[each.at(0).get<RunNumber>()] = each.at(1).get<size_t>();
     }
-    for (const auto& each : json.value("recipe_files", Json::array())) {
+    for (const auto& each : json.value("recipe_files", ParsedJson::array())) {
       ledger.recipe_files[unescaped(each.at(0))] = Path(unescaped(each.at(1)));
     }
     return ledger;
-  } catch (const Json::exception& error) {
+  } catch (const ParsedJson::exception& error) {
     throw Error(error.what());
   }
 }

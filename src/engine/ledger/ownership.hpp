@@ -19,7 +19,7 @@ class WantedThings {
   [[nodiscard]] bool asks_for(const Effect& effect) const;
   [[nodiscard]] const Strings& packages() const { return m_named.packages; }
   [[nodiscard]] const Strings& held_packages() const { return m_named.held; }
-  // Whether it names that path, or one below it.
+  // Returns whether it names that path, or one below it.
   [[nodiscard]] bool has_place(const Path& place) const;
   // Gives the system's packages that match some globs, with all that they depend on.
   using DependencyReader = std::set<std::string> (*)(const Strings&, const Services&);

@@ -15,7 +15,7 @@ struct PlanFile {
 };
 
 std::string write_plan_file(const SavedPlan& plan);
-// Whether `bytes` are meant as a saved plan, though they may be damaged.
+// Returns whether `bytes` are meant as a saved plan, though they may be damaged.
 bool is_plan_file(std::string_view bytes);
 // Throws an Error for a damaged file, or one of a newer format.
 PlanFile read_plan_file(const std::string& name, std::string_view bytes);
@@ -25,7 +25,7 @@ PlanFile read_plan_file(const std::string& name, std::string_view bytes);
 struct SealedFormat {
   std::string_view noun;  // "plan", which makes the kind "provision-plan".
   int version = 1;
-  std::string_view remedy;  // For a damaged file.
+  std::string_view remedy;  // This is the hint for a damaged file.
 };
 
 // Its keys are sorted, so the hash does not depend on their order in a file.

@@ -45,7 +45,7 @@ struct SavedPlan {
   Strings checks;
   bool prunes = false;
   Strings replaced;   // These are names of recipes.
-  std::string image;  // --image
+  std::string image;  // This is the value of --image.
   bool first_boot = true;
   std::optional<std::string> lock;  // Under --locked, this is the lock's text.
   std::string recipe_hash;          // It is empty in the plans of earlier releases.

@@ -14,7 +14,7 @@ std::string_view name_of(StepStatus status);
 struct Report {
   std::vector<StepStatus> statuses;  // Each step of the plan has one.
   std::vector<Problem> failure;
-  bool changed = false;        // Whether anything may have been changed.
+  bool changed = false;        // Something may have been changed.
   Strings reboot_because;      // It is not empty if the run has stopped for a reboot.
   bool is_incomplete = false;  // Its only failure is what the plan could not restore.
   bool reboot_shown = false;   // The plan foresaw that reboot.

@@ -38,7 +38,7 @@ CommandResult Job::run(const Command& command, bool may_be_stopped) const {
 void Job::watch(host::Launch& launch) const {
   if (!launch.on_line) {
     launch.on_line = [this](std::string_view line) {
-      events(Output{.line = std::string(line), .is_users = step.kind == "command"});
+      events(Output{.line = std::string(line), .is_users = step.shows_output});
     };
   }
   launch.on_written = [this, progress = expected_of(step)](uint64_t bytes) mutable {

@@ -16,7 +16,7 @@ namespace {
 constexpr auto k_types =
     std::to_array<std::string_view>({"missing", "file", "folder", "link", "other"});
 
-FileState file_state_of(const Json& json) {
+FileState file_state_of(const ParsedJson& json) {
   const auto* type = std::ranges::find(k_types, json.at("type").get<std::string>());
   if (type == k_types.end()) {
     throw Error("an unknown type of file");
@@ -56,7 +56,7 @@ void require_sound(const Effect& effect) {
 }
 
 // No record holds a float, and converting a huge one to an integer is undefined.
-bool holds_float(const Json& json) {
+bool holds_float(const ParsedJson& json) {
   return json.is_structured() ? std::ranges::any_of(json, holds_float) : json.is_number_float();
 }
 
@@ -70,7 +70,7 @@ void drop_empty(Json& json) {
 
 }  // namespace
 
-void require_known_format(const Json& record, const Path& file) {
+void require_known_format(const ParsedJson& record, const Path& file) {
   if (const int64_t version = record.at("format_version"); version > k_state_format) {
     throw NewerFormat(fmt::format("{} has format {}, and this provision reads up to {}", file.str(),
                                   version, k_state_format),
@@ -78,9 +78,9 @@ void require_known_format(const Json& record, const Path& file) {
   }
 }
 
-Json parse_record(std::string_view text) {
+ParsedJson parse_record(std::string_view text) {
   // The parser's own callback would take time with the square of a list's length.
-  auto json = parse_leniently<Json>(text);
+  auto json = parse_leniently<ParsedJson>(text);
   if (!json.is_object() || holds_float(json)) {
     throw Error("it is not whole JSON");
   }
@@ -102,7 +102,7 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
-std::string unescaped(const Json& text) {
+std::string unescaped(const ParsedJson& text) {
   const auto& coded = text.get_ref<const std::string&>();
   return contains(coded, "%") ? fetch::percent_decode(coded) : coded;
 }
@@ -162,7 +162,7 @@ Json json_of(const Effect& effect) {
   return json;
 }
 
-std::shared_ptr<const Origin> origin_of(const Json& json) {
+std::shared_ptr<const Origin> origin_of(const ParsedJson& json) {
   Origin origin{.id = json.at("step"),
                 .kind = json.at("kind"),
                 .title = json.value("title", ""),
@@ -171,7 +171,7 @@ std::shared_ptr<const Origin> origin_of(const Json& json) {
                 .takes_back = json.value("takes_back", false),
                 .needs_reboot = json.value("needs_reboot", false),
                 .disturbs_gpus = json.value("disturbs_gpus", false)};
-  const Json means = json.value("means", Json::object());
+  const ParsedJson means = json.value("means", ParsedJson::object());
   for (const auto& each : means.items()) {
     for (const auto& word : each.value()) {
       origin.undo_data[each.key()].push_back(unescaped(word));
@@ -180,7 +180,7 @@ std::shared_ptr<const Origin> origin_of(const Json& json) {
   return std::make_shared<const Origin>(std::move(origin));
 }
 
-Effect effect_of(const Json& json, std::shared_ptr<const Origin> origin) {
+Effect effect_of(const ParsedJson& json, std::shared_ptr<const Origin> origin) {
   const auto text = [&](const char* key) { return json.contains(key) ? unescaped(json[key]) : ""; };
   const auto subject =
       std::ranges::find(Subject::all(), json.at("subject").get<std::string>(), &Subject::name);

@@ -12,7 +12,7 @@ namespace {
 // This maps each worker to the index of its latest step.
 using Latest = std::map<int, size_t>;
 
-void read_line(Run& run, Latest& latest, const Json& line) {
+void read_line(Run& run, Latest& latest, const ParsedJson& line) {
   const std::string event = line.at("event");
   const int worker = line.value("lane", 0);
   const auto step = [&]() -> PastStep& {
@@ -35,7 +35,7 @@ void read_line(Run& run, Latest& latest, const Json& line) {
   }
 }
 
-void read_header(Run& run, const Json& line, const Path& file) {
+void read_header(Run& run, const ParsedJson& line, const Path& file) {
   require_known_format(line, file);
   line.at("command").get_to(run.command);
   line.at("recipe").get_to(run.recipe);
@@ -84,19 +84,19 @@ Path journal_file(const StateFolder& state, RunNumber number) {
 Run parse_journal(const Path& file, std::string_view text) {
   Run run;
   Latest latest;
-  // A line that was cut short announced a change that never began.
+  // A line that was cut short recorded a change that never began.
   const Strings lines = split_lines(text.substr(0, text.rfind('\n') + 1));
   run.lines = lines.size();
   run.damage = lines.empty() ? "it is empty" : "";
   for (size_t i = 0; i < lines.size() && run.damage.empty(); ++i) {
     try {
-      const Json line = parse_record(lines[i]);
+      const ParsedJson line = parse_record(lines[i]);
       i == 0 ? read_header(run, line, file) : read_line(run, latest, line);
     } catch (const NewerFormat&) {
       throw;
     } catch (const Error& error) {
       run.damage = fmt::format("line {}: {}", i + 1, error.what());
-    } catch (const Json::exception& error) {
+    } catch (const ParsedJson::exception& error) {
       run.damage = fmt::format("line {}: {}", i + 1, error.what());
     }
   }

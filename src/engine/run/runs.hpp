@@ -34,7 +34,7 @@ struct Run : RunHeader {
   RunNumber undone_by = 0;
   size_t lines = 0;  // Its journal has this many lines.
 
-  // Whether all of its steps were taken.
+  // Returns whether all of its steps were taken.
   [[nodiscard]] bool is_complete() const {
     return outcome == "changed" || outcome == k_verification_failed;
   }

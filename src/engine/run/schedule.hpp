@@ -14,9 +14,9 @@ class Schedule {
 
   [[nodiscard]] Worker worker_of(size_t step) const { return m_workers[step]; }
   [[nodiscard]] bool has_two_workers() const;
-  // Whether all that it depends on, or might disturb, has ended.
+  // Returns whether all that it depends on, or might disturb, has ended.
   [[nodiscard]] bool may_start(size_t step) const;
-  // Whether an earlier step has yet to end.
+  // Returns whether an earlier step has yet to end.
   [[nodiscard]] bool is_ahead(size_t step) const;
   void end(size_t step) { m_unended.erase(step); }
 

@@ -5,6 +5,7 @@
 #include "engine/commands.hpp"
 #include "engine/files/file_planner.hpp"
 #include "engine/files/hard_links.hpp"
+#include "engine/kind.hpp"
 #include "engine/undo/parts.hpp"
 #include "util/blocks.hpp"
 
@@ -17,6 +18,13 @@ Block block_of(const Effect& effect) {
   return {.name = effect.name, .comment = effect.detail};
 }
 
+// A journal may name a kind that this program lacks, as "repair" is none.
+bool kind_has(bool Kind::*trait, const Step& step, const Services& services) {
+  return services.kinds != nullptr && std::ranges::any_of(*services.kinds, [&](const Kind& kind) {
+           return kind.name == step.kind && kind.*trait;
+         });
+}
+
 class Restorer {
  public:
   Restorer(Step& step, Context& context, Manner manner, bool shows_diffs)
@@ -26,7 +34,7 @@ class Restorer {
         m_planner(step, context),
         m_other_names(context.machine, step.user),
         m_manner(manner) {
-    if (step.kind == "archive") {
+    if (kind_has(&Kind::replaces_files, step, context)) {
       m_planner.split_hard_links();
     }
     if (!shows_diffs) {
@@ -61,7 +69,8 @@ class Restorer {
             effect.old.extended};
   }
 
-  // Whether its mode, owner or ACL is neither as provision left it nor as provision found it.
+  // Returns whether its mode, owner or ACL is neither as provision left it nor as provision found
+  // it.
   [[nodiscard]] bool has_later_permissions(const Effect& effect) const {
     const FileState state = full_state_of(m_context.machine.files(m_step.user), effect.place);
     if (effect.detail.empty() || effect.pending || !state.extended ||
@@ -309,9 +318,8 @@ class PathsGoal final : public Goal {
   }
 
   void plan(Step& step, Context& context) const override {
-    // Files from an archive get no diff, since they are mostly binary.
     const bool holds_secret = std::ranges::any_of(m_paths, is_secret);
-    const bool shows_diffs = step.kind != "archive" && step.kind != "conda_env" && !holds_secret;
+    const bool shows_diffs = !kind_has(&Kind::has_binary_files, step, context) && !holds_secret;
     Restorer restorer(step, context, m_manner, shows_diffs);
     for (const auto& path : m_paths) {
       restorer.take_back(path);

@@ -77,7 +77,7 @@ class BlockSubject final : public Subject {
   }
 };
 
-// A variable in Windows's registry, or one folder in such a variable.
+// This is a variable in Windows's registry, or one folder in such a variable.
 class RegistrySubject final : public Subject {
  public:
   explicit RegistrySubject(std::string_view its_name) : Subject(its_name, {.ignores_case = true}) {}

@@ -15,14 +15,18 @@ bool Reporter::check(const std::string& id, const std::function<Pass()>& work) {
     const Pass pass = work();
     check = {.id = id, .status = CheckStatus::pass, .detail = pass.detail, .figures = pass.figures};
   } catch (const Busy& busy) {
-    check = {
-        .id = id, .status = CheckStatus::skipped, .detail = "busy: " + explain(busy), .busy = true};
+    check = {.id = id,
+             .status = CheckStatus::skipped,
+             .detail = "the GPU is busy: " + explain(busy),
+             .busy = true};
     m_stopped = true;
   } catch (const CudaError& error) {
     check.detail = explain(error);
     m_stopped = true;
   } catch (const Error& error) {
+    const Problem& problem = error.problems().front();
     check.detail = explain(error);
+    check.lacks_file = problem.kind == ProblemKind::no_library && problem.about == id;
   }
   m_write(check_line(check));
   return check.status == CheckStatus::pass;

@@ -67,7 +67,7 @@ bool reset_signals() {
 // Libraries, and whoever started this process, leave descriptors open.
 void close_others_on_exec(long limit) {
 #ifdef SYS_close_range
-  constexpr unsigned k_close_on_exec = 4;  // CLOSE_RANGE_CLOEXEC, since Linux 5.11.
+  constexpr unsigned k_close_on_exec = 4;  // This is CLOSE_RANGE_CLOEXEC, of Linux 5.11.
   if (syscall(SYS_close_range, k_first_free_descriptor, ~0U, k_close_on_exec) == 0) {
     return;
   }

@@ -1,4 +1,5 @@
-// The calls of SystemDisk that keep a file open: for appending, as scratch, or for its lock.
+// These are the calls of SystemDisk that keep a file open: for appending, as scratch, or for its
+// lock.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -130,7 +131,7 @@ std::unique_ptr<AppendFile> SystemDisk::open_for_append(const Path& path) const 
 }
 
 std::unique_ptr<ScratchFile> SystemDisk::open_scratch_in(const Path& folder) const {
-  constexpr int k_nameless = 020000000 | O_DIRECTORY;  // O_TMPFILE, which glibc 2.17 lacks.
+  constexpr int k_nameless = 020000000 | O_DIRECTORY;  // glibc 2.17 lacks O_TMPFILE.
   const ActingAs acting(m_user.get());
   const Place place = walk(m_root->folder, folder, Last::enter);
   Descriptor file = place.obstacle == 0

@@ -1,4 +1,4 @@
-// The call of SystemDisk that writes into a file with hard links.
+// This is the call of SystemDisk that writes into a file with hard links.
 
 #include <fcntl.h>
 #include <linux/falloc.h>

@@ -1,4 +1,4 @@
-// The calls of SystemDisk that only look.
+// These are the calls of SystemDisk that only look.
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
@@ -45,6 +45,28 @@ FileState state_from(const struct stat& status) {
           .inode = status.st_ino,
           .changed = nanoseconds(status.st_ctim),
           .written = nanoseconds(status.st_mtim)};
+}
+
+FileState state_at(const Descriptor& folder, const std::string& name, const FileStatus& status,
+                   const Attempt& attempt) {
+  FileState state = state_from(status);
+  if (state.type == FileType::link) {
+    auto target = read_link(folder, name);
+    if (!target) {
+      attempt.fail(errno);
+    }
+    state.link_target = std::move(*target);
+  }
+  return state;
+}
+
+std::optional<FileStatus> status_at(const Descriptor& root, const Path& path, Last last,
+                                    const Attempt& attempt) {
+  const auto direct = reach_directly(root, path, last);
+  if (!direct) {
+    return walk(root, path, last).status(attempt);
+  }
+  return direct->is_open() ? std::optional(status_of(*direct, attempt)) : std::nullopt;
 }
 
 std::optional<Descriptor> open_to_read(const Descriptor& root, const User* user, const Path& path,
@@ -115,20 +137,24 @@ std::shared_ptr<const Disk> SystemDisk::as(const User& user) const {
 FileState SystemDisk::inspect(const Path& path) const {
   const Attempt attempt("inspect", path);
   const ActingAs acting(m_user.get());
+  if (const auto direct = reach_directly(m_root->folder, path, Last::keep)) {
+    return direct->is_open() ? state_at(*direct, "", status_of(*direct, attempt), attempt)
+                             : FileState{};
+  }
   const Place place = walk(m_root->folder, path, Last::keep);
   const auto status = place.status(attempt);
-  if (!status) {
-    return {};
-  }
-  FileState state = state_from(*status);
-  if (state.type == FileType::link) {
-    auto target = read_link(place.folder, place.name);
-    if (!target) {
-      attempt.fail(errno);
+  return status ? state_at(place.folder, place.name, *status, attempt) : FileState{};
+}
+
+FileState SystemDisk::follow(const Path& path) const {
+  {
+    const ActingAs acting(m_user.get());
+    if (const auto direct = reach_directly(m_root->folder, path, Last::follow)) {
+      return direct->is_open() ? state_from(status_of(*direct, Attempt("inspect", path)))
+                               : FileState{};
     }
-    state.link_target = std::move(*target);
   }
-  return state;
+  return Disk::follow(path);
 }
 
 // Only one walk is needed, except in a tree, whose links the kernel would follow out of it.
@@ -140,9 +166,9 @@ std::vector<FileState> SystemDisk::inspect_each(const Path& top, const Strings& 
     for (size_t i = 0; i < paths.size() && place.obstacle == 0 && !m_root->is_tree; ++i) {
       struct stat status {};
       if (!paths[i].starts_with("..") &&
-          fstatat(place.folder.get(), paths[i].c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-          !S_ISLNK(status.st_mode)) {
-        states[i] = state_from(status);
+          fstatat(place.folder.get(), paths[i].c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        best_effort(
+            [&] { states[i] = state_at(place.folder, paths[i], status, Attempt("inspect", top)); });
       }
     }
   }
@@ -167,7 +193,7 @@ ExtendedAttributes SystemDisk::extended_attributes(const Path& path) const {
 
 std::optional<Stamp> SystemDisk::stamp_of(const Path& path) const {
   const ActingAs acting(m_user.get());
-  const auto status = walk(m_root->folder, path, Last::follow).status(Attempt("read", path));
+  const auto status = status_at(m_root->folder, path, Last::follow, Attempt("read", path));
   if (!status || !S_ISREG(status->st_mode) ||
       static_cast<uint64_t>(status->st_size) < KnownHashes::k_smallest) {
     return std::nullopt;
@@ -178,6 +204,9 @@ std::optional<Stamp> SystemDisk::stamp_of(const Path& path) const {
 
 Path SystemDisk::resolve(const Path& path) const {
   const ActingAs acting(m_user.get());
+  if (reach_directly(m_root->folder, path, Last::follow)) {
+    return path;
+  }
   const Place place = walk(m_root->folder, path, Last::follow);
   static_cast<void>(place.was_reached(Attempt("resolve", path)));
   return place.resolved;

@@ -1,4 +1,4 @@
-// The calls of SystemDisk that put something in place in one move.
+// These are the calls of SystemDisk that put something in place in one move.
 
 #include <fcntl.h>
 #include <unistd.h>

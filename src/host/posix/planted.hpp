@@ -21,7 +21,8 @@ struct PlantedLink {
 std::optional<PlantedLink> planted_link(const Path& path, const FileStatus& link,
                                         const Descriptor& folder, const Descriptor& top);
 
-// Whether `file` has a second name, and someone who does not own it could have made this one.
+// Returns whether `file` has a second name, and someone who does not own it could have made this
+// one.
 bool is_planted_file(const FileStatus& file, const Descriptor& folder);
 [[noreturn]] void refuse_planted_file(const Attempt& attempt);
 

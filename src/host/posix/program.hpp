@@ -9,7 +9,7 @@ namespace provision::host {
 
 bool changes_user(const Launch& launch);
 
-// A launch's arguments, environment and candidate files, laid out before the fork.
+// This lays out a launch's arguments, environment and candidate files before the fork.
 class Program {
  public:
   explicit Program(const Launch& launch);

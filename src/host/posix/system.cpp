@@ -244,7 +244,10 @@ Library::Library(const std::string& name) : m_handle(dlopen(name.c_str(), RTLD_N
     if (const std::string repeated = name + ": "; reason.starts_with(repeated)) {
       reason.remove_prefix(repeated.size());
     }
-    throw Error("cannot load " + name + ": " + std::string(reason));
+    throw Error(Problem{
+        .message = "cannot load " + name + ": " + std::string(reason),
+        .kind = reason.starts_with("cannot open") ? ProblemKind::no_library : ProblemKind::other,
+        .about = name});
   }
 }
 

@@ -30,13 +30,14 @@ void require_regular(const FileStatus& status, const Attempt& attempt) {
 }
 
 // It fails before Linux 5.6. The numbers are those of linux/openat2.h, which old systems lack.
-Descriptor open_without_links(const Descriptor& root, const Path& folder) {
+Descriptor open_without_links(const Descriptor& root, const Path& path, uint64_t flags) {
   constexpr long k_openat2 = 437;
   constexpr uint64_t k_no_symlinks = 0x04;
   constexpr uint64_t k_beneath = 0x08;
-  const std::array<uint64_t, 3> how{O_PATH | O_DIRECTORY | O_CLOEXEC, 0, k_no_symlinks | k_beneath};
-  return Descriptor(static_cast<int>(
-      syscall(k_openat2, root.get(), folder.str().c_str() + 1, how.data(), sizeof how)));
+  const std::array<uint64_t, 3> how{O_PATH | O_CLOEXEC | flags, 0, k_no_symlinks | k_beneath};
+  const char* relative = path.is_root() ? "." : path.str().c_str() + 1;
+  return Descriptor(
+      static_cast<int>(syscall(k_openat2, root.get(), relative, how.data(), sizeof how)));
 }
 
 class Walker {
@@ -64,7 +65,7 @@ class Walker {
     if (place.reached.is_root() || path.is_windows()) {
       return std::nullopt;
     }
-    place.folder = open_without_links(m_root, place.reached);
+    place.folder = open_without_links(m_root, place.reached, O_DIRECTORY);
     if (!place.folder.is_open()) {
       return std::nullopt;
     }
@@ -239,6 +240,17 @@ std::optional<Descriptor> Place::open_regular(int flags, const Attempt& attempt)
 
 Place walk(const Descriptor& root, const Path& path, Last last) {
   return Walker(root, last).walk(path);
+}
+
+std::optional<Descriptor> reach_directly(const Descriptor& root, const Path& path, Last last) {
+  if (path.is_windows()) {
+    return std::nullopt;
+  }
+  Descriptor handle = open_without_links(root, path, last == Last::keep ? O_NOFOLLOW : 0);
+  if (!handle.is_open() && !means_missing(errno)) {
+    return std::nullopt;
+  }
+  return handle;
 }
 
 std::optional<std::string> read_link(const Descriptor& folder, const std::string& name) {

@@ -44,6 +44,10 @@ struct Place {
 // neither can lead outside. Throws an Error where root may not follow a link; see planted.hpp.
 Place walk(const Descriptor& root, const Path& path, Last last);
 
+// Most paths lead through no link, and then one call does for a walk. The handle only serves to
+// look, and is closed if the path is missing. Returns nothing if it takes a walk to tell.
+std::optional<Descriptor> reach_directly(const Descriptor& root, const Path& path, Last last);
+
 // Returns nothing, with the cause in errno, if `name` is not a link that can be read.
 std::optional<std::string> read_link(const Descriptor& folder, const std::string& name);
 

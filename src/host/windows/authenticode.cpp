@@ -2,7 +2,7 @@
 
 #include "host/system.hpp"
 #include "host/windows/certificates.hpp"
-// After windows.h.
+// These must come after windows.h.
 #include <softpub.h>
 #include <wintrust.h>
 

@@ -2,7 +2,7 @@
 
 #include "host/windows/settings.hpp"
 #include "host/wsl_driver.hpp"
-// After windows.h.
+// These must come after windows.h.
 #include <cfgmgr32.h>
 #include <fmt/core.h>
 #include <setupapi.h>

@@ -9,7 +9,7 @@ namespace provision::host {
 struct Card {
   Gpu gpu;
   bool is_nvidia = false;
-  std::string driver;  // The version of NVIDIA's, in NVIDIA's form. Empty under any other driver.
+  std::string driver;  // This is NVIDIA's version. It is empty under any other driver.
   bool awaits_reboot = false;
 };
 

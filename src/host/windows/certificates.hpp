@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/windows/win32.hpp"
-// After windows.h.
+// These must come after windows.h.
 #include <wincrypt.h>
 
 namespace provision::host {

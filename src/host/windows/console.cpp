@@ -1,7 +1,7 @@
-// The calls of system.hpp about arguments and the standard streams.
+// These are the calls of system.hpp about arguments and the standard streams.
 
 #include "host/windows/win32.hpp"
-// After windows.h.
+// These must come after windows.h.
 #include <shellapi.h>
 
 #include <memory>

@@ -1,7 +1,7 @@
 #include "host/facts.hpp"
 
 #include "host/windows/settings.hpp"
-// After windows.h.
+// These must come after windows.h.
 #include <fmt/core.h>
 #include <winternl.h>
 

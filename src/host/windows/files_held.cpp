@@ -1,4 +1,4 @@
-// The calls of SystemDisk that keep a file open: for appending, or for its lock.
+// These are the calls of SystemDisk that keep a file open: for appending, or for its lock.
 
 #include "host/windows/security.hpp"
 #include "host/windows/walk.hpp"

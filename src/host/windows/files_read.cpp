@@ -1,4 +1,4 @@
-// The calls of SystemDisk that only look.
+// These are the calls of SystemDisk that only look.
 
 #include "host/system.hpp"
 #include "host/windows/security.hpp"
@@ -51,6 +51,10 @@ FileState SystemDisk::inspect(const Path& path) const {
 }
 
 // A program can set each of a file's times here, so none of them shows that it is untouched.
+FileState SystemDisk::follow(const Path& path) const {
+  return Disk::follow(path);
+}
+
 std::vector<FileState> SystemDisk::inspect_each(const Path& top, const Strings& paths) const {
   return Disk::inspect_each(top, paths);
 }

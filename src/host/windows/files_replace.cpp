@@ -1,4 +1,4 @@
-// The calls of SystemDisk that put something in place in one move.
+// These are the calls of SystemDisk that put something in place in one move.
 
 #include "host/windows/moves.hpp"
 #include "host/windows/security.hpp"
@@ -101,7 +101,7 @@ std::unique_ptr<AtomicFile> SystemDisk::begin_overwrite(const Path& path, uint64
 
 void SystemDisk::make_link(const Path& path, const std::string& target,
                            const Permissions& /*owner*/) const {
-  constexpr DWORD k_in_developer_mode = 2;  // SYMBOLIC_LINK_FLAG_ALLOW_UNPRIVILEGED_CREATE
+  constexpr DWORD k_in_developer_mode = 2;  // Older headers lack this flag.
   const Attempt attempt("make the link", path);
   const std::wstring text = to_wide(replace_all(target, "/", "\\"));
   const auto make = [&](const Path& temporary, const Path& final) {

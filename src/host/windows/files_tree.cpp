@@ -1,4 +1,4 @@
-// The calls of SystemDisk that make folders, set permissions and remove.
+// These are the calls of SystemDisk that make folders, set permissions and remove.
 
 #include "host/system.hpp"
 #include "host/windows/moves.hpp"

@@ -1,5 +1,5 @@
 #include "host/windows/win32.hpp"
-// After windows.h.
+// These must come after windows.h.
 #include <lmcons.h>
 #include <userenv.h>
 

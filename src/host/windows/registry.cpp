@@ -20,7 +20,7 @@ Attempt attempt_to(std::string_view verb, const RegistryKey& key, const std::str
                              key.hive == Hive::user ? "HKCU" : "HKLM", key.path));
 }
 
-// Null on failure.
+// It returns null on failure.
 OpenKey open_for_reading(const RegistryKey& key, LSTATUS& status) {
   HKEY open = nullptr;
   status = RegOpenKeyExW(top_of(key.hive), to_wide(key.path).c_str(), 0, KEY_READ, &open);

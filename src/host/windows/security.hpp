@@ -11,7 +11,7 @@ namespace provision::host {
 // file is reported as that number's: access lists decide on Windows, not owners.
 uint32_t own_uid();
 Handle own_token();
-// Whether this user, the administrators or Windows itself owns it.
+// Returns whether this user, the administrators or Windows itself owns it.
 bool has_trusted_owner(const Handle& file);
 
 // This says who may use a new file or folder.

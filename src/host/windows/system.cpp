@@ -1,4 +1,4 @@
-// After windows.h.
+// These must come after windows.h.
 
 #include "host/system.hpp"
 

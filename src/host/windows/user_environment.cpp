@@ -1,7 +1,7 @@
 #include "host/user_environment.hpp"
 
 #include "host/windows/win32.hpp"
-// After windows.h.
+// These must come after windows.h.
 #include <userenv.h>
 
 #include <cstring>

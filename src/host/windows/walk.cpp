@@ -15,8 +15,8 @@ namespace {
 constexpr int k_most_links = 40;
 constexpr const char* k_loop = "it leads through a loop of links";
 
-// How REPARSE_DATA_BUFFER starts, for a junction and for a symbolic link. The latter has four more
-// bytes before its names.
+// This is how REPARSE_DATA_BUFFER starts, for a junction and for a symbolic link. The latter has
+// four more bytes before its names.
 struct LinkHeader {
   uint32_t tag;
   uint16_t data_size;

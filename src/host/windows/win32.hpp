@@ -28,7 +28,7 @@ std::wstring read_text(const std::function<DWORD(wchar_t* buffer, DWORD size)>& 
 // Reads texts that each end with a NUL, up to an empty one.
 Strings read_text_list(const wchar_t* list);
 
-Path system_folder();  // System32
+Path system_folder();  // It returns System32.
 
 // Owns a handle, or holds what a call that failed returned.
 class Handle {

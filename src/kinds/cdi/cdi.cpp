@@ -16,12 +16,16 @@ using namespace recipe::shapes;
 
 class EngineGoal final : public Goal {
  public:
-  EngineGoal(const ContainerEngine& engine, bool is_file_claimed)
-      : m_engine(engine), m_is_file_claimed(is_file_claimed) {
+  EngineGoal(const ContainerEngine& engine, const Value& row, bool is_file_claimed)
+      : m_engine(engine),
+        m_packages(row["packages"].texts()),
+        m_first_with_cdi(row["cdi_from"].text),
+        m_first_with_default(row["default_from"].text),
+        m_is_file_claimed(is_file_claimed) {
     outline.id = engine.name;
     outline.title = "CDI in " + engine.name;
     claims = {{"cdi", engine.name, "the settings for CDI in " + engine.name}};
-    std::ranges::transform(engine.packages, std::back_inserter(needs), package_claim);
+    std::ranges::transform(m_packages, std::back_inserter(needs), package_claim);
     looks_again = true;
   }
 
@@ -54,11 +58,9 @@ class EngineGoal final : public Goal {
       add_reversible(step, {"systemctl", "try-restart", m_engine.name + ".service"});
     } else if (version && (is_edited || was_cut_short)) {
       const auto setting = was_cut_short ? std::nullopt : m_engine.config->enables_cdi(text);
-      const bool is_on = setting.value_or(!is_before(*version, m_engine.first_with_default));
-      add_engine_reload(m_engine, !is_on && !is_before(*version, m_engine.first_with_cdi), step,
-                        context);
-    } else if (version && contains(text, "imports") &&
-               !is_before(*version, m_engine.first_with_cdi)) {
+      const bool is_on = setting.value_or(!is_before(*version, m_first_with_default));
+      add_engine_reload(m_engine, !is_on && !is_before(*version, m_first_with_cdi), step, context);
+    } else if (version && contains(text, "imports") && !is_before(*version, m_first_with_cdi)) {
       require_no_override(m_engine, step, context);
     }
   }
@@ -79,15 +81,15 @@ class EngineGoal final : public Goal {
 
   void await_engine(Step& step, const Context& context) const {
     refuse(m_engine.name + " is not installed",
-           "add a `package` that brings it, such as " + m_engine.packages.front(), step, context);
+           "add a `package` that brings it, such as " + m_packages.front(), step, context);
   }
 
   void require_cdi(const Version& version, Step& step, Context& context) const {
-    if (!is_before(version, m_engine.first_with_cdi)) {
+    if (!is_before(version, m_first_with_cdi)) {
       return;
     }
     const std::string fault = fmt::format("{} {} has no CDI, which came in {}", m_engine.name,
-                                          version.str(), m_engine.first_with_cdi);
+                                          version.str(), m_first_with_cdi);
     if (m_engine.name == "docker") {
       context.warnings.push_back(fault + "; start containers with --runtime=nvidia");
     } else {
@@ -107,6 +109,9 @@ class EngineGoal final : public Goal {
   }
 
   const ContainerEngine& m_engine;
+  Strings m_packages;
+  std::string m_first_with_cdi;
+  std::string m_first_with_default;
   bool m_is_file_claimed;
 };
 
@@ -116,11 +121,12 @@ Goals cdi_goals(const Resource& resource, Setting& setting) {
   for (const auto& name : resource.keys["engines"].texts()) {
     add_once(names, name);
   }
+  const auto rows = setting.catalog("container_engines");
   for (const auto& name : names) {
     const ContainerEngine& engine = container_engine(name);
     const bool is_claimed =
         engine.config != nullptr && setting.claimed.contains(file_claim(engine.config->path()));
-    goals.push_back(std::make_unique<EngineGoal>(engine, is_claimed));
+    goals.push_back(std::make_unique<EngineGoal>(engine, row_with(rows, "name", name), is_claimed));
     if (engine.config != nullptr) {
       goals.back()->places = {engine.config->path()};
     }

@@ -50,22 +50,11 @@ bool restarts_docker_too(const Step& step, const Context& context) {
 
 }  // namespace
 
-// Sources: the README of cncf-tags/container-device-interface, and moby/moby pull request 49963.
 const std::vector<ContainerEngine>& container_engines() {
   static const std::vector<ContainerEngine> k_engines{
-      {"docker",
-       "dockerd",
-       {"docker.io", "docker-ce", "docker", "moby-engine"},
-       "25",
-       "28.2",
-       &docker_config()},
-      {"containerd",
-       "containerd",
-       {"containerd", "containerd.io", "docker.io", "docker-ce"},
-       "1.7",
-       "2",
-       &containerd_config()},
-      {"podman", "podman", {"podman"}, "4.1", "4.1"},
+      {"docker", "dockerd", &docker_config()},
+      {"containerd", "containerd", &containerd_config()},
+      {"podman", "podman"},
   };
   return k_engines;
 }

@@ -9,9 +9,6 @@ namespace provision {
 struct ContainerEngine {
   std::string name;  // Its unit has this name too.
   std::string program;
-  Strings packages;                      // One of these brings it.
-  std::string first_with_cdi;            // This is its first release that reads CDI specifications.
-  std::string first_with_default;        // From this release on, it does so unless told otherwise.
   const EngineConfig* config = nullptr;  // It is null if there is nothing to set.
 };
 

@@ -16,7 +16,8 @@ struct MountSpec {
   static std::optional<MountSpec> parse(const std::string& text);
   [[nodiscard]] std::string str() const;
   [[nodiscard]] bool is_bind() const;
-  // Whether `device` is a path or a tag, such as UUID=..., as opposed to a share or a mere name.
+  // Returns whether `device` is a path or a tag, such as UUID=..., as opposed to a share or a mere
+  // name.
   [[nodiscard]] bool has_local_device() const;
   // The order of the options does not count.
   [[nodiscard]] bool is_like(const MountSpec& other) const;

@@ -95,7 +95,11 @@ std::vector<Path> conffiles_in(std::string_view paragraph) {
   return paths;
 }
 
-DpkgDatabase::DpkgDatabase(const host::FileView& files) : PackageDatabase(Scheme::deb) {
+DpkgDatabase::DpkgDatabase(const host::FileView& files)
+    : PackageDatabase({.scheme = Scheme::deb,
+                       .any_architecture = "all",
+                       .marks_automatic = true,
+                       .needs_all_met = true}) {
   const std::string status = files.read(k_dpkg_status).value_or("");
   const std::vector<StatusFields> packages = fields_in(status);
   for (const auto& fields : packages) {

@@ -115,6 +115,7 @@ class AptManager final : public SystemPackageManager {
  public:
   [[nodiscard]] std::string_view name() const override { return "apt"; }
   [[nodiscard]] Scheme scheme() const override { return Scheme::deb; }
+  [[nodiscard]] std::string_view package_type() const override { return "deb"; }
   [[nodiscard]] bool takes_apt_keys() const override { return true; }
   [[nodiscard]] bool reads(const Path& path) const override {
     return path.is_within(Path("/etc/apt"));
@@ -162,6 +163,7 @@ class AptManager final : public SystemPackageManager {
     };
     read_lists(services.machine.files(services.machine.self), Path("/var/lib/apt/lists"));
     ToolEnvironment& tools = services.tools;
+    tools.let_others_pass("apt");
     read_lists(host::Files(), tools.on_this_machine(tools.cache(services.machine.self, "apt")) /
                                   services.state.path().name() / "lists");
     return hashes;

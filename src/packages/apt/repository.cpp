@@ -7,6 +7,7 @@
 #include "fetch/url.hpp"
 #include "packages/apt/apply.hpp"
 #include "packages/apt/sources.hpp"
+#include "packages/system/base_system.hpp"
 #include "packages/system/package.hpp"
 
 namespace provision {
@@ -49,7 +50,9 @@ class AptRepositoryGoal final : public RepositoryGoal {
     const ProjectedView files = context.files(step.user);
     auto sources = read_sources(files);
     std::erase_if(sources, [&](const AptSource& source) { return source.file == list; });
-    const std::string lines = lines_adding(added_components, sources, context.machine.facts);
+    const Facts& facts = context.machine.facts;
+    const std::string lines = lines_adding(added_components, sources, facts,
+                                           base_system(facts, context.catalog("derivatives")));
     if (!lines.empty()) {
       const auto mode = contains(lines, "@") ? std::optional(k_private_file_mode) : std::nullopt;
       FilePlanner(step, context).want(WriteFile{list, std::string(k_written_by) + lines, {mode}});

@@ -30,6 +30,7 @@ class Setup {
 
   Strings run() {
     // Each call starts a new copy, so that a source that is gone does not linger.
+    m_tools.let_others_pass("apt");
     for (int copy = 1; !m_tools.is_first(m_folder = fmt::format("apt/{}", copy)); ++copy) {
     }
     for (const char* name : {"sources.list.d", "preferences.d", "trusted.gpg.d", "local.d"}) {

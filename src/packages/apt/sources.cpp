@@ -117,6 +117,11 @@ bool is_the_distributions(const AptSource& source, const Facts& facts) {
          !contains(source.url, "ppa.launchpad");
 }
 
+Sources sources_of(const Facts& facts, Sources sources) {
+  std::erase_if(sources, [&](const AptSource& each) { return !is_the_distributions(each, facts); });
+  return sources;
+}
+
 std::string line_of(const AptSource& source, const Strings& components) {
   Strings options;
   for (const auto& [name, value] : source.options) {
@@ -196,15 +201,14 @@ void require_no_clash(const std::vector<AptSource>& sources, const std::optional
 }
 
 std::string lines_adding(const Strings& components, const std::vector<AptSource>& sources,
-                         const Facts& facts) {
+                         const Facts& facts, const Facts& base) {
   std::map<std::string, Strings> present;
-  Sources own;
   for (const auto& source : sources) {
     append(present[identity_of(source)], source.binary ? source.components : Strings{});
-    if (is_the_distributions(source, facts)) {
-      own.push_back(source);
-    }
   }
+  // A derivative's own archive seldom has those components, unless it replaces its base's.
+  Sources own = sources_of(base, sources);
+  own = own.empty() ? sources_of(facts, sources) : own;
   if (own.empty()) {
     throw Error(
         fmt::format("apt has no source of {} {} to add {} to", facts.os, facts.codename,

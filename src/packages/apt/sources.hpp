@@ -36,6 +36,6 @@ void require_no_clash(const std::vector<AptSource>& sources,
 // Returns the lines that add the `components` that the distribution's own `sources` lack. Throws an
 // Error if no source is the distribution's.
 std::string lines_adding(const Strings& components, const std::vector<AptSource>& sources,
-                         const Facts& facts);
+                         const Facts& facts, const Facts& base);
 
 }  // namespace provision

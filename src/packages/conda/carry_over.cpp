@@ -236,7 +236,7 @@ class CarryPlanner {
         continue;
       }
       if (is_module_for(m_carry.from, name)) {
-        m_loose.push_back(m_context.machine.shown(path));
+        m_unowned_modules.push_back(m_context.machine.shown(path));
       } else if (m_files.inspect(path).type == FileType::directory) {
         look_for_loose_modules(path);
       }
@@ -277,10 +277,11 @@ class CarryPlanner {
           fmt::format("loses {}{}, which does not run on {} and {}; its files are backed up",
                       is_reinstalled(name) ? "your copy of " : "", label_of(name), python, reason));
     }
-    if (!m_loose.empty()) {
-      m_step.notes.push_back(fmt::format("{} cannot load: {}", python, first_few(m_loose)));
+    if (!m_unowned_modules.empty()) {
+      m_step.notes.push_back(
+          fmt::format("{} cannot load: {}", python, first_few(m_unowned_modules)));
     }
-    m_step.destructive = m_step.destructive || !m_lost.empty() || !m_loose.empty();
+    m_step.destructive = m_step.destructive || !m_lost.empty() || !m_unowned_modules.empty();
     m_step.sizes_known = m_step.sizes_known && reinstalled.empty() && m_carry.added.empty();
   }
 
@@ -296,7 +297,7 @@ class CarryPlanner {
   std::optional<PackageNames> m_condas;
   std::set<Path> m_listed;
   Strings m_moved;
-  Strings m_loose;
+  Strings m_unowned_modules;
   std::map<std::string, std::string> m_lost;  // It maps each name to the reason.
 };
 

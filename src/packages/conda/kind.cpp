@@ -360,6 +360,7 @@ Kind conda_env_kind() {
           {one_of({"name", "prefix"}), apart({"name", "prefix"})}),
       {"name", "prefix"},
       conda_goals};
+  kind.has_binary_files = true;
   kind.only_on_linux = {{"shell_init", "apply prints the command that activates it; remove it"}};
   return kind;
 }

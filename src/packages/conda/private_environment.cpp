@@ -46,7 +46,7 @@ Path cached_environment(const Strings& specs, const User& user, const Services& 
   if (!files.inspect(Path("/complete")).exists()) {
     services.events(Notice{"fetching from conda-forge: " + join(specs, ", ")});
     files.remove_tree(Path("/env"));
-    Setting setting{services.machine, services.build.micromamba};
+    Setting setting{services.machine, services.catalog};
     make_private_environment(
         for_trial({conda_tool_for(user, setting), folder / "env", {"conda-forge"}}, user, services),
         specs, user, services);

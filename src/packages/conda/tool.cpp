@@ -4,6 +4,7 @@
 
 #include "engine/keys.hpp"
 #include "host/system.hpp"
+#include "packages/conda/micromamba.hpp"
 #include "packages/conda/windows_finder.hpp"
 #include "util/quote.hpp"
 
@@ -32,7 +33,7 @@ class Finder {
         }
       }
     }
-    return {own, mamba_root(), true, m_setting.micromamba()};
+    return {own, mamba_root(), true, micromamba_for(m_setting)};
   }
 
  private:
@@ -144,13 +145,13 @@ CondaTool& conda_tool_for(const User& user, Setting& setting) {
 }
 
 std::optional<CondaTool> installed_conda_tool(const User& user, const Machine& machine) {
-  Setting setting{machine, [] { return Micromamba{{"", Sha256::of("")}}; }};
+  Setting setting{.machine = machine, .bootstrap = Bootstrap{{"", Sha256::of("")}}};
   CondaTool tool = conda_tool_for(user, setting);
   tool.bootstrap.reset();
   return machine.files(user).follow(tool.program).exists() ? std::optional(tool) : std::nullopt;
 }
 
-std::vector<Unpack> bootstrap_archives(const Micromamba& micromamba, const Path& program) {
+std::vector<Unpack> bootstrap_archives(const Bootstrap& micromamba, const Path& program) {
   if (!micromamba.runtime) {
     return {{micromamba.program,
              {.destination = program.parent().parent(), .include = {"bin/micromamba"}}}};

@@ -16,7 +16,7 @@ CondaTool& conda_tool_for(const User& user, Setting& setting);
 std::optional<CondaTool> installed_conda_tool(const User& user, const Machine& machine);
 
 // Returns the archives that put provision's own micromamba at `program`.
-std::vector<Unpack> bootstrap_archives(const Micromamba& micromamba, const Path& program);
+std::vector<Unpack> bootstrap_archives(const Bootstrap& micromamba, const Path& program);
 
 // Returns where an environment is, or will be. `env` is a name or a path.
 Path conda_prefix(const Value& env, const Resource& resource, Setting& setting);

@@ -9,7 +9,7 @@ struct CondaTool {
   Path program;
   Path root;              // This is its base environment, or root prefix.
   bool is_mamba = false;  // It is true for micromamba and mamba 2, and false for conda.
-  std::optional<Micromamba> bootstrap;    // It is set if provision installs this micromamba.
+  std::optional<Bootstrap> bootstrap;     // It is set if provision installs this micromamba.
   std::vector<Path> environment_folders;  // It is empty until they are needed.
 };
 

@@ -4,6 +4,7 @@
 
 #include "engine/windows_variables.hpp"
 #include "host/system.hpp"
+#include "packages/conda/micromamba.hpp"
 
 namespace provision {
 namespace {
@@ -111,7 +112,7 @@ CondaTool find_windows_conda(const Setting& setting) {
   const WindowsFinder finder(setting.machine);
   const Path own = windows_folder(setting.machine, "LOCALAPPDATA") / "provision/bin/micromamba.exe";
   const auto found = finder.is_file(own) ? std::nullopt : finder.find();
-  return found ? *found : CondaTool{own, finder.mamba_root(), true, setting.micromamba()};
+  return found ? *found : CondaTool{own, finder.mamba_root(), true, micromamba_for(setting)};
 }
 
 std::string windows_activation(const CondaTool& tool, const std::string& environment) {

@@ -129,6 +129,10 @@ class DnfManager final : public SystemPackageManager {
  public:
   [[nodiscard]] std::string_view name() const override { return "dnf"; }
   [[nodiscard]] Scheme scheme() const override { return Scheme::rpm; }
+  [[nodiscard]] std::string_view package_type() const override { return "rpm"; }
+  [[nodiscard]] bool has_module_streams(const Facts& facts) const override {
+    return !facts.dnf5 && facts.package_manager != "yum";
+  }
   [[nodiscard]] bool takes_apt_keys() const override { return false; }
   [[nodiscard]] bool reads(const Path& path) const override { return is_read_by_rpm(path); }
   [[nodiscard]] std::shared_ptr<const PackageDatabase> read(

@@ -29,7 +29,8 @@ CommandResult query(const std::string& format, const Strings& what, ToolEnvironm
 }  // namespace
 
 RpmDatabase::RpmDatabase(const host::FileView& files, ToolEnvironment& tools)
-    : PackageDatabase(Scheme::rpm), m_locks(rpm_tool(tools.machine().facts), files) {
+    : PackageDatabase({.scheme = Scheme::rpm, .any_architecture = "noarch"}),
+      m_locks(rpm_tool(tools.machine().facts), files) {
   const Machine& machine = tools.machine();
   m_architecture = machine.facts.arch;
   if (machine.is_preview) {

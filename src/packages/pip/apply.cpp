@@ -281,7 +281,7 @@ class PipRun {
   const Job& m_job;
   SitePackages m_site;  // It is as it was before the step.
   PackageEffects m_effects;
-  Solution m_leaving;       // The removal of all that is removed or replaced.
+  Solution m_leaving;       // It takes out all that is removed or replaced.
   std::set<Path> m_shared;  // These are files of those that a package that stays has too.
   std::set<Path> m_strays;
   std::set<std::string> m_sharers;

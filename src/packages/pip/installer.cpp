@@ -10,6 +10,7 @@
 #include "packages/pip/command.hpp"
 #include "packages/pip/direct.hpp"
 #include "packages/pip/solver.hpp"
+#include "packages/pip/wheel_tags.hpp"
 #include "packages/pip/wheels.hpp"
 #include "util/limits.hpp"
 
@@ -97,6 +98,10 @@ void read_needs(const std::string& report, std::map<std::string, Strings>& needs
 class Pip final : public WheelInstaller {
  public:
   [[nodiscard]] std::string name() const override { return "pip"; }
+  [[nodiscard]] Strings platform_flags(const Services& services) const override {
+    return pip_platform_flags(services.machine.solves_for->glibc, services.machine.facts.arch);
+  }
+  [[nodiscard]] bool takes_sources_for_platform() const override { return false; }
 
   [[nodiscard]] Strings start(const std::string& verb, const Path& python) const override {
     Strings arguments{python.str(), "-m", "pip", verb};

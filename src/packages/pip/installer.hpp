@@ -71,7 +71,11 @@ class WheelInstaller {
                                                 const std::optional<PythonBuild>& python,
                                                 const Path& folder,
                                                 ToolEnvironment& tools) const = 0;
-  // Returns whether that unpacks them. They are then installed from the program's own cache.
+  // Returns the flags that make it choose wheels for the machine that a lock is for.
+  [[nodiscard]] virtual Strings platform_flags(const Services& services) const = 0;
+  // Returns whether it still takes source archives with those flags.
+  [[nodiscard]] virtual bool takes_sources_for_platform() const = 0;
+  // Returns whether fetching unpacks them. They are then installed from the program's own cache.
   [[nodiscard]] virtual bool unpacks() const { return false; }
   // Builds and installs a package, once all wheels are in place.
   virtual void build(const PipBatch& batch, const Job& job) const;

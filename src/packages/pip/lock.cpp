@@ -61,15 +61,14 @@ class Locker {
     if (!machine.solves_for) {
       return choose({});
     }
-    const Strings flags =
-        platform_flags(installer.name(), machine.solves_for->glibc, machine.facts.arch);
+    const Strings flags = installer.platform_flags(m_services);
     try {
       return choose(flags);
     } catch (const Error&) {
-      if (installer.name() != "pip") {
+      if (installer.takes_sources_for_platform()) {
         throw;
       }
-      // For another platform, pip takes no source archive. The finished lock's tags are checked.
+      // A source archive may be all that was lacking. The finished lock's tags are checked.
       return choose({});
     }
   }

@@ -375,8 +375,8 @@ class PipPlanner {
       outcome = !outcome && (exists || needs_trial()) ? solve() : outcome;
     }
     if (!outcome && m_step.is_exact()) {
-      m_step.open_because = exists ? "only pip 22.2 and later can tell what they would do"
-                                   : "its Python does not exist yet";
+      m_step.open_because =
+          exists ? "its pip is too old to tell what it would do" : "its Python does not exist yet";
     }
     if (outcome && m_step.is_exact()) {
       take_sources(m_transaction, outcome->sources);

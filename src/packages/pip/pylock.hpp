@@ -8,7 +8,7 @@ namespace provision {
 
 // These functions read and write pylock.toml, the format of PEP 751.
 
-// A package of such a file.
+// This is one package of such a file.
 struct PylockEntry {
   std::string name;
   std::string version;  // A folder may have none.

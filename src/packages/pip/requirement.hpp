@@ -9,8 +9,9 @@
 
 namespace provision {
 
-// A PEP 508 requirement: "numpy", "jax[cuda12] >=0.4,<0.5", "foo (>=1); ...". A direct one says
-// where the package is: "foo @ git+https://...", "https://.../foo.whl", "libs/foo" or "-e .[dev]".
+// This is a PEP 508 requirement: "numpy", "jax[cuda12] >=0.4,<0.5", "foo (>=1); ...".
+// A direct one says where the package is: "foo @ git+https://...", "https://.../foo.whl",
+// "libs/foo" or "-e .[dev]".
 class PipRequirement {
  public:
   // Throws an Error for what pip would reject, and for options, addresses and paths.
@@ -18,11 +19,11 @@ class PipRequirement {
   // Takes a direct requirement too. Its name is empty unless the text shows it.
   static PipRequirement parse_any(std::string_view text);
 
-  [[nodiscard]] const std::string& name() const { return m_name; }          // Normalised.
-  [[nodiscard]] const Strings& extras() const { return m_extras; }          // Normalised.
-  [[nodiscard]] const Strings& specifiers() const { return m_specifiers; }  // ">=0.4", no blanks.
-  [[nodiscard]] const std::string& marker() const { return m_marker; }  // After ';', not evaluated.
-  [[nodiscard]] const std::string& str() const { return m_text; }       // As it was written.
+  [[nodiscard]] const std::string& name() const { return m_name; }          // It is normalised.
+  [[nodiscard]] const Strings& extras() const { return m_extras; }          // It is normalised.
+  [[nodiscard]] const Strings& specifiers() const { return m_specifiers; }  // They have no blanks.
+  [[nodiscard]] const std::string& marker() const { return m_marker; }      // It is not evaluated.
+  [[nodiscard]] const std::string& str() const { return m_text; }           // As it was written.
   // It is the address or path of a direct requirement, with no "#egg=" part, and otherwise empty.
   [[nodiscard]] const std::string& location() const { return m_location; }
   [[nodiscard]] bool is_direct() const { return !m_location.empty(); }

@@ -20,7 +20,7 @@ bool is_python_version(const std::string& text);
 // A virtual environment that provision has made lists its first files in this one.
 inline constexpr const char* k_venv_mark = ".provision-files";
 
-// A line of a wheel's RECORD.
+// This is a line of a wheel's RECORD.
 struct RecordedFile {
   std::string path;  // It starts at the site folder.
   std::string hash;  // It is "sha256=" and URL-safe Base64, or empty.

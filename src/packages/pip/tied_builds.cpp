@@ -52,7 +52,7 @@ std::string why_rebuild(const SitePackages& site, const std::string& name, const
   if (mark->torch != torch) {
     return fmt::format("{} was built against torch {}", name, mark->torch);
   }
-  for (const auto& capability : mark->has_kernels ? services.build.capabilities() : Strings{}) {
+  for (const auto& capability : mark->has_kernels ? services.capabilities() : Strings{}) {
     if (!includes(mark->capabilities, capability)) {
       return fmt::format("{} was not built for compute capability {}", name, capability);
     }

@@ -51,7 +51,7 @@ struct PipTransaction {
   Strings later_pins;
   Strings breaks;  // These are the packages outside the recipe that the plan showed it to break.
   std::map<std::string, PipSource> sources;  // It lists only packages that come from elsewhere.
-  std::vector<Path> backed_up;               // The user's work, which this deletes or overwrites.
+  std::vector<Path> backed_up;               // It deletes or overwrites this work of the user's.
   std::shared_ptr<const WheelInstaller> installer;  // It is null for pip itself.
   std::vector<PipRequirement>
       direct;  // These requirements give an address, and are not in `requirements`.

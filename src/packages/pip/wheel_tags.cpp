@@ -14,9 +14,6 @@ namespace {
 constexpr std::array<std::pair<std::string_view, uint64_t>, 3> k_first_tags{
     {{"manylinux2014", 17}, {"manylinux2010", 12}, {"manylinux1", 5}}};
 
-// uv 0.8 names only these platforms: 2.17, 2.28, and each from 2.31 to 2.40.
-constexpr std::array<uint64_t, 12> k_minors_of_uv{40, 39, 38, 37, 36, 35, 34, 33, 32, 31, 28, 17};
-
 std::optional<uint64_t> minor_in_tag(const std::string& tag) {
   const Strings words = split(tag, '_');
   if (words.size() > 2 && words[0] == "manylinux" && words[1] == "2") {
@@ -45,20 +42,23 @@ std::optional<std::string> least_glibc_of(const std::string& file_name) {
   return least ? std::optional(fmt::format("2.{}", *least)) : std::nullopt;
 }
 
-Strings platform_flags(std::string_view installer, const std::string& glibc,
-                       const std::string& arch) {
+Error no_wheels_for(const std::string& glibc) {
+  return Error("wheels cannot be chosen for glibc " + glibc,
+               "check the facts, or run `provision lock` on that machine");
+}
+
+uint64_t glibc_minor(const std::string& glibc) {
   constexpr uint64_t k_far_ahead = 200;
   const Strings numbers = split(glibc, '.');
-  const uint64_t newest = numbers.size() < 2 ? 0 : parse_number(numbers[1]).value_or(0);
-  if (newest < k_minors_of_uv.back() || newest > k_far_ahead) {
-    throw Error("wheels cannot be chosen for glibc " + glibc,
-                "check the facts, or run `provision lock` on that machine");
+  const uint64_t minor = numbers.size() < 2 ? 0 : parse_number(numbers[1]).value_or(0);
+  if (minor < k_first_tags.front().second || minor > k_far_ahead) {
+    throw no_wheels_for(glibc);
   }
-  if (installer == "uv") {
-    const uint64_t known =
-        *std::ranges::find_if(k_minors_of_uv, [&](uint64_t minor) { return minor <= newest; });
-    return {"--python-platform", fmt::format("{}-manylinux_2_{}", arch, known)};
-  }
+  return minor;
+}
+
+Strings pip_platform_flags(const std::string& glibc, const std::string& arch) {
+  const uint64_t newest = glibc_minor(glibc);
   // pip does not take one tag to imply the older ones. It prefers those that come first.
   Strings flags{"--only-binary=:all:"};
   for (uint64_t minor = newest; minor >= k_first_tags.back().second; --minor) {

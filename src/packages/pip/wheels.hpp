@@ -25,8 +25,8 @@ void settle_with_pip(PackageEffects& effects, const PipTransaction& transaction,
 // Returns whether the lock has all that `solution` installs.
 bool is_locked_for_pip(const Solution& solution, const Job& job);
 
-// The wheels of what a solution installs. With them at hand, nothing is removed that a failed
-// download would leave missing.
+// These are the wheels of what a solution installs. With them at hand, nothing is removed that a
+// failed download would leave missing.
 class Wheels {
  public:
   // Fetches or builds them, for `python` if that is set. The environment is not touched.

@@ -68,8 +68,13 @@ Path Pixi::program(const User& user, const Services& services) {
   return m_programs.at(user.uid);
 }
 
-void offer_pixi(Setting& setting, std::function<PixiRelease()> release, Strings upgrades,
-                std::function<bool()> may_run_build_code) {
+void offer_pixi(Setting& setting, Strings upgrades, std::function<bool()> may_run_build_code) {
+  auto release = [catalog = setting.catalog, arch = setting.machine.facts.arch] {
+    const auto rows = catalog("pixi");
+    const Value& own = row_with(rows, "arch", arch);
+    return PixiRelease{own.is_set() ? std::optional(download_in(own)) : std::nullopt,
+                       (own.is_set() ? own : rows.front())["least"].text};
+  };
   setting.findings[k_pixi_entry] = PixiOffer{std::make_shared<Pixi>(std::move(release)),
                                              std::move(upgrades), std::move(may_run_build_code)};
 }

@@ -5,13 +5,14 @@
 
 namespace provision {
 
-// The release of pixi that provision fetches, and what it takes in its place.
+// This is the release of pixi that provision fetches, and what it takes in its place.
 struct PixiRelease {
   std::optional<Download> package;  // It is unset if the catalog has none for the processor.
   std::string least;                // An older pixi on the machine is passed over.
 };
 
-// The pixi program: one that is on the machine, or else the pinned one, which is kept in the cache.
+// This is the pixi program: one that is on the machine, or else the pinned one, which is kept in
+// the cache.
 class Pixi {
  public:
   // `release` is called only when pixi has to run, so that an unchanged run reads no catalog.
@@ -36,8 +37,7 @@ struct PixiOffer {
   std::function<bool()> may_run_build_code;
 };
 
-void offer_pixi(Setting& setting, std::function<PixiRelease()> release, Strings upgrades,
-                std::function<bool()> may_run_build_code);
+void offer_pixi(Setting& setting, Strings upgrades, std::function<bool()> may_run_build_code);
 PixiOffer pixi_offer_of(const Setting& setting);
 
 }  // namespace provision

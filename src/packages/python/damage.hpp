@@ -8,8 +8,8 @@ namespace provision {
 
 struct Damage {
   PackageChange package;  // It goes from its version to the same.
-  Path lost;              // One of those files.
-  std::string finding;    // Empty if the loss is all that there is to say.
+  Path lost;              // This is one of those files.
+  std::string finding;    // It is empty if the loss is all that there is to say.
 };
 
 // Byte code does not count, since Python makes it anew.

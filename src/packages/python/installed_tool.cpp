@@ -42,4 +42,8 @@ std::optional<Path> find_tool(const std::string& name, const std::string& home_f
   return std::nullopt;
 }
 
+Download download_in(const Value& row) {
+  return {row["url"].text, Sha256::parse(row["sha256"].text), parse_number(row["size"].text)};
+}
+
 }  // namespace provision

@@ -14,4 +14,7 @@ std::optional<Version> version_of_tool(const Path& program, const User& user,
 std::optional<Path> find_tool(const std::string& name, const std::string& home_folder,
                               const std::string& least, const User& user, const Services& services);
 
+// Returns the file that a tool's row in the catalog names.
+Download download_in(const Value& row);
+
 }  // namespace provision

@@ -150,7 +150,7 @@ void PackageRecorder::expect(const std::vector<PackageChange>& changes, const Pa
     InstalledPackage& each = package(change.name);
     const bool is_asked_for = request_for(each.name, m_transaction, m_before) != nullptr;
     each.automatic =
-        m_before.scheme() == Scheme::deb && !is_asked_for && (each.automatic || !each.unpacked);
+        m_before.traits().marks_automatic && !is_asked_for && (each.automatic || !each.unpacked);
     each.version = change.to;
     each.unpacked = !change.removes();
     each.held = false;

@@ -5,8 +5,7 @@ namespace provision {
 std::string PackageDatabase::canonical(const std::string& name) const {
   const size_t colon = name.find(':');
   const std::string architecture = colon == std::string::npos ? "" : name.substr(colon + 1);
-  const bool native = architecture.empty() ||
-                      architecture == (m_scheme == Scheme::rpm ? "noarch" : "all") ||
+  const bool native = architecture.empty() || architecture == m_traits.any_architecture ||
                       architecture == m_architecture;
   return native ? name.substr(0, colon) : name;
 }
@@ -112,7 +111,7 @@ std::set<std::string> PackageDatabase::brought_by(const Strings& names) const {
       return wanted == package.name || (find(wanted) == nullptr && provides(package, wanted));
     };
     const bool is_chosen =
-        m_scheme == Scheme::deb && !package.automatic && std::ranges::none_of(names, is_meant);
+        m_traits.marks_automatic && !package.automatic && std::ranges::none_of(names, is_meant);
     if (!brought.contains(package.name) || is_chosen || package.essential) {
       others.push_back(&package);
       brought.erase(package.name);

@@ -33,7 +33,15 @@ class PackageDatabase {
   PackageDatabase& operator=(const PackageDatabase&) = delete;
   virtual ~PackageDatabase() = default;
 
-  [[nodiscard]] Scheme scheme() const { return m_scheme; }
+  struct Traits {
+    Scheme scheme = Scheme::deb;
+    std::string_view any_architecture;  // This is the architecture of what runs on all of them.
+    bool marks_automatic = false;       // It records which packages came only as dependencies.
+    bool needs_all_met = false;         // Its manager does nothing while any dependency is missing.
+  };
+
+  [[nodiscard]] const Traits& traits() const { return m_traits; }
+  [[nodiscard]] Scheme scheme() const { return m_traits.scheme; }
   // "name:native" and "name" are one package.
   [[nodiscard]] std::string canonical(const std::string& name) const;
   [[nodiscard]] const InstalledPackage* find(const std::string& name) const;
@@ -51,7 +59,7 @@ class PackageDatabase {
   }
 
  protected:
-  explicit PackageDatabase(Scheme scheme) : m_scheme(scheme) {}
+  explicit PackageDatabase(Traits traits) : m_traits(traits) {}
 
   std::string m_architecture;
   std::map<std::string, InstalledPackage> m_packages;
@@ -69,7 +77,7 @@ class PackageDatabase {
   // Returns the names in a package's `provides`, `needs` or `recommends`.
   [[nodiscard]] virtual Strings names_in(std::string_view relations) const = 0;
 
-  Scheme m_scheme;
+  Traits m_traits;
   mutable Providers m_providers;  // It is filled on first use.
 };
 

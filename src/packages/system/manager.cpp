@@ -136,7 +136,7 @@ std::vector<InstalledItem> SystemPackageManager::installed(const Transaction& /*
     const std::string plain_name = package->name.substr(0, package->name.find(':'));
     for (const auto& version : package->unpacked ? versions : Strings{}) {
       items.push_back(
-          {scheme() == Scheme::deb ? "deb" : "rpm",
+          {std::string(package_type()),
            package->name,
            version,
            {{"arch", package->architecture}, {"distro", facts.os + "-" + facts.release}},

@@ -21,6 +21,10 @@ class SystemPackageManager : public PackageManager {
                                                      const Services& services) const final;
 
   [[nodiscard]] virtual Scheme scheme() const = 0;
+  // Returns the type of its packages in a package URL.
+  [[nodiscard]] virtual std::string_view package_type() const = 0;
+  // Returns whether it can enable a module's stream on that system.
+  [[nodiscard]] virtual bool has_module_streams(const Facts& /*facts*/) const { return false; }
   // Returns whether the manager understands the keys that only apt has, such as `purge`.
   [[nodiscard]] virtual bool takes_apt_keys() const = 0;
   // Returns whether that file tells the manager where to find packages.

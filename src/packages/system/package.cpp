@@ -97,14 +97,13 @@ Goals package_goals(const Resource& resource, Setting& setting) {
     throw Error("`driver_release` is for a package that a repository installs", "remove this key",
                 keys["driver_release"].key_position);
   }
-  if (keys.has("module") &&
-      (setting.machine.facts.dnf5 ||
-       includes(Strings{"apt", "yum"}, setting.machine.facts.package_manager))) {
+  const Facts& facts = setting.machine.facts;
+  const SystemPackageManager& manager = system_manager(facts);
+  if (keys.has("module") && !facts.package_manager.empty() && !manager.has_module_streams(facts)) {
     throw Error("only dnf 4 can enable a module's stream for this",
                 "remove `module`, or limit the resource with `when`", keys["module"].key_position);
   }
   refuse_apt_keys(keys, {"release", "purge"}, setting.machine);
-  const SystemPackageManager& manager = system_manager(setting.machine.facts);
   if (keys.has("version") && !setting.machine.is_preview) {
     Problems problems;
     problems.attempt(keys["version"].position,

@@ -68,7 +68,7 @@ std::set<std::string> needed_ones(const std::map<std::string, PackageHistory>& h
   for (const InstalledPackage* package : installed.matching("*")) {
     const auto found = histories.find(package->name);
     const bool is_adopted =
-        is_dependency(package->name) && !package->automatic && installed.scheme() == Scheme::deb;
+        is_dependency(package->name) && !package->automatic && installed.traits().marks_automatic;
     if (found == histories.end() || !was_added(found->second) || is_adopted) {
       staying.push_back(package->name);
     }

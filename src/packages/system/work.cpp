@@ -106,23 +106,23 @@ void assess_sets(PackageWork& work, const PackageTransaction& transaction,
   }
 }
 
-// apt does nothing while any dependency is missing. dnf does not mind, and images often lack some,
-// so with dnf only the packages that are asked for are checked.
+// Images often lack some dependencies. If the manager does not mind, only what is asked for counts.
 void assess_dependencies(PackageWork& work, const PackageTransaction& transaction,
                          const PackageDatabase& installed) {
-  const bool is_deb = installed.scheme() == Scheme::deb;
   for (const auto& name : packages_relied_on(transaction, installed)) {
     const std::string missing = installed.missing_dependency(*installed.find(name));
     const bool is_asked = set_of(name, transaction) != nullptr ||
                           request_for(name, transaction, installed) != nullptr;
-    if (missing.empty() || !(is_deb || is_asked) || includes(work.remove, name) ||
+    if (missing.empty() || !(installed.traits().needs_all_met || is_asked) ||
+        includes(work.remove, name) ||
         std::ranges::count(work.install, name, &PackageRequest::name) > 0) {
       continue;
     }
     work.lacks_dependency = true;
     work.findings.emplace_back(Action::change,
                                fmt::format("{} needs {}, which is not installed", name, missing));
-    if (!is_deb && std::ranges::count(work.install, missing, &PackageRequest::name) == 0) {
+    if (!installed.traits().needs_all_met &&
+        std::ranges::count(work.install, missing, &PackageRequest::name) == 0) {
       work.install.push_back({.name = missing});
     }
   }
@@ -205,7 +205,8 @@ const PackageRequest* set_of(const std::string& name, const PackageTransaction& 
 const PackageRequest* request_for(const std::string& name, const PackageTransaction& transaction,
                                   const PackageDatabase& installed) {
   const auto found = std::ranges::find_if(transaction.requests, [&](const PackageRequest& request) {
-    return matches_glob(installed.canonical(request.name), name);
+    return contains(request.name, ":") ? matches_glob(installed.canonical(request.name), name)
+                                       : matches_glob(request.name, name);
   });
   return found == transaction.requests.end() ? nullptr : &*found;
 }

@@ -8,8 +8,8 @@ namespace provision {
 // Where the Python of a virtual environment comes from.
 struct BasePython {
   std::optional<Path> program;  // It is unset if uv is to download one.
-  std::string origin;           // "system", "conda" or "uv".
-  Path downloads_to;            // Where uv keeps such a Python.
+  std::string origin;           // It is "system", "conda" or "uv".
+  Path downloads_to;            // uv keeps such a Python here.
   std::string passed_over;      // Why conda-forge could not serve, if it was tried.
   bool is_named = false;        // The recipe allows no other origin.
 

@@ -85,7 +85,7 @@ class SourceBuild {
 
   // Without a card in sight, a package is built again for the cards that it was built for.
   [[nodiscard]] Strings capabilities() const {
-    const Strings cards = has_kernels() ? m_job.build.capabilities() : Strings{};
+    const Strings cards = has_kernels() ? m_job.capabilities() : Strings{};
     return cards.empty() && has_kernels() && m_former ? m_former->capabilities : cards;
   }
 

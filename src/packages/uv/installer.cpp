@@ -46,6 +46,10 @@ class UvInstaller final : public WheelInstaller {
       : m_uv(std::move(uv)), m_stands_for_pip(stands_for_pip) {}
 
   [[nodiscard]] std::string name() const override { return "uv"; }
+  [[nodiscard]] Strings platform_flags(const Services& services) const override {
+    return uv_platform_flags(services);
+  }
+  [[nodiscard]] bool takes_sources_for_platform() const override { return true; }
   [[nodiscard]] bool unpacks() const override { return true; }
   [[nodiscard]] bool is_optional() const override { return m_stands_for_pip; }
 
@@ -202,12 +206,12 @@ class UvInstaller final : public WheelInstaller {
 };
 
 std::shared_ptr<const WheelInstaller> installer_for(const PipTransaction& pip, const Goal& goal,
-                                                    const Setting& setting) {
+                                                    Setting& setting) {
   const Machine& machine = setting.machine;
   const auto uv = uv_of(setting);
   const Path prefix = prefix_of(pip.python);
   const bool needs_pip = pip.user_site || includes(pip.options, "--prefer-binary");
-  if (!uv || machine.facts.is_windows()) {
+  if (machine.facts.is_windows()) {
     return nullptr;
   }
   const host::FileView& files = machine.files(goal.outline.user);
@@ -225,7 +229,7 @@ std::shared_ptr<const WheelInstaller> installer_for(const PipTransaction& pip, c
 
 }  // namespace
 
-void give_pip_steps_to_uv(const Goals& goals, const Setting& setting) {
+void give_pip_steps_to_uv(const Goals& goals, Setting& setting) {
   choose_installers(goals, [&](const PipTransaction& pip, const Goal& goal) {
     return installer_for(pip, goal, setting);
   });

@@ -6,8 +6,8 @@
 namespace provision {
 
 // Has uv do the pip steps of the recipe's virtual environments, and offers it to those of conda's.
-void give_pip_steps_to_uv(const Goals& goals, const Setting& setting);
-// The installer of a step that only uv could do, by its undo data. Null for any other step.
+void give_pip_steps_to_uv(const Goals& goals, Setting& setting);
+// Returns the installer of a step that only uv could do, by its undo data, and otherwise null.
 std::shared_ptr<const WheelInstaller> uv_installer_of(const Origin& origin);
 
 }  // namespace provision

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "fetch/archive_reader.hpp"
+#include "packages/pip/command.hpp"
+#include "packages/pip/wheel_tags.hpp"
 #include "packages/python/installed_tool.hpp"
 #include "util/version.hpp"
 
@@ -57,6 +59,18 @@ void unpack_uv(const Path& wheel, const host::Files& folder) {
 }
 
 }  // namespace
+
+UvRelease uv_release(const std::string& arch, const std::vector<Value>& rows) {
+  const Value& own = row_with(rows, "arch", arch);
+  // What a release supports is the same on every processor.
+  const Value& found = own.is_set() ? own : rows.front();
+  UvRelease release{found["version"].text, std::nullopt, found["least"].text, found["python"].text};
+  if (own.is_set()) {
+    release.wheel = {std::string(k_pypi) + "/uv/", Sha256::parse(own["sha256"].text),
+                     parse_number(own["size"].text), own["file"].text};
+  }
+  return release;
+}
 
 std::shared_ptr<Uv> Uv::from(const Origin& origin) {
   const Strings noted = origin.noted(k_uv_entry);
@@ -114,14 +128,30 @@ Path Uv::fetch(const Strings& indexes, const User& user, const Services& service
   return folder / "uv";
 }
 
-void offer_uv(Setting& setting, std::function<UvRelease()> release) {
-  setting.findings[k_uv_entry] = std::make_shared<Uv>(std::move(release));
+std::shared_ptr<Uv> uv_of(Setting& setting) {
+  std::any& shared = setting.findings[k_uv_entry];
+  if (!shared.has_value()) {
+    shared = std::make_shared<Uv>([catalog = setting.catalog, arch = setting.machine.facts.arch] {
+      return uv_release(arch, catalog("uv"));
+    });
+  }
+  return std::any_cast<std::shared_ptr<Uv>>(shared);
 }
 
-std::shared_ptr<Uv> uv_of(const Setting& setting) {
-  const auto found = setting.findings.find(k_uv_entry);
-  return found == setting.findings.end() ? nullptr
-                                         : std::any_cast<std::shared_ptr<Uv>>(found->second);
+// uv names only some versions of glibc, so the newest that is not too new is taken.
+Strings uv_platform_flags(const Services& services) {
+  const std::string& glibc = services.machine.solves_for->glibc;
+  const uint64_t newest = glibc_minor(glibc);
+  uint64_t known = 0;
+  for (const auto& row : services.catalog("uv_platforms")) {
+    const uint64_t minor = glibc_minor(row["glibc"].text);
+    known = minor <= newest ? std::max(known, minor) : known;
+  }
+  if (known == 0) {
+    throw no_wheels_for(glibc);
+  }
+  return {"--python-platform",
+          fmt::format("{}-manylinux_2_{}", services.machine.facts.arch, known)};
 }
 
 }  // namespace provision

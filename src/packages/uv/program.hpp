@@ -5,20 +5,24 @@
 
 namespace provision {
 
-// The release of uv that provision fetches, and what it takes in its place.
+// This is the release of uv that provision fetches, and what it takes in its place.
 struct UvRelease {
   std::string version;
   std::optional<Download> wheel;  // It is unset if the catalog has none for the processor.
   std::string least;              // An older uv on the machine is passed over.
-  std::string pythons;            // The range of those that uv supports.
+  std::string pythons;            // uv supports this range of them.
 };
 
-// The uv program: one that is on the machine, or else the pinned one, which is kept in the cache.
+// `rows` is the catalog's table `uv`.
+UvRelease uv_release(const std::string& arch, const std::vector<Value>& rows);
+
+// This is the uv program: one that is on the machine, or else the pinned one, which is kept in the
+// cache.
 class Uv {
  public:
   // `release` is called only when uv has to run, so that an unchanged run reads no catalog.
   explicit Uv(std::function<UvRelease()> release) : m_read_release(std::move(release)) {}
-  // The one that a step used, by its undo data. Null if it used none.
+  // Returns the one that a step used, by its undo data, or null if it used none.
   static std::shared_ptr<Uv> from(const Origin& origin);
 
   const UvRelease& release();
@@ -38,9 +42,10 @@ class Uv {
   std::set<uint32_t> m_fetched;
 };
 
-// Tells the goals that are made with `setting` which release to fetch.
-void offer_uv(Setting& setting, std::function<UvRelease()> release);
-// Null if none was offered.
-std::shared_ptr<Uv> uv_of(const Setting& setting);
+// Returns the one that all the goals made with `setting` share.
+std::shared_ptr<Uv> uv_of(Setting& setting);
+
+// Returns the flags that make uv choose wheels for the machine that a lock is for.
+Strings uv_platform_flags(const Services& services);
 
 }  // namespace provision

@@ -229,7 +229,7 @@ class UvQuestion {
   const UvRun& m_run;
   const SitePackages& m_site;
   PipTransaction m_asked;
-  std::map<std::string, std::string> m_planned;  // The address of each one's file.
+  std::map<std::string, std::string> m_planned;  // Each value is the address of a file.
   mutable MetadataReader m_reader{m_run};
 };
 

@@ -5,15 +5,15 @@
 
 namespace provision {
 
-// The making of a virtual environment.
+// This makes a virtual environment.
 struct VenvTransaction {
   std::shared_ptr<Uv> uv;
   Path prefix;
-  std::string python;         // A series or a release.
-  std::optional<Path> base;   // Unset if uv is to download a Python.
-  Path downloads_to;          // Where uv keeps such a Python.
-  std::optional<Path> aside;  // Where the environment that is there now goes.
-  // The Python of its copy, which the steps that solve ahead of it share.
+  std::string python;         // It is a series or a release.
+  std::optional<Path> base;   // It is unset if uv is to download a Python.
+  Path downloads_to;          // uv keeps such a Python here.
+  std::optional<Path> aside;  // The environment that is there now is moved here.
+  // The steps that solve ahead of it share this Python of its copy.
   std::shared_ptr<std::optional<Path>> trial = std::make_shared<std::optional<Path>>();
 
   operator Transaction() const;  // NOLINT(google-explicit-constructor): it is one.

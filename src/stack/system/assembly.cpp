@@ -15,7 +15,7 @@ Assembly::Assembly(Selection& for_selection, const Request& of_request, const Si
       request(of_request),
       site(at_site),
       target(at_site),
-      names_kernel(describe_kernel(target, of_request, at_site.facts)),
+      names_kernel(describe_kernel(target, of_request, at_site.catalog.base_of(at_site.facts))),
       m_mirror(mirror_of(of_request, at_site)) {
   use_toolkit(cuda());
   target.set_trait("image", site.facts.image);

@@ -153,7 +153,9 @@ void add_dcgm(Assembly& assembly) {
   const std::string major =
       cuda_major_of(driver == nullptr ? "" : driver->version, assembly.site.catalog);
   assembly.target.define("driver-cuda", major);
-  assembly.target.set_trait("cuda_12_cards", !assembly.selection.open_module && major == "13");
+  assembly.target.set_trait(
+      "cuda_12_cards", !assembly.selection.open_module && !major.empty() &&
+                           assembly.site.catalog.meets_threshold("dcgm-drops-older-cards", major));
   assembly.install("dcgm", require_offer("dcgm", *dcgm, major, assembly.target, assembly.site));
 }
 

@@ -13,7 +13,7 @@ std::string first_package(const Value& row) {
 }
 
 std::string name_at(const Value& row, const std::string& major, const std::string& dashed) {
-  return replace_all(replace_all(first_package(row), "<major>", major), "<cuda-dashed>", dashed);
+  return fill_placeholders(first_package(row), {{"major", major}, {"cuda-dashed", dashed}});
 }
 
 // A driver is offered by its branch, and a toolkit by its series.

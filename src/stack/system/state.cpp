@@ -167,7 +167,7 @@ void read_switches(SystemState& state, const host::Probe& probe) {
 
 }  // namespace
 
-SystemState read_system(const Request& request, const Machine& machine) {
+SystemState read_system(const Request& request, const Catalog& catalog, const Machine& machine) {
   const Facts& facts = machine.facts;
   SystemState state;
   if (!request.stack.is_set() || machine.is_preview || machine.solves_for || facts.is_windows()) {
@@ -203,8 +203,8 @@ SystemState read_system(const Request& request, const Machine& machine) {
     read_dpkg(state, files);
     const Pin pin = read_pin(probe);
     state.prefers_nvidia = pin == Pin::prefers;
-    state.has_nvidias_build = [&facts, &files, pin] {
-      return has_nvidias_build(facts, files, pin);
+    state.has_nvidias_build = [base = catalog.base_of(facts), &files, pin] {
+      return has_nvidias_build(base, files, pin);
     };
   } else {
     state.has_fabric_manager = probe.has("/usr/bin/nv-fabricmanager");

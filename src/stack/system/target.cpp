@@ -9,23 +9,28 @@
 namespace provision::stack {
 namespace {
 
+const Value* system_row(const Facts& facts, const Catalog& catalog) {
+  // A preview of a recipe that names no release gets the first one listed.
+  const bool any_release = facts.release.empty() && facts.codename.empty();
+  for (const auto& row : catalog.rows("systems")) {
+    Value when = row["when"];
+    if (any_release) {
+      when.erase("release");
+    }
+    if (recipe::first_mismatch(when, facts) == nullptr) {
+      return &row;
+    }
+  }
+  return nullptr;
+}
+
 const Value* system_row(const Site& site) {
   // NVIDIA's packages for Arm servers would replace parts of a Jetson's own system.
   if (site.facts.jetson) {
     return nullptr;
   }
-  // A preview of a recipe that names no release gets the first one listed.
-  const bool any_release = site.facts.release.empty() && site.facts.codename.empty();
-  for (const auto& row : site.catalog.rows("systems")) {
-    Value when = row["when"];
-    if (any_release) {
-      when.erase("release");
-    }
-    if (recipe::first_mismatch(when, site.facts) == nullptr) {
-      return &row;
-    }
-  }
-  return nullptr;
+  const Value* own = system_row(site.facts, site.catalog);
+  return own != nullptr ? own : system_row(site.catalog.base_of(site.facts), site.catalog);
 }
 
 }  // namespace

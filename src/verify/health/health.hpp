@@ -7,8 +7,8 @@
 namespace provision::verify {
 
 struct HealthCard {
-  std::string id;       // "card3". The cards are numbered in the order of the bus.
-  std::string address;  // "0000:04:00.0"
+  std::string id;       // An example is "card3". The cards are numbered in the order of the bus.
+  std::string address;  // An example is "0000:04:00.0".
   // Verification knows no state if CUDA did not start, or there is no bus.
   std::optional<host::CardState> state;
   bool is_listed = false;       // CUDA lists it, or one of its MIG instances.

@@ -47,7 +47,7 @@ struct LoggedXid {
                      : trim(rest.substr(0, rest.rfind(" XC"))).ends_with(" Fatal");
   }
 
-  // "154, GPU recovery action changed from 0x0 (None) to 0x1 (GPU Reset Required)"
+  // The text reads "154, GPU recovery action changed from 0x0 (None) to 0x1 (GPU Reset Required)"
   [[nodiscard]] std::optional<Recovery> recovery() const {
     constexpr std::string_view k_to = ") to 0x";
     const size_t at = rest.rfind(k_to);

@@ -52,7 +52,8 @@ void check_output(std::string_view text) {
 void check_apt_files(const MemoryFiles& files) {
   const auto sources = read_sources(files);
   accepts([&] { require_no_clash(sources); });
-  accepts([&] { lines_adding({"contrib"}, sources, {.os = "debian", .codename = "bookworm"}); });
+  const Facts debian{.os = "debian", .codename = "bookworm"};
+  accepts([&] { lines_adding({"contrib"}, sources, debian, debian); });
   const DpkgDatabase installed(files);
   const auto closure = installed.with_dependencies({"*"});
   for (const auto& name : closure) {

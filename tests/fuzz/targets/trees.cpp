@@ -56,7 +56,7 @@ void examine(const Path& root) {
   const doctor::Examination examination = doctor::examine(subject);
   check_auto_fixes(examination);
   anonymise(machine, examination.diagnosis);
-  Setting setting{machine, [&] { return catalog().micromamba(machine.facts); }};
+  Setting setting{machine, stack::catalog_rows(std::nullopt)};
   conda_prefix(Value::of("work"), {}, setting);
 }
 
