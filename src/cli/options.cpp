@@ -118,12 +118,16 @@ void read_facts_file(Options& options) {
 // Flags may come before the command, so CLI11 only gathers them. The command then reads its own.
 class Parser {
  public:
-  explicit Parser(const std::string& version) {
+  // Only what the arguments may name is declared, since declaring all would slow each start.
+  Parser(const Strings& arguments, const std::string& version) {
     m_options.version = version;
     m_app.set_version_flag("--version", "provision " + version);
     m_app.set_help_flag("-h,--help");
     m_app.fallthrough()->allow_extras();
     for (const auto& command : commands()) {
+      if (!includes(arguments, command.name)) {
+        continue;
+      }
       CLI::App* sub = m_app.add_subcommand(command.name);
       if (command.argument == Argument::run) {
         sub->add_option_function<std::string>(
@@ -136,6 +140,11 @@ class Parser {
     }
     m_app.require_subcommand(0, 1);
     for (const auto& flag : all_flags()) {
+      if (flag.letter.empty() && std::ranges::none_of(arguments, [&](const std::string& word) {
+            return word.starts_with(flag.name);
+          })) {
+        continue;
+      }
       const std::string names = flag.letter.empty() ? flag.name : flag.letter + "," + flag.name;
       if (!flag.form.empty()) {
         m_app
@@ -220,9 +229,7 @@ class Parser {
     std::erase(left, "--");  // CLI11 has handled "--", but still lists it.
     Strings names;
     if (!left.empty() && left.front().starts_with('-')) {
-      for (const CLI::Option* option : m_app.get_options()) {
-        names.push_back(option->get_name());
-      }
+      std::ranges::transform(all_flags(), std::back_inserter(names), &Flag::name);
       const std::string flag = split(left.front(), '=').front();
       throw Error("unknown flag " + flag,
                   did_you_mean(flag, names).value_or("see `provision --help`"));
@@ -270,7 +277,7 @@ Strings take_program(Strings& arguments) {
 }
 
 Options parse_options(const Strings& arguments, const std::string& version) {
-  return Parser(version).parse(arguments);
+  return Parser(arguments, version).parse(arguments);
 }
 
 }  // namespace provision::cli

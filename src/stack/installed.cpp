@@ -196,11 +196,15 @@ void note_files(Found& found, const InstalledLibrary& library, const Strings& na
 
 Found read_libraries(const Machine& machine) {
   const host::FileView& files = machine.files(machine.self);
-  const DpkgDatabase database(files);
+  // Most machines have none of these packages, and a search takes far less time than parsing.
+  const std::string status = files.read(k_dpkg_status).value_or("");
+  std::optional<DpkgDatabase> database;
   Found found;
   for (const auto& library : k_libraries) {
     if (machine.facts.is_debian_like()) {
-      note_debs(found, library, database);
+      if (contains(status, library.name)) {
+        note_debs(found, library, database ? *database : database.emplace(files));
+      }
     } else {
       note_files(found, library, files.list(Path("/usr/lib64")), "system", "");
     }

@@ -29,14 +29,18 @@ bool starts_with_root(std::string_view text) {
 
 // A tidy path is relative, with no empty, "." or ".." part. Most are tidy, and need no splitting.
 bool is_tidy(std::string_view text) {
-  char last = '/';
-  for (const char letter : text) {
-    if (letter == '\0' || (last == '/' && (letter == '/' || letter == '.'))) {
+  if (text.find('\0') != std::string_view::npos) {
+    return false;
+  }
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(text.find('/', start), text.size());
+    const std::string_view part = text.substr(start, end - start);
+    if (part.empty() || part == "." || part == "..") {
       return false;
     }
-    last = letter;
+    start = end + 1;
   }
-  return last != '/';
+  return true;
 }
 
 // Takes the root off an absolute `text`, and returns it with its last separator.

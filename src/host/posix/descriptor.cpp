@@ -78,8 +78,8 @@ void read_up_to(int file, size_t limit, const ByteSink& sink, const Attempt& att
   }
 }
 
-std::string read_text(const Descriptor& file, size_t limit, const Attempt& attempt) {
-  std::string text(std::min(k_first_read_size, limit), '\0');
+std::string read_text(const Descriptor& file, size_t limit, const Attempt& attempt, size_t size) {
+  std::string text(std::min(size == 0 ? k_first_read_size : size + 1, limit), '\0');
   size_t filled = 0;
   while (filled < limit) {
     if (filled == text.size()) {
@@ -89,13 +89,13 @@ std::string read_text(const Descriptor& file, size_t limit, const Attempt& attem
     }
     const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), &text[filled], text.size() - filled));
     attempt.check(count);
-    if (count == 0) {
+    filled += static_cast<size_t>(count);
+    if (count == 0 || filled == size) {
       break;
     }
-    filled += static_cast<size_t>(count);
   }
   text.resize(filled);
-  if (filled < k_first_read_size) {
+  if (filled < k_first_read_size && filled != size) {
     text.shrink_to_fit();
   }
   return text;

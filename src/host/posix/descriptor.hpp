@@ -39,7 +39,9 @@ FileStatus status_of(const Descriptor& file, const Attempt& attempt);
 // Reads until the end, not to the stated size: files of /proc and /sys misstate theirs.
 void read_up_to(int file, size_t limit, const ByteSink& sink, const Attempt& attempt);
 // This avoids copying and regrowing, since dpkg's status has megabytes.
-std::string read_text(const Descriptor& file, size_t limit, const Attempt& attempt);
+// If the file's `size` is given, one call usually reads it.
+std::string read_text(const Descriptor& file, size_t limit, const Attempt& attempt,
+                      size_t size = 0);
 void write_all(const Descriptor& file, std::string_view data, const Attempt& attempt);
 // Returns the names sorted, and without "." and "..".
 Strings names_in(const Descriptor& folder, const Attempt& attempt);

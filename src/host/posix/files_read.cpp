@@ -60,6 +60,38 @@ FileState state_at(const Descriptor& folder, const std::string& name, const File
   return state;
 }
 
+std::string_view folder_part(std::string_view path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+// Paths that lie side by side share one lookup of their folder. What cannot be seen is left
+// missing.
+std::vector<FileState> states_below(const Descriptor& top, const Strings& paths,
+                                    const Attempt& attempt) {
+  constexpr size_t k_worth_opening = 3;
+  std::vector<FileState> states(paths.size());
+  for (size_t i = 0; i < paths.size();) {
+    const std::string folder(folder_part(paths[i]));
+    size_t end = i + 1;
+    while (end < paths.size() && folder_part(paths[end]) == folder) {
+      ++end;
+    }
+    const Descriptor shared(end - i < k_worth_opening || folder.empty()
+                                ? -1
+                                : openat(top.get(), folder.c_str(), O_PATH | O_CLOEXEC));
+    const Descriptor& start = shared.is_open() ? shared : top;
+    for (; i < end; ++i) {
+      const std::string name = paths[i].substr(shared.is_open() ? folder.size() : 0);
+      FileStatus status{};
+      if (!paths[i].starts_with("..") &&
+          fstatat(start.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        best_effort([&] { states[i] = state_at(start, name, status, attempt); });
+      }
+    }
+  }
+  return states;
+}
+
 std::optional<FileStatus> status_at(const Descriptor& root, const Path& path, Last last,
                                     const Attempt& attempt) {
   const auto direct = reach_directly(root, path, last);
@@ -69,10 +101,15 @@ std::optional<FileStatus> status_at(const Descriptor& root, const Path& path, La
   return direct->is_open() ? std::optional(status_of(*direct, attempt)) : std::nullopt;
 }
 
-std::optional<Descriptor> open_to_read(const Descriptor& root, const User* user, const Path& path,
-                                       const Attempt& attempt) {
+std::optional<ReadableFile> open_to_read(const Descriptor& root, bool is_tree, const User* user,
+                                         const Path& path, const Attempt& attempt) {
   const ActingAs acting(user);
-  return walk(root, path, Last::follow).open_regular(O_RDONLY, attempt);
+  if (auto file = is_tree ? std::nullopt : open_directly(root, path)) {
+    return file;
+  }
+  const auto place = walk_if_there(root, path, Last::follow);
+  auto file = place ? place->open_regular(O_RDONLY, attempt) : std::nullopt;
+  return file ? std::optional(ReadableFile{std::move(*file)}) : std::nullopt;
 }
 
 Place nearest_folder(const Descriptor& root, const User* user, const Path& path) {
@@ -163,13 +200,8 @@ std::vector<FileState> SystemDisk::inspect_each(const Path& top, const Strings& 
   {
     const ActingAs acting(m_user.get());
     const Place place = walk(m_root->folder, top, Last::enter);
-    for (size_t i = 0; i < paths.size() && place.obstacle == 0 && !m_root->is_tree; ++i) {
-      struct stat status {};
-      if (!paths[i].starts_with("..") &&
-          fstatat(place.folder.get(), paths[i].c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) {
-        best_effort(
-            [&] { states[i] = state_at(place.folder, paths[i], status, Attempt("inspect", top)); });
-      }
+    if (place.obstacle == 0 && !m_root->is_tree) {
+      states = states_below(place.folder, paths, Attempt("inspect", top));
     }
   }
   for (size_t i = 0; i < paths.size(); ++i) {
@@ -214,33 +246,33 @@ Path SystemDisk::resolve(const Path& path) const {
 
 std::optional<std::string> SystemDisk::read_start(const Path& path, size_t limit) const {
   const Attempt attempt("read", path);
-  const auto file = open_to_read(m_root->folder, m_user.get(), path, attempt);
+  const auto file = open_to_read(m_root->folder, m_root->is_tree, m_user.get(), path, attempt);
   if (!file) {
     return std::nullopt;
   }
-  return read_text(*file, limit, attempt);
+  return read_text(file->descriptor, limit, attempt, file->size);
 }
 
 std::unique_ptr<OpenFile> SystemDisk::open(const Path& path) const {
   const Attempt attempt("read", path);
-  auto file = open_to_read(m_root->folder, m_user.get(), path, attempt);
-  return file ? std::make_unique<FileOnDisk>(std::move(*file), attempt) : nullptr;
+  auto file = open_to_read(m_root->folder, m_root->is_tree, m_user.get(), path, attempt);
+  return file ? std::make_unique<FileOnDisk>(std::move(file->descriptor), attempt) : nullptr;
 }
 
 void SystemDisk::stream(const Path& path, const ByteSink& sink) const {
   const Attempt attempt("read", path);
-  const auto file = open_to_read(m_root->folder, m_user.get(), path, attempt);
+  const auto file = open_to_read(m_root->folder, m_root->is_tree, m_user.get(), path, attempt);
   if (!file) {
     attempt.fail(ENOENT);
   }
-  read_up_to(file->get(), SIZE_MAX, sink, attempt);
+  read_up_to(file->descriptor.get(), SIZE_MAX, sink, attempt);
 }
 
 Strings SystemDisk::list(const Path& folder) const {
   const Attempt attempt("list", folder);
   const ActingAs acting(m_user.get());
-  const Place place = walk(m_root->folder, folder, Last::enter);
-  return place.was_reached(attempt) ? names_in(place.folder, attempt) : Strings{};
+  const auto place = walk_if_there(m_root->folder, folder, Last::enter);
+  return place && place->was_reached(attempt) ? names_in(place->folder, attempt) : Strings{};
 }
 
 bool SystemDisk::may_write_in(const Path& folder) const {

@@ -34,7 +34,7 @@ Descriptor open_without_links(const Descriptor& root, const Path& path, uint64_t
   constexpr long k_openat2 = 437;
   constexpr uint64_t k_no_symlinks = 0x04;
   constexpr uint64_t k_beneath = 0x08;
-  const std::array<uint64_t, 3> how{O_PATH | O_CLOEXEC | flags, 0, k_no_symlinks | k_beneath};
+  const std::array<uint64_t, 3> how{O_CLOEXEC | flags, 0, k_no_symlinks | k_beneath};
   const char* relative = path.is_root() ? "." : path.str().c_str() + 1;
   return Descriptor(
       static_cast<int>(syscall(k_openat2, root.get(), relative, how.data(), sizeof how)));
@@ -45,9 +45,17 @@ class Walker {
   Walker(const Descriptor& root, Last last) : m_root(root), m_last(last) {}
 
   Place walk(const Path& path) {
-    if (auto place = leap(path)) {
-      return std::move(*place);
-    }
+    auto place = leap(path);
+    return place ? std::move(*place) : take_steps(path);
+  }
+
+  std::optional<Place> walk_if_there(const Path& path) {
+    auto place = leap(path);
+    return place || m_lacks_folder ? std::move(place) : take_steps(path);
+  }
+
+ private:
+  Place take_steps(const Path& path) {
     put_ahead(path.str());
     while (!m_ahead.empty() && (m_obstacle == 0 || means_missing(m_obstacle))) {
       const std::string name = std::move(m_ahead.back());
@@ -58,15 +66,15 @@ class Walker {
     return finish();
   }
 
- private:
   // Where no link is on the way, there is nothing to judge, and one call does for all the steps.
-  [[nodiscard]] std::optional<Place> leap(const Path& path) const {
+  [[nodiscard]] std::optional<Place> leap(const Path& path) {
     Place place{.reached = m_last == Last::enter ? path : path.parent(), .resolved = path};
     if (place.reached.is_root() || path.is_windows()) {
       return std::nullopt;
     }
-    place.folder = open_without_links(m_root, place.reached, O_DIRECTORY);
+    place.folder = open_without_links(m_root, place.reached, O_PATH | O_DIRECTORY);
     if (!place.folder.is_open()) {
+      m_lacks_folder = means_missing(errno);
       return std::nullopt;
     }
     place.name = m_last == Last::enter ? "." : path.name();
@@ -185,6 +193,7 @@ class Walker {
   // Each link comes with the number of names that follow it.
   std::vector<std::pair<PlantedLink, size_t>> m_planted;
   int m_obstacle = 0;
+  bool m_lacks_folder = false;
   int m_links = 0;
 };
 
@@ -242,15 +251,38 @@ Place walk(const Descriptor& root, const Path& path, Last last) {
   return Walker(root, last).walk(path);
 }
 
+std::optional<Place> walk_if_there(const Descriptor& root, const Path& path, Last last) {
+  return Walker(root, last).walk_if_there(path);
+}
+
 std::optional<Descriptor> reach_directly(const Descriptor& root, const Path& path, Last last) {
   if (path.is_windows()) {
     return std::nullopt;
   }
-  Descriptor handle = open_without_links(root, path, last == Last::keep ? O_NOFOLLOW : 0);
+  Descriptor handle =
+      open_without_links(root, path, O_PATH | (last == Last::keep ? O_NOFOLLOW : 0));
   if (!handle.is_open() && !means_missing(errno)) {
     return std::nullopt;
   }
   return handle;
+}
+
+std::optional<ReadableFile> open_directly(const Descriptor& root, const Path& path) {
+  // Merely opening a device can set it off, and a private file with two names may be planted.
+  const auto is_plain = [](const FileStatus& status) {
+    return S_ISREG(status.st_mode) && (status.st_nlink == 1 || (status.st_mode & S_IROTH) != 0);
+  };
+  FileStatus status{};
+  if (path.is_windows() ||
+      fstatat(root.get(), path.str().c_str() + 1, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+      !is_plain(status)) {
+    return std::nullopt;
+  }
+  Descriptor file = open_without_links(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  if (!file.is_open() || fstat(file.get(), &status) != 0 || !is_plain(status)) {
+    return std::nullopt;
+  }
+  return ReadableFile{std::move(file), static_cast<size_t>(status.st_size)};
 }
 
 std::optional<std::string> read_link(const Descriptor& folder, const std::string& name) {

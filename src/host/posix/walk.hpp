@@ -43,10 +43,21 @@ struct Place {
 // Goes down from `root` one handle at a time. Links and ".." are never left to the kernel, so
 // neither can lead outside. Throws an Error where root may not follow a link; see planted.hpp.
 Place walk(const Descriptor& root, const Path& path, Last last);
+// May return nothing if a folder on the way is missing, which saves the steps that find out which.
+std::optional<Place> walk_if_there(const Descriptor& root, const Path& path, Last last);
 
 // Most paths lead through no link, and then one call does for a walk. The handle only serves to
 // look, and is closed if the path is missing. Returns nothing if it takes a walk to tell.
 std::optional<Descriptor> reach_directly(const Descriptor& root, const Path& path, Last last);
+
+struct ReadableFile {
+  Descriptor descriptor;
+  size_t size = 0;  // It is 0 if it is not known.
+};
+
+// Opens an ordinary file to which no link leads. Returns nothing in every other case. The kernel
+// first looks along the path, so `root` must be the machine's own.
+std::optional<ReadableFile> open_directly(const Descriptor& root, const Path& path);
 
 // Returns nothing, with the cause in errno, if `name` is not a link that can be read.
 std::optional<std::string> read_link(const Descriptor& folder, const std::string& name);

@@ -68,28 +68,39 @@ class LossFinder {
       // conda would mix its files with those of the version that pip has put in their place.
       return has_other_version(m_files, folder) ? std::nullopt : std::optional(folder);
     }
-    std::string_view top;
-    for (const auto& file : listed) {
-      if (deep) {
-        if (!file.ends_with(".pyc") && is_lost(file)) {
-          return m_prefix / file;
-        }
-      } else if (const auto entry = top_entry_of(file); !entry.empty() && entry != top) {
-        // A folder is judged by its first file, as are links into a cache, which break at once.
-        const bool looks = top.empty() || entry.size() < file.size();
-        top = entry;
-        if ((looks || !is_listed(file)) && is_lost(file)) {
-          return m_prefix / file;
-        }
+    const Strings suspects = suspects_among(listed, deep);
+    const auto states = m_files.inspect_each(m_prefix, suspects);
+    for (size_t i = 0; i < suspects.size(); ++i) {
+      if (is_lost(suspects[i], states[i])) {
+        return m_prefix / suspects[i];
       }
     }
     return std::nullopt;
   }
 
  private:
+  Strings suspects_among(const Strings& listed, bool deep) {
+    Strings suspects;
+    std::string_view top;
+    for (const auto& file : listed) {
+      if (deep) {
+        if (!file.ends_with(".pyc")) {
+          suspects.push_back(file);
+        }
+      } else if (const auto entry = top_entry_of(file); !entry.empty() && entry != top) {
+        // A folder is judged by its first file, as are links into a cache, which break at once.
+        const bool looks = top.empty() || entry.size() < file.size();
+        top = entry;
+        if (looks || !is_listed(file)) {
+          suspects.push_back(file);
+        }
+      }
+    }
+    return suspects;
+  }
+
   // A package's own links are relative, and may lead to what another package would bring.
-  [[nodiscard]] bool is_lost(const std::string& file) const {
-    const FileState state = m_files.inspect(m_prefix / file);
+  [[nodiscard]] bool is_lost(const std::string& file, const FileState& state) const {
     return !state.exists() ||
            (state.type == FileType::link && state.link_target.ends_with(file) &&
             Path::is_absolute(state.link_target) && !m_files.follow(m_prefix / file).exists());

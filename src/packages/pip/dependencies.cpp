@@ -17,7 +17,11 @@ Dependencies::Dependencies(const SitePackages& site, const Facts& facts)
 
 bool Dependencies::applies(const PipRequirement& needed, const Strings& extras) const {
   const auto holds = [&](const std::string& extra) {
-    return marker_holds(needed, m_facts, m_python, extra) == true;
+    const auto [verdict, is_new] = m_verdicts.try_emplace({needed.marker(), extra});
+    if (is_new) {
+      verdict->second = marker_holds(needed, m_facts, m_python, extra) == true;
+    }
+    return verdict->second;
   };
   return extras.empty() ? holds("") : std::ranges::any_of(extras, holds);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "host/facts.hpp"
@@ -43,6 +44,8 @@ class Dependencies {
   const SitePackages& m_site;
   const Facts& m_facts;
   std::string m_python;
+  // The key is a marker and an extra. Most markers recur, and each takes long to judge.
+  mutable std::map<std::pair<std::string, std::string>, bool> m_verdicts;
 };
 
 }  // namespace provision

@@ -246,6 +246,9 @@ PackageTransaction PackageGoal::find_lost_files(Step& step, const Context& conte
   const host::FileView& files = context.machine.files(context.machine.self);
   PackageTransaction again{.options = {.start_services = transaction.options.start_services}};
   for (const auto& [name, paths] : names.empty() ? FileLists{} : files_of(names, context)) {
+    if (paths.empty()) {
+      continue;
+    }
     const InstalledPackage& package = *installed.find(name);
     const PackageRequest* request = request_for(name, transaction, installed);
     const size_t most = request != nullptr ? k_files_of_named : k_files_of_others;

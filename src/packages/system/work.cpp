@@ -89,6 +89,10 @@ bool is_in_held_set(const std::string& name, const PackageTransaction& transacti
 
 void assess_sets(PackageWork& work, const PackageTransaction& transaction,
                  const PackageDatabase& installed) {
+  if (std::ranges::all_of(transaction.requests,
+                          [](const PackageRequest& each) { return each.set.empty(); })) {
+    return;
+  }
   for (const InstalledPackage* package : installed.matching("*")) {
     const std::string& name = package->name;
     const PackageRequest* request = set_of(name, transaction);
@@ -111,10 +115,12 @@ void assess_dependencies(PackageWork& work, const PackageTransaction& transactio
                          const PackageDatabase& installed) {
   for (const auto& name : packages_relied_on(transaction, installed)) {
     const std::string missing = installed.missing_dependency(*installed.find(name));
+    if (missing.empty()) {
+      continue;
+    }
     const bool is_asked = set_of(name, transaction) != nullptr ||
                           request_for(name, transaction, installed) != nullptr;
-    if (missing.empty() || !(installed.traits().needs_all_met || is_asked) ||
-        includes(work.remove, name) ||
+    if (!(installed.traits().needs_all_met || is_asked) || includes(work.remove, name) ||
         std::ranges::count(work.install, name, &PackageRequest::name) > 0) {
       continue;
     }

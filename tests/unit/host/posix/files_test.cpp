@@ -88,6 +88,43 @@ TEST_F(FilesTest, ReadsToTheEndWhateverTheStatedSize) {
               testing::StartsWith(std::to_string(own_pid()) + " ("));
 }
 
+// Outside a tree, reading takes shortcuts.
+TEST_F(FilesTest, TheWholeMachineShowsWhatATreeShows) {
+  files.make_folders(Path("/.a/empty"));
+  files.write(Path("/.a/file"), "text");
+  files.write(Path("/.a/..page"), std::string(4096, 'x'));
+  files.make_link(Path("/.a/link"), "file");
+  files.make_link(Path("/.a/dangling"), "none");
+  files.make_link(Path("/b"), ".a");
+  ASSERT_EQ(mkfifo(real("/.a/fifo").c_str(), 0600), 0);
+  Strings paths;
+  for (const std::string folder : {".a/", "b/", "none/", ".a/file/"}) {
+    for (const char* name : {"file", "..page", "link", "dangling", "empty", "fifo", "none"}) {
+      paths.push_back(folder + name);
+    }
+  }
+  const auto content = [](const Files& view, const Path& path) {
+    std::string text = "refused";
+    best_effort([&] { text = view.read(path).value_or("missing"); });
+    return text;
+  };
+
+  const Files whole;
+  const auto states = whole.inspect_each(scratch.path(), paths);
+  for (size_t i = 0; i < paths.size(); ++i) {
+    SCOPED_TRACE(paths[i]);
+    const Path inside = Path() / paths[i];
+    EXPECT_EQ(states[i].type, files.inspect(inside).type);
+    EXPECT_EQ(states[i].link_target, files.inspect(inside).link_target);
+    EXPECT_EQ(content(whole, scratch.path() / paths[i]), content(files, inside));
+    EXPECT_EQ(whole.follow(scratch.path() / paths[i]).type,
+              files.inspect(files.resolve(inside)).type);
+  }
+  EXPECT_EQ(content(whole, scratch.path() / "b/link"), "text");
+  EXPECT_EQ(content(whole, scratch.path() / ".a/fifo"), "refused");
+  EXPECT_EQ(std::ranges::count(states, FileType::missing, &FileState::type), 16);
+}
+
 TEST_F(FilesTest, WritesTheLongestName) {
   const std::string name(255, 'n');
   files.write(Path() / name, "x");
