@@ -266,10 +266,12 @@ Plan Workspace::plan(Depth depth) {
                    std::move_iterator(repairs.end()));
     }
   }
-  Plan plan = make_plan(goals, m_services, depth, [&](const Named& named) -> const Goals& {
+  const auto last_goals = [&](const Named& named) -> const Goals& {
     last = has_past ? reversal_for(named, depth) : ReversalGoals{};
     return last.goals;
-  });
+  };
+  Plan plan = make_plan(goals, m_services, depth, last_goals,
+                        request.purpose == Purpose::check ? Obstacles::drift : Obstacles::refused);
   std::ranges::move(last.goals, std::back_inserter(goals));
   append(plan.warnings, last.warnings);
   append(plan.unrecoverable, last.unrecoverable);

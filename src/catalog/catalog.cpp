@@ -87,6 +87,7 @@ Catalog::Catalog(const std::optional<Path>& site, std::optional<Path> cache)
     m_site = &read_site(*site);
     m_frameworks = m_site->frameworks;
     require_releases();
+    require_bases();
   }
 }
 
@@ -155,6 +156,31 @@ void Catalog::require_releases() const {
                     "name a series that `provision versions` lists, or add a row to 'cuda'",
                     cuda.position);
       }
+    }
+  }
+}
+
+void Catalog::require_bases() const {
+  if (!m_site->tables.contains("derivatives")) {
+    return;
+  }
+  for (const auto& derivative : m_site->tables.at("derivatives")) {
+    const Value& named = derivative["based_on"];
+    const Facts base =
+        fresh_facts({Value::map_of({{"os", named["os"]}, {"release", named["release"]}})});
+    const bool has_packages = std::ranges::any_of(rows("systems"), [&](const Value& system) {
+      Value when = system["when"];
+      when.erase("arch");
+      return recipe::first_mismatch(when, base) == nullptr;
+    });
+    if (!has_packages && (base_of(base).os != base.os || !platform(base).is_set())) {
+      throw Error(fmt::format("the catalog has no system {} {} to build on", base.os, base.release),
+                  "name one from `systems` or `platforms`; for a derivative, name its own base",
+                  named.position);
+    }
+    if (base.is_debian_like() && !named.has("codename")) {
+      throw Error("'based_on' needs 'codename' where packages come from apt",
+                  "add the suite that apt's sources name, such as bookworm", named.position);
     }
   }
 }

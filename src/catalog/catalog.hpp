@@ -77,6 +77,7 @@ class Catalog {
 
   static const SiteFolder& read_site(const Path& folder);
   void require_releases() const;
+  void require_bases() const;
 
   const SiteFolder* m_site = nullptr;
   std::optional<Path> m_cache;

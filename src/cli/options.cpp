@@ -34,6 +34,37 @@ Strings with_versions(const Strings& arguments) {
   return whole;
 }
 
+Error empty_value(const std::string& flag) {
+  return Error(flag + " is given an empty value", "give it one, or leave the flag out");
+}
+
+// CLI11 would take the next flag for a value that an unset shell variable has left out, so that
+// `--cache-dir=$UNSET --dry-run` is no dry run. It also reads `--yes=` as `--yes`.
+void require_values(const Strings& arguments) {
+  const auto is_flag = [](const std::string& word) {
+    return word.size() > 1 && word[0] == '-' && !parse_number(word.substr(1, 1));
+  };
+  for (size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+    const std::string& word = arguments[i];
+    const auto flag = std::ranges::find(all_flags(), word.substr(0, word.find('=')), &Flag::name);
+    if (flag == all_flags().end()) {
+      continue;
+    }
+    if (flag->form.empty() && word != flag->name) {
+      throw Error(flag->name + " takes no value", "write it alone, or leave it out");
+    }
+    if (word == flag->name + "=") {
+      throw empty_value(flag->name);
+    }
+    if (!flag->form.empty() && word == flag->name &&
+        (i + 1 == arguments.size() || is_flag(arguments[i + 1]))) {
+      throw Error(
+          fmt::format("{} lacks its {}", flag->name, flag->form),
+          fmt::format("give it one; write {}=VALUE for one that starts with '-'", flag->name));
+    }
+  }
+}
+
 Error idle_flag(const std::string& flag, const Subcommand& command) {
   Strings owners;
   for (const auto& other : commands()) {
@@ -48,7 +79,7 @@ Error idle_flag(const std::string& flag, const Subcommand& command) {
 void read_flag(const Flag& flag, const std::string& text, Options& options) {
   // An unset shell variable must not turn --root "$TREE" into this machine.
   if (text.empty() && !flag.form.empty()) {
-    throw Error(flag.name + " is given an empty value", "give it one, or leave the flag out");
+    throw empty_value(flag.name);
   }
   if (!flag.choices.empty() && !includes(flag.choices, text) && flag.name != "--upgrade") {
     throw Error(fmt::format("{} cannot take '{}'", flag.name, text), suggest(text, flag.choices));
@@ -161,6 +192,7 @@ class Parser {
   Options parse(Strings arguments) {
     m_options.arguments = arguments;
     arguments = with_versions(arguments);
+    require_values(arguments);
     std::ranges::reverse(arguments);
     try {
       m_app.parse(arguments);

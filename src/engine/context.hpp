@@ -53,9 +53,13 @@ struct Services {
   [[nodiscard]] Path obtain(const Download& download) const;
 };
 
+// An obstacle is something of another type at a path, which provision will not replace.
+enum class Obstacles { refused, drift };
+
 // A goal gets this to plan with.
 struct Context : Services {
   Depth depth = Depth::look;
+  Obstacles obstacles = Obstacles::refused;
   Projection projection;
   Strings warnings;
   Named named;

@@ -148,3 +148,25 @@ def test_two_requests_for_one_folder_under_two_names_are_refused(machine, mode):
     modes = {"~/a": "0700", "~/via": "0750"}
     requests = [{"directory": {"path": path, "mode": wanted}} for path, wanted in modes.items()]
     assert "wants ~/a otherwise" in machine.refusal("apply", machine.recipe(*requests))
+
+
+@pytest.mark.parametrize(
+    ("resource", "obstacle", "said"),
+    [
+        ({"file": {"path": "~/a", "content": ""}}, "a/inside", "~/a is a folder, not a file"),
+        ({"file": {"path": "~/a/b", "content": ""}}, "a", "~/a is a file, not a folder"),
+        ({"directory": {"path": "~/a"}}, "a", "~/a is a file, not a folder"),
+        ({"link": {"path": "~/a", "to": "b"}}, "a", "~/a is a file, not a link"),
+        ({"file": {"path": "~/a", "state": "absent"}}, "a/inside", "~/a is a folder, not a file"),
+    ],
+)
+def test_something_in_the_way_is_drift_and_hides_no_other(machine, resource, obstacle, said):
+    recipe = machine.recipe(resource, {"file": {"path": "~/other", "content": "right"}})
+    machine.write("home/other", "wrong")
+    file = machine.write(f"home/{obstacle}", "mine")
+
+    shown = machine.run("check", recipe, exit=2).stdout
+    assert said in shown
+    assert "~/other has other content" in shown
+    assert said in machine.refusal("apply", recipe)
+    assert file.read_text() == "mine"

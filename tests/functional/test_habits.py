@@ -231,3 +231,20 @@ def test_other_spellings_of_true(machine, word):
         "r.yaml", f"version: 1\nname: x\nstack: {{python: 3.11, jupyter: {word}}}\n"
     )
     assert "jupyter_kernel" in machine.run("show", recipe).stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--mirror=", "--dry-run"], "--mirror is given an empty value"),
+        (["--ca-file", "--dry-run"], "--ca-file lacks its FILE"),
+        (["--ca-file", "-q"], "--ca-file lacks its FILE"),
+        (["--ca-file"], "--ca-file lacks its FILE"),
+        (["--allow-destructive="], "--allow-destructive takes no value"),
+        (["--dry-run=banana"], "--dry-run takes no value"),
+    ],
+)
+def test_an_unset_shell_variable_changes_the_meaning_of_no_flag(machine, flags, said):
+    recipe = machine.recipe({"file": {"path": "~/a", "content": ""}})
+    assert said in machine.run("apply", recipe, "--yes", *flags, exit=3).stderr
+    assert not (machine.home / "a").exists()

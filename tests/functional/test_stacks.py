@@ -400,6 +400,24 @@ def test_a_site_adds_a_derivative_of_debian(machine, release, rows):
     assert "labix" in machine.refusal("plan", recipe_for("labix", 30), "--fresh", "--catalog", site)
 
 
+@pytest.mark.parametrize(
+    ("base", "said"),
+    [
+        (BASED_ON | {"os": "debain"}, "no system debain 12"),
+        (BASED_ON | {"release": 99}, "no system debian 99"),
+        (BASED_ON | {"os": "linuxmint", "release": 22}, "no system linuxmint 22"),
+        (BASED_ON | {"os": "labix", "release": 3}, "no system labix 3"),
+        ({"os": "debian", "release": 12}, "needs 'codename'"),
+        ({"os": "almalinux", "release": 9}, None),
+    ],
+)
+def test_a_derivatives_base_is_checked(machine, base, said):
+    row = {"os": "labix", "release": 3, "based_on": base, **OURS}
+    site = machine.write("site/ours.yaml", yaml.dump({"derivatives": [row]})).parent
+    result = machine.run("validate", machine.recipe(), "--catalog", site, exit=3 if said else 0)
+    assert (said or "") in result.stderr
+
+
 def test_a_derivative_has_the_python_of_its_base(machine):
     stack = {"python": {"version": "3.9", "from": "system"}}
     recipe = machine.recipe(stack=stack, target={"os": "linuxmint", "release": "22.1"})

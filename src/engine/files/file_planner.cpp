@@ -69,7 +69,8 @@ void FilePlanner::want(const MakeFolder& desired) {
     return;
   }
   if (state.exists()) {
-    throw in_the_way(desired.path, state, "a folder");
+    report_obstacle(desired.path, state, "a folder");
+    return;
   }
   m_step.found(Action::create, shown(desired.path) + " is missing");
   make_folders(path.parent());
@@ -93,8 +94,9 @@ void FilePlanner::want(const MakeLink& desired) {
     m_step.found(Action::change, shown(desired.path) + " is a file");
     show_change(desired.path, state, {});
   } else if (state.exists()) {
-    throw in_the_way(desired.path, state, "a link",
-                     state.type == FileType::regular ? "add `force: true` to replace it" : "");
+    report_obstacle(desired.path, state, "a link",
+                    state.type == FileType::regular ? "add `force: true` to replace it" : "");
+    return;
   } else {
     m_step.found(Action::create, shown(desired.path) + " is missing");
   }
@@ -119,10 +121,11 @@ void FilePlanner::want(const RemovePath& desired) {
     m_step.found(Action::remove, "an earlier step may create " + shown(desired.path));
   } else if (desired.extent == Extent::link ? state.type != FileType::link
                                             : is_folder != wants_folder) {
-    throw in_the_way(
+    report_obstacle(
         desired.path, state,
         wants_folder ? "a folder" : (desired.extent == Extent::link ? "a link" : "a file"),
         "remove it with the kind of resource that fits it");
+    return;
   } else if (is_folder && m_files.list(desired.path).empty()) {
     removal.extent = Extent::empty_folder;
   } else if (desired.extent == Extent::empty_folder) {
@@ -194,7 +197,8 @@ void FilePlanner::make_folders(const Path& folder) {
     return;
   }
   if (state.exists()) {
-    throw in_the_way(folder, state, "a folder");
+    report_obstacle(folder, state, "a folder");
+    return;
   }
   if (folder.is_root()) {
     throw Error("there is no drive or share " + folder.str(), "connect it, or name another path");
@@ -304,10 +308,15 @@ FileState FilePlanner::new_state(FileType type, Mode mode, const Permissions& pe
           permissions.gid.value_or(m_step.user.gid)};
 }
 
-Error FilePlanner::in_the_way(const Path& path, const FileState& state, std::string_view wanted,
-                              std::string hint) const {
-  return Error(fmt::format("{} is {}, not {}", shown(path), describe(state.type), wanted),
-               hint.empty() ? "move it out of the way, or name another path" : std::move(hint));
+void FilePlanner::report_obstacle(const Path& path, const FileState& state, std::string_view wanted,
+                                  std::string hint) {
+  const std::string fact =
+      fmt::format("{} is {}, not {}", shown(path), describe(state.type), wanted);
+  if (m_context.obstacles == Obstacles::refused) {
+    throw Error(fact,
+                hint.empty() ? "move it out of the way, or name another path" : std::move(hint));
+  }
+  m_step.found(Action::change, fact);
 }
 
 }  // namespace provision

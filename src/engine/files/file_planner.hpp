@@ -49,8 +49,9 @@ class FilePlanner {
   void want_attributes(const Path& path, const FileState& state, const Attributes& attributes);
   void require_right_to_give(const Permissions& owner);
   FileState new_state(FileType type, Mode mode, const Permissions& permissions) const;
-  [[nodiscard]] Error in_the_way(const Path& path, const FileState& state, std::string_view wanted,
-                                 std::string hint = {}) const;
+  // Throws an Error, unless obstacles count as drift.
+  void report_obstacle(const Path& path, const FileState& state, std::string_view wanted,
+                       std::string hint = {});
   [[nodiscard]] std::string shown(const Path& path) const { return m_context.machine.shown(path); }
 
   Step& m_step;

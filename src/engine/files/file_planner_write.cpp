@@ -44,7 +44,8 @@ void FilePlanner::want(const WriteFile& desired) {
     }
   }
   if (state.exists() && state.type != FileType::regular) {
-    throw in_the_way(desired.path, state, "a file");
+    report_obstacle(desired.path, state, "a file");
+    return;
   }
   auto wanted = content_of(desired, path);
   if (!wanted) {

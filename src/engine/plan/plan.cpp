@@ -60,8 +60,9 @@ Totals Plan::totals() const {
   return totals;
 }
 
-Plan make_plan(const Goals& goals, const Services& services, Depth depth, const LastGoals& last) {
-  Context context{services, depth};
+Plan make_plan(const Goals& goals, const Services& services, Depth depth, const LastGoals& last,
+               Obstacles obstacles) {
+  Context context{services, depth, obstacles};
   Plan plan;
   add_steps(plan, goals, context);
   plan.named = std::exchange(context.named, {});

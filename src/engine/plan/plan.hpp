@@ -34,7 +34,7 @@ using LastGoals = std::function<const Goals&(const Named& named)>;
 // Plans each of the ordered goals against the machine as the earlier ones will leave it. The dry
 // run, the run and the check all come from here. Reports all problems in one Error.
 Plan make_plan(const Goals& goals, const Services& services, Depth depth,
-               const LastGoals& last = {});
+               const LastGoals& last = {}, Obstacles obstacles = Obstacles::refused);
 
 // Returns what one goal finds on the machine as it is now.
 Step look_at(const Goal& goal, const Services& services);

@@ -211,9 +211,11 @@ std::string lines_adding(const Strings& components, const std::vector<AptSource>
   own = own.empty() ? sources_of(facts, sources) : own;
   if (own.empty()) {
     throw Error(
-        fmt::format("apt has no source of {} {} to add {} to", facts.os, facts.codename,
+        fmt::format("apt has no source of {} {} to add {} to", base.os, base.codename,
                     join(components, ", ")),
-        "list the distribution's archive, with its component main, in /etc/apt/sources.list");
+        std::string(
+            "list the distribution's archive, with its component main, in /etc/apt/sources.list") +
+            (base.os == facts.os ? "" : ", or correct its row in the catalog's `derivatives`"));
   }
   std::string lines;
   for (const auto& source : own) {

@@ -16,7 +16,7 @@ std::optional<Changes> try_out(const PackageTransaction& transaction, const Serv
                                const Projection& sources, std::vector<Problem>& problems) {
   const auto goal = system_manager(services.machine.facts).package_goal(transaction);
   goal->outline.user = services.machine.self;
-  Context context{services, Depth::solve, sources};
+  Context context{services, Depth::solve, Obstacles::refused, sources};
   Step step = goal->outline;
   try {
     goal->plan(step, context);
