@@ -82,6 +82,10 @@ std::optional<int64_t> start_of(const std::optional<Effects>& effects) {
       .origin->began;
 }
 
+Obstacles obstacles_for(Purpose purpose) {
+  return purpose == Purpose::check ? Obstacles::drift : Obstacles::refused;
+}
+
 }  // namespace
 
 Workspace::Workspace(Input input, const EventSink& events)
@@ -270,8 +274,7 @@ Plan Workspace::plan(Depth depth) {
     last = has_past ? reversal_for(named, depth) : ReversalGoals{};
     return last.goals;
   };
-  Plan plan = make_plan(goals, m_services, depth, last_goals,
-                        request.purpose == Purpose::check ? Obstacles::drift : Obstacles::refused);
+  Plan plan = make_plan(goals, m_services, depth, last_goals, obstacles_for(request.purpose));
   std::ranges::move(last.goals, std::back_inserter(goals));
   append(plan.warnings, last.warnings);
   append(plan.unrecoverable, last.unrecoverable);
